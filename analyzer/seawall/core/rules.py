@@ -1,0 +1,20 @@
+"""The rule tables in the dbt package's `seeds/`, which SQL and Python share."""
+
+import csv
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def dbt_package_dir() -> Path:
+    """The dbt package: inside the wheel, or the repository's root in a checkout."""
+    python_package = Path(__file__).resolve().parents[1]
+    bundled = python_package / "dbt_package"
+    return bundled if bundled.is_dir() else python_package.parents[1]
+
+
+@cache
+def rule_table(name: str) -> tuple[dict[str, str], ...]:
+    """The rows of `seeds/seawall_<name>.csv`. An empty cell is an empty string."""
+    with (dbt_package_dir() / "seeds" / f"seawall_{name}.csv").open(encoding="utf-8", newline="") as file:
+        return tuple(csv.DictReader(file))

@@ -1,0 +1,25 @@
+name: seawall
+version: "0.1.0"
+config-version: 2
+require-dbt-version: [">=1.10.8", "<2.0.0"]
+profile: seawall
+
+model-paths: [models]
+macro-paths: [macros]
+seed-paths: [seeds]
+# The default, tests/, holds pytest's files, which would leak into a consumer's build.
+test-paths: [dbt_tests]
+
+# Two hooks, because dbt survives an error in the SQL that a hook returns but not one raised while it renders.
+# The first returns the catalog query; if that fails, dbt skips the second and the gate stays shut.
+on-run-start:
+  - "{{ seawall.hook_read_catalog() }}"
+  - "{{ seawall.hook_record_check() }}"
+
+models:
+  seawall:
+    +schema: seawall
+
+seeds:
+  seawall:
+    +schema: seawall
