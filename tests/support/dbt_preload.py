@@ -1,0 +1,26 @@
+"""Imported once by the fork server, so that no dbt process has to import these again."""
+
+import gc
+import importlib
+from contextlib import suppress
+
+MODULES = (
+    "tests.support.dbt_process",
+    "dbt.cli.main",
+    "dbt.task.build",
+    "dbt.task.list",
+    "dbt.task.retry",
+    "dbt.task.run_operation",
+    "dbt.adapters.duckdb",
+    "dbt.adapters.postgres",
+    "dbt.adapters.snowflake",
+    # Each fork runs the top of the main script again, and in a test run that imports pytest.
+    "pytest",
+)
+
+for module in MODULES:
+    with suppress(ModuleNotFoundError):
+        importlib.import_module(module)
+
+# Keeps each fork's collector from walking, and so copying, all that was imported.
+gc.freeze()

@@ -1,0 +1,32 @@
+"""The one account that all sessions share."""
+
+from collections import defaultdict
+from typing import Any
+
+from fakesnow.instance import FakeSnow
+
+from tests.support.emulator import catalog, functions
+from tests.support.emulator.scenario import Scenario
+from tests.support.emulator.session import Session
+
+# By the database that a session names when it logs in. A test's own connection names none.
+scenarios: dict[str, Scenario] = defaultdict(Scenario)
+
+
+class Account(FakeSnow):
+    def __init__(self) -> None:
+        super().__init__()
+        catalog.install(self.duck_conn)
+        functions.install(self.duck_conn)
+
+    def connect(self, database: str | None = None, schema: str | None = None, **options: Any) -> Session:
+        return Session(
+            self.duck_conn.cursor(),
+            results_cache={},
+            database=database,
+            schema=schema,
+            create_database=False,
+            create_schema=False,
+            scenario=scenarios[database.upper()] if database else Scenario(),
+            **options,
+        )

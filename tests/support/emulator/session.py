@@ -1,0 +1,122 @@
+"""A session with Snowflake's transactions, temporary tables and privileges on databases."""
+
+from typing import Any, Self
+
+import duckdb
+from fakesnow import transforms
+from fakesnow.conn import FakeSnowflakeConnection
+from fakesnow.cursor import FakeSnowflakeCursor
+from fakesnow.dialect import parse_one
+from snowflake.connector.errors import ProgrammingError
+from sqlglot import exp
+
+from tests.support.emulator import catalog
+from tests.support.emulator.scenario import Scenario, refusal
+
+DDL = (exp.Alter, exp.Comment, exp.Create, exp.Drop)
+RELATION_KINDS = ("TABLE", "VIEW")
+
+
+class Session(FakeSnowflakeConnection):
+    def __init__(self, *arguments: Any, scenario: Scenario, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.scenario = scenario
+        self.in_transaction = False
+        self.temporary: set[tuple[str, str, str]] = set()
+
+    def cursor(self, cursor_class: Any = None) -> "Cursor":
+        return Cursor(conn=self, duck_conn=self._duck_conn)
+
+
+class Cursor(FakeSnowflakeCursor):
+    _conn: Session
+
+    def execute(self, command: str, *arguments: Any, **options: Any) -> Self:
+        self._conn.scenario.admit(command)
+        try:
+            self._run(parse_one(command).transform(transforms.upper_case_unquoted_identifiers, copy=False))
+        except ProgrammingError:
+            raise
+        except Exception as error:
+            # fakesnow would answer 500, which the connector retries for minutes.
+            raise refusal(f"{type(error).__name__}: {error}", errno=603) from error
+        return self
+
+    def _run(self, statement: exp.Expr) -> None:
+        statement = self._follow_transaction(statement)
+        self._resolve_tables(statement)
+        defines_columns = isinstance(statement, exp.Create | exp.Alter) and statement.kind in RELATION_KINDS
+        target = statement.this.find(exp.Table).copy() if defines_columns else None
+        if target and statement.args.get("exists") and catalog.column_types(self._duck_conn, target):
+            defines_columns = isinstance(statement, exp.Alter)
+        types = catalog.types_declared_by(statement, self._duck_conn) if defines_columns else {}
+        for part in self._transform_explode(statement.transform(catalog.without_size, copy=False)):
+            self._execute(self._hide_databases(part) or self._transform(part, None))
+        if target:
+            catalog.remember(self._duck_conn, target, types)
+
+    def _follow_transaction(self, statement: exp.Expr) -> exp.Expr:
+        session = self._conn
+        if isinstance(statement, exp.Transaction):
+            if session.in_transaction:
+                return transforms.SUCCESS_NOP.copy()
+            session.in_transaction = True
+        elif isinstance(statement, exp.Commit | exp.Rollback):
+            session.in_transaction = False
+        elif isinstance(statement, DDL) and session.in_transaction:
+            # DDL commits whatever is open, even DDL on a temporary table.
+            self._duck_conn.commit()
+            session.in_transaction = False
+        return statement
+
+    def _resolve_tables(self, statement: exp.Expr) -> None:
+        """Qualifies each table, and points the session's temporary ones at DuckDB's own."""
+        session = self._conn
+        kind = str(statement.args.get("kind")).upper()
+        is_about_relation = isinstance(statement, (*DDL, exp.Describe)) and kind in RELATION_KINDS
+        subject = statement.find(exp.Table) if is_about_relation else None
+        for table in list(statement.find_all(exp.Table)):
+            if table.catalog in session.scenario.hidden_databases:
+                raise refusal(f"Database '{table.catalog}' does not exist or not authorized.")
+            if not table.name or (not table.db and table is not subject):
+                continue
+            name = (table.catalog or session.database, table.db or session.schema, table.name)
+            place = name[:2]
+            if table is subject and statement.find(exp.TemporaryProperty):
+                self._require_schema(*place)
+                session.temporary.add(name)
+            if name in session.temporary:
+                place = ("temp", "main")
+                if table is subject and isinstance(statement, exp.Drop):
+                    session.temporary.remove(name)
+            if not isinstance(statement, exp.Use | exp.Show) and table.db != "INFORMATION_SCHEMA":
+                table.set("catalog", exp.to_identifier(place[0], quoted=True))
+                table.set("db", exp.to_identifier(place[1], quoted=True))
+
+    def _require_schema(self, database: str, schema: str) -> None:
+        found = "select 1 from duckdb_schemas() where database_name = ? and schema_name = ?"
+        if not self._duck_conn.execute(found, [database, schema]).fetchall():
+            raise refusal(f"Schema '{database}.{schema}' does not exist or not authorized.")
+
+    def _hide_databases(self, statement: exp.Expr) -> exp.Expr | None:
+        if not (isinstance(statement, exp.Show) and statement.name.upper() == "DATABASES"):
+            return None
+        hidden = exp.column("name").isin("", *self._conn.scenario.hidden_databases)
+        return transforms.show_databases(statement).where(hidden.not_())
+
+    def _execute(self, transformed: exp.Expr, params: Any = None) -> None:
+        if isinstance(transformed, exp.Drop) and transformed.kind == "DATABASE":
+            name = transformed.find(exp.Identifier).sql("duckdb")
+            self._duck_conn.execute(f"use memory; detach database if exists {name}")
+            transformed = transforms.SUCCESS_NOP.copy()
+        elif isinstance(transformed, exp.Create) and transformed.find(exp.TemporaryProperty):
+            # fakesnow would go on to look for its own bookkeeping inside DuckDB's temporary database.
+            self._duck_conn.execute(transformed.sql("duckdb"))
+            transformed = transforms.SUCCESS_NOP.copy()
+        super()._execute(transformed, params)
+
+    def _describe_last_sql(self) -> list[Any]:
+        try:
+            return self._duck_conn.execute(f"describe {self._last_sql}").fetchall()
+        except duckdb.Error as error:
+            raise refusal(str(error), errno=603) from error
