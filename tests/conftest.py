@@ -7,7 +7,7 @@ needs a database to itself takes `project`. Both run on every adapter, and have 
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 import pytest
 
@@ -27,18 +27,20 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
         item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}.{adapter}"))
 
 
-def skip_outside_ci(missing: Unavailable) -> NoReturn:
-    if os.environ.get("CI"):
-        pytest.fail(f"CI must run every test, but {missing}", pytrace=False)
-    pytest.skip(str(missing))
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup() -> Iterator[None]:
+    """A fixture that lacks a server or a tool skips its test, except in CI."""
+    try:
+        return (yield)
+    except Unavailable as missing:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(missing))
 
 
 @contextmanager
 def temporary_warehouse(name: str, folders: pytest.TempPathFactory) -> Iterator[Warehouse]:
-    try:
-        created = create_warehouse(name, folders.mktemp(name))
-    except Unavailable as missing:
-        skip_outside_ci(missing)
+    created = create_warehouse(name, folders.mktemp(name))
     yield created
     created.drop()
 

@@ -9,6 +9,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -109,6 +110,8 @@ def find_postgres_binaries() -> Path:
 
 class FakesnowServer(Server):
     def __init__(self) -> None:
+        if sys.version_info < (3, 11):
+            raise Unavailable("fakesnow needs Python 3.11 or later")
         python = tool_environment("SEAWALL_FAKESNOW_PYTHON", ".venv-fakesnow", "fakesnow")
         super().__init__("fakesnow")
         command = [python, "-m", "tests.support.fakesnow_server", str(self.port)]

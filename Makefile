@@ -1,0 +1,85 @@
+# Every target sets up what it needs, in virtualenvs under this folder.
+
+PYTHON ?= python3
+WORKERS ?= 2
+# Passed on to pytest or the benchmark: make test ARGS="-k duckdb"
+ARGS ?=
+
+BIN := .venv/bin
+SQL_FOLDERS := macros models
+# Left to build from source, this dependency of dbt-core 1.12 downloads a binary, which fails behind a mirror.
+WHEEL_ONLY := --only-binary dbt-core-experimental-parser
+COMPILE_PINS := $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-header --no-annotate
+
+export DO_NOT_TRACK := 1
+export DBT_SEND_ANONYMOUS_USAGE_STATS := false
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+# Without bytecode, every dbt and seawall process would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help demo test lint format bench replay dev fakesnow dbt-next pins clean
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-9s %s\n", $$1, $$2}'
+
+demo: .venv/.base ## Play a week of schema drift through real dbt runs
+	$(BIN)/seawall demo $(ARGS)
+
+test: dev fakesnow dbt-next ## Run every test, on Postgres too where it is installed
+	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+
+lint: dev ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/sqlfmt --check $(SQL_FOLDERS)
+
+format: dev ## Format the Python and the SQL
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/sqlfmt $(SQL_FOLDERS)
+
+bench: dev ## Measure CPU and memory at 50, 500 and 5,000 sources
+	$(BIN)/python -m benchmarks.workload_a $(ARGS)
+
+replay: dev ## Score detection on the schema histories of six applications
+	$(BIN)/python -m benchmarks.replay_histories $(ARGS)
+
+dev: .venv/.dev ## Install the development tools in .venv
+fakesnow: .venv-fakesnow/.installed ## Install the Snowflake emulator
+dbt-next: .venv-dbt-next/.installed ## Install dbt-core 1.12 for its smoke test
+
+pins: dev ## Update constraints/ after a change to pyproject.toml; ARGS=--upgrade takes new releases
+	$(BIN)/pip install --quiet uv
+	$(COMPILE_PINS) $(ARGS) pyproject.toml --all-extras --group dev -o constraints/dev.txt
+	$(COMPILE_PINS) $(ARGS) --group fakesnow -o constraints/fakesnow.txt
+	$(COMPILE_PINS) $(ARGS) --group dbt-next $(WHEEL_ONLY) -o constraints/dbt-next.txt
+
+clean: ## Remove the virtualenvs
+	rm -rf .venv .venv-fakesnow .venv-dbt-next
+
+# pip reads dependency groups from 25.1 on.
+define create_virtualenv
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet 'pip>=25.1'
+endef
+
+.venv/.base: pyproject.toml constraints/dev.txt
+	$(create_virtualenv)
+	$(BIN)/pip install --quiet -c constraints/dev.txt -e '.[dbt]'
+	@touch $@
+
+.venv/.dev: .venv/.base
+	$(BIN)/pip install --quiet -c constraints/dev.txt -e '.[dbt,postgres,snowflake]' --group dev
+	@touch $@
+
+.venv-fakesnow/.installed: constraints/fakesnow.txt
+	$(create_virtualenv)
+	$(@D)/bin/pip install --quiet -c $< --group fakesnow
+	@touch $@
+
+.venv-dbt-next/.installed: constraints/dbt-next.txt
+	$(create_virtualenv)
+	$(@D)/bin/pip install --quiet -c $< --group dbt-next $(WHEEL_ONLY)
+	@touch $@
