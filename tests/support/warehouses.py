@@ -120,15 +120,17 @@ class Snowflake(Warehouse):
     name = "snowflake"
 
     def __init__(self, login: dict[str, Any]) -> None:
-        import snowflake.connector
-
         self.login = login
-        # The one key that they spell differently.
-        arguments = {key.replace("private_key_path", "private_key_file"): login[key] for key in login}
-        self._connection = snowflake.connector.connect(**arguments)
+        self._connection = self.connect()
         self._databases: list[str] = []
         self.database = self.add_database()
-        self.execute(f"use schema {self.database}.{SOURCE_SCHEMA}")
+
+    def connect(self, **more: Any) -> Any:
+        import snowflake.connector
+
+        # The one key that they spell differently.
+        arguments = {key.replace("private_key_path", "private_key_file"): v for key, v in self.login.items()}
+        return snowflake.connector.connect(**arguments, **more)
 
     def add_database(self) -> str:
         """Creates one more database with a `raw` schema. It is dropped with this one."""

@@ -1,7 +1,48 @@
-"""Snowflake functions that fakesnow lacks, or answers differently."""
+"""Snowflake functions that fakesnow answers differently."""
 
-from duckdb import DuckDBPyConnection
+from sqlglot import exp
 
 
-def install(duck: DuckDBPyConnection) -> None:
-    duck.execute("set global threads = 1")
+def as_in_snowflake(statement: exp.Expr) -> exp.Expr:
+    # Innermost first, so that each rewrite takes its rewritten arguments along.
+    for node in reversed(list(statement.find_all(*REWRITES))):
+        placeholder = node.replace(exp.Null())
+        placeholder.replace(REWRITES[type(node)](node, placeholder.parent))
+    return statement
+
+
+def _call(name: str, *arguments: exp.Expr) -> exp.Expr:
+    return exp.Anonymous(this=name, expressions=list(arguments))
+
+
+def _get(node: exp.GetExtract, parent: exp.Expr) -> exp.Expr:
+    """Cast to text, a JSON string loses its quotes and a JSON null is NULL."""
+    return _call("json_extract_string", node.this, node.expression) if isinstance(parent, exp.Cast) else node
+
+
+def _array_except(node: exp.ArrayExcept, parent: exp.Expr) -> exp.Expr:
+    """fakesnow keeps arrays as JSON, but translates this for DuckDB's lists."""
+    for side in ("this", "expression"):
+        node.set(side, _call("from_json", node.args[side], exp.Literal.string('["JSON"]')))
+    return _call("to_json", node)
+
+
+def _listagg(node: exp.GroupConcat, parent: exp.Expr) -> exp.Expr:
+    """Over no rows it gives an empty string."""
+    return node if isinstance(parent, exp.Window) else _call("coalesce", node, exp.Literal.string(""))
+
+
+def _regexp(node: exp.RegexpExtract | exp.RegexpReplace, parent: exp.Expr) -> exp.Expr:
+    """fakesnow unescapes a pattern that the parser has already unescaped."""
+    if node.expression.is_string:
+        node.set("expression", exp.Literal.string(node.expression.name.replace("\\", "\\\\")))
+    return node
+
+
+REWRITES = {
+    exp.ArrayExcept: _array_except,
+    exp.GetExtract: _get,
+    exp.GroupConcat: _listagg,
+    exp.RegexpExtract: _regexp,
+    exp.RegexpReplace: _regexp,
+}

@@ -10,7 +10,7 @@ from fakesnow.dialect import parse_one
 from snowflake.connector.errors import ProgrammingError
 from sqlglot import exp
 
-from tests.support.emulator import catalog
+from tests.support.emulator import catalog, functions
 from tests.support.emulator.scenario import Scenario, refusal
 
 DDL = (exp.Alter, exp.Comment, exp.Create, exp.Drop)
@@ -50,7 +50,8 @@ class Cursor(FakeSnowflakeCursor):
         if target and statement.args.get("exists") and catalog.column_types(self._duck_conn, target):
             defines_columns = isinstance(statement, exp.Alter)
         types = catalog.types_declared_by(statement, self._duck_conn) if defines_columns else {}
-        for part in self._transform_explode(statement.transform(catalog.without_size, copy=False)):
+        statement = functions.as_in_snowflake(statement.transform(catalog.without_size, copy=False))
+        for part in self._transform_explode(statement):
             self._execute(self._hide_databases(part) or self._transform(part, None))
         if target:
             catalog.remember(self._duck_conn, target, types)
