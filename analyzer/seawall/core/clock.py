@@ -1,0 +1,34 @@
+"""Time is UTC throughout. The log stores it without a zone, and so does every `datetime` here."""
+
+import re
+from datetime import datetime, timezone
+
+from seawall.core.errors import InputError
+
+
+def current_time(override: str | None) -> datetime:
+    """The time that `SEAWALL_NOW` gives, if it is set, else the real one."""
+    if override is None or not override.strip():
+        return datetime.now(timezone.utc).replace(tzinfo=None)
+    try:
+        moment = datetime.fromisoformat(_in_strict_form(override))
+        return moment.astimezone(timezone.utc).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"SEAWALL_NOW is '{override}', which is not an ISO 8601 time. "
+            "Write it like 2031-04-09T14:30:00Z, or unset it."
+        ) from None
+
+
+def _in_strict_form(text: str) -> str:
+    """Python 3.10 reads neither `Z`, nor an offset without a colon, nor most lengths of fraction."""
+    text = re.sub(r"\s*Z$", "+00:00", text.strip().upper())
+    text = re.sub(r"\.(\d+)", lambda fraction: "." + fraction[1].ljust(6, "0")[:6], text)
+    return re.sub(
+        r"(:\d\d(?:\.\d+)?)\s*([+-]\d\d):?(\d\d)?$", lambda end: f"{end[1]}{end[2]}:{end[3] or '00'}", text
+    )
+
+
+def minutes_between(start: datetime, end: datetime) -> float:
+    """Never negative: dbt and the analyzer may run on machines whose clocks differ."""
+    return max((end - start).total_seconds() / 60, 0.0)

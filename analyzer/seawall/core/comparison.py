@@ -1,0 +1,102 @@
+"""A contract against a table's columns: everything that can be told without reading the data."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from seawall.core.contracts import Contract, Violation
+from seawall.core.errors import did_you_mean
+from seawall.core.names import resolve_names
+from seawall.core.schemas import Column, with_nested_fields
+from seawall.core.types import hides_its_fields, known_type_names, matches, parse_type
+
+
+@dataclass
+class Comparison:
+    violations: list[Violation] = field(default_factory=list)
+    maybe_null: list[Column] = field(default_factory=list)
+    """Live columns that are promised not null, but that the catalog calls nullable. That alone is no
+    violation, because loaders and views call almost every column nullable."""
+    problems: list[str] = field(default_factory=list)
+    """Faults of the contract itself."""
+
+
+def compare(contract: Contract, columns: Sequence[Column], dialect: str) -> Comparison:
+    live = {column.name: column for column in with_nested_fields(columns, dialect)}
+    declared = with_nested_fields(contract.fields, dialect)
+    paired = _pair(declared, live)
+
+    result = Comparison()
+    # A struct that is gone, or is no struct any more, is one finding and not one more per field.
+    broken: set[str] = set()
+    for promise in declared:
+        column = paired.get(promise.name)
+        if column is not None and column.is_nullable and not promise.is_nullable:
+            result.maybe_null.append(column)
+        if column is not None and _has_promised_type(promise, column, dialect):
+            continue
+        if column is not None:
+            result.problems += _unknown_type_problem(contract, promise, dialect)
+            violation = contract.violation("type_mismatch", column.name, promise.data_type, column.data_type)
+        elif broken.intersection(_ancestors(promise.name.lower())) or _may_be_hidden(promise, live, dialect):
+            continue
+        else:
+            violation = contract.violation("missing_column", promise.name, promise.data_type, None)
+        result.violations.append(violation)
+        broken.add(promise.name.lower())
+
+    claimed = {column.name for column in paired.values()}
+    result.violations += [
+        contract.violation("unexpected_column", column.name, None, column.data_type)
+        for column in _undeclared_columns(contract, declared, live, claimed)
+        if (column.parent or "").lower() not in broken
+    ]
+    return result
+
+
+def _pair(declared: list[Column], live: dict[str, Column]) -> dict[str, Column]:
+    """A column that one field names exactly is not also the column of a field in another case."""
+    names = resolve_names((promise.name for promise in declared), live)
+    return {written: live[name] for written, name in names.items() if written == name or name not in names}
+
+
+def _has_promised_type(promise: Column, column: Column, dialect: str) -> bool:
+    if promise.data_type is None:
+        return True
+    return matches(parse_type(promise.data_type, dialect), parse_type(column.data_type or "", dialect))
+
+
+def _unknown_type_problem(contract: Contract, promise: Column, dialect: str) -> list[str]:
+    if promise.data_type is None or (parsed := parse_type(promise.data_type, dialect)).is_known:
+        return []
+    suggestion = did_you_mean(parsed.written_name, known_type_names(dialect))
+    return [
+        f"{contract.defined_in}: column '{promise.name}' of {contract.source_id} has the unknown type "
+        f"'{promise.data_type}'.{suggestion or ' Write the type as the warehouse spells it.'}"
+    ]
+
+
+def _may_be_hidden(promise: Column, live: dict[str, Column], dialect: str) -> bool:
+    holders = resolve_names(_ancestors(promise.name), live).values()
+    return any(hides_its_fields(parse_type(live[name].data_type or "", dialect)) for name in holders)
+
+
+def _undeclared_columns(
+    contract: Contract, declared: list[Column], live: dict[str, Column], claimed: set[str]
+) -> Iterator[Column]:
+    if len(claimed) == len(live):
+        return
+    # A struct's other fields are undeclared only if the contract goes into that struct at all.
+    entered = {ancestor for promise in declared for ancestor in _ancestors(promise.name.lower())}
+    for column in live.values():
+        name = column.name.lower()
+        if column.name in claimed or name in entered:
+            continue
+        if column.parent is not None and column.parent.lower() not in entered:
+            continue
+        if not (contract.ignore_pattern and re.fullmatch(contract.ignore_pattern, name)):
+            yield column
+
+
+def _ancestors(path: str) -> list[str]:
+    return [path[: dot.start()] for dot in re.finditer(r"\.", path)] if "." in path else []

@@ -1,0 +1,155 @@
+"""What a type can hold, by the rule tables. The dbt package does the same in SQL, and the two must agree."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from seawall.core.rules import rule_table
+from seawall.core.type_text import enum_labels, split_field, split_list, split_type
+
+
+class ParsedType(NamedTuple):
+    written_name: str
+    type_name: str
+    """The name after aliases."""
+    own_name: str | None
+    family: str
+    array_shape: tuple[int | None, ...]
+    is_known: bool
+    has_written_parameters: bool
+    has_parameters: bool = False
+    """Whether any that count were written, or are implied by an alias."""
+    capacity: float = 0
+    scale: float = 0
+    is_signed: bool = True
+    labels: frozenset[str] = frozenset()
+    verbatim: str = ""
+    has_fields: bool = False
+    """Whether it is a struct or a map, which is compared field by field."""
+    fields: tuple[tuple[str, str], ...] = ()
+    """The name and type of each field that the text shows."""
+
+
+@lru_cache(maxsize=4096)
+def parse_type(text: str, dialect: str) -> ParsedType:
+    own_name, name, parameters, shape = split_type(text)
+    alias = _aliases(dialect).get(name)
+    type_name = alias["type_name"] if alias else name
+    rule = _type_rules().get(type_name)
+
+    parsed = ParsedType(
+        written_name=name,
+        type_name=type_name,
+        own_name=own_name,
+        family=rule["family"] if rule else type_name,
+        array_shape=shape,
+        has_written_parameters=parameters is not None,
+        is_known=rule is not None or name in _logical_families(),
+    )
+    if alias and alias["keeps_parameters"] == "false":
+        parameters = None
+    elif alias and parameters is None and alias["first_parameter"]:
+        parameters = f"{alias['first_parameter']},{alias['second_parameter']}"
+    if rule is None:
+        return _with_parameters(parsed, "verbatim", parameters or "")
+    parsed = parsed._replace(
+        capacity=float(rule["capacity"]), scale=float(rule["scale"]), is_signed=rule["is_signed"] == "true"
+    )
+    return _with_parameters(parsed, rule["parameters"], parameters or "")
+
+
+def keeps_every_value(old: ParsedType, new: ParsedType) -> bool:
+    """Whether a column can go from `old` to `new` without losing or changing a value."""
+    return (
+        old.family == new.family
+        and not old.has_fields
+        and new.array_shape in (old.array_shape, (None,) * len(old.array_shape))
+        and new.capacity >= old.capacity
+        and new.scale >= old.scale
+        and new.is_signed >= old.is_signed
+        and old.labels <= new.labels
+        and old.verbatim == new.verbatim
+    )
+
+
+def matches(declared: ParsedType, actual: ParsedType) -> bool:
+    """Whether a column of type `actual` keeps a contract that promises `declared`."""
+    is_same_depth = len(declared.array_shape) == len(actual.array_shape)
+    if declared.written_name == actual.own_name:
+        return is_same_depth
+    if _is_untyped_array(declared):
+        return _is_array(actual)
+    if _is_untyped_array(actual):
+        return _is_array(declared)
+    if not is_same_depth:
+        return False
+    if not declared.has_written_parameters and declared.written_name in _logical_families():
+        return actual.family in _logical_families()[declared.written_name]
+    if declared.type_name != actual.type_name:
+        return False
+    return not declared.has_parameters or (
+        (declared.capacity, declared.scale, declared.labels, declared.verbatim)
+        == (actual.capacity, actual.scale, actual.labels, actual.verbatim)
+    )
+
+
+def hides_its_fields(parsed: ParsedType) -> bool:
+    """Whether values may have fields that the catalog does not show, as JSON does."""
+    may_nest = parsed.family in _logical_families()["object"] or parsed.type_name == "array"
+    return may_nest and not parsed.fields
+
+
+def known_type_names(dialect: str) -> set[str]:
+    return {*_type_rules(), *_aliases(dialect), *_logical_families()}
+
+
+def _with_parameters(parsed: ParsedType, kind: str, parameters: str) -> ParsedType:
+    if kind == "verbatim":
+        return parsed._replace(has_parameters=bool(parameters), verbatim="".join(parameters.lower().split()))
+    if kind == "labels":
+        return parsed._replace(has_parameters=bool(parameters), labels=enum_labels(parameters))
+    if kind == "fields":
+        items = split_list(parameters)
+        is_map = parsed.type_name == "map"
+        fields = zip(("key", "value"), items, strict=False) if is_map else map(split_field, items)
+        return parsed._replace(has_fields=True, fields=tuple(fields))
+
+    first, second, *_ = (_whole_number(text) for text in [*parameters.split(","), ""])
+    if first is None or kind == "none":
+        return parsed
+    if kind == "length":
+        return parsed._replace(has_parameters=True, capacity=first)
+    if kind == "digits":
+        return parsed._replace(has_parameters=True, capacity=first - (second or 0), scale=second or 0)
+    return parsed._replace(has_parameters=True, scale=first)
+
+
+def _whole_number(text: str) -> int | None:
+    return int(text) if re.fullmatch(r"\s*-?[0-9]{1,12}\s*", text, re.ASCII) else None
+
+
+def _is_array(parsed: ParsedType) -> bool:
+    return bool(parsed.array_shape) or parsed.type_name == "array"
+
+
+def _is_untyped_array(parsed: ParsedType) -> bool:
+    return parsed.type_name == "array" and not parsed.has_written_parameters
+
+
+@cache
+def _aliases(dialect: str) -> dict[str, dict[str, str]]:
+    rows = rule_table("type_aliases")
+    return {row["alias"]: row for wanted in ("any", dialect) for row in rows if row["dialect"] == wanted}
+
+
+@cache
+def _type_rules() -> dict[str, dict[str, str]]:
+    return {row["type_name"]: row for row in rule_table("types")}
+
+
+@cache
+def _logical_families() -> dict[str, set[str]]:
+    families: dict[str, set[str]] = {}
+    for row in rule_table("logical_types"):
+        families.setdefault(row["logical_type"], set()).add(row["family"])
+    return families
