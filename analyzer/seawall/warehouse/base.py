@@ -1,0 +1,95 @@
+"""What the analyzer needs from a warehouse. Each adapter supplies these few primitives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, ClassVar
+
+from seawall.core.errors import CouldNotCheck
+from seawall.core.schemas import Column, TableState, UnreadableTable
+from seawall.warehouse.target import Target
+
+Row = tuple[Any, ...]
+
+
+class QueryFailed(CouldNotCheck):
+    def __init__(self, reason: str, *, is_missing_relation: bool = False) -> None:
+        super().__init__(f"The warehouse refused a query: {reason}. Check the target with `dbt debug`.")
+        self.reason = reason
+        self.is_missing_relation = is_missing_relation
+
+
+@dataclass
+class CatalogTable:
+    columns: list[Column] = field(default_factory=list)
+    is_readable: bool = True
+    is_stale: bool = False
+    """Whether the catalog's columns cannot be trusted, so that the table must be described."""
+
+
+Schemas = dict[str, dict[str, CatalogTable]]
+"""The tables of each visible schema, under the catalog's own spellings."""
+
+
+class Warehouse(ABC):
+    dialect: ClassVar[str]
+    absent_table_detail: ClassVar[str] = "no such table"
+
+    def __init__(self, target: Target, database: str, schema: str) -> None:
+        self.target = target
+        self.database = database
+        self.schema = schema
+
+    @abstractmethod
+    def query(self, sql: str) -> list[Row]:
+        """Run one statement and commit it. Raises `QueryFailed`."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def find_table(self, name: str) -> list[tuple[str, str]]:
+        """The database and schema of every table with this name, in any letter case."""
+
+    @abstractmethod
+    def read_schemas(self, database: str, schemas: Collection[str]) -> Schemas:
+        """One catalog query. It may return more spellings of a schema's name than were asked for."""
+
+    def describe(self, relation: str) -> TableState:
+        """Ask for the columns of a stale table or of a file."""
+        return UnreadableTable(f"{self.dialect} cannot read {relation}")
+
+    def unreachable_databases(self) -> list[str]:
+        """Why parts of the target could not be opened."""
+        return []
+
+    def fold(self, name: str) -> str:
+        """The catalog's spelling of a name from the profile, under dbt's default quoting."""
+        return name
+
+    def relation(self, *parts: str) -> str:
+        return ".".join(map(quote, parts))
+
+    def literal(self, value: str | datetime | None) -> str:
+        if value is None:
+            return "null"
+        if isinstance(value, datetime):
+            return f"cast('{value.isoformat(sep=' ')}' as timestamp)"
+        # Undecodable bytes in an argument arrive as lone surrogates, which no driver can send.
+        text = value.encode(errors="replace").decode().replace("\0", "")
+        return "'" + text.replace("'", "''") + "'"
+
+    def literals(self, values: Iterable[str]) -> str:
+        return ", ".join(map(self.literal, values))
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def missing_extra(target: Target, extra: str) -> CouldNotCheck:
+    return CouldNotCheck(
+        f"Target '{target.name}' is on {extra.title()}, and its driver is not installed. "
+        f'In a clone of Seawall, run: pip install ".[{extra}]"'
+    )

@@ -1,0 +1,37 @@
+"""Opening the warehouse of a target. A driver is imported only when its adapter is in use."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from seawall.core.errors import CouldNotCheck
+from seawall.warehouse.base import Warehouse, missing_extra
+from seawall.warehouse.target import Target
+
+
+@contextmanager
+def connect(target: Target, *, writable: bool = False) -> Iterator[Warehouse]:
+    with closing(_open(target, writable)) as warehouse:
+        yield warehouse
+
+
+def _open(target: Target, writable: bool) -> Warehouse:
+    if target.adapter == "duckdb":
+        from seawall.warehouse.duckdb_warehouse import DuckDBWarehouse
+
+        return DuckDBWarehouse(target, writable)
+    if target.adapter == "postgres":
+        try:
+            from seawall.warehouse.postgres_warehouse import PostgresWarehouse
+        except ImportError:
+            raise missing_extra(target, "postgres") from None
+        return PostgresWarehouse(target)
+    if target.adapter == "snowflake":
+        try:
+            from seawall.warehouse.snowflake_warehouse import SnowflakeWarehouse
+        except ImportError:
+            raise missing_extra(target, "snowflake") from None
+        return SnowflakeWarehouse(target)
+    raise CouldNotCheck(
+        f"{target.place}: the adapter '{target.adapter}' is not supported. Seawall works on DuckDB, Postgres "
+        "and Snowflake. Pass another --target, and leave this one out of the dbt var `seawall_targets`."
+    )

@@ -1,0 +1,191 @@
+"""DuckDB: the profile's file, its attached databases, and sources that are files."""
+
+import os
+import time
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+
+from seawall.core.errors import CouldNotCheck, InputError
+from seawall.core.schemas import Column, LiveTable, TableState, UnreadableTable
+from seawall.warehouse import duckdb_profile
+from seawall.warehouse.base import CatalogTable, QueryFailed, Row, Schemas, Warehouse
+from seawall.warehouse.target import Target
+
+LOCK_RETRY_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
+
+T = TypeVar("T")
+
+
+class DuckDBWarehouse(Warehouse):
+    dialect = "duckdb"
+
+    def __init__(self, target: Target, writable: bool) -> None:
+        super().__init__(target, "", str(target.settings.get("schema") or "main"))
+        self._writable = writable
+        self._attach_failures: dict[str, str] | None = None
+        path = str(target.settings.get("path") or ":memory:")
+        with ExitStack() as cleanup:
+            # Paths in the profile, in sources and inside views are all relative to where dbt runs.
+            cleanup.callback(os.chdir, Path.cwd())
+            os.chdir(_working_dir(target, path))
+            self._connection = cleanup.enter_context(self._open(path))
+            own_database = self.query("select current_database()")[0][0]
+            self.database = str(target.settings.get("database") or own_database)
+            if self.database != own_database:
+                self._attach_sources(writable)
+            self._cleanup = cleanup.pop_all()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def query(self, sql: str) -> list[Row]:
+        try:
+            return self._connection.execute(sql).fetchall()
+        except duckdb.Error as error:
+            is_missing = isinstance(error, duckdb.CatalogException) and "does not exist" in str(error)
+            raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
+
+    def find_table(self, name: str) -> list[tuple[str, str]]:
+        self._attach_sources(self._writable)
+        return self.query(
+            "select database_name, schema_name from duckdb_tables() "
+            f"where lower(table_name) = {self.literal(name)}"
+        )
+
+    def read_schemas(self, database: str, schemas: Collection[str]) -> Schemas:
+        if failure := self._attach_sources(writable=False).get(database.lower()):
+            raise QueryFailed(failure)
+        wanted = (
+            f"lower(database_name) = lower({self.literal(database)}) "
+            f"and lower(schema_name) in ({', '.join(f'lower({self.literal(name)})' for name in schemas)})"
+        )
+        rows = self.query(f"""
+            select schema_name, null, null, null, null, 0 as place from duckdb_schemas() where {wanted}
+            union all
+            select schema_name, view_name, null, null, null, 0 from duckdb_views() where {wanted}
+            union all
+            select schema_name, table_name, column_name, data_type, is_nullable, column_index
+            from duckdb_columns() where {wanted}
+            order by place
+        """)
+        found: Schemas = {}
+        for schema, table, column, data_type, is_nullable, _ in rows:
+            tables = found.setdefault(schema, {})
+            if table is not None and table not in tables:
+                # A view lists the columns it had when it was created, even if it no longer runs.
+                tables[table] = CatalogTable(is_stale=column is None)
+            if column is not None:
+                tables[table].columns.append(Column(column, data_type, is_nullable))
+        return found
+
+    def describe(self, relation: str) -> TableState:
+        self._attach_sources(writable=False)
+        try:
+            rows = self.query(f"describe select * from {relation}")
+        except QueryFailed as failure:
+            return UnreadableTable(failure.reason)
+        return LiveTable(relation, tuple(Column(name, data_type) for name, data_type, *_ in rows))
+
+    def unreachable_databases(self) -> list[str]:
+        return list((self._attach_failures or {}).values())
+
+    def _open(self, path: str) -> duckdb.DuckDBPyConnection:
+        if duckdb_profile.is_local_file(path):
+            path = str(Path(path).expanduser().absolute())
+            if not Path(path).exists():
+                raise CouldNotCheck(f"{path} does not exist, so no check has run yet. Run `dbt build`.")
+        config = dict(self._setting("config_options", dict))
+        token = self.target.settings.get("motherduck_token")
+        if token := token or self._setting("settings", dict).get("motherduck_token"):
+            config["motherduck_token"] = token
+        is_read_only = not self._writable and not path.startswith(":memory:")
+        try:
+            return _when_unlocked(lambda: duckdb.connect(path, read_only=is_read_only, config=config))
+        except duckdb.Error as error:
+            reason = self.target.describe_failure(error)
+            if _is_lock_conflict(error):
+                raise CouldNotCheck(f"{_locked(path)}. Let it finish or close it, then try again.") from None
+            raise CouldNotCheck(f"Cannot open {self.target.place}.path: {reason}. Try `dbt debug`.") from None
+
+    def _attach_sources(self, writable: bool) -> dict[str, str]:
+        """Done only when needed, so that a loader's lock on a source does not hold up reading the record."""
+        if self._attach_failures is None:
+            self._attach_failures = {}
+            self._configure_session()
+            for attachment in self._setting("attach", list):
+                if not isinstance(attachment, dict) or not attachment.get("path"):
+                    raise InputError(f"{self.target.place}.attach: an entry has no `path`. Add it.")
+                if failure := self._attach(attachment, writable):
+                    self._attach_failures[duckdb_profile.attachment_name(attachment).lower()] = failure
+        return self._attach_failures
+
+    def _attach(self, attachment: dict[str, Any], writable: bool) -> str | None:
+        statement = duckdb_profile.attach_statement(attachment, writable)
+        try:
+            _when_unlocked(lambda: self._connection.execute(statement))
+        except duckdb.Error as error:
+            if _is_lock_conflict(error):
+                return _locked(attachment["path"])
+            return f"a database cannot be attached: {self.target.describe_failure(error)}"
+        return None
+
+    def _configure_session(self) -> None:
+        for extension in self._setting("extensions", list):
+            # One that is not installed shows later, as the reason why a source could not be read.
+            with suppress(duckdb.Error):
+                self._connection.load_extension(
+                    extension["name"] if isinstance(extension, dict) else extension
+                )
+        for key, value in self._setting("settings", dict).items():
+            if key != "motherduck_token":
+                self.query(duckdb_profile.setting_statement(key, value))
+        for number, secret in enumerate(self._setting("secrets", list)):
+            self.query(duckdb_profile.secret_statement(secret, number))
+        for filesystem in self._setting("filesystems", list):
+            self._register_filesystem(dict(filesystem))
+
+    def _register_filesystem(self, options: dict[str, Any]) -> None:
+        from importlib import import_module
+
+        try:
+            self._connection.register_filesystem(
+                import_module("fsspec").filesystem(options.pop("fs"), **options)
+            )
+        except Exception as error:
+            raise QueryFailed(f"the profile's `filesystems`: {self.target.describe_failure(error)}") from None
+
+    def _setting(self, key: str, kind: type[Any]) -> Any:
+        value = self.target.settings.get(key) or kind()
+        if not isinstance(value, kind):
+            shape = "a list" if kind is list else "`key: value` lines"
+            raise InputError(f"{self.target.place}.{key} must be {shape}. Check it with `dbt debug`.")
+        return value
+
+
+def _working_dir(target: Target, path: str) -> Path:
+    """The project's folder, unless `dbt --project-dir` was run from here and so left its file here."""
+    is_only_here = Path(path).is_file() and not (target.project_dir / path).exists()
+    return Path.cwd() if is_only_here else target.project_dir
+
+
+def _when_unlocked(attempt: Callable[[], T]) -> T:
+    for pause in LOCK_RETRY_SECONDS:
+        try:
+            return attempt()
+        except duckdb.Error as error:
+            if not _is_lock_conflict(error):
+                raise
+        time.sleep(pause)
+    return attempt()
+
+
+def _is_lock_conflict(error: duckdb.Error) -> bool:
+    return any(sign in str(error) for sign in ("Could not set lock", "used by another process"))
+
+
+def _locked(path: str) -> str:
+    return f"{path} is locked by another process, such as dbt or a DuckDB shell"

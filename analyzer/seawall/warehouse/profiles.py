@@ -1,0 +1,89 @@
+"""Finding the user's dbt project and target without importing dbt, which takes seconds."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from seawall.core.errors import InputError, did_you_mean
+from seawall.warehouse.profile_values import render
+from seawall.warehouse.target import Target
+from seawall.warehouse.yaml_files import read_mapping
+
+
+def load_target(
+    project_dir: Path | None = None,
+    profiles_dir: Path | None = None,
+    profile_name: str | None = None,
+    target_name: str | None = None,
+) -> Target:
+    """Each argument falls back on its `DBT_*` variable, and then on dbt's default."""
+    project_file = _find_project_file(project_dir or _dbt_variable("PROJECT_DIR"))
+    project = read_mapping(project_file)
+    project_name = _project_key(project, "name", project_file)
+    profile_name = profile_name or _dbt_variable("PROFILE") or _project_key(project, "profile", project_file)
+
+    candidates = _profiles_files(profiles_dir or _dbt_variable("PROFILES_DIR"), project_file.parent)
+    profiles_file, profile = _find_profile(profile_name, candidates)
+    place = f"{profiles_file}: {profile_name}"
+    outputs = profile.get("outputs") if isinstance(profile, dict) else None
+    if not isinstance(outputs, dict) or not outputs:
+        raise InputError(f"{place} has no `outputs`. List its targets under that key.")
+
+    outputs = {str(name): settings for name, settings in outputs.items()}
+    target_name = target_name or _dbt_variable("TARGET")
+    target_name = target_name or str(render(profile.get("target", "default"), f"{place}.target"))
+    if target_name not in outputs:
+        raise InputError(
+            f"{place} has no target '{target_name}'.{did_you_mean(target_name, outputs)} "
+            f"Pass --target with one of: {', '.join(outputs)}."
+        )
+    place = f"{place}.outputs.{target_name}"
+    settings = render(outputs[target_name], place)
+    if not isinstance(settings, dict):
+        raise InputError(f"{place} has no connection settings. Add `type` and the adapter's keys under it.")
+    return Target(project_name, project_file.parent, target_name, place, settings)
+
+
+def _dbt_variable(name: str) -> str | None:
+    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}") or None
+
+
+def _find_project_file(chosen: Path | str | None) -> Path:
+    here = Path.cwd()
+    folders = [Path(chosen).expanduser().resolve()] if chosen else [here, *here.parents]
+    for folder in folders:
+        if (folder / "dbt_project.yml").is_file():
+            return folder / "dbt_project.yml"
+    raise InputError(
+        f"No dbt_project.yml in {folders[0]}{'' if chosen else ' or above it'}. "
+        "Run this inside your dbt project, or pass its folder as --project-dir."
+    )
+
+
+def _project_key(project: dict[Any, Any], key: str, project_file: Path) -> str:
+    if not project.get(key):
+        raise InputError(f"{project_file} has no `{key}`. Add it, and check it with `dbt debug`.")
+    return str(render(project[key], f"{project_file}: {key}"))
+
+
+def _profiles_files(chosen: Path | str | None, project_dir: Path) -> list[Path]:
+    # dbt looks only in the first two. The third lets --project-dir alone reach a self-contained project.
+    folders = [Path(chosen).expanduser()] if chosen else [Path.cwd(), Path.home() / ".dbt", project_dir]
+    return list(dict.fromkeys(folder.resolve() / "profiles.yml" for folder in folders))
+
+
+def _find_profile(name: str, candidates: list[Path]) -> tuple[Path, Any]:
+    files = [path for path in candidates if path.is_file()]
+    if not files:
+        folders = " or ".join(str(path.parent) for path in candidates)
+        raise InputError(f"No profiles.yml in {folders}. Pass the folder that holds it as --profiles-dir.")
+    other_names: list[str] = []
+    for path in files:
+        profiles = {str(key): profile for key, profile in read_mapping(path).items()}
+        if name in profiles:
+            return path, profiles[name]
+        other_names += profiles
+    raise InputError(
+        f"No profile '{name}' in {' or '.join(map(str, files))}.{did_you_mean(name, other_names)} "
+        "Add it, or pass --profile or --profiles-dir."
+    )

@@ -1,0 +1,132 @@
+"""Seawall's log and views for one project and target, and how they are found."""
+
+import json
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from seawall.core.errors import CouldNotCheck
+from seawall.warehouse.base import QueryFailed, Row, Warehouse
+
+LOG_FORMAT_VERSION = 1
+_CHECKS_TABLE = "seawall_log_checks"
+
+
+@dataclass(frozen=True)
+class Record:
+    warehouse: Warehouse
+    schema: str
+    """Where the log is, ready for SQL."""
+    target_name: str
+    """The dbt target that last wrote to it."""
+    model_relations: dict[str, str]
+
+    def log(self, name: str) -> str:
+        return f"{self.schema}.seawall_log_{name}"
+
+    def view(self, model: str) -> str:
+        if not self.model_relations.get(model):
+            raise self._views_not_built()
+        return self.model_relations[model]
+
+    def query(self, sql: str) -> list[Row]:
+        try:
+            return self.warehouse.query(sql)
+        except QueryFailed as failure:
+            if failure.is_missing_relation:
+                raise self._views_not_built() from None
+            raise
+
+    def _views_not_built(self) -> CouldNotCheck:
+        return CouldNotCheck(
+            f"Seawall's log is in {_plain(self.schema)}, but its views are not built, or this role cannot "
+            "see them. Run `dbt run --select package:seawall`."
+        )
+
+
+class _Log(NamedTuple):
+    database: str
+    schema: str
+    project_name: str
+    target_name: str
+    target_schema: str
+    model_relations: str
+
+
+def find_record(warehouse: Warehouse) -> Record:
+    """The record of the warehouse's target. The caller should say so if its `target_name` is another."""
+    usual_place = (warehouse.database, warehouse.fold(f"{warehouse.schema}_seawall"))
+    try:
+        log = _read_log(warehouse, *usual_place)
+    except QueryFailed:
+        log = None
+    if log is None or not _is_of_this_project(warehouse, log) or log.target_name != warehouse.target.name:
+        log = _search(warehouse)
+    return Record(warehouse, log.schema, log.target_name, json.loads(log.model_relations or "{}"))
+
+
+def _search(warehouse: Warehouse) -> _Log:
+    """A project's `generate_schema_name` and `generate_database_name` can put the log anywhere."""
+    logs: list[_Log] = []
+    obstacles: list[str] = []
+    for database, schema in sorted(warehouse.find_table(_CHECKS_TABLE)):
+        try:
+            if log := _read_log(warehouse, database, schema):
+                logs.append(log)
+        except QueryFailed as failure:
+            obstacles.append(f"{database}.{schema} cannot be read: {failure.reason}")
+    obstacles += warehouse.unreachable_databases()
+
+    target = warehouse.target
+    ours = [log for log in logs if _is_of_this_project(warehouse, log)]
+    same_name = [log for log in ours if log.target_name == target.name]
+    # A target that differs only in its login, such as a read-only one, shares the database and the schema.
+    same_database = [log for log in same_name or ours if log.database.lower() == warehouse.database.lower()]
+    candidates = same_database or same_name
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        raise CouldNotCheck(
+            f"Project {target.project_name} has a record in each of "
+            f"{' and '.join(_plain(log.schema) for log in candidates)}. "
+            "Rename the schema that dbt no longer writes to."
+        )
+
+    message = f"no check has run yet for project {target.project_name} on target '{target.name}'"
+    if obstacles:
+        raise CouldNotCheck(f"Either {message}, or its record is out of reach: {obstacles[0]}.")
+    others = sorted(
+        {log.target_name for log in logs if log.project_name == target.project_name} - {target.name}
+    )
+    advice = f", or pass --target {others[0]}, which has a record" if others else ""
+    raise CouldNotCheck(f"{message[0].upper()}{message[1:]}. Run `dbt build`{advice}.")
+
+
+def _read_log(warehouse: Warehouse, database: str, schema_name: str) -> _Log | None:
+    schema = warehouse.relation(database, schema_name)
+    rows = warehouse.query(f"""
+        select project_name, target_name, target_schema, model_relations,
+            (select max(format_version) from {schema}.seawall_log_format)
+        from {schema}.{_CHECKS_TABLE}
+        where revision is not null
+        order by revision desc
+        limit 1
+    """)
+    if not rows:
+        return None
+    *latest, format_version = rows[0]
+    log = _Log(database, schema, *latest)
+    if _is_of_this_project(warehouse, log) and (format_version or 0) > LOG_FORMAT_VERSION:
+        raise CouldNotCheck(
+            f"The log in {_plain(schema)} has format {format_version}, and this Seawall reads only up to "
+            f"{LOG_FORMAT_VERSION}. Upgrade the analyzer to the version of the dbt package."
+        )
+    return log
+
+
+def _is_of_this_project(warehouse: Warehouse, log: _Log) -> bool:
+    is_same_schema = warehouse.fold(log.target_schema or "") == warehouse.fold(warehouse.schema)
+    return is_same_schema and log.project_name == warehouse.target.project_name
+
+
+def _plain(schema: str) -> str:
+    return schema.replace('"', "")

@@ -1,0 +1,54 @@
+"""One target of a dbt profile."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from seawall.core.errors import InputError, did_you_mean
+
+_SECRET_KEY = re.compile(r"pass|secret|token|private_key$|key_id|access_key|connection_string", re.IGNORECASE)
+_SECRET_IN_ADDRESS = re.compile(r"((?:password|token)=|://[^\s/:@]+:)[^\s&@'\"]+", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Target:
+    project_name: str
+    project_dir: Path
+    name: str
+    place: str
+    """The file and the key path, for messages."""
+    settings: dict[str, Any] = field(repr=False)
+
+    @property
+    def adapter(self) -> str:
+        return str(self.require("type")).lower()
+
+    def require(self, key: str, *aliases: str) -> Any:
+        for name in (key, *aliases):
+            if self.settings.get(name) is not None:
+                return self.settings[name]
+        nearest = did_you_mean(key, map(str, self.settings)).replace("Did you mean", "Is it misspelt as")
+        raise InputError(f"{self.place} has no `{key}`.{nearest} Add it, and check it with `dbt debug`.")
+
+    def describe_failure(self, error: BaseException) -> str:
+        """A driver's message on one line, without the statement or any secret that it echoes."""
+        text = str(error)
+        from_environment = (value for name, value in os.environ.items() if name.startswith("DBT_ENV_SECRET"))
+        for secret in sorted({*_secrets(self.settings), *from_environment} - {""}, key=len, reverse=True):
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "*****", text)
+        text = re.split(r"\n\s*(?:LINE \d+:|Did you mean|Candidate )", text)[0]
+        return " ".join(_SECRET_IN_ADDRESS.sub(r"\1*****", text).split()).rstrip(".") or type(error).__name__
+
+
+def _secrets(value: Any, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for inner_key, item in value.items():
+            yield from _secrets(item, str(inner_key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _secrets(item, key)
+    elif value is not None and _SECRET_KEY.search(key):
+        yield str(value)
