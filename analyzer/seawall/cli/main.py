@@ -1,4 +1,4 @@
-"""The `seawall` command. Command modules import their heavy dependencies only when they run."""
+"""The `seawall` command. Command modules import slow libraries only when they need them."""
 
 import os
 import sys
@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from seawall.core.errors import SeawallError
+from seawall.cli.digest_command import digest
+from seawall.cli.events_command import events
+from seawall.cli.output import emit, tell
+from seawall.cli.prune_command import prune
+from seawall.cli.respond_commands import ack, resolve
+from seawall.cli.status_command import status
+from seawall.cli.violations_command import violations
+from seawall.core.errors import CouldNotCheck, SeawallError
 
 app = typer.Typer(
     help="Read and respond to the schema drift that Seawall's dbt package records.",
@@ -16,13 +23,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(digest)
+app.command()(violations)
+app.command()(status)
+app.command()(events)
+app.command()(ack)
+app.command()(resolve)
+app.command()(prune)
 
 
 def _print_version(is_requested: bool) -> None:
     if is_requested:
         from importlib.metadata import version
 
-        print(f"seawall {version('dbt-seawall')}")
+        emit(f"seawall {version('dbt-seawall')}\n")
         raise typer.Exit
 
 
@@ -39,7 +53,17 @@ def main() -> None:
     try:
         app(prog_name="seawall")
     except SeawallError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        tell(f"Error: {error}")
         sys.exit(error.exit_code)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        tell(f"Error: {place}{error.strerror or error}. Check the path, its permissions and the free space.")
+        sys.exit(CouldNotCheck.exit_code)
+    except Exception as error:
+        if os.environ.get("SEAWALL_DEBUG"):
+            raise
+        tell(
+            f"Error: Seawall failed unexpectedly ({type(error).__name__}: {error}). "
+            "Run it again with SEAWALL_DEBUG=1, and report the output as a bug."
+        )
+        sys.exit(CouldNotCheck.exit_code)

@@ -1,0 +1,78 @@
+"""Everything that a standup needs to know about drift."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from seawall.analysis.events import event_filter, read_events
+from seawall.analysis.recovery import Recovery, measure_recovery
+from seawall.analysis.registry import read_registry
+from seawall.analysis.status import read_statuses
+from seawall.analysis.violations import ContractReport, check_contracts
+from seawall.core.events import Event, SourceStatus
+from seawall.warehouse.record import Record
+
+TREND_DAYS = 90
+
+
+@dataclass(frozen=True)
+class Digest:
+    """Events and MTTR are of the chosen tiers. Pauses, overdue checks and violations are of every tier."""
+
+    generated_at: datetime
+    days: int
+    tiers: Sequence[int]
+    events: list[Event]
+    sources: list[SourceStatus]
+    contracts: ContractReport
+    mttr: list[Recovery]
+    other_tiers: list[Recovery]
+    unowned_sources: list[str]
+
+    @property
+    def unresolved(self) -> list[Event]:
+        return [event for event in self.events if not event.is_resolved]
+
+    @property
+    def unacknowledged(self) -> list[Event]:
+        return [event for event in self.events if event.is_unacknowledged]
+
+    @property
+    def unacknowledged_24h(self) -> list[Event]:
+        since = self.generated_at - timedelta(hours=24)
+        return [event for event in self.unacknowledged if event.detected_at >= since]
+
+    @property
+    def oldest_unacknowledged(self) -> Event | None:
+        return min(self.unacknowledged, key=lambda event: (event.detected_at, event.slo_tier), default=None)
+
+    @property
+    def paused(self) -> list[SourceStatus]:
+        return [source for source in self.sources if source.is_paused]
+
+    @property
+    def stale_sources(self) -> list[SourceStatus]:
+        overdue = (source for source in self.sources if source.is_overdue)
+        return sorted(overdue, key=lambda source: (source.slo_tier, source.source_id))
+
+    @property
+    def misses_slo(self) -> bool:
+        return any(row.is_above_slo or row.open_past_slo for row in self.mttr if row.days == self.days)
+
+
+def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int]) -> Digest:
+    is_recent = event_filter(record, detected_since=now - timedelta(days=days))
+    condition = f"{event_filter(record, tiers=tiers)} and ({is_recent} or e.resolved_at is null)"
+    recoveries = measure_recovery(record, now, {days, TREND_DAYS})
+    registry = read_registry(record)
+    return Digest(
+        generated_at=now,
+        days=days,
+        tiers=tiers,
+        events=read_events(record, now, condition).events,
+        sources=read_statuses(record, now),
+        contracts=check_contracts(record, registry, scan_data=False),
+        mttr=[row for row in recoveries if row.slo_tier in tiers],
+        other_tiers=[row for row in recoveries if row.slo_tier not in tiers and row.days == days],
+        unowned_sources=registry.unowned_sources,
+    )

@@ -1,0 +1,92 @@
+"""How quickly each tier recovers from drift. The warehouse aggregates, in one pass over the events."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from seawall.core.clock import minutes_between
+from seawall.core.rules import rule_table
+from seawall.warehouse.record import Record
+
+_IS_COUNTED = "e.counts_toward_mttr and e.resolved_at >= w.starts_at"
+_IS_OPEN = "e.resolved_at is null"
+_IS_NEW = "e.detected_at >= w.starts_at"
+_TTR = f"case when {_IS_COUNTED} then cast(e.ttr_minutes as double precision) end"
+
+
+class Recovery(NamedTuple):
+    """One tier over the last `days`. A time is None when there was nothing to measure."""
+
+    slo_tier: int
+    days: int
+    slo_minutes: int | None
+    """None for a tier that has until the end of the next business day."""
+    resolved: int = 0
+    open: int = 0
+    breaches: int = 0
+    open_past_slo: int = 0
+    detected: int = 0
+    changed_sources: int = 0
+    auto_migrated: int = 0
+    mean_minutes: float | None = None
+    median_minutes: float | None = None
+    p90_minutes: float | None = None
+    mean_tta_minutes: float | None = None
+    max_ttd_minutes: float | None = None
+    oldest_open_minutes: float | None = None
+    is_above_slo: bool = False
+
+
+def measure_recovery(record: Record, now: datetime, windows: Collection[int]) -> list[Recovery]:
+    """A row for every tier and window, also where nothing happened."""
+    literal = record.warehouse.literal
+    starts = {days: literal(now - timedelta(days=days)) for days in windows}
+    counts = {
+        "resolved": f"count(case when {_IS_COUNTED} then 1 end)",
+        "open": f"count(case when {_IS_OPEN} then 1 end)",
+        "breaches": f"count(case when {_IS_COUNTED} and e.resolved_at > e.slo_due_at then 1 end)",
+        "open_past_slo": f"count(case when {_IS_OPEN} and e.slo_due_at < {literal(now)} then 1 end)",
+        "detected": f"count(case when {_IS_NEW} then 1 end)",
+        "changed_sources": f"count(distinct case when {_IS_NEW} then e.source_id end)",
+        "auto_migrated": f"count(case when {_IS_NEW} and e.resolution = 'auto_migrated' then 1 end)",
+    }
+    minutes = {
+        "mean_minutes": f"avg({_TTR})",
+        "median_minutes": f"percentile_cont(0.5) within group (order by {_TTR})",
+        "p90_minutes": f"percentile_cont(0.9) within group (order by {_TTR})",
+        "mean_tta_minutes": "avg(case when e.acknowledged_at >= w.starts_at then e.tta_minutes end)",
+        "max_ttd_minutes": f"max(case when {_IS_NEW} then e.max_ttd_minutes end)",
+    }
+    window_rows = (f"select {days} as window_days, {at} as starts_at" for days, at in starts.items())
+    earliest = starts[max(windows)]
+    rows = record.query(f"""
+        select e.slo_tier, w.window_days, min(case when {_IS_OPEN} then e.detected_at end),
+            {", ".join((counts | minutes).values())}
+        from {record.view("drift_events")} as e
+        cross join ({" union all ".join(window_rows)}) as w
+        where {_IS_OPEN} or e.resolved_at >= {earliest}
+        group by e.slo_tier, w.window_days
+    """)
+
+    recoveries = {
+        (tier, days): Recovery(tier, days, slo)
+        for tier, slo in _slo_minutes().items()
+        for days in sorted(starts)
+    }
+    for tier, days, oldest_open, *values in rows:
+        measured = dict(zip(counts | minutes, values, strict=True))
+        mean, slo = measured["mean_minutes"], _slo_minutes()[tier]
+        measured |= {name: round(float(measured[name]), 2) for name in minutes if measured[name] is not None}
+        recoveries[tier, days] = recoveries[tier, days]._replace(
+            **measured,
+            oldest_open_minutes=oldest_open and round(minutes_between(oldest_open, now), 2),
+            is_above_slo=mean is not None and slo is not None and mean > slo,
+        )
+    return list(recoveries.values())
+
+
+def _slo_minutes() -> dict[int, int | None]:
+    return {
+        int(row["slo_tier"]): int(row["slo_minutes"]) if row["slo_minutes"] else None
+        for row in rule_table("tiers")
+    }

@@ -1,0 +1,71 @@
+"""Acknowledging and accepting events. Each appends to the log; the views work out what follows."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from seawall.analysis.events import read_events, select_events
+from seawall.analysis.registry import read_registry
+from seawall.analysis.violations import check_contracts
+from seawall.core.contracts import Violation
+from seawall.core.events import Event
+from seawall.warehouse.record import Record
+
+Action = Literal["ack", "resolve"]
+
+
+@dataclass(frozen=True)
+class Response:
+    source_id: str
+    acknowledged: list[Event]
+    accepted: list[Event]
+    untouched: list[Event]
+    """Someone had already done it."""
+    still_pausing: list[Event]
+    violations: list[Violation]
+    """Where the contract disagrees with the table, after something was accepted."""
+
+
+def respond(
+    record: Record, reference: str, action: Action, *, by: str, note: str | None, now: datetime
+) -> Response:
+    selection = select_events(record, reference)
+    only_unresolved = " and e.resolved_at is null" if selection.source_id else ""
+    events = read_events(record, now, selection.condition + only_unresolved).events
+    source_id = selection.source_id or events[0].source_id
+
+    unresolved = [event for event in events if not event.is_resolved]
+    acknowledged = [event for event in unresolved if action == "ack" and event.is_unacknowledged]
+    accepted = [event for event in unresolved if action == "resolve" or event.is_accepted_by_ack]
+    _append(record, acknowledged, accepted, by, note, now)
+
+    is_pausing = f"e.source_id = {record.warehouse.literal(source_id)} and e.is_pausing"
+    touched = {event.event_id for event in acknowledged + accepted}
+    return Response(
+        source_id=source_id,
+        acknowledged=acknowledged,
+        accepted=accepted,
+        untouched=[event for event in events if event.event_id not in touched],
+        still_pausing=read_events(record, now, is_pausing).events,
+        violations=_disagreements(record, source_id) if accepted else [],
+    )
+
+
+def _append(
+    record: Record, acknowledged: list[Event], accepted: list[Event], by: str, note: str | None, now: datetime
+) -> None:
+    """One statement, so that an acknowledgement is never recorded without the acceptance that it implies."""
+    literal = record.warehouse.literal
+    rows = [f"({literal(event.event_id)}, 'ack')" for event in acknowledged]
+    rows += [f"({literal(event.event_id)}, 'resolve')" for event in accepted]
+    if rows:
+        record.query(f"""
+            insert into {record.log("actions")} (event_id, action, resolution, acted_at, acted_by, note)
+            select event_id, action, case when action = 'resolve' then 'accepted' end,
+                {literal(now)}, {literal(by)}, {literal(note)}
+            from (values {", ".join(rows)}) as responses (event_id, action)
+        """)
+
+
+def _disagreements(record: Record, source_id: str) -> list[Violation]:
+    return check_contracts(record, read_registry(record, source_id), scan_data=False).errors

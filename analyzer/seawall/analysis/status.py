@@ -1,0 +1,37 @@
+"""Whether each source's models may build, and when it was last checked."""
+
+import json
+from datetime import datetime
+
+from seawall.core.events import SourceStatus
+from seawall.warehouse.record import Record
+
+_SEVERITY = {"paused": 0, "degraded": 1, "running": 2}
+
+
+def read_statuses(record: Record, now: datetime) -> list[SourceStatus]:
+    """The sources that most need a look come first."""
+    rows = record.query(f"select {', '.join(SourceStatus._fields)} from {record.view('pipeline_status')}")
+    statuses = [
+        row._replace(
+            open_events=int(row.open_events or 0),
+            pausing_events=int(row.pausing_events or 0),
+            paused_model_count=int(row.paused_model_count or 0),
+            paused_models=json.loads(str(row.paused_models or "[]")),
+            serving_views=json.loads(str(row.serving_views or "[]")),
+            poll_minutes=float(row.poll_minutes),
+            # The view's own column may have been built under another clock.
+            is_overdue=row.overdue_at is None or row.overdue_at < now,
+        )
+        for row in map(SourceStatus._make, rows)
+    ]
+    return sorted(
+        statuses,
+        key=lambda status: (
+            _SEVERITY[status.pipeline_status],
+            status.check_status == "checked",
+            not status.is_overdue,
+            status.slo_tier,
+            status.source_id,
+        ),
+    )

@@ -1,0 +1,86 @@
+"""`seawall digest`"""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from seawall.analysis.digest import Digest, build_digest
+from seawall.cli import options
+from seawall.cli.digest_report import describe_digest
+from seawall.cli.options import Format, ProjectFlags
+from seawall.cli.output import tell
+from seawall.cli.results import print_result
+from seawall.cli.violations_command import tell_what_went_unchecked
+from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
+from seawall.core.events import Event
+
+_CONDITIONS: dict[str, Callable[[Digest], object]] = {
+    "paused": lambda digest: digest.paused,
+    "unacknowledged": lambda digest: digest.unacknowledged,
+    "unresolved": lambda digest: digest.unresolved,
+    "slo": lambda digest: digest.misses_slo,
+    "stale": lambda digest: digest.stale_sources,
+    "violations": lambda digest: digest.contracts.errors,
+}
+
+
+def digest(
+    days: Annotated[
+        int, typer.Option(min=1, max=options.MAX_DAYS, metavar="N", help="Days to look back.")
+    ] = 7,
+    tiers: Annotated[str, typer.Option(metavar="LIST", help="The tiers to report on, or all.")] = "1,2",
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LIST", help=f"Exit 1 if one of these holds: {', '.join(_CONDITIONS)}, any."),
+    ] = None,
+    output: options.FormatOption = Format.table,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Summarise recent drift and MTTR for a standup."""
+    flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    chosen_tiers, conditions = options.parse_tiers(tiers), _parse_conditions(fail_on or [])
+    with flags.open_record() as record:
+        result = build_digest(record, now, days, chosen_tiers)
+
+    print_result(output, describe_digest(result, flags), Event._fields, result.events, _as_json(result))
+    tell_what_went_unchecked(result.contracts, problem_label="Warning")
+    if failed := [name for name in conditions if _CONDITIONS[name](result)]:
+        tell(f"Failing on: {', '.join(failed)}.")
+        raise typer.Exit(1)
+    if "violations" in conditions and result.contracts.unchecked:
+        raise typer.Exit(CouldNotCheck.exit_code)
+
+
+def _parse_conditions(written: list[str]) -> list[str]:
+    names = " ".join(written).lower().replace(",", " ").split()
+    choices = [*_CONDITIONS, "any"]
+    for name in names or written:
+        if name not in choices:
+            raise InputError(
+                f"--fail-on has no condition '{name}'.{did_you_mean(name, choices)} "
+                f"Choose from: {', '.join(choices)}."
+            )
+    return [name for name in _CONDITIONS if name in names or "any" in names]
+
+
+def _as_json(result: Digest) -> dict[str, Any]:
+    return {
+        "generated_at": result.generated_at,
+        "days": result.days,
+        "tiers": result.tiers,
+        "events": result.events,
+        "unacknowledged_24h": result.unacknowledged_24h,
+        "oldest_unacknowledged": result.oldest_unacknowledged,
+        "paused": result.paused,
+        "stale_sources": result.stale_sources,
+        "violations": result.contracts.violations,
+        "unchecked_contracts": result.contracts.unchecked,
+        "problems": result.contracts.problems,
+        "mttr": result.mttr,
+        "other_tiers": result.other_tiers,
+        "unowned_sources": result.unowned_sources,
+    }

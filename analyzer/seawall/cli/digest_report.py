@@ -1,0 +1,171 @@
+"""The digest for people. Every list is capped, so it is as short for 3,000 events as for 30."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from seawall.analysis.digest import Digest
+from seawall.analysis.recovery import Recovery
+from seawall.cli.document import Block, Command, Heading, Line, Table, Tone
+from seawall.cli.options import ProjectFlags
+from seawall.cli.phrases import age, counted, duration, grouped, listed, moment, outcome, ownership, shortened
+from seawall.cli.violations_command import headline
+from seawall.core.events import Event, SourceStatus
+
+_SOURCES_SHOWN = 5
+_EVENTS_PER_SOURCE = 2
+
+
+def describe_digest(digest: Digest, flags: ProjectFlags) -> Iterator[Block]:
+    tiers = ", ".join(map(str, digest.tiers))
+    tiers = " and ".join(tiers.rsplit(", ", 1))
+    yield Heading(
+        f"Seawall digest: Tier {tiers}, {counted(digest.days, 'day')} to {moment(digest.generated_at)}"
+    )
+    yield Line(_totals(digest))
+    yield from _needs_attention(digest, flags)
+    yield from _resolved(digest)
+    yield from _recovery(digest)
+    yield Heading("Also")
+    yield from _coverage(digest)
+
+
+def _totals(digest: Digest) -> str:
+    sources = {event.source_id for event in digest.events}
+    changes = "No changes"
+    if digest.events:
+        changes = f"{counted(len(digest.events), 'change')} in {counted(len(sources), 'source')}"
+        changes += f", {len(digest.unresolved):,} unresolved" if digest.unresolved else ", all resolved"
+    return f"{changes}. {counted(len(digest.paused), 'source') if digest.paused else 'Nothing'} paused."
+
+
+def _needs_attention(digest: Digest, flags: ProjectFlags) -> Iterator[Block]:
+    paused = {source.source_id: source for source in digest.paused}
+    by_source = grouped(sorted(digest.unresolved, key=_urgency), lambda event: event.source_id)
+    # A paused source of another tier has no events here, but its models are held all the same.
+    source_ids = sorted(dict.fromkeys([*by_source, *paused]), key=lambda source_id: source_id not in paused)
+    if not source_ids:
+        return
+
+    yield Heading("Needs attention")
+    if oldest := digest.oldest_unacknowledged:
+        waiting, new = len(digest.unacknowledged), len(digest.unacknowledged_24h)
+        waited = age(oldest.detected_at, digest.generated_at)
+        yield Line(
+            f"{waiting:,} unacknowledged, {new:,} from the last 24h. "
+            f"Oldest: {waited}, in {oldest.source_id} ({oldest.short_id}).",
+            1,
+        )
+    for source_id in source_ids[:_SOURCES_SHOWN]:
+        yield from _troubled_source(digest, by_source.get(source_id, []), paused.get(source_id))
+    if rest := source_ids[_SOURCES_SHOWN:]:
+        yield Line(f"and {counted(len(rest), 'more source')}: {listed(rest)}", 1)
+    first = source_ids[0]
+    yield Command(
+        "Next", flags.command("events", subject=by_source[first][0].short_id if first in by_source else first)
+    )
+
+
+def _urgency(event: Event) -> tuple[object, ...]:
+    is_breaking = event.change_class == "breaking"
+    return (
+        not event.is_pausing,
+        event.slo_tier,
+        not event.is_unacknowledged,
+        not is_breaking,
+        event.detected_at,
+    )
+
+
+def _troubled_source(digest: Digest, events: list[Event], pause: SourceStatus | None) -> Iterator[Block]:
+    subject = pause or events[0]
+    since = pause.paused_since if pause and pause.paused_since else min(event.detected_at for event in events)
+    facts = [age(since, digest.generated_at)]
+    if any(event.is_slo_breached for event in events):
+        facts.append("past SLO")
+    if pause and pause.paused_model_count:
+        facts.append(f"{counted(pause.paused_model_count, 'model')} held")
+    tone: Tone = "red" if pause else "yellow"
+    label = "PAUSED" if pause else "OPEN  "
+    yield Line(f"{subject.source_id}: {', '.join(facts)} ({ownership(subject)})", 1, label, tone)
+    for event in events[:_EVENTS_PER_SOURCE]:
+        state = "unacknowledged" if event.is_unacknowledged else f"acknowledged by {event.acknowledged_by}"
+        yield Line(f"{shortened(event.summary)} ({state})", 2, event.short_id)
+    if len(events) > _EVENTS_PER_SOURCE:
+        yield Line(f"and {len(events) - _EVENTS_PER_SOURCE:,} more", 2)
+
+
+def _resolved(digest: Digest) -> Iterator[Block]:
+    resolved = [event for event in digest.events if event.is_resolved]
+    if not resolved:
+        return
+    # The changes that cost someone time come before those that migrated by themselves.
+    resolved.sort(
+        key=lambda event: (event.change_class != "breaking", event.slo_tier, -(event.ttr_minutes or 0))
+    )
+    by_source = grouped(resolved, lambda event: event.source_id)
+    outcomes = Counter(map(outcome, resolved)).most_common()
+    yield Heading(f"Resolved: {', '.join(f'{count:,} {name}' for name, count in outcomes)}")
+    for source_id, (event, *others) in list(by_source.items())[:_SOURCES_SHOWN]:
+        took = f" in {duration(event.ttr_minutes)}" if event.ttr_minutes else ""
+        more = f", and {len(others):,} more" if others else ""
+        yield Line(
+            f"{source_id}: {shortened(event.summary)} ({outcome(event)}{took}){more}", 1, event.short_id
+        )
+    if rest := list(by_source)[_SOURCES_SHOWN:]:
+        yield Line(f"and {counted(len(rest), 'more source')}: {listed(rest)}", 1)
+
+
+def _recovery(digest: Digest) -> Iterator[Block]:
+    if not any(row.resolved or row.open or row.detected for row in digest.mttr):
+        return
+    yield Heading("Time to recover")
+    header = ("Tier", "Days", "Resolved", "MTTR", "p90", "SLO", "Late", "Open", "Oldest")
+    yield Table(header, [_recovery_row(row) for row in digest.mttr])
+    for tier in digest.tiers:
+        if above := [row for row in digest.mttr if row.slo_tier == tier and row.is_above_slo]:
+            windows = " and ".join(str(row.days) for row in above)
+            slo = duration(above[0].slo_minutes)
+            yield Line(
+                f"Tier {tier} MTTR is above its {slo} SLO over {windows} days.", 1, "Warning:", "yellow"
+            )
+    for row in digest.mttr:
+        speeds = []
+        if row.max_ttd_minutes is not None:
+            speeds.append(f"detected within {duration(row.max_ttd_minutes)}")
+        if row.mean_tta_minutes is not None:
+            speeds.append(f"acknowledged in {duration(row.mean_tta_minutes)} on average")
+        if speeds and row.days == digest.days:
+            yield Line(f"Tier {row.slo_tier} changes were {' and '.join(speeds)}.", 1)
+
+
+def _recovery_row(row: Recovery) -> list[str]:
+    return [
+        str(row.slo_tier),
+        str(row.days),
+        f"{row.resolved:,}",
+        duration(row.mean_minutes),
+        duration(row.p90_minutes),
+        duration(row.slo_minutes) if row.slo_minutes else "next workday",
+        f"{row.breaches:,}",
+        f"{row.open:,}",
+        duration(row.oldest_open_minutes),
+    ]
+
+
+def _coverage(digest: Digest) -> Iterator[Block]:
+    if stale := [source.source_id for source in digest.stale_sources]:
+        yield Line(f"{counted(len(stale), 'source')} overdue for a check: {listed(stale)}.", 1, tone="yellow")
+    if missing := [source.source_id for source in digest.sources if source.check_status == "missing"]:
+        yield Line(f"{counted(len(missing), 'source')} with no table: {listed(missing)}.", 1)
+    broken = list(dict.fromkeys(violation.source_id for violation in digest.contracts.errors))
+    yield Line(headline(digest.contracts) + (f" Broken: {listed(broken)}." if broken else ""), 1)
+    for row in digest.other_tiers:
+        if row.detected or row.open:
+            yield Line(
+                f"Tier {row.slo_tier}: {counted(row.detected, 'change')} in "
+                f"{counted(row.changed_sources, 'source')}, {row.auto_migrated:,} auto migrated; "
+                f"{row.open:,} unresolved.",
+                1,
+            )
+    if unowned := digest.unowned_sources:
+        yield Line(f"{counted(len(unowned), 'unowned source')}: {listed(unowned)}.", 1)

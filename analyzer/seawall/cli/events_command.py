@@ -1,0 +1,91 @@
+"""`seawall events`"""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from seawall.analysis.events import EventList, event_filter, read_events, select_events
+from seawall.cli import options
+from seawall.cli.document import Block, Command, Heading, Line, Table
+from seawall.cli.event_detail import describe_event
+from seawall.cli.options import Format, ProjectFlags
+from seawall.cli.phrases import age, counted, outcome, shortened
+from seawall.cli.results import print_result
+from seawall.core.events import Event
+
+
+class Status(str, Enum):
+    open = "open"
+    acknowledged = "acknowledged"
+    resolved = "resolved"
+    unresolved = "unresolved"
+
+
+def events(
+    event: Annotated[
+        str | None,
+        typer.Argument(metavar="[EVENT]", help="An event id or its first characters, or a source id."),
+    ] = None,
+    status: Annotated[
+        Status | None, typer.Option(case_sensitive=False, help="Only events in this state.")
+    ] = None,
+    tiers: Annotated[str, typer.Option(metavar="LIST", help="Only these tiers, such as 1,2.")] = "all",
+    days: Annotated[
+        int | None, typer.Option(min=1, max=options.MAX_DAYS, metavar="N", help="Only the last N days.")
+    ] = None,
+    output: options.FormatOption = Format.table,
+    limit: options.LimitOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """List events, or show one with its timeline and choices."""
+    flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    chosen_tiers = options.parse_tiers(tiers)
+    with flags.open_record() as record:
+        condition = event_filter(
+            record,
+            tiers=chosen_tiers,
+            status=status.value if status else None,
+            detected_since=now - timedelta(days=days) if days else None,
+        )
+        selection = None if event is None else select_events(record, event)
+        if selection:
+            condition += f" and {selection.condition}"
+        found = read_events(record, now, condition, options.row_limit(limit, output))
+
+    source_id = selection.source_id if selection else None
+    if selection and not source_id and found.events:
+        report = describe_event(found.events[0], now, flags)
+    else:
+        report = _report(found, source_id, now, flags)
+    print_result(output, report, Event._fields, found.events)
+
+
+def _report(found: EventList, source_id: str | None, now: datetime, flags: ProjectFlags) -> Iterator[Block]:
+    of_source = f" of {source_id}" if source_id else ""
+    if not found.events:
+        yield Line(f"No events{of_source}.")
+        return
+    yield Heading(f"{counted(found.total, 'event')}{of_source}, unresolved and newest first")
+    header = ["Event", "Age", "Tier", "Status", "Change"]
+    rows = [
+        [
+            event.short_id,
+            age(event.detected_at, now),
+            str(event.slo_tier),
+            outcome(event) + (", pausing" if event.is_pausing else ""),
+            ("" if source_id else f"{event.source_id}: ") + shortened(event.summary),
+        ]
+        for event in found.events
+    ]
+    yield Table(header, rows, wrapping=("Change",))
+    if left_out := found.total - len(found.events):
+        yield Line(f"and {left_out:,} more; add --limit 0 to see them all", 1)
+    if not found.events[0].is_resolved:
+        urgent = next((event for event in found.events if event.is_pausing), found.events[0])
+        yield Command("Next", flags.command("events", urgent.short_id))

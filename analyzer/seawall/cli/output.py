@@ -1,0 +1,80 @@
+"""Writing to the two streams, and the formats that programs read."""
+
+import csv
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, TextIO
+
+# Control characters, and the marks that break a line or turn the text after them around.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def printable(text: str) -> str:
+    """Names and notes come from other people, and must not be able to drive the terminal."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def emit(text: str) -> None:
+    """Print a result."""
+    _write(sys.stdout, text)
+
+
+def tell(message: str) -> None:
+    """Print a message that is no part of the result."""
+    _write(sys.stderr, "\n".join(map(printable, message.split("\n"))) + "\n")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    encoding = stream.encoding or "utf-8"
+    try:
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except BrokenPipeError:
+        # The reader has seen enough. The command goes on, so that its exit code stays true.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def to_json(result: dict[str, Any] | Sequence[Any]) -> str:
+    """One row to a line: quick to write, and easy to grep."""
+    encode = json.JSONEncoder(default=_iso_time).encode
+
+    def laid_out(value: Any, indent: str) -> str:
+        if isinstance(value, list) and value and hasattr(value[0], "_asdict"):
+            return "[\n" + ",\n".join(f"{indent}  {encode(row._asdict())}" for row in value) + f"\n{indent}]"
+        return encode(value._asdict() if hasattr(value, "_asdict") else value)
+
+    if isinstance(result, dict):
+        keys = (f"  {encode(key)}: {laid_out(value, '  ')}" for key, value in result.items())
+        return "{\n" + ",\n".join(keys) + "\n}\n"
+    return laid_out(list(result), "") + "\n"
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(map(_csv_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, datetime):
+        return _iso_time(value)
+    if isinstance(value, list):
+        value = "; ".join(value)
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet would run such a cell as a formula.
+    return ("'" if value.lstrip().startswith(_FORMULA_STARTS) else "") + printable(value)
+
+
+def _iso_time(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds") + "Z"

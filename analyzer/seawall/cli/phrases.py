@@ -1,0 +1,75 @@
+"""The wording that reports share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import TypeVar
+
+from seawall.core.clock import minutes_between
+from seawall.core.contracts import Violation
+from seawall.core.events import Event, SourceStatus
+
+T = TypeVar("T")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], limit: int = 3, total: int | None = None) -> str:
+    """`total` is for a list that was already cut."""
+    shown = names[:limit]
+    left_out = (total or len(names)) - len(shown)
+    return ", ".join(shown) + (f" and {left_out:,} more" if left_out > 0 else "")
+
+
+def shortened(text: str, length: int = 160) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def duration(minutes: float | None) -> str:
+    if minutes is None:
+        return "-"
+    if minutes < 1:
+        return f"{minutes * 60:.0f}s"
+    whole = round(minutes)
+    if whole < 60:
+        return f"{whole}m"
+    days, hours = divmod(whole // 60, 24)
+    parts = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (whole % 60, "m"))
+    return " ".join(f"{count}{unit}" for count, unit in parts if count)
+
+
+def age(since: datetime, now: datetime) -> str:
+    return duration(minutes_between(since, now))
+
+
+def moment(at: datetime) -> str:
+    return f"{at:%Y-%m-%d %H:%M} UTC"
+
+
+def ownership(subject: Event | SourceStatus) -> str:
+    return ", ".join(filter(None, (f"Tier {subject.slo_tier}", subject.owner or "unowned", subject.contact)))
+
+
+def outcome(event: Event) -> str:
+    """Where an event stands, in a word or two."""
+    return (event.resolution or event.status).replace("_", " ")
+
+
+def describe_violation(violation: Violation) -> str:
+    column = violation.column_name
+    expected, actual = shortened(violation.expected or "", 100), shortened(violation.actual or "", 100)
+    return {
+        "missing_table": f"{expected}: {actual}",
+        "missing_column": f"{column} is missing" + (f" (expected {expected})" if expected else ""),
+        "type_mismatch": f"{column} is {actual}, expected {expected}",
+        "nullability": f"{column} must not be null: {actual}",
+        "unexpected_column": f"{column} ({actual}) is not in the contract",
+    }[violation.kind]
+
+
+def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

@@ -1,0 +1,136 @@
+"""`seawall ack` and `seawall resolve`"""
+
+import getpass
+import os
+from collections.abc import Iterator
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from seawall.analysis.responses import Action, Response, respond
+from seawall.cli import options
+from seawall.cli.document import Block, Command, Line, to_terminal
+from seawall.cli.options import ProjectFlags
+from seawall.cli.output import emit
+from seawall.cli.phrases import counted, describe_violation, listed, moment, outcome, shortened
+from seawall.core.contracts import Violation
+from seawall.core.errors import InputError
+from seawall.core.events import Event
+
+_LINES_SHOWN = 10
+
+
+class Resolution(str, Enum):
+    accepted = "accepted"
+
+
+EventArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="EVENT",
+        help="An event id, its first characters, or a source id for all its unresolved events.",
+    ),
+]
+NoteOption = Annotated[
+    str | None, typer.Option("--note", "--reason", metavar="TEXT", help="Why, for the record.")
+]
+ByOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Who is acting. By default SEAWALL_USER, else your login.")
+]
+
+
+def ack(
+    event: EventArgument,
+    note: NoteOption = None,
+    by: ByOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Say that someone is on an event.
+
+    A pause stays in place. A change that neither breaks nor pauses is accepted as well.
+    """
+    _respond("ack", event, note, by, ProjectFlags(project_dir, profiles_dir, profile, target))
+
+
+def resolve(
+    event: EventArgument,
+    resolution: Annotated[
+        Resolution, typer.Option("--as", case_sensitive=False, help="How it is resolved.")
+    ] = Resolution.accepted,
+    note: NoteOption = None,
+    by: ByOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Accept a change, and resume the models that it paused.
+
+    Later changes are measured from the accepted schema.
+    """
+    _respond("resolve", event, note, by, ProjectFlags(project_dir, profiles_dir, profile, target))
+
+
+def _respond(action: Action, reference: str, note: str | None, by: str | None, flags: ProjectFlags) -> None:
+    now, actor = options.now(), by or os.environ.get("SEAWALL_USER") or _login_name()
+    with flags.open_record(writable=True) as record:
+        response = respond(record, reference, action, by=actor, note=note or None, now=now)
+    emit(to_terminal(_report(response, flags)))
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise InputError("This process has no user name to record. Pass --by, or set SEAWALL_USER.") from None
+
+
+def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
+    source_id, accepted = response.source_id, set(response.accepted)
+    lines = [
+        *(_done("Accepted", event) for event in response.accepted),
+        *(_done("Acknowledged", event) for event in response.acknowledged if event not in accepted),
+        *map(_already_done, response.untouched),
+    ]
+    yield from lines[:_LINES_SHOWN] or [Line(f"{source_id} has no unresolved events. Nothing was changed.")]
+    if len(lines) > _LINES_SHOWN:
+        yield Line(f"and {len(lines) - _LINES_SHOWN:,} more")
+
+    if pausing := [event.short_id for event in response.still_pausing]:
+        yield Line(f"{source_id} stays paused by {listed(pausing)}.", tone="yellow")
+        subject = pausing[0] if len(pausing) == 1 else source_id
+        yield Command("To accept and resume", flags.command("resolve", subject=subject))
+    elif any(event.is_pausing for event in accepted):
+        yield Line(f"{source_id} is no longer paused. Its models build on the next dbt run.", tone="green")
+    if response.violations:
+        yield from _how_to_bump(response.violations)
+
+
+def _done(verb: str, event: Event) -> Line:
+    return Line(f"{event.short_id} in {event.source_id}: {shortened(event.summary)}", label=verb, tone="bold")
+
+
+def _already_done(event: Event) -> Line:
+    if event.resolved_at:
+        what, who, when = f"resolved ({outcome(event)})", event.resolved_by, event.resolved_at
+    else:
+        what, who, when = "acknowledged", event.acknowledged_by, event.acknowledged_at or event.detected_at
+    return Line(f"{event.short_id} was already {what} by {who} at {moment(when)}. It was left as it is.")
+
+
+def _how_to_bump(violations: list[Violation]) -> Iterator[Block]:
+    first = violations[0]
+    yield Line("")
+    yield Line(f"Contract {first.contract_version} still disagrees with the table:")
+    for violation in violations[:_LINES_SHOWN]:
+        yield Line(describe_violation(violation), 1)
+    if len(violations) > _LINES_SHOWN:
+        yield Line(f"and {counted(len(violations) - _LINES_SHOWN, 'more violation')}", 1)
+    yield Line(
+        f"To bump it, edit the columns of {first.source_id} in {first.defined_in}, "
+        f"raise contract_version above {first.contract_version}, and run dbt build."
+    )

@@ -1,0 +1,99 @@
+"""`seawall status`"""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+
+from seawall.analysis.status import read_statuses
+from seawall.cli import options
+from seawall.cli.document import Block, Command, Heading, Line, Table
+from seawall.cli.options import Format, ProjectFlags
+from seawall.cli.phrases import age, counted, grouped, listed, ownership, shortened
+from seawall.cli.results import print_result
+from seawall.core.events import SourceStatus
+
+_DETAILS_SHOWN = 10
+
+
+def status(
+    output: options.FormatOption = Format.table,
+    limit: options.LimitOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Show which sources are paused, and their last checks."""
+    flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    with flags.open_record() as record:
+        sources = read_statuses(record, now)
+    shown = sources[: options.row_limit(limit, output)]
+    print_result(output, _report(sources, shown, now, flags), SourceStatus._fields, shown)
+
+
+def _report(
+    sources: list[SourceStatus], shown: list[SourceStatus], now: datetime, flags: ProjectFlags
+) -> Iterator[Block]:
+    if not sources:
+        yield Line("No source is watched. Declare a source in the dbt project, and run dbt build.")
+        return
+    states = Counter(source.pipeline_status for source in sources)
+    by_state = ", ".join(f"{count:,} {state}" for state, count in states.items())
+    overdue = sum(source.is_overdue for source in sources)
+    yield Line(
+        f"{counted(len(sources), 'source')}: {by_state}."
+        + (f" {overdue:,} overdue for a check." if overdue else ""),
+        tone="bold",
+    )
+    yield from _pauses([source for source in sources if source.is_paused], now, flags)
+    yield from _unchecked([source for source in sources if source.check_status != "checked"])
+
+    yield Heading("Sources")
+    header = ("Source", "Tier", "Status", "Open", "Last check", "Owner")
+    yield Table(header, [_row(source, now) for source in shown], wrapping=("Owner", "Last check"))
+    if left_out := len(sources) - len(shown):
+        yield Command(f"And {left_out:,} more", flags.command("status", "--limit", "0"))
+
+
+def _pauses(paused: list[SourceStatus], now: datetime, flags: ProjectFlags) -> Iterator[Block]:
+    if not paused:
+        return
+    yield Heading("Paused")
+    for source in paused[:_DETAILS_SHOWN]:
+        since = f" for {age(source.paused_since, now)}" if source.paused_since else ""
+        cause = f"{since}, by {counted(source.pausing_events, 'event')}"
+        yield Line(f"({ownership(source)}){cause}", 1, source.source_id, "red")
+        if count := source.paused_model_count:
+            yield Line(f"Holds {counted(count, 'model')}: {listed(source.paused_models, 5, count)}", 2)
+        if source.serving_views:
+            yield Line(f"Views that still serve the changed data: {listed(source.serving_views, 5)}", 2)
+    if len(paused) > _DETAILS_SHOWN:
+        yield Line(f"and {len(paused) - _DETAILS_SHOWN:,} more", 1)
+    yield Command("Next", flags.command("events", subject=paused[0].source_id))
+
+
+def _unchecked(sources: list[SourceStatus]) -> Iterator[Block]:
+    if not sources:
+        return
+    yield Heading("Missing or not checked")
+    by_reason = list(grouped(sources, lambda source: source.check_detail or source.check_status).items())
+    for reason, group in by_reason[:_DETAILS_SHOWN]:
+        yield Line(f"{listed([source.source_id for source in group])}: {shortened(reason, 300)}", 1)
+    if left_out := sum(len(group) for _, group in by_reason[_DETAILS_SHOWN:]):
+        yield Line(f"and {left_out:,} more", 1)
+
+
+def _row(source: SourceStatus, now: datetime) -> list[str]:
+    last_check = f"{age(source.last_checked_at, now)} ago" if source.last_checked_at else "never"
+    if source.check_status != "checked":
+        last_check += f", {source.check_status.replace('_', ' ')}"
+    elif source.is_overdue:
+        last_check += ", overdue"
+    return [
+        source.source_id,
+        str(source.slo_tier),
+        source.pipeline_status,
+        str(source.open_events or "-"),
+        last_check,
+        source.owner or "unowned",
+    ]

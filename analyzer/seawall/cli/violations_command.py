@@ -1,0 +1,101 @@
+"""`seawall violations`"""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from seawall.analysis.registry import read_registry
+from seawall.analysis.violations import ContractReport, Unchecked, check_contracts
+from seawall.cli import options
+from seawall.cli.document import Block, Command, Heading, Line
+from seawall.cli.options import Format, ProjectFlags
+from seawall.cli.output import tell
+from seawall.cli.phrases import counted, describe_violation, grouped, listed
+from seawall.cli.results import print_result
+from seawall.core.contracts import Violation
+from seawall.core.errors import CouldNotCheck, InputError
+
+_MESSAGES_SHOWN = 20
+
+
+def violations(
+    schema_only: Annotated[
+        bool, typer.Option("--schema-only", help="Read only the catalog; do not look for nulls in the data.")
+    ] = False,
+    output: options.FormatOption = Format.table,
+    limit: options.LimitOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Compare each contract with the live table.
+
+    Exits 1 on a violation, 2 on a fault in a contract or the registry, and 3 if a table could not be checked.
+    """
+    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
+    with flags.open_record() as record:
+        report = check_contracts(record, read_registry(record), scan_data=not schema_only)
+
+    shown = report.violations[: options.row_limit(limit, output)]
+    print_result(output, _report(report, shown, flags), Violation._fields, shown)
+    if not report.contract_count:
+        tell(
+            "To give a dbt source a contract, list its columns and set config.meta.seawall.contract_version."
+        )
+    tell_what_went_unchecked(report)
+
+    if report.problems:
+        raise typer.Exit(InputError.exit_code)
+    if report.errors:
+        raise typer.Exit(1)
+    if report.unchecked:
+        raise typer.Exit(CouldNotCheck.exit_code)
+
+
+def tell_what_went_unchecked(report: ContractReport, problem_label: str = "Error") -> None:
+    messages = [
+        f"Could not check {listed([_subject(entry) for entry in entries])}: {reason}."
+        for reason, entries in grouped(report.unchecked, lambda entry: entry.reason).items()
+    ]
+    for group in (messages, [f"{problem_label}: {problem}" for problem in dict.fromkeys(report.problems)]):
+        for message in group[:_MESSAGES_SHOWN]:
+            tell(message)
+        if len(group) > _MESSAGES_SHOWN:
+            tell(f"and {len(group) - _MESSAGES_SHOWN:,} more")
+
+
+def _subject(entry: Unchecked) -> str:
+    return f"{entry.source_id} column {entry.column_name}" if entry.column_name else entry.source_id
+
+
+def headline(report: ContractReport) -> str:
+    if not report.contract_count:
+        return "No source has a contract yet, so nothing was compared."
+    broken = {violation.source_id for violation in report.errors}
+    unchecked = {entry.source_id for entry in report.unchecked} - broken
+    warnings = len(report.violations) - len(report.errors)
+    parts = [f"{report.contract_count - len(broken) - len(unchecked):,} met"]
+    if broken:
+        parts.insert(0, f"{len(broken):,} broken ({counted(len(report.errors), 'violation')})")
+    if unchecked:
+        parts.append(f"{len(unchecked):,} could not be checked")
+    if warnings:
+        parts.append(counted(warnings, "warning"))
+    return f"{counted(report.contract_count, 'contract')}: {', '.join(parts)}."
+
+
+def _report(report: ContractReport, shown: list[Violation], flags: ProjectFlags) -> Iterator[Block]:
+    is_clean = report.contract_count and not (report.errors or report.unchecked or report.problems)
+    yield Line(headline(report), tone="green" if is_clean else "bold")
+    for source_id, found in grouped(shown, lambda violation: violation.source_id).items():
+        first, owner = found[0], found[0].owner or "unowned"
+        yield Heading(f"{source_id} (contract {first.contract_version}, Tier {first.slo_tier}, {owner})")
+        for violation in found:
+            is_error = violation.severity == "error"
+            label = violation.severity.ljust(len("warning"))
+            yield Line(describe_violation(violation), 1, label, "red" if is_error else "yellow")
+    if left_out := len(report.violations) - len(shown):
+        yield Line("")
+        yield Command(f"And {left_out:,} more", flags.command("violations", "--limit", "0"))
