@@ -19,6 +19,7 @@ on-run-start:
 models:
   seawall:
     +schema: seawall
+    +post-hook: "{{ seawall.keep_as_view() }}"
 
 seeds:
   seawall:

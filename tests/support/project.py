@@ -57,7 +57,7 @@ class Project:
         self.set_target(TARGET_NAME)
         # Tables, because on Postgres a view blocks the very ALTERs that the tests make.
         hook = {"+pre-hook": GATE} if gate else {}
-        self.configure(models={"+materialized": "table", **hook}, snapshots=hook)
+        self.configure(models={PROJECT_NAME: {"+materialized": "table"}, **hook}, snapshots=hook)
         if install:
             copy_dbt_package(path / "dbt_packages" / "seawall")
 

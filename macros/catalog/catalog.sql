@@ -1,0 +1,20 @@
+{# What each warehouse's reader gives: a row per column, and a row with no table for each schema that can be seen.
+   `problem` is 'no_access' for a table that exists and cannot be read. #}
+{% macro catalog_columns() %}
+    {% do return("database_name text, schema_name text, table_name text, table_identity text, problem text,
+        detail text, column_name text, column_number integer, data_type text, is_nullable boolean") %}
+{% endmacro %}
+
+
+{# Statements that copy the catalog of the sources' schemas into the scratch table. #}
+{% macro read_catalog_sql(sources) %}
+    {% set schemas = {} %}
+    {% for source in sources if not source.external_location %}
+        {% do schemas.setdefault(source.database_name, {}).update({source.schema_name: true}) %}
+    {% endfor %}
+    {% set statements = [] %}
+    {% for query in adapter.dispatch("catalog_queries", "seawall")(schemas, sources) %}
+        {% do statements.append("insert into " ~ seawall.scratch_relation("catalog") ~ " " ~ query) %}
+    {% endfor %}
+    {% do return(statements) %}
+{% endmacro %}

@@ -1,0 +1,60 @@
+{# Names come from other people's tables, so control characters are kept off the terminal. #}
+{% macro printable(text) %} {% do return(modules.re.sub("[\\x00-\\x09\\x0b-\\x1f\\x7f-\\x9f]", "?", text)) %} {% endmacro %}
+
+
+{% macro say(message) %} {% do log("Seawall: " ~ seawall.printable(message), info=true) %} {% endmacro %}
+
+
+{# Not exceptions.warn(): under --warn-error that would abort the run, and one bad source would stop the others. #}
+{% macro warn(message) %} {% do seawall.say("WARNING: " ~ message) %} {% endmacro %}
+
+
+{% macro counted(count, noun) %} {% do return(count | int ~ " " ~ noun ~ ("" if count == 1 else "s")) %} {% endmacro %}
+
+
+{% macro abridged(names, most=5) %}
+    {% set rest = names | length - most %}
+    {% do return(names[:most] | join(", ") ~ (" and " ~ rest ~ " more" if rest > 0 else "")) %}
+{% endmacro %}
+
+
+{% macro announce(verdict) %}
+    {% set unchecked = verdict.warnings | selectattr("topic", "eq", "not_checked") | list %}
+    {% set totals = verdict.outcomes[0] if verdict.outcomes else {"new_count": 0, "ended_count": 0} %}
+    {% set lines = [
+        "checked " ~ seawall.counted(seawall.declared_sources() | length - unchecked | length, "source") ~ ", "
+        ~ (seawall.counted(totals.new_count, "new change") if totals.new_count else "no new change")
+        ~ (", " ~ totals.ended_count | int ~ " resolved" if totals.ended_count else "")
+        ~ (", " ~ seawall.counted(verdict.pauses | length, "source") ~ " paused" if verdict.pauses else "")
+    ] %}
+    {% for outcome in verdict.outcomes %}
+        {% do lines.append("  " ~ outcome.event_id[:8] ~ "  " ~ outcome.source_id ~ ": " ~ outcome.summary ~ " [" ~ outcome.result ~ "]") %}
+    {% endfor %}
+    {% set unlisted = (totals.new_count + totals.ended_count) | int - verdict.outcomes | length %}
+    {% if unlisted %} {% do lines.append("  and " ~ unlisted ~ " more in drift_events") %} {% endif %}
+    {% do seawall.say(lines | join("\n")) %}
+
+    {% for source_id in (verdict.pauses | list)[:10] %}
+        {% set reach = seawall.pause_reach(source_id) %}
+        {% do seawall.say(
+            source_id ~ " is paused, which holds " ~ seawall.counted(reach.models | length, "model") ~ "."
+            ~ (" These views still serve the changed table: " ~ seawall.abridged(reach.serving_views) ~ "." if reach.serving_views else "")
+        ) %}
+    {% endfor %}
+    {% do seawall.announce_warnings(verdict.warnings) %}
+    {% do seawall.warn_if_ungated(verdict) %}
+{% endmacro %}
+
+
+{% macro announce_warnings(warnings) %}
+    {% set entries = warnings | selectattr("topic", "eq", "entry") | list %}
+    {% for entry in entries[:20] %} {% do seawall.warn(entry.message) %} {% endfor %}
+    {% if entries[20:] %} {% do seawall.warn(entries[20:] | length ~ " more sources have problems: see source_registry.") %} {% endif %}
+
+    {% set unchecked = warnings | selectattr("topic", "eq", "not_checked") | groupby("message", case_sensitive=true) %}
+    {% for reason, rows in unchecked[:20] %}
+        {% do seawall.warn("not checked: " ~ seawall.abridged(rows | map(attribute="source_id") | list) ~ " (" ~ reason ~ ").") %}
+    {% endfor %}
+    {% set missing = warnings | selectattr("topic", "eq", "missing") | map(attribute="source_id") | list %}
+    {% if missing %} {% do seawall.say("no table found for " ~ seawall.abridged(missing) ~ ".") %} {% endif %}
+{% endmacro %}

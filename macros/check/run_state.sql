@@ -1,0 +1,62 @@
+{# What the hook tells the gate. `graph` is the one object that every node of an invocation shares, so the gate
+   needs no query and can never see an earlier run's verdict. #}
+{% macro run_state() %}
+    {% if graph.get("seawall", {}).get("invocation_id") != invocation_id %}
+        {% do graph.update({"seawall": {"invocation_id": invocation_id}}) %}
+    {% endif %}
+    {% do return(graph.seawall) %}
+{% endmacro %}
+
+
+{% macro is_recording_target() %}
+    {% set targets = var("seawall_targets", none) %}
+    {% if targets is none %} {% do return(true) %} {% endif %}
+    {% set names = modules.re.findall("[^][,'\"\\s]+", targets) if targets is string else targets %}
+    {% if names is not iterable %}
+        {% do seawall.fail("The var seawall_targets is " ~ targets ~ ". Write a list of target names, such as [prod].") %}
+    {% endif %}
+    {% do return(target.name in names | map("string") | list) %}
+{% endmacro %}
+
+
+{# Whether this invocation checks and pauses. Hooks also run under commands that build nothing. #}
+{% macro is_active() %}
+    {% set state = seawall.run_state() %}
+    {% if "is_active" not in state %}
+        {% set builds = flags.WHICH in ["build", "run", "snapshot", "run-operation"] and not flags.EMPTY %}
+        {% do state.update({"is_active": builds and seawall.is_recording_target()}) %}
+    {% endif %}
+    {% do return(state.is_active) %}
+{% endmacro %}
+
+
+{% macro require_supported_adapter() %}
+    {% if adapter.type() not in ["duckdb", "postgres", "snowflake"] %}
+        {% do seawall.fail(
+            "The " ~ adapter.type() ~ " adapter of target '" ~ target.name ~ "' is not supported; Seawall runs on DuckDB,"
+            ~ " Postgres and Snowflake. To switch it off for this target, list only the others in dbt_project.yml:"
+            ~ " vars: {seawall_targets: [prod]}, or [] for none."
+        ) %}
+    {% endif %}
+{% endmacro %}
+
+
+{# The time as a naive UTC datetime, or none when SEAWALL_NOW is not set. #}
+{% macro pinned_now() %}
+    {% set text = env_var("SEAWALL_NOW", "") | trim %}
+    {% if not text %} {% do return(none) %} {% endif %}
+    {% set moment = try_or_compiler_error(
+        "Seawall: SEAWALL_NOW is '" ~ text ~ "', which is not an ISO 8601 time. Write it like 2026-03-02T09:00:00Z.",
+        modules.datetime.datetime.fromisoformat,
+        modules.re.sub("[Zz]$", "+00:00", text),
+    ) %}
+    {% do return(moment.astimezone(modules.pytz.utc).replace(tzinfo=none) if moment.tzinfo else moment) %}
+{% endmacro %}
+
+
+{% macro now() %}
+    {% do return(seawall.pinned_now() or modules.datetime.datetime.now(modules.pytz.utc).replace(tzinfo=none)) %}
+{% endmacro %}
+
+
+{% macro fail(message) %} {% do exceptions.raise_compiler_error("Seawall: " ~ message) %} {% endmacro %}

@@ -1,0 +1,76 @@
+{# What the gate and the run's messages need:
+   pauses      {source id: the events that pause it}
+   held        {model's unique id: ids of the paused sources upstream of it}
+   outcomes    the events that `revision` opened or ended
+   warnings    sources with a bad entry, or that are missing or not checked #}
+{% macro read_verdict(revision=none) %}
+    {% set log = seawall.log_relations() %}
+    {% set query %}
+        with
+            {{ seawall.open_record_ctes() }},
+            latest_tables as (select * from ({{ seawall.by_recency(log.tables) }}) as ranked where recency = 1)
+
+        {% set definition = "topic text, source_id text, event_id text, message text, hint text, owner text, contact text, runbook text" %}
+        select
+            {{ seawall.select_list(definition, {
+                "topic": "'pause'", "source_id": "open_events.source_id", "event_id": "event_id", "message": "summary", "hint": "hint"
+            }, "current_sources", ["owner", "contact", "runbook"]) }}
+        from open_events
+        inner join current_sources on open_events.source_id = current_sources.source_id
+        where pausing_kind is not null
+        union all
+        select
+            {{ seawall.select_list(definition, {
+                "topic": "'entry'",
+                "source_id": "source_id",
+                "message": "coalesce(problems || ' Until then, every change to this source pauses its models.', notice)",
+            }) }}
+        from current_sources
+        where problems is not null or notice is not null
+        union all
+        select
+            {{ seawall.select_list(definition, {
+                "topic": "case when " ~ seawall.is_good_look("latest_tables") ~ " then 'missing' else 'not_checked' end",
+                "source_id": "source_id",
+                "message": "detail",
+            }) }}
+        from latest_tables
+        where state <> 'unwatched' and not (is_visible and state = 'present')
+        order by 1, 2, 4
+    {% endset %}
+    {% set rows = seawall.fetch(query) %}
+
+    {% set verdict = {"pauses": {}, "warnings": rows | rejectattr("topic", "eq", "pause") | list} %}
+    {% for row in rows if row.topic == "pause" %} {% do verdict.pauses.setdefault(row.source_id, []).append(row) %} {% endfor %}
+    {% do verdict.update({
+        "held": seawall.downstream_of(verdict.pauses),
+        "outcomes": seawall.read_outcomes() if revision else [],
+    }) %}
+    {% do return(verdict) %}
+{% endmacro %}
+
+
+{# The first of this check's outcomes, gravest first. Each row carries the totals. #}
+{% macro read_outcomes() %}
+    {% set query %}
+        select
+            outcomes.is_new,
+            coalesce(outcomes.source_id, ended.source_id) as source_id,
+            outcomes.event_id,
+            coalesce(outcomes.action, outcomes.resolution) as result,
+            case
+                when outcomes.is_new
+                then {{ seawall.event_summary("outcomes", "kinds.change_type") }}
+                else {{ seawall.event_summary("ended", "kinds.change_type") }}
+            end as summary,
+            sum(case when outcomes.is_new then 1 else 0 end) over () as new_count,
+            sum(case when outcomes.is_new then 0 else 1 end) over () as ended_count
+        from {{ seawall.scratch_relation("outcomes") }} as outcomes
+        left join {{ seawall.log_relation("events") }} as ended on not outcomes.is_new and outcomes.event_id = ended.event_id
+        inner join
+            ({{ seawall.rule_change_kinds() }}) as kinds on coalesce(outcomes.change_kind, ended.change_kind) = kinds.change_kind
+        order by case outcomes.action when 'pause_and_alert' then 1 when 'alert_continue' then 2 else 3 end, 2, 5
+        limit 20
+    {% endset %}
+    {% do return(seawall.fetch(query)) %}
+{% endmacro %}

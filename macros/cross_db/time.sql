@@ -1,0 +1,43 @@
+{# Every timestamp is UTC without a zone, so no session setting can move it. #}
+{% macro timestamp_literal(moment) -%}
+    cast('{{ moment.strftime("%Y-%m-%d %H:%M:%S.%f") }}' as {{ seawall.sql_type("timestamp") }})
+{%- endmacro %}
+
+
+{% macro warehouse_now() %} {% do return(adapter.dispatch("warehouse_now", "seawall")()) %} {% endmacro %}
+
+{% macro default__warehouse_now() -%} (now() at time zone 'UTC') {%- endmacro %}
+
+{% macro snowflake__warehouse_now() -%} sysdate() {%- endmacro %}
+
+
+{# Not datediff('minute'), which counts the boundaries crossed. #}
+{% macro minutes_between(earlier, later) -%}
+    cast({{ adapter.dispatch("seconds_between", "seawall")(earlier, later) }} as double precision) / 60
+{%- endmacro %}
+
+{% macro default__seconds_between(earlier, later) -%}
+    extract(epoch from {{ later }} - {{ earlier }})
+{%- endmacro %}
+
+{% macro snowflake__seconds_between(earlier, later) -%}
+    datediff('millisecond', {{ earlier }}, {{ later }}) / 1000
+{%- endmacro %}
+
+
+{% macro add_minutes(moment, minutes) %}
+    {% do return(adapter.dispatch("add_seconds", "seawall")(moment, "cast((" ~ minutes ~ ") * 60 as bigint)")) %}
+{% endmacro %}
+
+{% macro default__add_seconds(moment, seconds) -%}
+    ({{ moment }} + {{ seconds }} * interval '1 second')
+{%- endmacro %}
+
+{% macro snowflake__add_seconds(moment, seconds) -%} dateadd('second', {{ seconds }}, {{ moment }}) {%- endmacro %}
+
+
+{% macro iso_weekday(moment) %} {% do return(adapter.dispatch("iso_weekday", "seawall")(moment)) %} {% endmacro %}
+
+{% macro default__iso_weekday(moment) -%} extract(isodow from {{ moment }}) {%- endmacro %}
+
+{% macro snowflake__iso_weekday(moment) -%} dayofweekiso({{ moment }}) {%- endmacro %}

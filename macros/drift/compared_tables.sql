@@ -1,0 +1,55 @@
+{# One row per source whose table or registry entry changed in `revision`: what to compare with what. #}
+{% macro compared_tables(logged_tables, logged_sources, sources, revision) %}
+    with
+        ranked_tables as ({{ seawall.by_recency(logged_tables) }}),
+
+        ranked_entries as ({{ seawall.by_recency(logged_sources) }})
+
+    select
+        latest.source_id,
+        sources.slo_tier,
+        sources.ignore_pattern,
+        latest.state,
+        latest.detail,
+        latest.state is distinct from earlier.state as has_new_state,
+        coalesce(earlier.fingerprint, latest.fingerprint) as old_fingerprint,
+        latest.fingerprint as new_fingerprint,
+        earlier.fingerprint is null as is_first_sight,
+        coalesce(earlier.table_identity = latest.table_identity, false) as has_column_identity,
+        case when latest.revision = {{ revision }} then latest.last_checked_at end as last_unchanged_at,
+        sources.contract_id,
+        sources.contract_version,
+        sources.allows_additional_fields,
+        earlier_entry.contract_id as previous_contract_id
+    from ranked_tables as latest
+    inner join ranked_entries as entry on latest.source_id = entry.source_id and entry.recency = 1
+    left join
+        ranked_tables as earlier
+        on latest.source_id = earlier.source_id
+        and earlier.recency = case when latest.revision = {{ revision }} then 2 else 1 end
+    left join
+        ranked_entries as earlier_entry
+        on entry.source_id = earlier_entry.source_id
+        and earlier_entry.recency = case when entry.revision = {{ revision }} then 2 else 1 end
+    left join {{ sources }} as sources on latest.source_id = sources.source_id
+    where latest.recency = 1 and (latest.revision = {{ revision }} or entry.revision = {{ revision }})
+{% endmacro %}
+
+
+{# The watched columns of one side, "old" or "new", of each comparison. #}
+{% macro compared_columns(compared, logged_columns, side) %}
+    select
+        compared.source_id,
+        logged.column_name,
+        coalesce(logged.parent_name, '') as parent_name,
+        logged.column_number,
+        logged.data_type,
+        logged.is_nullable,
+        case when compared.has_column_identity and logged.parent_name is null then logged.column_number end as column_identity,
+        {{ seawall.matches_pattern("lower(logged.column_name)", "compared.ignore_pattern") }} as is_ignored
+    from {{ compared }} as compared
+    inner join
+        {{ logged_columns }} as logged
+        on compared.source_id = logged.source_id
+        and compared.{{ side }}_fingerprint = logged.fingerprint
+{% endmacro %}

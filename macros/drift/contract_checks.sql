@@ -1,0 +1,109 @@
+{# Each contract in force beside the live table: one row per field, and one per column that it does not list.
+   Names match exactly, else without case where that is unambiguous. #}
+{% macro contract_checks(compared, logged_fields, new_columns) %}
+    with
+        contracted as (select * from {{ compared }} where contract_id is not null and new_fingerprint is not null),
+
+        promises as (
+            select
+                contracted.source_id,
+                fields.field_name,
+                fields.parent_name,
+                fields.data_type,
+                not fields.is_nullable as is_required,
+                contracted.is_first_sight or earlier.field_name is null as is_new_promise,
+                count(*) over (partition by contracted.source_id, lower(fields.field_name)) as namesakes
+            from contracted
+            inner join {{ logged_fields }} as fields on contracted.contract_id = fields.contract_id
+            left join
+                {{ logged_fields }} as earlier
+                on contracted.previous_contract_id = earlier.contract_id
+                and fields.field_name = earlier.field_name
+                and coalesce(fields.data_type, '') = coalesce(earlier.data_type, '')
+        ),
+
+        delivered as (
+            select *, count(*) over (partition by source_id, lower(column_name)) as namesakes
+            from {{ new_columns }}
+            where source_id in (select source_id from contracted)
+        ),
+
+        contract_types as (select data_type from promises union all select data_type from delivered),
+
+        contract_type_attributes as ({{ seawall.type_attributes("contract_types") }}),
+
+        delivered_parents as (select distinct source_id, lower(parent_name) as parent_key from delivered),
+
+        promised_parents as (select distinct source_id, lower(coalesce(parent_name, '')) as parent_key from promises),
+
+        field_checks as (
+            select
+                promises.source_id,
+                promises.field_name,
+                delivered.column_name,
+                promises.data_type as promised_type,
+                delivered.data_type as actual_type,
+                promises.is_required,
+                promises.is_new_promise,
+                case
+                    when delivered.column_name is null
+                    then 'missing_column'
+                    when promises.data_type is not null and not {{ seawall.type_matches("declared", "actual") }}
+                    then case when declared.is_known then 'type_mismatch' else 'unknown_type' end
+                end as violation
+            from promises
+            left join
+                delivered
+                on promises.source_id = delivered.source_id
+                and lower(promises.field_name) = lower(delivered.column_name)
+                and (promises.field_name = delivered.column_name or promises.namesakes + delivered.namesakes = 2)
+            left join contract_type_attributes as declared on promises.data_type = declared.data_type
+            left join contract_type_attributes as actual on delivered.data_type = actual.data_type
+            {# A nested field can be checked only where the catalog shows its parent's fields. #}
+            inner join
+                delivered_parents
+                on promises.source_id = delivered_parents.source_id
+                and lower(coalesce(promises.parent_name, '')) = delivered_parents.parent_key
+        )
+
+    select *
+    from field_checks
+
+    union all
+
+    select
+        delivered.source_id,
+        null,
+        delivered.column_name,
+        null,
+        delivered.data_type,
+        false,
+        contracted.is_first_sight or contracted.contract_id is distinct from contracted.previous_contract_id,
+        case when not contracted.allows_additional_fields then 'unexpected_column' end
+    from delivered
+    inner join contracted on delivered.source_id = contracted.source_id
+    inner join
+        promised_parents
+        on delivered.source_id = promised_parents.source_id
+        and lower(delivered.parent_name) = promised_parents.parent_key
+    where
+        not delivered.is_ignored
+        and not exists (
+            select 1
+            from field_checks
+            where field_checks.source_id = delivered.source_id and field_checks.column_name = delivered.column_name
+        )
+{% endmacro %}
+
+
+{# What any contract version of each compared source has ever promised about a column. #}
+{% macro past_promises(compared, logged_contracts, logged_fields) %}
+    select
+        contracts.source_id,
+        lower(fields.field_name) as field_key,
+        max(case when fields.is_nullable then 0 else 1 end) = 1 as was_required
+    from {{ logged_contracts }} as contracts
+    inner join {{ logged_fields }} as fields on contracts.contract_id = fields.contract_id
+    where contracts.source_id in (select source_id from {{ compared }} where contract_id is not null)
+    group by contracts.source_id, lower(fields.field_name)
+{% endmacro %}

@@ -1,0 +1,116 @@
+{# Each watched source as the catalog shows it now. A name is matched exactly, else without case where that
+   leaves one table. #}
+{% macro observed_tables(sources, catalog) %}
+    with
+        {# The catalog lists a file under its location, with no database or schema. #}
+        wanted as (
+            select
+                source_id,
+                case when external_location is null then database_name else '' end as database_name,
+                case when external_location is null then schema_name else '' end as schema_name,
+                coalesce(external_location, table_name) as table_name
+            from {{ sources }}
+        ),
+
+        catalog_tables as (
+            select
+                database_name,
+                schema_name,
+                table_name,
+                max(table_identity) as table_identity,
+                max(problem) as problem,
+                max(detail) as detail,
+                md5(
+                    coalesce(
+                        {{ seawall.ordered_concat(
+                            "cast(column_number as text) || ':' || cast(length(column_name) as text) || ':' || column_name"
+                            ~ " || data_type || case when is_nullable then '?' else '!' end",
+                            "column_number",
+                        ) }},
+                        ''
+                    )
+                ) as fingerprint
+            from {{ catalog }}
+            where table_name is not null
+            group by database_name, schema_name, table_name
+        ),
+
+        visible_schemas as (select distinct lower(database_name) as database_key, lower(schema_name) as schema_key from {{ catalog }}),
+
+        name_matches as (
+            select
+                sources.source_id,
+                found.*,
+                found.schema_name = sources.schema_name and found.table_name = sources.table_name as is_exact,
+                count(*) over (partition by sources.source_id) as match_count
+            from wanted as sources
+            inner join
+                catalog_tables as found
+                on lower(sources.database_name) = lower(found.database_name)
+                and lower(sources.schema_name) = lower(found.schema_name)
+                and lower(sources.table_name) = lower(found.table_name)
+        )
+
+    select
+        sources.source_id,
+        visible_schemas.schema_key is not null as is_visible,
+        case when found.source_id is null then 'missing' else coalesce(found.problem, 'present') end as state,
+        case
+            when visible_schemas.schema_key is null
+            then 'schema ' || sources.database_name || '.' || sources.schema_name || ' does not exist or this role cannot see it'
+            when found.source_id is null
+            then
+                coalesce(nullif(sources.schema_name, '') || '.', '') || sources.table_name || ' does not exist'
+                {{ "|| ' or this role is not authorised to see it'" if seawall.dialect() == "snowflake" }}
+            else found.detail
+        end as detail,
+        found.database_name,
+        found.schema_name,
+        found.table_name,
+        case when found.problem is null then found.table_identity end as table_identity,
+        case when found.problem is null then found.fingerprint end as fingerprint
+    from wanted as sources
+    left join
+        visible_schemas
+        on lower(sources.database_name) = visible_schemas.database_key
+        and lower(sources.schema_name) = visible_schemas.schema_key
+    left join name_matches as found on sources.source_id = found.source_id and (found.is_exact or found.match_count = 1)
+{% endmacro %}
+
+
+{# The rows to add to the tables log. What could not be seen is carried over from the row before, so a table's
+   newest row always holds its last known columns. #}
+{% macro new_table_versions(observed, logged_tables, logged_checks) %}
+    with
+        latest_tables as (select * from ({{ seawall.by_recency(logged_tables) }}) as ranked where recency = 1 and state <> 'unwatched'),
+
+        carried_over as (
+            select
+                observed.source_id,
+                case when observed.is_visible then observed.state else coalesce(latest.state, 'unseen') end as state,
+                observed.is_visible,
+                observed.detail,
+                {% for name in ["database_name", "schema_name", "table_name", "table_identity", "fingerprint"] %}
+                    case when observed.fingerprint is null then latest.{{ name }} else observed.{{ name }} end as {{ name }},
+                {% endfor %}
+                {{ seawall.last_good_check("latest", "last_check") }} as last_checked_at
+            from {{ observed }} as observed
+            left join latest_tables as latest on observed.source_id = latest.source_id
+            cross join ({{ seawall.last_check(logged_checks) }}) as last_check
+        )
+
+    select carried_over.*
+    from carried_over
+    left join latest_tables as latest on carried_over.source_id = latest.source_id
+    where
+        latest.source_id is null
+        {% for name in ["state", "is_visible", "detail", "database_name", "schema_name", "table_name", "table_identity", "fingerprint"] %}
+            or carried_over.{{ name }} is distinct from latest.{{ name }}
+        {% endfor %}
+
+    union all
+
+    select latest.source_id, 'unwatched', false, null, null, null, null, null, null, null
+    from latest_tables as latest
+    where not exists (select 1 from {{ observed }} as observed where observed.source_id = latest.source_id)
+{% endmacro %}

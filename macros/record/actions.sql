@@ -1,0 +1,81 @@
+{# Appends an acknowledgement or an acceptance for each unresolved event that the arguments name. #}
+{% macro respond(action, arguments) %}
+    {% set known = ["event_id", "source_id", "note", "by", "event", "source", "reason"] %}
+    {% for key in arguments if key not in known %}
+        {% do seawall.fail("seawall." ~ action ~ " has no argument '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, known) ~ "'?") %}
+    {% endfor %}
+    {% set subject = [arguments.event_id, arguments.get("event"), arguments.source_id, arguments.get("source")] | reject("none") | first %}
+    {% if subject is not string or not subject %}
+        {% do seawall.fail(
+            "Name an event or a source, in quotes so that YAML keeps it as text: --args '{event_id: \"1a2b3c4d\"}'"
+            ~ " or --args '{source_id: \"billing.invoices\"}'."
+        ) if subject is not integer or subject < 10000000 %}
+    {% endif %}
+    {% do seawall.require_record() %}
+
+    {% set note = arguments.note if arguments.note is not none else arguments.get("reason") %}
+    {% set stamp = {
+        "acted_at": seawall.now() | string,
+        "acted_by": (arguments.by or env_var("SEAWALL_USER", "") or env_var("USER", "") or env_var("USERNAME", "") or target.get("user") or "dbt") | string,
+        "note": note if note is none else note | string,
+    } %}
+    {% set events = seawall.events_named(subject | string) %}
+    {% set rows, lines = [], [] %}
+    {% for event in events %}
+        {% set accepts = action == "resolve" or (event.change_class != "breaking" and event.pausing_kind is none) %}
+        {% if action == "ack" %} {% do rows.append(dict(stamp, event_id=event.event_id, action="ack")) %} {% endif %}
+        {% if accepts %} {% do rows.append(dict(stamp, event_id=event.event_id, action="resolve", resolution="accepted")) %} {% endif %}
+        {% do lines.append(("accepted " if accepts else "acknowledged ") ~ event.event_id[:8] ~ "  " ~ event.source_id ~ ": " ~ event.summary) %}
+        {% if accepts and event.is_contract_violation %}
+            {% do lines.append("  Its contract still disagrees: update the columns in " ~ event.defined_in ~ " and raise contract_version.") %}
+        {% elif not accepts and event.pausing_kind %} {% do lines.append("  Its models stay paused until it is resolved.") %}
+        {% endif %}
+    {% endfor %}
+    {% do seawall.append_rows("actions", rows) %}
+    {% do seawall.commit_statement() %}
+    {% do seawall.say(lines | join("\n") or subject ~ " has nothing unresolved, so nothing was recorded.") %}
+{% endmacro %}
+
+
+{% macro require_record() %}
+    {% if not seawall.is_recording_target() %}
+        {% do seawall.fail("Target '" ~ target.name ~ "' is not in seawall_targets and has no record. Pass --target with one that is.") %}
+    {% endif %}
+    {% do seawall.require_supported_adapter() %}
+    {% if not seawall.log_exists() %}
+        {% do seawall.fail("There is no record in " ~ seawall.log_schema() ~ " yet. Run dbt build first, or check --target.") %}
+    {% endif %}
+    {% do seawall.prepare_log(seawall.now()) %}
+{% endmacro %}
+
+
+{# The unresolved events of a source, or the one event that an id or its prefix names. #}
+{% macro events_named(subject) %}
+    {% set log, text = seawall.log_relations(), seawall.literal(subject) %}
+    {% set has_prefix = "substr(event_id, 1, " ~ subject | length ~ ") = lower(" ~ text ~ ")" %}
+    {% set counts %}
+        select
+            (select count(*) from {{ log.sources }} where source_id = {{ text }}) as source_count,
+            (select count(*) from {{ log.events }} where {{ has_prefix }}) as event_count
+    {% endset %}
+    {% set found = seawall.fetch(counts)[0] %}
+    {% if not found.source_count and found.event_count > 1 %}
+        {% do seawall.fail(found.event_count ~ " events begin with '" ~ subject ~ "'. Give more of the id.") %}
+    {% elif not found.source_count and not found.event_count %}
+        {% set source_ids = seawall.declared_sources() | map(attribute="source_id") | list %}
+        {% do seawall.fail(
+            "There is no event or source '" ~ subject ~ "'. "
+            ~ ("Did you mean '" ~ seawall.nearest(subject, source_ids) ~ "'?" if "." in subject and source_ids else "The drift_events model lists the ids.")
+        ) %}
+    {% endif %}
+
+    {% set query %}
+        with {{ seawall.open_record_ctes() }}
+        select event_id, open_events.source_id, summary, change_class, pausing_kind, is_contract_violation, defined_in
+        from open_events
+        left join current_sources on open_events.source_id = current_sources.source_id
+        where {{ "open_events.source_id = " ~ text if found.source_count else has_prefix }}
+        order by detected_at, summary
+    {% endset %}
+    {% do return(seawall.fetch(query)) %}
+{% endmacro %}

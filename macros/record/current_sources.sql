@@ -1,0 +1,32 @@
+{# Each source's newest row in a log table. `recency` is 2 for the row before it. #}
+{% macro by_recency(log_table) %}
+    select *, row_number() over (partition by source_id order by revision desc) as recency from {{ log_table }}
+{% endmacro %}
+
+
+{# The registry today, with defaults filled in. #}
+{% macro current_sources(logged_sources, logged_contracts) %}
+    select
+        entries.source_id,
+        {% for name in [
+            "database_name", "schema_name", "table_name", "external_location", "defined_in", "is_registered", "owner",
+            "pipeline_owner", "contact", "pipeline", "destination", "runbook", "drift_policy", "notify",
+            "ignore_columns", "ignore_pattern", "contract_id", "problems", "notice",
+        ] + seawall.specific_rule_keys() %}
+            entries.{{ name }},
+        {% endfor %}
+        tiers.slo_tier,
+        tiers.slo_minutes,
+        coalesce(entries.kind, 'internal') as kind,
+        coalesce(entries.poll_minutes, tiers.poll_minutes) as poll_minutes,
+        coalesce(entries.migrate_destination, false) as migrate_destination,
+        contracts.contract_version,
+        contracts.allows_additional_fields,
+        entries.recorded_at as updated_at
+    from ({{ seawall.by_recency(logged_sources) }}) as entries
+    inner join
+        ({{ seawall.rule_tiers() }}) as tiers
+        on coalesce(entries.slo_tier, case when entries.problems is null then 3 else 1 end) = tiers.slo_tier
+    left join {{ logged_contracts }} as contracts on entries.contract_id = contracts.contract_id
+    where entries.recency = 1 and entries.is_watched
+{% endmacro %}

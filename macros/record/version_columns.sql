@@ -1,0 +1,20 @@
+{# The top-level columns of each table version. Callers may add to the `where`. #}
+{% macro version_columns(versions, logged_columns) %}
+    select
+        versions.source_id,
+        versions.table_version,
+        versions.fingerprint,
+        versions.captured_at,
+        versions.database_name,
+        versions.schema_name,
+        versions.table_name,
+        logged.column_name,
+        row_number() over (
+            partition by versions.source_id, versions.table_version order by logged.column_number
+        ) as ordinal_position,
+        logged.data_type,
+        logged.is_nullable
+    from {{ versions }} as versions
+    inner join {{ logged_columns }} as logged on versions.source_id = logged.source_id and versions.fingerprint = logged.fingerprint
+    where logged.parent_name is null
+{% endmacro %}

@@ -1,0 +1,62 @@
+{# {"value": the value in its stored form}, or {"problem": the rest of a sentence that begins with the key}. #}
+{% macro read_value(value_kind, value) %}
+    {% if value_kind == "routes" %} {% do return(seawall.read_routes(value)) %} {% endif %}
+    {% set is_scalar = value is string or value is not iterable %}
+    {% if value_kind == "patterns" %}
+        {% if value is mapping %} {% do return({"problem": "must be a list of patterns, such as [_fivetran_*]."}) %} {% endif %}
+        {% do return({"value": ([value] if is_scalar else value) | map("string") | list}) %}
+    {% endif %}
+    {% if not is_scalar %} {% do return({"problem": "must be one value, not a list or a mapping."}) %} {% endif %}
+
+    {% set text = value | string | trim %}
+    {% if value_kind == "text" %} {% do return({"value": text or none}) %}
+    {% elif value_kind == "minutes" %}
+        {% if modules.re.fullmatch("[0-9]{1,6}([.][0-9]+)?", text) and text | float > 0 %}
+            {% do return({"value": text | float}) %}
+        {% endif %}
+        {% do return({"problem": "is '" ~ text ~ "'. Use a number of minutes above 0."}) %}
+    {% elif value_kind == "version" %}
+        {% if modules.re.fullmatch("[vV]?[0-9]{1,9}([.-][0-9]{1,9}){0,3}", text) %} {% do return({"value": text}) %} {% endif %}
+        {% do return({"problem": "is '" ~ text ~ "'. Use numbers and dots, in quotes, such as \"1.2.0\"."}) %}
+    {% endif %}
+
+    {% set choices = {
+        "tier": {"1": 1, "2": 2, "3": 3},
+        "kind": {"internal": "internal", "vendor": "vendor", "external": "external"},
+        "action": {
+            "pause_and_alert": "pause_and_alert",
+            "alert_continue": "alert_continue",
+            "alert_only": "alert_continue",
+            "auto_migrate": "auto_migrate",
+        },
+        "boolean": {"true": true, "false": false},
+        "severity": {"critical": "critical", "error": "error", "warning": "warning", "info": "info"},
+    }[value_kind] %}
+    {% set word = text.lower().replace("-", "_") %}
+    {% set word = {"yes": "true", "on": "true", "no": "false", "off": "false"}.get(word, word) %}
+    {% if word in choices %} {% do return({"value": choices[word]}) %} {% endif %}
+    {% set guess = "" if value_kind == "tier" else " Did you mean '" ~ seawall.nearest(word, choices) ~ "'?" %}
+    {% do return({"problem": "is '" ~ text ~ "'. Use one of " ~ choices | join(", ") ~ "." ~ guess}) %}
+{% endmacro %}
+
+
+{# The value of an unknown key is never repeated or stored: it could be a webhook's secret address. #}
+{% macro read_routes(value) %}
+    {% set keys = {"channel": "text", "severity": "severity", "escalation_policy": "text"} %}
+    {% set routes = [] %}
+    {% for written in (value if value is iterable and value is not string and value is not mapping else [value]) %}
+        {% set route = {} %}
+        {% for key, part in (written if written is mapping else {"channel": written}).items() if part is not none %}
+            {% if key not in keys %}
+                {% do return({"problem": "has the unknown key '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, keys) ~ "'?"}) %}
+            {% elif "://" in part | string %}
+                {% do return({"problem": key ~ " is an address, which may be a secret. Use the route's name."}) %}
+            {% endif %}
+            {% set read = seawall.read_value(keys[key], part) %}
+            {% if "problem" in read %} {% do return({"problem": key ~ " " ~ read.problem}) %} {% endif %}
+            {% do route.update({key: read.value}) %}
+        {% endfor %}
+        {% do routes.append(route) %}
+    {% endfor %}
+    {% do return({"value": routes}) %}
+{% endmacro %}

@@ -1,0 +1,77 @@
+{% macro log_format_version() %} {% do return(1) %} {% endmacro %}
+
+
+{# {format version: statements that bring the format before it up to that one}. Snowflake commits each DDL
+   statement by itself, so every step must be safe to run twice. #}
+{% macro log_migrations() %} {% do return(adapter.dispatch("log_migrations", "seawall")()) %} {% endmacro %}
+
+{% macro default__log_migrations() %} {% do return({}) %} {% endmacro %}
+
+
+{% macro stored_format_version() %}
+    {% set rows = seawall.fetch("select max(format_version) as version from " ~ seawall.log_relation("format")) %}
+    {% set version = (rows[0].version or 0) | int %}
+    {% if version > seawall.log_format_version() %}
+        {% do seawall.fail(
+            "The log in " ~ seawall.log_schema() ~ " has format " ~ version ~ ", and this Seawall reads up to format "
+            ~ seawall.log_format_version() ~ ". Nothing was written. Upgrade Seawall in packages.yml and run dbt deps."
+        ) %}
+    {% endif %}
+    {% do return(version) %}
+{% endmacro %}
+
+
+{# Creates the log or brings it up to this format, outside any check's transaction. #}
+{% macro prepare_log(now) %}
+    {% set stored = seawall.stored_format_version() if seawall.log_exists() else 0 %}
+    {% if stored == seawall.log_format_version() %} {% do return(none) %} {% endif %}
+
+    {% do seawall.begin_transaction() %}
+    {% if adapter.type() == "postgres" %} {% do seawall.lock_log() %} {% endif %}
+    {% if stored == 0 %} {% do seawall.create_log() %}
+    {% else %}
+        {% for version, statements in seawall.log_migrations() | dictsort if version > stored %}
+            {% for statement in statements %} {% do run_query(statement) %} {% endfor %}
+        {% endfor %}
+    {% endif %}
+    {% do seawall.append_rows("format", [{"format_version": seawall.log_format_version(), "applied_at": now | string}]) %}
+    {% do seawall.commit_transaction() %}
+    {% do seawall.run_state().update({"log_exists": true}) %}
+{% endmacro %}
+
+
+{% macro create_log() %}
+    {% set schema = seawall.log_schema() %}
+    {# Asking to create a schema needs a privilege even when the schema is there. #}
+    {% if not seawall.schema_exists(schema) %}
+        {% do run_query("create schema if not exists " ~ schema.include(database=adapter.type() != "postgres")) %}
+    {% endif %}
+
+    {# Views built before the log existed, as by --empty, select from no table and would stay empty for ever. #}
+    {% for node in graph.nodes.values() | selectattr("package_name", "eq", "seawall") if node.resource_type == "model" and node.relation_name %}
+        {% set view = adapter.get_relation(node.database, node.schema, node.alias) %}
+        {% if view and view.is_view %}
+            {% do run_query("drop view if exists " ~ view ~ (" cascade" if adapter.type() == "postgres" else "")) %}
+            {% do adapter.cache_dropped(view) %}
+        {% endif %}
+    {% endfor %}
+
+    {% for name, definition in seawall.log_tables().items() | reverse %}
+        {% do run_query(
+            "create table if not exists " ~ seawall.log_relation(name) ~ " (" ~ seawall.column_definitions(definition) ~ ")"
+        ) %}
+    {% endfor %}
+{% endmacro %}
+
+
+{% macro schema_exists(schema) %}
+    {% set catalog = schema.include(schema=false) ~ "." if adapter.type() == "snowflake" else "" %}
+    {% set query %}
+        select schema_name
+        from {{ catalog }}information_schema.schemata
+        where
+            lower(catalog_name) = {{ seawall.literal(schema.database | lower) }}
+            and lower(schema_name) = {{ seawall.literal(schema.schema | lower) }}
+    {% endset %}
+    {% do return(seawall.fetch(query) | length > 0) %}
+{% endmacro %}

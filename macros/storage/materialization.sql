@@ -1,0 +1,50 @@
+{# In a target that Seawall leaves alone its models build nothing, and a ref() to one gives no rows. #}
+{% macro public_materialization() %}
+    {% do return("seawall_view" if seawall.is_recording_target() else "ephemeral") %}
+{% endmacro %}
+
+
+{# dbt's unit tests need their inputs to exist, so these are views in Seawall's own project only. #}
+{% macro internal_materialization() %}
+    {% do return("seawall_view" if project_name == "seawall" else "ephemeral") %}
+{% endmacro %}
+
+
+{# How Seawall's models refer to each other. Under --empty a plain ref() has no rows, and a view built from it would hide the record until the next run. #}
+{% macro input(name) %} {% do return(ref("seawall", name).render()) %} {% endmacro %}
+
+
+{# dbt's own view swaps three relations by fixed names, so two jobs that overlap would break each other.
+   This replaces the view in one statement. #}
+{% materialization seawall_view, default %}
+    {% set view = this.incorporate(type="view") %}
+    {% set existing = load_cached_relation(this) %}
+
+    {{ run_hooks(pre_hooks, inside_transaction=false) }}
+    {% if existing is not none and (not existing.is_view or should_full_refresh()) %}
+        {% do adapter.drop_relation(existing) %}
+    {% endif %}
+    {{ run_hooks(pre_hooks, inside_transaction=true) }}
+
+    {% if adapter.type() == "postgres" %} {% do seawall.lock_log() %} {% endif %}
+    {% call statement("main") %}
+        create or replace view {{ view }} {{ "copy grants" if adapter.type() == "snowflake" }} as ({{ sql }})
+    {% endcall %}
+
+    {% do apply_grants(view, config.get("grants"), should_revoke=existing is not none) %}
+    {% do persist_docs(view, model) %}
+    {{ run_hooks(post_hooks, inside_transaction=true) }}
+    {% do adapter.commit() %}
+    {{ run_hooks(post_hooks, inside_transaction=false) }}
+    {% do return({"relations": [view]}) %}
+{% endmaterialization %}
+
+
+{# A +materialized directly under a project's `models:` overrides a package's own, and a table would go stale
+   between builds. This post-hook puts the view back. #}
+{% macro keep_as_view() %}
+    {% if execute and project_name != "seawall" and model.config.materialized in ["table", "incremental"] %}
+        drop table {{ this }};
+        create view {{ this }} as ({{ sql }})
+    {% endif %}
+{% endmacro %}

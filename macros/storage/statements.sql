@@ -1,0 +1,58 @@
+{# The rows of a query, as dicts with lower-case keys on every warehouse. #}
+{% macro fetch(sql) %}
+    {% set table = run_query(sql) %}
+    {% set names = table.column_names | map("lower") | list %}
+    {% set rows = [] %}
+    {% for row in table.rows %} {% do rows.append(dict(zip(names, row.values()))) %} {% endfor %}
+    {% do return(rows) %}
+{% endmacro %}
+
+
+{% macro insert_select(relation, definition, query) %}
+    {% set names = seawall.parse_columns(definition) | join(", ") %}
+    {% do run_query("insert into " ~ relation ~ " (" ~ names ~ ") select " ~ names ~ " from (" ~ query ~ ") as new_rows") %}
+{% endmacro %}
+
+
+{# `rows` are dicts; a missing key is null. Escaping at most doubles a batch, which keeps each statement under
+   the 1 MB that Snowflake can retry. #}
+{% macro insert_rows(relation, definition, rows) %}
+    {% set batch = namespace(rows=[], size=0) %}
+    {% for row in rows %}
+        {% set text = tojson(row).replace("'", "\\u0027") %}
+        {% if batch.rows and batch.size + (text | length) > 450000 %}
+            {% do seawall.insert_select(relation, definition, seawall.json_rows(definition, batch.rows)) %}
+            {% set batch.rows = [] %}
+            {% set batch.size = 0 %}
+        {% endif %}
+        {% do batch.rows.append(text) %}
+        {% set batch.size = batch.size + (text | length) %}
+    {% endfor %}
+    {% if batch.rows %}
+        {% do seawall.insert_select(relation, definition, seawall.json_rows(definition, batch.rows)) %}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro append_rows(table, rows) %}
+    {% do seawall.insert_rows(seawall.log_relation(table), seawall.log_tables()[table], rows) %}
+{% endmacro %}
+
+
+{% macro append_select(table, query) %}
+    {% do seawall.insert_select(seawall.log_relation(table), seawall.log_tables()[table], query) %}
+{% endmacro %}
+
+
+{% macro column_definitions(definition) %}
+    {% do return(seawall.parse_columns(definition).items() | map("join", " ") | join(", ")) %}
+{% endmacro %}
+
+
+{% macro create_scratch_sql(name, definition) %}
+    {% set relation = seawall.scratch_relation(name) %}
+    {% if adapter.type() == "postgres" %} drop table if exists {{ relation }}; create
+    {% else %} create or replace
+    {% endif %}
+    temporary table {{ relation }} ({{ seawall.column_definitions(definition) }})
+{% endmacro %}

@@ -1,0 +1,3 @@
+{{ config(materialized=seawall.internal_materialization()) }}
+
+{{ seawall.select_from_log("events") }}

@@ -1,0 +1,15 @@
+{{ config(materialized=seawall.public_materialization()) }}
+
+select
+    contracts.source_id,
+    contracts.contract_version,
+    contracts.contract_id,
+    contracts.is_current,
+    fields.field_name as column_name,
+    fields.field_number as ordinal_position,
+    fields.data_type,
+    fields.is_nullable,
+    fields.description
+from {{ seawall.input("contracts") }} as contracts
+inner join {{ seawall.input("stg_seawall__contract_fields") }} as fields on contracts.contract_id = fields.contract_id
+where fields.parent_name is null

@@ -1,0 +1,47 @@
+{{ config(materialized=seawall.public_materialization()) }}
+
+with
+    looks as (
+        select
+            latest.source_id,
+            case
+                when clock.has_unfinished_check or not {{ seawall.is_good_look("latest") }}
+                then 'not_checked'
+                when latest.state = 'missing'
+                then 'missing'
+                else 'checked'
+            end as check_status,
+            case when clock.has_unfinished_check then 'the latest check did not complete' else latest.detail end as check_detail,
+            {{ seawall.last_good_check("latest", "clock") }} as last_checked_at,
+            clock.now_at
+        from ({{ seawall.by_recency(seawall.input("stg_seawall__tables")) }}) as latest
+        cross join {{ seawall.input("int_seawall__clock") }} as clock
+        where latest.recency = 1
+    ),
+
+    pauses as (select * from ({{ seawall.by_recency(seawall.input("stg_seawall__pauses")) }}) as ranked where recency = 1)
+
+{% set overdue_at = seawall.add_minutes("looks.last_checked_at", "2 * sources.poll_minutes") %}
+select
+    sources.source_id,
+    sources.slo_tier,
+    sources.owner,
+    sources.pipeline_owner,
+    sources.contact,
+    coalesce(states.pipeline_status, 'running') as pipeline_status,
+    coalesce(states.open_events, 0) as open_events,
+    coalesce(states.pausing_events, 0) as pausing_events,
+    states.paused_since,
+    pauses.model_count as paused_model_count,
+    pauses.models as paused_models,
+    pauses.serving_views,
+    looks.check_status,
+    looks.check_detail,
+    looks.last_checked_at,
+    sources.poll_minutes,
+    {{ overdue_at }} as overdue_at,
+    coalesce(looks.now_at > {{ overdue_at }}, true) as is_overdue
+from {{ seawall.input("int_seawall__sources") }} as sources
+inner join looks on sources.source_id = looks.source_id
+left join {{ seawall.input("int_seawall__source_states") }} as states on sources.source_id = states.source_id
+left join pauses on states.source_id = pauses.source_id and states.pipeline_status = 'paused'

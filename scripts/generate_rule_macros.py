@@ -1,0 +1,69 @@
+"""Write the rule tables in seeds/ as one macro file, so that no hook or view depends on `dbt seed`."""
+
+import csv
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+MACRO_FILE = ROOT / "macros" / "rules" / "rule_tables.sql"
+HEADER = "{# Generated from seeds/ by scripts/generate_rule_macros.py. Edit those files, then run it. #}\n"
+
+
+def column_type(cells: list[str]) -> str:
+    filled = [cell for cell in cells if cell]
+    if all(cell in ("true", "false") for cell in filled):
+        return "boolean"
+    if all(cell.isdigit() for cell in filled):
+        return "integer"
+    if all(re.fullmatch(r"[\d.]+", cell) for cell in filled):
+        return "decimal(18, 2)"
+    return "text"
+
+
+def literal(cell: str, sql_type: str) -> str:
+    if not cell:
+        return "null"
+    return "'" + cell.replace("'", "''") + "'" if sql_type == "text" else cell
+
+
+def query_macro(name: str, header: list[str], rows: list[list[str]]) -> str:
+    types = [column_type([row[index] for row in rows]) for index in range(len(header))]
+    casts = [f"cast({column} as {kind}) as {column}" for column, kind in zip(header, types, strict=True)]
+    values = ["(" + ", ".join(map(literal, row, types)) + ")" for row in rows]
+    separator = ",\n        "
+    return (
+        f"{{% macro rule_{name}() %}}\n"
+        f"    select\n        {separator.join(casts)}\n"
+        f"    from (values\n        {separator.join(values)}\n"
+        f"    ) as rule_rows ({', '.join(header)})\n"
+        "{% endmacro %}\n"
+    )
+
+
+def mapping_macro(name: str, mapping: Mapping[str, object]) -> str:
+    pairs = "".join(f"        {json.dumps(key)}: {json.dumps(value)},\n" for key, value in mapping.items())
+    return f"{{% macro rule_{name}() %}}\n    {{% do return({{\n{pairs}    }}) %}}\n{{% endmacro %}}\n"
+
+
+def rule_macro(name: str, header: list[str], rows: list[list[str]]) -> str:
+    """A query for the tables that SQL joins, and a mapping for the two that Jinja reads."""
+    if name == "registry_keys":
+        return mapping_macro(name, {key: value_kind for key, value_kind in rows})
+    if name == "logical_types":
+        return mapping_macro(name, {key: [family for other, family in rows if other == key] for key, _ in rows})
+    return query_macro(name, header, rows)
+
+
+def render() -> str:
+    macros = []
+    for seed in sorted((ROOT / "seeds").glob("seawall_*.csv")):
+        name = seed.stem.removeprefix("seawall_")
+        header, *rows = csv.reader(seed.read_text(encoding="utf-8").splitlines())
+        macros.append(rule_macro(name, header, rows))
+    return "\n".join([HEADER, *macros])
+
+
+if __name__ == "__main__":
+    MACRO_FILE.write_text(render(), encoding="utf-8")
