@@ -42,6 +42,7 @@ def findings(promised, live, **contract_keys):
         ({"a": "struct"}, {"a": ADDRESS}, []),
         ({"a": "map(text, int)"}, {"a": "MAP(VARCHAR, DATE)"}, [("type_mismatch", "a.value")]),
         ({"a.zip": "text", "a.city": None}, {"a": ADDRESS}, []),
+        ({"a": ADDRESS, "a.zip": "text"}, {"a": "STRUCT(zip INT, city TEXT)"}, [("type_mismatch", "a.zip")]),
         ({"a": "object", "a.zip": "text"}, {"a": "JSON"}, []),
         ({"a.zip": "text"}, {"a.zip": "INTEGER"}, [("type_mismatch", "a.zip")]),
     ],

@@ -88,6 +88,8 @@ def test_postgres_types_and_materialized_views(postgres_warehouse):
         "create type raw.mood as enum ('it''s', 'ok')",
         "create domain raw.email as varchar(64)",
         "create table raw.typed (m raw.mood, ms raw.mood[], e raw.email, t varchar(5)[], at timestamptz(3))",
+        "create type raw.place as (zip varchar(8), m raw.mood)",
+        "alter table raw.typed add column p raw.place",
         "create materialized view raw.daily as select * from raw.typed",
     )
     (daily,) = read(postgres_warehouse, "raw.daily")
@@ -97,6 +99,7 @@ def test_postgres_types_and_materialized_views(postgres_warehouse):
         "email AS character varying(64)",
         "character varying(5)[]",
         "timestamp(3) with time zone",
+        "place AS STRUCT(zip character varying(8), m mood)",
     ]
 
 
@@ -152,6 +155,7 @@ def test_duckdb_files_views_and_attachments_are_relative_to_the_project(tmp_path
         TableAddress("cold", "main", "loads"),
         TableAddress("shop", "main", "broken"),
         TableAddress("absent", "main", "loads"),
+        TableAddress("shop", "main", "no_file", "'none.parquet'"),
     ]
     settings = {"type": "duckdb", "path": "shop.duckdb", "attach": attach, "settings": {"threads": 1}}
     started_in = Path.cwd()
@@ -159,9 +163,10 @@ def test_duckdb_files_views_and_attachments_are_relative_to_the_project(tmp_path
         states = read_tables(connection, addresses)
         assert connection.query("select current_setting('threads')") == [(1,)]
 
-    view, file, attached, broken, absent = (states[address] for address in addresses)
+    view, file, attached, broken, absent, no_file = (states[address] for address in addresses)
     assert view.columns == file.columns == (Column("new", "VARCHAR"),)
     assert attached.columns == (Column("id", "BIGINT", False),)
+    assert no_file == MissingTable("no such file")
     assert "base does not exist" in broken.reason
     assert "cannot be attached" in absent.reason
     assert not (tmp_path / "absent.duckdb").exists()

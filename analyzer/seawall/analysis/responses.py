@@ -8,6 +8,7 @@ from seawall.analysis.events import read_events, select_events
 from seawall.analysis.registry import read_registry
 from seawall.analysis.violations import check_contracts
 from seawall.core.contracts import Violation
+from seawall.core.errors import SeawallError
 from seawall.core.events import Event
 from seawall.warehouse.record import Record
 
@@ -37,7 +38,9 @@ def respond(
     unresolved = [event for event in events if not event.is_resolved]
     acknowledged = [event for event in unresolved if action == "ack" and event.is_unacknowledged]
     accepted = [event for event in unresolved if action == "resolve" or event.is_accepted_by_ack]
-    _append(record, acknowledged, accepted, by, note, now)
+    # A clock that is behind dbt's must not give a negative time to resolve.
+    acted_at = max([now, *(event.detected_at for event in acknowledged + accepted)])
+    _append(record, acknowledged, accepted, by, note, acted_at)
 
     is_pausing = f"e.source_id = {record.warehouse.literal(source_id)} and e.is_pausing"
     touched = {event.event_id for event in acknowledged + accepted}
@@ -68,4 +71,8 @@ def _append(
 
 
 def _disagreements(record: Record, source_id: str) -> list[Violation]:
-    return check_contracts(record, read_registry(record, source_id), scan_data=False).errors
+    try:
+        return check_contracts(record, read_registry(record, source_id), scan_data=False).errors
+    except SeawallError:
+        # This is only advice. The response is already recorded, and must not be reported as failed.
+        return []

@@ -8,7 +8,6 @@ from seawall.analysis.recovery import Recovery
 from seawall.cli.document import Block, Command, Heading, Line, Table, Tone
 from seawall.cli.options import ProjectFlags
 from seawall.cli.phrases import age, counted, duration, grouped, listed, moment, outcome, ownership, shortened
-from seawall.cli.violations_command import headline
 from seawall.core.events import Event, SourceStatus
 
 _SOURCES_SHOWN = 5
@@ -158,7 +157,14 @@ def _coverage(digest: Digest) -> Iterator[Block]:
     if missing := [source.source_id for source in digest.sources if source.check_status == "missing"]:
         yield Line(f"{counted(len(missing), 'source')} with no table: {listed(missing)}.", 1)
     broken = list(dict.fromkeys(violation.source_id for violation in digest.contracts.errors))
-    yield Line(headline(digest.contracts) + (f" Broken: {listed(broken)}." if broken else ""), 1)
+    contracts = counted(digest.contracts.contract_count, "contract")
+    if broken:
+        yield Line(f"{len(broken):,} of {contracts} broken: {listed(broken)}.", 1, tone="red")
+    if unchecked := [entry.source_id for entry in digest.contracts.unchecked]:
+        yield Line(f"{len(unchecked):,} of {contracts} not checked: {listed(unchecked)}.", 1, tone="yellow")
+    if not broken and not unchecked:
+        is_any = digest.contracts.contract_count > 0
+        yield Line(f"No schema breaks its contract ({contracts})." if is_any else "No contracts yet.", 1)
     for row in digest.other_tiers:
         if row.detected or row.open:
             yield Line(

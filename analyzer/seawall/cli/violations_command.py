@@ -70,7 +70,7 @@ def _subject(entry: Unchecked) -> str:
     return f"{entry.source_id} column {entry.column_name}" if entry.column_name else entry.source_id
 
 
-def headline(report: ContractReport) -> str:
+def _headline(report: ContractReport) -> str:
     if not report.contract_count:
         return "No source has a contract yet, so nothing was compared."
     broken = {violation.source_id for violation in report.errors}
@@ -88,7 +88,7 @@ def headline(report: ContractReport) -> str:
 
 def _report(report: ContractReport, shown: list[Violation], flags: ProjectFlags) -> Iterator[Block]:
     is_clean = report.contract_count and not (report.errors or report.unchecked or report.problems)
-    yield Line(headline(report), tone="green" if is_clean else "bold")
+    yield Line(_headline(report), tone="green" if is_clean else "bold")
     for source_id, found in grouped(shown, lambda violation: violation.source_id).items():
         first, owner = found[0], found[0].owner or "unowned"
         yield Heading(f"{source_id} (contract {first.contract_version}, Tier {first.slo_tier}, {owner})")

@@ -23,7 +23,13 @@ class Comparison:
 
 def compare(contract: Contract, columns: Sequence[Column], dialect: str) -> Comparison:
     live = {column.name: column for column in with_nested_fields(columns, dialect)}
-    declared = with_nested_fields(contract.fields, dialect)
+    # A path that the contract names itself wins over the same field in its struct's type.
+    named = {promise.name for promise in contract.fields}
+    declared = [
+        promise
+        for promise in with_nested_fields(contract.fields, dialect)
+        if promise.parent is None or promise.name not in named
+    ]
     paired = _pair(declared, live)
 
     result = Comparison()

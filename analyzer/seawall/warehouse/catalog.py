@@ -13,12 +13,18 @@ def read_tables(warehouse: Warehouse, addresses: Iterable[TableAddress]) -> dict
     by_database: dict[str, dict[str, list[TableAddress]]] = {}
     for address in dict.fromkeys(addresses):
         if address.external_location:
-            states[address] = warehouse.describe(address.external_location)
+            states[address] = _file_state(warehouse, address.external_location)
         else:
             by_database.setdefault(address.database, {}).setdefault(address.schema, []).append(address)
     for database, by_schema in by_database.items():
         states.update(_read_database(warehouse, database, by_schema))
     return states
+
+
+def _file_state(warehouse: Warehouse, location: str) -> TableState:
+    state = warehouse.describe(location)
+    is_absent = isinstance(state, UnreadableTable) and "No files found" in state.reason
+    return MissingTable("no such file") if is_absent else state
 
 
 def _read_database(

@@ -1,4 +1,4 @@
-"""Postgres, read through `pg_catalog`, which also shows materialized views and what the role may not read."""
+"""Postgres, through psycopg2 and the keys of a dbt-postgres profile."""
 
 import time
 from collections.abc import Collection
@@ -10,55 +10,10 @@ from psycopg2 import errorcodes
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.schemas import Column
 from seawall.warehouse.base import CatalogTable, QueryFailed, Row, Schemas, Warehouse
+from seawall.warehouse.postgres_catalog import columns_query
 from seawall.warehouse.target import Target
 
 _PASSED_ON = ("sslmode", "sslcert", "sslkey", "sslrootcert", "keepalives_idle")
-
-# Each type that is in use is unwrapped, array by array and domain by domain, down to a plain type or an enum.
-_COLUMNS = """
-    with recursive
-        columns as (
-            select n.nspname, c.oid, c.relname, a.attnum, a.attname, a.atttypid, a.atttypmod, a.attnotnull
-            from pg_catalog.pg_namespace as n
-            left join pg_catalog.pg_class as c
-                on c.relnamespace = n.oid and c.relkind in ('r', 'p', 'v', 'm', 'f')
-            left join pg_catalog.pg_attribute as a
-                on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
-            where lower(n.nspname) in ({schemas}) and pg_catalog.has_schema_privilege(n.oid, 'usage')
-        ),
-        layers as (
-            select distinct atttypid, atttypmod, atttypid as inner_id, atttypmod as inner_mod,
-                cast(null as text) collate "C" as own_name, '' as suffix, 0 as depth
-            from columns
-            union all
-            select l.atttypid, l.atttypmod,
-                case when t.typtype = 'd' then t.typbasetype else t.typelem end,
-                case when t.typtype = 'd' then t.typtypmod else l.inner_mod end,
-                coalesce(l.own_name, case when t.typtype = 'd' then cast(t.typname as text) end),
-                l.suffix || case when t.typtype = 'd' then '' else '[]' end, l.depth + 1
-            from layers as l
-            join pg_catalog.pg_type as t on t.oid = l.inner_id
-            where t.typtype = 'd' or (t.typcategory = 'A' and t.typlen = -1 and t.typelem <> 0)
-        ),
-        types as (
-            select distinct on (l.atttypid, l.atttypmod) l.atttypid, l.atttypmod,
-                coalesce(l.own_name || ' AS ', case when t.typtype = 'e' then t.typname || ' AS ' end, '')
-                || case when t.typtype = 'e' then 'ENUM(' || coalesce((
-                    select string_agg('''' || replace(e.enumlabel, '''', '''''') || '''', ', '
-                        order by e.enumsortorder)
-                    from pg_catalog.pg_enum as e where e.enumtypid = t.oid
-                ), '') || ')' else pg_catalog.format_type(l.inner_id, l.inner_mod) end
-                || l.suffix as data_type
-            from layers as l
-            join pg_catalog.pg_type as t on t.oid = l.inner_id
-            order by l.atttypid, l.atttypmod, l.depth desc
-        )
-    select nspname, relname, pg_catalog.has_any_column_privilege(oid, 'select'),
-        attname, data_type, not attnotnull
-    from columns
-    left join types using (atttypid, atttypmod)
-    order by attnum
-"""
 
 
 class PostgresWarehouse(Warehouse):
@@ -98,9 +53,7 @@ class PostgresWarehouse(Warehouse):
             raise QueryFailed(f"it is in database {database}, and the target connects to {self.database}")
         wanted = ", ".join(f"lower({self.literal(name)})" for name in schemas)
         found: Schemas = {}
-        for schema, table, is_readable, column, data_type, is_nullable in self.query(
-            _COLUMNS.format(schemas=wanted)
-        ):
+        for schema, table, is_readable, column, data_type, is_nullable in self.query(columns_query(wanted)):
             tables = found.setdefault(schema, {})
             if table is not None and table not in tables:
                 tables[table] = CatalogTable(is_readable=bool(is_readable))

@@ -70,7 +70,7 @@ class SnowflakeWarehouse(Warehouse):
 
     def _read_columns(self, database: str, schemas: Collection[str]) -> list[Row]:
         # Snowflake refuses a catalog query that is too broad, so the filter stays a plain list of names.
-        wanted = self.literals(sorted({spelling for name in schemas for spelling in (name, name.upper())}))
+        wanted = self.literals(sorted({*schemas, *map(str.upper, schemas), *map(str.lower, schemas)}))
         catalog = f"{quote(database)}.information_schema"
         return self.query(f"""
             select table_schema, table_name, ordinal_position, column_name, is_nullable, data_type,
