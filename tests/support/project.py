@@ -20,7 +20,7 @@ from typing import Any
 
 import yaml
 
-from tests.support.checkout import copy_dbt_package
+from tests.support.checkout import ROOT, copy_dbt_package
 from tests.support.dbt_process import TIMEOUT_SECONDS, DbtProcess, DbtResult
 from tests.support.warehouses import SEAWALL_SCHEMA, SOURCE_SCHEMA, Row, Warehouse
 
@@ -60,6 +60,8 @@ class Project:
         self.configure(models={PROJECT_NAME: {"+materialized": "table"}, **hook}, snapshots=hook)
         if install:
             copy_dbt_package(path / "dbt_packages" / "seawall")
+            # dbt 1.12 refuses an installed package that is not listed.
+            self.write("packages.yml", {"packages": [{"local": str(ROOT)}]})
 
     def write(self, relative_path: str, content: Any) -> Path:
         """Writes text as it is, and anything else as YAML."""

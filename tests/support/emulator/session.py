@@ -110,8 +110,8 @@ class Cursor(FakeSnowflakeCursor):
             name = transformed.find(exp.Identifier).sql("duckdb")
             self._duck_conn.execute(f"use memory; detach database if exists {name}")
             transformed = transforms.SUCCESS_NOP.copy()
-        elif isinstance(transformed, exp.Create) and transformed.find(exp.TemporaryProperty):
-            # fakesnow would go on to look for its own bookkeeping inside DuckDB's temporary database.
+        elif isinstance(transformed, exp.Create | exp.Drop) and transformed.kind in RELATION_KINDS:
+            # What fakesnow does after these fails on a temporary table, and on a name with an apostrophe.
             self._duck_conn.execute(transformed.sql("duckdb"))
             transformed = transforms.SUCCESS_NOP.copy()
         super()._execute(transformed, params)
