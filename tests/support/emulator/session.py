@@ -11,6 +11,7 @@ from snowflake.connector.errors import ProgrammingError
 from sqlglot import exp
 
 from tests.support.emulator import catalog, functions
+from tests.support.emulator.passes import Passes
 from tests.support.emulator.scenario import Scenario, refusal
 
 DDL = (exp.Alter, exp.Comment, exp.Create, exp.Drop)
@@ -52,7 +53,7 @@ class Cursor(FakeSnowflakeCursor):
         types = catalog.types_declared_by(statement, self._duck_conn) if defines_columns else {}
         statement = functions.as_in_snowflake(statement.transform(catalog.without_size, copy=False))
         for part in self._transform_explode(statement):
-            self._execute(self._hide_databases(part) or self._transform(part, None))
+            self._execute(self._hide_databases(part) or self._transform(Passes(part), None).statement)
         if target:
             catalog.remember(self._duck_conn, target, types)
 
