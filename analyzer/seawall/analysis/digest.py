@@ -61,6 +61,8 @@ class Digest:
 
 
 def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int]) -> Digest:
+    earliest = record.warehouse.literal(now - timedelta(days=max(days, TREND_DAYS)))
+    record = record.narrowed("drift_events", f"resolved_at is null or resolved_at >= {earliest}")
     is_recent = event_filter(record, detected_since=now - timedelta(days=days))
     condition = f"{event_filter(record, tiers=tiers)} and ({is_recent} or e.resolved_at is null)"
     recoveries = measure_recovery(record, now, {days, TREND_DAYS})

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from seawall.core.contracts import Contract, Violation
 from seawall.core.errors import did_you_mean
@@ -39,7 +40,7 @@ def compare(contract: Contract, columns: Sequence[Column], dialect: str) -> Comp
         column = paired.get(promise.name)
         if column is not None and column.is_nullable and not promise.is_nullable:
             result.maybe_null.append(column)
-        if column is not None and _has_promised_type(promise, column, dialect):
+        if column is not None and _is_kept(promise.data_type, column.data_type, dialect):
             continue
         if column is not None:
             result.problems += _unknown_type_problem(contract, promise, dialect)
@@ -66,10 +67,11 @@ def _pair(declared: list[Column], live: dict[str, Column]) -> dict[str, Column]:
     return {written: live[name] for written, name in names.items() if written == name or name not in names}
 
 
-def _has_promised_type(promise: Column, column: Column, dialect: str) -> bool:
-    if promise.data_type is None:
+@lru_cache(maxsize=4096)
+def _is_kept(promised_type: str | None, live_type: str | None, dialect: str) -> bool:
+    if promised_type is None:
         return True
-    return matches(parse_type(promise.data_type, dialect), parse_type(column.data_type or "", dialect))
+    return matches(parse_type(promised_type, dialect), parse_type(live_type or "", dialect))
 
 
 def _unknown_type_problem(contract: Contract, promise: Column, dialect: str) -> list[str]:

@@ -60,6 +60,11 @@ class Warehouse(ABC):
         """Ask for the columns of a stale table or of a file."""
         return UnreadableTable(f"{self.dialect} cannot read {relation}")
 
+    def reusable(self, name: str, select: str) -> str:
+        """A relation for a query that is read more than once. It stays a subquery unless a copy is free:
+        a role that may only read cannot always create a temporary table."""
+        return f"({select})"
+
     def unreachable_databases(self) -> list[str]:
         """Why parts of the target could not be opened."""
         return []

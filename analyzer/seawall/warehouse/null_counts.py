@@ -24,10 +24,20 @@ def count_nulls(warehouse: Warehouse, probes: Iterable[Probe]) -> dict[Probe, in
         for group in by_relation.values()
         for start in range(0, len(group), _COLUMNS_PER_SCAN)
     ]
-    counts: dict[Probe, int | QueryFailed] = {}
+    counts: dict[Probe, int | QueryFailed] = {probe: 0 for scan in scans for probe in scan}
     for start in range(0, len(scans), _TABLES_PER_STATEMENT):
-        counts.update(_count(warehouse, scans[start : start + _TABLES_PER_STATEMENT]))
+        if suspects := _worth_counting(warehouse, scans[start : start + _TABLES_PER_STATEMENT]):
+            counts.update(_count(warehouse, suspects))
     return counts
+
+
+def _worth_counting(warehouse: Warehouse, scans: list[list[Probe]]) -> list[list[Probe]]:
+    """Most tables have no such nulls, which column statistics or an index can show without a scan."""
+    looks = (f"(select {number} {_rows_with_nulls(scan)} limit 1)" for number, scan in enumerate(scans))
+    try:
+        return [scans[number] for (number,) in warehouse.query(" union all ".join(looks))]
+    except QueryFailed:
+        return scans
 
 
 def _count(warehouse: Warehouse, scans: list[list[Probe]]) -> dict[Probe, int | QueryFailed]:
@@ -47,7 +57,11 @@ def _count(warehouse: Warehouse, scans: list[list[Probe]]) -> dict[Probe, int | 
 
 
 def _scan_sql(number: int, probes: list[Probe]) -> str:
-    # The filter lets column statistics or an index skip the scan where there are no nulls.
     counts = " || ',' || ".join(f"cast(count(*) - count({probe.expression}) as varchar)" for probe in probes)
-    any_null = " or ".join(f"{probe.expression} is null" for probe in probes)
-    return f"select {number}, {counts} from {probes[0].relation} where {any_null}"
+    return f"select {number}, {counts} {_rows_with_nulls(probes)}"
+
+
+def _rows_with_nulls(probes: list[Probe]) -> str:
+    return f"from {probes[0].relation} where " + " or ".join(
+        f"{probe.expression} is null" for probe in probes
+    )

@@ -1,7 +1,9 @@
 """Seawall's log and views for one project and target, and how they are found."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from seawall.core.errors import CouldNotCheck
@@ -29,8 +31,21 @@ class Record:
         return self.model_relations[model]
 
     def query(self, sql: str) -> list[Row]:
-        try:
+        with self._explaining_missing_views():
             return self.warehouse.query(sql)
+
+    def narrowed(self, model: str, condition: str) -> "Record":
+        """This record with only some rows of one view, for a caller that reads them more than once."""
+        with self._explaining_missing_views():
+            rows = self.warehouse.reusable(
+                f"narrowed_{model}", f"select * from {self.view(model)} where {condition}"
+            )
+        return replace(self, model_relations=self.model_relations | {model: rows})
+
+    @contextmanager
+    def _explaining_missing_views(self) -> Iterator[None]:
+        try:
+            yield
         except QueryFailed as failure:
             if failure.is_missing_relation:
                 raise self._views_not_built() from None
