@@ -83,3 +83,7 @@ def test_a_slow_clock_gives_no_negative_time(shop):
     event_id = shop.events("shop.table_1")[0]["event_id"]
     seawall(shop, "ack", event_id, now=(DETECTED - timedelta(minutes=5)).isoformat()).succeeded()
     assert seawall(shop, "events", event_id, "--format", "json").json()[0]["tta_minutes"] == 0
+
+
+def test_no_contract_is_not_called_a_pass(shop):
+    assert "nothing was compared" in seawall(shop, "violations").succeeded().stdout

@@ -16,11 +16,10 @@ def shop(warehouse, new_project):
     project = new_project(warehouse)
     warehouse.execute("create table raw.orders (id integer)")
     project.set_sources({"shop.orders": None})
-    project.set_models(stg_orders="select id from {{ source('shop', 'orders') }}")
     project.write("macros/generate_schema_name.sql", SCHEMA_NAMES)
     project.set_target("dev", schema="sandbox")
     project.set_target("reader")
-    project.dbt("run").succeeded()
+    project.dbt("run", "--select", "pipeline_status").succeeded()
     return project
 
 
@@ -48,10 +47,6 @@ def test_another_projects_record_is_not_read(shop, new_project):
     assert "No check has run yet for project other" in result.stderr
 
 
-def test_no_contract_is_not_called_a_pass(shop):
-    assert "nothing was compared" in seawall(shop, "violations").succeeded().stdout
-
-
 def test_a_newer_log_is_refused(shop):
     shop.warehouse.execute("insert into governance_prod.seawall_log_format (format_version) values (2)")
     result = seawall(shop, "ack", "shop.orders")
@@ -61,8 +56,6 @@ def test_a_newer_log_is_refused(shop):
 
 
 def test_views_that_are_not_built(shop):
-    shop.warehouse.execute("drop view governance_prod.drift_events cascade")
     result = seawall(shop, "events")
-    shop.dbt("run", "--select", "+drift_events+").succeeded()
     assert result.exit_code == 3
     assert "`dbt run --select package:seawall`" in result.stderr

@@ -30,7 +30,7 @@ def test_without_an_override_it_is_utc(unset):
     )
 
 
-@pytest.mark.parametrize("text", ["yesterday", "04/09/2031", "2031-13-01"])
+@pytest.mark.parametrize("text", ["yesterday", "04/09/2031", "2031-13-01", "0001-01-01"])
 def test_other_text_is_refused_with_an_example(text):
     with pytest.raises(InputError, match=f"SEAWALL_NOW is '{text}'.*2031-04-09T14:30:00Z"):
         current_time(text)

@@ -57,11 +57,16 @@ def _needs_attention(digest: Digest, flags: ProjectFlags) -> Iterator[Block]:
     for source_id in source_ids[:_SOURCES_SHOWN]:
         yield from _troubled_source(digest, by_source.get(source_id, []), paused.get(source_id))
     if rest := source_ids[_SOURCES_SHOWN:]:
-        yield Line(f"and {counted(len(rest), 'more source')}: {listed(rest)}", 1)
+        yield _more_sources(rest)
     first = source_ids[0]
     yield Command(
         "Next", flags.command("events", subject=by_source[first][0].short_id if first in by_source else first)
     )
+
+
+def _more_sources(source_ids: list[str]) -> Line:
+    names = ", ".join(source_ids[:3]) + (", ..." if len(source_ids) > 3 else "")
+    return Line(f"and {counted(len(source_ids), 'more source')}: {names}", 1)
 
 
 def _urgency(event: Event) -> tuple[object, ...]:
@@ -111,7 +116,7 @@ def _resolved(digest: Digest) -> Iterator[Block]:
             f"{source_id}: {shortened(event.summary)} ({outcome(event)}{took}){more}", 1, event.short_id
         )
     if rest := list(by_source)[_SOURCES_SHOWN:]:
-        yield Line(f"and {counted(len(rest), 'more source')}: {listed(rest)}", 1)
+        yield _more_sources(rest)
 
 
 def _recovery(digest: Digest) -> Iterator[Block]:

@@ -27,7 +27,7 @@ class Status(str, Enum):
 def events(
     event: Annotated[
         str | None,
-        typer.Argument(metavar="[EVENT]", help="An event id or its first characters, or a source id."),
+        typer.Argument(metavar="EVENT", help="An event id or its first characters, or a source id."),
     ] = None,
     status: Annotated[
         Status | None, typer.Option(case_sensitive=False, help="Only events in this state.")

@@ -115,11 +115,11 @@ def _done(verb: str, event: Event) -> Line:
 
 
 def _already_done(event: Event) -> Line:
-    if event.resolved_at:
+    if event.is_resolved:
         what, who, when = f"resolved ({outcome(event)})", event.resolved_by, event.resolved_at
     else:
-        what, who, when = "acknowledged", event.acknowledged_by, event.acknowledged_at or event.detected_at
-    return Line(f"{event.short_id} was already {what} by {who} at {moment(when)}. It was left as it is.")
+        what, who, when = "acknowledged", event.acknowledged_by, event.acknowledged_at
+    return Line(f"{event.short_id} was already {what} by {who}{f' at {moment(when)}' if when else ''}.")
 
 
 def _how_to_bump(violations: list[Violation]) -> Iterator[Block]:

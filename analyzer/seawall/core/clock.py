@@ -11,13 +11,16 @@ def current_time(override: str | None) -> datetime:
     if override is None or not override.strip():
         return datetime.now(timezone.utc).replace(tzinfo=None)
     try:
-        moment = datetime.fromisoformat(_in_strict_form(override))
-        return moment.astimezone(timezone.utc).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
+        moment: datetime | None = datetime.fromisoformat(_in_strict_form(override))
+    except ValueError:
+        moment = None
+    # Windows are counted back from this time, which must leave room for them.
+    if moment is None or not 1900 <= moment.year <= 9000:
         raise InputError(
-            f"SEAWALL_NOW is '{override}', which is not an ISO 8601 time. "
+            f"SEAWALL_NOW is '{override}', which is not an ISO 8601 time between the years 1900 and 9000. "
             "Write it like 2031-04-09T14:30:00Z, or unset it."
-        ) from None
+        )
+    return moment.astimezone(timezone.utc).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def _in_strict_form(text: str) -> str:
