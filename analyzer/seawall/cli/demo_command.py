@@ -1,0 +1,181 @@
+"""`seawall demo`"""
+
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from seawall.analysis.digest import Digest
+from seawall.cli.digest_report import describe_digest
+from seawall.cli.document import Block, Command, Heading, Line, to_terminal
+from seawall.cli.options import ProjectFlags, now
+from seawall.cli.output import emit, tell
+from seawall.cli.phrases import duration, listed, outcome
+from seawall.cli.violations_command import tell_what_went_unchecked
+from seawall.core.events import Event
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from seawall.demo.week import Played, Progress, Report
+
+# Any of these would send the next commands to another project than the demo.
+_STEERING_VARIABLES = [
+    f"{prefix}_{name}"
+    for prefix in ("DBT", "DBT_ENGINE")
+    for name in ("PROJECT_DIR", "PROFILES_DIR", "PROFILE", "TARGET")
+]
+
+
+def demo(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="A folder that is new, empty or an earlier demo.")
+    ] = Path("seawall-demo"),
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace an earlier demo even if you have changed it.")
+    ] = False,
+) -> None:
+    """Play a week of drift in an example dbt project.
+
+    Writes a project on DuckDB with more than 50 sources, changes them between real dbt runs, and shows the
+    digest. Run again, it starts afresh, unless you have changed the project or its warehouse. Files that
+    you added are always kept.
+    """
+    from seawall.demo.run import read_digest, run_demo
+
+    now()  # Refuses a bad SEAWALL_NOW before the folder is made.
+    folder, pinned_now = folder.expanduser(), os.environ.get("SEAWALL_NOW")
+    with _narration() as report:
+        changed = run_demo(folder, pinned_now, report, force=force)
+    if changed:
+        tell(
+            f"{folder} holds an earlier demo that you have worked in ({listed(changed)}), so it was kept.\n"
+            f"To discard those changes and play the week again: {_replay_command(folder)}"
+        )
+    tell("")
+
+    digest = read_digest(folder, pinned_now)
+    blocks = [block for block in describe_digest(digest, ProjectFlags()) if not isinstance(block, Command)]
+    emit(to_terminal([*blocks, *_next_steps(folder, digest)]))
+    tell_what_went_unchecked(digest.contracts, problem_label="Warning")
+
+
+@contextmanager
+def _narration() -> Iterator["Report"]:
+    """Tells the story on standard error, above a progress bar where that is a terminal."""
+    from rich import progress as bars
+    from rich.console import Console
+    from rich.table import Column
+
+    from seawall.demo.week import Played, Running, Started
+
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+    bar = bars.Progress(
+        bars.BarColumn(bar_width=20),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TextColumn(
+            "{task.description}", "dim", markup=False, table_column=Column(no_wrap=True, ratio=1)
+        ),
+        console=console,
+        expand=True,
+        transient=True,
+        refresh_per_second=4,
+        disable=not console.is_interactive,
+    )
+    task = bar.add_task("", visible=False)
+
+    def report(progress: "Progress") -> None:
+        match progress:
+            case Started(company, source_count):
+                console.print(
+                    f"A week at {company}, a fictional roaster with {source_count} sources", style="bold"
+                )
+                console.print(
+                    "Each finding comes from a real dbt run. This takes about a minute.\n", style="dim"
+                )
+                bar.start()
+            case Running(command, finished_runs, total_runs):
+                bar.update(task, description=command, completed=finished_runs, total=total_runs, visible=True)
+            case Played():
+                _print_day(console, progress)
+
+    try:
+        yield report
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _print_day(console: "Console", played: "Played") -> None:
+    from rich.table import Table
+    from rich.text import Text
+
+    lines = [Text(played.headline)]
+    for event in played.events:
+        lines.append(Text.assemble((f"{event.source_id}: ", "dim"), _verdict(event)))
+    day = Table.grid(padding=(0, 2))
+    day.add_column(style="bold", no_wrap=True)
+    day.add_row(f"Day {played.day}", Text("\n").join(lines))
+    console.print(day)
+
+
+def _verdict(event: Event) -> tuple[str, str]:
+    """What became of an event, and its colour."""
+    if not event.is_resolved:
+        if event.is_pausing:
+            return "paused", "red"
+        return f"{'recorded' if event.is_unacknowledged else 'acknowledged'}, still open", "yellow"
+    paused = "paused, then " if event.action == "pause_and_alert" else ""
+    took = f" in {duration(event.ttr_minutes)}" if event.ttr_minutes else ""
+    return f"{paused}{outcome(event)}{took}", "yellow" if event.is_slo_breached else "green"
+
+
+def _next_steps(folder: Path, digest: Digest) -> Iterator[Block]:
+    yield Heading("Your turn")
+    if set_up := " && ".join(_shell_set_up(folder)):
+        yield Command("Go to the project", set_up)
+    if pausing := [event.short_id for event in digest.unresolved if event.is_pausing]:
+        yield Command("See the pause hold", "dbt build")
+        yield Command("Read what changed", f"seawall events {pausing[0]}")
+        yield Command("Accept it and resume", f"seawall resolve {pausing[0]} --note why")
+        yield Line("Or have the producer put it right: README.md shows how.")
+    else:
+        yield Command("Check every source again", "dbt build")
+        yield Command("List the changes", "seawall events")
+
+
+def _shell_set_up(folder: Path) -> Iterator[str]:
+    """`make demo` runs from a virtualenv that the user's shell has never activated."""
+    scripts = Path(sysconfig.get_path("scripts"))
+    if not all(_is_the_one_on_path(scripts, name) for name in ("seawall", "dbt")):
+        activate = scripts / "activate"
+        if activate.is_relative_to(Path.cwd()) and activate.exists():
+            yield f"source {shlex.quote(str(activate.relative_to(Path.cwd())))}"
+        else:
+            yield f'export PATH={shlex.quote(str(scripts))}:"$PATH"'
+    if steering := [name for name in _STEERING_VARIABLES if os.environ.get(name)]:
+        yield f"unset {' '.join(steering)}"
+    if folder.resolve() != Path.cwd():
+        yield f"cd {_shell_path(folder)}"
+
+
+def _is_the_one_on_path(scripts: Path, name: str) -> bool:
+    on_path, ours = shutil.which(name), shutil.which(name, path=scripts)
+    return ours is None or (on_path is not None and Path(on_path).samefile(ours))
+
+
+def _replay_command(folder: Path) -> str:
+    program = "seawall" if shutil.which("seawall") else shlex.quote(sys.argv[0])
+    return f"{program} demo --force {_shell_path(folder)}"
+
+
+def _shell_path(folder: Path) -> str:
+    return shlex.quote(f"./{folder}" if str(folder).startswith("-") else str(folder))

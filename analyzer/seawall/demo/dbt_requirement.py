@@ -1,0 +1,43 @@
+"""Telling a user who has no dbt exactly how to get it."""
+
+import json
+import shlex
+import sys
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+from urllib.parse import urlparse
+
+from seawall.core.errors import CouldNotCheck
+
+
+def require_dbt() -> None:
+    for name in ("dbt-core", "dbt-duckdb"):
+        try:
+            distribution(name)
+        except PackageNotFoundError:
+            seawall = distribution("dbt-seawall")
+            advice = install_advice(seawall.read_text("INSTALLER"), seawall.read_text("direct_url.json"))
+            raise CouldNotCheck(
+                f"The demo runs dbt on DuckDB, and {name} is not installed beside Seawall. {advice}"
+            ) from None
+
+
+def install_advice(installer: str | None, direct_url: str | None) -> str:
+    """Takes Seawall from where it came before. The arguments are what the installer noted about that."""
+    from urllib.request import url2pathname
+
+    origin = json.loads(direct_url or "{}")
+    # An environment made by uv has no pip.
+    command = [sys.executable, "-m", "pip", "install"]
+    if (installer or "").strip() == "uv":
+        command = ["uv", "pip", "install", "--python", sys.executable]
+
+    url = urlparse(origin.get("url", ""))
+    if vcs := origin.get("vcs_info"):
+        requirement = [f"dbt-seawall[dbt] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+    elif url.scheme == "file" and Path(url2pathname(url.path)).exists():
+        is_editable = origin.get("dir_info", {}).get("editable")
+        requirement = [*(["-e"] if is_editable else []), f"{url2pathname(url.path)}[dbt]"]
+    else:
+        return f'In a checkout of Seawall, run:\n  {shlex.join(command)} ".[dbt]"'
+    return f"Run:\n  {shlex.join(command + requirement)}"

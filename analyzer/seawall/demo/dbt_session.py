@@ -1,0 +1,72 @@
+"""Running dbt in the demo's project, through one worker process."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import IO
+
+_WORKER_SETTINGS = {
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "DBT_USE_COLORS": "false",
+    # Nobody reads the debug log or the JSON artifacts of these runs, and both are slow to write.
+    "DBT_LOG_LEVEL_FILE": "none",
+    "DBT_WRITE_JSON": "false",
+    "PYTHONUTF8": "1",
+}
+
+
+@dataclass(frozen=True)
+class DbtRun:
+    output: str
+    is_success: bool
+    crash: str | None
+    """Why dbt stopped before it had a result for each node."""
+    failures: dict[str, str]
+    """dbt's message for each node that failed."""
+
+
+class DbtSession:
+    def __init__(self, worker: "subprocess.Popen[str]", printed: IO[str]) -> None:
+        self._worker = worker
+        self._printed = printed
+
+    def run(self, arguments: list[str], now: datetime | None) -> DbtRun:
+        """With no `now`, dbt uses the real clock. The DuckDB file is free again when this returns."""
+        assert self._worker.stdin and self._worker.stdout
+        request = {"arguments": arguments, "now": now and now.isoformat()}
+        with suppress(BrokenPipeError):
+            print(json.dumps(request), file=self._worker.stdin, flush=True)
+        if reply := self._worker.stdout.readline():
+            return DbtRun(self._printed.read(), **json.loads(reply))
+        crash = f"dbt's process ended with exit code {self._worker.wait()}"
+        return DbtRun(self._printed.read(), is_success=False, crash=crash, failures={})
+
+
+@contextmanager
+def dbt_session(project_dir: Path) -> Iterator[DbtSession]:
+    # A DBT_TARGET or DBT_PROFILES_DIR that is meant for a real project must never steer the demo.
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
+    with tempfile.TemporaryDirectory(prefix="seawall-dbt-") as scratch:
+        output = Path(scratch, "output")
+        with output.open("ab") as sink, output.open(encoding="utf-8", errors="replace") as printed:
+            worker = subprocess.Popen(
+                [sys.executable, "-m", "seawall.demo.dbt_worker"],
+                cwd=project_dir,
+                env=inherited | _WORKER_SETTINGS,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=sink,
+                encoding="utf-8",
+            )
+            try:
+                yield DbtSession(worker, printed)
+            finally:
+                worker.kill()
+                worker.communicate()

@@ -1,0 +1,30 @@
+"""The demo from start to finish."""
+
+import tempfile
+from pathlib import Path
+
+from seawall.analysis.digest import Digest, build_digest
+from seawall.core.clock import current_time
+from seawall.demo import story
+from seawall.demo.dbt_requirement import require_dbt
+from seawall.demo.folder import changed_files, claim, install
+from seawall.demo.project import open_record
+from seawall.demo.week import Report, play_week
+
+
+def run_demo(folder: Path, pinned_now: str | None, report: Report, *, force: bool) -> list[str]:
+    """Plays the week into `folder`, or else returns the files in which that would undo the user's changes."""
+    require_dbt()
+    claim(folder)
+    if (changed := changed_files(folder)) and not force:
+        return changed
+    # Played elsewhere, so that a failure or an interruption leaves the folder as it was.
+    with tempfile.TemporaryDirectory(prefix="seawall-demo-") as scratch:
+        play_week(Path(scratch), pinned_now, report)
+        install(Path(scratch), folder, overwrite=force)
+    return []
+
+
+def read_digest(folder: Path, pinned_now: str | None) -> Digest:
+    with open_record(folder) as record:
+        return build_digest(record, current_time(pinned_now), story.LENGTH.days, tiers=[1, 2])

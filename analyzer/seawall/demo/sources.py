@@ -1,0 +1,80 @@
+"""The demo company's sources, read from `catalogue/`.
+
+Each file there maps a system to its `about`, `registry` and `tables`. A table has:
+
+- `about`, and `registry` keys that win over its system's;
+- `rows`: a count, or a FROM clause that gives one row for each of the table's;
+- `columns`, one to a line: `name type [not null] [= value]`. The value is SQL over the FROM clause, the row
+  number `n` and the functions of `sample_rows.py`. Without one, the column is copied from the FROM clause.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+_CATALOGUE = Path(__file__).with_name("catalogue")
+
+
+@dataclass(frozen=True)
+class SourceColumn:
+    name: str
+    data_type: str
+    is_required: bool
+    value_sql: str
+
+
+@dataclass(frozen=True)
+class System:
+    """A dbt source, and the schema of the same name."""
+
+    name: str
+    about: str
+    registry: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Source:
+    system: System
+    table: str
+    about: str
+    registry: dict[str, Any]
+    rows: int | str
+    columns: tuple[SourceColumn, ...]
+
+    @property
+    def source_id(self) -> str:
+        return f"{self.system.name}.{self.table}"
+
+    @property
+    def has_contract(self) -> bool:
+        return "contract_version" in self.registry
+
+    def with_renamed_column(self, old_name: str, new_name: str, contract_version: str) -> "Source":
+        columns = (
+            replace(column, name=new_name) if column.name == old_name else column for column in self.columns
+        )
+        registry = self.registry | {"contract_version": contract_version}
+        return replace(self, columns=tuple(columns), registry=registry)
+
+
+def load_sources() -> dict[str, Source]:
+    """By source id, each after those that its rows draw on."""
+    sources = []
+    for file in sorted(_CATALOGUE.glob("*.yml")):
+        for name, written in yaml.safe_load(file.read_text(encoding="utf-8")).items():
+            system = System(name, written["about"], written.get("registry", {}))
+            sources += [_source(system, table, entry) for table, entry in written["tables"].items()]
+    return {source.source_id: source for source in sources}
+
+
+def _source(system: System, table: str, entry: dict[str, Any]) -> Source:
+    columns = tuple(map(_column, entry["columns"].splitlines()))
+    return Source(system, table, entry["about"], entry.get("registry", {}), entry["rows"], columns)
+
+
+def _column(line: str) -> SourceColumn:
+    definition, _, value_sql = line.partition(" = ")
+    name, data_type = definition.removesuffix(" not null").split(" ", 1)
+    return SourceColumn(name, data_type, definition.endswith(" not null"), value_sql or name)

@@ -1,0 +1,23 @@
+name: saltmarsh
+version: "1.0.0"
+config-version: 2
+profile: saltmarsh
+
+flags:
+  send_anonymous_usage_stats: false
+
+vars:
+  # Only production records and pauses, so a pause never blocks the pull request that fixes it.
+  seawall_targets: [prod]
+
+# The gate fails any model or snapshot that is downstream of a paused source.
+models:
+  +pre-hook: "{{ seawall.gate() }}"
+  saltmarsh:
+    staging:
+      +materialized: view
+    marts:
+      +materialized: table
+
+snapshots:
+  +pre-hook: "{{ seawall.gate() }}"

@@ -1,0 +1,170 @@
+"""Playing the story against a project, one step at a time."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import duckdb
+
+from seawall.analysis.events import event_filter, read_events
+from seawall.analysis.responses import respond
+from seawall.core.clock import current_time
+from seawall.core.errors import CouldNotCheck, InputError
+from seawall.core.events import Event
+from seawall.demo import project, story
+from seawall.demo.dbt_session import DbtRun, DbtSession, dbt_session
+from seawall.demo.sample_rows import loading_statements
+from seawall.demo.sources import load_sources
+
+JOURNAL_FILE = "logs/demo-week.log"
+_OUTPUT_LINES_SHOWN = 25
+
+
+@dataclass(frozen=True)
+class Started:
+    company: str
+    source_count: int
+
+
+@dataclass(frozen=True)
+class Running:
+    """A dbt run begins."""
+
+    command: str
+    finished_runs: int
+    total_runs: int
+
+
+@dataclass(frozen=True)
+class Played:
+    """An incident is over. `events` is what Seawall recorded of it."""
+
+    day: int
+    headline: str
+    events: list[Event]
+
+
+Progress = Started | Running | Played
+Report = Callable[[Progress], None]
+
+
+class StoryFailed(CouldNotCheck):
+    """dbt did something that the story does not expect."""
+
+
+def play_week(folder: Path, pinned_now: str | None, report: Report) -> None:
+    """Writes the project into an empty folder, and plays a week that ends at `pinned_now`, or else now."""
+    end = current_time(pinned_now)
+    if not 1900 < end.year < 9000:
+        raise InputError(f"SEAWALL_NOW is '{pinned_now}', too far off for the demo's week. Unset it.")
+    with dbt_session(folder) as dbt:
+        player = Player(folder, dbt, report)
+        player.set_up(end)
+        for incident in story.INCIDENTS:
+            player.play(incident, end)
+        # Unless the user pinned the clock, this build takes the story's clock back out of Seawall's views.
+        player.build(story.Build(paused_by=story.LEFT_PAUSED), end if (pinned_now or "").strip() else None)
+
+
+class Player:
+    def __init__(self, folder: Path, dbt: DbtSession, report: Report) -> None:
+        self._folder = folder
+        self._dbt = dbt
+        self._report = report
+        self._sources = load_sources()
+        self._finished_runs = 0
+        steps = [step for incident in story.INCIDENTS for step in incident.steps.values()]
+        # The story's runs, and around them `dbt deps`, the first build and the last.
+        self._total_runs = sum(isinstance(step, story.Check | story.Build) for step in steps) + 3
+
+    def set_up(self, end: datetime) -> None:
+        self._report(Started(project.COMPANY, len(self._sources)))
+        project.write_project(self._folder, self._sources.values())
+        self._execute(loading_statements(self._sources.values(), end))
+        self._run_dbt(["deps"], end - story.LENGTH)
+        self.build(story.Build(), end - story.LENGTH)
+
+    def play(self, incident: story.Incident, end: datetime) -> None:
+        start = end - incident.before_end
+        for minute, step in incident.steps.items():
+            now = start + timedelta(minutes=minute)
+            self._take(step, now)
+        with project.open_record(self._folder) as record:
+            events = read_events(record, now, event_filter(record, detected_since=start)).events
+        day = (story.LENGTH - incident.before_end).days + 1
+        self._report(Played(day, incident.headline, sorted(events, key=lambda event: event.slo_tier)))
+
+    def build(self, step: story.Build, now: datetime | None) -> None:
+        selection = ["--select", f"source:{step.downstream_of}+"] if step.downstream_of else []
+        self._run_dbt(["build", *selection], now, step.paused_by)
+
+    def _take(self, step: story.Step, now: datetime) -> None:
+        match step:
+            case story.Upstream(sql):
+                self._note(now, f"upstream: {sql}")
+                self._execute([sql])
+            case story.Check():
+                self._run_dbt(["run-operation", "seawall.detect"], now)
+            case story.Build():
+                self.build(step, now)
+            case story.Acknowledge(source_id, by, note):
+                self._note(now, shlex.join(["seawall", "ack", source_id, "--by", by, "--note", note]))
+                with project.open_record(self._folder, writable=True) as record:
+                    response = respond(record, source_id, "ack", by=by, note=note, now=now)
+                if not response.acknowledged:
+                    raise StoryFailed(
+                        f"The demo changed {source_id}, and no event was recorded. Report it as a bug."
+                    )
+            case story.AdoptRename():
+                self._note(
+                    now, f"merged: contract {step.contract_version} of {step.source_id}, and its model"
+                )
+                self._adopt(step)
+
+    def _adopt(self, rename: story.AdoptRename) -> None:
+        source = self._sources[rename.source_id]
+        self._sources[rename.source_id] = source.with_renamed_column(
+            rename.old_name, rename.new_name, rename.contract_version
+        )
+        project.write_sources(self._folder, self._sources.values())
+        model = project.staging_model(self._folder, source)
+        sql = re.sub(rf"\b{rename.old_name}\b", rename.new_name, model.read_text(encoding="utf-8"))
+        model.write_text(sql, encoding="utf-8")
+
+    def _execute(self, statements: Iterable[str]) -> None:
+        with duckdb.connect(self._folder / project.WAREHOUSE_FILE) as connection:
+            for statement in statements:
+                connection.execute(statement)
+
+    def _run_dbt(self, arguments: list[str], now: datetime | None, paused_by: str | None = None) -> None:
+        command = shlex.join(["dbt", *arguments])
+        self._report(Running(command, self._finished_runs, self._total_runs))
+        run = self._dbt.run(arguments, now)
+        self._note(now or current_time(None), f"{command}\n{run.output}")
+        if surprise := _surprise(run, paused_by):
+            last_lines = "\n".join(run.output.splitlines()[-_OUTPUT_LINES_SHOWN:])
+            raise StoryFailed(
+                f"The demo stopped at `{command}`: {surprise}\n\n{last_lines}\n\n"
+                "Check that `dbt --version` works. If it does, report this output as a bug."
+            )
+        self._finished_runs += 1
+
+    def _note(self, now: datetime, text: str) -> None:
+        journal = self._folder / JOURNAL_FILE
+        journal.parent.mkdir(exist_ok=True)
+        with journal.open("a", encoding="utf-8") as file:
+            file.write(f"== {now:%Y-%m-%d %H:%M} UTC  {text.rstrip()}\n\n")
+
+
+def _surprise(run: DbtRun, paused_by: str | None) -> str | None:
+    if run.crash:
+        return run.crash
+    for node, message in run.failures.items():
+        if not paused_by or f"Seawall paused {node} because source {paused_by} " not in message:
+            return f"{node} failed. {message}"
+    if paused_by and not run.failures:
+        return f"{paused_by} should have paused its models, and did not."
+    return None if run.is_success or paused_by else "dbt failed."

@@ -1,0 +1,207 @@
+"""One real demo, and what a user then does in it. It is one module so that the week is played once."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import duckdb
+import pytest
+import yaml
+
+from tests.support.dbt_process import DbtProcess, DbtResult
+from tests.support.project import SCRIPTS, CliResult
+from tests.support.servers import Unavailable
+
+NOW = datetime.fromisoformat("2031-04-09T09:30:00")
+ENVIRONMENT = {
+    name: value for name, value in os.environ.items() if not name.startswith(("DBT_", "SEAWALL_"))
+} | {
+    "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}",
+    "DBT_USE_COLORS": "false",
+    "SEAWALL_NOW": NOW.isoformat(),
+    "COLUMNS": "80",
+}
+ENVIRONMENT.pop("FORCE_COLOR", None)
+
+
+@dataclass(frozen=True)
+class Demo:
+    path: Path
+    result: CliResult
+
+
+def shell(command: str, folder: Path, **variables: str) -> CliResult:
+    done = subprocess.run(
+        ["bash", "-e", "-c", command], cwd=folder, env=ENVIRONMENT | variables, capture_output=True, text=True
+    )
+    return CliResult(done.returncode, done.stdout, done.stderr)
+
+
+def dbt(folder: Path, *arguments: str) -> DbtResult:
+    return DbtProcess(list(arguments), folder, ENVIRONMENT).wait()
+
+
+def query(folder: Path, sql: str) -> list[tuple]:
+    with duckdb.connect(folder / "saltmarsh.duckdb", read_only=True) as connection:
+        return connection.execute(sql).fetchall()
+
+
+def suggested(demo: Demo, purpose: str) -> str:
+    (command,) = re.findall(f"^{purpose}: (.*)$", demo.result.stdout, re.MULTILINE)
+    return command
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory) -> Demo:
+    """Started as `make demo` starts it, off the PATH, in a shell that is set up for another dbt project."""
+    home = tmp_path_factory.mktemp("the user's home")
+    other_project = {"DBT_TARGET": "live", "DBT_PROFILES_DIR": str(home), "PATH": os.defpath}
+    result = shell('"$SEAWALL" demo', home, SEAWALL=str(SCRIPTS / "seawall"), **other_project)
+    return Demo(home / "seawall-demo", result.succeeded())
+
+
+@pytest.fixture
+def elsewhere(demo, tmp_path) -> Path:
+    return Path(shutil.copytree(demo.path, tmp_path / "moved here", symlinks=True))
+
+
+def test_the_week_leaves_exactly_these_events(demo):
+    events = query(
+        demo.path,
+        """select source_id, slo_tier, change_type, column_name, action,
+            coalesce(resolution, status), ttr_minutes
+        from analytics_seawall.drift_events order by detected_at, slo_tier""",
+    )
+
+    assert events == [
+        ("shop.orders", 1, "column_add", "gift_message", "auto_migrate", "auto_migrated", 0),
+        ("web.page_views", 3, "column_add", "load_ms", "auto_migrate", "auto_migrated", 0),
+        ("shop.customers", 1, "column_rename", "email_address", "pause_and_alert", "reverted", 15),
+        ("web.sessions", 2, "type_change", "session_id", "alert_continue", "accepted", 38),
+        ("carriers.tracking_events", 2, "table_drop", None, "pause_and_alert", "reverted", 155),
+        ("payments.charges", 1, "column_rename", "processing_fee", "pause_and_alert", "contract_updated", 70),
+        ("helpdesk.tickets", 2, "column_drop", "priority", "alert_continue", "acknowledged", None),
+        ("sheets.sales_targets", 3, "type_change", "target", "alert_continue", "open", None),
+        ("billing.invoices", 1, "type_change", "amount", "pause_and_alert", "open", None),
+    ]
+
+
+def test_the_week_ends_at_the_given_time_and_each_change_is_seen_within_a_poll(demo):
+    checks = "select min(checked_at), max(checked_at) from analytics_seawall.seawall_log_checks"
+
+    assert query(demo.path, checks) == [(NOW - timedelta(days=7), NOW)]
+    assert query(demo.path, "select distinct max_ttd_minutes from analytics_seawall.drift_events") == [(5,)]
+
+
+def test_the_digest_has_one_tier_above_its_slo_and_nothing_overdue(demo):
+    digest = shell("seawall digest --format json", demo.path).json()
+    mttr = [(row["mean_minutes"], row["slo_minutes"]) for row in digest["mttr"] if row["days"] == 7]
+
+    assert mttr == [(42.5, 30), (96.5, 240)]
+    assert [source["source_id"] for source in digest["paused"]] == ["billing.invoices"]
+    assert digest["stale_sources"] == []
+    assert digest["problems"] == []
+    assert len(digest["unowned_sources"]) == 3
+
+
+def test_it_ends_on_the_digest_that_the_suggested_set_up_leads_to(demo):
+    command = f"{suggested(demo, 'Go to the project')} && seawall digest"
+    digest = shell(command, demo.path.parent, PATH=os.defpath).succeeded().stdout
+
+    assert demo.result.stdout.split("\nYour turn\n")[0] == re.sub("Next: .*\n", "", digest)
+    assert "unset DBT_PROFILES_DIR DBT_TARGET" in command
+
+
+def test_the_story_goes_to_standard_error_with_what_was_recorded(demo):
+    story = demo.result.stderr
+
+    assert re.findall(r"^Day (\d)", story, re.MULTILINE) == list("1234567")
+    assert "shop.customers: paused, then reverted in 15m" in story
+    assert "\x1b" not in story
+
+
+def test_the_pause_kept_the_cents_in_the_revenue(demo):
+    totals = """select (select sum(amount) from billing.invoices), (select sum(amount) from payments.charges),
+        (select sum(invoiced) from analytics.daily_revenue)"""
+    ((in_source, charged, in_mart),) = query(demo.path, totals)
+
+    assert in_source != charged
+    assert in_mart == charged
+
+
+def test_the_suggested_commands_show_the_pause_and_end_it_in_a_moved_folder(demo, elsewhere):
+    assert (elsewhere / "dbt_packages" / "seawall").resolve() == elsewhere / "vendor" / "seawall"
+    paused = dbt(elsewhere, "build")
+    assert [name for name, status in paused.statuses.items() if status == "error"] == [
+        "stg_billing__invoices"
+    ]
+    assert "DECIMAL(10,2) to DECIMAL(10,0)" in paused.messages["stg_billing__invoices"]
+    assert (paused.statuses["daily_revenue"], paused.statuses["deliveries"]) == ("skipped", "success")
+
+    assert "billing-platform" in shell(suggested(demo, "Read what changed"), elsewhere).succeeded().stdout
+    shell(suggested(demo, "Accept it and resume"), elsewhere).succeeded()
+    dbt(elsewhere, "deps").succeeded()
+    assert dbt(elsewhere, "build", "--warn-error").succeeded().statuses["daily_revenue"] == "success"
+
+
+def test_the_readmes_rollback_restores_the_cents_and_ends_the_pause(elsewhere):
+    assert "invoice_id" in dbt(elsewhere, "show", "--select", "lost_cents").succeeded().output
+    dbt(elsewhere, "run-operation", "restore_invoice_cents").succeeded()
+    dbt(elsewhere, "run", "--select", "+daily_revenue").succeeded()
+
+    resolution = "select resolution from analytics_seawall.drift_events where source_id = 'billing.invoices'"
+    assert query(elsewhere, resolution) == [("reverted",)]
+    assert query(elsewhere, "select sum(invoiced) from analytics.daily_revenue") == query(
+        elsewhere, "select sum(amount) from payments.charges"
+    )
+
+
+def test_a_second_run_keeps_a_demo_that_was_worked_in_and_shows_where_it_stands(elsewhere):
+    shell("seawall resolve billing.invoices --by data-oncall", elsewhere).succeeded()
+
+    again = shell("seawall demo .", elsewhere).succeeded()
+
+    assert "worked in (saltmarsh.duckdb), so it was kept" in again.stderr
+    assert "seawall demo --force ." in again.stderr
+    assert "Nothing paused" in again.stdout
+    assert "seawall resolve" not in again.stdout
+
+
+def test_the_pull_request_workflow_passes_and_then_fails_on_a_logic_regression(elsewhere, tmp_path):
+    if not shutil.which("git"):
+        raise Unavailable("this test needs git")
+    checkout = tmp_path / "checkout"
+    shell(
+        'git init --quiet; git add .; git checkout-index --all --prefix="$TO/"', elsewhere, TO=str(checkout)
+    ).succeeded()
+    assert not list(checkout.glob("*.duckdb"))
+    workflow = yaml.safe_load((checkout / ".github" / "workflows" / "unit-tests.yml").read_text())
+    # YAML reads the key `on` as true.
+    assert workflow[True] == "pull_request"
+    (job,) = workflow["jobs"].values()
+    install, *commands = (step["run"] for step in job["steps"] if "run" in step)
+    assert install.startswith("pip install")
+
+    def unit_test_outcomes() -> list[str]:
+        results = json.loads((checkout / "target" / "run_results.json").read_text())["results"]
+        return sorted(
+            f"{r['unique_id'].split('.')[2]} {r['status']}" for r in results if "unit_test" in r["unique_id"]
+        )
+
+    for command in commands:
+        shell(command, checkout, **job["env"]).succeeded()
+    assert unit_test_outcomes() == ["daily_revenue pass", "deliveries pass", "orders pass"]
+    with duckdb.connect(checkout / "ci.duckdb", read_only=True) as connection:
+        assert (
+            connection.execute("from duckdb_tables() where table_name like 'seawall_log%'").fetchall() == []
+        )
+
+    model = checkout / "models" / "marts" / "daily_revenue.sql"
+    model.write_text(model.read_text().replace("invoiced - refunded", "invoiced + refunded"))
+    assert shell(commands[-1], checkout, **job["env"]).exit_code == 1
+    assert unit_test_outcomes() == ["daily_revenue fail", "deliveries pass", "orders pass"]
