@@ -5,7 +5,6 @@ from datetime import datetime
 
 import pytest
 
-from seawall.core.errors import InputError
 from seawall.demo import project, story, week
 from seawall.demo.dbt_session import DbtRun, dbt_session
 from seawall.demo.run import run_demo
@@ -76,8 +75,3 @@ def test_without_seawall_now_the_last_build_runs_on_the_real_clock(tmp_path, mon
     play_week(tmp_path, None, ignore)
 
     assert [clock is None for clock in dbt.clocks] == [False, False, True]
-
-
-def test_a_clock_with_no_week_before_it_is_refused(tmp_path):
-    with pytest.raises(InputError, match="SEAWALL_NOW is '0001-01-02'"):
-        play_week(tmp_path, "0001-01-02", ignore)

@@ -36,7 +36,7 @@ _STEERING_VARIABLES = [
 
 def demo(
     folder: Annotated[
-        Path, typer.Argument(metavar="[DIR]", help="A folder that is new, empty or an earlier demo.")
+        Path, typer.Argument(metavar="DIR", help="A folder that is new, empty or an earlier demo.")
     ] = Path("seawall-demo"),
     force: Annotated[
         bool, typer.Option("--force", help="Replace an earlier demo even if you have changed it.")

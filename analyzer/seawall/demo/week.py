@@ -12,7 +12,7 @@ import duckdb
 from seawall.analysis.events import event_filter, read_events
 from seawall.analysis.responses import respond
 from seawall.core.clock import current_time
-from seawall.core.errors import CouldNotCheck, InputError
+from seawall.core.errors import CouldNotCheck
 from seawall.core.events import Event
 from seawall.demo import project, story
 from seawall.demo.dbt_session import DbtRun, DbtSession, dbt_session
@@ -58,8 +58,6 @@ class StoryFailed(CouldNotCheck):
 def play_week(folder: Path, pinned_now: str | None, report: Report) -> None:
     """Writes the project into an empty folder, and plays a week that ends at `pinned_now`, or else now."""
     end = current_time(pinned_now)
-    if not 1900 < end.year < 9000:
-        raise InputError(f"SEAWALL_NOW is '{pinned_now}', too far off for the demo's week. Unset it.")
     with dbt_session(folder) as dbt:
         player = Player(folder, dbt, report)
         player.set_up(end)
