@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench replay dev fakesnow dbt-next pins clean
+.PHONY: help demo test lint format bench replay dev fakesnow dbt-next peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-9s %s\n", $$1, $$2}'
@@ -50,6 +50,12 @@ dev: .venv/.dev ## Install the development tools in .venv
 fakesnow: .venv-fakesnow/.installed ## Install the Snowflake emulator
 dbt-next: .venv-dbt-next/.installed ## Install dbt-core 1.12 for its smoke test
 
+peers: ## Install Soda and datacontract-cli, which `make bench` then measures too
+	$(PYTHON) -m venv .venv-soda
+	.venv-soda/bin/pip install --quiet soda-duckdb==4.28.0 soda-postgres==4.28.0
+	$(PYTHON) -m venv .venv-datacontract
+	.venv-datacontract/bin/pip install --quiet 'datacontract-cli[duckdb,postgres]==1.2.8'
+
 pins: dev ## Update constraints/ after a change to pyproject.toml; ARGS=--upgrade takes new releases
 	$(BIN)/pip install --quiet uv
 	$(COMPILE_PINS) $(ARGS) pyproject.toml --all-extras --group dev -o constraints/dev.txt
@@ -57,7 +63,7 @@ pins: dev ## Update constraints/ after a change to pyproject.toml; ARGS=--upgrad
 	$(COMPILE_PINS) $(ARGS) --group dbt-next $(WHEEL_ONLY) -o constraints/dbt-next.txt
 
 clean: ## Remove the virtualenvs
-	rm -rf .venv .venv-fakesnow .venv-dbt-next
+	rm -rf .venv .venv-fakesnow .venv-dbt-next .venv-soda .venv-datacontract
 
 # pip reads dependency groups from 25.1 on.
 define create_virtualenv

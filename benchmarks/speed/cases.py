@@ -1,0 +1,135 @@
+"""Everything that is measured on one warehouse at one size."""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks.speed import log_probes
+from benchmarks.speed.measure import Command, Cost, measure, median
+from benchmarks.speed.workload import COLUMNS, MODEL, Workload
+from tests.support.project import SCRIPTS, Project
+from tests.support.warehouses import SEAWALL_SCHEMA
+
+RUN_FLOOR = "Floor: `dbt run` of one model, without Seawall"
+RUN = "`dbt run` of one model, with the hook and the gate"
+BUILD = "`dbt build` with all of Seawall's models"
+SCAN_FLOOR = "Floor: a bare process with one catalog scan"
+CONTRACT_RUN_FLOOR = "Floor: `dbt run` without Seawall, all columns in the source YAML"
+CONTRACT_RUN = "`dbt run`, all under contract"
+VIOLATIONS = "`seawall violations`, all under contract"
+CHANGED_RUN = "`dbt run` after two changes to every table"
+DIGEST = "`seawall digest`, with the long history"
+HISTORY_RUN = "`dbt run`, nothing changed, with the long history"
+
+HOOK_STATEMENTS = "Statements sent by the hook, nothing changed"
+GATE_STATEMENTS = "Statements sent by the gate, per model"
+LOG_GROWTH = "Rows added to the log, nothing changed"
+HISTORY_EVENTS = "Events in the long history"
+DIGEST_EVENTS = "Events that the digest lists"
+
+RUN_ONE_MODEL = ("run", "--select", MODEL)
+
+PeerCommands = dict[str, Callable[[Workload], Command]]
+
+
+@dataclass
+class Results:
+    costs: dict[str, Cost] = field(default_factory=dict)
+    floors: dict[str, str] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
+
+
+def dbt_command(project: Project, *arguments: str) -> Command:
+    return Command(project, [SCRIPTS / "dbt", *arguments])
+
+
+class Cases:
+    def __init__(self, workload: Workload, repeats: int) -> None:
+        self.workload, self.repeats = workload, repeats
+        self.project, self.warehouse = workload.with_seawall, workload.warehouse
+        self.results = Results()
+        self.run_floor = dbt_command(workload.without_seawall, *RUN_ONE_MODEL)
+        self.run = dbt_command(self.project, *RUN_ONE_MODEL)
+        target = json.dumps(self.warehouse.profile_output())
+        self.scan = Command(
+            self.project, [sys.executable, Path(__file__).with_name("catalog_scan.py"), target]
+        )
+
+    def measure_all(self, peers: PeerCommands, history_events: int) -> Results:
+        self._steady_state()
+        self._under_contract(peers)
+        self._after_changes(history_events)
+        return self.results
+
+    def _steady_state(self) -> None:
+        self._settle(under_contract=False)
+        self._expect_rows("current_columns", len(self.workload.tables) * len(COLUMNS))
+        self._compare({RUN_FLOOR: self.run_floor, RUN: self.run, BUILD: dbt_command(self.project, "build")})
+
+        rows_before = log_probes.count_log_rows(self.warehouse)
+        hook, gate = log_probes.count_statements(self.project, *RUN_ONE_MODEL)
+        dbt_hook, dbt_model = log_probes.count_statements(self.workload.without_seawall, *RUN_ONE_MODEL)
+        self.results.counts |= {HOOK_STATEMENTS: hook - dbt_hook, GATE_STATEMENTS: gate - dbt_model}
+        self.results.counts[LOG_GROWTH] = log_probes.count_log_rows(self.warehouse) - rows_before
+
+    def _under_contract(self, peers: PeerCommands) -> None:
+        self._settle(under_contract=True)
+        self._expect_rows("contract_fields", len(self.workload.tables) * len(COLUMNS))
+        self._expect_rows("drift_events", 0)
+        self._compare({CONTRACT_RUN_FLOOR: self.run_floor, CONTRACT_RUN: self.run})
+        violations = Command(self.project, [SCRIPTS / "seawall", "violations"])
+        others = {name: command_for(self.workload) for name, command_for in peers.items()}
+        self._compare({SCAN_FLOOR: self.scan, VIOLATIONS: violations, **others})
+
+    def _after_changes(self, history_events: int) -> None:
+        self._settle(under_contract=False)
+        costs = []
+        for _ in range(self.repeats):
+            self.workload.change_every_table()
+            costs.append(measure(self.run)[0])
+            # Else each round would only supersede or revert the events of the last.
+            self._accept_open_events()
+        self._expect_rows("drift_events", 2 * len(self.workload.tables) * self.repeats)
+        self._record(CHANGED_RUN, costs, RUN_FLOOR)
+
+        log_probes.grow_event_history(self.warehouse, history_events)
+        self.results.counts[HISTORY_EVENTS] = log_probes.count_events(self.warehouse)
+        listed = self.project.seawall("digest", "--format", "json").json()["events"]
+        self.results.counts[DIGEST_EVENTS] = len(listed)
+        digest = Command(self.project, [SCRIPTS / "seawall", "digest"])
+        for name, command, floor in ((DIGEST, digest, SCAN_FLOOR), (HISTORY_RUN, self.run, RUN_FLOOR)):
+            self._record(name, [measure(command)[0] for _ in range(self.repeats)], floor)
+
+    def _accept_open_events(self) -> None:
+        self.warehouse.execute(
+            f"insert into {log_probes.LOG}actions (event_id, action, resolution, acted_at, acted_by, note)"
+            " select event_id, 'resolve', 'accepted', recorded_at, 'on-call', 'benchmark'"
+            f" from {SEAWALL_SCHEMA}.drift_events where status != 'resolved'"
+        )
+
+    def _settle(self, *, under_contract: bool) -> None:
+        """Leaves both projects parsed, and the sources recorded."""
+        self.workload.declare_sources(under_contract=under_contract)
+        self.workload.without_seawall.dbt("build").succeeded()
+        self.project.dbt("build").succeeded()
+        # As autovacuum would have, so that it does not start in the middle of a measurement.
+        self.warehouse.execute("analyze")
+
+    def _compare(self, commands: dict[str, Command]) -> None:
+        """The first is the floor of the rest. They take turns, so that a busy spell slows them all."""
+        rounds = [[measure(command)[0] for command in commands.values()] for _ in range(self.repeats)]
+        for name, costs in zip(commands, zip(*rounds, strict=True), strict=True):
+            self._record(name, list(costs), floor=next(iter(commands)))
+
+    def _record(self, name: str, costs: list[Cost], floor: str) -> None:
+        self.results.costs[name] = median(costs)
+        self.results.floors[name] = floor
+        print(f"  {median(costs).total_cpu_seconds:7.2f} s  {name}", file=sys.stderr)
+
+    def _expect_rows(self, model: str, expected: int) -> None:
+        """A run that skipped the work would look fast."""
+        found = self.warehouse.value(f"select count(*) from {SEAWALL_SCHEMA}.{model}")
+        if found != expected:
+            raise RuntimeError(f"{model} has {found} rows where the workload should give {expected}")
