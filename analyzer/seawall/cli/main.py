@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from seawall.cli.demo_command import demo
 from seawall.cli.digest_command import digest
 from seawall.cli.events_command import events
 from seawall.cli.output import emit, tell
@@ -23,6 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(demo)
 app.command()(digest)
 app.command()(violations)
 app.command()(status)
