@@ -52,7 +52,9 @@ def rule_macro(name: str, header: list[str], rows: list[list[str]]) -> str:
     if name == "registry_keys":
         return mapping_macro(name, {key: value_kind for key, value_kind in rows})
     if name == "logical_types":
-        return mapping_macro(name, {key: [family for other, family in rows if other == key] for key, _ in rows})
+        return mapping_macro(
+            name, {key: [family for other, family in rows if other == key] for key, _ in rows}
+        )
     return query_macro(name, header, rows)
 
 
