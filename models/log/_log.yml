@@ -1,0 +1,11 @@
+# Each of these reads the append-only table seawall_log_<name>, which the hook writes.
+models:
+  - {name: stg_seawall__checks, description: "The start and the completion of each check."}
+  - {name: stg_seawall__sources, description: "Each version of a registry entry."}
+  - {name: stg_seawall__contracts, description: "Each text of a contract."}
+  - {name: stg_seawall__contract_fields, description: "The fields of each text, nested ones included."}
+  - {name: stg_seawall__tables, description: "Each change in a table's state or fingerprint."}
+  - {name: stg_seawall__columns, description: "The columns and nested fields of each fingerprint."}
+  - {name: stg_seawall__events, description: "Each event as it was detected."}
+  - {name: stg_seawall__actions, description: "Acknowledgements and resolutions."}
+  - {name: stg_seawall__pauses, description: "The models that a pause stopped, and the views still serving."}
