@@ -1,0 +1,122 @@
+unit_tests:
+  - name: an_event_pauses_under_todays_registry_until_it_is_resolved
+    model: int_seawall__event_states
+    config: &own_project_only {enabled: "{{ (project_name == 'seawall') | as_bool }}"}
+    given:
+      - input: ref('stg_seawall__events')
+        rows:
+          - {event_id: untouched, source_id: strict, change_kind: type_break}
+          - {event_id: acknowledged_twice, source_id: strict, change_kind: type_break}
+          - {event_id: resolved_twice, source_id: strict, change_kind: type_break}
+          - {event_id: resolved_unacknowledged, source_id: strict, change_kind: type_break}
+          - {event_id: only_alerts, source_id: strict, change_kind: type_widen}
+          - {event_id: keeps_a_pause, source_id: strict, change_kind: type_widen, inherited_kind: type_break}
+          - {event_id: policy_relaxed, source_id: lenient, change_kind: type_break, action: pause_and_alert}
+          - {event_id: policy_tightened, source_id: strict, change_kind: type_break, action: alert_continue}
+      - input: ref('stg_seawall__actions')
+        format: csv
+        rows: |
+          event_id,action,acted_at,acted_by,resolution
+          acknowledged_twice,ack,2031-04-07 09:00:00,ana,
+          acknowledged_twice,ack,2031-04-07 08:00:00,bo,
+          resolved_twice,ack,2031-04-07 08:00:00,ana,
+          resolved_twice,resolve,2031-04-07 09:00:00,seawall,reverted
+          resolved_twice,resolve,2031-04-07 10:00:00,ana,accepted
+          resolved_unacknowledged,resolve,2031-04-07 09:00:00,ana,accepted
+      - input: ref('int_seawall__policies')
+        rows:
+          - {source_id: strict, change_kind: type_break, action: pause_and_alert}
+          - {source_id: strict, change_kind: type_widen, action: alert_continue}
+          - {source_id: lenient, change_kind: type_break, action: alert_continue}
+    expect:
+      format: csv
+      rows: |
+        event_id,status,acknowledged_by,pausing_kind
+        untouched,open,,type_break
+        acknowledged_twice,acknowledged,bo,type_break
+        resolved_twice,resolved,ana,
+        resolved_unacknowledged,resolved,,
+        only_alerts,open,,
+        keeps_a_pause,open,,type_break
+        policy_relaxed,open,,
+        policy_tightened,open,,type_break
+
+  - name: each_kind_of_change_has_a_type_a_class_and_a_summary
+    model: int_seawall__event_states
+    config: *own_project_only
+    given:
+      - {input: ref('stg_seawall__actions'), rows: []}
+      - {input: ref('int_seawall__policies'), rows: []}
+      - input: ref('stg_seawall__events')
+        format: csv
+        rows: |
+          change_kind,old_column_name,column_name,old_type,new_type,new_is_nullable
+          column_add,,to.zip,,text,
+          column_reorder,,,,,
+          type_widen,,fee,int,bigint,
+          not_null_added,,fee,,,false
+          type_break,,fee,int,text,
+          not_null_dropped,,fee,,,true
+          column_drop,,fee,int,,
+          certain_rename,fee,cost,int,int,true
+          likely_rename,fee,due,int,int,true
+          table_drop,,,,,
+          access_lost,,,,,
+          contract_mismatch,,,,,
+          contract_mismatch,,fee,int,,
+          contract_mismatch,,fee,,text,
+          contract_mismatch,,fee,int,text,
+    expect:
+      format: csv
+      rows: |
+        change_type,change_class,summary
+        column_add,additive,to.zip added (text)
+        column_reorder,non_breaking,columns reordered
+        type_change,non_breaking,fee changed from int to bigint
+        nullability_change,non_breaking,fee is now NOT NULL
+        type_change,breaking,fee changed from int to text
+        nullability_change,breaking,fee now allows nulls
+        column_drop,breaking,fee dropped (was int)
+        column_rename,breaking,fee renamed to cost
+        column_rename,breaking,fee renamed to due
+        table_drop,breaking,table dropped
+        access_lost,breaking,table can no longer be read
+        contract_mismatch,breaking,table is under contract but missing
+        contract_mismatch,breaking,fee is in the contract but missing
+        contract_mismatch,breaking,"fee is not in the contract, which allows no other columns"
+        contract_mismatch,breaking,fee is text but the contract says int
+
+  - name: one_pausing_event_pauses_its_source
+    model: int_seawall__source_states
+    config: *own_project_only
+    given:
+      - input: ref('int_seawall__event_states')
+        format: csv
+        rows: |
+          source_id,status,pausing_kind,detected_at
+          mixed,open,,2031-04-07 07:00:00
+          mixed,acknowledged,column_drop,2031-04-07 08:00:00
+          mixed,open,type_break,2031-04-07 09:00:00
+          mixed,resolved,,2031-04-07 06:00:00
+          only_alerts,acknowledged,,2031-04-07 08:00:00
+          all_resolved,resolved,,2031-04-07 08:00:00
+    expect:
+      format: csv
+      rows: |
+        source_id,pipeline_status,open_events,pausing_events,paused_since
+        mixed,paused,3,2,2031-04-07 08:00:00
+        only_alerts,degraded,1,0,
+
+  - name: a_pinned_clock_moves_on_with_a_later_check
+    model: int_seawall__clock
+    config: *own_project_only
+    overrides: {env_vars: {SEAWALL_NOW: "2031-04-07T10:30:00+02:00"}}
+    given:
+      - input: ref('stg_seawall__checks')
+        rows:
+          - {check_number: 1, stage: completed, checked_at: "2031-04-07 08:00:00"}
+          - {check_number: 2, stage: started, checked_at: "2031-04-07 09:00:00"}
+          - {check_number: 2, stage: completed, checked_at: "2031-04-07 09:00:00"}
+          - {check_number: 3, stage: started, checked_at: "2031-04-07 10:00:00"}
+    expect:
+      rows: [{completed_at: "2031-04-07 09:00:00", has_unfinished_check: true, now_at: "2031-04-07 09:00:00"}]
