@@ -2,8 +2,7 @@
    sets seawall_auto_detect to false. #}
 {% macro detect() %}
     {% if execute and seawall.is_active() %}
-        {% do run_query(seawall.start_check()) %}
-        {% do seawall.finish_check() %}
+        {% do run_query(seawall.start_check()) %} {% do seawall.finish_check() %}
     {% elif execute and flags.WHICH == "run-operation" %}
         {% do seawall.say("target '" ~ target.name ~ "' is not in seawall_targets, so nothing was checked.") %}
     {% endif %}
@@ -14,7 +13,9 @@
 {% macro hook_read_catalog() %}
     {% if not execute %} {% do return("") %} {% endif %}
     {% if not seawall.is_active() %}
-        {% if flags.EMPTY and seawall.is_recording_target() %} {% do seawall.say("skipped under --empty.") %} {% endif %}
+        {% if flags.EMPTY and seawall.is_recording_target() %}
+            {% do seawall.say("skipped under --empty.") %}
+        {% endif %}
     {% elif var("seawall_auto_detect", true) | string | lower == "false" %}
         {% do seawall.run_state().update({
             "failure": "seawall_auto_detect is false, and no on-run-start hook called {{ seawall.detect() }}, or one before it failed"

@@ -58,7 +58,14 @@
 {# type_texts: each type in use, with domains and arrays unwrapped, as in `mood AS ENUM('ok', 'sad')[]`. #}
 {% macro postgres_type_ctes(attributes) %}
     unwrapped as (
-        select distinct atttypid, atttypmod, atttypid as type_id, atttypmod as modifier, '' as suffix, 0::oid as domain_id, 0 as depth
+        select distinct
+            atttypid,
+            atttypmod,
+            atttypid as type_id,
+            atttypmod as modifier,
+            '' as suffix,
+            0::oid as domain_id,
+            0 as depth
         from {{ attributes }}
         union all
         select
@@ -74,38 +81,55 @@
         where wrapper.typtype = 'd' or (wrapper.typcategory = 'A' and wrapper.typlen = -1)
     ),
 
-    type_texts as materialized (
-        select distinct on (atttypid, atttypmod)
+    type_texts as materialized(
+        select distinct
+            on (atttypid, atttypmod)
             atttypid,
             atttypmod,
             coalesce(domain.typnotnull and domain.oid = atttypid, false) as is_not_null,
-            coalesce(quote_ident(coalesce(domain.typname, case when base.typtype in ('e', 'c') then base.typname end)) || ' AS ', '')
-            || case
+            coalesce(
+                quote_ident(
+                    coalesce(domain.typname, case when base.typtype in ('e', 'c') then base.typname end)
+                )
+                || ' AS ',
+                ''
+            ) || case
                 base.typtype
                 when 'e'
                 then
                     'ENUM(' || coalesce(
                         (
-                            select string_agg('''' || replace(enumlabel, '''', '''''') || '''', ', ' order by enumsortorder)
+                            select
+                                string_agg(
+                                    '''' || replace(enumlabel, '''', '''''') || '''',
+                                    ', '
+                                    order by enumsortorder
+                                )
                             from pg_catalog.pg_enum
                             where enumtypid = base.oid
                         ),
                         ''
-                    ) || ')'
+                    )
+                    || ')'
                 when 'c'
                 then
                     'STRUCT(' || coalesce(
                         (
                             select
                                 string_agg(
-                                    quote_ident(field.attname) || ' ' || {{ seawall.postgres_type_name("field.atttypid", "field.atttypmod") }},
-                                    ', ' order by field.attnum
+                                    quote_ident(field.attname)
+                                    || ' '
+                                    || {{ seawall.postgres_type_name("field.atttypid", "field.atttypmod") }},
+                                    ', '
+                                    order by field.attnum
                                 )
                             from pg_catalog.pg_attribute as field
-                            where field.attrelid = base.typrelid and field.attnum > 0 and not field.attisdropped
+                            where
+                                field.attrelid = base.typrelid and field.attnum > 0 and not field.attisdropped
                         ),
                         ''
-                    ) || ')'
+                    )
+                    || ')'
                 else {{ seawall.postgres_type_name("type_id", "modifier") }}
             end
             || suffix as data_type

@@ -1,5 +1,7 @@
 {# Names come from other people's tables, so control characters are kept off the terminal. #}
-{% macro printable(text) %} {% do return(modules.re.sub("[\\x00-\\x09\\x0b-\\x1f\\x7f-\\x9f]", "?", text)) %} {% endmacro %}
+{% macro printable(text) %}
+    {% do return(modules.re.sub("[\\x00-\\x09\\x0b-\\x1f\\x7f-\\x9f]", "?", text)) %}
+{% endmacro %}
 
 
 {% macro say(message) %} {% do log("Seawall: " ~ seawall.printable(message), info=true) %} {% endmacro %}
@@ -9,7 +11,9 @@
 {% macro warn(message) %} {% do seawall.say("WARNING: " ~ message) %} {% endmacro %}
 
 
-{% macro counted(count, noun) %} {% do return(count | int ~ " " ~ noun ~ ("" if count == 1 else "s")) %} {% endmacro %}
+{% macro counted(count, noun) %}
+    {% do return(count | int ~ " " ~ noun ~ ("" if count == 1 else "s")) %}
+{% endmacro %}
 
 
 {% macro abridged(names, most=5) %}
@@ -49,7 +53,9 @@
 {% macro announce_warnings(warnings) %}
     {% set entries = warnings | selectattr("topic", "eq", "entry") | list %}
     {% for entry in entries[:20] %} {% do seawall.warn(entry.message) %} {% endfor %}
-    {% if entries[20:] %} {% do seawall.warn(entries[20:] | length ~ " more sources have problems: see source_registry.") %} {% endif %}
+    {% if entries[20:] %}
+        {% do seawall.warn(entries[20:] | length ~ " more sources have problems: see source_registry.") %}
+    {% endif %}
 
     {% set unchecked = warnings | selectattr("topic", "eq", "not_checked") | groupby("message", case_sensitive=true) %}
     {% for reason, rows in unchecked[:20] %}

@@ -22,7 +22,9 @@
 {% macro table_changes_sql() %}
     {% set log = seawall.log_relations() %}
     with
-        watched as (select * from ({{ seawall.by_recency(log.sources) }}) as entries where recency = 1 and is_watched),
+        watched as (
+            select * from ({{ seawall.by_recency(log.sources) }}) as entries where recency = 1 and is_watched
+        ),
         observed_tables as ({{ seawall.observed_tables("watched", seawall.scratch_relation("catalog")) }}),
         table_changes as ({{ seawall.new_table_versions("observed_tables", log.tables, log.checks) }})
     select *

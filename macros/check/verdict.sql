@@ -41,7 +41,9 @@
     {% set rows = seawall.fetch(query) %}
 
     {% set verdict = {"pauses": {}, "warnings": rows | rejectattr("topic", "eq", "pause") | list} %}
-    {% for row in rows if row.topic == "pause" %} {% do verdict.pauses.setdefault(row.source_id, []).append(row) %} {% endfor %}
+    {% for row in rows if row.topic == "pause" %}
+        {% do verdict.pauses.setdefault(row.source_id, []).append(row) %}
+    {% endfor %}
     {% do verdict.update({
         "held": seawall.downstream_of(verdict.pauses),
         "outcomes": seawall.read_outcomes() if revision else [],

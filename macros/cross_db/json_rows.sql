@@ -12,9 +12,12 @@
 
 {% macro postgres__json_rows(columns, document) %}
     select *
-    from json_to_recordset({{ document }}) as json_rows (
-        {%- for name, kind in columns.items() %} {{ name }} {{ kind }} {{- "," if not loop.last }} {% endfor -%}
-    )
+    from
+        json_to_recordset({{ document }}) as json_rows(
+            {%- for name, kind in columns.items() %}
+                {{ name }} {{ kind }} {{- "," if not loop.last }}
+            {% endfor -%}
+        )
 {% endmacro %}
 
 {% macro snowflake__json_rows(columns, document) %}

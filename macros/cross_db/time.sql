@@ -6,7 +6,7 @@
 
 {% macro warehouse_now() %} {% do return(adapter.dispatch("warehouse_now", "seawall")()) %} {% endmacro %}
 
-{% macro default__warehouse_now() -%} (now() at time zone 'UTC') {%- endmacro %}
+{% macro default__warehouse_now() -%}(now() at time zone 'UTC') {%- endmacro %}
 
 {% macro snowflake__warehouse_now() -%} sysdate() {%- endmacro %}
 
@@ -33,10 +33,14 @@
     ({{ moment }} + {{ seconds }} * interval '1 second')
 {%- endmacro %}
 
-{% macro snowflake__add_seconds(moment, seconds) -%} dateadd('second', {{ seconds }}, {{ moment }}) {%- endmacro %}
+{% macro snowflake__add_seconds(moment, seconds) -%}
+    dateadd('second', {{ seconds }}, {{ moment }})
+{%- endmacro %}
 
 
-{% macro iso_weekday(moment) %} {% do return(adapter.dispatch("iso_weekday", "seawall")(moment)) %} {% endmacro %}
+{% macro iso_weekday(moment) %}
+    {% do return(adapter.dispatch("iso_weekday", "seawall")(moment)) %}
+{% endmacro %}
 
 {% macro default__iso_weekday(moment) -%} extract(isodow from {{ moment }}) {%- endmacro %}
 

@@ -42,5 +42,7 @@
 {# Rows written in this transaction have no statistics. Postgres then expects one row and picks nested loops, which
    are quadratic; and it spends seconds compiling plans that run in milliseconds. #}
 {% macro tune_planner() %}
-    {% if adapter.type() == "postgres" %} {% do run_query("set local enable_nestloop = off; set local jit = off") %} {% endif %}
+    {% if adapter.type() == "postgres" %}
+        {% do run_query("set local enable_nestloop = off; set local jit = off") %}
+    {% endif %}
 {% endmacro %}

@@ -46,16 +46,16 @@
             where last_number is not null and new_number is not null
         )
 
-    {% set definition = seawall.change_columns() %}
-    {% set copied = ["source_id", "column_key", "new_type", "new_is_nullable"] %}
-    {% set common = {
+        {% set definition = seawall.change_columns() %}
+        {% set copied = ["source_id", "column_key", "new_type", "new_is_nullable"] %}
+        {% set common = {
         "column_name": "pair.new_name",
         "parent_name": "nullif(pair.parent_name, '')",
         "old_type": "pair.accepted_type",
         "old_is_nullable": "pair.accepted_is_nullable",
     } %}
-    {% set is_moved = "(pair.last_name is distinct from pair.new_name)" %}
-    {% set is_retyped = is_moved ~ " or (pair.last_type <> pair.new_type)" %}
+        {% set is_moved = "(pair.last_name is distinct from pair.new_name)" %}
+        {% set is_retyped = is_moved ~ " or (pair.last_type <> pair.new_type)" %}
 
     select
         {{ seawall.select_list(definition, dict(
@@ -108,7 +108,10 @@
     from {{ pairs }} as pair
     inner join changed_type_attributes as was on pair.accepted_type = was.data_type
     inner join changed_type_attributes as became on pair.new_type = became.data_type
-    where pair.accepted_name is not null and pair.accepted_type <> pair.new_type and not pair.is_compared_by_field
+    where
+        pair.accepted_name is not null
+        and pair.accepted_type <> pair.new_type
+        and not pair.is_compared_by_field
 
     union all
 
@@ -132,5 +135,11 @@
         }) }}
     from ranked
     group by source_id
-    having max(case when accepted_number is not null and accepted_number_rank <> new_number_rank then 1 else 0 end) = 1
+    having
+        max(
+            case
+                when accepted_number is not null and accepted_number_rank <> new_number_rank then 1 else 0
+            end
+        )
+        = 1
 {% endmacro %}

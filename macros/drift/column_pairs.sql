@@ -56,9 +56,13 @@
             where choice = 1
         ),
 
-        old_gaps as ({{ seawall.gaps(known, "column_key", "last_number", "last_name", "last_type", "named") }}),
+        old_gaps as (
+            {{ seawall.gaps(known, "column_key", "last_number", "last_name", "last_type", "named") }}
+        ),
 
-        new_gaps as ({{ seawall.gaps("live", "live_key", "column_number", "column_name", "data_type", "named") }}),
+        new_gaps as (
+            {{ seawall.gaps("live", "live_key", "column_number", "column_name", "data_type", "named") }}
+        ),
 
         same_places as (
             select
@@ -72,7 +76,8 @@
                 and old_gaps.gap_size = new_gaps.gap_size
                 and max(case when old_gaps.own_type = new_gaps.own_type then 0 else 1 end) over (
                     partition by old_gaps.source_id, old_gaps.parent_name, old_gaps.previous_key
-                ) = 0 as is_rename
+                )
+                = 0 as is_rename
             from old_gaps
             inner join
                 new_gaps
@@ -99,10 +104,14 @@
             select
                 vanished.source_id,
                 vanished.column_key,
-                coalesce(max(namesake.column_name), max(same_type.column_name), max(same_places.live_name)) as partner_name
+                coalesce(
+                    max(namesake.column_name), max(same_type.column_name), max(same_places.live_name)
+                ) as partner_name
             from vanished
             left join
-                added as namesake on vanished.source_id = namesake.source_id and vanished.last_name = namesake.column_name
+                added as namesake
+                on vanished.source_id = namesake.source_id
+                and vanished.last_name = namesake.column_name
             left join
                 (
                     select source_id, parent_name, data_type, max(column_name) as column_name
@@ -114,7 +123,9 @@
                 and vanished.parent_name = same_type.parent_name
                 and vanished.last_type = same_type.data_type
             left join
-                same_places on vanished.source_id = same_places.source_id and vanished.column_key = same_places.column_key
+                same_places
+                on vanished.source_id = same_places.source_id
+                and vanished.column_key = same_places.column_key
             group by vanished.source_id, vanished.column_key
         ),
 
@@ -140,11 +151,14 @@
                     when live.column_name is not null
                     then 'likely_rename'
                 end as rename_kind,
-                coalesce(known.partner_name, case when live.column_name is null then partners.partner_name end) as partner_name
+                coalesce(
+                    known.partner_name, case when live.column_name is null then partners.partner_name end
+                ) as partner_name
             from {{ known }} as known
             left join paired on known.source_id = paired.source_id and known.column_key = paired.column_key
             left join live on paired.source_id = live.source_id and paired.live_key = live.live_key
-            left join partners on known.source_id = partners.source_id and known.column_key = partners.column_key
+            left join
+                partners on known.source_id = partners.source_id and known.column_key = partners.column_key
 
             union all
 
@@ -171,13 +185,20 @@
                 and last_name = new_name
                 and accepted_name is not null
                 and accepted_type = last_type
-                and {{ seawall.replace_matches("last_type", "[(].*[)]", "") }} = {{ seawall.replace_matches("new_type", "[(].*[)]", "") }}
+                and {{ seawall.replace_matches("last_type", "[(].*[)]", "") }}
+                = {{ seawall.replace_matches("new_type", "[(].*[)]", "") }}
         )
 
     select every_pair.*, itself.column_key is not null as is_compared_by_field
     from every_pair
-    left join opened as itself on every_pair.source_id = itself.source_id and every_pair.column_key = itself.column_key
-    left join opened as parent on every_pair.source_id = parent.source_id and every_pair.parent_name = parent.new_name
+    left join
+        opened as itself
+        on every_pair.source_id = itself.source_id
+        and every_pair.column_key = itself.column_key
+    left join
+        opened as parent
+        on every_pair.source_id = parent.source_id
+        and every_pair.parent_name = parent.new_name
     where every_pair.parent_name = '' or parent.column_key is not null
 {% endmacro %}
 
@@ -185,5 +206,10 @@
 {% macro unpaired(side, key, pairs) %}
     select *
     from {{ side }} as side
-    where not exists (select 1 from {{ pairs }} as pairs where pairs.source_id = side.source_id and pairs.{{ key }} = side.{{ key }})
+    where
+        not exists (
+            select 1
+            from {{ pairs }} as pairs
+            where pairs.source_id = side.source_id and pairs.{{ key }} = side.{{ key }}
+        )
 {% endmacro %}

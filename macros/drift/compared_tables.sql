@@ -45,7 +45,9 @@
         logged.column_number,
         logged.data_type,
         logged.is_nullable,
-        case when compared.has_column_identity and logged.parent_name is null then logged.column_number end as column_identity,
+        case
+            when compared.has_column_identity and logged.parent_name is null then logged.column_number
+        end as column_identity,
         {{ seawall.matches_pattern("lower(logged.column_name)", "compared.ignore_pattern") }} as is_ignored
     from {{ compared }} as compared
     inner join

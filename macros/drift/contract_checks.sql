@@ -2,7 +2,9 @@
    Names match exactly, else without case where that is unambiguous. #}
 {% macro contract_checks(compared, logged_fields, new_columns) %}
     with
-        contracted as (select * from {{ compared }} where contract_id is not null and new_fingerprint is not null),
+        contracted as (
+            select * from {{ compared }} where contract_id is not null and new_fingerprint is not null
+        ),
 
         promises as (
             select
@@ -28,13 +30,21 @@
             where source_id in (select source_id from contracted)
         ),
 
-        contract_types as (select data_type from promises union all select data_type from delivered),
+        contract_types as (
+            select data_type
+            from promises
+            union all
+            select data_type
+            from delivered
+        ),
 
         contract_type_attributes as ({{ seawall.type_attributes("contract_types") }}),
 
         delivered_parents as (select distinct source_id, lower(parent_name) as parent_key from delivered),
 
-        promised_parents as (select distinct source_id, lower(coalesce(parent_name, '')) as parent_key from promises),
+        promised_parents as (
+            select distinct source_id, lower(coalesce(parent_name, '')) as parent_key from promises
+        ),
 
         field_checks as (
             select
@@ -48,7 +58,9 @@
                 case
                     when delivered.column_name is null
                     then 'missing_column'
-                    when promises.data_type is not null and not {{ seawall.type_matches("declared", "actual") }}
+                    when
+                        promises.data_type is not null
+                        and not {{ seawall.type_matches("declared", "actual") }}
                     then case when declared.is_known then 'type_mismatch' else 'unknown_type' end
                 end as violation
             from promises
@@ -56,7 +68,10 @@
                 delivered
                 on promises.source_id = delivered.source_id
                 and lower(promises.field_name) = lower(delivered.column_name)
-                and (promises.field_name = delivered.column_name or promises.namesakes + delivered.namesakes = 2)
+                and (
+                    promises.field_name = delivered.column_name
+                    or promises.namesakes + delivered.namesakes = 2
+                )
             left join contract_type_attributes as declared on promises.data_type = declared.data_type
             left join contract_type_attributes as actual on delivered.data_type = actual.data_type
             {# A nested field can be checked only where the catalog shows its parent's fields. #}
@@ -91,7 +106,9 @@
         and not exists (
             select 1
             from field_checks
-            where field_checks.source_id = delivered.source_id and field_checks.column_name = delivered.column_name
+            where
+                field_checks.source_id = delivered.source_id
+                and field_checks.column_name = delivered.column_name
         )
 {% endmacro %}
 

@@ -12,7 +12,9 @@
             select distinct source_id from {{ checks }} where field_name is null or violation is not null
         ),
 
-        lost_promises as (select distinct source_id, lower(field_name) as field_key from promised where column_name is null),
+        lost_promises as (
+            select distinct source_id, lower(field_name) as field_key from promised where column_name is null
+        ),
 
         freed_names as (
             select distinct source_id, coalesce(old_column_name, column_name) as column_name
@@ -23,11 +25,20 @@
         retyped as (
             select changes.source_id, changes.column_key, changes.old_type, promised.promised_type
             from {{ changes }} as changes
-            inner join promised on changes.source_id = promised.source_id and changes.column_name = promised.column_name
+            inner join
+                promised
+                on changes.source_id = promised.source_id
+                and changes.column_name = promised.column_name
             where changes.change_kind in ('type_widen', 'type_break')
         ),
 
-        retyped_types as (select old_type as data_type from retyped union all select promised_type from retyped),
+        retyped_types as (
+            select old_type as data_type
+            from retyped
+            union all
+            select promised_type
+            from retyped
+        ),
 
         retyped_attributes as ({{ seawall.type_attributes("retyped_types") }}),
 
@@ -46,7 +57,9 @@
                     when changes.change_kind in ('column_drop', 'likely_rename', 'certain_rename')
                     then lost.source_id is not null
                     when changes.change_kind in ('column_add', 'type_widen', 'type_break')
-                    then live.violation is not null and (live.field_name is not null or changes.change_kind = 'column_add')
+                    then
+                        live.violation is not null
+                        and (live.field_name is not null or changes.change_kind = 'column_add')
                     else changes.change_kind = 'not_null_dropped' and coalesce(live.is_required, false)
                 end as is_contract_violation,
                 coalesce(
@@ -64,7 +77,10 @@
                         then
                             lost.source_id is null
                             and kept.source_id is null
-                            and (lower(changes.old_column_name) <> lower(changes.column_name) or live.field_name = changes.column_name)
+                            and (
+                                lower(changes.old_column_name) <> lower(changes.column_name)
+                                or live.field_name = changes.column_name
+                            )
                         when changes.change_kind in ('type_widen', 'type_break')
                         then live.violation is null and old_types.source_id is not null
                         when changes.change_kind = 'not_null_added'
@@ -77,26 +93,37 @@
             from {{ changes }} as changes
             inner join {{ compared }} as compared on changes.source_id = compared.source_id
             left join inexact_contracts on changes.source_id = inexact_contracts.source_id
-            left join {{ checks }} as live on changes.source_id = live.source_id and changes.column_name = live.column_name
-            left join promised as kept on changes.source_id = kept.source_id and changes.old_column_name = kept.column_name
+            left join
+                {{ checks }} as live
+                on changes.source_id = live.source_id
+                and changes.column_name = live.column_name
+            left join
+                promised as kept
+                on changes.source_id = kept.source_id
+                and changes.old_column_name = kept.column_name
             left join
                 lost_promises as lost
                 on changes.source_id = lost.source_id
                 and lower(coalesce(changes.old_column_name, changes.column_name)) = lost.field_key
             left join
-                {{ past_promises }} as past on changes.source_id = past.source_id and lower(changes.column_name) = past.field_key
+                {{ past_promises }} as past
+                on changes.source_id = past.source_id
+                and lower(changes.column_name) = past.field_key
             left join
                 unpromised_old_types as old_types
                 on changes.source_id = old_types.source_id
                 and changes.column_key = old_types.column_key
             left join
-                freed_names on changes.source_id = freed_names.source_id and changes.column_name = freed_names.column_name
+                freed_names
+                on changes.source_id = freed_names.source_id
+                and changes.column_name = freed_names.column_name
         ),
 
         explained as (
             select distinct source_id, lower(coalesce(old_column_name, column_name)) as field_key
             from judged
-            where is_contract_violation and change_kind not in ('column_add', 'type_widen', 'not_null_dropped')
+            where
+                is_contract_violation and change_kind not in ('column_add', 'type_widen', 'not_null_dropped')
         )
 
     select {{ seawall.select_list(definition, {}, "judged", seawall.parse_columns(definition)) }}

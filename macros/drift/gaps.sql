@@ -20,21 +20,28 @@
                     ) as {{ label }} {{- "," if loop.first }}
                 {% endfor %}
             from {{ side }} as side
-            left join {{ pairs }} as pairs on side.source_id = pairs.source_id and side.{{ key }} = pairs.{{ key }}
+            left join
+                {{ pairs }} as pairs on side.source_id = pairs.source_id and side.{{ key }} = pairs.{{ key }}
             where side.{{ number }} is not null and coalesce(pairs.is_survivor, true)
         ),
 
         bounded as (
             select
                 *,
-                coalesce(max(survivor_key) over (partition by source_id, parent_name, survivors_before), '') as previous_key,
-                coalesce(max(survivor_key) over (partition by source_id, parent_name, survivors_after), '') as next_key
+                coalesce(
+                    max(survivor_key) over (partition by source_id, parent_name, survivors_before), ''
+                ) as previous_key,
+                coalesce(
+                    max(survivor_key) over (partition by source_id, parent_name, survivors_after), ''
+                ) as next_key
             from placed
         )
 
     select
         *,
-        row_number() over (partition by source_id, parent_name, previous_key order by own_number) as gap_offset,
+        row_number() over (
+            partition by source_id, parent_name, previous_key order by own_number
+        ) as gap_offset,
         count(*) over (partition by source_id, parent_name, previous_key) as gap_size
     from bounded
     where survivor_key is null

@@ -37,7 +37,9 @@
             group by source_id, coalesce(parent_name, ''), column_name
         ),
 
-        reorders as (select source_id, old_fingerprint from {{ open_events }} where change_type = 'column_reorder')
+        reorders as (
+            select source_id, old_fingerprint from {{ open_events }} where change_type = 'column_reorder'
+        )
 
     select
         seen.source_id,
@@ -48,10 +50,14 @@
         seen.data_type as last_type,
         seen.is_nullable as last_is_nullable,
         seen.column_number as last_number,
-        case when undone.is_unaccepted is null then coalesce(undone.accepted_name, seen.column_name) end as accepted_name,
+        case
+            when undone.is_unaccepted is null then coalesce(undone.accepted_name, seen.column_name)
+        end as accepted_name,
         coalesce(undone.accepted_type, seen.data_type) as accepted_type,
         seen.is_nullable = (undone.is_nullability_flipped is null) as accepted_is_nullable,
-        case when reorders.source_id is null then seen.column_number else unordered.column_number end as accepted_number,
+        case
+            when reorders.source_id is null then seen.column_number else unordered.column_number
+        end as accepted_number,
         undone.rename_kind,
         cast(null as text) as partner_name
     from {{ old_columns }} as seen

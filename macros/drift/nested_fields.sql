@@ -19,7 +19,9 @@
                 {% do fields.append({
                     "suffix": suffix, "parent_suffix": parent_suffix, "field_number": loop.index, "data_type": member_type
                 }) %}
-                {% if "(" in member_type %} {% do pending.append((suffix, member_type, depth + 1)) %} {% endif %}
+                {% if "(" in member_type %}
+                    {% do pending.append((suffix, member_type, depth + 1)) %}
+                {% endif %}
             {% endfor %}
         {% endif %}
     {% endfor %}
@@ -34,8 +36,7 @@
         {% if token.group() == "(" %} {% set scan.depth = scan.depth + 1 %}
         {% elif token.group() == ")" %} {% set scan.depth = scan.depth - 1 %}
         {% elif token.group() == "," and scan.depth == 0 %}
-            {% do members.append(text[scan.start:token.start()]) %}
-            {% set scan.start = token.end() %}
+            {% do members.append(text[scan.start:token.start()]) %} {% set scan.start = token.end() %}
         {% endif %}
     {% endfor %}
     {% do return((members + [text[scan.start:]]) | map("trim") | select | list) %}

@@ -9,7 +9,8 @@
         typed_findings as (
             select findings.*, kinds.change_type, kinds.change_class
             from {{ findings }} as findings
-            inner join ({{ seawall.rule_change_kinds() }}) as kinds on findings.change_kind = kinds.change_kind
+            inner join
+                ({{ seawall.rule_change_kinds() }}) as kinds on findings.change_kind = kinds.change_kind
         ),
 
         standing as (
@@ -17,9 +18,11 @@
                 open_events.*,
                 {{ seawall.event_key("open_events") }} as column_key,
                 compared.state = 'unwatched'
-                or {{ seawall.matches_pattern("lower(open_events.column_name)", "compared.ignore_pattern") }} as is_unwatched,
+                or {{ seawall.matches_pattern("lower(open_events.column_name)", "compared.ignore_pattern") }}
+                as is_unwatched,
                 compared.contract_version is not null
-                and compared.contract_version is distinct from open_events.contract_version as has_new_contract_version,
+                and compared.contract_version
+                is distinct from open_events.contract_version as has_new_contract_version,
                 compared.contract_id is distinct from compared.previous_contract_id as has_contract_edit
             from {{ open_events }} as open_events
             inner join {{ compared }} as compared on open_events.source_id = compared.source_id
@@ -29,12 +32,27 @@
         opening as (
             select
                 *,
-                substr(md5(source_id || ':' || cast({{ revision }} as text) || ':' || column_key || ':' || change_kind || coalesce(column_name, '')), 1, 16) as event_id
+                substr(
+                    md5(
+                        source_id
+                        || ':'
+                        || cast({{ revision }} as text)
+                        || ':'
+                        || column_key
+                        || ':'
+                        || change_kind
+                        || coalesce(column_name, '')
+                    ),
+                    1,
+                    16
+                ) as event_id
             from
                 (
                     select
                         *,
-                        max(case when is_fresh then 1 else 0 end) over (partition by source_id, column_key) as is_moved
+                        max(case when is_fresh then 1 else 0 end) over (
+                            partition by source_id, column_key
+                        ) as is_moved
                     from typed_findings
                     where not is_described
                 ) as undescribed
@@ -44,12 +62,14 @@
         successions as (
             select standing.*, opening.event_id as successor_id
             from standing
-            inner join opening on standing.source_id = opening.source_id and standing.column_key = opening.column_key
+            inner join
+                opening on standing.source_id = opening.source_id and standing.column_key = opening.column_key
             where
                 not standing.is_unwatched
                 and (
                     standing.change_type = opening.change_type
-                    or standing.change_type in ('column_drop', 'table_drop', 'access_lost', 'contract_mismatch')
+                    or standing.change_type
+                    in ('column_drop', 'table_drop', 'access_lost', 'contract_mismatch')
                     or opening.change_type = 'column_drop'
                 )
 
@@ -59,7 +79,10 @@
             select standing.*, opening.event_id
             from standing
             inner join opening on standing.source_id = opening.source_id
-            where standing.change_type = 'table_drop' and opening.column_key <> 'table' and opening.change_class = 'breaking'
+            where
+                standing.change_type = 'table_drop'
+                and opening.column_key <> 'table'
+                and opening.change_class = 'breaking'
         ),
 
         inheritance as (
@@ -89,7 +112,11 @@
                                 standing.has_new_contract_version
                                 and (
                                     same.is_described
-                                    or (standing.is_contract_violation and not same.is_contract_violation and standing.column_name is not null)
+                                    or (
+                                        standing.is_contract_violation
+                                        and not same.is_contract_violation
+                                        and standing.column_name is not null
+                                    )
                                     or (standing.change_type = 'column_drop' and same.is_contract_exact)
                                 )
                             then 'contract_updated'
@@ -108,7 +135,9 @@
                     else 'reverted'
                 end as resolution
             from standing
-            left join (select distinct event_id from successions) as superseded on standing.event_id = superseded.event_id
+            left join
+                (select distinct event_id from successions) as superseded
+                on standing.event_id = superseded.event_id
             left join
                 typed_findings as same
                 on standing.source_id = same.source_id
@@ -118,11 +147,14 @@
                 (select distinct source_id, column_key from typed_findings where is_described) as described
                 on standing.source_id = described.source_id
                 and standing.column_key = described.column_key
-            left join {{ pairs }} as pairs on standing.source_id = pairs.source_id and standing.column_key = pairs.column_key
+            left join
+                {{ pairs }} as pairs
+                on standing.source_id = pairs.source_id
+                and standing.column_key = pairs.column_key
         )
 
-    {% set keeps_pause = "inheritance.pausing_kind is not null and policies.action <> 'pause_and_alert'" %}
-    {% set action = "case when " ~ keeps_pause ~ " then 'pause_and_alert' else policies.action end" %}
+        {% set keeps_pause = "inheritance.pausing_kind is not null and policies.action <> 'pause_and_alert'" %}
+        {% set action = "case when " ~ keeps_pause ~ " then 'pause_and_alert' else policies.action end" %}
     select
         {{ seawall.select_list(
             seawall.outcome_columns(),
@@ -146,12 +178,16 @@
         ) }}
     from opening
     inner join {{ compared }} as compared on opening.source_id = compared.source_id
-    inner join {{ policies }} as policies on opening.source_id = policies.source_id and opening.change_kind = policies.change_kind
+    inner join
+        {{ policies }} as policies
+        on opening.source_id = policies.source_id
+        and opening.change_kind = policies.change_kind
     left join inheritance on opening.event_id = inheritance.successor_id
 
     union all
 
-    select distinct {{ seawall.select_list(seawall.outcome_columns(), {"is_new": "false"}, "endings", ["event_id", "resolution"]) }}
+    select distinct
+        {{ seawall.select_list(seawall.outcome_columns(), {"is_new": "false"}, "endings", ["event_id", "resolution"]) }}
     from endings
     where resolution is not null
 {% endmacro %}

@@ -35,7 +35,10 @@
             group by database_name, schema_name, table_name
         ),
 
-        visible_schemas as (select distinct lower(database_name) as database_key, lower(schema_name) as schema_key from {{ catalog }}),
+        visible_schemas as (
+            select distinct lower(database_name) as database_key, lower(schema_name) as schema_key
+            from {{ catalog }}
+        ),
 
         name_matches as (
             select
@@ -57,10 +60,17 @@
         case when found.source_id is null then 'missing' else coalesce(found.problem, 'present') end as state,
         case
             when visible_schemas.schema_key is null
-            then 'schema ' || sources.database_name || '.' || sources.schema_name || ' does not exist or this role cannot see it'
+            then
+                'schema '
+                || sources.database_name
+                || '.'
+                || sources.schema_name
+                || ' does not exist or this role cannot see it'
             when found.source_id is null
             then
-                coalesce(nullif(sources.schema_name, '') || '.', '') || sources.table_name || ' does not exist'
+                coalesce(nullif(sources.schema_name, '') || '.', '')
+                || sources.table_name
+                || ' does not exist'
                 {{ "|| ' or this role is not authorised to see it'" if seawall.dialect() == "snowflake" }}
             else found.detail
         end as detail,
@@ -74,7 +84,10 @@
         visible_schemas
         on lower(sources.database_name) = visible_schemas.database_key
         and lower(sources.schema_name) = visible_schemas.schema_key
-    left join name_matches as found on sources.source_id = found.source_id and (found.is_exact or found.match_count = 1)
+    left join
+        name_matches as found
+        on sources.source_id = found.source_id
+        and (found.is_exact or found.match_count = 1)
 {% endmacro %}
 
 
@@ -82,16 +95,24 @@
    newest row always holds its last known columns. #}
 {% macro new_table_versions(observed, logged_tables, logged_checks) %}
     with
-        latest_tables as (select * from ({{ seawall.by_recency(logged_tables) }}) as ranked where recency = 1 and state <> 'unwatched'),
+        latest_tables as (
+            select *
+            from ({{ seawall.by_recency(logged_tables) }}) as ranked
+            where recency = 1 and state <> 'unwatched'
+        ),
 
         carried_over as (
             select
                 observed.source_id,
-                case when observed.is_visible then observed.state else coalesce(latest.state, 'unseen') end as state,
+                case
+                    when observed.is_visible then observed.state else coalesce(latest.state, 'unseen')
+                end as state,
                 observed.is_visible,
                 observed.detail,
                 {% for name in ["database_name", "schema_name", "table_name", "table_identity", "fingerprint"] %}
-                    case when observed.fingerprint is null then latest.{{ name }} else observed.{{ name }} end as {{ name }},
+                    case
+                        when observed.fingerprint is null then latest.{{ name }} else observed.{{ name }}
+                    end as {{ name }},
                 {% endfor %}
                 {{ seawall.last_good_check("latest", "last_check") }} as last_checked_at
             from {{ observed }} as observed

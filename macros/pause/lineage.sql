@@ -4,10 +4,14 @@
     {% if "readers" not in state %}
         {% set readers = {} %}
         {% for node in graph.nodes.values() if node["resource_type"] in ["model", "snapshot"] %}
-            {% for parent in node["depends_on"]["nodes"] %} {% do readers.setdefault(parent, []).append(node["unique_id"]) %} {% endfor %}
+            {% for parent in node["depends_on"]["nodes"] %}
+                {% do readers.setdefault(parent, []).append(node["unique_id"]) %}
+            {% endfor %}
         {% endfor %}
         {% set unique_ids = {} %}
-        {% for source in seawall.declared_sources() %} {% do unique_ids.update({source.source_id: source.unique_id}) %} {% endfor %}
+        {% for source in seawall.declared_sources() %}
+            {% do unique_ids.update({source.source_id: source.unique_id}) %}
+        {% endfor %}
         {% do state.update({"readers": readers, "unique_ids": unique_ids}) %}
     {% endif %}
     {% do return(state.readers) %}
@@ -21,14 +25,15 @@
     {% set readers = seawall.readers() %}
     {% set unique_ids = seawall.run_state().unique_ids %}
     {% set reached, pending = {}, [] %}
-    {% for source_id in source_ids if source_id in unique_ids %} {% do pending.append((unique_ids[source_id], source_id)) %} {% endfor %}
+    {% for source_id in source_ids if source_id in unique_ids %}
+        {% do pending.append((unique_ids[source_id], source_id)) %}
+    {% endfor %}
     {# A loop over a list also visits what is appended to it. #}
     {% for parent, source_id in pending %}
         {% for reader in readers.get(parent, []) if not through or graph.nodes[reader]["config"]["materialized"] in through %}
             {% set sources = reached.setdefault(reader, []) %}
             {% if source_id not in sources and sources | length < 3 %}
-                {% do sources.append(source_id) %}
-                {% do pending.append((reader, source_id)) %}
+                {% do sources.append(source_id) %} {% do pending.append((reader, source_id)) %}
             {% endif %}
         {% endfor %}
     {% endfor %}

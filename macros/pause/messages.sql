@@ -48,4 +48,6 @@
 
 
 {# Always quoted: YAML would read an id such as 00123456 as a number. #}
-{% macro yaml_text(text) %} {% do return('"' ~ text.replace("\\", "\\\\").replace('"', '\\"') ~ '"') %} {% endmacro %}
+{% macro yaml_text(text) %}
+    {% do return('"' ~ text.replace("\\", "\\\\").replace('"', '\\"') ~ '"') %}
+{% endmacro %}

@@ -23,12 +23,17 @@
     {% set rows, lines = [], [] %}
     {% for event in events %}
         {% set accepts = action == "resolve" or (event.change_class != "breaking" and event.pausing_kind is none) %}
-        {% if action == "ack" %} {% do rows.append(dict(stamp, event_id=event.event_id, action="ack")) %} {% endif %}
-        {% if accepts %} {% do rows.append(dict(stamp, event_id=event.event_id, action="resolve", resolution="accepted")) %} {% endif %}
+        {% if action == "ack" %}
+            {% do rows.append(dict(stamp, event_id=event.event_id, action="ack")) %}
+        {% endif %}
+        {% if accepts %}
+            {% do rows.append(dict(stamp, event_id=event.event_id, action="resolve", resolution="accepted")) %}
+        {% endif %}
         {% do lines.append(("accepted " if accepts else "acknowledged ") ~ event.event_id[:8] ~ "  " ~ event.source_id ~ ": " ~ event.summary) %}
         {% if accepts and event.is_contract_violation %}
             {% do lines.append("  Its contract still disagrees: update the columns in " ~ event.defined_in ~ " and raise contract_version.") %}
-        {% elif not accepts and event.pausing_kind %} {% do lines.append("  Its models stay paused until it is resolved.") %}
+        {% elif not accepts and event.pausing_kind %}
+            {% do lines.append("  Its models stay paused until it is resolved.") %}
         {% endif %}
     {% endfor %}
     {% do seawall.append_rows("actions", rows) %}

@@ -1,6 +1,7 @@
 {# Each source's newest row in a log table. `recency` is 2 for the row before it. #}
 {% macro by_recency(log_table) %}
-    select *, row_number() over (partition by source_id order by revision desc) as recency from {{ log_table }}
+    select *, row_number() over (partition by source_id order by revision desc) as recency
+    from {{ log_table }}
 {% endmacro %}
 
 

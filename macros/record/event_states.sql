@@ -5,7 +5,11 @@
             select *
             from
                 (
-                    select *, row_number() over (partition by event_id, action order by acted_at, acted_by) as attempt
+                    select
+                        *,
+                        row_number() over (
+                            partition by event_id, action order by acted_at, acted_by
+                        ) as attempt
                     from {{ logged_actions }}
                 ) as numbered
             where attempt = 1
@@ -26,16 +30,25 @@
         resolves.note as resolved_note,
         resolves.resolution,
         case
-            when resolves.event_id is not null then 'resolved' when acks.event_id is not null then 'acknowledged' else 'open'
+            when resolves.event_id is not null
+            then 'resolved'
+            when acks.event_id is not null
+            then 'acknowledged'
+            else 'open'
         end as status,
-        case when resolves.event_id is null then coalesce(own.change_kind, inherited.change_kind) end as pausing_kind
+        case
+            when resolves.event_id is null then coalesce(own.change_kind, inherited.change_kind)
+        end as pausing_kind
     from {{ logged_events }} as events
     inner join ({{ seawall.rule_change_kinds() }}) as kinds on events.change_kind = kinds.change_kind
     left join first_actions as acks on events.event_id = acks.event_id and acks.action = 'ack'
     left join first_actions as resolves on events.event_id = resolves.event_id and resolves.action = 'resolve'
-    left join pausing_kinds as own on events.source_id = own.source_id and events.change_kind = own.change_kind
     left join
-        pausing_kinds as inherited on events.source_id = inherited.source_id and events.inherited_kind = inherited.change_kind
+        pausing_kinds as own on events.source_id = own.source_id and events.change_kind = own.change_kind
+    left join
+        pausing_kinds as inherited
+        on events.source_id = inherited.source_id
+        and events.inherited_kind = inherited.change_kind
 {% endmacro %}
 
 
@@ -51,7 +64,9 @@
         when {{ change_type }} = 'type_change'
         then {{ name }} || ' changed from ' || {{ old_type }} || ' to ' || {{ new_type }}
         when {{ change_type }} = 'nullability_change'
-        then {{ name }} || case when {{ event }}.new_is_nullable then ' now allows nulls' else ' is now NOT NULL' end
+        then
+            {{ name }}
+            || case when {{ event }}.new_is_nullable then ' now allows nulls' else ' is now NOT NULL' end
         when {{ change_type }} = 'column_reorder'
         then 'columns reordered'
         when {{ change_type }} = 'table_drop'
@@ -75,7 +90,9 @@
     from {{ logged_events }} as events
     where
         not exists (
-            select 1 from {{ logged_actions }} as actions where actions.event_id = events.event_id and actions.action = 'resolve'
+            select 1
+            from {{ logged_actions }} as actions
+            where actions.event_id = events.event_id and actions.action = 'resolve'
         )
 {% endmacro %}
 
@@ -87,6 +104,8 @@
     current_sources as ({{ seawall.current_sources(log.sources, log.contracts) }}),
     source_policies as ({{ seawall.policies("current_sources") }}),
     unresolved as ({{ seawall.unresolved_events(log.events, log.actions) }}),
-    unresolved_actions as (select * from {{ log.actions }} where event_id in (select event_id from unresolved)),
+    unresolved_actions as (
+        select * from {{ log.actions }} where event_id in (select event_id from unresolved)
+    ),
     open_events as ({{ seawall.event_states("unresolved", "unresolved_actions", "source_policies") }})
 {% endmacro %}

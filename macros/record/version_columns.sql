@@ -15,6 +15,9 @@
         logged.data_type,
         logged.is_nullable
     from {{ versions }} as versions
-    inner join {{ logged_columns }} as logged on versions.source_id = logged.source_id and versions.fingerprint = logged.fingerprint
+    inner join
+        {{ logged_columns }} as logged
+        on versions.source_id = logged.source_id
+        and versions.fingerprint = logged.fingerprint
     where logged.parent_name is null
 {% endmacro %}

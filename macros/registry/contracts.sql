@@ -3,7 +3,9 @@
     {% set fields = [] %}
     {% for column in source.columns.values() %}
         {% set name = column["name"] %}
-        {% if name[:1] == '"' and name[-1:] == '"' %} {% set name = name[1:-1].replace('""', '"') %} {% endif %}
+        {% if name[:1] == '"' and name[-1:] == '"' %}
+            {% set name = name[1:-1].replace('""', '"') %}
+        {% endif %}
         {% set data_type = column["data_type"] or none %}
         {% do fields.append({
             "field_name": name,

@@ -22,7 +22,9 @@
                 {% set names = seawall.stored_names(names, node["relation_name"]) %}
             {% endif %}
             {% set source_id = node["source_name"] ~ "." ~ node["name"] %}
-            {% if source_id in sources %} {% set source_id = node["package_name"] ~ "." ~ source_id %} {% endif %}
+            {% if source_id in sources %}
+                {% set source_id = node["package_name"] ~ "." ~ source_id %}
+            {% endif %}
             {% do sources.update({source_id: {
                 "source_id": source_id,
                 "unique_id": node["unique_id"],

@@ -14,8 +14,12 @@
         {% endif %}
     {% endfor %}
 
-    {% if row.get("ignore_columns") %} {% do row.update({"ignore_pattern": seawall.ignore_pattern(row.ignore_columns)}) %} {% endif %}
-    {% for key in ["notify", "ignore_columns"] if key in row %} {% do row.update({key: tojson(row[key])}) %} {% endfor %}
+    {% if row.get("ignore_columns") %}
+        {% do row.update({"ignore_pattern": seawall.ignore_pattern(row.ignore_columns)}) %}
+    {% endif %}
+    {% for key in ["notify", "ignore_columns"] if key in row %}
+        {% do row.update({key: tojson(row[key])}) %}
+    {% endfor %}
     {% if problems %}
         {% set place = source.defined_in ~ ": source " ~ source.source_id ~ ": config.meta.seawall: " %}
         {% do row.update({"problems": place ~ problems | join("\n" ~ place)}) %}

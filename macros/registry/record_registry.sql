@@ -3,9 +3,13 @@
     {% set log = seawall.log_relations() %}
     {% set logged, logged_contracts = {}, {} %}
     {% set latest = "select source_id, entry_hash from (" ~ seawall.by_recency(log.sources) ~ ") as entries where recency = 1 and is_watched" %}
-    {% for row in seawall.fetch(latest) %} {% do logged.update({row.source_id: row.entry_hash}) %} {% endfor %}
+    {% for row in seawall.fetch(latest) %}
+        {% do logged.update({row.source_id: row.entry_hash}) %}
+    {% endfor %}
     {% set oldest_first = "select source_id, contract_id, contract_version, version_key from " ~ log.contracts ~ " order by version_key, revision" %}
-    {% for row in seawall.fetch(oldest_first) %} {% do logged_contracts.setdefault(row.source_id, []).append(row) %} {% endfor %}
+    {% for row in seawall.fetch(oldest_first) %}
+        {% do logged_contracts.setdefault(row.source_id, []).append(row) %}
+    {% endfor %}
 
     {% set entries, contracts, fields = [], [], [] %}
     {% set columns = seawall.parse_columns(seawall.log_tables()["sources"]) %}
@@ -29,7 +33,9 @@
             {% do entries.append(entry) %}
         {% endif %}
     {% endfor %}
-    {% for source_id in logged %} {% do entries.append(dict(source_id=source_id, is_watched=false, **stamp)) %} {% endfor %}
+    {% for source_id in logged %}
+        {% do entries.append(dict(source_id=source_id, is_watched=false, **stamp)) %}
+    {% endfor %}
 
     {% do seawall.append_rows("contract_fields", fields) %}
     {% do seawall.append_rows("contracts", contracts) %}

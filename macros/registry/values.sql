@@ -3,10 +3,14 @@
     {% if value_kind == "routes" %} {% do return(seawall.read_routes(value)) %} {% endif %}
     {% set is_scalar = value is string or value is not iterable %}
     {% if value_kind == "patterns" %}
-        {% if value is mapping %} {% do return({"problem": "must be a list of patterns, such as [_fivetran_*]."}) %} {% endif %}
+        {% if value is mapping %}
+            {% do return({"problem": "must be a list of patterns, such as [_fivetran_*]."}) %}
+        {% endif %}
         {% do return({"value": ([value] if is_scalar else value) | map("string") | list}) %}
     {% endif %}
-    {% if not is_scalar %} {% do return({"problem": "must be one value, not a list or a mapping."}) %} {% endif %}
+    {% if not is_scalar %}
+        {% do return({"problem": "must be one value, not a list or a mapping."}) %}
+    {% endif %}
 
     {% set text = value | string | trim %}
     {% if value_kind == "text" %} {% do return({"value": text or none}) %}
@@ -16,7 +20,9 @@
         {% endif %}
         {% do return({"problem": "is '" ~ text ~ "'. Use a number of minutes above 0."}) %}
     {% elif value_kind == "version" %}
-        {% if modules.re.fullmatch("[vV]?[0-9]{1,9}([.-][0-9]{1,9}){0,3}", text) %} {% do return({"value": text}) %} {% endif %}
+        {% if modules.re.fullmatch("[vV]?[0-9]{1,9}([.-][0-9]{1,9}){0,3}", text) %}
+            {% do return({"value": text}) %}
+        {% endif %}
         {% do return({"problem": "is '" ~ text ~ "'. Use numbers and dots, in quotes, such as \"1.2.0\"."}) %}
     {% endif %}
 
@@ -49,7 +55,7 @@
         {% for key, part in (written if written is mapping else {"channel": written}).items() if part is not none %}
             {% if key not in keys %}
                 {% do return({"problem": "has the unknown key '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, keys) ~ "'?"}) %}
-            {% elif "://" in part | string %}
+                {% elif "://" in part | string %}
                 {% do return({"problem": key ~ " is an address, which may be a secret. Use the route's name."}) %}
             {% endif %}
             {% set read = seawall.read_value(keys[key], part) %}

@@ -7,13 +7,19 @@
                 sources.*,
                 kinds.*,
                 {% for key, name in [("rule_key", "own_action"), ("fallback_rule_key", "fallback_action")] %}
-                    case kinds.{{ key }}
-                        {% for rule_key in rule_keys %} when '{{ rule_key }}' then sources.{{ rule_key }} {% endfor %}
+                    case
+                        kinds.{{ key }}
+                        {% for rule_key in rule_keys %}
+                            when '{{ rule_key }}' then sources.{{ rule_key }}
+                        {% endfor %}
                     end as {{ name }},
                 {% endfor %}
-                case kinds.change_class
-                    when 'additive' then tiers.additive_action
-                    when 'non_breaking' then tiers.non_breaking_action
+                case
+                    kinds.change_class
+                    when 'additive'
+                    then tiers.additive_action
+                    when 'non_breaking'
+                    then tiers.non_breaking_action
                     else tiers.breaking_action
                 end as tier_action
             from {{ sources }} as sources
@@ -21,8 +27,8 @@
             cross join ({{ seawall.rule_change_kinds() }}) as kinds
         )
 
-    {% set may_apply = " is not null and (can_auto_migrate or %s <> 'auto_migrate')" %}
-    {% set precedence = [
+        {% set may_apply = " is not null and (can_auto_migrate or %s <> 'auto_migrate')" %}
+        {% set precedence = [
         ("problems is not null", "'pause_and_alert'", "'invalid registry entry'"),
         ("own_action" ~ may_apply % "own_action", "own_action", "rule_key"),
         ("fallback_action" ~ may_apply % "fallback_action", "fallback_action", "fallback_rule_key"),
@@ -35,8 +41,12 @@
     select
         source_id,
         change_kind,
-        case {% for condition, action, _ in precedence %} when {{ condition }} then {{ action }} {% endfor %} end as action,
-        case {% for condition, _, rule in precedence %} when {{ condition }} then {{ rule }} {% endfor %} end as policy_rule
+        case
+            {% for condition, action, _ in precedence %} when {{ condition }} then {{ action }} {% endfor %}
+        end as action,
+        case
+            {% for condition, _, rule in precedence %} when {{ condition }} then {{ rule }} {% endfor %}
+        end as policy_rule
     from written_rules
 {% endmacro %}
 
@@ -44,6 +54,8 @@
 {# The registry keys that set the action for one kind of change. #}
 {% macro specific_rule_keys() %}
     {% set keys = [] %}
-    {% for key in seawall.rule_registry_keys() if key.startswith("on_") %} {% do keys.append(key) %} {% endfor %}
+    {% for key in seawall.rule_registry_keys() if key.startswith("on_") %}
+        {% do keys.append(key) %}
+    {% endfor %}
     {% do return(keys) %}
 {% endmacro %}

@@ -17,8 +17,10 @@
             select
                 data_type,
                 trim(replace({{ seawall.replace_matches("own_prefix", " as $", "") }}, '"', '')) as own_name,
-                {{ seawall.first_match("substr(trimmed, length(own_prefix) + 1)", "[(].*[)]") }} as parenthesised,
-                {{ seawall.replace_matches("lower(substr(trimmed, length(own_prefix) + 1))", "[(].*[)]", " ") }} as bare
+                {{ seawall.first_match("substr(trimmed, length(own_prefix) + 1)", "[(].*[)]") }}
+                as parenthesised,
+                {{ seawall.replace_matches("lower(substr(trimmed, length(own_prefix) + 1))", "[(].*[)]", " ") }}
+                as bare
             from type_texts
         ),
 
@@ -27,14 +29,20 @@
                 data_type,
                 own_name,
                 parenthesised,
-                trim({{ seawall.replace_matches("replace(split_part(bare, '[', 1), '\"', '')", "\\s+", " ") }}) as spelling,
+                trim(
+                    {{ seawall.replace_matches("replace(split_part(bare, '[', 1), '\"', '')", "\\s+", " ") }}
+                ) as spelling,
                 replace({{ seawall.first_match("bare", "\\[.*$") }}, ' ', '') as array_shape,
                 {{ seawall.replace_matches("lower(parenthesised)", "^[(]|[)]$|\\s", "") }} as written
             from type_parts
         ),
 
         aliases as (
-            select *, row_number() over (partition by alias order by case when dialect = 'any' then 2 else 1 end) as choice
+            select
+                *,
+                row_number() over (
+                    partition by alias order by case when dialect = 'any' then 2 else 1 end
+                ) as choice
             from ({{ seawall.rule_type_aliases() }}) as alias_rules
             where dialect in ('any', '{{ seawall.dialect() }}')
         ),
@@ -76,9 +84,12 @@
             else written <> ''
         end as has_parameters,
         coalesce(
-            case known.parameters
-                when 'length' then first_parameter
-                when 'digits' then first_parameter - coalesce(second_parameter, 0)
+            case
+                known.parameters
+                when 'length'
+                then first_parameter
+                when 'digits'
+                then first_parameter - coalesce(second_parameter, 0)
             end,
             known.capacity,
             0
@@ -136,7 +147,9 @@
             when {{ declared }}.array_depth <> {{ actual }}.array_depth
             then false
             {% for logical_type, families in seawall.rule_logical_types().items() %}
-                when {{ declared }}.spelling = '{{ logical_type }}' and not {{ declared }}.has_written_parameters
+                when
+                    {{ declared }}.spelling = '{{ logical_type }}'
+                    and not {{ declared }}.has_written_parameters
                 then {{ actual }}.family in ({{ seawall.literal_list(families) }})
             {% endfor %}
             when {{ declared }}.type_name <> {{ actual }}.type_name

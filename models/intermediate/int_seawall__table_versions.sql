@@ -6,7 +6,9 @@ with
             *,
             lag(fingerprint) over (partition by source_id order by revision) as previous_fingerprint,
             last_value(state) over (
-                partition by source_id order by revision rows between unbounded preceding and unbounded following
+                partition by source_id
+                order by revision
+                rows between unbounded preceding and unbounded following
             ) as latest_state
         from {{ seawall.input("stg_seawall__tables") }}
     )
@@ -19,6 +21,7 @@ select
     database_name,
     schema_name,
     table_name,
-    row_number() over (partition by source_id order by revision desc) = 1 and latest_state in ('present', 'no_access') as is_current
+    row_number() over (partition by source_id order by revision desc) = 1
+    and latest_state in ('present', 'no_access') as is_current
 from looks
 where fingerprint is not null and fingerprint is distinct from previous_fingerprint

@@ -11,5 +11,7 @@ select
     fields.is_nullable,
     fields.description
 from {{ seawall.input("contracts") }} as contracts
-inner join {{ seawall.input("stg_seawall__contract_fields") }} as fields on contracts.contract_id = fields.contract_id
+inner join
+    {{ seawall.input("stg_seawall__contract_fields") }} as fields
+    on contracts.contract_id = fields.contract_id
 where fields.parent_name is null

@@ -34,4 +34,7 @@ left join {{ seawall.input("int_seawall__sources") }} as sources on events.sourc
 cross join {{ seawall.input("int_seawall__clock") }} as clock
 where
     events.slo_tier in (1, 2)
-    and (events.status <> 'resolved' or events.detected_at >= {{ seawall.add_minutes("clock.now_at", "-7 * 1440") }})
+    and (
+        events.status <> 'resolved'
+        or events.detected_at >= {{ seawall.add_minutes("clock.now_at", "-7 * 1440") }}
+    )

@@ -26,7 +26,9 @@ select
     old_column_name,
     old_type,
     new_type,
-    case change_kind when 'certain_rename' then 'certain' when 'likely_rename' then 'likely' end as rename_confidence,
+    case
+        change_kind when 'certain_rename' then 'certain' when 'likely_rename' then 'likely'
+    end as rename_confidence,
     action,
     is_contract_violation,
     detected_at,
@@ -57,5 +59,7 @@ select
     supersedes_event_id,
     recorded_at
 from timed_events as events
-left join {{ seawall.input("int_seawall__source_states") }} as source_states on events.source_id = source_states.source_id
+left join
+    {{ seawall.input("int_seawall__source_states") }} as source_states
+    on events.source_id = source_states.source_id
 cross join {{ seawall.input("int_seawall__clock") }} as clock

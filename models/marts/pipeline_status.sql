@@ -11,7 +11,9 @@ with
                 then 'missing'
                 else 'checked'
             end as check_status,
-            case when clock.has_unfinished_check then 'the latest check did not complete' else latest.detail end as check_detail,
+            case
+                when clock.has_unfinished_check then 'the latest check did not complete' else latest.detail
+            end as check_detail,
             {{ seawall.last_good_check("latest", "clock") }} as last_checked_at,
             clock.now_at
         from ({{ seawall.by_recency(seawall.input("stg_seawall__tables")) }}) as latest
@@ -19,9 +21,13 @@ with
         where latest.recency = 1
     ),
 
-    pauses as (select * from ({{ seawall.by_recency(seawall.input("stg_seawall__pauses")) }}) as ranked where recency = 1)
+    pauses as (
+        select *
+        from ({{ seawall.by_recency(seawall.input("stg_seawall__pauses")) }}) as ranked
+        where recency = 1
+    )
 
-{% set overdue_at = seawall.add_minutes("looks.last_checked_at", "2 * sources.poll_minutes") %}
+    {% set overdue_at = seawall.add_minutes("looks.last_checked_at", "2 * sources.poll_minutes") %}
 select
     sources.source_id,
     sources.slo_tier,

@@ -6,7 +6,6 @@ from tests.support.stories import (
     ACCEPT,
     ACK,
     WAIT,
-    Step,
     Story,
     alter,
     cases,

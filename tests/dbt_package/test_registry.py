@@ -34,7 +34,7 @@ def built(warehouse, new_project):
     warehouse.execute(
         "create table raw.plain (id integer, total integer, z date)",
         'create schema "Odd Schema"',
-        f'create table "Odd Schema"."Sélect\'s Table" ({", ".join(f"{name} integer" for name in ODD_COLUMNS)})',
+        f'create table "Odd Schema"."Sélect\'s Table" ({" integer, ".join(ODD_COLUMNS)} integer)',
         'create table "Odd Schema".plain (other date)',
         f"create table raw.{'long' * 15} (id integer)",
     )

@@ -1,4 +1,4 @@
-"""Where Seawall has no job to do it writes nothing and blocks nothing; where it is set up wrongly it says so."""
+"""Where Seawall has no job it writes and blocks nothing; where it is set up wrongly it says so."""
 
 import pytest
 
@@ -119,7 +119,8 @@ def test_the_record_follows_generate_schema_name(duckdb_project):
     project = set_up(duckdb_project)
     project.write(
         "macros/names.sql",
-        "{% macro generate_schema_name(custom, node) %}{{ 'ops_' ~ custom if custom else 'main' }}{% endmacro %}",
+        "{% macro generate_schema_name(custom, node) %}"
+        "{{ 'ops_' ~ custom if custom else 'main' }}{% endmacro %}",
     )
     project.dbt("run").succeeded()
     assert project.warehouse.value("select count(*) from ops_seawall.current_columns") == 3
