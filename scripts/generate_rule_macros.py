@@ -50,7 +50,7 @@ def mapping_macro(name: str, mapping: Mapping[str, object]) -> str:
 def rule_macro(name: str, header: list[str], rows: list[list[str]]) -> str:
     """A query for the tables that SQL joins, and a mapping for the two that Jinja reads."""
     if name == "registry_keys":
-        return mapping_macro(name, {key: value_kind for key, value_kind in rows})
+        return mapping_macro(name, dict(map(tuple, rows)))
     if name == "logical_types":
         return mapping_macro(
             name, {key: [family for other, family in rows if other == key] for key, _ in rows}
