@@ -5,25 +5,26 @@
         {% do seawall.fail("seawall." ~ action ~ " has no argument '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, known) ~ "'?") %}
     {% endfor %}
     {% set subject = [arguments.event_id, arguments.get("event"), arguments.source_id, arguments.get("source")] | reject("none") | first %}
-    {% if subject is not string or not subject %}
+    {# YAML reads an unquoted id of digits as a number, and one with a leading zero as another number. #}
+    {% if not (subject is string and subject) and not (subject is integer and subject >= 10000000) %}
         {% do seawall.fail(
             "Name an event or a source, in quotes so that YAML keeps it as text: --args '{event_id: \"1a2b3c4d\"}'"
             ~ " or --args '{source_id: \"billing.invoices\"}'."
-        ) if subject is not integer or subject < 10000000 %}
+        ) %}
     {% endif %}
     {% do seawall.require_record() %}
 
     {% set note = arguments.note if arguments.note is not none else arguments.get("reason") %}
+    {% set events = seawall.events_named(subject | string) %}
     {% set stamp = {
-        "acted_at": seawall.now() | string,
+        "acted_at": ([seawall.now()] + events | map(attribute="detected_at") | list) | map("string") | max,
         "acted_by": (arguments.by or env_var("SEAWALL_USER", "") or env_var("USER", "") or env_var("USERNAME", "") or target.get("user") or "dbt") | string,
         "note": note if note is none else note | string,
     } %}
-    {% set events = seawall.events_named(subject | string) %}
     {% set rows, lines = [], [] %}
     {% for event in events %}
         {% set accepts = action == "resolve" or (event.change_class != "breaking" and event.pausing_kind is none) %}
-        {% if action == "ack" %}
+        {% if action == "ack" and event.status == "open" %}
             {% do rows.append(dict(stamp, event_id=event.event_id, action="ack")) %}
         {% endif %}
         {% if accepts %}
@@ -76,7 +77,7 @@
 
     {% set query %}
         with {{ seawall.open_record_ctes() }}
-        select event_id, open_events.source_id, summary, change_class, pausing_kind, is_contract_violation, defined_in
+        select open_events.*, defined_in
         from open_events
         left join current_sources on open_events.source_id = current_sources.source_id
         where {{ "open_events.source_id = " ~ text if found.source_count else has_prefix }}

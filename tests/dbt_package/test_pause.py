@@ -47,7 +47,9 @@ def incident(warehouse, new_project):
     runs.snapshot = project.dbt("snapshot")
     runs.build = project.dbt("build", "--full-refresh")
     runs.status = {row["source_id"]: row for row in project.rows("pipeline_status")}
-    runs.ack = project.run_operation("seawall.ack", source_id="billing.invoices", note="it's {{ 1 }}; -- \\")
+    runs.ack = project.run_operation(
+        "seawall.ack", now="2020-01-01", source_id="billing.invoices", note="it's {{ 1 }}; -- \\"
+    )
     runs.run = project.dbt("run", "--exclude", "package:seawall")
     runs.retry = project.dbt("retry")
     (command,) = re.findall(r"dbt (run-operation .*)", runs.far.messages["report"])
@@ -102,6 +104,10 @@ def test_the_history_survives_a_full_refresh_and_keeps_a_note_as_text(incident):
     (event,) = incident.project.events()
     assert (event["change_type"], event["resolution"]) == ("column_drop", "accepted")
     assert event["acknowledged_note"] == "it's {{ 1 }}; -- \\"
+
+
+def test_a_clock_that_is_behind_gives_no_negative_time(incident):
+    assert incident.project.events()[0]["tta_minutes"] == 0
 
 
 def test_views_that_still_serve_the_changed_table_are_named(incident):
