@@ -26,7 +26,7 @@ def other_session(snowflake_warehouse) -> Iterator[Any]:
 
 def test_the_catalog_keeps_declared_types_through_renames_and_views(snowflake_warehouse):
     snowflake_warehouse.execute(
-        "create table raw.typed (a varchar(20), b text, c int, d number(10,2), e timestamp_ltz(3),"
+        "create table raw.typed (a varchar(20), b text collate '', c int, d number(10,2), e timestamp_ltz(3),"
         " f timestamp, g array, h object, i variant, j float)",
         "alter table raw.typed rename column a to renamed",
         "alter table raw.typed alter column renamed set data type varchar(30)",
@@ -104,6 +104,16 @@ def test_a_transaction_is_unseen_until_a_commit_or_any_ddl(snowflake_warehouse, 
         ("""cast(get(parse_json('{"a": true}'), 'a') as boolean)""", True),
         ("array_size(array_except(split('a,b', ','), split('b,c', ',')))", 1),
         ("array_size(array_except(split('b', ','), split('b,c', ',')))", 0),
+        ("cast(null as timestamp_ntz)", None),
+        ("cast(null as timestamp_tz)", None),
+        (
+            "timestamp_ntz_from_parts(2026, 3, 2, 9, 8, 7, 1000)",
+            datetime.fromisoformat("2026-03-02 09:08:07.000001"),
+        ),
+        (
+            "timestamp_ntz_from_parts(2026, 3, 2, 9, 8, 59, 999999000)",
+            datetime.fromisoformat("2026-03-02 09:08:59.999999"),
+        ),
         ("greatest(1, null)", None),
         ("concat('a', null)", None),
         ("(select listagg(n, ',') within group (order by n desc) from values (1), (2) as t (n))", "2,1"),
@@ -112,6 +122,35 @@ def test_a_transaction_is_unseen_until_a_commit_or_any_ddl(snowflake_warehouse, 
 )
 def test_functions(snowflake_warehouse, expression, expected):
     assert snowflake_warehouse.value(f"select {expression} as answer") == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "error"),
+    [
+        ("select 1 as sample", "(?i)syntax error"),
+        ("select n from numbers as current", "(?i)syntax error"),
+        ("select distinct on (n) n from numbers", "(?i)syntax error"),
+        ("select bool_or(n = 1) from numbers", "Unknown function"),
+        ("select count(*) filter (where n = 1) from numbers", "(?i)filter|syntax error"),
+        ("select * from (with numbers as (select n from numbers) select n from numbers)", "(?i)recursive"),
+        ("select (select b.n from numbers as b where b.n > a.n) from numbers as a", "Unsupported subquery"),
+        (
+            "select n from numbers as a where n = (select b.n from numbers as b where b.n > a.n limit 1)",
+            "Unsupported subquery",
+        ),
+    ],
+)
+def test_what_only_duckdb_would_run_is_refused(snowflake_warehouse, query, error):
+    with pytest.raises(ProgrammingError, match=error):
+        snowflake_warehouse.rows(f"with numbers as (select 1 as n union all select 2) {query}")
+
+
+def test_a_correlated_exists_is_evaluated(snowflake_warehouse):
+    highest = """
+        with numbers as (select 1 as n union all select 2)
+        select n from numbers as a where not exists (select 1 from numbers as b where b.n > a.n)
+    """
+    assert snowflake_warehouse.value(highest) == 2
 
 
 def test_sysdate_is_utc_without_a_zone(snowflake_warehouse):
@@ -124,6 +163,7 @@ def test_faults_last_for_their_block_and_statements_are_recorded(emulator_projec
     warehouse = emulator_project.warehouse
     other = warehouse.add_database()
     catalog = f"select * from {other}.information_schema.schemata"
+    databases = f"select database_name from {warehouse.database}.information_schema.databases"
     with closing(warehouse.connect(database=warehouse.database)) as connection:
         cursor = connection.cursor()
         with (
@@ -132,10 +172,13 @@ def test_faults_last_for_their_block_and_statements_are_recorded(emulator_projec
         ):
             cursor.execute(catalog)
         with warehouse.hiding(other):
-            assert other not in [row[1] for row in cursor.execute("show terse databases")]
+            assert other in [row[1] for row in cursor.execute("show terse databases")]
+            usable = [name for (name,) in cursor.execute(databases)]
+            assert warehouse.database in usable
+            assert other not in usable
             with pytest.raises(ProgrammingError, match="not authorized"):
                 cursor.execute(catalog)
         assert "RAW" in [row[1] for row in cursor.execute(catalog)]
-        assert warehouse.take_statements() == [catalog, "show terse databases", catalog, catalog]
+        assert warehouse.take_statements() == [catalog, "show terse databases", databases, catalog, catalog]
         with pytest.raises(ProgrammingError, match="1 MB"):
             cursor.execute(f"select '{'x' * 1_000_000}'")

@@ -5,7 +5,7 @@ from typing import Any
 
 from fakesnow.instance import FakeSnow
 
-from tests.support.emulator import catalog
+from tests.support.emulator import catalog, results
 from tests.support.emulator.scenario import Scenario
 from tests.support.emulator.session import Session
 
@@ -17,6 +17,7 @@ class Account(FakeSnow):
     def __init__(self) -> None:
         super().__init__()
         catalog.install(self.duck_conn)
+        results.install()
         # Its tables are tiny, and the cores are shared with dbt.
         self.duck_conn.execute("set global threads = 1")
 

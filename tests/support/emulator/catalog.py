@@ -94,8 +94,10 @@ def declared_type(data_type: exp.DataType) -> str | None:
     return None
 
 
-def without_size(node: exp.Expr) -> exp.Expr:
-    """DuckDB refuses these sizes, or makes types of them that fakesnow cannot return."""
+def as_duckdb_type(node: exp.Expr) -> exp.Expr | None:
+    """DuckDB refuses these sizes and the empty collation, or makes types that fakesnow cannot return."""
+    if isinstance(node, exp.ColumnConstraint) and isinstance(node.kind, exp.CollateColumnConstraint):
+        return node if node.kind.name else None
     if isinstance(node, exp.DataType) and (node.this in TIME_TYPES or node.this in BINARY_TYPES):
         node.set("expressions", None)
     return node

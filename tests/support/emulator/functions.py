@@ -39,10 +39,18 @@ def _regexp(node: exp.RegexpExtract | exp.RegexpReplace, parent: exp.Expr) -> ex
     return node
 
 
+def _timestamp_from_parts(node: exp.TimestampFromParts, parent: exp.Expr) -> exp.Expr:
+    """The seventh argument is nanoseconds."""
+    *whole, second = (node.args[part] for part in ("year", "month", "day", "hour", "min", "sec"))
+    fraction = exp.Literal.number(f"{int(node.text('nano') or 0) / 1e9:.9f}")
+    return _call("make_timestamp", *whole, exp.Add(this=second, expression=fraction))
+
+
 REWRITES = {
     exp.ArrayExcept: _array_except,
     exp.GetExtract: _get,
     exp.GroupConcat: _listagg,
     exp.RegexpExtract: _regexp,
     exp.RegexpReplace: _regexp,
+    exp.TimestampFromParts: _timestamp_from_parts,
 }

@@ -10,7 +10,7 @@ from fakesnow.dialect import parse_one
 from snowflake.connector.errors import ProgrammingError
 from sqlglot import exp
 
-from tests.support.emulator import catalog, functions
+from tests.support.emulator import catalog, functions, refusals
 from tests.support.emulator.passes import Passes
 from tests.support.emulator.scenario import Scenario, refusal
 
@@ -35,6 +35,7 @@ class Cursor(FakeSnowflakeCursor):
     def execute(self, command: str, *arguments: Any, **options: Any) -> Self:
         self._conn.scenario.admit(command)
         try:
+            refusals.refuse_foreign_calls(command)
             self._run(parse_one(command).transform(transforms.upper_case_unquoted_identifiers, copy=False))
         except ProgrammingError:
             raise
@@ -44,6 +45,7 @@ class Cursor(FakeSnowflakeCursor):
         return self
 
     def _run(self, statement: exp.Expr) -> None:
+        refusals.refuse_foreign_syntax(statement)
         statement = self._follow_transaction(statement)
         self._resolve_tables(statement)
         defines_columns = isinstance(statement, exp.Create | exp.Alter) and statement.kind in RELATION_KINDS
@@ -51,9 +53,9 @@ class Cursor(FakeSnowflakeCursor):
         if target and statement.args.get("exists") and catalog.column_types(self._duck_conn, target):
             defines_columns = isinstance(statement, exp.Alter)
         types = catalog.types_declared_by(statement, self._duck_conn) if defines_columns else {}
-        statement = functions.as_in_snowflake(statement.transform(catalog.without_size, copy=False))
+        statement = functions.as_in_snowflake(statement.transform(catalog.as_duckdb_type, copy=False))
         for part in self._transform_explode(statement):
-            self._execute(self._hide_databases(part) or self._transform(Passes(part), None).statement)
+            self._execute(self._transform(Passes(self._hide_databases(part)), None).statement)
         if target:
             catalog.remember(self._duck_conn, target, types)
 
@@ -100,11 +102,13 @@ class Cursor(FakeSnowflakeCursor):
         if not self._duck_conn.execute(found, [database, schema]).fetchall():
             raise refusal(f"Schema '{database}.{schema}' does not exist or not authorized.")
 
-    def _hide_databases(self, statement: exp.Expr) -> exp.Expr | None:
-        if not (isinstance(statement, exp.Show) and statement.name.upper() == "DATABASES"):
-            return None
-        hidden = exp.column("name").isin("", *self._conn.scenario.hidden_databases)
-        return transforms.show_databases(statement).where(hidden.not_())
+    def _hide_databases(self, statement: exp.Expr) -> exp.Expr:
+        """SHOW still lists them, as it does for a role that has MANAGE GRANTS."""
+        hidden = self._conn.scenario.hidden_databases
+        for table in list(statement.find_all(exp.Table)) if hidden else []:
+            if (table.db, table.name) == ("INFORMATION_SCHEMA", "DATABASES"):
+                table.parent_select.where(exp.column("DATABASE_NAME").isin(*hidden).not_(), copy=False)
+        return statement
 
     def _execute(self, transformed: exp.Expr, params: Any = None) -> None:
         if isinstance(transformed, exp.Drop) and transformed.kind == "DATABASE":
@@ -113,6 +117,12 @@ class Cursor(FakeSnowflakeCursor):
             transformed = transforms.SUCCESS_NOP.copy()
         elif isinstance(transformed, exp.Create | exp.Drop) and transformed.kind in RELATION_KINDS:
             # What fakesnow does after these fails on a temporary table, and on a name with an apostrophe.
+            self._duck_conn.execute(transformed.sql("duckdb"))
+            transformed = transforms.SUCCESS_NOP.copy()
+        elif (
+            isinstance(transformed, exp.Create) and transformed.kind == "SCHEMA" and "'" in transformed.sql()
+        ):
+            # fakesnow would make it the current schema, without escaping its name.
             self._duck_conn.execute(transformed.sql("duckdb"))
             transformed = transforms.SUCCESS_NOP.copy()
         super()._execute(transformed, params)

@@ -1,0 +1,71 @@
+"""SQL that DuckDB would run and Snowflake refuses."""
+
+from itertools import pairwise
+
+from sqlglot import exp
+from sqlglot.dialects.snowflake import Snowflake
+from sqlglot.tokens import TokenType
+
+from tests.support.emulator.scenario import refusal
+
+RESERVED_WORDS = frozenset(
+    """ALL ALTER AND ANY AS BETWEEN BY CHECK COLUMN CONNECT CREATE CURRENT DELETE DISTINCT DROP ELSE EXISTS
+    FOLLOWING FOR FROM GRANT GROUP HAVING ILIKE IN INCREMENT INSERT INTERSECT INTO IS LIKE MINUS NOT NULL OF
+    ON OR ORDER QUALIFY REGEXP REVOKE RLIKE ROW ROWS SAMPLE SELECT SET SOME START TABLE TABLESAMPLE THEN TO
+    TRIGGER UNION UNIQUE UPDATE VALUES WHENEVER WHERE WINDOW WITH""".split()  # noqa: SIM905
+)
+# Found by their spelling, because the parser gives most of them the same node as Snowflake's own.
+FOREIGN_CALLS = frozenset(
+    """ARRAY_LENGTH BOOL_AND BOOL_OR FILTER GENERATE_SERIES QUANTILE_CONT REGEXP_MATCHES STRFTIME STRING_AGG
+    STRING_TO_ARRAY STRPOS UNNEST""".split()  # noqa: SIM905
+)
+
+
+def refuse_foreign_calls(command: str) -> None:
+    upper = command.upper()
+    # Tokenizing is slow, and few statements hold one of the words at all.
+    if not any(name in upper for name in FOREIGN_CALLS):
+        return
+    tokens = Snowflake().tokenize(command)
+    for token, following in pairwise(tokens):
+        if following.token_type == TokenType.L_PAREN and token.text.upper() in FOREIGN_CALLS:
+            raise refusal(f"Unknown function {token.text.upper()}.", errno=2140)
+
+
+def refuse_foreign_syntax(statement: exp.Expr) -> None:
+    for node in statement.dfs():
+        if isinstance(node, exp.Identifier) and not node.quoted and node.name.upper() in RESERVED_WORDS:
+            raise refusal(f"Syntax error: {node.name} is a reserved word.", errno=1003)
+        if isinstance(node, exp.Distinct) and node.args.get("on"):
+            raise refusal("Syntax error: there is no DISTINCT ON.", errno=1003)
+        if isinstance(node, exp.CTE) and _is_recursive_without_anchor(node):
+            raise refusal(f"CTE {node.alias} reads itself, so it is recursive and needs a UNION ALL.")
+        if isinstance(node, exp.Select) and _is_unsupported_subquery(node):
+            raise refusal("Unsupported subquery type cannot be evaluated.", errno=2031)
+
+
+def _is_recursive_without_anchor(cte: exp.CTE) -> bool:
+    """The word RECURSIVE is optional, so a CTE never reads an outer namesake."""
+    reads_itself = any(table.name == cte.alias and not table.db for table in cte.this.find_all(exp.Table))
+    return reads_itself and not isinstance(cte.this, exp.Union)
+
+
+def _is_unsupported_subquery(query: exp.Select) -> bool:
+    """A correlated one must be in a WHERE, have no LIMIT and, if scalar, be sure to give one row."""
+    is_scalar = isinstance(query.parent, exp.Subquery) and not isinstance(query.parent.parent, exp.In)
+    clause = query.find_ancestor(exp.Where, exp.From, exp.Join, exp.CTE, exp.Select)
+    is_table = isinstance(clause, exp.From | exp.CTE) or (clause and clause.this is query.parent)
+    if clause is None or is_table or not _is_correlated(query):
+        return False
+    gives_one_row = query.selects[0].find(exp.AggFunc) and not query.args.get("group")
+    return (
+        not isinstance(clause, exp.Where)
+        or bool(query.args.get("limit"))
+        or (is_scalar and not gives_one_row)
+    )
+
+
+def _is_correlated(query: exp.Select) -> bool:
+    own = {source.alias_or_name for source in query.find_all(exp.Table, exp.Subquery, exp.UDTF)}
+    own |= {alias.name for alias in query.find_all(exp.TableAlias)}
+    return any(column.table and column.table not in own for column in query.find_all(exp.Column))
