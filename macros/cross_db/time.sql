@@ -1,6 +1,15 @@
 {# Every timestamp is UTC without a zone, so no session setting can move it. #}
-{% macro timestamp_literal(moment) -%}
-    cast('{{ moment.strftime("%Y-%m-%d %H:%M:%S.%f") }}' as {{ seawall.sql_type("timestamp") }})
+{% macro timestamp_literal(moment) %}
+    {% do return(adapter.dispatch("timestamp_literal", "seawall")(moment)) %}
+{% endmacro %}
+
+{% macro default__timestamp_literal(moment) -%}
+    cast('{{ moment.strftime("%Y-%m-%d %H:%M:%S.%f") }}' as timestamp)
+{%- endmacro %}
+
+{# A cast would read its text by the account's TIMESTAMP_INPUT_FORMAT. #}
+{% macro snowflake__timestamp_literal(moment) -%}
+    timestamp_ntz_from_parts({{ moment.timetuple()[:6] | join(", ") }}, {{ moment.microsecond * 1000 }})
 {%- endmacro %}
 
 

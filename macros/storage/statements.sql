@@ -45,7 +45,9 @@
 
 
 {% macro column_definitions(definition) %}
-    {% do return(seawall.parse_columns(definition).items() | map("join", " ") | join(", ")) %}
+    {% set columns = seawall.parse_columns(definition).items() | map("join", " ") | join(", ") %}
+    {# Under an account's DEFAULT_DDL_COLLATION, names could compare without case and regexp functions fail. #}
+    {% do return(modules.re.sub(" text(?=,|$)", " text collate ''", columns) if adapter.type() == "snowflake" else columns) %}
 {% endmacro %}
 
 
