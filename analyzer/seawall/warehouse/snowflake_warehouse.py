@@ -1,9 +1,10 @@
 """Snowflake. dbt-snowflake opens the connection, so every login method of its profile works."""
 
+import os
+import sys
 from collections.abc import Collection
 from contextlib import redirect_stdout
 from datetime import datetime
-from sys import stderr
 from typing import Any
 
 from dbt.adapters.contracts.connection import Connection, Identifier
@@ -17,6 +18,8 @@ from seawall.warehouse.target import Target
 
 _NO_SUCH_OBJECT = (2003, 2043)
 _DBT_ONLY_KEYS = ("type", "threads")
+# Keeps the longest names within the 1 MB that Snowflake can retry.
+_SCHEMA_NAMES_PER_QUERY = 1000
 
 
 class SnowflakeWarehouse(Warehouse):
@@ -26,7 +29,7 @@ class SnowflakeWarehouse(Warehouse):
     def __init__(self, target: Target) -> None:
         super().__init__(target, self.fold(str(target.require("database"))), str(target.require("schema")))
         # dbt's warnings and the prompts of a browser login must not end up in a command's results.
-        with redirect_stdout(stderr):
+        with redirect_stdout(sys.stderr):
             self._connection = _open(target)
 
     def close(self) -> None:
@@ -64,13 +67,22 @@ class SnowflakeWarehouse(Warehouse):
 
     def literal(self, value: str | datetime | None) -> str:
         if isinstance(value, datetime):
-            # A plain `timestamp` means whatever the account's TIMESTAMP_TYPE_MAPPING says.
-            return f"cast('{value.isoformat(sep=' ')}' as timestamp_ntz)"
+            # A cast would depend on the account's TIMESTAMP_INPUT_FORMAT.
+            parts = (*value.timetuple()[:6], value.microsecond * 1000)
+            return f"timestamp_ntz_from_parts({', '.join(map(str, parts))})"
         return super().literal(value and value.replace("\\", "\\\\"))
 
     def _read_columns(self, database: str, schemas: Collection[str]) -> list[Row]:
+        names = sorted({*schemas, *map(str.upper, schemas), *map(str.lower, schemas)})
+        return [
+            row
+            for start in range(0, len(names), _SCHEMA_NAMES_PER_QUERY)
+            for row in self._read_batch(database, names[start : start + _SCHEMA_NAMES_PER_QUERY])
+        ]
+
+    def _read_batch(self, database: str, schema_names: list[str]) -> list[Row]:
         # Snowflake refuses a catalog query that is too broad, so the filter stays a plain list of names.
-        wanted = self.literals(sorted({*schemas, *map(str.upper, schemas), *map(str.lower, schemas)}))
+        wanted = self.literals(schema_names)
         catalog = f"{quote(database)}.information_schema"
         return self.query(f"""
             select table_schema, table_name, ordinal_position, column_name, is_nullable, data_type,
@@ -95,12 +107,16 @@ def _type_text(
 def _open(target: Target) -> Any:
     target.require("account")
     settings = {key: value for key, value in target.settings.items() if key not in _DBT_ONLY_KEYS}
+    if settings.get("private_key_path"):
+        settings["private_key_path"] = _key_file(target)
     try:
         credentials = SnowflakeCredentials.from_dict(SnowflakeCredentials.translate_aliases(settings))
     except Exception as error:
+        # The parser's own message quotes the value, in a spelling that may not be recognised as a secret.
+        key = getattr(error, "field_name", None)
+        reason = f"`{key}` has the wrong type" if key else target.describe_failure(error)
         raise InputError(
-            f"{target.place} is not a valid Snowflake target: {target.describe_failure(error)}. "
-            "Check it with `dbt debug`."
+            f"{target.place} is not a valid Snowflake target: {reason}. Check it with `dbt debug`."
         ) from None
     connection = Connection(type=Identifier("snowflake"), name="seawall", credentials=credentials)
     try:
@@ -110,3 +126,16 @@ def _open(target: Target) -> Any:
             f"Cannot connect to Snowflake with {target.place}: {target.describe_failure(error)}. "
             "Check the target with `dbt debug`."
         ) from None
+
+
+def _key_file(target: Target) -> str:
+    """A relative path is also tried from the project's folder, where dbt is usually run."""
+    written = str(target.settings["private_key_path"])
+    for path in (written, str(target.project_dir / written)):
+        # Not Path.exists(), which raises on a name as long as a key, and quotes it.
+        if os.path.exists(path):  # noqa: PTH110
+            return path
+    raise InputError(
+        f"{target.place}.private_key_path names no file. Give the path of the key's file, "
+        "or put the key itself under `private_key`."
+    )
