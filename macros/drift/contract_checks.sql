@@ -42,15 +42,12 @@
 
         delivered_parents as (select distinct source_id, lower(parent_name) as parent_key from delivered),
 
-        promised_parents as (
-            select distinct source_id, lower(coalesce(parent_name, '')) as parent_key from promises
-        ),
-
         field_checks as (
             select
                 promises.source_id,
                 promises.field_name,
                 delivered.column_name,
+                delivered.parent_name,
                 promises.data_type as promised_type,
                 delivered.data_type as actual_type,
                 promises.is_required,
@@ -79,10 +76,73 @@
                 delivered_parents
                 on promises.source_id = delivered_parents.source_id
                 and lower(coalesce(promises.parent_name, '')) = delivered_parents.parent_key
+        ),
+
+        {# Only the live table can tell a path from the name of a column that has a dot in it. #}
+        paths as (
+            select source_id, field_name
+            from field_checks
+            where field_name like '%.%' and (column_name is null or parent_name <> '')
+        ),
+
+        holders as (
+            select
+                paths.source_id,
+                paths.field_name,
+                delivered.column_name,
+                {{ seawall.hides_its_fields("actual") }} as is_opaque
+            from paths
+            inner join
+                delivered
+                on paths.source_id = delivered.source_id
+                and {{ seawall.is_inside("paths.field_name", "delivered.column_name") }}
+            left join contract_type_attributes as actual on delivered.data_type = actual.data_type
+        ),
+
+        {# A struct that is gone, or is no struct any more, is one finding and not one more per field. #}
+        excused as (
+            select source_id, field_name
+            from holders
+            where is_opaque
+            union
+            select paths.source_id, paths.field_name
+            from paths
+            inner join
+                field_checks as broken
+                on paths.source_id = broken.source_id
+                and {{ seawall.is_inside("paths.field_name", "broken.field_name") }}
+            where broken.violation is not null
+        ),
+
+        promised_parents as (
+            select source_id, lower(coalesce(parent_name, '')) as parent_key
+            from promises
+            union
+            select source_id, lower(column_name)
+            from holders
+        ),
+
+        claimed as (
+            select source_id, column_name
+            from field_checks
+            union
+            select source_id, column_name
+            from holders
         )
 
-    select *
+    select
+        field_checks.source_id,
+        field_checks.field_name,
+        column_name,
+        promised_type,
+        actual_type,
+        is_required,
+        is_new_promise,
+        violation
     from field_checks
+    left join
+        excused on field_checks.source_id = excused.source_id and field_checks.field_name = excused.field_name
+    where column_name is not null or excused.field_name is null
 
     union all
 
@@ -105,10 +165,8 @@
         not delivered.is_ignored
         and not exists (
             select 1
-            from field_checks
-            where
-                field_checks.source_id = delivered.source_id
-                and field_checks.column_name = delivered.column_name
+            from claimed
+            where claimed.source_id = delivered.source_id and claimed.column_name = delivered.column_name
         )
 {% endmacro %}
 

@@ -13,7 +13,16 @@
         ),
 
         lost_promises as (
-            select distinct source_id, lower(field_name) as field_key from promised where column_name is null
+            select source_id, lower(field_name) as field_key
+            from promised
+            where column_name is null
+            union
+            {# A contract may promise a column only through the paths inside it. #}
+            {% set holder = "coalesce(changes.old_column_name, changes.column_name)" %}
+            select changes.source_id, lower({{ holder }})
+            from {{ changes }} as changes
+            inner join promised on changes.source_id = promised.source_id
+            where promised.column_name is null and {{ seawall.is_inside("promised.field_name", holder) }}
         ),
 
         freed_names as (
@@ -55,6 +64,8 @@
                 changes.*,
                 case
                     when changes.change_kind in ('column_drop', 'likely_rename', 'certain_rename')
+                    then lost.source_id is not null
+                    when changes.change_kind = 'type_break' and live.field_name is null
                     then lost.source_id is not null
                     when changes.change_kind in ('column_add', 'type_widen', 'type_break')
                     then

@@ -41,3 +41,9 @@
     {% endfor %}
     {% do return((members + [text[scan.start:]]) | map("trim") | select | list) %}
 {% endmacro %}
+
+
+{# Whether the path `field` lies inside the column or field `holder`, at any depth. #}
+{% macro is_inside(field, holder) -%}
+    left(lower({{ field }}), length({{ holder }}) + 1) = lower({{ holder }}) || '.'
+{%- endmacro %}

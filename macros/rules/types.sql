@@ -8,7 +8,8 @@
             select distinct
                 data_type,
                 trim(data_type) as trimmed,
-                {{ seawall.first_match("lower(trim(data_type))", "^[^(]* as ") }} as own_prefix
+                {{ seawall.first_match("lower(trim(data_type))", '^[^"(]*"[^"]*"[^(]* as |^[^(]* as ') }}
+                as own_prefix
             from {{ typed }}
             where data_type is not null
         ),
@@ -106,10 +107,11 @@
         ) as scale,
         coalesce(known.is_signed, true) as is_signed,
         case
-            when known.parameters = 'labels'
+            {# Each label gets a leading mark, which tells an empty label from none. #}
+            when known.parameters = 'labels' and written <> ''
             then
                 {% set unwrapped = seawall.replace_matches("parenthesised", "^[(]\\s*'|'\\s*[)]$", "") %}
-                {{ seawall.replace_matches(unwrapped, "'\\s*,\\s*'", "'',''") }}
+                '=' || {{ seawall.replace_matches(unwrapped, "'\\s*,\\s*'", "'',''=") }}
             else ''
         end as labels,
         case when coalesce(known.parameters, 'verbatim') = 'verbatim' then written else '' end as verbatim
@@ -129,7 +131,7 @@
         and {{ after }}.scale >= {{ before }}.scale
         and ({{ after }}.is_signed or not {{ before }}.is_signed)
         and {{ after }}.verbatim = {{ before }}.verbatim
-        and {{ seawall.has_all_labels(after ~ ".labels", before ~ ".labels") }}
+        and ({{ before }}.labels = '' or {{ seawall.has_all_labels(after ~ ".labels", before ~ ".labels") }})
     )
 {% endmacro %}
 
@@ -163,5 +165,17 @@
                 and {{ seawall.has_all_labels(declared ~ ".labels", actual ~ ".labels") }}
                 and {{ seawall.has_all_labels(actual ~ ".labels", declared ~ ".labels") }}
         end
+    )
+{% endmacro %}
+
+
+{# Whether values may have fields that the catalog does not show, as JSON does. #}
+{% macro hides_its_fields(type) %}
+    (
+        (
+            {{ type }}.family in ({{ seawall.literal_list(seawall.rule_logical_types()["object"]) }})
+            or {{ type }}.type_name = 'array'
+        )
+        and not ({{ type }}.has_fields and {{ type }}.has_written_parameters)
     )
 {% endmacro %}

@@ -86,6 +86,64 @@ unit_tests:
         new_version,id,id,,false
         new_version,fee,,missing_column,true
 
+  - name: a_field_may_be_named_by_its_path
+    model: int_seawall__contract_checks
+    config: *own_project_only
+    overrides: {macros: {seawall.dialect: postgres}}
+    given:
+      - input: ref('int_seawall__compared_tables')
+        format: csv
+        rows: |
+          source_id,contract_id,allows_additional_fields,is_first_sight,new_fingerprint
+          json,path,false,true,a
+          struct,path,false,true,a
+          struct_without,path,false,true,a
+          scalar,path,false,true,a
+          dotted_column,path,false,true,a
+          json_in_struct,deep,false,true,a
+          parent_gone,both,true,true,a
+      - input: ref('stg_seawall__contract_fields')
+        format: csv
+        rows: |
+          contract_id,field_name,data_type
+          path,to.zip,text
+          deep,to.geo.lat,float
+          both,to,object
+          both,to.zip,text
+      - input: ref('int_seawall__new_columns')
+        format: sql
+        rows: |
+          select *, false as is_ignored
+          from (values
+              ('json',           '',   'TO',      'jsonb'),
+              ('json',           '',   't',       'jsonb'),
+              ('struct',         '',   'to',      'STRUCT(zip text, city text)'),
+              ('struct',         'to', 'to.zip',  'text'),
+              ('struct',         'to', 'to.city', 'text'),
+              ('struct_without', '',   'to',      'STRUCT(city text)'),
+              ('struct_without', 'to', 'to.city', 'text'),
+              ('scalar',         '',   'to',      'text'),
+              ('dotted_column',  '',   'to.zip',  'integer'),
+              ('dotted_column',  '',   'to',      'jsonb'),
+              ('json_in_struct', '',   'to',      'STRUCT(geo json)'),
+              ('json_in_struct', 'to', 'to.geo',  'json'),
+              ('parent_gone',    '',   'id',      'integer')
+          ) as given (source_id, parent_name, column_name, data_type)
+    expect:
+      format: csv
+      rows: |
+        source_id,field_name,column_name,violation
+        json,,t,unexpected_column
+        struct,to.zip,to.zip,
+        struct,,to.city,unexpected_column
+        struct_without,to.zip,,missing_column
+        struct_without,,to.city,unexpected_column
+        scalar,to.zip,,missing_column
+        dotted_column,to.zip,to.zip,type_mismatch
+        dotted_column,,to,unexpected_column
+        parent_gone,to,,missing_column
+        parent_gone,,id,
+
   - name: promises_are_remembered_across_versions
     model: int_seawall__past_promises
     config: *own_project_only
