@@ -27,8 +27,10 @@
     {{ run_hooks(pre_hooks, inside_transaction=true) }}
 
     {% if adapter.type() == "postgres" %} {% do seawall.lock_log() %} {% endif %}
+    {# With COPY GRANTS a view gets none of its schema's future grants, which a new one needs. #}
+    {% set has_grants_to_keep = adapter.type() == "snowflake" and existing and existing.is_view and not should_full_refresh() %}
     {% call statement("main") %}
-        create or replace view {{ view }} {{ "copy grants" if adapter.type() == "snowflake" }} as ({{ sql }})
+        create or replace view {{ view }} {{ "copy grants" if has_grants_to_keep }} as ({{ sql }})
     {% endcall %}
 
     {% do apply_grants(view, config.get("grants"), should_revoke=existing is not none) %}

@@ -54,7 +54,7 @@
 {% macro create_scratch_sql(name, definition) %}
     {% set relation = seawall.scratch_relation(name) %}
     {% if adapter.type() == "postgres" %} drop table if exists {{ relation }}
-; create
+        ; create
     {% else %} create or replace
     {% endif %}
     temporary table {{ relation }} ({{ seawall.column_definitions(definition) }})

@@ -1,0 +1,203 @@
+"""What is particular to Snowflake, over three dbt runs against the emulator."""
+
+import re
+from datetime import datetime
+from types import SimpleNamespace
+
+import pytest
+
+from seawall.warehouse.connect import connect
+from seawall.warehouse.profiles import load_target
+from tests.cli.running import seawall
+from tests.support.warehouses import EmulatedSnowflake
+
+CHANGED_AT = "2026-03-02T09:10:11.123456"
+ODD_SCHEMA = "It's; --odd"
+LONG_TEXT = 'a \\ "quoted" it\'s; ' * 500
+WIDE_COLUMNS = [f"c{number}" for number in range(75)]
+MANY_SCHEMAS = [f"{number:x>255}" for number in range(1100)]
+
+# Column: its type before and after, the types that the event gives, and the change's class.
+RETYPED = {
+    "longer": ("varchar(10)", "varchar(20)", "TEXT(10)", "TEXT(20)", "non_breaking"),
+    "shorter": ("varchar", "varchar(20)", "TEXT(16777216)", "TEXT(20)", "breaking"),
+    "wider": ("number(10,2)", "number(12,2)", "NUMBER(10,2)", "NUMBER(12,2)", "non_breaking"),
+    "rounded": ("number(10,2)", "number(10,0)", "NUMBER(10,2)", "NUMBER(10,0)", "breaking"),
+    "coarser": ("timestamp_ntz", "timestamp_ntz(0)", "TIMESTAMP_NTZ(9)", "TIMESTAMP_NTZ(0)", "breaking"),
+    "finer": ("timestamp_ntz(3)", "timestamp_ntz", "TIMESTAMP_NTZ(3)", "TIMESTAMP_NTZ(9)", "non_breaking"),
+    "zoned": ("timestamp_ntz", "timestamp_ltz", "TIMESTAMP_NTZ(9)", "TIMESTAMP_LTZ(9)", "breaking"),
+}
+SYNONYMS = ("whole int, words string", "whole bigint, words varchar(16777216)")
+
+
+def typed_table(side):
+    columns = ", ".join(f"{name} {types[side]}" for name, types in RETYPED.items())
+    return f"create or replace table raw.typed ({columns}, {SYNONYMS[side]})"
+
+
+def declare_sources(project, other_database):
+    tier_1 = {"meta": {"seawall": {"slo_tier": 1, "owner": "producers"}}}
+    wide = {
+        "name": "wide",
+        "config": {"meta": {"seawall": {"contract_version": "1"}}},
+        "columns": [{"name": name, "data_type": "int", "description": LONG_TEXT} for name in WIDE_COLUMNS],
+    }
+    quoted = {"schema": ODD_SCHEMA, "quoting": {"schema": True, "identifier": True}}
+    project.set_sources(
+        [
+            {"name": "s", "config": tier_1, "tables": [{"name": "typed"}, {"name": "steady"}, wide]},
+            {"name": "q", "config": tier_1, **quoted, "tables": [{"name": "t", "identifier": "Mixed Case"}]},
+            {"name": "far", "config": tier_1, "database": other_database.lower(), "tables": [{"name": "t"}]},
+        ]
+    )
+
+
+@pytest.fixture(scope="module")
+def runs(snowflake_warehouse, new_project):
+    warehouse = snowflake_warehouse
+    if not isinstance(warehouse, EmulatedSnowflake):
+        pytest.skip("faults cannot be injected into a real Snowflake account")
+    project, other = new_project(warehouse), warehouse.add_database()
+    # The scratch tables last only as long as a session, so the two hooks must share one even so.
+    project.set_target("prod", reuse_connections=False)
+    quoted = f'"{ODD_SCHEMA}"."Mixed Case"'
+    warehouse.execute(
+        typed_table(0),
+        "create table raw.steady (id int)",
+        f"create table raw.wide ({', '.join(f'{name} int' for name in WIDE_COLUMNS)})",
+        f"create table {other}.raw.t (id int)",
+        f'create schema "{ODD_SCHEMA}"',
+        f'create table {quoted} (id int, "Unit Price" int)',
+        f"use schema {warehouse.database}.raw",
+    )
+    declare_sources(project, other)
+    project.set_models(reader="select id from {{ source('s', 'steady') }}")
+    project.write(
+        "models/many_schemas.sql",
+        f"""{{% if execute %}}
+        {{% set schemas = {{target.database: {[*MANY_SCHEMAS, "RAW"]}}} %}}
+        {{{{ log("sizes " ~ seawall.snowflake__catalog_queries(schemas, []) | map("length") | list, true) }}}}
+        {{% endif %}} select 1 as one""",
+    )
+
+    def run(*selection, now):
+        result = project.dbt("run", *selection, now=now)
+        statuses = {row["source_id"]: row for row in project.rows("pipeline_status")}
+        sent = [
+            re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL).strip() for text in warehouse.take_statements()
+        ]
+        return SimpleNamespace(result=result, statements=sent, events=project.events(), statuses=statuses)
+
+    first = run(now="2026-03-02T09:00:00")
+    first.result.succeeded()
+    warehouse.execute(typed_table(1), f'alter table {quoted} drop column "Unit Price"')
+    with warehouse.hiding(other):
+        changed = run("--select", "reader", "contract_fields", now=CHANGED_AT)
+    with warehouse.failing(rf'{other}"\.information_schema\.columns'):
+        failed = run("--select", "reader", now="2026-03-02T09:20:00")
+    return SimpleNamespace(project=project, other=other, first=first, changed=changed, failed=failed)
+
+
+def test_each_database_gets_one_catalog_query_filtered_by_schema(runs):
+    pattern = re.compile(r'"(\w+)"\.information_schema\.columns\s+where table_schema in \((.*)\)')
+    queries = [text for text in runs.first.statements if "information_schema.columns" in text]
+    assert sorted(pattern.search(text).groups() for text in queries) == sorted(
+        [
+            (runs.project.warehouse.database, "'It''s; --odd', 'RAW', 'IT''S; --ODD', 'it''s; --odd', 'raw'"),
+            (runs.other, "'RAW', 'raw'"),
+        ]
+    )
+
+
+def test_length_precision_and_scale_are_compared_and_synonyms_are_not_changes(runs):
+    found = {
+        event["column_name"]: (event["old_type"], event["new_type"], event["change_class"])
+        for event in runs.changed.events
+        if event["source_id"] == "s.typed"
+    }
+    assert found == {name.upper(): types[2:] for name, types in RETYPED.items()}
+
+
+def test_unquoted_names_fold_to_upper_case_and_quoted_ones_are_kept(runs):
+    assert runs.first.events == []
+    assert {row["check_status"] for row in runs.first.statuses.values()} == {"checked"}
+    tables = {
+        row["source_id"]: (row["database_name"], row["schema_name"], row["table_name"])
+        for row in runs.project.rows("source_registry")
+    }
+    assert tables["far.t"] == (runs.other, "RAW", "T")
+    assert tables["q.t"][1:] == (ODD_SCHEMA, "Mixed Case")
+    assert [e["summary"] for e in runs.project.events("q.t")] == ["Unit Price dropped (was NUMBER(38,0))"]
+
+
+def test_a_registry_of_over_1_mb_arrives_whole_in_smaller_statements(runs):
+    sizes = [len(text.encode()) for text in runs.first.statements if "it\\\\u0027s" in text]
+    assert max(sizes) < 1_000_000 < sum(sizes)
+    stored = runs.project.rows("contract_fields")
+    assert [row["description"].strip() for row in stored] == [LONG_TEXT.strip()] * len(WIDE_COLUMNS)
+
+
+def test_thousands_of_schemas_are_read_in_statements_under_1_mb(runs):
+    sizes = [int(size) for size in re.search(r"sizes \[(.*)\]", runs.first.result.output)[1].split(",")]
+    assert max(sizes) < 1_000_000 < sum(sizes)
+    with connect(load_target(runs.project.path, runs.project.path, target_name="prod")) as warehouse:
+        schemas = warehouse.read_schemas(runs.other, [*MANY_SCHEMAS, "RAW"])
+    assert {name: list(tables) for name, tables in schemas.items()} == {"RAW": ["T"]}
+
+
+@pytest.mark.parametrize("run", ["first", "changed"])
+def test_the_record_is_written_in_one_transaction_with_no_ddl(runs, run):
+    statements = getattr(runs, run).statements
+    begin = max(index for index, text in enumerate(statements) if text == "begin transaction")
+    inside = statements[begin + 1 : statements.index("commit work", begin)]
+    assert {text.split()[0] for text in inside} == {"update", "insert", "select", "with"}
+    writes = re.compile(r"insert into \S+seawall_log_(?!checks|format)")
+    assert list(filter(writes.match, statements)) == list(filter(writes.match, inside)) != []
+
+
+def test_no_account_parameter_decides_a_time_or_a_collation(runs):
+    tables = [text for text in runs.first.statements if re.match(r"create[\w\s]+ table .*seawall_", text)]
+    assert {text_type for text in tables for text_type in re.findall(r" text\b[^,)]*", text)} == {
+        " text collate ''"
+    }
+    assert not [text for text in runs.changed.statements if re.search(r"' as timestamp|current_time", text)]
+    times = {(event["detected_at"], event["resolved_at"]) for event in runs.changed.events}
+    assert times == {(datetime.fromisoformat(CHANGED_AT), None)}
+
+
+def test_a_new_view_takes_future_grants_and_a_replaced_one_keeps_its_own(runs):
+    view = re.compile(r"create or replace view \S+\.contract_fields\s+(copy grants|as) ")
+    for run, clause in [(runs.first, "as"), (runs.changed, "copy grants")]:
+        assert [match[1] for match in map(view.match, run.statements) if match] == [clause]
+
+
+def test_a_database_that_the_role_cannot_see_is_reported_and_the_others_are_checked(runs):
+    result = runs.changed.result.succeeded()
+    assert f"not checked: far.t (schema {runs.other}.RAW does not exist or this role cannot" in result.output
+    assert result.statuses["reader"] == "success"
+    unchecked = [source for source, row in runs.changed.statuses.items() if row["check_status"] != "checked"]
+    assert unchecked == ["far.t"]
+    assert {event["source_id"] for event in runs.changed.events} == {"s.typed", "q.t"}
+
+
+def test_a_failing_catalog_query_closes_the_gate_and_records_no_drop(runs):
+    assert runs.failed.result.statuses["reader"] == "error"
+    assert "reading the catalog failed" in runs.failed.result.messages["reader"]
+    assert runs.failed.events == runs.changed.events
+    assert {row["check_status"] for row in runs.failed.statuses.values()} == {"not_checked"}
+
+
+def test_the_analyzer_can_find_a_log_anywhere_in_the_account(runs):
+    with connect(load_target(runs.project.path, runs.project.path, target_name="prod")) as warehouse:
+        assert (warehouse.database, "ANALYTICS_SEAWALL") in warehouse.find_table("seawall_log_checks")
+
+
+def test_the_analyzer_reads_the_record_and_the_live_tables(runs):
+    now = "2026-03-02T10:00:00"
+    digest = seawall(runs.project, "digest", "--format", "json", now=now).json()
+    assert {event["event_id"] for event in digest["events"]} == {e["event_id"] for e in runs.changed.events}
+    assert {event["resolved_at"] for event in digest["events"]} == {None}
+
+    runs.project.warehouse.execute("alter table raw.wide drop column c7")
+    violations = seawall(runs.project, "violations", "--format", "json", now=now).json()
+    assert [(row["kind"], row["column_name"]) for row in violations] == [("missing_column", "c7")]
