@@ -36,11 +36,13 @@
         ranked as (
             select
                 source_id,
-                {% for number in ["accepted_number", "last_number", "new_number"] %}
+                {% for number in ["accepted_number", "new_number"] %}
                     row_number() over (
                         partition by source_id, parent_name, accepted_number is null order by {{ number }}
                     ) as {{ number }}_rank,
                 {% endfor %}
+                row_number() over (partition by source_id, parent_name order by last_number)
+                <> row_number() over (partition by source_id, parent_name order by new_number) as has_moved,
                 accepted_number
             from {{ pairs }}
             where last_number is not null and new_number is not null
@@ -131,7 +133,7 @@
             "source_id": "source_id",
             "column_key": "'order'",
             "change_kind": "'column_reorder'",
-            "is_fresh": "max(case when last_number_rank <> new_number_rank then 1 else 0 end) = 1",
+            "is_fresh": "max(case when has_moved then 1 else 0 end) = 1",
         }) }}
     from ranked
     group by source_id

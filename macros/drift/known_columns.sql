@@ -31,6 +31,7 @@
                 max(case when change_type = 'column_add' then 1 end) as is_unaccepted,
                 max(case when change_type = 'column_rename' then old_column_name end) as accepted_name,
                 max(case when change_type = 'column_rename' then change_kind end) as rename_kind,
+                max(case when change_type = 'column_rename' then detected_at end) as renamed_at,
                 max(case when change_type = 'type_change' then old_type end) as accepted_type,
                 max(case when change_type = 'nullability_change' then 1 end) as is_nullability_flipped
             from {{ open_events }}
@@ -38,7 +39,9 @@
         ),
 
         reorders as (
-            select source_id, old_fingerprint from {{ open_events }} where change_type = 'column_reorder'
+            select source_id, old_fingerprint, detected_at
+            from {{ open_events }}
+            where change_type = 'column_reorder'
         )
 
     select
@@ -72,7 +75,13 @@
         on reorders.source_id = unordered.source_id
         and reorders.old_fingerprint = unordered.fingerprint
         and seen.parent_name = coalesce(unordered.parent_name, '')
-        and coalesce(undone.accepted_name, seen.column_name) = unordered.column_name
+        {# The name that the column had just before the reorder. #}
+        and case
+            when undone.renamed_at < reorders.detected_at
+            then seen.column_name
+            else coalesce(undone.accepted_name, seen.column_name)
+        end
+        = unordered.column_name
     where not seen.is_ignored
 
     union all
