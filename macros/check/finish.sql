@@ -11,7 +11,7 @@
     {% if registry.registry_hash == state.head.registry_hash and not seawall.has_table_changes() %}
         {% set verdict = seawall.read_verdict() %}
         {% do seawall.append_rows("checks", [dict(state.check, stage="completed")]) %}
-        {% do seawall.commit_statement() %}
+        {% if adapter.type() == "postgres" %} {% do seawall.commit_transaction() %} {% endif %}
     {% else %} {% set verdict = seawall.record_revision(registry) %}
     {% endif %}
     {% do state.update({"verdict": verdict}) %}
@@ -33,6 +33,8 @@
 
 
 {% macro has_table_changes() %}
+    {# The planner's settings last only as long as a transaction. #}
+    {% if adapter.type() == "postgres" %} {% do seawall.begin_transaction() %} {% endif %}
     {% do seawall.tune_planner() %}
     {% do return(seawall.fetch("select count(*) as changes from (" ~ seawall.table_changes_sql() ~ ") as changes")[0].changes > 0) %}
 {% endmacro %}

@@ -27,14 +27,22 @@
     {% if stored == seawall.log_format_version() %} {% do return(none) %} {% endif %}
 
     {% do seawall.begin_transaction() %}
-    {% if adapter.type() == "postgres" %} {% do seawall.lock_log() %} {% endif %}
+    {% if adapter.type() == "postgres" %}
+        {% do seawall.lock_log() %}
+        {# Another job may have done the work while this one waited, which dbt's cache would not show. #}
+        {% set lookup = "select 1 as found from pg_catalog.pg_tables where tablename = 'seawall_log_format' and schemaname = "
+            ~ seawall.literal(seawall.stored_names([seawall.log_schema().schema], seawall.log_schema().include(database=false) | string)[0]) %}
+        {% set stored = seawall.stored_format_version() if seawall.fetch(lookup) else 0 %}
+    {% endif %}
     {% if stored == 0 %} {% do seawall.create_log() %}
     {% else %}
         {% for version, statements in seawall.log_migrations() | dictsort if version > stored %}
             {% for statement in statements %} {% do run_query(statement) %} {% endfor %}
         {% endfor %}
     {% endif %}
-    {% do seawall.append_rows("format", [{"format_version": seawall.log_format_version(), "applied_at": now | string}]) %}
+    {% if stored < seawall.log_format_version() %}
+        {% do seawall.append_rows("format", [{"format_version": seawall.log_format_version(), "applied_at": now | string}]) %}
+    {% endif %}
     {% do seawall.commit_transaction() %}
     {% do seawall.run_state().update({"log_exists": true}) %}
 {% endmacro %}

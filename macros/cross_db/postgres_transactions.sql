@@ -1,0 +1,12 @@
+{# dbt-postgres sends no BEGIN: it counts on psycopg2's, which never comes after a COMMIT sent as text, nor under a
+   profile's `autocommit`. And at a stricter level than read committed, a job that waited for the log's lock would
+   not see what the other job wrote. #}
+{% macro postgres__begin_transaction() %}
+    {% call statement(auto_begin=true) %} {{ "commit; begin isolation level read committed" }} {% endcall %}
+{% endmacro %}
+
+
+{# With `autocommit`, adapter.commit() may send nothing, but dbt needs it to know that the transaction is over. #}
+{% macro postgres__commit_transaction() %}
+    {% do run_query("commit") %} {% do adapter.commit() %}
+{% endmacro %}
