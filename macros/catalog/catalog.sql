@@ -1,5 +1,6 @@
 {# What each warehouse's reader gives: a row per column, and a row with no table for each schema that can be seen.
-   `problem` is 'no_access' for a table that exists and cannot be read. #}
+   `problem` is 'no_access' for a table that exists and cannot be read; `detail` says why, or names the columns
+   that cannot be read where the rest can. #}
 {% macro catalog_columns() %}
     {% do return("database_name text, schema_name text, table_name text, table_identity text, problem text,
         detail text, column_name text, column_number integer, data_type text, is_nullable boolean") %}

@@ -19,7 +19,15 @@
                         then 'this role has no USAGE on schema ' || watched_schemas.nspname
                         when not has_any_column_privilege(class.oid, 'select')
                         then 'this role has no SELECT on ' || watched_schemas.nspname || '.' || class.relname
-                    end as denial
+                    end as denial,
+                    case
+                        when not has_table_privilege(class.oid, 'select')
+                        then (
+                            select 'this role has no SELECT on columns ' || string_agg(attname, ', ' order by attnum)
+                            from pg_catalog.pg_attribute
+                            where attrelid = class.oid and attnum > 0 and not has_column_privilege(class.oid, attnum, 'select')
+                        )
+                    end as partial_denial
                 from watched_schemas
                 inner join pg_catalog.pg_class as class on watched_schemas.oid = class.relnamespace
                 where class.relkind in ('r', 'p', 'v', 'm', 'f')
@@ -42,7 +50,7 @@
             relations.relname::text,
             relations.oid::text,
             case when relations.denial is not null then 'no_access' end,
-            relations.denial,
+            coalesce(relations.denial, relations.partial_denial),
             attributes.attname::text,
             attributes.attnum::integer,
             type_texts.data_type,
@@ -65,6 +73,7 @@
             atttypmod as modifier,
             '' as suffix,
             0::oid as domain_id,
+            false as is_not_null,
             0 as depth
         from {{ attributes }}
         union all
@@ -75,6 +84,7 @@
             case when wrapper.typtype = 'd' then wrapper.typtypmod else modifier end,
             case when wrapper.typtype = 'd' then suffix else suffix || '[]' end,
             case when wrapper.typtype = 'd' and domain_id = 0 then wrapper.oid else domain_id end,
+            is_not_null or (wrapper.typnotnull and suffix = ''),
             depth + 1
         from unwrapped
         inner join pg_catalog.pg_type as wrapper on unwrapped.type_id = wrapper.oid
@@ -86,7 +96,7 @@
             on (atttypid, atttypmod)
             atttypid,
             atttypmod,
-            coalesce(domain.typnotnull and domain.oid = atttypid, false) as is_not_null,
+            is_not_null,
             coalesce(
                 quote_ident(
                     coalesce(domain.typname, case when base.typtype in ('e', 'c') then base.typname end)
