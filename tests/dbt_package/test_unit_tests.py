@@ -1,0 +1,39 @@
+"""The package's dbt unit tests pass on every warehouse."""
+
+import yaml
+
+from tests.support.checkout import ROOT, copy_dbt_package
+from tests.support.dbt_process import DbtProcess
+from tests.support.project import Project
+from tests.support.warehouses import EmulatedSnowflake
+
+DECLARED = [
+    unit_test["name"]
+    for file in sorted((ROOT / "models").rglob("*.yml"))
+    for unit_test in yaml.load(file.read_text(encoding="utf-8"), yaml.CSafeLoader).get("unit_tests", [])
+]
+
+# dbt describes a temporary table to learn a model's columns, and the emulator lists none for those.
+NO_TEMPORARY_TABLES = """
+{% macro snowflake__create_table_as(temporary, relation, compiled_code, language="sql") %}
+    create or replace table {{ relation }} as ({{ compiled_code }})
+{% endmacro %}
+"""
+
+
+def test_every_declared_unit_test_runs_and_passes(warehouse, tmp_path):
+    checkout = tmp_path / "seawall"
+    copy_dbt_package(checkout)
+    profiles = (ROOT / "profiles.yml").read_text(encoding="utf-8")
+    if warehouse.name != "duckdb":
+        profiles = yaml.safe_dump({"seawall": {"outputs": {"default": warehouse.profile_output()}}})
+    (checkout / "profiles.yml").write_text(profiles, encoding="utf-8")
+    if isinstance(warehouse, EmulatedSnowflake):
+        (checkout / "macros" / "emulator.sql").write_text(NO_TEMPORARY_TABLES, encoding="utf-8")
+    environment = Project(tmp_path / "unused", warehouse, install=False).environment()
+
+    DbtProcess(["run"], checkout, environment).wait().succeeded()
+    result = DbtProcess(["test", "--select", "test_type:unit"], checkout, environment).wait().succeeded()
+
+    assert len(set(DECLARED)) == len(DECLARED) > 0
+    assert {name: result.statuses.get(name) for name in DECLARED} == dict.fromkeys(DECLARED, "pass")
