@@ -3,9 +3,11 @@
 import json
 import multiprocessing
 import os
+import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,13 +33,26 @@ class DbtResult:
 
 
 class DbtProcess:
-    """A dbt invocation that is under way."""
+    """A dbt invocation that is under way. It halts after each statement in which `halt_after` is found."""
 
-    def __init__(self, arguments: list[str], folder: Path, env: dict[str, str]) -> None:
+    def __init__(self, arguments: list[str], folder: Path, env: dict[str, str], halt_after: str = "") -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="seawall-dbt-"))
         (self._scratch / "output").touch()
-        self._process = _forks.Process(target=_invoke, args=(arguments, folder, env, self._scratch))
+        self._pipe, its_pipe = _forks.Pipe()
+        self._process = _forks.Process(
+            target=_invoke, args=(arguments, folder, env, self._scratch, halt_after, its_pipe)
+        )
         self._process.start()
+        its_pipe.close()
+
+    def halts(self) -> Iterator[str]:
+        """What `halt_after` found, each time. dbt goes on only when the next is asked for."""
+        while self._pipe.poll(TIMEOUT_SECONDS):
+            try:
+                yield self._pipe.recv()
+            except EOFError:
+                return
+            self._pipe.send("go on")
 
     def is_running(self) -> bool:
         return self._process.is_alive()
@@ -61,7 +76,9 @@ class DbtProcess:
         return result
 
 
-def _invoke(arguments: list[str], folder: Path, env: dict[str, str], scratch: Path) -> None:
+def _invoke(
+    arguments: list[str], folder: Path, env: dict[str, str], scratch: Path, halt_after: str, pipe: Any
+) -> None:
     from dbt.cli.main import dbtRunner
 
     os.chdir(folder)
@@ -71,6 +88,8 @@ def _invoke(arguments: list[str], folder: Path, env: dict[str, str], scratch: Pa
     with (scratch / "output").open("ab") as output:
         for stream in (sys.stdout, sys.stderr):
             os.dup2(output.fileno(), stream.fileno())
+    if halt_after:
+        _install_halts(halt_after, pipe)
     outcome = dbtRunner().invoke(arguments)
     if outcome.exception:
         print(outcome.exception)
@@ -78,6 +97,21 @@ def _invoke(arguments: list[str], folder: Path, env: dict[str, str], scratch: Pa
     (scratch / "nodes.tmp").write_text(json.dumps(_node_outcomes(outcome.result)))
     (scratch / "nodes.tmp").rename(scratch / "nodes.json")
     sys.exit(0 if outcome.success else 2 if outcome.exception else 1)
+
+
+def _install_halts(pattern: str, pipe: Any) -> None:
+    from dbt.adapters.sql import SQLConnectionManager
+
+    send = SQLConnectionManager.add_query
+
+    def send_and_halt(manager: Any, sql: str, *arguments: Any, **options: Any) -> Any:
+        answer = send(manager, sql, *arguments, **options)
+        if found := re.search(pattern, sql, re.IGNORECASE):
+            pipe.send(found[0])
+            pipe.recv()
+        return answer
+
+    SQLConnectionManager.add_query = send_and_halt
 
 
 def _node_outcomes(result: Any) -> dict[str, dict[str, str]]:
