@@ -1,21 +1,6 @@
 {# Each logged event with its first acknowledgement and resolution, and whether it pauses under today's rules. #}
 {% macro event_states(logged_events, logged_actions, policies) %}
-    with
-        first_actions as (
-            select *
-            from
-                (
-                    select
-                        *,
-                        row_number() over (
-                            partition by event_id, action order by acted_at, acted_by
-                        ) as attempt
-                    from {{ logged_actions }}
-                ) as numbered
-            where attempt = 1
-        ),
-
-        pausing_kinds as (select source_id, change_kind from {{ policies }} where action = 'pause_and_alert')
+    with pausing_kinds as (select source_id, change_kind from {{ policies }} where action = 'pause_and_alert')
 
     select
         events.*,
@@ -41,14 +26,35 @@
         end as pausing_kind
     from {{ logged_events }} as events
     inner join ({{ seawall.rule_change_kinds() }}) as kinds on events.change_kind = kinds.change_kind
-    left join first_actions as acks on events.event_id = acks.event_id and acks.action = 'ack'
-    left join first_actions as resolves on events.event_id = resolves.event_id and resolves.action = 'resolve'
+    left join
+        ({{ seawall.first_actions(logged_actions, "resolve") }}) as resolves
+        on events.event_id = resolves.event_id
+    left join ({{ seawall.first_actions(logged_actions, "ack") }}) as acks on events.event_id = acks.event_id
     left join
         pausing_kinds as own on events.source_id = own.source_id and events.change_kind = own.change_kind
     left join
         pausing_kinds as inherited
         on events.source_id = inherited.source_id
         and events.inherited_kind = inherited.change_kind
+{% endmacro %}
+
+
+{# Each event's first action of one kind. Few events have two, and sorting only theirs is much quicker. #}
+{% macro first_actions(logged_actions, action) %}
+    {% set columns = "event_id, resolution, acted_at, acted_by, note" %}
+    {% set of_this_kind = logged_actions ~ " as actions where action = '" ~ action ~ "'" %}
+    with repeated as (select event_id from {{ of_this_kind }} group by event_id having count(*) > 1)
+
+    select {{ columns }}
+    from {{ of_this_kind }} and not exists (select 1 from repeated where repeated.event_id = actions.event_id)
+    union all
+    select {{ columns }}
+    from
+        (
+            select *, row_number() over (partition by event_id order by acted_at, acted_by) as attempt
+            from {{ of_this_kind }} and event_id in (select event_id from repeated)
+        ) as numbered
+    where attempt = 1
 {% endmacro %}
 
 
@@ -84,16 +90,26 @@
 {% endmacro %}
 
 
-{# The events that have no resolution, for callers that would otherwise work through the whole history. #}
-{% macro unresolved_events(logged_events, logged_actions) %}
-    select *
-    from {{ logged_events }} as events
-    where
-        not exists (
-            select 1
-            from {{ logged_actions }} as actions
-            where actions.event_id = events.event_id and actions.action = 'resolve'
+{# The rows of event_states() that have no resolution, without working through the whole history. #}
+{% macro open_events(logged_events, logged_actions, policies) %}
+    with
+        unresolved as (
+            select *
+            from {{ logged_events }} as events
+            where
+                not exists (
+                    select 1
+                    from {{ logged_actions }} as actions
+                    where actions.event_id = events.event_id and actions.action = 'resolve'
+                )
+        ),
+
+        unresolved_actions as (
+            select * from {{ logged_actions }} as actions where event_id in (select event_id from unresolved)
         )
+
+    select *
+    from ({{ seawall.event_states("unresolved", "unresolved_actions", policies) }}) as states
 {% endmacro %}
 
 
@@ -103,9 +119,5 @@
     {% set log = seawall.log_relations() %}
     current_sources as ({{ seawall.current_sources(log.sources, log.contracts) }}),
     source_policies as ({{ seawall.policies("current_sources") }}),
-    unresolved as ({{ seawall.unresolved_events(log.events, log.actions) }}),
-    unresolved_actions as (
-        select * from {{ log.actions }} where event_id in (select event_id from unresolved)
-    ),
-    open_events as ({{ seawall.event_states("unresolved", "unresolved_actions", "source_policies") }})
+    open_events as ({{ seawall.open_events(log.events, log.actions, "source_policies") }})
 {% endmacro %}

@@ -86,20 +86,41 @@ unit_tests:
         contract_mismatch,breaking,"fee is not in the contract, which allows no other columns"
         contract_mismatch,breaking,fee is text but the contract says int
 
+  - name: a_resolved_event_is_not_open
+    model: int_seawall__open_events
+    config: *own_project_only
+    given:
+      - input: ref('stg_seawall__events')
+        rows:
+          - {event_id: untouched, source_id: strict, change_kind: type_break}
+          - {event_id: acknowledged, source_id: strict, change_kind: type_widen}
+          - {event_id: resolved, source_id: strict, change_kind: type_break}
+      - input: ref('stg_seawall__actions')
+        rows:
+          - {event_id: acknowledged, action: ack}
+          - {event_id: resolved, action: ack}
+          - {event_id: resolved, action: resolve}
+      - input: ref('int_seawall__policies')
+        rows: [{source_id: strict, change_kind: type_break, action: pause_and_alert}]
+    expect:
+      format: csv
+      rows: |
+        event_id,status,pausing_kind
+        untouched,open,type_break
+        acknowledged,acknowledged,
+
   - name: one_pausing_event_pauses_its_source
     model: int_seawall__source_states
     config: *own_project_only
     given:
-      - input: ref('int_seawall__event_states')
+      - input: ref('int_seawall__open_events')
         format: csv
         rows: |
           source_id,status,pausing_kind,detected_at
           mixed,open,,2031-04-07 07:00:00
           mixed,acknowledged,column_drop,2031-04-07 08:00:00
           mixed,open,type_break,2031-04-07 09:00:00
-          mixed,resolved,,2031-04-07 06:00:00
           only_alerts,acknowledged,,2031-04-07 08:00:00
-          all_resolved,resolved,,2031-04-07 08:00:00
     expect:
       format: csv
       rows: |

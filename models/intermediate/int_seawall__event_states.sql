@@ -1,3 +1,3 @@
 {{ config(materialized=seawall.internal_materialization()) }}
 
-{{ seawall.event_states(seawall.input("stg_seawall__events"), seawall.input("stg_seawall__actions"), seawall.input("int_seawall__policies")) }}
+{{ seawall.event_states(seawall.long_log("events"), seawall.long_log("actions"), seawall.input("int_seawall__policies")) }}

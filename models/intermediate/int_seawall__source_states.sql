@@ -6,6 +6,5 @@ select
     count(*) as open_events,
     count(pausing_kind) as pausing_events,
     min(case when pausing_kind is not null then detected_at end) as paused_since
-from {{ seawall.input("int_seawall__event_states") }}
-where status <> 'resolved'
+from {{ seawall.input("int_seawall__open_events") }}
 group by source_id

@@ -1,5 +1,6 @@
 """The `seawall` command. Command modules import slow libraries only when they need them."""
 
+import atexit
 import gc
 import os
 import sys
@@ -55,6 +56,8 @@ def _global_options(
 def main() -> None:
     # Imports and rows make many objects and no cycles. Collecting at Python's usual rate only costs time.
     gc.set_threshold(100_000)
+    # Nor is there any use in the collections that Python makes as it exits.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="seawall")
     except SeawallError as error:

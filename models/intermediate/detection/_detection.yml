@@ -6,7 +6,6 @@ models:
   - {name: int_seawall__compared_tables, description: "Which two versions to compare, for each source that changed."}
   - {name: int_seawall__old_columns, description: "The columns as last seen."}
   - {name: int_seawall__new_columns, description: "The columns as they are now."}
-  - {name: int_seawall__open_events, description: "The events that have no resolution."}
   - {name: int_seawall__known_columns, description: "Each column as last seen and as last accepted."}
   - {name: int_seawall__column_pairs, description: "Each known column beside the live one that it has become."}
   - {name: int_seawall__column_changes, description: "How each column differs from its accepted state."}
