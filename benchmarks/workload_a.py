@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.speed import peers, report
-from benchmarks.speed.cases import Cases, PeerCommands
+from benchmarks.speed.cases import TARGET_SIZE, Cases, PeerCommands
 from benchmarks.speed.workload import Workload
 from tests.support.servers import Unavailable, tool_environment
 from tests.support.warehouses import create_warehouse
@@ -53,23 +53,27 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--repeats", type=positive, default=5, help="runs to take each median of")
     parser.add_argument("--events", type=positive, default=100_000, help="events in the long history")
     parser.add_argument(
-        "--peers-up-to",
-        type=int,
-        default=500,
-        metavar="SIZE",
-        help="other tools take minutes a run from 500 on",
+        "--peers-on",
+        nargs="*",
+        choices=WAREHOUSES,
+        default=["duckdb"],
+        help=f"where other tools get a run each, up to {TARGET_SIZE} sources; they take minutes",
+    )
+    parser.add_argument(
+        "--extras", action="store_true", help="also the cases with no target, and every case at every size"
     )
     return parser.parse_args()
 
 
 def main() -> int:
     arguments = parse_arguments()
-    available_peers = installed_peers()
+    available_peers = installed_peers() if arguments.peers_on else {}
     print(
         f"Medians of {arguments.repeats} on {os.cpu_count()} {platform.machine()} cores, with Python "
         f"{platform.python_version()}, dbt-core {version('dbt-core')} and DuckDB {version('duckdb')}.\n"
     )
     for name in arguments.warehouse:
+        print(f"## {name}\n", flush=True)
         by_size = {}
         for size in sorted(arguments.sizes):
             print(f"{name}, {size} sources", file=sys.stderr)
@@ -79,11 +83,14 @@ def main() -> int:
                 except Unavailable as missing:
                     print(f"Cannot measure {name}: {missing}", file=sys.stderr)
                     return 2
-                cases = Cases(Workload(Path(folder), warehouse, size), arguments.repeats)
-                compared = available_peers if size <= arguments.peers_up_to else {}
+                cases = Cases(
+                    Workload(Path(folder), warehouse, size), arguments.repeats, extras=arguments.extras
+                )
+                compared = available_peers if size <= TARGET_SIZE and name in arguments.peers_on else {}
                 by_size[size] = cases.measure_all(compared, arguments.events)
                 warehouse.drop()
-        print(report.render(name, by_size), flush=True)
+            print(report.size_tables(size, by_size[size]), flush=True)
+        print(report.verdict_table(by_size), flush=True)
     return 0
 
 

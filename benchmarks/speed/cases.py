@@ -20,6 +20,7 @@ CONTRACT_RUN_FLOOR = "Floor: `dbt run` without Seawall, all columns in the sourc
 CONTRACT_RUN = "`dbt run`, all under contract"
 VIOLATIONS = "`seawall violations`, all under contract"
 CHANGED_RUN = "`dbt run` after two changes to every table"
+HISTORY_SCAN_FLOOR = "Floor: the same scan, with the long history"
 DIGEST = "`seawall digest`, with the long history"
 HISTORY_RUN = "`dbt run`, nothing changed, with the long history"
 
@@ -29,6 +30,7 @@ LOG_GROWTH = "Rows added to the log, nothing changed"
 HISTORY_EVENTS = "Events in the long history"
 DIGEST_EVENTS = "Events that the digest lists"
 
+TARGET_SIZE = 500
 RUN_ONE_MODEL = ("run", "--select", MODEL)
 
 PeerCommands = dict[str, Callable[[Workload], Command]]
@@ -46,8 +48,9 @@ def dbt_command(project: Project, *arguments: str) -> Command:
 
 
 class Cases:
-    def __init__(self, workload: Workload, repeats: int) -> None:
-        self.workload, self.repeats = workload, repeats
+    def __init__(self, workload: Workload, repeats: int, *, extras: bool = False) -> None:
+        """`extras` adds the cases that have no target, and measures every case above the target size too."""
+        self.workload, self.repeats, self.extras = workload, repeats, extras
         self.project, self.warehouse = workload.with_seawall, workload.warehouse
         self.results = Results()
         self.run_floor = dbt_command(workload.without_seawall, *RUN_ONE_MODEL)
@@ -58,16 +61,22 @@ class Cases:
         )
 
     def measure_all(self, peers: PeerCommands, history_events: int) -> Results:
+        is_growth_only = len(self.workload.tables) > TARGET_SIZE and not self.extras
         self._steady_state()
+        if not is_growth_only:
+            self._count_statements_and_rows()
         self._under_contract(peers)
-        self._after_changes(history_events)
+        if not is_growth_only:
+            self._after_changes()
+            self._with_long_history(history_events)
         return self.results
 
     def _steady_state(self) -> None:
-        self._settle(under_contract=False)
+        self._settle(under_contract=False, floor_too=True)
         self._expect_rows("current_columns", len(self.workload.tables) * len(COLUMNS))
         self._compare({RUN_FLOOR: self.run_floor, RUN: self.run, BUILD: dbt_command(self.project, "build")})
 
+    def _count_statements_and_rows(self) -> None:
         rows_before = log_probes.count_log_rows(self.warehouse)
         hook, gate = log_probes.count_statements(self.project, *RUN_ONE_MODEL)
         dbt_hook, dbt_model = log_probes.count_statements(self.workload.without_seawall, *RUN_ONE_MODEL)
@@ -75,15 +84,17 @@ class Cases:
         self.results.counts[LOG_GROWTH] = log_probes.count_log_rows(self.warehouse) - rows_before
 
     def _under_contract(self, peers: PeerCommands) -> None:
-        self._settle(under_contract=True)
+        self._settle(under_contract=True, floor_too=self.extras)
         self._expect_rows("contract_fields", len(self.workload.tables) * len(COLUMNS))
         self._expect_rows("drift_events", 0)
-        self._compare({CONTRACT_RUN_FLOOR: self.run_floor, CONTRACT_RUN: self.run})
+        if self.extras:
+            self._compare({CONTRACT_RUN_FLOOR: self.run_floor, CONTRACT_RUN: self.run})
         violations = Command(self.project, [SCRIPTS / "seawall", "violations"])
-        others = {name: command_for(self.workload) for name, command_for in peers.items()}
-        self._compare({SCAN_FLOOR: self.scan, VIOLATIONS: violations, **others})
+        self._compare({SCAN_FLOOR: self.scan, VIOLATIONS: violations})
+        for name, command_for in peers.items():
+            self._record(f"{name} (one run)", [measure(command_for(self.workload))[0]], SCAN_FLOOR)
 
-    def _after_changes(self, history_events: int) -> None:
+    def _after_changes(self) -> None:
         self._settle(under_contract=False)
         costs = []
         for _ in range(self.repeats):
@@ -94,13 +105,15 @@ class Cases:
         self._expect_rows("drift_events", 2 * len(self.workload.tables) * self.repeats)
         self._record(CHANGED_RUN, costs, RUN_FLOOR)
 
-        log_probes.grow_event_history(self.warehouse, history_events)
+    def _with_long_history(self, events: int) -> None:
+        log_probes.grow_event_history(self.warehouse, events)
         self.results.counts[HISTORY_EVENTS] = log_probes.count_events(self.warehouse)
         listed = self.project.seawall("digest", "--format", "json").json()["events"]
         self.results.counts[DIGEST_EVENTS] = len(listed)
         digest = Command(self.project, [SCRIPTS / "seawall", "digest"])
-        for name, command, floor in ((DIGEST, digest, SCAN_FLOOR), (HISTORY_RUN, self.run, RUN_FLOOR)):
-            self._record(name, [measure(command)[0] for _ in range(self.repeats)], floor)
+        self._compare({HISTORY_SCAN_FLOOR: self.scan, DIGEST: digest})
+        if self.extras:
+            self._record(HISTORY_RUN, [measure(self.run)[0] for _ in range(self.repeats)], RUN_FLOOR)
 
     def _accept_open_events(self) -> None:
         self.warehouse.execute(
@@ -109,10 +122,11 @@ class Cases:
             f" from {SEAWALL_SCHEMA}.drift_events where status != 'resolved'"
         )
 
-    def _settle(self, *, under_contract: bool) -> None:
-        """Leaves both projects parsed, and the sources recorded."""
+    def _settle(self, *, under_contract: bool, floor_too: bool = False) -> None:
+        """Leaves the project parsed, and the sources recorded."""
         self.workload.declare_sources(under_contract=under_contract)
-        self.workload.without_seawall.dbt("build").succeeded()
+        if floor_too:
+            self.workload.without_seawall.dbt("build").succeeded()
         self.project.dbt("build").succeeded()
         # As autovacuum would have, so that it does not start in the middle of a measurement.
         self.warehouse.execute("analyze")

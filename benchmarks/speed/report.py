@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from benchmarks.markdown import markdown_table
 from benchmarks.speed import cases
-from benchmarks.speed.cases import Results
+from benchmarks.speed.cases import TARGET_SIZE, Results
 
-TARGET_SIZE = 500
 LARGE_SIZE = 5000
 MAX_TIMES_FLOOR = {cases.RUN: 1.3, cases.BUILD: 2, cases.VIOLATIONS: 3, cases.DIGEST: 3}
 MAX_HOOK_STATEMENTS = 15
@@ -27,7 +26,7 @@ def added(results: Results, name: str, figure: str) -> float:
     return getattr(results.costs[name], figure) - getattr(results.costs[results.floors[name]], figure)
 
 
-def cost_table(size: int, results: Results) -> str:
+def size_tables(size: int, results: Results) -> str:
     header = [f"{size:,} sources", "CPU s", "of that, server", "Times floor", "Wall s", "Peak MB"]
     rows = (
         [
@@ -40,13 +39,9 @@ def cost_table(size: int, results: Results) -> str:
         ]
         for name, cost in results.costs.items()
     )
-    return markdown_table(header, rows)
-
-
-def count_table(by_size: dict[int, Results]) -> str:
-    names = next(iter(by_size.values())).counts
-    rows = ([name, *(f"{results.counts[name]:,}" for results in by_size.values())] for name in names)
-    return markdown_table(["Sources", *(f"{size:,}" for size in by_size)], rows)
+    counts = [[name, f"{count:,}"] for name, count in results.counts.items()]
+    count_tables = [markdown_table([header[0], "Count"], counts)] if counts else []
+    return "\n".join([markdown_table(header, rows), *count_tables])
 
 
 def verdicts(by_size: dict[int, Results]) -> Iterator[Verdict]:
@@ -58,10 +53,12 @@ def verdicts(by_size: dict[int, Results]) -> Iterator[Verdict]:
         yield name, f"{limit} times its floor", f"{ratio:.2f}", ratio <= limit
     statements = results.counts[cases.HOOK_STATEMENTS]
     yield cases.HOOK_STATEMENTS, str(MAX_HOOK_STATEMENTS), str(statements), statements <= MAX_HOOK_STATEMENTS
-    for name in (cases.HOOK_STATEMENTS, cases.LOG_GROWTH) if len(by_size) > 1 else ():
-        counts = [other.counts[name] for other in by_size.values()]
-        yield name, "the same at every size", ", ".join(map(str, counts)), len(set(counts)) == 1
-    for name in GROWTH_CASES if LARGE_SIZE in by_size else ():
+    for name in (cases.HOOK_STATEMENTS, cases.LOG_GROWTH):
+        counts = [other.counts[name] for other in by_size.values() if other.counts]
+        if len(counts) > 1:
+            yield name, "the same at every size", ", ".join(map(str, counts)), len(set(counts)) == 1
+    measured_large = by_size[LARGE_SIZE].costs if LARGE_SIZE in by_size else {}
+    for name in (name for name in GROWTH_CASES if name in measured_large):
         for figure, unit in UNITS.items():
             small, large = (max(added(by_size[size], name, figure), 0) for size in (TARGET_SIZE, LARGE_SIZE))
             yield (
@@ -72,9 +69,8 @@ def verdicts(by_size: dict[int, Results]) -> Iterator[Verdict]:
             )
 
 
-def render(warehouse: str, by_size: dict[int, Results]) -> str:
-    parts = [f"## {warehouse}\n", *(cost_table(*item) for item in by_size.items()), count_table(by_size)]
+def verdict_table(by_size: dict[int, Results]) -> str:
     rows = [[*cells, "met" if is_met else "MISSED"] for *cells, is_met in verdicts(by_size)]
-    if rows:
-        parts.append(markdown_table([f"Target at {TARGET_SIZE}", "At most", "Measured", "Verdict"], rows))
-    return "\n".join(parts)
+    return (
+        markdown_table([f"Target at {TARGET_SIZE}", "At most", "Measured", "Verdict"], rows) if rows else ""
+    )
