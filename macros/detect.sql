@@ -12,6 +12,9 @@
 
 {% macro hook_read_catalog() %}
     {% if not execute %} {% do return("") %} {% endif %}
+    {% if project_name == "seawall" and flags.WHICH == "test" %}
+        {% do seawall.create_unit_test_inputs() %}
+    {% endif %}
     {% if not seawall.is_active() %}
         {% if flags.EMPTY and seawall.is_recording_target() %}
             {% do seawall.say("skipped under --empty.") %}

@@ -1,0 +1,17 @@
+{# dbt reads the column types of a unit test's inputs from the warehouse. In Seawall's own project this creates
+   the models that are not there yet, so that `dbt test` works in a fresh clone. #}
+{% macro create_unit_test_inputs() %}
+    {% set models = graph.nodes.values() | selectattr("resource_type", "eq", "model") | list %}
+    {% set done = [] %}
+    {% do run_query("create schema if not exists " ~ seawall.log_schema()) %}
+    {% for _ in models %}
+        {% for node in models if node.unique_id not in done and not node.depends_on.nodes | reject("in", done) | list %}
+            {% if adapter.get_relation(node.database, node.schema, node.alias) is none %}
+                {% set code = modules.re.sub('seawall[.]input[(]"(\\w+)"[)]', '"' ~ node.schema ~ '.\\1"', node.raw_code) %}
+                {% do run_query("create " ~ ("table " if node.config.materialized == "table" else "view ") ~ node.relation_name ~ " as (" ~ render(code) ~ ")") %}
+            {% endif %}
+            {% do done.append(node.unique_id) %}
+        {% endfor %}
+    {% endfor %}
+    {% do seawall.commit_statement() %}
+{% endmacro %}
