@@ -1,5 +1,6 @@
 {# {"value": the value in its stored form}, or {"problem": the rest of a sentence that begins with the key}. #}
 {% macro read_value(value_kind, value) %}
+    {% if value_kind == "detail" %} {% do return({"value": value}) %} {% endif %}
     {% if value_kind == "routes" %} {% do return(seawall.read_routes(value)) %} {% endif %}
     {% set is_scalar = value is string or value is not iterable %}
     {% if value_kind == "patterns" %}
@@ -34,6 +35,16 @@
             "alert_continue": "alert_continue",
             "alert_only": "alert_continue",
             "auto_migrate": "auto_migrate",
+        },
+        "status": {
+            "draft": "draft",
+            "review": "review",
+            "proposed": "review",
+            "published": "published",
+            "active": "published",
+            "documented_legacy": "documented_legacy",
+            "deprecated": "deprecated",
+            "retired": "retired",
         },
         "boolean": {"true": true, "false": false},
         "severity": {"critical": "critical", "error": "error", "warning": "warning", "info": "info"},

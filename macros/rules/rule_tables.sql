@@ -30,6 +30,10 @@
         "float": ["float"],
         "number": ["exact_number", "float"],
         "object": ["struct", "map", "json", "jsonb", "variant"],
+        "any_integer": ["exact_number"],
+        "any_timestamp": ["timestamp", "timestamptz", "timestampltz"],
+        "any_time": ["time", "timetz"],
+        "any_date": ["date", "timestamp", "timestamptz", "timestampltz", "time", "timetz"],
     }) %}
 {% endmacro %}
 
@@ -60,6 +64,27 @@
         "enabled": "boolean",
         "contract_version": "version",
         "additional_fields": "boolean",
+        "status": "status",
+        "sunset_date": "text",
+        "description": "detail",
+        "domain": "detail",
+        "tags": "detail",
+        "sensitivity": "detail",
+        "retention": "detail",
+        "usage": "detail",
+        "limitations": "detail",
+        "usage_limits": "detail",
+        "provenance": "detail",
+        "business_rules": "detail",
+        "compatibility": "detail",
+        "primary_key": "detail",
+        "guarantees": "detail",
+        "quality_gates": "detail",
+        "examples": "detail",
+        "consumers": "detail",
+        "consumers_known": "detail",
+        "changes": "detail",
+        "odcs": "detail",
     }) %}
 {% endmacro %}
 

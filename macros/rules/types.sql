@@ -152,7 +152,9 @@
                 when
                     {{ declared }}.spelling = '{{ logical_type }}'
                     and not {{ declared }}.has_written_parameters
-                then {{ actual }}.family in ({{ seawall.literal_list(families) }})
+                then
+                    {{ actual }}.family in ({{ seawall.literal_list(families) }})
+                    {% if logical_type == "any_integer" %} and {{ actual }}.scale <= 0 {% endif %}
             {% endfor %}
             when {{ declared }}.type_name <> {{ actual }}.type_name
             then false

@@ -111,7 +111,8 @@ def test_fields_are_split_outside_quotes_and_parentheses():
 def test_every_name_in_the_rule_tables_is_known_and_matches_itself(dialect):
     for name in known_type_names(dialect):
         parsed = parse_type(name, dialect)
-        assert parsed.is_known and matches(parsed, parsed), name
+        # No column has a type that only contracts use.
+        assert parsed.is_known and (name.startswith("any_") or matches(parsed, parsed)), name
 
 
 @QUICK

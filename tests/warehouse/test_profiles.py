@@ -111,9 +111,9 @@ def test_wrong_choices(shop, arguments, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"shop:\n  password: hunter2: x\n", "profiles.yml, line 2: not valid YAML"),
-        (b"shop:\n  password: !hunter2 x\n", "profiles.yml, line 2: not valid YAML"),
-        (b"shop:\n  password: hunter2\xe9\n", "profiles.yml, line 2: not UTF-8"),
+        (b"shop:\n  password: hunter2: x\n", "profiles.yml:2: not valid YAML"),
+        (b"shop:\n  password: !hunter2 x\n", "profiles.yml:2: not valid YAML"),
+        (b"shop:\n  password: hunter2\xe9\n", "profiles.yml:2: not UTF-8"),
         (
             b"shop: {outputs: {default: {token: '{{ hunter2 }}'}}}",
             "default.token: its Jinja cannot be rendered",

@@ -4,53 +4,10 @@ import atexit
 import gc
 import os
 import sys
-from typing import Annotated
 
-import typer
-
-from seawall.cli.demo_command import demo
-from seawall.cli.digest_command import digest
-from seawall.cli.events_command import events
-from seawall.cli.output import emit, tell
-from seawall.cli.prune_command import prune
-from seawall.cli.respond_commands import ack, resolve
-from seawall.cli.status_command import status
-from seawall.cli.violations_command import violations
+from seawall.cli.commands import build_app
+from seawall.cli.output import tell
 from seawall.core.errors import CouldNotCheck, SeawallError
-
-app = typer.Typer(
-    help="Read and respond to the schema drift that Seawall's dbt package records.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(demo)
-app.command()(digest)
-app.command()(violations)
-app.command()(status)
-app.command()(events)
-app.command()(ack)
-app.command()(resolve)
-app.command()(prune)
-
-
-def _print_version(is_requested: bool) -> None:
-    if is_requested:
-        from importlib.metadata import version
-
-        emit(f"seawall {version('dbt-seawall')}\n")
-        raise typer.Exit
-
-
-@app.callback()
-def _global_options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
 
 
 def main() -> None:
@@ -59,7 +16,7 @@ def main() -> None:
     # Nor is there any use in the collections that Python makes as it exits.
     atexit.register(gc.freeze)
     try:
-        app(prog_name="seawall")
+        build_app(sys.argv[1:])(prog_name="seawall")
     except SeawallError as error:
         tell(f"Error: {error}")
         sys.exit(error.exit_code)

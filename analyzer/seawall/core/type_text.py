@@ -50,6 +50,11 @@ def split_list(parameters: str) -> list[str]:
     return [item for item in (*items, parameters[start:].strip()) if item]
 
 
+def union_members(text: str) -> tuple[str, ...]:
+    union = re.fullmatch(r"(?is)\s*union\s*\[(.*)\]\s*", text)
+    return tuple(split_list(union[1])) if union else ()
+
+
 def split_field(field: str) -> tuple[str, str]:
     """The name and the type of a struct's field, such as `"zip code" VARCHAR`."""
     parts = _FIELD.fullmatch(field)

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from seawall.core.rules import rule_table
-from seawall.core.type_text import enum_labels, split_field, split_list, split_type
+from seawall.core.type_text import enum_labels, split_field, split_list, split_type, union_members
 
 
 class ParsedType(NamedTuple):
@@ -28,10 +28,17 @@ class ParsedType(NamedTuple):
     """Whether it is a struct or a map, which is compared field by field."""
     fields: tuple[tuple[str, str], ...] = ()
     """The name and type of each field that the text shows."""
+    members: tuple[str, ...] = ()
+    """The types of a contract's `union[a, b]`, of which the column may have any."""
+    alternatives: tuple["ParsedType", ...] = ()
 
 
 @lru_cache(maxsize=4096)
 def parse_type(text: str, dialect: str) -> ParsedType:
+    if members := union_members(text):
+        parts = tuple(parse_type(member, dialect) for member in members if not union_members(member))
+        is_known = len(parts) == len(members) and all(part.is_known for part in parts)
+        return ParsedType(text, text, None, text, (), is_known, False, members=members, alternatives=parts)
     own_name, name, parameters, shape = split_type(text)
     alias = _aliases(dialect).get(name)
     type_name = alias["type_name"] if alias else name
@@ -74,6 +81,8 @@ def keeps_every_value(old: ParsedType, new: ParsedType) -> bool:
 
 def matches(declared: ParsedType, actual: ParsedType) -> bool:
     """Whether a column of type `actual` keeps a contract that promises `declared`."""
+    if declared.members:
+        return any(matches(alternative, actual) for alternative in declared.alternatives)
     is_same_depth = len(declared.array_shape) == len(actual.array_shape)
     if declared.written_name == actual.own_name:
         return is_same_depth
@@ -84,7 +93,8 @@ def matches(declared: ParsedType, actual: ParsedType) -> bool:
     if not is_same_depth:
         return False
     if not declared.has_written_parameters and declared.written_name in _logical_families():
-        return actual.family in _logical_families()[declared.written_name]
+        is_whole_enough = declared.written_name != "any_integer" or actual.scale <= 0
+        return is_whole_enough and actual.family in _logical_families()[declared.written_name]
     if declared.type_name != actual.type_name:
         return False
     return not declared.has_parameters or (

@@ -10,6 +10,10 @@ from seawall.warehouse.target import Target
 from seawall.warehouse.yaml_files import read_mapping
 
 
+class NoProject(InputError):
+    pass
+
+
 def load_target(
     project_dir: Path | None = None,
     profiles_dir: Path | None = None,
@@ -17,7 +21,7 @@ def load_target(
     target_name: str | None = None,
 ) -> Target:
     """Each argument falls back on its `DBT_*` variable, and then on dbt's default."""
-    project_file = _find_project_file(project_dir or _dbt_variable("PROJECT_DIR"))
+    project_file = find_project_file(project_dir)
     project = read_mapping(project_file)
     project_name = _project_key(project, "name", project_file)
     profile_name = profile_name or _dbt_variable("PROFILE") or _project_key(project, "profile", project_file)
@@ -48,13 +52,13 @@ def _dbt_variable(name: str) -> str | None:
     return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}") or None
 
 
-def _find_project_file(chosen: Path | str | None) -> Path:
-    here = Path.cwd()
+def find_project_file(project_dir: Path | None) -> Path:
+    here, chosen = Path.cwd(), project_dir or _dbt_variable("PROJECT_DIR")
     folders = [Path(chosen).expanduser().resolve()] if chosen else [here, *here.parents]
     for folder in folders:
         if (folder / "dbt_project.yml").is_file():
             return folder / "dbt_project.yml"
-    raise InputError(
+    raise NoProject(
         f"No dbt_project.yml in {folders[0]}{'' if chosen else ' or above it'}. "
         "Run this inside your dbt project, or pass its folder as --project-dir."
     )

@@ -1,0 +1,61 @@
+"""Every command, and the module that has it. Only the one that is called is imported."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from seawall.cli.output import emit
+
+COMMANDS = {
+    "demo": "demo_command.demo",
+    "digest": "digest_command.digest",
+    "violations": "violations_command.violations",
+    "status": "status_command.status",
+    "events": "events_command.events",
+    "ack": "respond_commands.ack",
+    "resolve": "respond_commands.resolve",
+    "sync": "sync_command.sync",
+    "prune": "prune_command.prune",
+}
+"""A name of two words belongs to one of the groups."""
+GROUPS = {"contract": "Write, check and evolve contract files."}
+
+
+def build_app(arguments: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        help="Catch, read and respond to schema drift in a dbt project's sources.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_global_options)
+    groups = {"": app}
+    called = [name for name in COMMANDS if name.split() == list(arguments[: name.count(" ") + 1])]
+    for name in called or COMMANDS:
+        group, _, verb = name.rpartition(" ")
+        if group not in groups:
+            groups[group] = typer.Typer(help=GROUPS[group], no_args_is_help=True, rich_markup_mode=None)
+            app.add_typer(groups[group], name=group)
+        module, _, function = COMMANDS[name].rpartition(".")
+        groups[group].command(verb)(getattr(import_module(f"seawall.cli.{module}"), function))
+    return app
+
+
+def _print_version(is_requested: bool) -> None:
+    if is_requested:
+        from importlib.metadata import version
+
+        emit(f"seawall {version('dbt-seawall')}\n")
+        raise typer.Exit
+
+
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass

@@ -1,0 +1,64 @@
+"""`seawall sync`"""
+
+from typing import Annotated
+
+import typer
+
+from seawall.cli import options
+from seawall.cli.contract_options import (
+    ContractsOption,
+    UnusedProfilesDirOption,
+    UnusedTargetOption,
+    Workspace,
+    open_workspace,
+)
+from seawall.cli.output import emit, printable
+from seawall.cli.phrases import counted, listed
+from seawall.core.files import shown_path, write_files
+from seawall.core.problems import raise_errors
+
+
+def sync(
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and exit 1 if the generated file is stale.")
+    ] = False,
+    contracts: ContractsOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: UnusedProfilesDirOption = None,
+    target: UnusedTargetOption = None,
+) -> None:
+    """Compile contracts/ into the one file that dbt reads.
+
+    Commit that file, and run `seawall sync --check` on pull requests.
+    """
+    workspace = open_workspace(project_dir, contracts, needs_dbt=True).checked()
+    is_current, message = sync_workspace(workspace, check=check)
+    emit(printable(message) + "\n")
+    raise typer.Exit(0 if is_current else 1)
+
+
+def sync_workspace(workspace: Workspace, *, check: bool = False) -> tuple[bool, str]:
+    """Whether the generated file is current afterwards, and a line that says what happened."""
+    from seawall.contracts.compiling import changed_sources, compile_sources, compiled_path
+    from seawall.contracts.type_names import unknown_types
+
+    assert workspace.project is not None
+    live = (d for source in workspace.sources.values() for d in source.live_contracts if d.spelling != "dbt")
+    raise_errors(problem for contract in live for problem in unknown_types(contract))
+    path = compiled_path(workspace.project)
+    # Git may have given the file other line ends.
+    old_text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
+    new_text = compile_sources(workspace.sources.values(), workspace.project.root)
+    source_count = len(changed_sources("", new_text))
+    in_files = [d for s in workspace.sources.values() for d in s.contracts if d.spelling != "dbt"]
+    totals = f"{counted(source_count, 'source')}, {counted(len(in_files), 'contract')}"
+    if old_text == new_text or (check and not old_text and not source_count):
+        return True, f"{shown_path(path)} is up to date ({totals})."
+    if check:
+        changed = changed_sources(old_text, new_text)
+        state = (
+            "does not exist" if not old_text else f"is stale for {listed(changed)}" if changed else "is stale"
+        )
+        return False, f"{shown_path(path)} {state}. Run `seawall sync`, and commit it."
+    write_files({path: new_text})
+    return True, f"Wrote {shown_path(path)} ({totals}). Commit it; the next dbt run applies it."

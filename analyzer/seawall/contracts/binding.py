@@ -1,0 +1,164 @@
+"""Gathers the definitions of each source, and finds where they disagree."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from seawall.contracts.dbt_spelling import DbtSource
+from seawall.core.definitions import Definition
+from seawall.core.errors import InputError, did_you_mean
+from seawall.core.problems import Problem
+from seawall.core.versions import major, version_numbers
+
+_SUGGESTIONS = 20
+
+
+@dataclass
+class BoundSource:
+    source_id: str
+    dbt: DbtSource | None = None
+    definitions: list[Definition] = field(default_factory=list)
+
+    @property
+    def contracts(self) -> list[Definition]:
+        """Lowest version first. A file stands for a dbt contract of the same version."""
+        in_order = sorted(self.definitions, key=lambda definition: definition.spelling != "dbt")
+        versions = {version_numbers(d.contract_version): d for d in in_order if d.contract_version}
+        return [versions[numbers] for numbers in sorted(versions)]
+
+    @property
+    def live_contracts(self) -> list[Definition]:
+        """The highest version of each major that is past review, unless it is retired."""
+        decided = (contract for contract in self.contracts if contract.status not in ("draft", "review"))
+        by_major = {major(contract.contract_version or ""): contract for contract in decided}
+        return [contract for contract in by_major.values() if contract.is_live]
+
+    @property
+    def registry(self) -> dict[str, Any]:
+        return {name: definition.registry[name] for name, definition in self.deciders().items()}
+
+    def deciders(self) -> dict[str, Definition]:
+        """For each registry key, the definition whose value counts."""
+        fallbacks = {name: d for d in (*self.definitions, *self.contracts) for name in d.registry}
+        return fallbacks | dict(self.firm_keys())
+
+    def firm_keys(self) -> Iterator[tuple[str, Definition]]:
+        """Not those of a draft or a past version, which only fill gaps."""
+        live = self.live_contracts
+        for definition in self.definitions:
+            if (
+                not definition.is_contract
+                or definition.spelling == "dbt"
+                or any(definition is d for d in live)
+            ):
+                yield from (
+                    (name, definition) for name in definition.registry if name not in definition.implied_keys
+                )
+
+
+def bind(
+    definitions: Iterable[Definition], dbt_sources: list[DbtSource] | None, problems: list[Problem]
+) -> dict[str, BoundSource]:
+    """Every source by its id. With no dbt project, pass None: each name is then a source of its own."""
+    sources = {
+        source.source_id: BoundSource(source.source_id, source) for source in reversed(dbt_sources or [])
+    }
+    by_name: dict[str, set[str]] = {}
+    for source in dbt_sources or []:
+        schema = source.source.text("schema") or source.source.text("name")
+        for name in {source.source_id, *source.names, *(f"{schema}.{name}" for name in source.names)}:
+            by_name.setdefault(name.lower(), set()).add(source.source_id)
+
+    definitions = list(definitions)
+    for definition in definitions:
+        if definition.source not in sources and (dbt_sources is None or "relation" in definition.registry):
+            sources[definition.source] = BoundSource(definition.source)
+    for definition in definitions:
+        matches = {definition.source} & sources.keys() or by_name.get(definition.source.lower(), set())
+        if len(matches) == 1:
+            sources[min(matches)].definitions.append(definition)
+        else:
+            known = sources if len(problems) < _SUGGESTIONS else {}
+            problems.append(_unbound(definition, sorted(matches), known))
+    for bound in sources.values():
+        problems += [*_conflicting_keys(bound), *_conflicting_versions(bound)]
+    return dict(sorted(sources.items()))
+
+
+def find_source(sources: dict[str, BoundSource], name: str) -> BoundSource:
+    """The source that a command's argument names, by its id or by its table."""
+    by_id = [source_id for source_id in sources if source_id.lower() == name.lower()]
+    by_table = [source_id for source_id in sources if source_id.lower().endswith(f".{name.lower()}")]
+    matches = [name] if name in sources else by_id or by_table
+    if len(matches) > 1:
+        raise InputError(f"'{name}' could be {' or '.join(matches)}. Give the whole source id.")
+    if not matches:
+        fix = (
+            did_you_mean(name, sources) or " `seawall contract list` shows the sources that have a contract."
+        )
+        raise InputError(f"There is no source '{name}'.{fix}")
+    return sources[matches[0]]
+
+
+def _unbound(definition: Definition, matches: list[str], known: Iterable[str]) -> Problem:
+    place, name = definition.place_of("source"), definition.source
+    how = "Give it the custom property `source`" if definition.spelling == "odcs" else "Set `source:`"
+    if matches:
+        message = f"'{name}' could be {' or '.join(matches)}"
+        return Problem(place, "ambiguous-source", message, f"{how} to one of them.")
+    fix = did_you_mean(name, known).strip() or f"{how} to a dbt source's id, or add `relation: schema.table`."
+    # A producer's contract may well cover tables that this project does not read.
+    is_one_of_many = definition.spelling == "odcs" and "." not in name
+    message = f"no dbt source is called '{name}', so nothing enforces this"
+    return Problem(place, "unknown-source", message, fix, "warning" if is_one_of_many else "error")
+
+
+def _conflicting_keys(source: BoundSource) -> Iterator[Problem]:
+    first_to_say: dict[str, Definition] = {}
+    for name, definition in source.firm_keys():
+        other = first_to_say.setdefault(name, definition)
+        if other.registry[name] != definition.registry[name]:
+            message = (
+                f"{name} of {source.source_id} is {other.registry[name]} here, "
+                f"but {definition.registry[name]} at {definition.place_of(name)}"
+            )
+            yield Problem(other.place_of(name), "conflict", message, "Make them agree, or keep only one.")
+
+
+def _conflicting_versions(source: BoundSource) -> Iterator[Problem]:
+    contracts = [definition for definition in source.definitions if definition.is_contract]
+    first_of_version: dict[tuple[int, ...], Definition] = {}
+    in_dbt = next((contract for contract in contracts if contract.spelling == "dbt"), None)
+    for contract in contracts:
+        version, place = contract.contract_version or "", contract.place_of("contract_version")
+        other = first_of_version.setdefault(version_numbers(version), contract)
+        if other is not contract and (in_dbt is None or all(in_dbt is not d for d in (other, contract))):
+            message = (
+                f"version {version} of {source.source_id} is also at {other.place_of('contract_version')}"
+            )
+            yield Problem(place, "duplicate-contract", message, "Remove one, or raise its version.")
+        elif in_dbt and in_dbt is not contract and _is_rival(in_dbt, contract):
+            message = (
+                f"contract {version} of {source.source_id} differs from contract "
+                f"{in_dbt.contract_version} at {in_dbt.place_of('contract_version')}"
+            )
+            yield Problem(
+                place, "conflict", message, "Keep one: remove contract_version from the dbt source."
+            )
+    if len(live := source.live_contracts) > 2:
+        message = f"{source.source_id} has {len(live)} live major versions, and at most two can be"
+        yield Problem(live[0].place_of("contract_version"), "too-many-versions", message, "Retire this one.")
+
+
+def _is_rival(in_dbt: Definition, in_file: Definition) -> bool:
+    versions = [version_numbers(contract.contract_version or "") for contract in (in_dbt, in_file)]
+    if versions[0] != versions[1]:
+        return versions[0][0] == versions[1][0] and in_dbt.is_live and in_file.is_live
+    promises = [
+        {
+            (path.lower(), "".join((f.type or "").lower().split()), f.nullable)
+            for path, f in contract.field_paths()
+        }
+        for contract in (in_dbt, in_file)
+    ]
+    return bool(promises[0]) and promises[0] != promises[1]

@@ -1,0 +1,70 @@
+"""A dbt project's sources and contract files, read without dbt."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from seawall.contracts.loading import Loaded, load_paths, yaml_files
+from seawall.contracts.yaml_reader import YamlMap, read_documents
+from seawall.core.files import read_file, shown_path
+from seawall.core.problems import UnreadableFile
+from seawall.warehouse.profile_values import render
+from seawall.warehouse.profiles import find_project_file
+from seawall.warehouse.yaml_files import read_mapping
+
+CONTRACTS_FOLDER = "contracts"
+_PROPERTY_FOLDERS = {
+    "model-paths": "models",
+    "seed-paths": "seeds",
+    "snapshot-paths": "snapshots",
+    "analysis-paths": "analyses",
+    "macro-paths": "macros",
+}
+
+
+@dataclass(frozen=True)
+class DbtProject:
+    root: Path
+    settings: dict[Any, Any]
+
+    @classmethod
+    def find(cls, project_dir: Path | None = None) -> "DbtProject":
+        project_file = find_project_file(project_dir)
+        return cls(project_file.parent, read_mapping(project_file))
+
+    def folders(self, setting: str, default: str) -> list[Path]:
+        names = render(self.settings.get(setting) or default, f"{self.root / 'dbt_project.yml'}: {setting}")
+        return [self.root / str(name) for name in (names if isinstance(names, list) else [names])]
+
+    def packages(self) -> list["DbtProject"]:
+        installed = self.folders("packages-install-path", "dbt_packages")[0]
+        found = [
+            DbtProject(file.parent, read_mapping(file))
+            for file in sorted(installed.glob("*/dbt_project.yml"))
+        ]
+        return [package for package in found if package.settings.get("name") != "seawall"]
+
+    def load(self, contracts_dir: Path | None = None) -> Loaded:
+        """Its sources and those of its packages, and every entry and contract in either spelling."""
+        usual_folder = self.root / CONTRACTS_FOLDER
+        loaded = load_paths([contracts_dir or usual_folder] if contracts_dir or usual_folder.exists() else [])
+        for project in (self, *self.packages()):
+            folders = [path for item in _PROPERTY_FOLDERS.items() for path in project.folders(*item)]
+            files = (
+                file for path in folders if path.is_dir() for file in yaml_files(path, (".yml", ".yaml"))
+            )
+            for file in dict.fromkeys(files):
+                _add_sources(loaded, file)
+        return loaded
+
+
+def _add_sources(loaded: Loaded, file: Path) -> None:
+    try:
+        text = read_file(file, shown_path(file)).text
+        # Duplicate keys in these files are dbt's to report.
+        for document in read_documents(text, shown_path(file), []) if "sources" in text else ():
+            if isinstance(document, YamlMap) and "sources" in document:
+                loaded.files.append(shown_path(file))
+                loaded.add_dbt_sources(document)
+    except UnreadableFile as error:
+        loaded.problems.append(error.problem)

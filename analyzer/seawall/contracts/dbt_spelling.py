@@ -1,0 +1,86 @@
+"""Sources as a dbt properties file declares them, with the entry and the contract in their `meta`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from seawall.contracts.compact import read_compact
+from seawall.contracts.yaml_reader import YamlMap
+from seawall.core.definitions import Definition
+from seawall.core.problems import Problem
+
+
+@dataclass(frozen=True)
+class DbtSource:
+    source_id: str
+    source: YamlMap
+    table: YamlMap
+    """As written, so a value may hold Jinja."""
+    definition: Definition
+    """With no keys where the source has no entry."""
+
+    @property
+    def names(self) -> set[str]:
+        return {str(self.table.text(key)) for key in ("name", "identifier") if key in self.table}
+
+
+def read_dbt_sources(document: YamlMap, problems: list[Problem]) -> Iterator[DbtSource]:
+    for source in _mappings(document.get("sources")):
+        for table in _mappings(source.get("tables")):
+            is_enabled = _config(table, "enabled", _config(source, "enabled", True))
+            if "name" not in source or "name" not in table or str(is_enabled).lower() in ("false", "no"):
+                continue
+            source_id = f"{source.text('name')}.{table.text('name')}"
+            if definition := read_compact(_to_compact(source_id, source, table, problems), problems, "dbt"):
+                yield DbtSource(source_id, source, table, definition)
+
+
+def _to_compact(source_id: str, source: YamlMap, table: YamlMap, problems: list[Problem]) -> YamlMap:
+    compact = YamlMap(table.place)
+    for node in (source, table):
+        compact.take_all(_seawall_meta(node, problems))
+    compact.put("source", source_id)
+    if compact.get("contract_version") is not None:
+        if "description" not in compact:
+            compact.take(table, "description")
+        fields = [_field(column, problems) for column in _mappings(table.get("columns"))]
+        compact.put("fields", fields, table.places.get("columns"))
+    return compact
+
+
+def _field(column: YamlMap, problems: list[Problem]) -> YamlMap:
+    field = YamlMap(column.place)
+    field.take(column, "name")
+    field.take(column, "data_type", "type")
+    field.take(column, "description")
+    if isinstance(name := field.get("name"), str) and len(name) > 1 and name[0] == name[-1] == '"':
+        field["name"] = name[1:-1].replace('""', '"')
+    if any(constraint.get("type") == "not_null" for constraint in _mappings(column.get("constraints"))):
+        field.put("nullable", False, column.places["constraints"])
+    field.take_all(_seawall_meta(column, problems))
+    return field
+
+
+def _seawall_meta(node: YamlMap, problems: list[Problem]) -> YamlMap:
+    """Without the values that hold Jinja, which only dbt can read."""
+    entry = YamlMap(node.place)
+    for meta in _mappings([node.get("meta"), _config(node, "meta")]):
+        if isinstance(written := meta.get("seawall"), YamlMap):
+            for name, value in written.items():
+                if not (
+                    isinstance(value, str) and ("{{" in value or "{%" in value) and "raw %}" not in value
+                ):
+                    entry.take(written, name)
+        elif written is not None:
+            fix = "Write keys under it, such as {slo_tier: 1, owner: billing}."
+            problems.append(Problem(meta.places["seawall"], "bad-value", "seawall is not a mapping", fix))
+    return entry
+
+
+def _config(node: YamlMap, name: str, default: Any = None) -> Any:
+    config = node.get("config")
+    return config.get(name, default) if isinstance(config, YamlMap) else default
+
+
+def _mappings(items: Any) -> list[YamlMap]:
+    return [item for item in items if isinstance(item, YamlMap)] if isinstance(items, list) else []

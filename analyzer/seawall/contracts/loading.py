@@ -1,0 +1,104 @@
+"""Files and folders of contracts, in any spelling, as definitions."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from seawall.contracts.compact import read_compact
+from seawall.contracts.dbt_spelling import DbtSource, read_dbt_sources
+from seawall.contracts.legacy import legacy_to_compact
+from seawall.contracts.yaml_reader import YamlMap, read_documents
+from seawall.core.definitions import Definition
+from seawall.core.errors import InputError
+from seawall.core.files import read_file, shown_path
+from seawall.core.problems import Place, Problem, UnreadableFile
+
+SUFFIXES = (".yml", ".yaml", ".json")
+MAX_SOURCES = 20_000
+
+
+@dataclass
+class Loaded:
+    """What could be read. Call `raise_errors(loaded.problems)` before acting on it."""
+
+    definitions: list[Definition] = field(default_factory=list)
+    dbt_sources: list[DbtSource] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+
+    def add_file(self, path: Path) -> None:
+        try:
+            self.add_text(read_file(path, shown_path(path)).text, shown_path(path))
+        except UnreadableFile as error:
+            self.problems.append(error.problem)
+
+    def add_text(self, text: str, name: str) -> None:
+        """Raises `UnreadableFile` for what is not YAML or is past a limit."""
+        self.files.append(name)
+        for document in read_documents(text, name, self.problems):
+            for item in document if isinstance(document, list) else [document]:
+                self._add_document(item, getattr(document, "place", Place(name)))
+
+    def add_dbt_sources(self, document: YamlMap) -> None:
+        for source in read_dbt_sources(document, self.problems):
+            self.dbt_sources.append(source)
+            if len(source.definition.places) > 1:
+                self.definitions.append(source.definition)
+        self._check_limit(document.place)
+
+    def _add_document(self, document: Any, place: Place) -> None:
+        if not isinstance(document, YamlMap):
+            fix = "Start it with `source:`, `contract:` or an ODCS `apiVersion:`."
+            self.problems.append(
+                Problem(place, "bad-value", "this is not a contract or a registry entry", fix)
+            )
+            return
+        keys = {name.lower() for name in document}
+        if "apiversion" in keys or str(document.get("kind")).lower() == "datacontract":
+            from seawall.contracts.odcs.reading import read_odcs
+
+            self.definitions += read_odcs(document, self.problems)
+        elif "sources" in keys and "source" not in keys:
+            self.add_dbt_sources(document)
+        elif "contract" in keys:
+            compact = legacy_to_compact(document, self.problems)
+            self.definitions += filter(None, [read_compact(compact, self.problems, "legacy")])
+        elif not all(name.startswith(("x-", "x_", "_")) for name in keys):
+            self.definitions += filter(None, [read_compact(document, self.problems)])
+        self._check_limit(document.place)
+
+    def _check_limit(self, place: Place) -> None:
+        # A source may have an entry and several versions, so the names are counted only past the limit.
+        count = len(self.definitions)
+        is_over = (
+            count > MAX_SOURCES
+            and count % 100 == 1
+            and len({d.source for d in self.definitions}) > MAX_SOURCES
+        )
+        if is_over or len(self.dbt_sources) > MAX_SOURCES:
+            raise InputError(f"{place}: more than the limit of 20,000 sources. Split the project.")
+
+
+def load_paths(paths: Iterable[Path]) -> Loaded:
+    loaded = Loaded()
+    for file in dict.fromkeys(found for path in paths for found in yaml_files(path)):
+        loaded.add_file(file)
+    return loaded
+
+
+def yaml_files(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
+    """A file as it is, or a folder's files in a fixed order, without hidden ones."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder. Check the path.")
+    if not path.is_dir():
+        yield path
+    seen = set()
+    for folder, subfolders, names in os.walk(path, followlinks=True):
+        is_new = (real := Path(folder).resolve()) not in seen
+        seen.add(real)
+        subfolders[:] = sorted(name for name in subfolders if is_new and not name.startswith("."))
+        for name in sorted(names) if is_new else ():
+            if name.lower().endswith(suffixes) and not name.startswith("."):
+                yield Path(folder, name)

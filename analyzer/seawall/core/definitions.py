@@ -1,0 +1,163 @@
+"""Contracts and registry entries as people write them. Every spelling loads into these.
+
+An attribute made by `key()` is a key of the compact spelling, under the same name. `contracts/values.py`
+reads each kind of value.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from seawall.core.problems import NOWHERE, Place
+
+Scalar = str | int | float | bool | None
+Spelling = Literal["compact", "legacy", "odcs", "dbt"]
+Status = Literal["draft", "review", "published", "documented_legacy", "deprecated", "retired"]
+Compatibility = Literal[
+    "backward", "forward", "full", "none", "backward_transitive", "forward_transitive", "full_transitive"
+]
+LIVE_STATUSES: tuple[Status, ...] = ("published", "documented_legacy", "deprecated")
+
+
+def key(kind: str | type, default: Any = None, *aliases: str) -> Any:
+    """`kind` names a kind of value, or is the class of a list's items."""
+    metadata = {"kind": kind, "aliases": aliases}
+    if default == {}:
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    """Where a thing and each of its keys stand. Two things that differ only in this are equal."""
+
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+    places: Mapping[str, Place] = field(default_factory=dict, compare=False, repr=False)
+
+    def place_of(self, name: str) -> Place:
+        return self.places.get(name, self.place)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(Written):
+    name: str = key("name", "")
+    """As the warehouse has it: an ODCS `physicalName`."""
+    type: str | None = key("type", None, "data_type")
+    nullable: bool = key("boolean", True)
+    description: str | None = key("text", None, "note", "notes")
+    unique: bool = key("boolean", False)
+    accepted_values: tuple[Scalar, ...] | None = key("scalars")
+    min: Scalar = key("bound")
+    max: Scalar = key("bound")
+    exclusive_min: Scalar = key("bound")
+    exclusive_max: Scalar = key("bound")
+    min_length: int | None = key("count")
+    max_length: int | None = key("count")
+    pattern: str | None = key("pattern")
+    observed_null_rate: float | None = key("rate")
+    observed_values: tuple[Scalar, ...] | None = key("scalars")
+    observed_min: Scalar = key("bound")
+    observed_max: Scalar = key("bound")
+    observed_formats: Mapping[str, Any] = key("mapping", {})
+    """The share of a text column's values in each representation."""
+    sensitivity: str | None = key("text")
+    business_rules: tuple[str, ...] = key("texts", ())
+    examples: tuple[Any, ...] = key("list", ())
+    renamed_from: str | None = key("name")
+    fields: tuple["Field", ...] = key("fields", ())
+    """Of a struct, or of the structs in a list."""
+    odcs: Mapping[str, Any] = key("mapping", {})
+    """What ODCS said that has no key here, kept so that an export loses nothing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gate(Written):
+    name: str = key("name", "")
+    check: str = key("check", "")
+    columns: tuple[str, ...] = key("texts", (), "column")
+    layer: Literal["raw", "curated"] = key("layer", "raw")
+    mode: Literal["observe", "block"] = key("mode", "observe")
+    threshold: Scalar = key("bound")
+    warn_threshold: float | None = key("number")
+    block_threshold: float | None = key("number")
+    min: Scalar = key("bound")
+    max: Scalar = key("bound")
+    values: tuple[Scalar, ...] | None = key("scalars")
+    pattern: str | None = key("pattern")
+    query: str | None = key("text")
+    description: str | None = key("text", None, "note", "notes")
+    odcs: Mapping[str, Any] = key("mapping", {})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change(Written):
+    """A decision: a new version, or a move in the lifecycle."""
+
+    version: str = key("version", "")
+    date: str | None = key("date")
+    change: str | None = key("text", None, "description")
+    reason: str | None = key("text")
+    by: str | None = key("text", None, "author")
+    status: Status | None = key("status")
+    resolves: tuple[str, ...] = key("texts", ())
+    """The ids of the events that this version adopts."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consumer(Written):
+    name: str = key("name", "", "team")
+    contact: str | None = key("text")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition(Written):
+    """A registry entry, a contract version, or both."""
+
+    spelling: Spelling = field(default="compact", compare=False)
+    source: str = key("name", "")
+    """A source id, or a table's name."""
+    contract_version: str | None = key("version")
+    status: Status = key("status", "published")
+    sunset_date: str | None = key("date")
+    registry: Mapping[str, Any] = field(default_factory=dict)
+    """The registry keys that were written, with their values in the usual spelling."""
+    implied_keys: frozenset[str] = field(default=frozenset(), compare=False)
+    """Registry keys that were only inferred, as an owner is from an ODCS team. Any other entry's win."""
+    description: str | None = key("text")
+    domain: str | None = key("text")
+    tags: tuple[str, ...] = key("texts", ())
+    sensitivity: str | None = key("text")
+    retention: str | None = key("text")
+    usage: str | None = key("text")
+    limitations: str | None = key("text", None, "usage_limits")
+    provenance: str | None = key("text")
+    business_rules: tuple[str, ...] = key("texts", ())
+    compatibility: Compatibility | None = key("compatibility")
+    additional_fields: bool = key("boolean", True)
+    primary_key: tuple[str, ...] = key("texts", ())
+    fields: tuple[Field, ...] = key("fields", ())
+    guarantees: Mapping[str, Any] = key("mapping", {})
+    """Such as `freshness` and `volume`, usually as text."""
+    quality_gates: tuple[Gate, ...] = key(Gate, ())
+    examples: tuple[Mapping[str, Any], ...] = key("rows", ())
+    consumers: tuple[Consumer, ...] = key(Consumer, (), "consumers_known")
+    changes: tuple[Change, ...] = key(Change, ())
+    odcs: Mapping[str, Any] = key("mapping", {})
+
+    @property
+    def is_contract(self) -> bool:
+        return self.contract_version is not None
+
+    @property
+    def is_live(self) -> bool:
+        return self.is_contract and self.status in LIVE_STATUSES
+
+    def field_paths(self) -> Iterator[tuple[str, Field]]:
+        """Every field at every depth, parents first, with its path: `address.zip`."""
+        return _paths(self.fields, "")
+
+
+def _paths(fields: tuple[Field, ...], prefix: str) -> Iterator[tuple[str, Field]]:
+    for member in fields:
+        yield prefix + member.name, member
+        yield from _paths(member.fields, f"{prefix}{member.name}.")

@@ -1,0 +1,97 @@
+"""Reading text as editors save it, and writing it so that a failure never leaves half a file."""
+
+import codecs
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from seawall.core.errors import InputError
+from seawall.core.problems import Place, UnreadableFile
+
+MAX_FILE_BYTES = 20 * 1024 * 1024
+# UTF-32's marks begin like UTF-16's, so they come first.
+_BYTE_ORDER_MARKS = {
+    "utf-32-le": codecs.BOM_UTF32_LE,
+    "utf-32-be": codecs.BOM_UTF32_BE,
+    "utf-8": codecs.BOM_UTF8,
+    "utf-16-le": codecs.BOM_UTF16_LE,
+    "utf-16-be": codecs.BOM_UTF16_BE,
+}
+
+
+class TextFile(NamedTuple):
+    text: str
+    """With plain line feeds and no byte order mark."""
+    encoding: str = "utf-8"
+    byte_order_mark: bytes = b""
+    newline: str = "\n"
+
+    def saved_as_before(self, text: str) -> bytes:
+        return self.byte_order_mark + text.replace("\n", self.newline).encode(self.encoding)
+
+
+def read_file(path: Path, shown_as: str | None = None) -> TextFile:
+    name = shown_as or str(path)
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UnreadableFile(
+            Place(name), str(error.strerror), "Check the path and its permissions."
+        ) from None
+    return decode(content, name)
+
+
+def decode(content: bytes, name: str) -> TextFile:
+    if len(content) > MAX_FILE_BYTES:
+        raise UnreadableFile(
+            Place(name), "larger than the limit of 20 MB", "Split it, if it is the right file."
+        )
+    encoding, mark = _encoding_of(content)
+    try:
+        text = content[len(mark) :].decode(encoding)
+    except UnicodeDecodeError as error:
+        place = Place(name, content.count(b"\n", 0, error.start + len(mark)) + 1)
+        raise UnreadableFile(place, f"not {encoding.upper()} text", "Save the file as UTF-8.") from None
+    newline = "\r\n" if "\r\n" in text else "\n"
+    return TextFile(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, mark, newline)
+
+
+def _encoding_of(content: bytes) -> tuple[str, bytes]:
+    for encoding, mark in _BYTE_ORDER_MARKS.items():
+        if content.startswith(mark):
+            return encoding, mark
+    # Without a mark, UTF-16 shows in the zero half of an ASCII first character.
+    return {1: "utf-16-le", 0: "utf-16-be"}.get(content[:2].find(0), "utf-8"), b""
+
+
+def write_files(contents: Mapping[Path, str | bytes]) -> None:
+    """Every file is written out in full before any replaces its old self."""
+    drafts: dict[Path, Path] = {}
+    path = Path()
+    try:
+        for path, content in contents.items():
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            drafts[target] = draft = target.with_name(f".seawall-{os.getpid()}-{len(drafts)}.tmp")
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            if target.exists():
+                shutil.copymode(target, draft)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}), and is unchanged. "
+            "Check its permissions and the free space."
+        ) from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def shown_path(path: Path, base: Path | None = None) -> str:
+    """Relative to `base`, or to the current folder, where it lies inside it."""
+    absolute, base = Path(os.path.abspath(path)), Path(os.path.abspath(base or "."))  # noqa: PTH100
+    return (absolute.relative_to(base) if absolute.is_relative_to(base) else path).as_posix()
