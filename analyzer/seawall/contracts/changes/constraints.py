@@ -1,0 +1,64 @@
+"""Differences in which values are allowed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from seawall.contracts.changes.kinds import Difference, difference, shown, transition
+from seawall.contracts.scalars import order, value_key
+from seawall.core.definitions import Field
+
+# Each limit's keys, and which way it moves to allow less.
+_LIMITS = (
+    ("min", "exclusive_min", 1),
+    ("max", "exclusive_max", -1),
+    ("min_length", "", 1),
+    ("max_length", "", -1),
+)
+
+
+def constraint_differences(path: str, old: Field, new: Field) -> Iterator[Difference]:
+    yield from _value_sets(path, old, new)
+    for name, exclusive_name, tighter in _LIMITS:
+        (old_key, before), (key, after) = (_limit(f, name, exclusive_name, tighter) for f in (old, new))
+        if before is None or after is None:
+            movement: int | None = (after is not None) - (before is not None)
+        elif (movement := order(after, before)) is not None:
+            movement = movement * tighter or (key == exclusive_name) - (old_key == exclusive_name)
+        if movement != 0:
+            text = transition(old_key if after is None else key, before, after)
+            if key != old_key and before is not None and after is not None:
+                text = f"{old_key} {before} -> {key} {after}"
+            yield difference(_code(movement), path, f"{path}: {text}", new.place_of(key))
+    if old.pattern != new.pattern:
+        code = _code(1 if old.pattern is None else -1 if new.pattern is None else None)
+        text = f"{path}: {transition('pattern', old.pattern, new.pattern)}"
+        yield difference(code, path, text, new.place_of("pattern"))
+
+
+def _code(tightening: int | None) -> str:
+    return {None: "constraint-changed", 1: "constraint-tightened", -1: "constraint-loosened"}[tightening]
+
+
+def _limit(field: Field, name: str, exclusive_name: str, tighter: int) -> tuple[str, Any]:
+    """The stricter of the inclusive and the exclusive limit."""
+    inclusive, exclusive = getattr(field, name), getattr(field, exclusive_name, None)
+    if exclusive is None or (inclusive is not None and order(inclusive, exclusive) == tighter):
+        return name, None if name == "min_length" and not inclusive else inclusive
+    return exclusive_name, exclusive
+
+
+def _value_sets(path: str, old: Field, new: Field) -> Iterator[Difference]:
+    before, after, place = old.accepted_values, new.accepted_values, new.place_of("accepted_values")
+    if before is None or after is None:
+        if before != after:
+            text = f"{path}: {transition('accepted_values', before, after)}"
+            yield difference(_code(1 if before is None else -1), path, text, place)
+        return
+    for code, verb, values, others in (
+        ("values-removed", "no longer allows", before, after),
+        ("values-added", "now allows", after, before),
+    ):
+        known = set(map(value_key, others))
+        # Whether null is allowed is for `nullable` to say.
+        if moved := [value for value in values if value is not None and value_key(value) not in known]:
+            yield difference(code, path, f"{path} {verb} {shown(moved)}", place)

@@ -1,0 +1,64 @@
+"""What changed between two versions of a contract, and how far that must raise the version."""
+
+from collections.abc import Iterable, Iterator
+
+from seawall.contracts.changes.fields import FieldComparison
+from seawall.contracts.changes.kinds import Difference, difference, transition
+from seawall.contracts.changes.promises import gate_differences, guarantee_differences
+from seawall.core.definitions import Definition
+from seawall.core.versions import BUMPS, Bump
+
+__all__ = ["Difference", "bump_for", "differences", "needed_bump"]
+
+_DOCUMENTATION = (
+    *("description", "domain", "tags", "sensitivity", "retention", "usage", "limitations", "provenance"),
+    *("business_rules", "examples", "odcs"),
+)
+
+
+def differences(old: Definition, new: Definition) -> list[Difference]:
+    """The version and the `changes` entries describe a difference, and are none themselves."""
+    fields = FieldComparison(old, new)
+    found = fields.differences()
+    if old.additional_fields != new.additional_fields:
+        code = "fields-opened" if new.additional_fields else "fields-closed"
+        text = transition("additional_fields", old.additional_fields, new.additional_fields)
+        found.append(difference(code, "additional_fields", text, new.place_of("additional_fields")))
+    return [
+        *found,
+        *guarantee_differences(old, new),
+        *gate_differences(old, new, fields.new_path),
+        *_metadata_differences(old, new),
+    ]
+
+
+def bump_for(found: Difference) -> Bump | None:
+    if found.change_class is None:
+        return "patch" if found.code == "documentation" else None
+    return "major" if found.change_class == "breaking" else "minor"
+
+
+def needed_bump(found: Iterable[Difference]) -> Bump | None:
+    """None where nothing changed but the registry entry or the status, which have no version."""
+    bumps = set(map(bump_for, found))
+    return next((bump for bump in BUMPS if bump in bumps), None)
+
+
+def _metadata_differences(old: Definition, new: Definition) -> Iterator[Difference]:
+    for name in _DOCUMENTATION:
+        if getattr(old, name) != getattr(new, name):
+            yield difference("documentation", name, f"{name} edited", new.place_of(name))
+    olds, news = (
+        {
+            "status": contract.status,
+            "sunset_date": contract.sunset_date,
+            "compatibility": contract.compatibility,
+            "consumers": [consumer.name for consumer in contract.consumers] or None,
+            **contract.registry,
+        }
+        for contract in (old, new)
+    )
+    for name in olds | news:
+        if olds.get(name) != news.get(name):
+            text = transition(name, olds.get(name), news.get(name))
+            yield difference("administration", name, text, new.place_of(name))
