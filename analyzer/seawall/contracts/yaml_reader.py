@@ -218,3 +218,8 @@ def _scalar(event: Any) -> _Node:
         if number := _NUMBER.fullmatch(text):
             return _Node(int(text) if number[1] else float(text), text, size, anchor=event.anchor)
     return _Node(text, size=size, anchor=event.anchor)
+
+
+def scalar_value(event: Any) -> Any:
+    """What a parser's scalar event means in a contract file."""
+    return _scalar(event).value
