@@ -46,6 +46,12 @@
         ) %}
     {% endfor %}
     {% do seawall.announce_warnings(verdict.warnings) %}
+    {% if seawall.run_state().unbound_files %}
+        {% do seawall.warn(
+            "not checked: " ~ seawall.abridged(seawall.run_state().unbound_files)
+            ~ " (in seawall_contracts.sql, but no enabled dbt source). Run seawall sync."
+        ) %}
+    {% endif %}
     {% do seawall.warn_if_ungated(verdict) %}
 {% endmacro %}
 

@@ -26,11 +26,12 @@
         "tables", "select *, " ~ revision ~ " as revision, " ~ now ~ " as recorded_at from (" ~ seawall.table_changes_sql() ~ ") as changes"
     ) %}
     {% do seawall.record_columns(revision, nested_columns) %}
+    {% set last_revision = seawall.record_version_switches(revision, now) %}
     {% do seawall.record_events(revision, now) %}
 
     {% set verdict = seawall.read_verdict(revision) %}
     {% do seawall.record_pauses(verdict, revision) %}
-    {% do seawall.append_rows("checks", [dict(state.check, stage="completed", revision=revision, **registry)]) %}
+    {% do seawall.append_rows("checks", [dict(state.check, stage="completed", revision=last_revision, **registry)]) %}
     {% do seawall.commit_transaction() %}
     {% do return(verdict) %}
 {% endmacro %}
@@ -91,7 +92,8 @@
             old_columns as ({{ seawall.compared_columns("compared_tables", log.columns, "old") }}),
             new_columns as ({{ seawall.compared_columns("compared_tables", log.columns, "new") }}),
             known_columns as ({{ seawall.known_columns("old_columns", "open_events", log.columns) }}),
-            column_pairs as ({{ seawall.column_pairs("known_columns", "new_columns") }}),
+            declared_renames as ({{ seawall.declared_renames(log.contracts, log.contract_fields) }}),
+            column_pairs as ({{ seawall.column_pairs("known_columns", "new_columns", "declared_renames") }}),
             column_changes as ({{ seawall.column_changes("column_pairs") }}),
             contract_checks as ({{ seawall.contract_checks("compared_tables", log.contract_fields, "new_columns") }}),
             past_promises as ({{ seawall.past_promises("compared_tables", log.contracts, log.contract_fields) }}),

@@ -50,6 +50,31 @@
 {% endmacro %}
 
 
+{# Of the columns that `named` leaves over, those that a contract says were renamed, where that has one reading. #}
+{% macro matches_by_contract(known, live, named, declared_renames) %}
+    select source_id, column_key, live_key
+    from
+        (
+            select
+                vanished.source_id,
+                vanished.column_key,
+                appeared.live_key,
+                count(*) over (partition by vanished.source_id, vanished.column_key)
+                * count(*) over (partition by vanished.source_id, appeared.live_key) as readings
+            from {{ declared_renames }} as renames
+            inner join
+                ({{ seawall.unpaired(known, "column_key", named) }}) as vanished
+                on renames.source_id = vanished.source_id
+                and renames.old_key = lower(vanished.last_name)
+            inner join
+                ({{ seawall.unpaired(live, "live_key", named) }}) as appeared
+                on renames.source_id = appeared.source_id
+                and renames.new_key = lower(appeared.column_name)
+        ) as candidates
+    where readings = 1
+{% endmacro %}
+
+
 {# The columns left over on each side that stand in the same place between the same two survivors. #}
 {% macro matches_by_place(known, live, named) %}
     with

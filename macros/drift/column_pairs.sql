@@ -1,6 +1,7 @@
 {# Pairs each known column with the live column that it has become, and keeps those of either side that have no
-   counterpart. The evidence, strongest first: identity, name, accepted name, name without case, place and type. #}
-{% macro column_pairs(known, new_columns) %}
+   counterpart. The evidence, strongest first: identity, name, accepted name, name without case, a contract's
+   word, place and type. #}
+{% macro column_pairs(known, new_columns, declared_renames) %}
     with
         live as (
             select *, {{ seawall.column_key("parent_name", "column_name") }} as live_key
@@ -8,7 +9,17 @@
             where not is_ignored
         ),
 
-        named as ({{ seawall.matches_by_name(known, "live") }}),
+        by_name as ({{ seawall.matches_by_name(known, "live") }}),
+
+        by_contract as ({{ seawall.matches_by_contract(known, "live", "by_name", declared_renames) }}),
+
+        named as (
+            select *
+            from by_name
+            union all
+            select *, true
+            from by_contract
+        ),
 
         same_places as ({{ seawall.matches_by_place(known, "live", "named") }}),
 
@@ -46,6 +57,8 @@
                     then known.rename_kind
                     when known.column_identity = live.column_identity
                     then coalesce(known.rename_kind, 'certain_rename')
+                    when by_contract.live_key is not null
+                    then 'certain_rename'
                     when live.column_name is not null
                     then 'likely_rename'
                 end as rename_kind,
@@ -53,6 +66,10 @@
             from {{ known }} as known
             left join paired on known.source_id = paired.source_id and known.column_key = paired.column_key
             left join live on paired.source_id = live.source_id and paired.live_key = live.live_key
+            left join
+                by_contract
+                on known.source_id = by_contract.source_id
+                and known.column_key = by_contract.column_key
             left join
                 partners on known.source_id = partners.source_id and known.column_key = partners.column_key
 

@@ -3,7 +3,9 @@
     with
         ranked_tables as ({{ seawall.by_recency(logged_tables) }}),
 
-        ranked_entries as ({{ seawall.by_recency(logged_sources) }})
+        ranked_entries as ({{ seawall.by_recency(logged_sources) }}),
+
+        older_entries as (select * from {{ logged_sources }} where revision < {{ revision }})
 
     select
         latest.source_id,
@@ -20,6 +22,7 @@
         sources.contract_id,
         sources.contract_version,
         sources.allows_additional_fields,
+        sources.adopted_events,
         earlier_entry.contract_id as previous_contract_id
     from ranked_tables as latest
     inner join ranked_entries as entry on latest.source_id = entry.source_id and entry.recency = 1
@@ -28,11 +31,11 @@
         on latest.source_id = earlier.source_id
         and earlier.recency = case when latest.revision = {{ revision }} then 2 else 1 end
     left join
-        ranked_entries as earlier_entry
+        ({{ seawall.by_recency("older_entries") }}) as earlier_entry
         on entry.source_id = earlier_entry.source_id
-        and earlier_entry.recency = case when entry.revision = {{ revision }} then 2 else 1 end
+        and earlier_entry.recency = 1
     left join {{ sources }} as sources on latest.source_id = sources.source_id
-    where latest.recency = 1 and (latest.revision = {{ revision }} or entry.revision = {{ revision }})
+    where latest.recency = 1 and (latest.revision = {{ revision }} or entry.revision >= {{ revision }})
 {% endmacro %}
 
 

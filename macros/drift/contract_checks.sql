@@ -30,19 +30,9 @@
             where source_id in (select source_id from contracted)
         ),
 
-        contract_types as (
-            select data_type
-            from promises
-            union all
-            select data_type
-            from delivered
-        ),
-
-        contract_type_attributes as ({{ seawall.type_attributes("contract_types") }}),
-
         delivered_parents as (select distinct source_id, lower(parent_name) as parent_key from delivered),
 
-        field_checks as (
+        field_pairs as (
             select
                 promises.source_id,
                 promises.field_name,
@@ -51,15 +41,7 @@
                 promises.data_type as promised_type,
                 delivered.data_type as actual_type,
                 promises.is_required,
-                promises.is_new_promise,
-                case
-                    when delivered.column_name is null
-                    then 'missing_column'
-                    when
-                        promises.data_type is not null
-                        and not {{ seawall.type_matches("declared", "actual") }}
-                    then case when declared.is_known then 'type_mismatch' else 'unknown_type' end
-                end as violation
+                promises.is_new_promise
             from promises
             left join
                 delivered
@@ -69,13 +51,27 @@
                     promises.field_name = delivered.column_name
                     or promises.namesakes + delivered.namesakes = 2
                 )
-            left join contract_type_attributes as declared on promises.data_type = declared.data_type
-            left join contract_type_attributes as actual on delivered.data_type = actual.data_type
             {# A nested field can be checked only where the catalog shows its parent's fields. #}
             inner join
                 delivered_parents
                 on promises.source_id = delivered_parents.source_id
                 and lower(coalesce(promises.parent_name, '')) = delivered_parents.parent_key
+        ),
+
+        field_checks as (
+            select
+                field_pairs.*,
+                case
+                    when field_pairs.column_name is null
+                    then 'missing_column'
+                    when not verdicts.is_match
+                    then case when verdicts.is_known then 'type_mismatch' else 'unknown_type' end
+                end as violation
+            from field_pairs
+            left join
+                ({{ seawall.type_verdicts("field_pairs") }}) as verdicts
+                on field_pairs.promised_type = verdicts.promised_type
+                and field_pairs.actual_type = verdicts.actual_type
         ),
 
         {# Only the live table can tell a path from the name of a column that has a dot in it. #}
@@ -96,7 +92,9 @@
                 delivered
                 on paths.source_id = delivered.source_id
                 and {{ seawall.is_inside("paths.field_name", "delivered.column_name") }}
-            left join contract_type_attributes as actual on delivered.data_type = actual.data_type
+            left join
+                ({{ seawall.type_attributes("delivered") }}) as actual
+                on delivered.data_type = actual.data_type
         ),
 
         {# A struct that is gone, or is no struct any more, is one finding and not one more per field. #}
@@ -168,17 +166,4 @@
             from claimed
             where claimed.source_id = delivered.source_id and claimed.column_name = delivered.column_name
         )
-{% endmacro %}
-
-
-{# What any contract version of each compared source has ever promised about a column. #}
-{% macro past_promises(compared, logged_contracts, logged_fields) %}
-    select
-        contracts.source_id,
-        lower(fields.field_name) as field_key,
-        max(case when fields.is_nullable then 0 else 1 end) = 1 as was_required
-    from {{ logged_contracts }} as contracts
-    inner join {{ logged_fields }} as fields on contracts.contract_id = fields.contract_id
-    where contracts.source_id in (select source_id from {{ compared }} where contract_id is not null)
-    group by contracts.source_id, lower(fields.field_name)
 {% endmacro %}

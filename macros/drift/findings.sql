@@ -32,7 +32,8 @@
         ),
 
         retyped as (
-            select changes.source_id, changes.column_key, changes.old_type, promised.promised_type
+            select
+                changes.source_id, changes.column_key, changes.old_type as actual_type, promised.promised_type
             from {{ changes }} as changes
             inner join
                 promised
@@ -41,22 +42,14 @@
             where changes.change_kind in ('type_widen', 'type_break')
         ),
 
-        retyped_types as (
-            select old_type as data_type
-            from retyped
-            union all
-            select promised_type
-            from retyped
-        ),
-
-        retyped_attributes as ({{ seawall.type_attributes("retyped_types") }}),
-
         unpromised_old_types as (
             select retyped.source_id, retyped.column_key
             from retyped
-            inner join retyped_attributes as declared on retyped.promised_type = declared.data_type
-            inner join retyped_attributes as actual on retyped.old_type = actual.data_type
-            where not {{ seawall.type_matches("declared", "actual") }}
+            inner join
+                ({{ seawall.type_verdicts("retyped") }}) as verdicts
+                on retyped.promised_type = verdicts.promised_type
+                and retyped.actual_type = verdicts.actual_type
+            where not verdicts.is_match
         ),
 
         judged as (

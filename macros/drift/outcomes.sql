@@ -23,7 +23,8 @@
                 compared.contract_version is not null
                 and compared.contract_version
                 is distinct from open_events.contract_version as has_new_contract_version,
-                compared.contract_id is distinct from compared.previous_contract_id as has_contract_edit
+                compared.contract_id is distinct from compared.previous_contract_id as has_contract_edit,
+                compared.adopted_events like '%' || substr(open_events.event_id, 1, 8) || '%' as is_adopted
             from {{ open_events }} as open_events
             inner join {{ compared }} as compared on open_events.source_id = compared.source_id
         ),
@@ -112,6 +113,7 @@
                                 standing.has_new_contract_version
                                 and (
                                     same.is_described
+                                    or (standing.is_adopted and not same.is_contract_violation)
                                     or (
                                         standing.is_contract_violation
                                         and not same.is_contract_violation

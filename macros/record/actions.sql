@@ -32,7 +32,7 @@
         {% endif %}
         {% do lines.append(("accepted " if accepts else "acknowledged ") ~ event.event_id[:8] ~ "  " ~ event.source_id ~ ": " ~ event.summary) %}
         {% if accepts and event.is_contract_violation %}
-            {% do lines.append("  Its contract still disagrees: update the columns in " ~ event.defined_in ~ " and raise contract_version.") %}
+            {% do lines.append("  Its contract still disagrees. To bump it: seawall contract bump " ~ seawall.shell_word(event.source_id) ~ " --reason why") %}
         {% elif not accepts and event.pausing_kind %}
             {% do lines.append("  Its models stay paused until it is resolved.") %}
         {% endif %}
@@ -77,9 +77,8 @@
 
     {% set query %}
         with {{ seawall.open_record_ctes() }}
-        select open_events.*, defined_in
+        select *
         from open_events
-        left join current_sources on open_events.source_id = current_sources.source_id
         where {{ "open_events.source_id = " ~ text if found.source_count else has_prefix }}
         order by detected_at, summary
     {% endset %}

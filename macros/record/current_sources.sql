@@ -12,7 +12,7 @@
         {% for name in [
             "database_name", "schema_name", "table_name", "external_location", "defined_in", "is_registered", "owner",
             "pipeline_owner", "contact", "pipeline", "destination", "runbook", "drift_policy", "notify",
-            "ignore_columns", "ignore_pattern", "contract_id", "problems", "notice",
+            "ignore_columns", "ignore_pattern", "contract_id", "other_contract_id", "problems", "notice",
         ] + seawall.specific_rule_keys() %}
             entries.{{ name }},
         {% endfor %}
@@ -23,6 +23,7 @@
         coalesce(entries.migrate_destination, false) as migrate_destination,
         contracts.contract_version,
         contracts.allows_additional_fields,
+        contracts.adopted_events,
         entries.recorded_at as updated_at
     from ({{ seawall.by_recency(logged_sources) }}) as entries
     inner join

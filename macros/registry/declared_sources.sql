@@ -8,22 +8,21 @@
     {% endif %}
 
     {% set dialect = adapter.type() %}
-    {% set sources = {} %}
+    {% set sources, files = {}, dict(seawall.contract_files()) %}
     {% set nodes = graph.sources.values() | sort(attribute="unique_id", case_sensitive=true) %}
     {# The project's own sources come first, so that a package's namesake is the one that gets a longer id. #}
     {% for node in nodes | selectattr("package_name", "eq", project_name) | list + nodes | rejectattr("package_name", "eq", project_name) | list %}
         {% set entries = [node["source_meta"].get("seawall"), node["meta"].get("seawall")] %}
         {% set written = {} %}
         {% for entry in entries if entry is mapping %} {% do written.update(entry) %} {% endfor %}
-        {% if written.get("enabled") | string | lower not in ["false", "no", "off"] %}
+        {% set source_id = node["source_name"] ~ "." ~ node["name"] %}
+        {% if source_id in sources %} {% set source_id = node["package_name"] ~ "." ~ source_id %} {% endif %}
+        {% set file = files.pop(source_id, none) %}
+        {% if written.get("enabled", file and file["entry"].get("enabled")) | string | lower not in ["false", "no", "off"] %}
             {% set is_file = dialect == "duckdb" and not node["relation_name"].startswith('"') and "external_location" in node["meta"] | list + node["config"] | list %}
             {% set names = [node["database"], node["schema"], node["identifier"]] %}
             {% if dialect == "snowflake" or (dialect == "postgres" and node["relation_name"].count('"') != 6) %}
                 {% set names = seawall.stored_names(names, node["relation_name"]) %}
-            {% endif %}
-            {% set source_id = node["source_name"] ~ "." ~ node["name"] %}
-            {% if source_id in sources %}
-                {% set source_id = node["package_name"] ~ "." ~ source_id %}
             {% endif %}
             {% do sources.update({source_id: {
                 "source_id": source_id,
@@ -37,10 +36,16 @@
                 "written": written,
                 "other_keys": node["meta"] | list + node["config"] | list,
                 "columns": node["columns"] if "contract_version" in written else none,
+                "file_hash": file and file["hash"],
             }}) %}
         {% endif %}
     {% endfor %}
-    {% do state.update({"sources": sources.values() | list}) %}
+    {% set unbound = [] %}
+    {% for source_id, file in files.items() if file["entry"].get("enabled", true) %}
+        {% set source = seawall.relation_source(file) %}
+        {% do sources.update({source_id: source}) if source else unbound.append(source_id) %}
+    {% endfor %}
+    {% do state.update({"sources": sources.values() | list, "unbound_files": unbound}) %}
     {% do return(state.sources) %}
 {% endmacro %}
 

@@ -14,6 +14,10 @@
         {% endif %}
     {% endfor %}
 
+    {% if source.file_hash %}
+        {% set file = seawall.contract_files()[source.source_id] %}
+        {% do problems.extend(seawall.merge_file_entry(row, file) + seawall.rival_contracts(row, file)) %}
+    {% endif %}
     {% if row.get("ignore_columns") %}
         {% do row.update({"ignore_pattern": seawall.ignore_pattern(row.ignore_columns)}) %}
     {% endif %}

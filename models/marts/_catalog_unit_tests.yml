@@ -93,3 +93,34 @@ unit_tests:
     given: *two_versions
     expect:
       rows: [{ordinal_position: 1, column_name: id}, {ordinal_position: 2, column_name: address}]
+
+  - name: the_change_stream_names_what_changed
+    model: registry_changes
+    config: *own_project_only
+    given:
+      - input: ref('stg_seawall__sources')
+        format: csv
+        rows: |
+          source_id,revision,is_watched,slo_tier,owner,contract_id
+          s,1,true,3,,
+          s,2,true,1,ops,a
+          s,3,true,1,ops,b
+          s,4,true,1,ops,c
+          s,5,false,,,
+      - input: ref('stg_seawall__contracts')
+        format: csv
+        rows: |
+          source_id,revision,contract_id,contract_version,version_key,status
+          s,2,a,1,01,published
+          s,3,b,1,01,published
+          s,4,c,1,01,deprecated
+    expect:
+      format: csv
+      rows: |
+        change_number,change_type,changed_keys,status
+        1,source_added,,
+        2,contract_added,,published
+        3,source_changed,"slo_tier, owner, contract_version",published
+        4,contract_edited,,published
+        5,status_changed,,deprecated
+        6,source_removed,,

@@ -184,10 +184,14 @@ models:
       - *source_id
       - &contract_version {name: contract_version, description: "The version, as written."}
       - *contract_id
-      - &is_current {name: is_current, description: "Whether this version is in force."}
+      - &is_current {name: is_current, description: "Whether the table is held to this version. Of two live ones, it is the one that the table follows."}
       - {name: allows_additional_fields, description: "False when a column that the contract does not list is an error."}
       - *defined_in
-      - {name: published_at, description: "When dbt first saw this version."}
+      - {name: published_at, description: "When dbt first saw this version past review."}
+      - &contract_status {name: status, description: "`draft`, `review`, `published`, `documented_legacy`, `deprecated` or `retired`."}
+      - &is_live {name: is_live, description: "Whether the table may match this version. Two major versions can be live."}
+      - {name: sunset_date, description: "When a deprecated version is due to be retired."}
+      - {name: details, description: "The contract's other keys, such as its guarantees and changes, as JSON in the compact spelling."}
 
   - name: contract_fields
     description: One row per field of each contract version. The fields of a nested type are part of its `data_type`.
@@ -201,3 +205,19 @@ models:
       - {name: data_type, description: "The promised type, as written. Null promises only that the column exists."}
       - {name: is_nullable, description: "False when the contract promises no nulls."}
       - {name: description, description: "The contract's description of the field."}
+      - {name: renamed_from, description: "Its earlier name, where the contract declares a rename."}
+      - {name: details, description: "The field's other keys, such as its constraints, as JSON in the compact spelling."}
+      - *is_live
+
+  - name: registry_changes
+    description: The change stream. One row per change to the registry or to a contract that dbt has seen.
+    columns:
+      - {name: change_number, description: "Its place in the stream, from 1. It never changes, so it serves as a cursor."}
+      - {name: recorded_at, description: "When dbt saw it."}
+      - *source_id
+      - name: change_type
+        description: "`source_added`, `source_changed`, `source_removed`, `contract_added`, `contract_edited` or `status_changed`."
+      - {name: changed_keys, description: "For `source_changed`, the keys that differ from the entry before."}
+      - *contract_version
+      - *contract_status
+      - *defined_in

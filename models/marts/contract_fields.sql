@@ -9,7 +9,10 @@ select
     fields.field_number as ordinal_position,
     fields.data_type,
     fields.is_nullable,
-    fields.description
+    fields.description,
+    fields.renamed_from,
+    fields.details,
+    contracts.is_live
 from {{ seawall.input("contracts") }} as contracts
 inner join
     {{ seawall.input("stg_seawall__contract_fields") }} as fields

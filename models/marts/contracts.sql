@@ -4,21 +4,39 @@ with
     texts as (
         select
             contracts.*,
-            sources.source_id is not null as is_current,
-            min(contracts.recorded_at) over (
-                partition by contracts.source_id, contracts.version_key
-            ) as published_at,
-            row_number() over (
-                partition by contracts.source_id, contracts.version_key
-                order by case when sources.source_id is null then 2 else 1 end, contracts.revision desc
-            ) as recency
+            coalesce(contracts.contract_id = sources.contract_id, false) as is_current,
+            coalesce(
+                contracts.contract_id in (sources.contract_id, sources.other_contract_id), false
+            ) as is_live
         from {{ seawall.input("stg_seawall__contracts") }} as contracts
         left join
-            {{ seawall.input("int_seawall__sources") }} as sources
-            on contracts.contract_id = sources.contract_id
+            {{ seawall.input("int_seawall__sources") }} as sources on contracts.source_id = sources.source_id
+    ),
+
+    ranked as (
+        select
+            *,
+            min(case when coalesce(status, '') not in ('draft', 'review') then recorded_at end) over (
+                partition by source_id, version_key
+            ) as published_at,
+            row_number() over (
+                partition by source_id, version_key
+                order by case when is_live then 1 else 2 end, revision desc
+            ) as recency
+        from texts
     )
 
 select
-    source_id, contract_version, contract_id, is_current, allows_additional_fields, defined_in, published_at
-from texts
+    source_id,
+    contract_version,
+    contract_id,
+    is_current,
+    allows_additional_fields,
+    defined_in,
+    published_at,
+    status,
+    is_live,
+    sunset_date,
+    details
+from ranked
 where recency = 1

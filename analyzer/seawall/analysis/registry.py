@@ -18,38 +18,44 @@ class Registry:
 def read_registry(record: Record, source_id: str | None = None) -> Registry:
     is_wanted = "true" if source_id is None else f"source_id = {record.warehouse.literal(source_id)}"
     fields: dict[str, list[Column]] = {}
-    for source, name, data_type, is_nullable in record.query(f"""
-        select source_id, column_name, data_type, is_nullable from {record.view("contract_fields")}
-        where is_current and {is_wanted}
+    for contract_id, name, data_type, is_nullable in record.query(f"""
+        select contract_id, column_name, data_type, is_nullable from {record.view("contract_fields")}
+        where is_live and {is_wanted}
         order by ordinal_position
     """):
-        fields.setdefault(source, []).append(Column(name, data_type, is_nullable is not False))
+        fields.setdefault(contract_id, []).append(Column(name, data_type, is_nullable is not False))
 
     rows = record.query(f"""
-        select source_id, r.slo_tier, r.owner, r.problems, r.ignore_pattern, c.contract_version,
-            c.allows_additional_fields, c.defined_in, r.database_name, r.schema_name, r.table_name,
-            r.external_location
+        select source_id, c.is_current, r.slo_tier, r.owner, r.problems, r.ignore_pattern, c.contract_id,
+            c.contract_version, c.allows_additional_fields, c.defined_in, r.database_name, r.schema_name,
+            r.table_name, r.external_location
         from {record.view("source_registry")} as r
-        left join (select * from {record.view("contracts")} where is_current) as c using (source_id)
+        left join (select * from {record.view("contracts")} where is_live) as c using (source_id)
         where {is_wanted}
     """)
     registry = Registry([], [], [])
-    for source, tier, owner, problems, ignored, version, is_open, defined_in, *table in sorted(rows):
+    other_versions: dict[str, Contract] = {}
+    # A source's other live version sorts before its current one.
+    for source, is_current, tier, owner, problems, ignored, *rest in sorted(rows, key=lambda row: row[:2]):
+        contract_id, version, is_open, defined_in, *table = rest
+        contract = Contract(
+            source_id=source,
+            version=version,
+            table=TableAddress(*table),
+            fields=tuple(fields.get(contract_id, ())),
+            allows_additional_fields=is_open is not False,
+            ignore_pattern=ignored,
+            owner=owner,
+            slo_tier=tier,
+            defined_in=defined_in,
+            other_version=other_versions.get(source),
+        )
+        if is_current is False:
+            other_versions[source] = contract
+            continue
         registry.problems.extend((problems or "").splitlines())
         if not owner:
             registry.unowned_sources.append(source)
-        if version is not None:
-            registry.contracts.append(
-                Contract(
-                    source_id=source,
-                    version=version,
-                    table=TableAddress(*table),
-                    fields=tuple(fields.get(source, ())),
-                    allows_additional_fields=is_open is not False,
-                    ignore_pattern=ignored,
-                    owner=owner,
-                    slo_tier=tier,
-                    defined_in=defined_in,
-                )
-            )
+        if is_current:
+            registry.contracts.append(contract)
     return registry

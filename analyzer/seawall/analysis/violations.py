@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from seawall.analysis.registry import Registry
-from seawall.core.comparison import compare
+from seawall.core.comparison import compare_either
 from seawall.core.contracts import Contract, Violation
 from seawall.core.schemas import Column, LiveTable, MissingTable, UnreadableTable, with_nested_fields
 from seawall.core.types import parse_type
@@ -52,10 +52,10 @@ def check_contracts(record: Record, registry: Registry, *, scan_data: bool) -> C
                     contract.violation("missing_table", None, str(contract.table), detail)
                 )
             case LiveTable() as table:
-                comparison = compare(contract, table.columns, record.warehouse.dialect)
+                followed, comparison = compare_either(contract, table.columns, record.warehouse.dialect)
                 report.violations += comparison.violations
                 report.problems += comparison.problems
-                maybe_null += [_MaybeNull(contract, table, column) for column in comparison.maybe_null]
+                maybe_null += [_MaybeNull(followed, table, column) for column in comparison.maybe_null]
 
     undecided = _report_dropped_constraints(record, maybe_null, report)
     if scan_data:

@@ -15,7 +15,7 @@ DIALECTS = ("duckdb", "postgres", "snowflake")
 def unknown_types(contract: Definition) -> Iterator[Problem]:
     for path, field in contract.field_paths():
         if field.type and (name := unknown_type_name(field.type)) is not None:
-            fix = f"{_suggestion(name)} If it is the warehouse's own type, write it in double quotes: '\"{name}\"'."
+            fix = f"{_suggestion(name)} For a warehouse's own type, add double quotes: '\"{name}\"'."
             message = f"{path} has the unknown type '{name}'"
             yield Problem(field.place_of("type"), "unknown-type", message, fix.strip())
 

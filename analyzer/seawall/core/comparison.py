@@ -21,6 +21,22 @@ class Comparison:
     problems: list[str] = field(default_factory=list)
     """Faults of the contract itself."""
 
+    @property
+    def is_kept(self) -> bool:
+        return all(violation.severity != "error" for violation in self.violations)
+
+
+def compare_either(
+    contract: Contract, columns: Sequence[Column], dialect: str
+) -> tuple[Contract, Comparison]:
+    """While two major versions are live, the table may match either."""
+    comparison = compare(contract, columns, dialect)
+    if not comparison.is_kept and contract.other_version:
+        other = compare(contract.other_version, columns, dialect)
+        if other.is_kept:
+            return contract.other_version, other
+    return contract, comparison
+
 
 def compare(contract: Contract, columns: Sequence[Column], dialect: str) -> Comparison:
     live = {column.name: column for column in with_nested_fields(columns, dialect)}

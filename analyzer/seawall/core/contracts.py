@@ -37,6 +37,8 @@ class Contract:
     owner: str | None = None
     slo_tier: int = 3
     defined_in: str | None = None
+    other_version: "Contract | None" = None
+    """While two major versions are live, the one that the table did not follow at the last check."""
 
     def violation(
         self, kind: ViolationKind, column_name: str | None, expected: str | None, actual: str | None

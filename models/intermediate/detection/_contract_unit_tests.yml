@@ -27,6 +27,8 @@ unit_tests:
           types,zone,,timestamp
           types,misspelt,,intger
           types,untyped,,
+          types,either,,"union[timestamp, decimal(8,2), string]"
+          types,neither,,"union[timestamp, any_integer]"
           types,absent,,int
           names,loaded_on,,date
           names,ref,,int
@@ -48,6 +50,8 @@ unit_tests:
               ('types',       '',   'logical',     'double precision'),
               ('types',       '',   'zone',        'timestamp with time zone'),
               ('types',       '',   'misspelt',    'integer'),
+              ('types',       '',   'either',      'text'),
+              ('types',       '',   'neither',     'numeric(8,2)'),
               ('types',       '',   'untyped',     'date'),
               ('names',       '',   'LOADED_ON',   'text'),
               ('names',       '',   'ref',         'integer'),
@@ -73,6 +77,8 @@ unit_tests:
         types,zone,zone,type_mismatch,false
         types,misspelt,misspelt,unknown_type,false
         types,untyped,untyped,,false
+        types,either,either,,false
+        types,neither,neither,type_mismatch,false
         types,absent,,missing_column,false
         names,loaded_on,LOADED_ON,type_mismatch,false
         names,ref,ref,,false
@@ -154,12 +160,14 @@ unit_tests:
         rows:
           - {source_id: two_versions, contract_id: v1}
           - {source_id: two_versions, contract_id: v2}
+          - {source_id: two_versions, contract_id: v3, status: draft}
           - {source_id: contract_withdrawn, contract_id: other}
       - input: ref('stg_seawall__contract_fields')
         rows:
           - {contract_id: v1, field_name: ID, is_nullable: false}
           - {contract_id: v1, field_name: fee, is_nullable: true}
           - {contract_id: v2, field_name: id, is_nullable: true}
+          - {contract_id: v3, field_name: planned, is_nullable: true}
           - {contract_id: other, field_name: id, is_nullable: true}
     expect:
       rows:

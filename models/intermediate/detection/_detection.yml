@@ -13,3 +13,5 @@ models:
   - {name: int_seawall__past_promises, description: "What any contract version has promised about a column."}
   - {name: int_seawall__findings, description: "Everything that is amiss, judged against the contract."}
   - {name: int_seawall__outcomes, description: "The events to open, and the resolution of each that ends."}
+  - {name: int_seawall__declared_renames, description: "The renames that contracts declare."}
+  - {name: int_seawall__version_switches, description: "The sources whose table has moved to its other live version."}

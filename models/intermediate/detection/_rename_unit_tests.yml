@@ -29,6 +29,7 @@ unit_tests:
               ('names_swapped',  1, 'tax',     'int'), ('names_swapped', 2, 'fee', 'int'),
               ('dropped_and_added', 2, 'fee',  'int')
           ) as given (source_id, column_identity, column_name, data_type)
+      - {input: ref('int_seawall__declared_renames'), rows: []}
     expect:
       format: csv
       rows: |
@@ -78,6 +79,7 @@ unit_tests:
               ('at_the_end',    1, 'id',   'int'),  ('at_the_end',    2, 'cost', 'int'),
               ('only_case',     1, 'FEE',  'int'),  ('only_case',     2, '_etl', 'int')
           ) as given (source_id, column_number, column_name, data_type)
+      - {input: ref('int_seawall__declared_renames'), rows: []}
     expect:
       format: csv
       rows: |
@@ -139,6 +141,7 @@ unit_tests:
               ('field_added',  'to', 1, 'to.a', 'int'), ('field_added', 'to', 2, 'to.b', 'int'),
               ('struct_lost',  '',   1, 'to',   'text')
           ) as given (source_id, parent_name, column_number, column_name, data_type)
+      - {input: ref('int_seawall__declared_renames'), rows: []}
     expect:
       format: csv
       rows: |
@@ -155,3 +158,42 @@ unit_tests:
         field_added,to.a,to.a,,false
         field_added,,to.b,,false
         struct_lost,to,to,,false
+
+  - name: a_rename_that_a_contract_declares_is_certain
+    model: int_seawall__column_pairs
+    config: *own_project_only
+    given:
+      - input: ref('int_seawall__known_columns')
+        format: sql
+        rows: |
+          select
+              source_id, '' as parent_name, 'column::fee' as column_key, 'fee' as last_name, 'fee' as accepted_name,
+              cast(null as integer) as column_identity, 1 as last_number, 1 as accepted_number,
+              'int' as last_type, 'int' as accepted_type, true as last_is_nullable, true as accepted_is_nullable,
+              cast(null as text) as rename_kind, cast(null as text) as partner_name
+          from (values ('declared'), ('still_there'), ('two_readings')) as given (source_id)
+      - input: ref('int_seawall__new_columns')
+        format: sql
+        rows: |
+          select *, '' as parent_name, cast(null as integer) as column_identity, true as is_nullable, false as is_ignored
+          from (values
+              ('declared',     1, 'COST', 'text'),
+              ('still_there',  1, 'fee',  'int'), ('still_there',  2, 'cost',  'int'),
+              ('two_readings', 1, 'cost', 'int'), ('two_readings', 2, 'price', 'int')
+          ) as given (source_id, column_number, column_name, data_type)
+      - input: ref('int_seawall__declared_renames')
+        rows:
+          - {source_id: declared, old_key: fee, new_key: cost}
+          - {source_id: still_there, old_key: fee, new_key: cost}
+          - {source_id: two_readings, old_key: fee, new_key: cost}
+          - {source_id: two_readings, old_key: fee, new_key: price}
+    expect:
+      format: csv
+      rows: |
+        source_id,accepted_name,new_name,rename_kind
+        declared,fee,COST,certain_rename
+        still_there,fee,fee,
+        still_there,,cost,
+        two_readings,fee,,
+        two_readings,,cost,
+        two_readings,,price,

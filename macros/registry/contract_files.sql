@@ -1,0 +1,78 @@
+{# {source id: what `seawall sync` compiled for it}. The project's macro is looked up by name and never called
+   outright, or dbt would count every gated model as modified whenever a contract changes. #}
+{% macro contract_files() %}
+    {% set state = seawall.run_state() %}
+    {% if "contract_files" in state %} {% do return(state.contract_files) %} {% endif %}
+
+    {% set files = {} %}
+    {% for generated in [context.get(project_name, {}).get("seawall_contracts")] if generated %}
+        {% set compiled = fromjson(context[project_name]["seawall_contracts"]()) %}
+        {% if compiled is not mapping or compiled.get("format") != 1 %}
+            {% do seawall.fail(
+                "seawall_contracts.sql is damaged, or comes from a newer Seawall than this dbt package. Run seawall sync"
+                ~ " again, with the same version as the package."
+            ) %}
+        {% endif %}
+        {% for source in compiled.sources %} {% do files.update({source.source_id: source}) %} {% endfor %}
+    {% endfor %}
+    {% do state.update({"contract_files": files}) %}
+    {% do return(files) %}
+{% endmacro %}
+
+
+{# A source that is no dbt source, from the `relation` of its entry; none if it has none. #}
+{% macro relation_source(file) %}
+    {% set names = [] %}
+    {% for quoted, bare in modules.re.findall('"((?:[^"]|"")+)"|([^."]+)', file.entry.get("relation", "")) %}
+        {% set folded = {"snowflake": bare | upper, "postgres": bare | lower}.get(adapter.type(), bare) %}
+        {% do names.append(quoted.replace('""', '"') or folded | trim) %}
+    {% endfor %}
+    {% if not names %} {% do return(none) %} {% endif %}
+    {% set names = ([target.database, target.schema][:[3 - names | length, 0] | max] + names)[-3:] %}
+    {% do return({
+        "source_id": file.source_id,
+        "unique_id": "relation." ~ file.source_id,
+        "database_name": names[0],
+        "schema_name": names[1],
+        "table_name": names[2],
+        "external_location": none,
+        "defined_in": file.defined_in,
+        "entries": [none, none],
+        "written": {},
+        "other_keys": [],
+        "columns": none,
+        "file_hash": file.hash,
+    }) %}
+{% endmacro %}
+
+
+{# Adds a file's keys to the row that dbt's `meta` gave. Returns the conflicts between the two. #}
+{% macro merge_file_entry(row, file) %}
+    {% set problems = [] %}
+    {% for key, value in file.entry.items() %}
+        {% if row.get(key) is none %} {% do row.update({key: value}) %}
+        {% elif key in file.firm_keys and row[key] != value %}
+            {% do problems.append(
+                key ~ " is " ~ row[key] ~ " here, but " ~ value ~ " in " ~ file.firm_keys[key] ~ ". Make them agree, or keep only one."
+            ) %}
+        {% endif %}
+    {% endfor %}
+    {% do row.update({"is_registered": true, "defined_in": file.defined_in}) %}
+    {% do return(problems) %}
+{% endmacro %}
+
+
+{# Two live contracts of one major version, one in dbt and one in a file, leave it open which counts. #}
+{% macro rival_contracts(row, file) %}
+    {% set problems, inert = [], ["draft", "review", "retired"] %}
+    {% for contract in file.contracts if "contract_version" in row and row.get("status") not in inert %}
+        {% set in_dbt, in_file = seawall.version_key(row.contract_version), seawall.version_key(contract.contract_version) %}
+        {% if in_dbt != in_file and in_dbt[:9] == in_file[:9] and contract.details.get("status") not in inert %}
+            {% do problems.append(
+                "contract_version is " ~ row.contract_version ~ " here, but " ~ contract.contract_version ~ " in "
+                ~ contract.defined_in ~ ". Keep only one."
+            ) %}
+        {% endif %}
+    {% endfor %}
+    {% do return(problems) %}
+{% endmacro %}
