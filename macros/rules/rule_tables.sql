@@ -78,6 +78,7 @@
         "business_rules": "detail",
         "compatibility": "detail",
         "primary_key": "detail",
+        "load_time_column": "detail",
         "guarantees": "detail",
         "quality_gates": "detail",
         "examples": "detail",

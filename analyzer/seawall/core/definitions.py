@@ -135,6 +135,8 @@ class Definition(Written):
     compatibility: Compatibility | None = key("compatibility")
     additional_fields: bool = key("boolean", True)
     primary_key: tuple[str, ...] = key("texts", ())
+    load_time_column: str | None = key("name")
+    """When each row arrived. Freshness and daily volume are measured by it."""
     fields: tuple[Field, ...] = key("fields", ())
     guarantees: Mapping[str, Any] = key("mapping", {})
     """Such as `freshness` and `volume`, usually as text."""
