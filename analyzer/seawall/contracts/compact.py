@@ -52,7 +52,7 @@ def read_compact(
     document: YamlMap, problems: list[Problem], spelling: Spelling = "compact"
 ) -> Definition | None:
     """Whatever is wrong is left out and added to `problems`."""
-    definition = _read_record(Definition, document, problems)
+    definition = read_record(Definition, document, problems)
     if definition is None:
         return None
     if "contract_version" not in definition.places and {"fields", "quality_gates"} & set(definition.places):
@@ -84,7 +84,7 @@ def _item_type(attribute: dataclasses.Field[Any]) -> type[Written] | None:
     return Field if kind == "fields" else None if isinstance(kind, str) else kind
 
 
-def _read_record(record_type: type[Record], document: YamlMap, problems: list[Problem]) -> Record | None:
+def read_record(record_type: type[Record], document: YamlMap, problems: list[Problem]) -> Record | None:
     known = keys_of(cast(type, record_type))
     entry_keys = registry_keys() if record_type is Definition else {}
     values: dict[str, Any] = {}
@@ -138,7 +138,7 @@ def _read_records(
             item.put("name", name)
         if not isinstance(item, YamlMap):
             problems.append(Problem(place, "bad-value", f"an item is not a {_NOUNS[item_type]}", shape))
-        elif (record := _read_record(item_type, item, problems)) is not None:
+        elif (record := read_record(item_type, item, problems)) is not None:
             records.append(record)
     return tuple(records)
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from seawall.contracts.compact import read_compact
+from seawall.contracts.dbt_text import unwrap_literals
 from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.definitions import Definition
 from seawall.core.problems import Problem
+from seawall.core.schemas import MAX_NESTING
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,26 @@ def _to_compact(source_id: str, source: YamlMap, table: YamlMap, problems: list[
     if compact.get("contract_version") is not None:
         if "description" not in compact:
             compact.take(table, "description")
-        fields = [_field(column, problems) for column in _mappings(table.get("columns"))]
-        compact.put("fields", fields, table.places.get("columns"))
-    return compact
+        compact.put("fields", _fields(table, problems), table.places.get("columns"))
+    literal: YamlMap = unwrap_literals(compact)
+    return literal
+
+
+def _fields(table: YamlMap, problems: list[Problem]) -> list[YamlMap]:
+    """A column `address.zip` is a field of the column `address`, where there is one."""
+    columns = [
+        (str(column.text("name")), _field(column, problems)) for column in _mappings(table.get("columns"))
+    ]
+    by_path, fields = dict(columns), []
+    for path, field in columns:
+        parent_path, _, name = path.rpartition(".")
+        parent = by_path.get(parent_path) if path.count(".") < MAX_NESTING else None
+        if parent is None or not name or not isinstance(parent.get("fields", []), list):
+            fields.append(field)
+        else:
+            field.put("name", name, field.places.get("name"))
+            parent.put("fields", [*parent.get("fields", []), field])
+    return fields
 
 
 def _field(column: YamlMap, problems: list[Problem]) -> YamlMap:

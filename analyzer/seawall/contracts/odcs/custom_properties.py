@@ -1,0 +1,95 @@
+"""Seawall's keys among `customProperties`, where other tools keep theirs too."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+from seawall.contracts.compact import keys_of, read_record, registry_keys
+from seawall.contracts.yaml_reader import YamlMap
+from seawall.core.definitions import Definition, Written
+from seawall.core.problems import Problem
+
+# ODCS has a place for these, so a custom property of such a name is another tool's.
+_NATIVE_KEYS = (
+    *("name", "type", "data_type", "nullable", "description", "note", "notes", "fields", "odcs"),
+    *("tags", "domain", "contract_version", "check", "query", "columns", "column"),
+)
+
+
+def read_custom(element: YamlMap, record_type: type[Written], problems: list[Problem]) -> YamlMap:
+    """Takes Seawall's keys out of the element's custom properties, and leaves the others."""
+    found, foreign = YamlMap(element.place), []
+    for entry in element.pop("customProperties", ()):
+        name = _snake_case(entry.get("property", ""))
+        keys = YamlMap(entry.place)
+        if name == "seawall" and isinstance(entry.get("value"), YamlMap):
+            for written_name in entry["value"]:
+                keys.take(entry["value"], written_name, _snake_case(written_name))
+        elif name == "seawall":
+            fix = "Write keys under its value, such as {slo_tier: 1, owner: billing}."
+            problems.append(Problem(entry.place, "bad-value", "the property seawall is not a mapping", fix))
+        elif _is_ours(name, entry, record_type, problems):
+            keys.take(entry, "value", name)
+        else:
+            foreign.append(entry)
+        for name in keys.keys() & found.keys():
+            message = f"the custom property '{name}' is also on line {found.places[name].line}"
+            severity: Any = "error" if _is_distinctive(name) else "warning"
+            problems.append(Problem(keys.places[name], "duplicate-key", message, "Keep one.", severity))
+        found.take_all(keys)
+    if foreign:
+        element["customProperties"] = foreign
+    return found
+
+
+def custom_entries(keys: dict[str, Any]) -> list[dict[str, Any]]:
+    """What `read_custom` reads as these keys. None stands for a key that is unset."""
+    grouped = {name: value for name, value in keys.items() if name in _NATIVE_KEYS or value is None}
+    entries = {name: value for name, value in keys.items() if name not in grouped}
+    entries |= {"seawall": grouped} if grouped else {}
+    return [{"property": name, "value": value} for name, value in entries.items()]
+
+
+def _is_ours(name: str, entry: YamlMap, record_type: type[Written], problems: list[Problem]) -> bool:
+    if entry.get("vendor", "seawall").lower() != "seawall" or entry.get("value") is None:
+        return False
+    if name not in _names(record_type):
+        if meant := _misspelt(name, record_type):
+            message = f"the custom property '{entry['property']}' is not Seawall's, and has no effect"
+            problems.append(
+                Problem(entry.place, "unknown-key", message, f"Did you mean '{meant}'?", "warning")
+            )
+        return False
+    if _is_distinctive(name):
+        return True
+    trial, faults = YamlMap(entry.place), list[Problem]()
+    trial.put("source" if record_type is Definition else "name", "trial")
+    trial.take(entry, "value", name)
+    read_record(record_type, trial, faults)
+    for fault in faults:
+        message = f"{fault.message}, so the custom property '{name}' is taken as another tool's"
+        problems.append(fault._replace(message=message, severity="warning"))
+    return not faults
+
+
+def _is_distinctive(name: str) -> bool:
+    """Whether no other tool would use the name, so that a bad value is an error."""
+    return name in ("slo_tier", "drift_policy", "quality_gates") or name.startswith("on_")
+
+
+@cache
+def _names(record_type: type) -> frozenset[str]:
+    names = {*keys_of(record_type), *(registry_keys() if record_type is Definition else ())}
+    return frozenset(names.difference(_NATIVE_KEYS))
+
+
+@lru_cache(maxsize=1024)
+def _misspelt(name: str, record_type: type) -> str | None:
+    from difflib import get_close_matches
+
+    candidates = sorted(known for known in _names(record_type) if "_" in known)
+    return next(iter(get_close_matches(name, candidates, n=1, cutoff=0.87)), None)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name.strip()).lower()
