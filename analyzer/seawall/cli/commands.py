@@ -10,6 +10,7 @@ from seawall.cli.output import emit
 
 COMMANDS = {
     "demo": "demo_command.demo",
+    "init": "init_command.init",
     "digest": "digest_command.digest",
     "violations": "violations_command.violations",
     "status": "status_command.status",
@@ -17,6 +18,10 @@ COMMANDS = {
     "ack": "respond_commands.ack",
     "resolve": "respond_commands.resolve",
     "sync": "sync_command.sync",
+    "contract lint": "lint_command.lint",
+    "contract diff": "diff_command.diff",
+    "contract new": "infer_command.new",
+    "contract infer": "infer_command.infer",
     "prune": "prune_command.prune",
 }
 """A name of two words belongs to one of the groups."""

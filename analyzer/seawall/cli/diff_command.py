@@ -1,0 +1,187 @@
+"""`seawall contract diff`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from seawall.cli import options
+from seawall.cli.contract_options import ContractsOption, UnusedProfilesDirOption, UnusedTargetOption
+from seawall.cli.document import Block, Heading, Line, Table
+from seawall.cli.options import Format
+from seawall.cli.output import tell
+from seawall.cli.phrases import counted, shortened
+from seawall.cli.results import print_result
+from seawall.contracts.dbt_project import DbtProject
+from seawall.contracts.diff_inputs import Sides, against_ref, between_paths
+from seawall.contracts.differences import bump_for
+from seawall.contracts.evolution import Verdict, judge_all
+from seawall.contracts.values import BadValue, read_value
+from seawall.core.definitions import Definition
+from seawall.core.errors import InputError
+from seawall.core.versions import BUMPS, bumped
+from seawall.warehouse.profiles import NoProject
+
+_CLASS_ORDER = ("breaking", "non_breaking", "additive", None)
+
+
+class ChangeRow(NamedTuple):
+    source_id: str
+    old_version: str | None
+    new_version: str | None
+    path: str
+    code: str
+    change_class: str | None
+    needed_bump: str | None
+    text: str
+    place: str
+    incompatible_with: str | None = None
+    """The earlier version, where the compatibility mode forbids the change."""
+
+
+class ContractRow(NamedTuple):
+    source_id: str
+    old_version: str | None
+    new_version: str | None
+    needed_bump: str | None
+    needed_version: str | None
+    compatibility: str | None
+    outcome: str
+
+
+def diff(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[OLD NEW | PATH]", help="Two files or folders; or, with --against, at most one."
+        ),
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="REF", help="Compare with this git branch, tag or commit.")
+    ] = None,
+    compatibility: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODE",
+            help="backward, forward or full, each also with _transitive; or none. Overrides the files.",
+        ),
+    ] = None,
+    output: options.FormatOption = Format.table,
+    contracts: ContractsOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: UnusedProfilesDirOption = None,
+    target: UnusedTargetOption = None,
+) -> None:
+    """Class each change to a contract, and check that its version was raised enough.
+
+    Exits 1 if it was not, if it went down, or if a live contract was deleted.
+
+    Example: seawall contract diff --against origin/main
+    """
+    try:
+        mode = None if compatibility is None else read_value("compatibility", compatibility)
+    except BadValue as bad:
+        raise InputError(f"--compatibility {bad.cause}. {bad.fix}") from None
+    sides = _sides(paths or [], against, contracts, project_dir)
+    for fault in sides.past_faults[:10]:
+        tell(f"Warning: {fault.place}: {fault.message}, so that part is left out of the comparison.")
+    verdicts = judge_all(sides.olds, sides.news, mode, sides.history)
+    changed = [v for v in verdicts if v.differences or _version(v.old) != _version(v.new)]
+    rows = [row for verdict in changed for row in _change_rows(verdict)]
+    passes = all(verdict.passes for verdict in changed)
+    whole: dict[str, Any] = {
+        "ok": passes,
+        "needed_bump": next((bump for bump in BUMPS if any(v.needed == bump for v in changed)), None),
+        "contracts": [_contract_row(verdict) for verdict in changed],
+        "changes": rows,
+    }
+    print_result(output, _report(changed, len(verdicts)), ChangeRow._fields, rows, whole)
+    raise typer.Exit(0 if passes else 1)
+
+
+def _sides(paths: list[Path], ref: str | None, contracts: Path | None, project_dir: Path | None) -> Sides:
+    if ref is None and len(paths) == 2:
+        return between_paths(*paths)
+    if ref is None or len(paths) > 1:
+        raise InputError("Give two paths, OLD and NEW; or --against REF, with at most one path.")
+    if path := paths[0] if paths else contracts:
+        return against_ref(ref, path, None)
+    try:
+        project = DbtProject.find(project_dir)
+    except NoProject:
+        if project_dir:
+            raise
+        project = None
+    return against_ref(ref, None, project)
+
+
+def _change_rows(verdict: Verdict) -> list[ChangeRow]:
+    conflicts = {found: version for version, found in reversed(verdict.forbidden)}
+    # A transitive mode may forbid a change that only shows against an older version.
+    everything = dict.fromkeys([*verdict.differences, *(found for _, found in verdict.forbidden)])
+    return [
+        ChangeRow(
+            *(verdict.contract.source, _version(verdict.old), _version(verdict.new)),
+            *(found.path, found.code, found.change_class),
+            "major" if found in conflicts else bump_for(found),
+            *(found.text, str(found.place), conflicts.get(found)),
+        )
+        for found in sorted(everything, key=lambda found: _CLASS_ORDER.index(found.change_class))
+    ]
+
+
+def _contract_row(verdict: Verdict) -> ContractRow:
+    old, new, needed = _version(verdict.old), _version(verdict.new), verdict.needed
+    least = bumped(old, needed) if old and new and needed else None
+    return ContractRow(verdict.contract.source, old, new, needed, least, verdict.mode, verdict.outcome)
+
+
+def _report(changed: list[Verdict], total: int) -> Iterator[Block]:
+    for verdict in changed:
+        versions = dict.fromkeys(filter(None, (_version(verdict.old), _version(verdict.new))))
+        yield Heading(f"{verdict.contract.source} {' -> '.join(versions)}")
+        if rows := [_cells(row, verdict) for row in _change_rows(verdict)]:
+            yield Table(["Class", "Change", "Where"], rows, wrapping=["Change"])
+        label = "OK" if verdict.passes else "FAIL"
+        yield Line(_advice(verdict), label=label, tone="green" if verdict.passes else "red")
+    if not changed:
+        yield Line(f"No differences in {counted(total, 'contract')}.")
+    elif total > 1:
+        failed = sum(not verdict.passes for verdict in changed)
+        yield Heading(f"{len(changed):,} of {total:,} contracts changed, {failed:,} failed.")
+
+
+def _cells(row: ChangeRow, verdict: Verdict) -> list[str]:
+    conflict = (
+        f"; not {verdict.mode} compatible with {row.incompatible_with}" if row.incompatible_with else ""
+    )
+    return [
+        (row.change_class or "metadata").replace("_", "-"),
+        shortened(row.text, 240) + conflict,
+        row.place,
+    ]
+
+
+def _advice(verdict: Verdict) -> str:
+    row = _contract_row(verdict)
+    match verdict.outcome:
+        case "added":
+            return "A new contract."
+        case "draft":
+            return "A draft can change under the same version."
+        case "removed":
+            return "Deleting a live contract is breaking. Deprecate and retire it first."
+        case "lowered":
+            least = row.needed_version or row.old_version
+            return f"The version went down. Going back is a new version: use {least} or higher."
+        case "not_raised_enough":
+            place = verdict.contract.place_of("contract_version")
+            return f"Needs a {row.needed_bump} bump: set the version to {row.needed_version} at {place}."
+    if row.needed_bump == "patch" and row.old_version == row.new_version:
+        return f"Only documentation changed. A patch bump, to {row.needed_version}, is optional."
+    return f"Needs a {row.needed_bump} bump, and has it." if row.needed_bump else "Needs no new version."
+
+
+def _version(contract: Definition | None) -> str | None:
+    return contract.contract_version if contract else None

@@ -1,0 +1,145 @@
+"""`seawall contract lint`"""
+
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+
+from seawall.cli import options
+from seawall.cli.contract_options import (
+    ContractsOption,
+    UnusedProfilesDirOption,
+    UnusedTargetOption,
+    Workspace,
+    open_workspace,
+)
+from seawall.cli.document import Block, Line, Table
+from seawall.cli.options import Format
+from seawall.cli.output import emit, printable
+from seawall.cli.phrases import counted
+from seawall.cli.results import print_result
+from seawall.contracts.lint.linting import LintResult, lint_paths, lint_workspace
+from seawall.contracts.loading import Loaded
+from seawall.core.errors import InputError
+from seawall.core.files import read_file
+from seawall.core.problems import Problem, UnreadableFile
+
+_EXCERPT_WIDTH = 110
+
+
+class Finding(NamedTuple):
+    file: str
+    line: int | None
+    column: int | None
+    severity: str
+    code: str
+    message: str
+    fix: str
+
+
+def lint(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Files or folders. By default contracts/ and dbt meta."),
+    ] = None,
+    output: options.FormatOption = Format.table,
+    contracts: ContractsOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: UnusedProfilesDirOption = None,
+    target: UnusedTargetOption = None,
+) -> None:
+    """Find faults in contracts and registry entries. Needs no warehouse.
+
+    Exits 1 on an error, 2 if a file cannot be read, and 0 on warnings alone.
+
+    Example: seawall contract lint contracts/orders.yml
+    """
+    today = options.now().date()
+    if paths:
+        around = _workspace_around(paths[0], project_dir, contracts)
+        result = lint_paths(
+            paths, around.loaded if around else Loaded(), around.sources if around else {}, today
+        )
+    else:
+        workspace = open_workspace(project_dir, contracts)
+        result = lint_workspace(workspace.loaded, workspace.sources, today)
+        if not (workspace.loaded.definitions or result.problems):
+            raise InputError(
+                f"{workspace.contracts_dir}: no contract or registry entry here or in dbt meta, "
+                "so nothing was linted. Check the path, or draft some with `seawall init`."
+            )
+    if output is Format.table:
+        lines = [*(line for problem in result.problems for line in _as_a_compiler(problem)), _verdict(result)]
+        _lines_of.cache_clear()
+        emit("".join(printable(line) + "\n" for line in lines))
+    else:
+        rows = [
+            Finding(
+                p.place.path,
+                p.place.line or None,
+                p.place.column or None,
+                p.severity,
+                p.code,
+                p.message,
+                p.fix,
+            )
+            for p in result.problems
+        ]
+        print_result(output, _report(result), Finding._fields, rows)
+    if any(problem.code == "unreadable" for problem in result.problems):
+        raise typer.Exit(2)
+    raise typer.Exit(int(any(problem.severity == "error" for problem in result.problems)))
+
+
+def _workspace_around(path: Path, project_dir: Path | None, contracts: Path | None) -> Workspace | None:
+    """The project that was named, else the one that holds `path`, else a producer's contracts/."""
+    if project_dir or os.environ.get("DBT_PROJECT_DIR"):
+        return open_workspace(project_dir, contracts)
+    absolute = path.absolute()
+    for folder in (absolute, *absolute.parents):
+        if (folder / "dbt_project.yml").is_file():
+            return open_workspace(folder, contracts)
+    if contracts or Path("contracts").absolute() in absolute.parents:
+        return open_workspace(None, contracts)
+    return None
+
+
+def _as_a_compiler(problem: Problem) -> Iterator[str]:
+    place = problem.place
+    yield f"{place}: {problem.severity}[{problem.code}]: {problem.message}"
+    lines = _lines_of(place.path)
+    # A line with an address may hold a webhook's secret.
+    if 0 < place.line <= len(lines) and "://" not in (line := lines[place.line - 1]):
+        column = max(place.column - 1, 0)
+        start = 0 if column < _EXCERPT_WIDTH - 30 else column - 30
+        excerpt = line[start : start + _EXCERPT_WIDTH].replace("\t", " ")
+        yield f"{place.line:>5} | {excerpt}"
+        yield f"{'':>5} | {' ' * len(printable(excerpt[: column - start]))}^"
+    yield f"  fix: {problem.fix}"
+    yield ""
+
+
+@lru_cache(maxsize=1)
+def _lines_of(path: str) -> list[str]:
+    try:
+        return read_file(Path(path)).text.split("\n") if Path(path).is_file() else []
+    except UnreadableFile:
+        return []
+
+
+def _report(result: LintResult) -> Iterator[Block]:
+    yield Line(_verdict(result))
+    if rows := [[str(p.place), p.severity, p.code, p.message, p.fix] for p in result.problems]:
+        yield Table(["Place", "Severity", "Rule", "Problem", "Fix"], rows)
+
+
+def _verdict(result: LintResult) -> str:
+    errors = sum(problem.severity == "error" for problem in result.problems)
+    warnings = len(result.problems) - errors
+    found = (
+        f"{counted(errors, 'error')}, {counted(warnings, 'warning')}" if result.problems else "No problems"
+    )
+    return f"{found} in {counted(len(result.files), 'file')} ({counted(result.contract_count, 'contract')})."

@@ -1,0 +1,152 @@
+"""Two sets of contracts: which version follows which, and whether each was raised enough."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from seawall.contracts.changes.kinds import Difference, difference
+from seawall.contracts.differences import differences, needed_bump
+from seawall.core.definitions import Compatibility, Definition
+from seawall.core.versions import BUMPS, Bump, bump_between, major, version_numbers
+
+Outcome = Literal["ok", "draft", "added", "not_raised_enough", "lowered", "removed"]
+History = Callable[[], Iterable[Definition]]
+"""Earlier versions, asked for only when a transitive mode needs them."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    old: Definition | None
+    new: Definition | None
+    differences: Sequence[Difference]
+    outcome: Outcome
+    needed: Bump | None = None
+    mode: Compatibility | None = None
+    forbidden: Sequence[tuple[str, Difference]] = ()
+    """What the mode forbids, each with the earlier version that it conflicts with."""
+
+    @property
+    def contract(self) -> Definition:
+        contract = self.new or self.old
+        assert contract is not None
+        return contract
+
+    @property
+    def passes(self) -> bool:
+        return self.outcome in ("ok", "draft", "added")
+
+
+def incompatibilities(old: Definition, new: Definition, mode: Compatibility) -> list[Difference]:
+    direction = mode.removesuffix("_transitive")
+    return [d for d in differences(old, new) if direction in d.breaks or (direction == "full" and d.breaks)]
+
+
+def judge(
+    old: Definition, new: Definition, mode: Compatibility | None = None, earlier: History = tuple
+) -> Verdict:
+    found = differences(old, new)
+    mode = mode or new.compatibility or old.compatibility
+    needed, raised = needed_bump(found), bump_between(_version(old), _version(new))
+    forbidden = []
+    if mode and needed in ("major", "minor") and major(_version(old)) == major(_version(new)):
+        others = {_numbers(old): old}
+        for other in earlier() if mode.endswith("_transitive") else ():
+            if _numbers(other)[0] == _numbers(new)[0] and _numbers(other) < _numbers(new) and _is_out(other):
+                others.setdefault(_numbers(other), other)
+        forbidden = [
+            (_version(others[numbers]), conflict)
+            for numbers in sorted(others, reverse=True)
+            for conflict in incompatibilities(others[numbers], new, mode)
+        ]
+        needed = "major" if forbidden else needed
+    outcome: Outcome = "ok"
+    if _numbers(new) < _numbers(old):
+        outcome = "lowered"
+    elif needed in ("major", "minor") and (raised is None or BUMPS.index(raised) > BUMPS.index(needed)):
+        outcome = "draft" if raised is None and not _is_out(old) else "not_raised_enough"
+    return Verdict(old, new, found, outcome, needed, mode, forbidden)
+
+
+def judge_all(
+    olds: Iterable[Definition],
+    news: Iterable[Definition],
+    mode: Compatibility | None = None,
+    history: History = tuple,
+) -> list[Verdict]:
+    """A verdict for each contract version, changed or not."""
+    verdicts: list[Verdict] = []
+    for before, after in _pair_sources(_by_source(olds), _by_source(news)):
+        names = {contract.source.lower() for contract in (*before, *after)}
+
+        def earlier(
+            on_hand: Sequence[Definition] = (*before, *after), names: set[str] = names
+        ) -> list[Definition]:
+            return [*on_hand, *(d for d in history() if d.is_contract and d.source.lower() in names)]
+
+        verdicts += _judge_source(before, after, mode, earlier)
+    return sorted(verdicts, key=lambda verdict: (verdict.contract.source, _numbers(verdict.contract)))
+
+
+def _judge_source(
+    olds: list[Definition], news: list[Definition], mode: Compatibility | None, earlier: History
+) -> Iterator[Verdict]:
+    old_by_version, kept = {_numbers(old): old for old in olds}, set(map(_numbers, news))
+    # A draft is measured from what was published before it, if anything was.
+    published = [old for old in olds if _is_out(old)] or olds
+    latest = {_numbers(old)[0]: old for old in published}
+    continued = set(kept)
+    for new in news:
+        same = old_by_version.get(_numbers(new))
+        if same is not None and (_is_out(same) or same == new):
+            yield judge(same, new, mode, earlier)
+            continue
+        old = latest.get(_numbers(new)[0]) or (published[-1] if published else None)
+        if old is not None and _numbers(old) in kept and _numbers(old) > _numbers(new):
+            old = next((other for other in reversed(published) if _numbers(other) <= _numbers(new)), None)
+        if old is None:
+            text = f"contract {_version(new)} added"
+            yield Verdict(None, new, [difference("contract-added", "", text, new.place)], "added")
+        else:
+            continued.add(_numbers(old))
+            yield judge(old, new, mode, earlier)
+    for old in (old for old in latest.values() if _numbers(old) not in continued):
+        code = "contract-removed" if old.is_live else "contract-cleared"
+        found = [difference(code, "", f"contract {_version(old)} ({old.status}) deleted", old.place)]
+        verdict = Verdict(old, None, found, "ok")
+        yield replace(verdict, outcome="removed", needed="major") if old.is_live else verdict
+
+
+def _by_source(definitions: Iterable[Definition]) -> dict[str, list[Definition]]:
+    """Lowest version first. A file stands for a dbt contract of the same version."""
+    versions: dict[str, dict[tuple[int, ...], Definition]] = {}
+    for contract in sorted((d for d in definitions if d.is_contract), key=lambda d: d.spelling != "dbt"):
+        versions.setdefault(contract.source.lower(), {})[_numbers(contract)] = contract
+    return {name: [found[numbers] for numbers in sorted(found)] for name, found in versions.items()}
+
+
+def _pair_sources(
+    olds: dict[str, list[Definition]], news: dict[str, list[Definition]]
+) -> Iterator[tuple[list[Definition], list[Definition]]]:
+    """By id, and then `orders` with `shop.orders` where nothing else has that table's name."""
+    by_table: dict[str, list[str]] = {}
+    for name in olds.keys() | news.keys():
+        by_table.setdefault(name.rpartition(".")[2], []).append(name)
+    for table, names in by_table.items():
+        for group in [names] if len(names) == 2 and table in names else [[name] for name in names]:
+            before, after = (
+                sorted((d for name in group for d in side.get(name, ())), key=_numbers)
+                for side in (olds, news)
+            )
+            yield before, after
+
+
+def _is_out(contract: Definition) -> bool:
+    return contract.status not in ("draft", "review")
+
+
+def _version(contract: Definition) -> str:
+    return contract.contract_version or ""
+
+
+def _numbers(contract: Definition) -> tuple[int, ...]:
+    return version_numbers(_version(contract))

@@ -1,0 +1,138 @@
+"""Files as they were at a git ref. The work tree is never touched."""
+
+import io
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from seawall.contracts.loading import SUFFIXES, Loaded
+from seawall.core.errors import InputError
+from seawall.core.files import MAX_FILE_BYTES, decode, shown_path
+from seawall.core.problems import UnreadableFile
+
+_UNSHALLOW = "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+
+
+class PastFile(NamedTuple):
+    name: str
+    """Such as `main:contracts/orders.yml`."""
+    content: bytes
+
+    def text(self) -> str:
+        return decode(self.content, self.name).text
+
+
+@dataclass(frozen=True)
+class Revision:
+    root: Path
+    commit: str
+    label: str
+
+    @classmethod
+    def find(cls, ref: str, path: Path) -> "Revision":
+        """`ref` in the repository that holds `path`, which need not exist any more."""
+        real = Path(os.path.realpath(path))
+        folder = next(parent for parent in (real, *real.parents) if parent.is_dir())
+        root = Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").rstrip(b"\r\n")))
+        try:
+            commit = _git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        except InputError:
+            if _is_shallow(root):
+                fix = f"This clone is shallow. {_UNSHALLOW}"
+            else:
+                fix = "Check the name, or `git fetch` it. A branch that is not checked out is origin/NAME."
+            raise InputError(f"{root}: git has no commit '{ref}'. {fix}") from None
+        return cls(root, commit.decode().strip(), ref)
+
+    def files(self, paths: Sequence[Path], suffixes: tuple[str, ...] = SUFFIXES) -> list[PastFile]:
+        """Each path that was a file, and the files of each that was a folder, without hidden ones."""
+        return self._read(self._blobs(paths, suffixes))
+
+    def earlier_files(self, paths: Sequence[Path]) -> Iterator[PastFile]:
+        """Every distinct content that those files have had up to this commit, newest first."""
+        if _is_shallow(self.root):
+            raise InputError(
+                f"{self.root}: this clone is shallow, so earlier versions are missing. {_UNSHALLOW}"
+            )
+        seen: set[str] = set()
+        # Only the main line: what a merged branch tried on its way was never published.
+        commits = _git(self.root, "rev-list", "--first-parent", self.commit, "--", *self._relative(paths))
+        for commit in commits.decode().split():
+            revision = Revision(self.root, commit, commit[:8])
+            blobs = {
+                path: blob for path, blob in revision._blobs(paths, SUFFIXES).items() if blob not in seen
+            }
+            seen.update(blobs.values())
+            yield from revision._read(blobs)
+
+    def _relative(self, paths: Sequence[Path]) -> list[str]:
+        reals = [Path(os.path.realpath(path)) for path in paths]
+        if outside := [real for real in reals if not real.is_relative_to(self.root)]:
+            raise InputError(
+                f"{outside[0]}: is outside the git repository {self.root}. Give a path inside it."
+            )
+        return [real.relative_to(self.root).as_posix() for real in reals]
+
+    def _blobs(self, paths: Sequence[Path], suffixes: tuple[str, ...]) -> dict[str, str]:
+        blobs = {}
+        for wanted in self._relative(paths):
+            listing = os.fsdecode(_git(self.root, "ls-tree", "-r", "-l", "-z", self.commit, "--", wanted))
+            for entry in filter(None, listing.split("\0")):
+                details, _, path = entry.partition("\t")
+                mode, _, blob, size = details.split()
+                is_hidden = any(
+                    part.startswith(".") for part in PurePosixPath(path).relative_to(wanted).parts
+                )
+                is_wanted = path == wanted or (path.lower().endswith(suffixes) and not is_hidden)
+                if is_wanted and mode.startswith("100"):
+                    if int(size) > MAX_FILE_BYTES:
+                        raise InputError(
+                            f"{self.label}:{path}: larger than the limit of 20 MB. Use a later ref."
+                        )
+                    blobs[path] = blob
+        return blobs
+
+    def _read(self, blobs: dict[str, str]) -> list[PastFile]:
+        request = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+        stream = io.BytesIO(_git(self.root, "cat-file", "--batch", stdin=request))
+        files = []
+        for path in blobs:
+            size = int(stream.readline().split()[2])
+            files.append(PastFile(f"{self.label}:{shown_path(self.root / path)}", stream.read(size + 1)[:-1]))
+        return files
+
+
+def load_files(files: Sequence[PastFile]) -> Loaded:
+    loaded = Loaded()
+    for file in files:
+        try:
+            loaded.add_text(file.text(), file.name)
+        except UnreadableFile as error:
+            loaded.problems.append(error.problem)
+    return loaded
+
+
+def load_at(ref: str, path: Path) -> Loaded:
+    """The contracts of a file or a folder at `ref`. Empty if it did not exist then."""
+    return load_files(Revision.find(ref, path).files([path]))
+
+
+def _is_shallow(root: Path) -> bool:
+    return _git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+
+
+def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    command = ["git", "--literal-pathspecs", "-C", str(folder), *arguments]
+    try:
+        finished = subprocess.run(command, input=stdin, capture_output=True, check=False)
+    except FileNotFoundError:
+        raise InputError(
+            "git is not installed, so no ref can be read. Install it, or compare two paths."
+        ) from None
+    if finished.returncode:
+        cause = finished.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+        raise InputError(f"{folder}: git says: {cause}. Run this in a clone, or compare two paths.")
+    return finished.stdout
