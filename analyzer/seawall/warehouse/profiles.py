@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from seawall.core.errors import InputError, did_you_mean
 from seawall.warehouse.profile_values import render
@@ -14,12 +14,18 @@ class NoProject(InputError):
     pass
 
 
-def load_target(
-    project_dir: Path | None = None,
-    profiles_dir: Path | None = None,
-    profile_name: str | None = None,
-    target_name: str | None = None,
-) -> Target:
+class Profile(NamedTuple):
+    project_name: str
+    project_dir: Path
+    place: str
+    outputs: dict[str, Any]
+    """By target, with their Jinja as written."""
+    target_name: str
+
+
+def load_profile(
+    project_dir: Path | None, profiles_dir: Path | None, profile_name: str | None, target_name: str | None
+) -> Profile:
     """Each argument falls back on its `DBT_*` variable, and then on dbt's default."""
     project_file = find_project_file(project_dir)
     project = read_mapping(project_file)
@@ -41,11 +47,22 @@ def load_target(
             f"{place} has no target '{target_name}'.{did_you_mean(target_name, outputs)} "
             f"Pass --target with one of: {', '.join(outputs)}."
         )
+    return Profile(project_name, project_file.parent, place, outputs, target_name)
+
+
+def load_target(
+    project_dir: Path | None = None,
+    profiles_dir: Path | None = None,
+    profile_name: str | None = None,
+    target_name: str | None = None,
+) -> Target:
+    profile = load_profile(project_dir, profiles_dir, profile_name, target_name)
+    project_name, project_dir, place, outputs, target_name = profile
     place = f"{place}.outputs.{target_name}"
     settings = render(outputs[target_name], place)
     if not isinstance(settings, dict):
         raise InputError(f"{place} has no connection settings. Add `type` and the adapter's keys under it.")
-    return Target(project_name, project_file.parent, target_name, place, settings)
+    return Target(project_name, project_dir, target_name, place, settings)
 
 
 def _dbt_variable(name: str) -> str | None:

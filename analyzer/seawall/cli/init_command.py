@@ -1,0 +1,175 @@
+"""`seawall init`"""
+
+import difflib
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from seawall.cli import options
+from seawall.cli.contract_options import Workspace, open_workspace
+from seawall.cli.output import emit, printable, tell
+from seawall.cli.phrases import counted
+from seawall.cli.sync_command import sync_workspace
+from seawall.core.errors import InputError
+from seawall.core.files import shown_path
+from seawall.core.problems import raise_errors
+
+if TYPE_CHECKING:
+    from seawall.onboarding.init.plan import Plan
+
+_REGISTRY_FOLDER = "registry"
+
+
+def init(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print a diff, and write nothing.")] = False,
+    targets: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="The dbt targets that record and pause. By default those named like production.",
+        ),
+    ] = None,
+    git: Annotated[
+        str | None, typer.Option(metavar="URL", help="List the package by this git URL, and copy nothing.")
+    ] = None,
+    revision: Annotated[str | None, typer.Option(metavar="REF", help="The tag or commit for --git.")] = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Set up Seawall in an existing dbt project.
+
+    Adds the package, the gate and seawall_targets, and drafts a registry entry for each source. Your
+    comments and hooks are kept. Run it again to draft the sources that are new.
+
+    Example: seawall init --dry-run
+    """
+    from seawall.onboarding.init.hooks import add_gate, warn_of_early_check
+    from seawall.onboarding.init.package import add_package
+    from seawall.onboarding.init.plan import Plan
+    from seawall.onboarding.init.registry_draft import draft_registry
+    from seawall.onboarding.init.targets import set_targets
+    from seawall.warehouse.profiles import load_profile
+
+    asked = None if targets is None else list(dict.fromkeys(targets.replace(",", " ").split()))
+    if asked == []:
+        raise InputError("--targets is empty. Write it like --targets prod,prod_eu.")
+    if revision and not git:
+        raise InputError("--revision belongs to a git URL. Pass --git URL too.")
+    workspace = open_workspace(project_dir, None, needs_dbt=True).checked()
+    project = workspace.project
+    assert project is not None
+    if project.settings.get("name") == "seawall":
+        raise InputError(
+            f"{project.root} is the project `seawall`, which is the package's own name. "
+            "Run this in your dbt project, or pass its folder as --project-dir."
+        )
+
+    plan = Plan()
+    add_package(plan, project, git, revision)
+    add_gate(plan, project, "models")
+    add_gate(plan, project, "snapshots")
+    next_target = set_targets(
+        plan, project, lambda: load_profile(project.root, profiles_dir, profile, target), asked
+    )
+    warn_of_early_check(plan, project)
+    drafts = draft_registry(plan, project, workspace.contracts_dir / _REGISTRY_FOLDER, workspace.sources)
+    _sync(plan, _with_drafts(workspace, drafts))
+    if not workspace.sources:
+        plan.warnings.append("this project declares no dbt sources, so there is nothing to watch yet.")
+
+    if dry_run:
+        lines = [*_diff(plan)] or ["Seawall is already set up. Nothing would change."]
+    else:
+        plan.apply()
+        flags = options.ProjectFlags(project_dir, profiles_dir, profile, next_target or target)
+        lines = [*_summary(plan), *_next_steps(plan, workspace, flags, has_drafts=bool(drafts))]
+    emit("".join(printable(line) + "\n" for line in lines))
+    for message in [*(plan.notes if dry_run else []), *(f"Warning: {text}" for text in plan.warnings)]:
+        tell(message)
+
+
+def _with_drafts(workspace: Workspace, drafts: dict[Path, str]) -> Workspace:
+    """As it will load once the drafts are written."""
+    from seawall.contracts.binding import bind
+    from seawall.contracts.loading import Loaded
+
+    loaded = Loaded(dbt_sources=workspace.loaded.dbt_sources)
+    for path, text in drafts.items():
+        loaded.add_text(text, shown_path(path))
+    loaded.definitions += [d for d in workspace.loaded.definitions if d.place.path not in loaded.files]
+    # The order in which a folder is read.
+    loaded.definitions.sort(key=lambda d: (Path(d.place.path).absolute().parent.parts, d.place.path))
+    sources = bind(loaded.definitions, loaded.dbt_sources, loaded.problems)
+    raise_errors(loaded.problems)
+    return replace(workspace, loaded=loaded, sources=sources)
+
+
+def _sync(plan: "Plan", workspace: Workspace) -> None:
+    """`seawall sync`, but written together with the rest."""
+    from seawall.contracts.compiling import compile_sources, compiled_path
+
+    assert workspace.project is not None
+    is_current, _ = sync_workspace(workspace, check=True)
+    if not is_current:
+        text = compile_sources(workspace.sources.values(), workspace.project.root)
+        plan.write(compiled_path(workspace.project), text, "compiles contracts/ for dbt")
+
+
+def _package_lines(plan: "Plan") -> Iterator[tuple[str, str]]:
+    if plan.copy_package_to:
+        yield f"{shown_path(plan.copy_package_to)}/", "a copy of the dbt package, to commit"
+    if plan.link:
+        yield shown_path(plan.link[0]), "installs it, as `dbt deps` would"
+
+
+def _diff(plan: "Plan") -> Iterator[str]:
+    yield from (f"# {name}: {summary}" for name, summary in _package_lines(plan))
+    for path, change in plan.changes.items():
+        name = shown_path(path)
+        before, after = (text.splitlines() for text in (change.before.text, change.after))
+        yield from difflib.unified_diff(
+            before, after, name if path.exists() else "/dev/null", name, lineterm=""
+        )
+
+
+def _summary(plan: "Plan") -> Iterator[str]:
+    if plan.is_empty:
+        yield "Seawall is already set up. Nothing changed."
+        return
+    rows = [
+        *_package_lines(plan),
+        *((shown_path(p), ", ".join(c.summaries)) for p, c in plan.changes.items()),
+    ]
+    width = max(len(name) for name, _ in rows)
+    yield "Wrote"
+    yield from (f"  {name:{width}}  {summary}" for name, summary in rows)
+    if plan.notes:
+        yield from ["", *plan.notes]
+
+
+def _next_steps(
+    plan: "Plan", workspace: Workspace, flags: options.ProjectFlags, *, has_drafts: bool
+) -> Iterator[str]:
+    def dbt(verb: str, reaching: options.ProjectFlags) -> str:
+        return shlex.join(["dbt", *shlex.split(reaching.command(verb))[1:]])
+
+    project_only = options.ProjectFlags(flags.project_dir)
+    steps = [(dbt("deps", project_only), "install the packages")] if plan.needs_deps else []
+    if has_drafts:
+        folder = shown_path(workspace.contracts_dir / _REGISTRY_FOLDER)
+        steps.append((project_only.command("sync"), f"once you have put tiers and owners in {folder}/"))
+    if not plan.is_empty:
+        if uncovered := sum(not source.contracts for source in workspace.sources.values()):
+            purpose = f"optional: draft contracts for {counted(uncovered, 'source')} from their data"
+            steps.append((flags.command("contract", "infer", "--all"), purpose))
+        steps.append((dbt("build", flags), "check the sources; the first run is the baseline"))
+        steps.append((flags.command("digest"), "see what needs attention"))
+    if steps:
+        width = max(len(command) for command, _ in steps)
+        yield from ["", "Next", *(f"  {command:{width}}  # {purpose}" for command, purpose in steps)]

@@ -1,0 +1,87 @@
+"""What depends on each source, read from the project's text: dbt's own graph takes a parse to get."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from seawall.contracts.dbt_project import DbtProject
+from seawall.core.errors import InputError
+from seawall.core.files import read_file
+from seawall.warehouse.yaml_files import read_mapping
+
+_NAME = r"""\s*(?:\w+\s*=\s*)?["']([^"']+)["']\s*"""
+_SOURCE_CALL = re.compile(rf"\bsource\s*\({_NAME},{_NAME}\)")
+_REF_CALL = re.compile(rf"""\bref\s*\((?:\s*["'][^"']+["']\s*,(?=\s*["']))?{_NAME}""")
+_JINJA_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
+_TIER_1_SHARE = 0.1
+_MANY_MODELS = 5
+
+_Node = tuple[str, str]
+
+
+class Dependents(NamedTuple):
+    exposures: list[str]
+    models: list[str]
+    """With snapshots, at any distance."""
+
+
+def find_dependents(project: DbtProject, source_ids: Iterable[str]) -> dict[str, Dependents]:
+    children: dict[_Node, set[_Node]] = defaultdict(set)
+    for part in (project, *project.packages()):
+        for node, text in _nodes(part):
+            for call in _SOURCE_CALL.findall(text):
+                children["source", ".".join(call)].add(node)
+            for name in _REF_CALL.findall(text):
+                children["model", name].add(node)
+
+    def downstream(source_id: str) -> Dependents:
+        seen: set[_Node] = set()
+        waiting = [("source", source_id)]
+        while waiting:
+            new = children[waiting.pop()] - seen
+            seen |= new
+            waiting += new
+        return Dependents(*(sorted(n for k, n in seen if k == kind) for kind in ("exposure", "model")))
+
+    return {source_id: downstream(source_id) for source_id in source_ids}
+
+
+def suggest_tiers(dependents: dict[str, Dependents]) -> dict[str, int]:
+    """Tier 1 pages someone, so it is suggested for a tenth of the sources at most, or for one."""
+    weights = {source_id: (len(d.exposures), len(d.models)) for source_id, d in dependents.items()}
+    heaviest = sorted(weights, key=weights.__getitem__, reverse=True)
+    candidates = set(heaviest[: max(1, int(len(weights) * _TIER_1_SHARE))])
+    return {
+        source_id: 1
+        if source_id in candidates and weight >= (0, _MANY_MODELS)
+        else 2
+        if weight > (0, 1)
+        else 3
+        for source_id, weight in weights.items()
+    }
+
+
+def _nodes(project: DbtProject) -> Iterator[tuple[_Node, str]]:
+    folders = [*project.folders("model-paths", "models"), *project.folders("snapshot-paths", "snapshots")]
+    for file in (file for folder in folders for file in folder.rglob("*")):
+        # A file that cannot be read only weakens a suggestion.
+        with suppress(InputError):
+            yield from _nodes_in(file)
+
+
+def _nodes_in(file: Path) -> Iterator[tuple[_Node, str]]:
+    if file.suffix in (".sql", ".py"):
+        yield ("model", file.stem), _JINJA_COMMENT.sub("", read_file(file).text)
+    elif file.suffix in (".yml", ".yaml") and re.search("exposures|snapshots", read_file(file).text):
+        document = read_mapping(file)
+        for section, kind, key in (
+            ("exposures", "exposure", "depends_on"),
+            ("snapshots", "model", "relation"),
+        ):
+            for item in items if isinstance(items := document.get(section), list) else []:
+                if isinstance(item, dict) and (calls := item.get(key)):
+                    text = " ".join(map(str, calls)) if isinstance(calls, list) else str(calls)
+                    yield (kind, str(item.get("name"))), text
