@@ -4,9 +4,7 @@ import gc
 import importlib
 from contextlib import suppress
 
-from dbt.artifacts.resources import ModelConfig, SeedConfig, SourceConfig, TestConfig
-from dbt.contracts.graph.unparsed import UnparsedModelUpdate, UnparsedSourceDefinition
-from dbt.contracts.project import PackageConfig, ProfileConfig, Project, ProjectFlags
+from tests.support.dbt_warm_up import warm_up
 
 MODULES = (
     "tests.support.dbt_process",
@@ -26,11 +24,7 @@ for module in MODULES:
     with suppress(ModuleNotFoundError):
         importlib.import_module(module)
 
-# dbt builds and caches a JSON schema for each class that it validates, a third of a short run.
-VALIDATED_FILES = (Project, ProjectFlags, PackageConfig, ProfileConfig)
-VALIDATED_NODES = (UnparsedModelUpdate, UnparsedSourceDefinition)
-for validated in (*VALIDATED_FILES, *VALIDATED_NODES, ModelConfig, SeedConfig, SourceConfig, TestConfig):
-    validated.json_schema()
+warm_up()
 
 # Keeps each fork's collector from walking, and so copying, all that was imported.
 gc.freeze()
