@@ -150,7 +150,7 @@ def _summary(plan: "Plan") -> Iterator[str]:
     yield "Wrote"
     yield from (f"  {name:{width}}  {summary}" for name, summary in rows)
     if plan.notes:
-        yield from ["", *plan.notes]
+        yield from ["", *"\n".join(plan.notes).split("\n")]
 
 
 def _next_steps(

@@ -73,13 +73,13 @@ def looks_like_production(name: str) -> bool:
 def _choose(plan: Plan, profile: Profile) -> list[str]:
     if targets := [name for name in profile.outputs if looks_like_production(name)]:
         plan.notes.append(
-            f"Seawall records and pauses on {', '.join(targets)}, going by the names in your profile. "
+            f"Seawall records and pauses on {', '.join(targets)}, going by the names in your profile.\n"
             "To change that: seawall init --targets a,b"
         )
         return targets
     plan.notes.append(
         f"Seawall records and pauses on {profile.target_name}, your default target, as none is named like "
-        "production. If your scheduler uses another: seawall init --targets NAME"
+        "production.\nIf your scheduler uses another: seawall init --targets NAME"
     )
     return [profile.target_name]
 
