@@ -22,6 +22,15 @@ COMMANDS = {
     "contract diff": "diff_command.diff",
     "contract new": "infer_command.new",
     "contract infer": "infer_command.infer",
+    "contract export": "export_command.export",
+    "contract bump": "bump_command.bump",
+    "contract review": "lifecycle_commands.review",
+    "contract publish": "lifecycle_commands.publish",
+    "contract deprecate": "lifecycle_commands.deprecate",
+    "contract retire": "lifecycle_commands.retire",
+    "contract draft": "lifecycle_commands.draft",
+    "contract list": "contract_list_commands.list_contracts",
+    "contract log": "contract_list_commands.log",
     "prune": "prune_command.prune",
 }
 """A name of two words belongs to one of the groups."""

@@ -1,0 +1,211 @@
+"""`seawall contract infer` and `seawall contract new`"""
+
+from dataclasses import replace
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from seawall.cli import options
+from seawall.cli.contract_options import (
+    ContractsOption,
+    UnusedProfilesDirOption,
+    UnusedTargetOption,
+    Workspace,
+    open_workspace,
+)
+from seawall.cli.output import emit, printable, tell
+from seawall.cli.phrases import counted, listed
+from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
+from seawall.core.files import shown_path, write_files
+from seawall.core.versions import version_numbers
+from seawall.warehouse.connect import connect
+from seawall.warehouse.profiles import NoProject, find_project_file, load_target
+
+if TYPE_CHECKING:
+    from seawall.contracts.binding import BoundSource
+    from seawall.core.definitions import Definition
+    from seawall.onboarding.destinations import Destination
+    from seawall.onboarding.inferring import Inferred
+
+
+class FileSpelling(str, Enum):
+    odcs = "odcs"
+    compact = "compact"
+    legacy = "legacy"
+
+
+ToOption = Annotated[FileSpelling, typer.Option("--to", case_sensitive=False, help="The spelling to write.")]
+OutOption = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="The folder to write to. By default contracts/.")
+]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace a contract that exists.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Print the YAML, and write nothing.")]
+
+
+def infer(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="SOURCE...", help="Source ids or table names.")
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every source that has no contract yet.")] = False,
+    to: ToOption = FileSpelling.odcs,
+    out: OutOption = None,
+    force: ForceOption = False,
+    dry_run: DryRunOption = False,
+    contracts: ContractsOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Write version 1.0.0 of what sources really deliver, from their live tables.
+
+    The warehouse does the profiling, and the values of personal columns stay there. No dbt run is needed.
+
+    Example: seawall contract infer --all
+    """
+    from seawall.contracts.writing import to_yaml
+    from seawall.onboarding.destinations import Destinations
+    from seawall.onboarding.inferring import infer_contracts
+    from seawall.onboarding.project_jinja import ProjectJinja
+    from seawall.onboarding.source_tables import SourceTable
+
+    if bool(names) == every:
+        raise InputError("Name one or more sources, or pass --all: seawall contract infer shop.orders")
+    now = options.now()
+    workspace = open_workspace(project_dir, contracts, needs_dbt=True).checked()
+    assert workspace.project is not None
+    if not workspace.sources:
+        raise InputError("This dbt project has no sources. Declare them under `sources:` in models/.")
+    chosen = [_find(workspace, name) for name in names] if names else list(workspace.sources.values())
+    # DuckDB's connection changes the current folder, so every path is settled before it opens.
+    files = Destinations(out or workspace.contracts_dir, workspace.contracts_dir, workspace.loaded)
+    plan = {name: files.of(workspace.sources[name]) for name in dict.fromkeys(s.source_id for s in chosen)}
+    if every:
+        kept = [name for name, file in plan.items() if file.existing and (file.obstacle or not force)]
+        plan = {name: file for name, file in plan.items() if name not in set(kept)}
+        if kept:
+            why = "whose contract cannot be replaced in place" if force else "with a contract already"
+            tell(f"Skipped {counted(len(kept), 'source')} {why}: {listed(kept)}.")
+    elif not dry_run:
+        for name, file in plan.items():
+            _refuse_to_overwrite(name, file, force)
+    paths = {name: (file.path.absolute(), shown_path(file.path)) for name, file in plan.items()}
+
+    texts: dict[str, str] = {}
+    failed = []
+    with connect(load_target(project_dir, profiles_dir, profile, target)) as warehouse:
+        jinja = ProjectJinja(workspace.project, warehouse)
+        tables = [SourceTable(workspace.sources[name], jinja) for name in plan]
+        tables = [table for table in tables if names or table.is_enabled]
+        tell(f"Profiling {counted(len(tables), 'source')} on target '{warehouse.target.name}'.")
+        for number, result in enumerate(infer_contracts(warehouse, tables, now), 1):
+            name = result.source_id
+            tell(f"[{number}/{len(tables)}] {printable(name)}: {_outcome(result)}")
+            for warning in result.warnings:
+                tell(f"  Warning: {printable(warning)}.")
+            if result.contract is None:
+                failed.append(name)
+                continue
+            texts[name] = to_yaml([_in_place_of(plan[name].existing, result.contract)], to.value)
+            if not dry_run:
+                write_files({paths[name][0]: texts[name]})
+
+    if dry_run:
+        emit("".join(f"---\n# {printable(paths[name][1])}\n{text}" for name, text in texts.items()))
+    elif texts:
+        emit("".join(f"Wrote {printable(paths[name][1])}\n" for name in texts))
+        tell(f"Review {'them' if len(texts) > 1 else 'it'}, then run `seawall sync` and `dbt build`.")
+    if failed:
+        raise CouldNotCheck(f"No contract for {listed(failed)}. The reasons are above.")
+
+
+def new(
+    name: Annotated[str, typer.Argument(metavar="SOURCE", help="A source id or a table's name.")],
+    to: ToOption = FileSpelling.odcs,
+    out: OutOption = None,
+    force: ForceOption = False,
+    dry_run: DryRunOption = False,
+    contracts: ContractsOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: UnusedProfilesDirOption = None,
+    target: UnusedTargetOption = None,
+) -> None:
+    """Write a commented draft contract to fill in. It needs no warehouse.
+
+    Example: seawall contract new shop.orders --to compact
+    """
+    from seawall.contracts.binding import BoundSource
+    from seawall.contracts.loading import Loaded
+    from seawall.onboarding.destinations import Destinations
+    from seawall.onboarding.template import contract_template
+
+    if not name.strip() or printable(name) != name:
+        raise InputError("SOURCE is empty or has control characters. Give an id such as shop.orders.")
+    folder = contracts or Path("contracts")
+    if project_dir or folder.exists() or _is_in_dbt_project():
+        workspace = open_workspace(project_dir, contracts).checked()
+    else:
+        workspace = Workspace(None, folder, Loaded(), {})
+    source = _find(workspace, name) if workspace.project else workspace.sources.get(name, BoundSource(name))
+    file = Destinations(out or workspace.contracts_dir, workspace.contracts_dir, workspace.loaded).of(source)
+    if dry_run:
+        emit(contract_template(source.source_id, to.value))
+        return
+    _refuse_to_overwrite(source.source_id, file, force)
+    write_files({file.path: contract_template(source.source_id, to.value, _own_registry(file.existing))})
+    emit(f"Wrote {printable(shown_path(file.path))}\n")
+    tell("Fill it in, then run `seawall contract lint`.")
+
+
+def _is_in_dbt_project() -> bool:
+    try:
+        return bool(find_project_file(None))
+    except NoProject:
+        return False
+
+
+def _find(workspace: Workspace, name: str) -> "BoundSource":
+    from seawall.contracts.binding import find_source
+
+    if not any(f".{known.lower()}".endswith(f".{name.lower()}") for known in workspace.sources):
+        fix = did_you_mean(name, workspace.sources) or " Declare it in dbt, or in an entry with `relation:`."
+        raise InputError(f"There is no source '{name}'.{fix}")
+    return find_source(workspace.sources, name)
+
+
+def _refuse_to_overwrite(source_id: str, file: "Destination", force: bool) -> None:
+    if file.existing is None or (force and not file.obstacle):
+        return
+    fix = "Pass --force to replace it, or --dry-run to compare."
+    if file.obstacle:
+        fix = (
+            f"It cannot be replaced, as {file.obstacle}. Remove it first, or pass --out with another folder."
+        )
+    version = file.existing.contract_version
+    raise InputError(f"{shown_path(file.path)} already has contract {version} of {source_id}. {fix}")
+
+
+def _own_registry(existing: "Definition | None") -> dict[str, object]:
+    """A replaced file may be the only place that gives the source its owner, tier or relation."""
+    written = existing.registry.keys() - existing.implied_keys if existing else ()
+    return {name: existing.registry[name] for name in written if existing}
+
+
+def _in_place_of(existing: "Definition | None", contract: "Definition") -> "Definition":
+    if existing is None:
+        return contract
+    old = existing.contract_version or ""
+    if version_numbers(old) > version_numbers(contract.contract_version or ""):
+        tell(f"  Warning: this replaces version {old}. If dbt has seen it, raise the new file's.")
+    return replace(contract, registry=_own_registry(existing), sensitivity=existing.sensitivity)
+
+
+def _outcome(result: "Inferred") -> str:
+    if result.contract is None:
+        return f"could not be read: {printable(result.failure or '').rstrip('.')}."
+    fields, gates = result.contract.fields, result.contract.quality_gates
+    counts = [counted(result.rows, "row"), counted(len(fields), "column"), counted(len(gates), "gate")]
+    personal = [field.name for field in fields if field.sensitivity]
+    return ", ".join(counts) + (f"; values left out of {printable(listed(personal))}" if personal else "")

@@ -1,0 +1,122 @@
+"""Profiles a relation inside the warehouse.
+
+The first statement only counts. Values are asked for afterwards, and only of the columns that it cleared.
+"""
+
+import math
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import unquote
+
+from seawall.core.definitions import Scalar
+from seawall.core.schemas import LiveTable
+from seawall.onboarding.aggregates import Aggregator, Primitives, count_where, finite
+from seawall.onboarding.column_names import is_about_time, is_identifier
+from seawall.onboarding.load_history import UNIX_EPOCH, choose_load_time, read_history
+from seawall.onboarding.profile import ColumnProfile, Kind, TableProfile, kind_of
+from seawall.onboarding.text_patterns import DATES, EPOCHS, FORMATS, PERSONAL
+from seawall.warehouse.base import QueryFailed, Warehouse, quote
+
+MAX_SET_SIZE = 20
+_MAX_VALUE_LENGTH = 64
+
+
+def profile_table(
+    warehouse: Warehouse,
+    table: LiveTable,
+    now: datetime,
+    *,
+    personal: Collection[str] = (),
+    loaded_at: str | None = None,
+) -> TableProfile:
+    """`personal` and `loaded_at` name columns as the catalog does. Raises `QueryFailed`."""
+    aggregator = Aggregator(warehouse, table.relation)
+    sql = aggregator.sql
+    kinds = {column.name: kind_of(column.data_type, warehouse.dialect) for column in table.columns}
+    counted = aggregator.whole({name: _counts(quote(name), kind, sql) for name, kind in kinds.items()})
+    if kinds and not counted.columns:
+        raise QueryFailed(next(iter(aggregator.failures.values())))
+    columns = {name: _from_counts(name, counts, name in personal) for name, counts in counted.columns.items()}
+
+    wanted = {
+        name: _values(name, kinds[name], column, counted.columns[name].get("longest") or 0, sql)
+        for name, column in columns.items()
+        if column.filled and not column.is_personal
+    }
+    if wanted := {name: measures for name, measures in wanted.items() if measures}:
+        for name, found in aggregator.whole(wanted).columns.items():
+            columns[name] = _with_values(columns[name], kinds[name], found)
+
+    load_time = choose_load_time(kinds, columns, counted.rows, loaded_at)
+    history = read_history(aggregator, load_time, kinds, columns, now, loaded_at) if load_time else None
+    return TableProfile(counted.rows, columns, history, aggregator.failures)
+
+
+def _counts(column: str, kind: Kind, sql: Primitives) -> dict[str, str]:
+    text = f"cast({column} as varchar)"
+    counts = {"filled": f"count({column})"}
+    if kind in ("text", "label", "integer"):
+        counts["distinct"] = f"count(distinct {column})"
+    if kind in ("text", "label", "json"):
+        counts["personal"] = count_where(sql.matches.format(text, PERSONAL))
+    if kind == "integer":
+        counts["personal"] = count_where(f"cast({column} as double precision) between 4e15 and 7e15")  # cards
+    if kind in ("text", "label"):
+        counts["longest"] = f"max(length({text}))"
+    if kind == "text":
+        counts |= {name: count_where(sql.matches.format(text, pattern)) for name, pattern in FORMATS.items()}
+    return counts
+
+
+def _from_counts(name: str, counts: dict[str, Any], is_marked: bool) -> ColumnProfile:
+    formats = {form: int(counts[form]) for form in FORMATS if form in counts}
+    if formats:
+        is_time = is_about_time(name) or any(formats[form] for form in DATES)
+        epochs = {form: formats.pop(form) for form in EPOCHS}
+        if is_time:
+            formats |= epochs | {"integer": formats["integer"] - sum(epochs.values())}
+        formats["text"] = int(counts["filled"]) - sum(formats.values())
+    return ColumnProfile(
+        rows=counts["rows"],
+        filled=int(counts["filled"]),
+        distinct=int(counts["distinct"]) if "distinct" in counts else None,
+        is_personal=is_marked or bool(counts.get("personal")),
+        formats={form: count for form, count in formats.items() if count},
+    )
+
+
+def _values(name: str, kind: Kind, profile: ColumnProfile, longest: int, sql: Primitives) -> dict[str, str]:
+    column, measures = quote(name), {}
+    if kind in ("integer", "decimal", "date", "timestamp"):
+        number = finite(sql.epoch.format(column) if kind in ("date", "timestamp") else column)
+        measures = {"min": f"min({number})", "max": f"max({number})"}
+    # Values that do not repeat are records, not categories.
+    is_small_set = profile.distinct and profile.distinct <= min(MAX_SET_SIZE, profile.filled / 2)
+    if is_small_set and longest <= _MAX_VALUE_LENGTH and not is_identifier(name):
+        text = f"cast({column} as varchar)"
+        measures["values"] = sql.joined.format(f"replace(replace({text}, '%', '%25'), ',', '%2C')")
+    return measures
+
+
+def _with_values(profile: ColumnProfile, kind: Kind, found: dict[str, Any]) -> ColumnProfile:
+    values: tuple[Scalar, ...] | None = None
+    if found.get("values") is not None:
+        texts = [unquote(text) for text in found["values"].split(",")]
+        values = tuple(sorted(map(int, texts))) if kind == "integer" else tuple(sorted(texts))
+    return replace(
+        profile, values=values, min=_bound(found.get("min"), kind), max=_bound(found.get("max"), kind)
+    )
+
+
+def _bound(value: Any, kind: Kind) -> Scalar:
+    if value is None or not math.isfinite(float(value)):
+        return None
+    if kind in ("integer", "decimal"):
+        return int(value) if kind == "integer" else float(value)
+    try:
+        moment = UNIX_EPOCH + timedelta(seconds=float(value))
+    except OverflowError:
+        return None
+    return moment.date().isoformat() if kind == "date" else moment.isoformat(timespec="seconds") + "Z"
