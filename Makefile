@@ -17,10 +17,10 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench replay dev fakesnow dbt-next peers pins clean
+.PHONY: help demo test lint format bench bench-contracts replay dev fakesnow dbt-next peers pins clean
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-9s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
 
 demo: .venv/.base ## Play a week of schema drift through real dbt runs
 	$(BIN)/seawall demo $(ARGS)
@@ -42,6 +42,9 @@ format: dev ## Format the Python and the SQL
 
 bench: dev ## Measure CPU and memory at 50, 500 and 5,000 sources
 	$(BIN)/python -m benchmarks.workload_a $(ARGS)
+
+bench-contracts: dev ## Measure lint and sync of contract files
+	$(BIN)/python -m benchmarks.contract_files $(ARGS)
 
 replay: dev ## Score detection on the schema histories of six applications
 	$(BIN)/python -m benchmarks.replay_histories $(ARGS)

@@ -1,6 +1,7 @@
 """`seawall contract lint`"""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -28,6 +29,7 @@ from seawall.core.files import read_file
 from seawall.core.problems import Problem, UnreadableFile
 
 _EXCERPT_WIDTH = 110
+_MAY_BE_SECRET = re.compile(r"://|(password|secret|token|api_?key)[\"']?\s*[:=]", re.IGNORECASE)
 
 
 class Finding(NamedTuple):
@@ -111,8 +113,7 @@ def _as_a_compiler(problem: Problem) -> Iterator[str]:
     place = problem.place
     yield f"{place}: {problem.severity}[{problem.code}]: {problem.message}"
     lines = _lines_of(place.path)
-    # A line with an address may hold a webhook's secret.
-    if 0 < place.line <= len(lines) and "://" not in (line := lines[place.line - 1]):
+    if 0 < place.line <= len(lines) and not _MAY_BE_SECRET.search(line := lines[place.line - 1]):
         column = max(place.column - 1, 0)
         start = 0 if column < _EXCERPT_WIDTH - 30 else column - 30
         excerpt = line[start : start + _EXCERPT_WIDTH].replace("\t", " ")

@@ -11,7 +11,7 @@ from seawall.core.versions import BUMPS, Bump
 __all__ = ["Difference", "bump_for", "differences", "needed_bump"]
 
 _DOCUMENTATION = (
-    *("description", "domain", "tags", "sensitivity", "retention", "usage", "limitations", "provenance"),
+    *("description", "domain", "tags", "sensitivity", "usage", "limitations", "provenance"),
     *("business_rules", "examples", "odcs"),
 )
 
@@ -24,6 +24,13 @@ def differences(old: Definition, new: Definition) -> list[Difference]:
         code = "fields-opened" if new.additional_fields else "fields-closed"
         text = transition("additional_fields", old.additional_fields, new.additional_fields)
         found.append(difference(code, "additional_fields", text, new.place_of("additional_fields")))
+    if (old.load_time_column and fields.new_path(old.load_time_column)) != (
+        new.load_time_column and new.load_time_column.lower()
+    ):
+        text = transition("load_time_column", old.load_time_column, new.load_time_column)
+        found.append(
+            difference("guarantee-changed", "load_time_column", text, new.place_of("load_time_column"))
+        )
     return [
         *found,
         *guarantee_differences(old, new),

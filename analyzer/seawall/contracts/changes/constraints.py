@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from seawall.contracts.changes.kinds import Difference, difference, shown, transition
+from seawall.contracts.changes.types import type_change
 from seawall.contracts.scalars import order, value_key
 from seawall.core.definitions import Field
+from seawall.core.problems import Place
 
 # Each limit's keys, and which way it moves to allow less.
 _LIMITS = (
@@ -33,6 +35,37 @@ def constraint_differences(path: str, old: Field, new: Field) -> Iterator[Differ
         code = _code(1 if old.pattern is None else -1 if new.pattern is None else None)
         text = f"{path}: {transition('pattern', old.pattern, new.pattern)}"
         yield difference(code, path, text, new.place_of("pattern"))
+
+
+def odcs_differences(path: str, old: Any, new: Any, place: Place) -> Iterator[Difference]:
+    """The constraints that only ODCS has, such as `multipleOf`, and what it says of a list's items."""
+    olds, news = (_mapping(_mapping(element).get("logicalTypeOptions")) for element in (old, new))
+    for name in olds | news:
+        before, after = (
+            options.get(name) if options.get(name) is not False else None for options in (olds, news)
+        )
+        if before is None or after is None:
+            movement: int | None = (after is not None) - (before is not None)
+        elif (movement := order(after, before)) and name.lower().removeprefix("exclusive")[:3] in (
+            "min",
+            "max",
+        ):
+            movement *= 1 if "min" in name.lower() else -1
+        elif movement:
+            movement = None
+        if movement != 0:
+            yield difference(_code(movement), path, f"{path}: {transition(name, before, after)}", place)
+    old_items, new_items = (_mapping(_mapping(element).get("items")) for element in (old, new))
+    if old_items and new_items:
+        key = "physicalType" if "physicalType" in old_items and "physicalType" in new_items else "logicalType"
+        before, after = old_items.get(key), new_items.get(key)
+        if before and after and (code := type_change(str(before), str(after))):
+            yield difference(code, f"{path}[]", f"{path}[]: {transition('type', before, after)}", place)
+        yield from odcs_differences(f"{path}[]", old_items, new_items, place)
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def _code(tightening: int | None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from seawall.contracts.changes.constraints import constraint_differences
+from seawall.contracts.changes.constraints import constraint_differences, odcs_differences
 from seawall.contracts.changes.kinds import BACKWARD, FORWARD, Difference, difference, shown, transition
 from seawall.contracts.changes.types import NO_DIALECT, type_change
 from seawall.core.definitions import Definition, Field
@@ -134,7 +134,9 @@ def _field_differences(path: str, old: Field, new: Field) -> Iterator[Difference
         )
         yield difference(code, path, f"{path} {text}", new.place_of("unique"))
     yield from constraint_differences(path, old, new)
-    if edited := [name for name in _DOCUMENTATION if getattr(old, name) != getattr(new, name)]:
+    yield from (in_odcs := list(odcs_differences(path, old.odcs, new.odcs, new.place)))
+    edited = [name for name in _DOCUMENTATION if getattr(old, name) != getattr(new, name)]
+    if edited := [name for name in edited if name != "odcs" or not (in_odcs or old.type != new.type)]:
         yield difference("documentation", path, f"{path}: {shown(edited)} edited", new.place_of(edited[0]))
 
 

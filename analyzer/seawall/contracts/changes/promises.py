@@ -17,16 +17,30 @@ _GATE_SETTINGS = (
     *("mode", "layer", "threshold", "warn_threshold", "block_threshold"),
     *("min", "max", "values", "pattern", "query", "odcs"),
 )
+_ODCS_WORDING = (
+    "id",
+    "name",
+    "description",
+    "businessImpact",
+    "dimension",
+    "tags",
+    "authoritativeDefinitions",
+)
 _VALUE_CHECKS = ("accepted_values", "range", "length", "pattern")
 
 
 def guarantee_differences(old: Definition, new: Definition) -> Iterator[Difference]:
-    olds, news = ({name.lower(): value for name, value in d.guarantees.items()} for d in (old, new))
+    olds, news = (
+        {"retention": d.retention} | {name.lower(): value for name, value in d.guarantees.items()}
+        for d in (old, new)
+    )
     for name in olds | news:
         before, after = olds.get(name), news.get(name)
         if before != after and (code := _guarantee_change(name, before, after)):
             text = transition(f"guarantee {name}", before, after)
-            yield difference(code, f"guarantees.{name}", text, new.place_of("guarantees"))
+            yield difference(
+                code, f"guarantees.{name}", text, new.places.get(name) or new.place_of("guarantees")
+            )
 
 
 def _guarantee_change(name: str, before: Any, after: Any) -> str | None:
@@ -91,8 +105,11 @@ def gate_differences(
 
 
 def _gate_changes(old: Gate, new: Gate) -> Iterator[Difference]:
+    is_reworded = (old.name.lower(), old.description) != (new.name.lower(), new.description)
+    is_reworded |= any(old.odcs.get(name) != new.odcs.get(name) for name in _ODCS_WORDING)
+    old, new = _with_odcs_read(old), _with_odcs_read(new)
     settings = [name for name in _GATE_SETTINGS if getattr(old, name) != getattr(new, name)]
-    if new.check in _VALUE_CHECKS:
+    if new.check in _VALUE_CHECKS or "values" in settings:
         for found in constraint_differences(f"gate {new.name}", _as_field(old), _as_field(new)):
             yield found._replace(path=_path(new))
         settings = [name for name in settings if name not in ("min", "max", "values", "pattern")]
@@ -103,10 +120,22 @@ def _gate_changes(old: Gate, new: Gate) -> Iterator[Difference]:
             text = "its rule edited" if name in ("query", "odcs") else transition(name, before, after)
             code = "gate-loosened" if is_looser else "gate-changed"
             yield difference(code, _path(new), f"gate {new.name}: {text}", new.place_of(name))
-    if (old.name.lower(), old.description) != (new.name.lower(), new.description):
+    if is_reworded:
         yield difference(
             "documentation", _path(new), f"gate {new.name}: name or description edited", new.place
         )
+
+
+def _with_odcs_read(gate: Gate) -> Gate:
+    """An ODCS rule without its wording, and with its list of valid values as the gate's."""
+    rule = {name: value for name, value in gate.odcs.items() if name not in _ODCS_WORDING}
+    arguments = dict(rule["arguments"]) if isinstance(rule.get("arguments"), dict) else {}
+    values = rule.pop("validValues", None) or arguments.pop("validValues", None)
+    return replace(
+        gate,
+        odcs=rule | {"arguments": arguments},
+        values=tuple(values) if isinstance(values, list) else gate.values,
+    )
 
 
 def _is_looser(setting: str, before: Any, after: Any) -> bool:

@@ -79,7 +79,7 @@ def _unknown_fields(
     by_name = {path.lower(): field for path, field in fields.items()}
 
     def unknown(subject: str, names: Iterable[str], at: Definition | Gate, key: str) -> Iterator[Problem]:
-        for name in names:
+        for name in (name.replace("[]", "") if name.lower() not in by_name else name for name in names):
             if name.lower() not in by_name and not _may_be_inside(name.lower(), by_name):
                 guess = did_you_mean(name, fields).strip() if len(fields) <= _SUGGESTED_AMONG else ""
                 message = f"{subject} names '{name}', which is no field"
@@ -88,6 +88,9 @@ def _unknown_fields(
                 )
 
     yield from unknown("the primary key", contract.primary_key, contract, "primary_key")
+    yield from unknown(
+        "load_time_column", filter(None, [contract.load_time_column]), contract, "load_time_column"
+    )
     for gate in contract.quality_gates:
         for problem in unknown(f"gate {gate.name}", gate.columns, gate, "columns"):
             # A curated gate may measure a column that only the destination has.
