@@ -1,6 +1,7 @@
 """Definitions as YAML, in any spelling."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 from seawall.contracts.compact import to_compact
@@ -22,6 +23,30 @@ def to_yaml(definitions: Iterable[Definition], spelling: Spelling = "odcs") -> s
         return dump_documents([to_dbt(definitions)])
     documents = (_with_short_lines(to_compact(definition)) for definition in definitions)
     return dump_documents(map(_to_legacy, documents) if spelling == "legacy" else documents)
+
+
+def with_entries(definitions: Iterable[Definition]) -> list[Definition]:
+    """Each source's registry entries folded into its contracts, or into one entry if it has none."""
+    by_source: dict[str, list[Definition]] = {}
+    for definition in definitions:
+        by_source.setdefault(definition.source, []).append(definition)
+    folded = []
+    for group in by_source.values():
+        entries = [definition for definition in group if not definition.is_contract]
+        for definition in [d for d in group if d.is_contract] or [entries.pop(0)]:
+            for entry in entries:
+                definition = _with_entry(definition, entry)
+            folded.append(definition)
+    return folded
+
+
+def _with_entry(definition: Definition, entry: Definition) -> Definition:
+    unsaid = to_compact(entry).keys() - to_compact(definition).keys()
+    filled = {key.name: getattr(entry, key.name) for key in fields(entry) if key.name in unsaid}
+    implied = definition.implied_keys - entry.registry.keys()
+    return replace(
+        definition, registry={**definition.registry, **entry.registry}, implied_keys=implied, **filled
+    )
 
 
 def losses(definitions: Sequence[Definition], spelling: Spelling, text: str) -> Iterator[str]:

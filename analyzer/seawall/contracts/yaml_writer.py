@@ -23,9 +23,9 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def choose_scalar_style(self) -> str:
-        style: str = super().choose_scalar_style()  # type: ignore[no-untyped-call]
+        style: str = super().choose_scalar_style()
         # Single quotes spare a pattern's backslashes from being doubled.
-        return '"' if style == "'" and not re.search(r'["\\]', self.event.value) else style
+        return '"' if style == "'" and not re.search(r'["\\]', getattr(self.event, "value", "")) else style
 
 
 def _text(dumper: _Dumper, text: str) -> yaml.Node:

@@ -6,7 +6,7 @@ from typing import Any
 
 from seawall.contracts.compact import keys_of, read_record, registry_keys
 from seawall.contracts.yaml_reader import YamlMap
-from seawall.core.definitions import Definition, Written
+from seawall.core.definitions import Definition
 from seawall.core.problems import Problem
 
 # ODCS has a place for these, so a custom property of such a name is another tool's.
@@ -16,15 +16,15 @@ _NATIVE_KEYS = (
 )
 
 
-def read_custom(element: YamlMap, record_type: type[Written], problems: list[Problem]) -> YamlMap:
+def read_custom(element: YamlMap, record_type: type, problems: list[Problem]) -> YamlMap:
     """Takes Seawall's keys out of the element's custom properties, and leaves the others."""
     found, foreign = YamlMap(element.place), []
     for entry in element.pop("customProperties", ()):
-        name = _snake_case(entry.get("property", ""))
+        name = snake_case(entry.get("property", ""))
         keys = YamlMap(entry.place)
         if name == "seawall" and isinstance(entry.get("value"), YamlMap):
             for written_name in entry["value"]:
-                keys.take(entry["value"], written_name, _snake_case(written_name))
+                keys.take(entry["value"], written_name, snake_case(written_name))
         elif name == "seawall":
             fix = "Write keys under its value, such as {slo_tier: 1, owner: billing}."
             problems.append(Problem(entry.place, "bad-value", "the property seawall is not a mapping", fix))
@@ -50,7 +50,7 @@ def custom_entries(keys: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"property": name, "value": value} for name, value in entries.items()]
 
 
-def _is_ours(name: str, entry: YamlMap, record_type: type[Written], problems: list[Problem]) -> bool:
+def _is_ours(name: str, entry: YamlMap, record_type: type, problems: list[Problem]) -> bool:
     if entry.get("vendor", "seawall").lower() != "seawall" or entry.get("value") is None:
         return False
     if name not in _names(record_type):
@@ -91,5 +91,5 @@ def _misspelt(name: str, record_type: type) -> str | None:
     return next(iter(get_close_matches(name, candidates, n=1, cutoff=0.87)), None)
 
 
-def _snake_case(name: str) -> str:
+def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name.strip()).lower()

@@ -86,9 +86,10 @@ class PropertyReader:
         if (text := vocabulary.type_of(logical, physical, self.minor)) is None:
             return
         field.put("type", text, element.places["physicalType" if physical else "logicalType"])
-        if physical == text:
+        usual = vocabulary.logical_type_of(text, self.minor, "fields" in field)
+        if physical == text and vocabulary.needs_physical_type(text, logical or usual, self.minor):
             del element["physicalType"]
-        if logical and logical == vocabulary.logical_type_of(text, self.minor, "fields" in field):
+        if logical and logical == usual:
             del element["logicalType"]
 
     def _options(self, element: YamlMap, field: YamlMap) -> None:

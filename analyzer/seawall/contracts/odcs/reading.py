@@ -35,18 +35,23 @@ def _read_contract(document: YamlMap, problems: list[Problem]) -> list[Definitio
     objects = [element for element in contract.pop("schema", ()) if "name" in element]
     shared = _shared_keys(contract, problems)
     custom = read_custom(contract, Definition, problems)
+    if len(objects) > 1 and "source" in custom:
+        # It cannot name each of several objects, so it is another tool's.
+        entry = {"property": "source", "value": custom.pop("source")}
+        contract["customProperties"] = [*contract.get("customProperties", ()), entry]
     tables = {name for element in objects for name in _names(element)}
     definitions = []
     for element in objects or [YamlMap(contract.place)]:
         compact = YamlMap(element.place)
         compact.take_all(shared)
-        _add_guarantees(compact, contract, _names(element), tables)
         _add_object(compact, contract, element, problems)
+        levels = _service_levels(contract, _names(element), tables)
+        _add_guarantees(compact, contract, levels)
         own = YamlMap(element.place)
         own.take_all(custom)
         own.take_all(read_custom(element, Definition, problems))
         _add_custom(compact, own)
-        if rest := _rest(contract, element, compact, is_alone=len(objects) < 2):
+        if rest := _rest({**contract, "slaProperties": levels}, element, compact):
             compact.put("odcs", rest)
         if definition := read_compact(compact, problems, "odcs"):
             is_implied = "owner" in compact and "owner" not in own
@@ -83,19 +88,37 @@ def _shared_keys(contract: YamlMap, problems: list[Problem]) -> YamlMap:
     return shared
 
 
-def _add_guarantees(compact: YamlMap, contract: YamlMap, names: set[str], tables: set[str]) -> None:
-    guarantees: dict[str, Any] = {}
+def _service_levels(contract: YamlMap, names: set[str], tables: set[str]) -> list[YamlMap]:
+    """The entries about this object, then those that name none of the contract's objects."""
+    own, general = [], []
     for entry in contract.get("slaProperties", ()):
-        elements = entry.get("element", contract.get("slaDefaultElement", "")).lower().split(",")
-        named = {part for element in elements for part in element.strip().split(".")[:-1] or [element]}
-        if named & names or not named & tables:
-            name, value = vocabulary.guarantee_of(entry)
-            if name != "retention":
-                guarantees.setdefault(name, value)
-            elif "retention" not in compact:
-                compact.put("retention", value, entry.place)
+        named = vocabulary.tables_of(entry, contract)
+        if named & names:
+            own.append(entry)
+        elif not named & tables:
+            general.append(entry)
+    return own + general
+
+
+def _add_guarantees(compact: YamlMap, contract: YamlMap, entries: list[YamlMap]) -> None:
+    guarantees: dict[str, Any] = {}
+    for entry in entries:
+        name, value = vocabulary.guarantee_of(entry)
+        if name == "retention" and name not in compact:
+            compact.put(name, value, entry.place)
+        elif name != "retention" and name not in guarantees:
+            guarantees[name] = value
+            if name == "freshness":
+                _add_load_time(compact, entry.get("element", contract.get("slaDefaultElement", "")), entry)
     if guarantees:
         compact.put("guarantees", guarantees, contract.places["slaProperties"])
+
+
+def _add_load_time(compact: YamlMap, element: str, entry: YamlMap) -> None:
+    column = element.rpartition(".")[2].strip().lower()
+    for field in compact.get("fields", ()):
+        if column in (field["name"].lower(), field.get("odcs", {}).get("name", field["name"]).lower()):
+            compact.put("load_time_column", field["name"], entry.place)
 
 
 def _add_object(compact: YamlMap, contract: YamlMap, element: YamlMap, problems: list[Problem]) -> None:
@@ -130,13 +153,12 @@ def _add_custom(compact: YamlMap, custom: YamlMap) -> None:
             compact[name] = native | value
 
 
-def _rest(contract: YamlMap, element: YamlMap, compact: YamlMap, *, is_alone: bool) -> dict[str, Any]:
+def _rest(contract: dict[str, Any], element: YamlMap, compact: YamlMap) -> dict[str, Any]:
     source = str(compact.text("source"))
     usual: dict[str, Any] = {"apiVersion": vocabulary.DEFAULT_API_VERSION, "kind": "DataContract"}
-    if is_alone:
-        entries = map(vocabulary.guarantee_of, contract.get("slaProperties", ()))
-        usual["slaProperties"] = [vocabulary.sla_entry(*entry) for entry in dict(entries).items()]
-        usual |= {"id": source, "team": {"name": compact.get("owner")}}
+    promises = dict(map(vocabulary.guarantee_of, contract["slaProperties"]))
+    usual["slaProperties"] = [vocabulary.sla_entry(*promise) for promise in promises.items()]
+    usual |= {"id": vocabulary.contract_id(source), "team": {"name": compact.get("owner")}}
     rest: dict[str, Any] = {}
     if said := {name: value for name, value in contract.items() if usual.get(name) != value}:
         rest["contract"] = said

@@ -33,6 +33,11 @@ class Shape:
         self.definitions, self.nodes = definitions, list(nodes)
         self._rules: dict[tuple[str | None, ...], Rules] = {}
 
+    def add(self, node: Node) -> None:
+        # A node that is reached twice would double at each level of nesting.
+        if node not in self.nodes:
+            self.nodes.append(node)
+
     def rules(self, kind: str, *deciders: str | None) -> Rules:
         """For a value of a JSON type, with its values of the deciding keys."""
         if (rules := self._rules.get((kind, *deciders))) is None:
@@ -45,12 +50,12 @@ class Shape:
         if "type" in node:
             rules.types = node["type"] if isinstance(node["type"], list) else [node["type"]]
         self._add_keys(node, rules)
-        rules.required += node.get("required", ())
+        rules.required += [name for name in node.get("required", ()) if name not in rules.required]
         rules.is_closed |= False in (node.get("additionalProperties"), node.get("unevaluatedProperties"))
         rules.limits |= {name: node[name] for name in _LIMITS if name in node}
         if "items" in node:
             rules.items = rules.items or Shape(self.definitions)
-            rules.items.nodes.append(node["items"])
+            rules.items.add(node["items"])
         if "$ref" in node:
             self._add(self._target(node["$ref"]), rules, kind, deciders)
         for part in node.get("allOf", ()):
@@ -67,13 +72,13 @@ class Shape:
 
     def _add_keys(self, node: Node, rules: Rules) -> None:
         for name, part in node.get("properties", {}).items():
-            rules.keys.setdefault(name, Shape(self.definitions)).nodes.append(part)
+            rules.keys.setdefault(name, Shape(self.definitions)).add(part)
 
     def _add_choices(self, choices: list[Node], rules: Rules, kind: str, deciders: Node) -> None:
         readings = [Shape(self.definitions, choice).rules(kind) for choice in choices]
         if not any(reading.types for reading in readings):
             for choice in filter(lambda choice: "required" in choice, choices):
-                rules.one_of += choice["required"]
+                rules.one_of += [name for name in choice["required"] if name not in rules.one_of]
                 self._add_keys(choice, rules)
             return
         fitting = [choice for choice, reading in zip(choices, readings, strict=True) if kind in reading.types]

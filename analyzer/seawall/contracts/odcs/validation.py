@@ -12,7 +12,7 @@ from seawall.core.problems import Place, Problem
 
 API_VERSIONS = {"v3.0.0": 0, "v3.0.1": 0, "v3.0.2": 0, "v3.1.0": 1, "v3.2.0": 2}
 """Each with its minor number."""
-_KINDS = {
+_KINDS: dict[type, str] = {
     **{str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"},
     **{YamlMap: "object", YamlList: "array"},
 }
@@ -56,7 +56,7 @@ class _Checker:
         rules = shape.rules(kind)
         if rules.types and kind not in rules.types:
             converted = _converted(value, written, rules.types)
-            if converted is _INVALID:
+            if converted is _INVALID or _is_exclusive_flag(value, path):
                 return self._wrong_type(value, rules, path, place)
             value, rules = converted, shape.rules(_KINDS[type(converted)])
         if kind == "object" and rules.keys:
@@ -129,7 +129,7 @@ class _Checker:
 
     def _wrong_type(self, value: Any, rules: Rules, path: str, place: Place) -> Any:
         fix = f"Use {' or '.join(_WORDS[name] for name in rules.types)}."
-        if isinstance(value, bool) and path.endswith(("exclusiveMinimum", "exclusiveMaximum")):
+        if _is_exclusive_flag(value, path):
             fix = "Since ODCS 3.1 it is the bound itself: write that, or set apiVersion: v3.0.2."
         # The value is not repeated: under `servers` it could be a secret.
         found = "a mapping" if isinstance(value, dict) else _WORDS[_KINDS[type(value)]]
@@ -169,6 +169,10 @@ class _Checker:
             message = f"ODCS {self.version} lacks {what}, so other tools may refuse this contract"
             fix = f"Set apiVersion: v3.{since}.0."
             self.problems.append(Problem(place, "newer-odcs", message, fix, "warning"))
+
+
+def _is_exclusive_flag(value: Any, path: str) -> bool:
+    return isinstance(value, bool) and path.endswith(("exclusiveMinimum", "exclusiveMaximum"))
 
 
 def _is_blank(shape: Shape) -> bool:

@@ -65,6 +65,12 @@ def logical_type_of(type_text: str | None, minor: int, has_fields: bool) -> str 
     return "date" if logical in ("timestamp", "time") and minor == 0 else logical
 
 
+def needs_physical_type(type_text: str | None, logical: str | None, minor: int) -> bool:
+    """No warehouse knows Seawall's names for whole families, so those are never physical types."""
+    is_exact = type_text in ("date", "boolean") or type_of(logical, None, minor) != type_text
+    return is_exact and not (type_text or "any_").startswith("any_")
+
+
 def forbids_nulls(rule: Mapping[str, Any]) -> bool:
     return _allows_none(rule, ("nullvalues", "nullcheck", "notnull"))
 
@@ -92,10 +98,16 @@ def _allows_none(rule: Mapping[str, Any], metrics: tuple[str, ...]) -> bool:
 
 def guarantee_of(entry: Mapping[str, Any]) -> tuple[str, Any]:
     """The name and the value of one of `slaProperties`."""
-    name = entry.get("property", "")
+    name = str(entry.get("property", ""))
     name = {"latency": "freshness", "ly": "freshness", "re": "retention"}.get(name.lower(), name)
     name = name.lower() if name.lower() in ("freshness", "retention") else name
     return name, f"{entry.get('value')} {entry['unit']}" if "unit" in entry else entry.get("value")
+
+
+def tables_of(entry: Mapping[str, Any], contract: Mapping[str, Any]) -> set[str]:
+    """The names, in lower case, that could be those of the objects that a service level is about."""
+    elements = entry.get("element", contract.get("slaDefaultElement", "")).lower().split(",")
+    return {part for text in elements for part in text.strip().split(".")[:-1] or [text.strip()]}
 
 
 def sla_entry(name: str, value: Any) -> dict[str, Any]:
@@ -113,6 +125,11 @@ def owner_of(team: Any) -> str | None:
     present = [member for member in members if "username" in member and "dateOut" not in member]
     owners = [member for member in present if re.search("(?i)owner|^dpo$", member.get("role", ""))]
     return next((str(member["username"]) for member in owners or present), None)
+
+
+def contract_id(source: str) -> str:
+    """Never a bare table name, which stops being the source once the contract is bound."""
+    return source if "." in source else f"seawall.{source}"
 
 
 def table_name(source: str) -> str:

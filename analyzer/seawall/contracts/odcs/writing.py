@@ -10,14 +10,20 @@ from typing import Any
 from seawall.contracts.compact import to_compact
 from seawall.contracts.odcs import vocabulary
 from seawall.contracts.odcs.custom_properties import custom_entries
+from seawall.contracts.odcs.property_writing import (
+    Element,
+    PropertyWriter,
+    copied_mapping,
+    copied_mappings,
+    said,
+)
 from seawall.contracts.odcs.reading import read_odcs
 from seawall.contracts.odcs.validation import API_VERSIONS, conform
 from seawall.contracts.values import plain
 from seawall.contracts.yaml_reader import YamlList, YamlMap
-from seawall.core.definitions import Definition, Field, Gate, Written
+from seawall.core.definitions import Definition, Field, Written
 from seawall.core.errors import InputError
 
-Element = dict[str, Any]
 _FIRST_KEYS = ("apiVersion", "kind", "id", "name", "physicalName", "version", "status")
 _FIRST_KEYS_OF_PROPERTIES = ("logicalType", "physicalType", "description", "required", "unique")
 _LAST_KEYS = ("items", "properties", "schema", "quality", "slaProperties", "customProperties")
@@ -28,26 +34,43 @@ def to_odcs(definitions: Iterable[Definition]) -> list[Element]:
     contracts: dict[str, Element] = {}
     for index, definition in enumerate(definitions):
         contract = _Writer(definition).contract()
-        head = repr({**contract, "schema": None}) if "schema" in contract else str(index)
-        if contracts.setdefault(head, contract) is not contract:
-            contracts[head]["schema"] += contract["schema"]
+        shared = {name: value for name, value in contract.items() if name not in ("schema", "slaProperties")}
+        head = repr(shared)
+        if "schema" not in contract or not _can_join(contracts.get(head), contract):
+            contracts[str(index) if head in contracts else head] = contract
+            continue
+        joined = contracts[head]
+        joined["schema"] += contract["schema"]
+        levels = joined.get("slaProperties", [])
+        joined |= said(
+            slaProperties=levels + [e for e in contract.get("slaProperties", ()) if e not in levels]
+        )
     return [_in_order(contract) for contract in contracts.values()]
+
+
+def _can_join(first: Element | None, second: Element) -> bool:
+    """Not if one has a service level that would then hold for the other's objects too."""
+    if first is None or "schema" not in first:
+        return False
+    for one, other in ((first, second), (second, first)):
+        names = {item.get(key, "").lower() for item in one["schema"] for key in ("name", "physicalName")}
+        for entry in one.get("slaProperties", ()):
+            is_about_one = (names - {""}) & vocabulary.tables_of(entry, one)
+            if not is_about_one and entry not in other.get("slaProperties", ()):
+                return False
+    return True
 
 
 class _Writer:
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
-        self.rest = _mapping(definition.odcs.get("contract"))
+        self.rest = copied_mapping(definition.odcs.get("contract"))
         self.version = str(self.rest.get("apiVersion", vocabulary.DEFAULT_API_VERSION))
         if self.version not in API_VERSIONS:
             fix = f"Use one of {', '.join(API_VERSIONS)}."
             raise InputError(f"{definition.place_of('odcs')}: apiVersion is '{self.version}'. {fix}")
         self.minor = API_VERSIONS[self.version]
-        self.rules: dict[tuple[str, ...], list[Gate]] = {}
-        for gate in definition.quality_gates:
-            if gate.odcs and gate.check in ("odcs", "sql"):
-                self.rules.setdefault(gate.columns, []).append(gate)
-        self.written_rules: list[Gate] = []
+        self.properties = PropertyWriter(definition, self.minor)
 
     def contract(self) -> Element:
         definition = self.definition
@@ -58,7 +81,7 @@ class _Writer:
         keys = _differences(definition, read)
         if "owner" in definition.registry and "team" not in self.rest and not definition.implied_keys:
             keys["owner"] = definition.registry["owner"]
-        written = set(map(id, self.written_rules))
+        written = set(map(id, self.properties.written_rules))
         if gates := [to_compact(gate) for gate in definition.quality_gates if id(gate) not in written]:
             keys["quality_gates"] = gates
         if "guarantees" in keys:
@@ -66,7 +89,9 @@ class _Writer:
             keys["guarantees"] = {name: v for name, v in wanted if read.guarantees.get(name, ()) != v}
         _add_custom(element, {name: keys[name] for name in (*to_compact(definition), *keys) if name in keys})
         _complete_fields(element, definition.fields, read.fields)
-        for rule, gate, as_read in zip(_rules(element), self.written_rules, read.quality_gates, strict=False):
+        for rule, gate, as_read in zip(
+            _rules(element), self.properties.written_rules, read.quality_gates, strict=False
+        ):
             _add_custom(rule, _differences(gate, as_read))
         return contract if element is contract else contract | {"schema": [_in_order(element)]}
 
@@ -78,115 +103,51 @@ class _Writer:
             and (vocabulary.status_of(str(rest["status"])) or "published") == definition.status
         ):
             status = rest["status"]
-        head = {"apiVersion": self.version, "kind": "DataContract", "id": definition.source, **rest}
+        head = {
+            "apiVersion": self.version,
+            "kind": "DataContract",
+            "id": vocabulary.contract_id(definition.source),
+            **rest,
+        }
         head |= {"version": definition.contract_version or "0.0.0", "status": status}
-        description = _said(usage=definition.usage, limitations=definition.limitations)
-        head |= _said(domain=definition.domain, description=_mapping(rest.get("description")) | description)
+        description = said(usage=definition.usage, limitations=definition.limitations)
+        head |= said(
+            domain=definition.domain, description=copied_mapping(rest.get("description")) | description
+        )
         if "owner" in definition.registry and self.minor:
             head.setdefault("team", {"name": definition.registry["owner"]})
-        if "slaProperties" not in rest:
-            promises = {**definition.guarantees, **_said(retention=definition.retention)}.items()
-            simple = [(name, value) for name, value in promises if not isinstance(value, dict | list)]
-            head |= _said(slaProperties=[vocabulary.sla_entry(*promise) for promise in simple])
+        head.pop("slaProperties", None)
+        head |= said(slaProperties=self._service_levels())
         if definition.odcs.get("object", {}) is not None or definition.fields:
             head["schema"] = [self._object()]
         return head
 
+    def _service_levels(self) -> list[Element]:
+        """The entries that were read, as their guarantees are now, and then the new guarantees."""
+        promises = {**self.definition.guarantees, **said(retention=self.definition.retention)}
+        promises = {name: value for name, value in promises.items() if not isinstance(value, dict | list)}
+        entries, unsaid = [], dict(promises)
+        for entry in copied_mappings(self.rest.get("slaProperties")):
+            name, value = vocabulary.guarantee_of(entry)
+            if name in unsaid and str(unsaid.pop(name)) != str(value):
+                entry.pop("unit", None)
+                entry |= vocabulary.sla_entry(name, promises[name])
+            entries += [entry] if name in promises else []
+        return entries + [vocabulary.sla_entry(*promise) for promise in unsaid.items()]
+
     def _object(self) -> Element:
         definition = self.definition
-        purpose = str(_mapping(self.rest.get("description")).get("purpose")).strip()
+        purpose = str(copied_mapping(self.rest.get("description")).get("purpose")).strip()
         element = {
             "name": vocabulary.table_name(definition.source),
-            **_mapping(definition.odcs.get("object")),
+            **copied_mapping(definition.odcs.get("object")),
         }
-        return element | _said(
+        return element | said(
             description=None if definition.description == purpose else definition.description,
             tags=[tag for tag in definition.tags if tag not in self.rest.get("tags", ())],
-            quality=self._quality(),
-            properties=[self._property(field, "") for field in definition.fields],
+            quality=self.properties.quality(),
+            properties=[self.properties.element(field, "") for field in definition.fields],
         )
-
-    def _quality(self, *columns: str) -> list[Element]:
-        gates = self.rules.pop(columns, [])
-        self.written_rules += gates
-        return [
-            plain(gate.odcs)
-            | {
-                name: text
-                for name, text in _said(query=gate.query, description=gate.description).items()
-                if text != str(gate.odcs.get(name)).strip()
-            }
-            for gate in gates
-        ]
-
-    def _property(self, field: Field, prefix: str) -> Element:
-        path, key = prefix + field.name, self.definition.primary_key
-        element = _mapping(field.odcs)
-        element["physicalName" if "name" in element else "name"] = field.name
-        self._add_type(element, field)
-        is_key = not prefix and path in key
-        element |= _said(
-            description=field.description,
-            required=not field.nullable or None,
-            unique=field.unique or None,
-            primaryKey=is_key or None,
-            primaryKeyPosition=key.index(path) + 1 if is_key else None,
-            classification=field.sensitivity,
-            logicalTypeOptions=self._options(element, field),
-            examples=plain(field.examples),
-        )
-        rules = self._value_rules(element, field)
-        element |= _said(quality=rules + self._quality(path))
-        is_list = element.get("logicalType") == "array" or "items" in element
-        items = _mapping(element.get("items", {"logicalType": "object"} if field.fields else None))
-        items |= _said(quality=self._quality(f"{path}[]") if is_list else None)
-        members = _said(properties=[self._property(member, f"{path}.") for member in field.fields])
-        return element | (_said(items=items | members) if is_list else members)
-
-    def _add_type(self, element: Element, field: Field) -> None:
-        usual = vocabulary.logical_type_of(field.type, self.minor, bool(field.fields))
-        logical, physical = element.pop("logicalType", usual), element.pop("physicalType", None)
-        if vocabulary.type_of(logical, physical, self.minor) != field.type or field.type in (
-            "date",
-            "boolean",
-        ):
-            # No warehouse knows Seawall's names for whole families.
-            physical = None if (field.type or "").startswith("any_") else field.type
-        element |= _said(logicalType=logical, physicalType=physical)
-
-    def _options(self, element: Element, field: Field) -> Element:
-        options = _mapping(element.get("logicalTypeOptions"))
-        if "logicalType" not in element:
-            return options
-        values = _said(**{name: getattr(field, key) for key, name in vocabulary.OPTIONS.items()})
-        for flag, name in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-            if self.minor == 0 and flag in values:
-                bound = values.pop(flag)
-                values |= {} if name in values else {name: bound, flag: True}
-        if element["logicalType"] not in ("integer", "number", "string"):
-            values = {name: value for name, value in values.items() if isinstance(value, str | bool)}
-        if element["logicalType"] not in ("integer", "number", "string", "date", "timestamp", "time"):
-            return options
-        return values | options
-
-    def _value_rules(self, element: Element, field: Field) -> list[Element]:
-        """The rules that were read into the field's keys, as those keys are now."""
-        values = None if field.accepted_values is None else list(field.accepted_values)
-        entries = [_mapping(entry) for entry in element.pop("enum", ())]
-        rules, is_listed = [], values is None
-        for rule in map(_mapping, element.pop("quality", ())):
-            if vocabulary.listed_values(rule) is None:
-                rules += [] if field.nullable else [rule]
-            elif not is_listed:
-                (rule["arguments"] if rule.get("arguments") else rule)["validValues"] = values
-                rules.append(rule)
-                is_listed = True
-        if values and not is_listed and (entries or self.minor >= 2):
-            labelled = {repr(entry.get("value")): entry for entry in entries}
-            element["enum"] = [labelled.get(repr(value), {"value": value}) for value in values]
-        elif values and not is_listed and self.minor == 1:
-            rules.append(vocabulary.value_set_rule(values))
-        return rules
 
 
 def _members(element: Element) -> list[Element]:
@@ -234,15 +195,6 @@ def _in_order(element: Element, next_keys: tuple[str, ...] = ()) -> Element:
     return {
         name: element[name] for name in (*_FIRST_KEYS, *next_keys, *middle, *_LAST_KEYS) if name in element
     }
-
-
-def _said(**values: Any) -> Element:
-    return {name: value for name, value in values.items() if value not in (None, [], {})}
-
-
-def _mapping(value: Any) -> Element:
-    """A copy. Anything may stand under an `odcs` key that was edited by hand."""
-    return dict(plain(value)) if isinstance(value, dict) else {}
 
 
 def _as_read(value: Any) -> Any:
