@@ -210,7 +210,7 @@ def test_an_events_detail_shows_a_note_as_plain_text(morning):
 def test_accepting_resumes_the_models_and_says_how_to_bump_the_contract(morning):
     text = words(morning.resolve.succeeded().stdout)
     assert "billing.invoices is no longer paused" in text
-    assert "in models/sources.yml, raise contract_version above 2.1" in text
+    assert "To bump it: seawall contract bump billing.invoices --reason WHY" in text
     assert "contract" not in morning.resolve_couriers.succeeded().stdout.lower()
     assert "already resolved (accepted) by ann" in morning.resolve_again.succeeded().stdout
     assert "no unresolved events" in morning.resolve_source_again.succeeded().stdout

@@ -85,8 +85,8 @@ class ProjectFlags:
             for word in (f"--{key.replace('_', '-')}", str(value))
         ]
         if subject is not None and subject.startswith("-"):
-            return shlex.join(["seawall", name, *arguments, *flags, "--", subject])
-        return shlex.join(["seawall", name, *filter(None, [subject]), *arguments, *flags])
+            return shlex.join(["seawall", *name.split(), *arguments, *flags, "--", subject])
+        return shlex.join(["seawall", *name.split(), *filter(None, [subject]), *arguments, *flags])
 
 
 def now() -> datetime:

@@ -76,15 +76,15 @@ def resolve(
 
 
 def _respond(action: Action, reference: str, note: str | None, by: str | None, flags: ProjectFlags) -> None:
-    now, actor = options.now(), by or os.environ.get("SEAWALL_USER") or _login_name()
+    now, name = options.now(), actor(by)
     with flags.open_record(writable=True) as record:
-        response = respond(record, reference, action, by=actor, note=note or None, now=now)
+        response = respond(record, reference, action, by=name, note=note or None, now=now)
     emit(to_terminal(_report(response, flags)))
 
 
-def _login_name() -> str:
+def actor(by: str | None) -> str:
     try:
-        return getpass.getuser()
+        return (by or "").strip() or os.environ.get("SEAWALL_USER", "").strip() or getpass.getuser()
     except (KeyError, OSError):
         raise InputError("This process has no user name to record. Pass --by, or set SEAWALL_USER.") from None
 
@@ -107,7 +107,7 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
     elif any(event.is_pausing for event in accepted):
         yield Line(f"{source_id} is no longer paused. Its models build on the next dbt run.", tone="green")
     if response.violations:
-        yield from _how_to_bump(response.violations)
+        yield from _how_to_bump(response.violations, flags)
 
 
 def _done(verb: str, event: Event) -> Line:
@@ -122,7 +122,7 @@ def _already_done(event: Event) -> Line:
     return Line(f"{event.short_id} was already {what} by {who}{f' at {moment(when)}' if when else ''}.")
 
 
-def _how_to_bump(violations: list[Violation]) -> Iterator[Block]:
+def _how_to_bump(violations: list[Violation], flags: ProjectFlags) -> Iterator[Block]:
     first = violations[0]
     yield Line("")
     yield Line(f"Contract {first.contract_version} still disagrees with the table:")
@@ -130,7 +130,12 @@ def _how_to_bump(violations: list[Violation]) -> Iterator[Block]:
         yield Line(describe_violation(violation), 1)
     if len(violations) > _LINES_SHOWN:
         yield Line(f"and {counted(len(violations) - _LINES_SHOWN, 'more violation')}", 1)
-    yield Line(
-        f"To bump it, edit the columns of {first.source_id} in {first.defined_in}, "
-        f"raise contract_version above {first.contract_version}, and run dbt build."
-    )
+    if first.kind == "missing_table":
+        yield Command(
+            "To wind it down",
+            flags.command("contract deprecate", "--sunset", "DATE", subject=first.source_id),
+        )
+    else:
+        yield Command(
+            "To bump it", flags.command("contract bump", "--reason", "WHY", subject=first.source_id)
+        )

@@ -1,0 +1,175 @@
+"""`seawall contract bump`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seawall.cli import options
+from seawall.cli.contract_edits import DryRunOption, decision, flag_value, save, sunset_date
+from seawall.cli.contract_options import ContractsOption, Workspace, open_workspace
+from seawall.cli.options import ProjectFlags
+from seawall.cli.output import emit, printable
+from seawall.cli.phrases import counted, listed
+from seawall.cli.respond_commands import ByOption
+from seawall.contracts.binding import BoundSource, find_source
+from seawall.core.definitions import Definition
+from seawall.core.errors import InputError, SeawallError
+from seawall.core.events import Event
+from seawall.core.files import shown_path
+from seawall.core.versions import bump_between
+
+
+def bump(
+    subject: Annotated[
+        str, typer.Argument(metavar="SOURCE|EVENT", help="A source for its whole schema, or one event's id.")
+    ],
+    reason: Annotated[str, typer.Option("--reason", "--note", metavar="TEXT", help="Why, for the history.")],
+    event: Annotated[str | None, typer.Option(metavar="ID", help="Adopt only this event's change.")] = None,
+    rename: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="Declare a rename. May be repeated.")
+    ] = None,
+    major: Annotated[bool, typer.Option("--major", help="Raise the first number.")] = False,
+    minor: Annotated[bool, typer.Option("--minor", help="Raise the second number.")] = False,
+    patch: Annotated[bool, typer.Option("--patch", help="Raise the third number.")] = False,
+    version: Annotated[str | None, typer.Option("--version", metavar="V", help="The new version.")] = None,
+    restore: Annotated[
+        str | None, typer.Option(metavar="VERSION", help="Republish an earlier version as a new one.")
+    ] = None,
+    keep_old: Annotated[
+        bool, typer.Option("--keep-old", help="Leave the old major version live, as deprecated.")
+    ] = False,
+    sunset: Annotated[str | None, typer.Option(metavar="DATE", help="The old version's last day.")] = None,
+    dry_run: DryRunOption = False,
+    by: ByOption = None,
+    contracts: ContractsOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Adopt a table's live schema as its contract's next version.
+
+    The file is edited in place, and the next dbt run resolves the events that were adopted.
+
+    Example: seawall contract bump billing.invoices --reason "fax was retired" --rename total=amount
+    """
+    from seawall.contracts.editing.editor import edit
+    from seawall.contracts.lifecycle import kept_beside
+    from seawall.contracts.revising import next_version, queries_to_check
+
+    asked = _asked_version({"major": major, "minor": minor, "patch": patch}, version)
+    if not reason.strip():
+        raise InputError("--reason is empty. Say why the contract changes: it goes into its history.")
+    if keep_old != bool(sunset):
+        raise InputError("--keep-old and --sunset DATE go together. Give both, or neither.")
+    if restore and (event or rename):
+        raise InputError("--restore takes a version as it was. Leave out --event and --rename.")
+    day, entry = sunset and sunset_date(sunset), decision(reason, by)
+    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
+    workspace = open_workspace(project_dir, contracts, needs_dbt=not restore).checked()
+
+    events: list[Event] = []
+    if restore:
+        source = find_source(workspace.sources, subject)
+        old, new = _restore(workspace, source, flag_value("--restore", "version", restore), flags)
+        entry, agrees_with = replace(entry, change=f"restores {restore}"), f"says what {restore} said"
+    else:
+        source, old, new, events = _adopt(workspace, subject, event, _renames(rename or []), flags)
+        entry, agrees_with = replace(entry, resolves=tuple(e.event_id for e in events)), "describes it"
+    name = f"{source.source_id} {old.contract_version}"
+    if new == old and not events:
+        emit(printable(f"Nothing to adopt: {name} already {agrees_with}. Nothing was changed.") + "\n")
+        return
+
+    new = next_version(old, new, entry, asked or ("major" if keep_old else None), [e.summary for e in events])
+    step = bump_between(old.contract_version or "", new.contract_version or "")
+    lines, contents = [f"{name} -> {new.contract_version} ({step}): {new.changes[-1].change}."], {}
+    if day:
+        new, path, content = kept_beside(old, new, day, workspace.contracts_dir)
+        contents[path] = content
+        lines.append(f"{old.contract_version} stays live in {shown_path(path)}, deprecated until {day}.")
+    lines += [
+        f"Check the query of gate {gate}: it names {column}." for gate, column in queries_to_check(old, new)
+    ]
+    if events and new.is_live:
+        lines.append(
+            f"It resolves {counted(len(events), 'event')}: {listed([e.short_id for e in events], 5)}."
+        )
+    elif not new.is_live:
+        lines.append(
+            f"Its status is {new.status}, so it enforces and resolves nothing until it is published."
+        )
+    save(workspace, {Path(old.place.path): edit(old, new), **contents}, lines, dry_run=dry_run)
+
+
+def _asked_version(steps: dict[str, bool], version: str | None) -> str | None:
+    asked = [step for step, is_asked in steps.items() if is_asked]
+    asked += [flag_value("--version", "version", version)] if version is not None else []
+    if len(asked) > 1:
+        raise InputError("Give only one of --major, --minor, --patch and --version.")
+    return asked[0] if asked else None
+
+
+def _renames(pairs: list[str]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for pair in pairs:
+        old, _, new = (part.strip() for part in pair.partition("="))
+        if not old or not new:
+            raise InputError(f"--rename is '{pair}'. Write it like --rename old_name=new_name.")
+        if renames.setdefault(old, new) != new:
+            raise InputError(f"--rename gives '{old}' two new names. Keep one.")
+    return renames
+
+
+def _adopt(
+    workspace: Workspace, subject: str, event_id: str | None, renames: dict[str, str], flags: ProjectFlags
+) -> tuple[BoundSource, Definition, Definition, list[Event]]:
+    from seawall.analysis.adoption import adopt, find_event, gather_evidence
+    from seawall.contracts.lifecycle import contract_to_bump
+
+    source = None
+    try:
+        source = find_source(workspace.sources, subject)
+        contract_to_bump(source)
+    except InputError:
+        if source or event_id or set(subject.strip().lower()) - set("0123456789abcdef"):
+            raise
+        event_id = subject
+    now = options.now()
+    with flags.open_record() as record:
+        event = find_event(record, event_id, now) if event_id is not None else None
+        source = source or find_source(workspace.sources, event.source_id if event else subject)
+        if event and event.source_id != source.source_id:
+            raise InputError(f"{event.short_id} belongs to {event.source_id}. Bump that source instead.")
+        old = contract_to_bump(source)
+        evidence = gather_evidence(record, source.source_id, now)
+    return source, old, *adopt(old, evidence, renames, event)
+
+
+def _restore(
+    workspace: Workspace, source: BoundSource, version: str, flags: ProjectFlags
+) -> tuple[Definition, Definition]:
+    from seawall.analysis.adoption import recorded_version
+    from seawall.contracts.lifecycle import contract_to_bump, find_version
+    from seawall.contracts.revising import committed_versions, restored
+
+    current = contract_to_bump(source, may_be_retired=True)
+    earlier = find_version(source.contracts, version) or find_version(committed_versions(current), version)
+    places = "the files or their git history"
+    if earlier is None and workspace.project:
+        try:
+            with flags.open_record() as record:
+                earlier = recorded_version(record, source.source_id, version, current)
+        except SeawallError as error:
+            raise type(error)(
+                f"Version {version} is not in {places}, and as for the record: {error}"
+            ) from None
+        places = "the files, their git history or the record"
+    if earlier is None:
+        raise InputError(
+            f"Version {version} of {source.source_id} is not in {places}. "
+            f"`seawall contract log {source.source_id}` lists its versions."
+        )
+    return current, restored(current, earlier)

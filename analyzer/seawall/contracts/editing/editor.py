@@ -1,0 +1,130 @@
+"""Makes the file that holds one definition say another, and leaves the rest of it as it stands."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml.error import YAMLError
+
+from seawall.contracts.editing.dbt_table import edit_dbt_table
+from seawall.contracts.editing.records import Draft, changed_keys, edit_compact, edit_legacy
+from seawall.contracts.editing.splicing import splice
+from seawall.contracts.editing.tree import draft_of, parse
+from seawall.contracts.loading import Loaded
+from seawall.contracts.yaml_reader import YamlMap, read_documents
+from seawall.core.definitions import Definition
+from seawall.core.errors import InputError
+from seawall.core.files import read_file
+from seawall.core.problems import UnreadableFile
+
+
+def edit(old: Definition, new: Definition) -> bytes:
+    """The new content of the file at `old.place.path`, in its own encoding. Nothing is written."""
+    file = read_file(Path(old.place.path))
+    return file.saved_as_before(edit_text(file.text, old, new))
+
+
+def edit_text(text: str, old: Definition, new: Definition) -> str:
+    """Refuses unless the result loads as `new`, with every other definition as it was."""
+    before = _definitions(text, old)
+    position = next((at for at, d in enumerate(before) if d == old and d.place == old.place), None)
+    if position is None:
+        raise InputError(f"{old.place}: the file has changed since it was read. Run the command again.")
+    if old == new:
+        return text
+    try:
+        roots = parse(text)
+    except YAMLError as error:
+        raise _refusal(old, new, " ".join(str(error).split())) from None
+
+    for change in _ways_to_edit(before, old, new):
+        drafts = [draft_of(root) for root in roots]
+        try:
+            change(_document_at(drafts, old))
+            edited = splice(text, roots, drafts, is_json=old.place.path.lower().endswith(".json"))
+            after = _definitions(edited, old)
+        except UnreadableFile:
+            continue
+        expected = [*before[:position], new, *before[position + 1 :]]
+        for at in range(len(expected)):
+            if _shares_document(before[at], old) and at != position:
+                expected[at] = _following(before[at], old, new, after[at] if at < len(after) else new)
+        if list(map(_meaning, after)) == list(map(_meaning, expected)):
+            return edited
+    raise _refusal(old, new, "the result would not read back as intended")
+
+
+def _ways_to_edit(
+    before: list[Definition], old: Definition, new: Definition
+) -> list[Callable[[Draft], None]]:
+    """The least intrusive first."""
+    if old.spelling == "odcs":
+        from seawall.contracts.editing.odcs_object import edit_odcs
+
+        position = [d.place for d in before if _shares_document(d, old)].index(old.place)
+        edit_object = partial(edit_odcs, old=old, new=new, position=position)
+        return [edit_object, partial(edit_object, trusts_writer=False)]
+    editors: dict[str, Callable[..., None]] = {
+        "compact": edit_compact,
+        "legacy": edit_legacy,
+        "dbt": edit_dbt_table,
+    }
+    return [partial(editors[old.spelling], old=old, new=new)]
+
+
+def _shares_document(one: Definition, other: Definition) -> bool:
+    return other.spelling == "odcs" and one.place_of("contract_version") == other.place_of("contract_version")
+
+
+def _following(sibling: Definition, old: Definition, new: Definition, as_read: Definition) -> Definition:
+    """An ODCS contract has one version, and until it is active one status, for all its objects."""
+    is_shared = sibling.status == old.status and old.status != "published" and as_read.status == new.status
+    return replace(
+        sibling, contract_version=new.contract_version, status=new.status if is_shared else sibling.status
+    )
+
+
+def _meaning(definition: Definition) -> Any:
+    """ODCS keeps gates with their columns, and its reader's leftovers repeat what the keys say."""
+    if definition.spelling != "odcs":
+        return definition
+    gates = sorted(definition.quality_gates, key=lambda gate: gate.name)
+    return _without_leftovers(replace(definition, quality_gates=tuple(gates)))
+
+
+def _without_leftovers(record: Any) -> Any:
+    lists = [name for name in ("fields", "quality_gates") if hasattr(record, name)]
+    return replace(record, odcs={}, **{n: tuple(map(_without_leftovers, getattr(record, n))) for n in lists})
+
+
+def _document_at(drafts: list[Any], definition: Definition) -> Draft:
+    """The last document, or item of a top-level list, that starts no later than the definition."""
+    documents: list[Any] = [
+        item for draft in drafts for item in (draft if isinstance(draft, list) else [draft])
+    ]
+    documents = [document for document in documents if getattr(document, "node", None)]
+    place = (definition.place.line, definition.place.column)
+    earlier = [document for document in documents if (document.node.line, document.node.column) <= place]
+    document: Draft = earlier[-1] if earlier else documents[0]
+    return document
+
+
+def _definitions(text: str, like: Definition) -> list[Definition]:
+    loaded = Loaded()
+    if like.spelling != "dbt":
+        loaded.add_text(text, like.place.path)
+        return loaded.definitions
+    for document in read_documents(text, like.place.path, []):
+        if isinstance(document, YamlMap):
+            loaded.add_dbt_sources(document)
+    return [source.definition for source in loaded.dbt_sources]
+
+
+def _refusal(old: Definition, new: Definition, cause: str) -> InputError:
+    keys = ", ".join(name for name, _ in changed_keys(old, new))
+    return InputError(
+        f"{old.place}: cannot be edited in place ({cause}), and is unchanged. "
+        f"Change {keys} of {old.source} by hand."
+    )
