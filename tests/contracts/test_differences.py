@@ -220,3 +220,14 @@ def test_a_table_name_pairs_with_its_id_but_two_ids_do_not():
 
     assert outcomes("orders", "Shop.Orders") == ["ok"]
     assert outcomes("erp.orders", "shop.orders") == ["removed", "added"]
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1.1.0", "removed"), ("2.0.0", "ok")])
+def test_an_odcs_contract_may_drop_a_table_in_a_new_major(version, expected):
+    def tables(version, *names):
+        loaded, schema = Loaded(), ", ".join(f"{{name: {name}}}" for name in names)
+        head = f"apiVersion: v3.1.0, kind: DataContract, id: o, version: {version}, status: active"
+        loaded.add_text(f"{{{head}, schema: [{schema}]}}", "shop.yml")
+        return loaded.definitions
+
+    assert [v.outcome for v in judge_all(tables("1.0.0", "a", "b"), tables(version, "a"))] == ["ok", expected]

@@ -54,7 +54,7 @@ def diff(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[OLD NEW | PATH]", help="Two files or folders; or, with --against, at most one."
+            metavar="[PATH]...", help="OLD and NEW, as files or folders. With --against, at most one."
         ),
     ] = None,
     against: Annotated[
@@ -154,7 +154,7 @@ def _report(changed: list[Verdict], total: int) -> Iterator[Block]:
 
 def _cells(row: ChangeRow, verdict: Verdict) -> list[str]:
     conflict = (
-        f"; not {verdict.mode} compatible with {row.incompatible_with}" if row.incompatible_with else ""
+        f"; breaks {verdict.mode} compatibility with {row.incompatible_with}" if row.incompatible_with else ""
     )
     return [
         (row.change_class or "metadata").replace("_", "-"),

@@ -21,7 +21,7 @@ def incompleteness(contract: Definition, registry: Mapping[str, Any] | None = No
             problems.append(Problem(field.place, "no-type", f"{path} has no type", f"Add `{type_key}:`."))
     if not (contract.registry.get("owner") or (registry or {}).get("owner")):
         key = "a `team`" if contract.spelling == "odcs" else "`owner:`"
-        fix = f"Add {key} here, or `owner:` to the source's registry entry."
+        fix = f"Add {key} here, or name one in the source's registry entry."
         problems.append(
             Problem(contract.place_of("source"), "no-owner", f"{contract.source} has no owner", fix)
         )

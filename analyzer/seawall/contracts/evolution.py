@@ -84,6 +84,18 @@ def judge_all(
             return [*on_hand, *(d for d in history() if d.is_contract and d.source.lower() in names)]
 
         verdicts += _judge_source(before, after, mode, earlier)
+    # The tables of one ODCS contract share its version, so a new major may drop some of them.
+    in_new_major = {
+        (v.old.place.path, _numbers(v.old))
+        for v in verdicts
+        if v.old and v.new and v.old.spelling == "odcs" and _numbers(v.new)[0] > _numbers(v.old)[0]
+    }
+    for position, verdict in enumerate(verdicts):
+        if (
+            verdict.outcome == "removed"
+            and (verdict.contract.place.path, _numbers(verdict.contract)) in in_new_major
+        ):
+            verdicts[position] = replace(verdict, outcome="ok")
     return sorted(verdicts, key=lambda verdict: (verdict.contract.source, _numbers(verdict.contract)))
 
 
