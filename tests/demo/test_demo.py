@@ -13,6 +13,7 @@ import duckdb
 import pytest
 import yaml
 
+from seawall.cli.contract_options import open_workspace
 from tests.support.dbt_process import DbtProcess, DbtResult
 from tests.support.project import SCRIPTS, CliResult
 from tests.support.servers import Unavailable
@@ -172,6 +173,29 @@ def test_a_second_run_keeps_a_demo_that_was_worked_in_and_shows_where_it_stands(
     assert "seawall resolve" not in again.stdout
 
 
+def test_the_contracts_are_files_in_three_spellings_and_day_5_bumped_one(demo):
+    sources = open_workspace(demo.path, None).checked().sources
+    (charges,) = sources["payments.charges"].contracts
+
+    assert {d.spelling for source in sources.values() for d in source.contracts} == {
+        "odcs",
+        "compact",
+        "legacy",
+    }
+    assert [(c.version, c.by, c.date) for c in charges.changes] == [("2.0", "data-oncall", "2031-04-07")]
+    assert {f.name: f.renamed_from for f in charges.fields}["processing_fee"] == "fee"
+
+
+def test_the_workflows_contract_checks_pass_and_then_fail_on_an_edit_that_was_not_synced(elsewhere):
+    workflow = yaml.safe_load((elsewhere / ".github" / "workflows" / "unit-tests.yml").read_text())
+    _, lint, check = (step["run"] for step in workflow["jobs"]["contracts"]["steps"] if "run" in step)
+
+    assert "warning[" not in shell(f"{lint}; {check}", elsewhere).succeeded().stdout
+    entry = elsewhere / "contracts" / "registry" / "crm.yml"
+    entry.write_text(entry.read_text().replace("slo_tier: 2", "slo_tier: 3"))
+    assert shell(check, elsewhere).exit_code == 1
+
+
 def test_the_pull_request_workflow_passes_and_then_fails_on_a_logic_regression(elsewhere, tmp_path):
     if not shutil.which("git"):
         raise Unavailable("this test needs git")
@@ -183,7 +207,7 @@ def test_the_pull_request_workflow_passes_and_then_fails_on_a_logic_regression(e
     workflow = yaml.safe_load((checkout / ".github" / "workflows" / "unit-tests.yml").read_text())
     # YAML reads the key `on` as true.
     assert workflow[True] == "pull_request"
-    (job,) = workflow["jobs"].values()
+    job = workflow["jobs"]["unit-tests"]
     install, *commands = (step["run"] for step in job["steps"] if "run" in step)
     assert install.startswith("pip install")
 

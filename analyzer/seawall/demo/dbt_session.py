@@ -49,17 +49,21 @@ class DbtSession:
         return DbtRun(self._printed.read(), is_success=False, crash=crash, failures={})
 
 
+def demo_environment() -> dict[str, str]:
+    """A DBT_TARGET or DBT_PROFILES_DIR that is meant for a real project must never steer the demo."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
+    return inherited | _WORKER_SETTINGS
+
+
 @contextmanager
 def dbt_session(project_dir: Path) -> Iterator[DbtSession]:
-    # A DBT_TARGET or DBT_PROFILES_DIR that is meant for a real project must never steer the demo.
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
     with tempfile.TemporaryDirectory(prefix="seawall-dbt-") as scratch:
         output = Path(scratch, "output")
         with output.open("ab") as sink, output.open(encoding="utf-8", errors="replace") as printed:
             worker = subprocess.Popen(
                 [sys.executable, "-m", "seawall.demo.dbt_worker"],
                 cwd=project_dir,
-                env=inherited | _WORKER_SETTINGS,
+                env=demo_environment(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=sink,

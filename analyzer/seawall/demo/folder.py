@@ -10,7 +10,8 @@ import shutil
 from pathlib import Path
 
 from seawall.core.errors import InputError
-from seawall.demo.project import VENDORED_PACKAGE, WAREHOUSE_FILE
+from seawall.demo.project import WAREHOUSE_FILE
+from seawall.onboarding.dbt_package import VENDORED_PACKAGE, link_package
 
 RECEIPT_FILE = ".seawall-demo.json"
 
@@ -71,16 +72,10 @@ def install(played: Path, folder: Path, *, overwrite: bool) -> None:
 
 
 def _link_package(folder: Path) -> None:
-    """What `dbt deps` does, but with a relative link, which survives a move of the folder."""
     link = folder / _INSTALLED_PACKAGE
-    link.parent.mkdir(exist_ok=True)
-    if link.is_symlink():
-        link.unlink()
-    elif link.exists():
+    if link.exists() and not link.is_symlink():
         shutil.rmtree(link)
-    try:
-        link.symlink_to(Path("..", VENDORED_PACKAGE), target_is_directory=True)
-    except OSError:
+    if not link_package(link, folder / VENDORED_PACKAGE):
         shutil.copytree(folder / VENDORED_PACKAGE, link)
 
 

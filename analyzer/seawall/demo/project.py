@@ -1,28 +1,27 @@
-"""The demo's dbt project: `template/` as it is, the sources' YAML, and a copy of the dbt package."""
+"""The demo's dbt project: `template/` as it is, the sources and their contracts, and the dbt package."""
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from seawall.core.rules import dbt_package_dir
-from seawall.demo.sources import Source, SourceColumn
+from seawall.contracts.yaml_writer import OneLine, dump_documents
+from seawall.core.files import write_files
+from seawall.demo.contract_files import write_contracts
+from seawall.demo.sources import Source
+from seawall.onboarding.dbt_package import VENDORED_PACKAGE, package_files
 from seawall.warehouse.connect import connect
 from seawall.warehouse.profiles import load_target
 from seawall.warehouse.record import Record, find_record
 
 COMPANY = "Saltmarsh Coffee"
 WAREHOUSE_FILE = "saltmarsh.duckdb"
-VENDORED_PACKAGE = "vendor/seawall"
 
 _TEMPLATE = Path(__file__).with_name("template")
 # Under their real names, these would take effect in Seawall's own repository.
 _HIDDEN_NAMES = {"_gitignore": ".gitignore", "_github": ".github"}
-_PACKAGE_PARTS = ("dbt_project.yml", "macros", "models", "seeds")
 _SOURCE_CALL = re.compile(r"source\('(\w+)', '(\w+)'\)")
 
 
@@ -33,12 +32,12 @@ def open_record(folder: Path, *, writable: bool = False) -> Iterator[Record]:
         yield find_record(warehouse)
 
 
-def write_project(folder: Path, sources: Iterable[Source]) -> None:
+def write_project(folder: Path, sources: Collection[Source]) -> None:
     for part in _TEMPLATE.iterdir():
         _copy(part, folder / _HIDDEN_NAMES.get(part.name, part.name))
-    for name in _PACKAGE_PARTS:
-        _copy(dbt_package_dir() / name, folder / VENDORED_PACKAGE / name)
+    write_files(package_files(folder / VENDORED_PACKAGE))
     write_sources(folder, sources)
+    write_contracts(folder / "contracts", sources)
 
 
 def _copy(origin: Path, destination: Path) -> None:
@@ -58,44 +57,19 @@ def write_sources(folder: Path, sources: Iterable[Source]) -> None:
     declared: dict[str, dict[str, Any]] = {}
     for source in sources:
         system = source.system
-        heading = {"name": system.name, "description": system.about, **_config(system.registry), "tables": []}
-        table = {"name": source.table, "description": source.about, **_config(source.registry)}
+        heading = {"name": system.name, "description": system.about, "tables": []}
+        table: dict[str, Any] = {"name": source.table, "description": source.about}
         # The pull-request workflow creates the models' inputs from their declared columns.
-        if source.has_contract or source.source_id in read_by_models:
-            table["columns"] = [_column(column) for column in source.columns]
+        if source.source_id in read_by_models:
+            table["columns"] = [OneLine(name=c.name, data_type=c.data_type) for c in source.columns]
         declared.setdefault(system.name, heading)["tables"].append(table)
 
     (folder / "models" / "sources").mkdir(exist_ok=True)
     for name, entry in declared.items():
-        text = yaml.dump({"sources": [entry]}, Dumper=_HandwrittenStyle, sort_keys=False, width=160)
+        text = dump_documents([{"sources": [entry]}])
         spaced = re.sub(r"(?<!tables:)\n(?= {6}- name:)", "\n\n", text)
         (folder / "models" / "sources" / f"{name}.yml").write_text(spaced, encoding="utf-8")
 
 
 def staging_model(folder: Path, source: Source) -> Path:
     return folder / "models" / "staging" / f"stg_{source.system.name}__{source.table}.sql"
-
-
-def _config(registry: dict[str, Any]) -> dict[str, Any]:
-    return {"config": {"meta": {"seawall": registry}}} if registry else {}
-
-
-def _column(column: SourceColumn) -> "_OneLine":
-    constraints = {"constraints": [{"type": "not_null"}]} if column.is_required else {}
-    return _OneLine(name=column.name, data_type=column.data_type, **constraints)
-
-
-class _OneLine(dict[str, Any]):
-    pass
-
-
-class _HandwrittenStyle(yaml.SafeDumper):
-    """Lists are indented under their key, as in dbt's documentation."""
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, indentless=False)
-
-
-_HandwrittenStyle.add_representer(
-    _OneLine, lambda dumper, entry: dumper.represent_mapping("tag:yaml.org,2002:map", entry, flow_style=True)
-)

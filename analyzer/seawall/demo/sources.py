@@ -1,6 +1,7 @@
 """The demo company's sources, read from `catalogue/`.
 
-Each file there maps a system to its `about`, `registry` and `tables`. A table has:
+Each file there maps a system to its `about`, `registry`, `tables` and the `spelling` of its contracts.
+A table has:
 
 - `about`, and `registry` keys that win over its system's;
 - `rows`: a count, or a FROM clause that gives one row for each of the table's;
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+
+from seawall.core.definitions import Spelling
 
 _CATALOGUE = Path(__file__).with_name("catalogue")
 
@@ -32,6 +35,7 @@ class System:
     name: str
     about: str
     registry: dict[str, Any]
+    spelling: Spelling
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,11 @@ class Source:
     def has_contract(self) -> bool:
         return "contract_version" in self.registry
 
-    def with_renamed_column(self, old_name: str, new_name: str, contract_version: str) -> "Source":
+    def with_renamed_column(self, old_name: str, new_name: str) -> "Source":
         columns = (
             replace(column, name=new_name) if column.name == old_name else column for column in self.columns
         )
-        registry = self.registry | {"contract_version": contract_version}
-        return replace(self, columns=tuple(columns), registry=registry)
+        return replace(self, columns=tuple(columns))
 
 
 def load_sources() -> dict[str, Source]:
@@ -64,7 +67,9 @@ def load_sources() -> dict[str, Source]:
     sources = []
     for file in sorted(_CATALOGUE.glob("*.yml")):
         for name, written in yaml.safe_load(file.read_text(encoding="utf-8")).items():
-            system = System(name, written["about"], written.get("registry", {}))
+            system = System(
+                name, written["about"], written.get("registry", {}), written.get("spelling", "compact")
+            )
             sources += [_source(system, table, entry) for table, entry in written["tables"].items()]
     return {source.source_id: source for source in sources}
 

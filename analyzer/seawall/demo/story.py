@@ -37,12 +37,13 @@ class Acknowledge:
 
 @dataclass(frozen=True)
 class AdoptRename:
-    """A pull request that puts a column's new name in the contract and in the staging model."""
+    """A pull request with `seawall contract bump`, and the column's new name in the staging model."""
 
     source_id: str
     old_name: str
     new_name: str
-    contract_version: str
+    by: str
+    reason: str
 
 
 Step = Upstream | Check | Build | Acknowledge | AdoptRename
@@ -114,7 +115,7 @@ INCIDENTS = (
             2: Upstream("alter table payments.charges rename fee to processing_fee"),
             5: Build("payments.charges", paused_by="payments.charges"),
             14: Acknowledge("payments.charges", "data-oncall", "New API version. Updating the contract."),
-            72: AdoptRename("payments.charges", "fee", "processing_fee", contract_version="2.0"),
+            72: AdoptRename("payments.charges", "fee", "processing_fee", "data-oncall", "New API version."),
             75: Build("payments.charges"),
         },
     ),

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -15,7 +17,7 @@ from seawall.core.clock import current_time
 from seawall.core.errors import CouldNotCheck
 from seawall.core.events import Event
 from seawall.demo import project, story
-from seawall.demo.dbt_session import DbtRun, DbtSession, dbt_session
+from seawall.demo.dbt_session import DbtRun, DbtSession, dbt_session, demo_environment
 from seawall.demo.sample_rows import loading_statements
 from seawall.demo.sources import load_sources
 
@@ -82,6 +84,7 @@ class Player:
         self._report(Started(project.COMPANY, len(self._sources)))
         project.write_project(self._folder, self._sources.values())
         self._execute(loading_statements(self._sources.values(), end))
+        self._run_seawall(["sync"], end - story.LENGTH)
         self._run_dbt(["deps"], end - story.LENGTH)
         self.build(story.Build(), end - story.LENGTH)
 
@@ -117,16 +120,20 @@ class Player:
                         f"The demo changed {source_id}, and no event was recorded. Report it as a bug."
                     )
             case story.AdoptRename():
-                self._note(
-                    now, f"merged: contract {step.contract_version} of {step.source_id}, and its model"
-                )
-                self._adopt(step)
+                self._adopt(step, now)
 
-    def _adopt(self, rename: story.AdoptRename) -> None:
+    def _adopt(self, rename: story.AdoptRename, now: datetime) -> None:
+        flags = [
+            "--rename",
+            f"{rename.old_name}={rename.new_name}",
+            "--by",
+            rename.by,
+            "--reason",
+            rename.reason,
+        ]
+        self._run_seawall(["contract", "bump", rename.source_id, *flags], now)
         source = self._sources[rename.source_id]
-        self._sources[rename.source_id] = source.with_renamed_column(
-            rename.old_name, rename.new_name, rename.contract_version
-        )
+        self._sources[rename.source_id] = source.with_renamed_column(rename.old_name, rename.new_name)
         project.write_sources(self._folder, self._sources.values())
         model = project.staging_model(self._folder, source)
         sql = re.sub(rf"\b{rename.old_name}\b", rename.new_name, model.read_text(encoding="utf-8"))
@@ -136,6 +143,19 @@ class Player:
         with duckdb.connect(self._folder / project.WAREHOUSE_FILE) as connection:
             for statement in statements:
                 connection.execute(statement)
+
+    def _run_seawall(self, arguments: list[str], now: datetime) -> None:
+        done = subprocess.run(
+            [sys.executable, "-m", "seawall", *arguments],
+            cwd=self._folder,
+            env=demo_environment() | {"SEAWALL_NOW": now.isoformat()},
+            capture_output=True,
+            encoding="utf-8",
+        )
+        command, output = shlex.join(["seawall", *arguments]), done.stdout + done.stderr
+        self._note(now, f"{command}\n{output}")
+        if done.returncode:
+            raise StoryFailed(f"The demo stopped at `{command}`:\n\n{output}\nReport this output as a bug.")
 
     def _run_dbt(self, arguments: list[str], now: datetime | None, paused_by: str | None = None) -> None:
         command = shlex.join(["dbt", *arguments])

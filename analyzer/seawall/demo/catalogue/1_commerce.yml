@@ -1,11 +1,12 @@
 # The format is described in sources.py. Tables are filled in this order, so one may draw on those before it.
 shop:
   about: The online store's database, replicated by change data capture.
-  registry: {kind: internal, owner: storefront, contact: "#storefront-eng", pipeline: shop_cdc}
+  registry: {kind: internal, owner: storefront, contact: "#storefront-eng", pipeline: shop_cdc, runbook: "https://wiki.example.com/shop/schema-drift"}
+  spelling: odcs
   tables:
     customers:
       about: One row per customer account.
-      registry: {slo_tier: 1, contract_version: "2.3"}
+      registry: {slo_tier: 1, contract_version: "2.3", notify: {channel: pagerduty, escalation_policy: data-oncall}}
       rows: 1800
       columns: |
         customer_id bigint not null = n
@@ -25,7 +26,7 @@ shop:
         list_price decimal(8,2) not null = round(grams / 25 + whole(4, 8)) - 0.05
     orders:
       about: One row per checkout or subscription renewal.
-      registry: {slo_tier: 1, contract_version: "3.1"}
+      registry: {slo_tier: 1, contract_version: "3.1", notify: {channel: pagerduty, escalation_policy: data-oncall}}
       rows: 6400
       columns: |
         order_id bigint not null = 100000 + n
@@ -36,7 +37,7 @@ shop:
         placed_at timestamp not null = days_ago(90 * (6400 - n) / 6400, 90 * (6401 - n) / 6400)
     order_items:
       about: One row per product in an order.
-      registry: {slo_tier: 1, contract_version: "1.0"}
+      registry: {slo_tier: 1, contract_version: "1.0", notify: {channel: pagerduty, escalation_policy: data-oncall}}
       rows: "shop.orders o join shop.products p on p.product_id in (1 + hash(o.order_id) % 18, 1 + hash(-o.order_id) % 40)"
       columns: |
         order_item_id bigint not null = n
@@ -101,11 +102,12 @@ shop:
 
 billing:
   about: The invoicing service's database, replicated by change data capture.
-  registry: {kind: internal, owner: billing-platform, contact: "#billing-eng", pipeline: billing_cdc}
+  registry: {kind: internal, owner: billing-platform, contact: "#billing-eng", pipeline: billing_cdc, runbook: "https://wiki.example.com/billing/schema-drift"}
+  spelling: odcs
   tables:
     invoices:
       about: One row per paid order. Finance reports revenue from it.
-      registry: {slo_tier: 1, contract_version: "1.4", runbook: "https://wiki.example.com/billing/schema-drift"}
+      registry: {slo_tier: 1, contract_version: "1.4", notify: {channel: pagerduty, escalation_policy: data-oncall}}
       rows: >-
         shop.orders join (select order_id, sum(quantity * unit_price) as goods from shop.order_items group by 1)
         using (order_id) where status = 'paid'
@@ -117,7 +119,7 @@ billing:
         issued_at timestamp not null = placed_at
     refunds:
       about: Money returned against an invoice.
-      registry: {slo_tier: 1, contract_version: "1.0"}
+      registry: {slo_tier: 1, contract_version: "1.0", notify: {channel: pagerduty, escalation_policy: data-oncall}}
       rows: "billing.invoices where invoice_id % 41 = 0 and issued_at < days_ago(4, 4)"
       columns: |
         refund_id bigint not null = n
@@ -154,11 +156,11 @@ billing:
 
 payments:
   about: The card processor, synced from its API.
-  registry: {kind: vendor, owner: payments, contact: "#payments", pipeline: processor_sync}
+  registry: {kind: vendor, owner: payments, contact: "#payments", pipeline: processor_sync, runbook: "https://wiki.example.com/payments/schema-drift"}
   tables:
     charges:
       about: One row per card payment, with the processor's fee.
-      registry: {slo_tier: 1, contract_version: "1.2"}
+      registry: {slo_tier: 1, contract_version: "1.2", notify: {channel: pagerduty, escalation_policy: data-oncall}}
       rows: billing.invoices
       columns: |
         charge_id varchar not null = code('ch')

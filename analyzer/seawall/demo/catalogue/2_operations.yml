@@ -1,6 +1,7 @@
 fulfilment:
   about: The warehouse management system.
   registry: {kind: internal, owner: logistics, contact: "#logistics-eng", pipeline: wms_replica}
+  spelling: legacy
   tables:
     warehouses:
       about: The sites that ship orders.
@@ -148,6 +149,7 @@ helpdesk:
 ledger:
   about: The accounting system, synced from its API.
   registry: {kind: vendor, owner: finance-systems, contact: "#finance-systems", pipeline: ledger_sync, slo_tier: 3}
+  spelling: legacy
   tables:
     accounts:
       about: The chart of accounts.

@@ -27,3 +27,20 @@ jobs:
           dbt run --empty --select package:saltmarsh
       - name: Run the unit tests
         run: dbt test --select test_type:unit
+
+  # Needs neither dbt nor a warehouse.
+  contracts:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install Seawall
+        env:
+          SEAWALL_GIT_URL: ${{ vars.SEAWALL_GIT_URL }}
+        run: pip install "git+${SEAWALL_GIT_URL:?Set this repository variable to the git URL of Seawall}"
+      - name: Lint the contracts
+        run: seawall contract lint
+      - name: Check that dbt sees them as they are
+        run: seawall sync --check
