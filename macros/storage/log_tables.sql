@@ -30,6 +30,10 @@
             is_contract_violation boolean, detected_at timestamp, last_unchanged_at timestamp,
             supersedes_event_id text",
         "actions": "event_id text, action text, resolution text, acted_at timestamp, acted_by text, note text",
+        "deliveries": "delivery_id text, sequence integer, run_id text, outcome text, alert_key text, kind text,
+            source_id text, event_id text, route text, address text, detail text, recorded_at timestamp",
         "pauses": "revision integer, source_id text, model_count integer, models text, serving_views text",
+        "backfills": "source_id text, paused_at timestamp, resolved_at timestamp, window_start timestamp,
+            window_end timestamp, outcome text, detail text, acted_at timestamp, acted_by text, attempt integer",
     }) %}
 {% endmacro %}
