@@ -32,6 +32,8 @@
         "actions": "event_id text, action text, resolution text, acted_at timestamp, acted_by text, note text",
         "deliveries": "delivery_id text, sequence integer, run_id text, outcome text, alert_key text, kind text,
             source_id text, event_id text, route text, address text, detail text, recorded_at timestamp",
+        "remaps": "entry_number integer, recorded_at timestamp, recorded_by text, source_id text, old_name text,
+            new_name text, remap_number integer, event_id text, remapped_at timestamp, remapped_by text",
         "pauses": "revision integer, source_id text, model_count integer, models text, serving_views text",
         "backfills": "source_id text, paused_at timestamp, resolved_at timestamp, window_start timestamp,
             window_end timestamp, outcome text, detail text, acted_at timestamp, acted_by text, attempt integer",

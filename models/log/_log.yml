@@ -8,4 +8,5 @@ models:
   - {name: stg_seawall__columns, description: "The columns and nested fields of each fingerprint."}
   - {name: stg_seawall__events, description: "Each event as it was detected."}
   - {name: stg_seawall__actions, description: "Acknowledgements and resolutions."}
+  - {name: stg_seawall__remaps, description: "Each time an old column name was pointed at a column, or at none."}
   - {name: stg_seawall__pauses, description: "The models that a pause stopped, and the views still serving."}
