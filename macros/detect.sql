@@ -18,6 +18,8 @@
     {% if not seawall.is_active() %}
         {% if flags.EMPTY and seawall.is_recording_target() %}
             {% do seawall.say("skipped under --empty.") %}
+        {% elif flags.WHICH in ["build", "run", "snapshot"] and var("seawall_targets", []) %}
+            {% do seawall.say("off in target '" ~ target.name ~ "', which is not in seawall_targets.") %}
         {% endif %}
     {% elif var("seawall_auto_detect", true) | string | lower == "false" %}
         {% do seawall.run_state().update({

@@ -52,6 +52,7 @@
             ~ " (in seawall_contracts.sql, but no enabled dbt source). Run seawall sync."
         ) %}
     {% endif %}
+    {% do seawall.warn_if_views_are_overridden() %}
     {% do seawall.warn_if_ungated(verdict) %}
 {% endmacro %}
 

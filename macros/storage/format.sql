@@ -49,6 +49,7 @@
 
 
 {% macro create_log() %}
+    {% do seawall.warn_if_log_moved() %}
     {% set schema = seawall.log_schema() %}
     {# Asking to create a schema needs a privilege even when the schema is there. #}
     {% if not seawall.schema_exists(schema) %}

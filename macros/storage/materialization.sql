@@ -19,6 +19,11 @@
 {% materialization seawall_view, default %}
     {% set view = this.incorporate(type="view") %}
     {% set existing = load_cached_relation(this) %}
+    {# A project can force this on a target that does not record, which may share its schema with one that does. #}
+    {% if existing and not seawall.is_recording_target() %}
+        {% do store_raw_result(name="main", message="OK", code="OK", rows_affected=0) %}
+        {% do return({"relations": [existing]}) %}
+    {% endif %}
 
     {{ run_hooks(pre_hooks, inside_transaction=false) }}
     {% if existing is not none and (not existing.is_view or should_full_refresh()) %}
@@ -45,8 +50,27 @@
 {# A +materialized directly under a project's `models:` overrides a package's own, and a table would go stale
    between builds. This post-hook puts the view back. #}
 {% macro keep_as_view() %}
-    {% if execute and project_name != "seawall" and model.config.materialized in ["table", "incremental"] %}
+    {% if execute and project_name != "seawall" and seawall.can_become_view(model.config) %}
         drop table {{ this }};
         create view {{ this }} as ({{ sql }})
+    {% endif %}
+{% endmacro %}
+
+
+{# After the post-hook, dbt-postgres would comment on the table that is no longer there. #}
+{% macro can_become_view(node_config) %}
+    {% set is_commented = adapter.type() == "postgres" and (node_config.get("persist_docs") or {}).get("relation") %}
+    {% do return(node_config.get("materialized") in ["table", "incremental"] and not is_commented) %}
+{% endmacro %}
+
+
+{% macro warn_if_views_are_overridden() %}
+    {% set settings = graph.nodes.get("model.seawall.drift_events", {}).get("config") %}
+    {% if settings and settings.materialized not in ["seawall_view", "view"] and not seawall.can_become_view(settings) %}
+        {% do seawall.warn(
+            "this project's +materialized: " ~ settings.materialized ~ " also applies to Seawall's models, which must be views to"
+            ~ " stay current. Add under models: in dbt_project.yml:\n"
+            ~ "  seawall: {+materialized: ephemeral, marts: {+materialized: seawall_view}}"
+        ) %}
     {% endif %}
 {% endmacro %}

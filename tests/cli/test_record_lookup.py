@@ -31,7 +31,10 @@ def test_the_record_is_found_in_any_schema(shop):
 def test_another_targets_record_is_not_read(shop):
     result = seawall(shop, "status", DBT_TARGET="dev")
     assert (result.exit_code, result.stdout) == (3, "")
-    assert "on target 'dev'. Run `dbt build`, or pass --target prod" in result.stderr
+    assert (
+        "on target 'dev'. Run `dbt build`, with the target in seawall_targets, or pass --target prod"
+        in result.stderr
+    )
 
 
 def test_a_target_with_the_same_database_and_schema_reads_it_and_says_so(shop):

@@ -337,3 +337,13 @@ def test_put_gives_the_same_data_in_every_layout():
         edited = yaml_splice.put(text, ("vars", "k"), ["no", "a: b"], "why")
 
         assert yaml.safe_load(edited) == data | {"vars": (section or {}) | {"k": ["no", "a: b"]}}, text
+
+
+def test_project_wide_defaults_are_kept_off_the_package(folder):
+    folder.write("dbt_project.yml", HEAD + "models:\n  +materialized: table\n  +schema: core\n")
+    folder.init()
+    assert folder.data()["models"]["seawall"] == {
+        "+materialized": "ephemeral",
+        "marts": {"+materialized": "seawall_view"},
+        "+schema": "seawall",
+    }

@@ -49,7 +49,7 @@ def init(
 
     Example: seawall init --dry-run
     """
-    from seawall.onboarding.init.hooks import add_gate, warn_of_early_check
+    from seawall.onboarding.init.hooks import add_gate, shield_package, warn_of_early_check
     from seawall.onboarding.init.package import add_package
     from seawall.onboarding.init.plan import Plan
     from seawall.onboarding.init.registry_draft import draft_registry
@@ -74,6 +74,7 @@ def init(
     add_package(plan, project, git, revision)
     add_gate(plan, project, "models")
     add_gate(plan, project, "snapshots")
+    shield_package(plan, project)
     next_target = set_targets(
         plan, project, lambda: load_profile(project.root, profiles_dir, profile, target), asked
     )

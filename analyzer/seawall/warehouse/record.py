@@ -113,7 +113,9 @@ def _search(warehouse: Warehouse) -> _Log:
         {log.target_name for log in logs if log.project_name == target.project_name} - {target.name}
     )
     advice = f", or pass --target {others[0]}, which has a record" if others else ""
-    raise CouldNotCheck(f"{message[0].upper()}{message[1:]}. Run `dbt build`{advice}.")
+    raise CouldNotCheck(
+        f"{message[0].upper()}{message[1:]}. Run `dbt build`, with the target in seawall_targets{advice}."
+    )
 
 
 def _read_log(warehouse: Warehouse, database: str, schema_name: str) -> _Log | None:

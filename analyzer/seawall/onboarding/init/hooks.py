@@ -11,6 +11,11 @@ from seawall.onboarding.init.plan import Plan
 
 GATE = "{{ seawall.gate() }}"
 _COMMENT = "Seawall: fails what is downstream of a paused source."
+_PACKAGE_CONFIGS: dict[str, dict[str, Any]] = {
+    "materialized": {"+materialized": "ephemeral", "marts": {"+materialized": "seawall_view"}},
+    "schema": {"+schema": "seawall"},
+    "contract": {"+contract": {"enforced": False}},
+}
 _GATE_CALL = re.compile(r"seawall\s*\.\s*gate\s*\(")
 _CHANGES_TABLES = re.compile(
     r"\battach\b|\bimport\s+database\b|stage_external_sources|register_upstream_external_models"
@@ -45,6 +50,31 @@ def add_gate(plan: Plan, project: DbtProject, section: str) -> None:
         return yaml_splice.prepend(text, (section, key), GATE)
 
     plan.splice(file, edit, settings, f"gates {section}", {section: {key: config[key]}})
+
+
+def shield_package(plan: Plan, project: DbtProject) -> None:
+    """A config directly under `models:` overrides the package's own, so these are set back."""
+    file = project.root / "dbt_project.yml"
+    settings = plan.data(file)
+    config = settings["models"]
+    written = {str(name).lstrip("+ ") for name, value in config.items() if _is_config(str(name), value)}
+    own: dict[str, Any] = {}
+    for name in sorted(written & _PACKAGE_CONFIGS.keys()):
+        own |= _PACKAGE_CONFIGS[name]
+    if own and "seawall" not in config:
+        config["seawall"] = own
+        comment = "Seawall: keeps the settings above off its own models."
+        plan.splice(
+            file,
+            lambda text: yaml_splice.put(text, ("models", "seawall"), own, comment),
+            settings,
+            "keeps your defaults off Seawall's models",
+            {"models": {"seawall": own}},
+        )
+
+
+def _is_config(name: str, value: Any) -> bool:
+    return name.startswith("+") or not isinstance(value, dict | None)
 
 
 def _hook_key(config: dict[Any, Any]) -> str:
