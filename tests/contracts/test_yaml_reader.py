@@ -107,3 +107,23 @@ DATA = st.recursive(
 def test_what_pyyaml_or_json_wrote_reads_back(value):
     for text in (yaml.safe_dump({"v": value}), json.dumps({"v": value}, ensure_ascii=False)):
         assert plain(read(text)) == {"v": value}
+
+
+def test_json_may_escape_an_emoji_as_two_halves():
+    texts = ["👩‍🔬", "\\ud83d\\ude00", "\\😀"]
+    assert read(json.dumps({"😀": texts})) == {"😀": texts}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("```yaml\na: 1\n```\n", ":1:3: not valid YAML: a Markdown code fence"),
+        ("a:\xa01\nb: 2\n", ":1:3: not valid YAML: a no-break space"),
+        ("a: 1\n<<<<<<< HEAD\nb: 2\n=======\nb: 3\n>>>>>>> main\n", ":2:8: not valid YAML: a merge conflict"),
+        ('{\n  // why\n  "a": 1\n}', ":2:4: not valid YAML: a // or /* comment"),
+    ],
+)
+def test_what_pasting_and_merging_leave_behind_is_named(text, message):
+    with pytest.raises(UnreadableFile) as refused:
+        read(text)
+    assert message in str(refused.value)

@@ -4,6 +4,7 @@ Only `true`, `false`, `null` and plain decimal numbers are anything but text, so
 `2031-04-09` stay text. PyYAML parses; the values are built here, which lets the limits stop a file early.
 """
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,15 @@ _NUMBER = re.compile(r"[-+]?(?:(0|[1-9][0-9]{0,99})|(?:0|[1-9][0-9]*)?\.[0-9]+(?
 _BARE_TYPE = re.compile(
     r"(?im)(?<=[{,])(\s*(?:data_|physical)?type:[ \t]+)"
     r"(union\[[^\n{}'\"]*\]|\w[\w ]*(?:\([\d, ]+\)[\w ]*(?:\[\d*\])*|(?:\[\d*\])+))(?=\s*[,}])"
+)
+_ESCAPE = re.compile(r"(?i)(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\.")
+_USUAL_FIX = "Check the indentation (spaces, not tabs), and put quotes around a value that has punctuation."
+# What pasting from a chat or a web page leaves behind, and the parser's own words do not name.
+_STRAYS = (
+    (r"^ *```", "a Markdown code fence", "Remove the lines with ```."),
+    (r"^(?:<{7}|>{7}) ", "a merge conflict", "Resolve it, and remove its markers."),
+    (r"(?:^[ -]*|:)\xa0", "a no-break space", "Replace it with a plain space."),
+    (r"^\s*(?://|/\*)", "a // or /* comment", "Remove it: JSON has none, and YAML's start with #."),
 )
 
 
@@ -92,23 +102,39 @@ def quote_bare_types(text: str) -> str:
     )
 
 
+def join_surrogates(text: str) -> str:
+    """JSON escapes an emoji as two halves, which YAML does not allow."""
+    if not re.match(r"\s*[{[]", text):
+        return text
+    return _ESCAPE.sub(lambda found: json.loads(f'"{found[1]}"') if found[1] else found[0], text)
+
+
 def read_documents(text: str, name: str, problems: list[Problem]) -> list[Any]:
     """The documents that are not empty. Duplicate keys go to `problems`; worse raises `UnreadableFile`."""
     try:
-        return _Builder(name, problems).build(quote_bare_types(text))
+        return _Builder(name, problems).build(quote_bare_types(join_surrogates(text)))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         place = Place(name, mark.line + 1, mark.column + 1) if mark else Place(name)
         if "nesting depth" in str(error.problem):
             raise _too_deep(place) from None
-        fix = "Check the indentation (spaces, not tabs), and put quotes around a value that has punctuation."
-        raise UnreadableFile(place, f"not valid YAML: {error.problem}", fix) from None
+        raise _not_yaml(text, place, str(error.problem)) from None
     except yaml.YAMLError:
         found = re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
         place = Place(name, text.count("\n", 0, found.start()) + 1 if found else 0)
         raise UnreadableFile(
             place, "holds a control character", "Remove it, or save the file as UTF-8."
         ) from None
+
+
+def _not_yaml(text: str, place: Place, problem: str) -> UnreadableFile:
+    """The parser often stumbles one line after the cause."""
+    lines = text.split("\n")
+    for number in (place.line, place.line - 1):
+        for pattern, cause, fix in _STRAYS:
+            if 0 < number <= len(lines) and (found := re.search(pattern, lines[number - 1])):
+                return UnreadableFile(Place(place.path, number, found.end()), f"not valid YAML: {cause}", fix)
+    return UnreadableFile(place, f"not valid YAML: {problem}", _USUAL_FIX)
 
 
 def _too_deep(place: Place) -> UnreadableFile:
