@@ -95,3 +95,10 @@ def test_thresholds_leave_room_for_the_next_month(volume):
         assert limits["null_rate"] < 0.8
         assert volume < 5000 or low > 0.5
     assert alarms / (30 * runs) < 0.01
+
+
+def test_an_empty_day_falls_through_the_floor_of_a_small_steady_table():
+    days = tuple(Day(date(2031, 1, 1) + timedelta(number), 24, {}, {}) for number in range(20))
+    profile = TableProfile(480, {}, History("at", True, days, days))
+    volume = draft_contract("s.t", [Column("n", "integer")], "duckdb", profile).quality_gates[0]
+    assert volume.threshold == "0.15_to_2.75_of_dow_baseline"

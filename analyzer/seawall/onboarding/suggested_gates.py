@@ -62,7 +62,9 @@ def _volume(days: Sequence[Day]) -> Gate:
         peers = [other.rows for other in days if other is not day and (other.day - day.day).days % _WEEK == 0]
         if peers and (usual := median(peers)):
             noise = _SIGMAS * math.sqrt((1 + 1 / len(peers)) / usual)
-            ratios += [0.8 * day.rows / usual, 1.25 * day.rows / usual, 1 - noise, 1 + 1.5 * noise]
+            # A count's noise shrinks with it, so a quiet day stays well above an empty one.
+            quietest = max(1 - noise / 2, 0) ** 2
+            ratios += [0.8 * day.rows / usual, 1.25 * day.rows / usual, quietest, 1 + 1.5 * noise]
     if ratios:
         # A steady table gets a floor that half of its usual volume falls through.
         low, high = max(min(0.6, *ratios), 0), max(high, *ratios)
