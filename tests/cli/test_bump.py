@@ -52,6 +52,16 @@ PARTLY = (
     "source: shop.partly\ncontract_version: 1.0.0\n"
     "fields: [{name: id, type: integer}, {name: a, type: date}]\n"
 )
+FLAGGED = """\
+source: shop.flagged
+contract_version: 1.0.0
+slo_tier: 1
+fields:
+  - {name: id, type: integer, nullable: false}
+  - {name: total, type: integer, min: 0}
+  - {name: code, type: string}
+  - {name: promised, type: date, nullable: false}
+"""
 SOURCES = ("dropped", "renamed", "widened", "reordered")
 
 
@@ -68,11 +78,14 @@ def story(new_project, duckdb_warehouse):
         create table raw.renamed (ref varchar not null, qty integer);
         create table raw.widened (id integer);
         create table raw.reordered (a integer, b varchar);
-        create table raw.partly (id integer, a date, secret varchar)
+        create table raw.partly (id integer, a date, secret varchar);
+        create table raw.flagged (id integer not null, total integer, code varchar, promised date)
     """)
     columns = [{"name": "a", "data_type": "integer"}, {"name": "b", "data_type": "varchar"}]
     reordered = {"slo_tier": 1, "contract_version": "1.0.0", "columns": columns}
     tiers = {"shop.widened": {"slo_tier": 1}, "shop.partly": {"slo_tier": 1}}
+    project.write("contracts/flagged.yml", FLAGGED)
+    tiers["shop.flagged"] = {"slo_tier": 1}
     project.set_sources({"shop.dropped": None, "shop.renamed": None, "shop.reordered": reordered, **tiers})
     for name, text in {"dropped": DROPPED, "renamed": RENAMED, "widened": WIDENED, "partly": PARTLY}.items():
         project.write(f"contracts/{name}.yml", text)
@@ -85,7 +98,8 @@ def story(new_project, duckdb_warehouse):
         alter table raw.widened alter column id type bigint;
         create or replace table raw.reordered (b varchar, a integer);
         alter table raw.partly drop column a;
-        alter table raw.partly alter column id type varchar
+        alter table raw.partly alter column id type varchar;
+        create or replace table raw.flagged (id integer, code varchar not null, promised date, amount bigint)
     """)
     detect = ("run", "--select", "pipeline_status")
     project.dbt(*detect, now="2031-04-09T08:30:00Z")
@@ -97,6 +111,12 @@ def story(new_project, duckdb_warehouse):
     seen.again = bump("reordered")
     [drop] = [e for e in project.events("shop.partly") if e["change_type"] == "column_drop"]
     seen.one_event = bump(drop["event_id"][:8])
+    [loosened] = [e for e in project.events("shop.flagged") if e["column_name"] == "id"]
+    seen.wrong_source = bump("dropped", "--event", loosened["event_id"])
+    bump("flagged", "--event", loosened["event_id"]).succeeded()
+    seen.loosened = (project.path / "contracts/flagged.yml").read_text()
+    seen.misspelt = bump("flagged", "--rename", "total=amont")
+    seen.no_reason = seawall(project, "contract", "bump", "flagged", "--rename", "total=amount", now=NOW)
     seen.sync = seawall(project, "sync", "--check")
     seen.texts = {path.stem: path.read_text() for path in (project.path / "contracts").iterdir()}
     project.dbt(*detect, now="2031-04-09T09:30:00Z")
@@ -108,8 +128,11 @@ def story(new_project, duckdb_warehouse):
 def test_the_next_run_resolves_what_was_adopted_and_nothing_else(story):
     for result in (*story.bumps.values(), story.one_event, story.sync):
         result.succeeded()
-    assert {event["resolution"] for event in story.before} == {None}
-    assert [(e["source_id"], e["change_type"], e["resolution"]) for e in story.after] == [
+    assert {e["resolution"] for e in story.before if e["source_id"] != "shop.flagged"} == {None}
+    flagged = [e for e in story.after if e["source_id"] == "shop.flagged"]
+    assert {e["resolution"] for e in flagged} == {"contract_updated", "auto_migrated"}
+    others = [e for e in story.after if e not in flagged]
+    assert [(e["source_id"], e["change_type"], e["resolution"]) for e in others] == [
         ("shop.dropped", "column_drop", "contract_updated"),
         ("shop.partly", "column_drop", "contract_updated"),
         ("shop.partly", "type_change", None),
@@ -169,3 +192,23 @@ def test_a_version_is_restored_from_the_record(story):
         ("ref", "reference", None),
         ("qty", None, 0),
     ]
+
+
+def test_the_event_flag_adopts_one_dropped_not_null(story):
+    kept = FLAGGED.replace("integer, nullable: false", "integer, nullable: true").replace("1.0.0", "2.0.0")
+    assert story.loosened.partition("changes:\n")[0] == kept
+    assert story.wrong_source.exit_code == 2
+    assert "belongs to shop.flagged" in words(story.wrong_source.stderr)
+
+
+def test_a_declared_rename_and_a_new_not_null_are_adopted_without_a_reason(story):
+    assert (story.misspelt.exit_code, "Did you mean 'amount'?" in story.misspelt.stderr) == (2, True)
+    assert "Give --reason" in story.no_reason.succeeded().stdout
+    [contract] = load_paths([story.project.path / "contracts/flagged.yml"]).definitions
+    assert {f.name: (f.type, f.nullable, f.renamed_from, f.min) for f in contract.fields} == {
+        "id": ("integer", True, None, None),
+        "amount": ("bigint", True, "total", 0),
+        "code": ("string", False, None, None),
+        "promised": ("date", False, None, None),
+    }
+    assert "total renamed to amount" in contract.changes[-1].change

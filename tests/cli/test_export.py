@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -68,3 +71,12 @@ def test_dbt_parses_the_export_and_keeps_its_text(project):
         source["description"] == column["description"] == source["config"]["meta"]["seawall"]["usage"] == TEXT
     )
     assert column["config"]["meta"]["seawall"] == {"accepted_values": [TEXT]}
+
+
+def test_printed_yaml_is_utf_8_in_any_locale(tmp_path):
+    file = tmp_path / "a.yml"
+    file.write_text("source: shop.café\nowner: 数据\n", encoding="utf-8")
+    command = [sys.executable, "-c", "from seawall.cli.main import main; main()", "contract", "export"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.check_output([*command, file, "--to", "compact"], env=environment)
+    assert printed == file.read_bytes()

@@ -1,8 +1,10 @@
 """The commands that need only files, in a repository without dbt."""
 
+import json
 import subprocess
 
 import pytest
+import yaml
 
 from seawall.contracts.loading import load_paths
 from tests.cli.running import seawall, words
@@ -122,3 +124,27 @@ def test_list_searches_and_filters(repo, flags, expected):
     repo.write("contracts/clicks.yml", "{source: web.clicks, contract_version: 1, slo_tier: 1, fields: [at]}")
     assert [row["source_id"] for row in repo.run(f"list {flags} --format json").json()] == expected
     assert all(name in repo.run(f"list {flags} --format markdown").stdout for name in expected)
+
+
+def test_a_file_names_its_source_and_dbts_flags_are_accepted(repo):
+    repo.write("contracts/x.yml", COMPACT)
+    flags = "--profile p --profiles-dir . --target t"
+    for line in ("review contracts/x.yml", "log contracts/x.yml", "list", "lint", "export", "new a.b"):
+        repo.run(f"{line} {flags}").succeeded()
+    assert repo.run("log contracts/x.yml --format json").json()[0]["status"] == "review"
+    assert repo.run("log " + "x" * 5000).exit_code == 2
+
+
+def test_a_missing_owner_is_shown_at_the_level_where_odcs_has_its_team(repo):
+    source = "    customProperties:\n      - {property: source, value: shop.orders}\n"
+    repo.write("contracts/x.yml", ODCS.replace("team: {name: billing}\n", "") + source)
+    [finding] = repo.run("lint --format json").json()
+    assert (finding["code"], finding["line"], finding["column"]) == ("no-owner", 4, 1)
+
+
+@pytest.mark.parametrize("text", [COMPACT, ODCS], ids=["compact", "odcs"])
+def test_json_with_an_escaped_emoji_is_edited_in_place(repo, text):
+    file = repo.write("contracts/x.json", json.dumps(yaml.safe_load(text) | {"domain": "🌊"}, indent=2))
+    repo.run("review orders").succeeded()
+    assert json.loads(file.read_text())["domain"] == "🌊"
+    assert repo.contracts()[0].status == "review"

@@ -25,7 +25,6 @@ def test_init_infer_and_build_are_clean_until_a_column_is_dropped(duckdb_warehou
 
     seawall(project, "init").succeeded()
     seawall(project, "contract", "infer", "--all").succeeded()
-    seawall(project, "sync").succeeded()
     # The project has no snapshots, so this also shows that dbt does not call their gate unused.
     project.dbt("build", "--warn-error").succeeded()
 

@@ -283,3 +283,17 @@ def test_the_template_is_a_draft_that_loads(small, spelling):
     (small.path / "dbt_project.yml").unlink()
     seawall(small, "contract", "new", "shop.a", "--to", spelling).succeeded()
     assert list(contracts(file)) == ["shop.a"]
+
+
+def test_a_dbt_source_stands_for_its_tables_and_what_is_written_is_synced(small, tmp_path):
+    elsewhere = seawall(small, "contract", "infer", "shop", "--out", str(tmp_path / "drafts")).succeeded()
+    assert "To enforce it, move it" in elsewhere.stderr
+    assert not (small.path / "macros/seawall_contracts.sql").exists()
+    seawall(small, "contract", "infer", "shop").succeeded()
+    assert "1 contract" in seawall(small, "sync", "--check").succeeded().stdout
+
+
+@pytest.mark.parametrize("spelling", ["odcs", "compact", "legacy"])
+def test_each_gate_says_that_it_observes(small, spelling):
+    text = seawall(small, "contract", "infer", "a", "--dry-run", "--to", spelling).succeeded().stdout
+    assert text.count("mode: observe") == text.count("check: ") == 5

@@ -25,7 +25,9 @@ def bump(
     subject: Annotated[
         str, typer.Argument(metavar="SOURCE|EVENT", help="A source for its whole schema, or one event's id.")
     ],
-    reason: Annotated[str, typer.Option("--reason", "--note", metavar="TEXT", help="Why, for the history.")],
+    reason: Annotated[
+        str | None, typer.Option("--reason", "--note", metavar="TEXT", help="Why, for the history.")
+    ] = None,
     event: Annotated[str | None, typer.Option(metavar="ID", help="Adopt only this event's change.")] = None,
     rename: Annotated[
         list[str] | None, typer.Option(metavar="OLD=NEW", help="Declare a rename. May be repeated.")
@@ -60,7 +62,7 @@ def bump(
     from seawall.contracts.revising import next_version, queries_to_check
 
     asked = _asked_version({"major": major, "minor": minor, "patch": patch}, version)
-    if not reason.strip():
+    if reason is not None and not reason.strip():
         raise InputError("--reason is empty. Say why the contract changes: it goes into its history.")
     if keep_old != bool(sunset):
         raise InputError("--keep-old and --sunset DATE go together. Give both, or neither.")
@@ -86,6 +88,8 @@ def bump(
     new = next_version(old, new, entry, asked or ("major" if keep_old else None), [e.summary for e in events])
     step = bump_between(old.contract_version or "", new.contract_version or "")
     lines, contents = [f"{name} -> {new.contract_version} ({step}): {new.changes[-1].change}."], {}
+    if reason is None:
+        lines.append("Its `changes` entry says what changed. Give --reason TEXT to record why as well.")
     if day:
         new, path, content = kept_beside(old, new, day, workspace.contracts_dir)
         contents[path] = content

@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from seawall.cli import options
-from seawall.cli.contract_options import Workspace, open_workspace
+from seawall.cli.contract_options import Workspace
 from seawall.cli.output import emit, printable
 from seawall.cli.respond_commands import actor
-from seawall.cli.sync_command import sync_workspace
+from seawall.cli.sync_command import sync_saved
 from seawall.contracts.binding import bind
 from seawall.contracts.completeness import incompleteness
 from seawall.contracts.loading import Loaded
@@ -22,7 +22,9 @@ from seawall.core.errors import InputError
 from seawall.core.files import decode, read_file, shown_path, write_files
 from seawall.core.problems import raise_errors
 
-SourceArgument = Annotated[str, typer.Argument(metavar="SOURCE", help="A source id, or its table's name.")]
+SourceArgument = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="A source id, its table's name or its file.")
+]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Print the diff, and write nothing.")]
 
 
@@ -58,13 +60,7 @@ def save(
     else:
         write_files(contents)
         if workspace.project:
-            folder = workspace.contracts_dir if workspace.contracts_dir.exists() else None
-            saved = open_workspace(workspace.project.root, folder)
-            # A project that keeps everything in dbt's own files needs no generated one.
-            if any(definition.spelling != "dbt" for definition in saved.loaded.definitions):
-                outcome_lines.append(sync_workspace(saved)[1])
-            else:
-                outcome_lines.append("Commit it; the next dbt run applies it.")
+            outcome_lines.append(sync_saved(workspace))
     emit("".join(printable(line) + "\n" for line in [*diffs, "", *outcome_lines]))
 
 

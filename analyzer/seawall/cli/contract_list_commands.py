@@ -9,6 +9,7 @@ from seawall.cli import options
 from seawall.cli.contract_edits import SourceArgument, flag_value
 from seawall.cli.contract_options import (
     ContractsOption,
+    UnusedProfileOption,
     UnusedProfilesDirOption,
     UnusedTargetOption,
     open_workspace,
@@ -35,6 +36,7 @@ def list_contracts(
     contracts: ContractsOption = None,
     project_dir: options.ProjectDirOption = None,
     profiles_dir: UnusedProfilesDirOption = None,
+    profile: UnusedProfileOption = None,
     target: UnusedTargetOption = None,
 ) -> None:
     """List and search the contracts in the files.
@@ -55,6 +57,7 @@ def log(
     contracts: ContractsOption = None,
     project_dir: options.ProjectDirOption = None,
     profiles_dir: UnusedProfilesDirOption = None,
+    profile: UnusedProfileOption = None,
     target: UnusedTargetOption = None,
 ) -> None:
     """Show a contract's versions and lifecycle moves, newest first.

@@ -21,6 +21,7 @@ ContractsOption = Annotated[
 ]
 # Accepted where no warehouse is needed, so that a script can give every command the same flags.
 UnusedProfilesDirOption = Annotated[Path | None, typer.Option("--profiles-dir", hidden=True)]
+UnusedProfileOption = Annotated[str | None, typer.Option("--profile", hidden=True)]
 UnusedTargetOption = Annotated[str | None, typer.Option("--target", "-t", hidden=True)]
 _WARNINGS_SHOWN = 10
 

@@ -7,7 +7,12 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from seawall.cli import options
-from seawall.cli.contract_options import ContractsOption, UnusedProfilesDirOption, UnusedTargetOption
+from seawall.cli.contract_options import (
+    ContractsOption,
+    UnusedProfileOption,
+    UnusedProfilesDirOption,
+    UnusedTargetOption,
+)
 from seawall.cli.document import Block, Heading, Line, Table
 from seawall.cli.options import Format
 from seawall.cli.output import tell
@@ -71,11 +76,12 @@ def diff(
     contracts: ContractsOption = None,
     project_dir: options.ProjectDirOption = None,
     profiles_dir: UnusedProfilesDirOption = None,
+    profile: UnusedProfileOption = None,
     target: UnusedTargetOption = None,
 ) -> None:
-    """Class each change to a contract, and check that its version was raised enough.
+    """Class each change to a contract, and check its version.
 
-    Exits 1 if it was not, if it went down, or if a live contract was deleted.
+    Exits 1 if the version was not raised enough, if it went down, or if a live contract was deleted.
 
     Example: seawall contract diff --against origin/main
     """

@@ -11,12 +11,13 @@ import typer
 from seawall.cli import options
 from seawall.cli.contract_options import (
     ContractsOption,
+    UnusedProfileOption,
     UnusedProfilesDirOption,
     UnusedTargetOption,
     Workspace,
     open_workspace,
 )
-from seawall.cli.output import emit, tell
+from seawall.cli.output import emit_file, tell
 from seawall.cli.phrases import counted
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path, write_files
@@ -49,9 +50,10 @@ def export(
     contracts: ContractsOption = None,
     project_dir: options.ProjectDirOption = None,
     profiles_dir: UnusedProfilesDirOption = None,
+    profile: UnusedProfileOption = None,
     target: UnusedTargetOption = None,
 ) -> None:
-    """Write contracts in another spelling, and say what it cannot hold.
+    """Write contracts in another spelling. Whatever it cannot hold is named.
 
     Example: seawall contract export billing.invoices --to odcs --out invoices.odcs.yaml
     """
@@ -70,7 +72,7 @@ def export(
         if to is Target.odcs and "\n---\n" in texts[path]:
             tell("Other ODCS tools read one contract per file: give --out a folder for that.")
     if out is None:
-        emit(texts[None])
+        emit_file(texts[None])
     else:
         write_files({path: text for path, text in texts.items() if path})
         tell(f"Wrote {shown_path(out)}" + ("." if out in texts else f" ({counted(len(texts), 'file')})."))

@@ -10,13 +10,15 @@ import typer
 from seawall.cli import options
 from seawall.cli.contract_options import (
     ContractsOption,
+    UnusedProfileOption,
     UnusedProfilesDirOption,
     UnusedTargetOption,
     Workspace,
     open_workspace,
 )
-from seawall.cli.output import emit, printable, tell
+from seawall.cli.output import emit, emit_file, printable, tell
 from seawall.cli.phrases import counted, listed
+from seawall.cli.sync_command import sync_saved
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.files import shown_path, write_files
 from seawall.core.versions import version_numbers
@@ -46,7 +48,8 @@ DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Print the YAML, a
 
 def infer(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="SOURCE...", help="Source ids or table names.")
+        list[str] | None,
+        typer.Argument(metavar="SOURCE...", help="Source ids, table names or dbt source names."),
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Every source that has no contract yet.")] = False,
     to: ToOption = FileSpelling.odcs,
@@ -59,9 +62,10 @@ def infer(
     profile: options.ProfileOption = None,
     target: options.TargetOption = None,
 ) -> None:
-    """Write version 1.0.0 of what sources really deliver, from their live tables.
+    """Write version 1.0.0 of what live tables really deliver.
 
     The warehouse does the profiling, and the values of personal columns stay there. No dbt run is needed.
+    The new contracts are synced, so the next dbt run checks them.
 
     Example: seawall contract infer --all
     """
@@ -78,7 +82,7 @@ def infer(
     assert workspace.project is not None
     if not workspace.sources:
         raise InputError("This dbt project has no sources. Declare them under `sources:` in models/.")
-    chosen = [_find(workspace, name) for name in names] if names else list(workspace.sources.values())
+    chosen = [s for name in names for s in _named(workspace, name)] if names else workspace.sources.values()
     # DuckDB's connection changes the current folder, so every path is settled before it opens.
     files = Destinations(out or workspace.contracts_dir, workspace.contracts_dir, workspace.loaded)
     plan = {name: files.of(workspace.sources[name]) for name in dict.fromkeys(s.source_id for s in chosen)}
@@ -113,10 +117,10 @@ def infer(
                 write_files({paths[name][0]: texts[name]})
 
     if dry_run:
-        emit("".join(f"---\n# {printable(paths[name][1])}\n{text}" for name, text in texts.items()))
+        emit_file("".join(f"---\n# {printable(paths[name][1])}\n{text}" for name, text in texts.items()))
     elif texts:
         emit("".join(f"Wrote {printable(paths[name][1])}\n" for name in texts))
-        tell(f"Review {'them' if len(texts) > 1 else 'it'}, then run `seawall sync` and `dbt build`.")
+        _put_in_force(workspace, [paths[name][0] for name in texts])
     if failed:
         raise CouldNotCheck(f"No contract for {listed(failed)}. The reasons are above.")
 
@@ -130,6 +134,7 @@ def new(
     contracts: ContractsOption = None,
     project_dir: options.ProjectDirOption = None,
     profiles_dir: UnusedProfilesDirOption = None,
+    profile: UnusedProfileOption = None,
     target: UnusedTargetOption = None,
 ) -> None:
     """Write a commented draft contract to fill in. It needs no warehouse.
@@ -151,12 +156,34 @@ def new(
     source = _find(workspace, name) if workspace.project else workspace.sources.get(name, BoundSource(name))
     file = Destinations(out or workspace.contracts_dir, workspace.contracts_dir, workspace.loaded).of(source)
     if dry_run:
-        emit(contract_template(source.source_id, to.value))
+        emit_file(contract_template(source.source_id, to.value))
         return
     _refuse_to_overwrite(source.source_id, file, force)
     write_files({file.path: contract_template(source.source_id, to.value, _own_registry(file.existing))})
     emit(f"Wrote {printable(shown_path(file.path))}\n")
     tell("Fill it in, then run `seawall contract lint`.")
+
+
+def _put_in_force(workspace: Workspace, written: list[Path]) -> None:
+    folder, them = workspace.contracts_dir, "them" if len(written) > 1 else "it"
+    if not any(path.resolve().is_relative_to(folder.resolve()) for path in written):
+        tell(f"To enforce {them}, move {them} to {shown_path(folder)}/ and run `seawall sync`.")
+        return
+    try:
+        emit(printable(sync_saved(workspace)) + "\n")
+    except InputError as error:
+        raise InputError(f"The files above were written, but `seawall sync` fails:\n{error}") from None
+    tell(f"Review {them} first, and run `seawall sync` again if you edit {them}.")
+
+
+def _named(workspace: Workspace, name: str) -> "list[BoundSource]":
+    """The name of a dbt source stands for all its tables, unless a table has that name."""
+    tables = [s for known, s in workspace.sources.items() if known.lower().startswith(f"{name.lower()}.")]
+    return tables if tables and not _is_known(workspace, name) else [_find(workspace, name)]
+
+
+def _is_known(workspace: Workspace, name: str) -> bool:
+    return any(f".{known.lower()}".endswith(f".{name.lower()}") for known in workspace.sources)
 
 
 def _is_in_dbt_project() -> bool:
@@ -169,7 +196,7 @@ def _is_in_dbt_project() -> bool:
 def _find(workspace: Workspace, name: str) -> "BoundSource":
     from seawall.contracts.binding import find_source
 
-    if not any(f".{known.lower()}".endswith(f".{name.lower()}") for known in workspace.sources):
+    if not _is_known(workspace, name):
         fix = did_you_mean(name, workspace.sources) or " Declare it in dbt, or in an entry with `relation:`."
         raise InputError(f"There is no source '{name}'.{fix}")
     return find_source(workspace.sources, name)

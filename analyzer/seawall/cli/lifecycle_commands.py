@@ -11,6 +11,7 @@ from seawall.cli import options
 from seawall.cli.contract_edits import DryRunOption, SourceArgument, decision, flag_value, save, sunset_date
 from seawall.cli.contract_options import (
     ContractsOption,
+    UnusedProfileOption,
     UnusedProfilesDirOption,
     UnusedTargetOption,
     open_workspace,
@@ -38,6 +39,7 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
         contracts: ContractsOption = None,
         project_dir: options.ProjectDirOption = None,
         profiles_dir: UnusedProfilesDirOption = None,
+        profile: UnusedProfileOption = None,
         target: UnusedTargetOption = None,
     ) -> None:
         from seawall.contracts.editing.editor import edit

@@ -12,6 +12,7 @@ import typer
 from seawall.cli import options
 from seawall.cli.contract_options import (
     ContractsOption,
+    UnusedProfileOption,
     UnusedProfilesDirOption,
     UnusedTargetOption,
     Workspace,
@@ -51,6 +52,7 @@ def lint(
     contracts: ContractsOption = None,
     project_dir: options.ProjectDirOption = None,
     profiles_dir: UnusedProfilesDirOption = None,
+    profile: UnusedProfileOption = None,
     target: UnusedTargetOption = None,
 ) -> None:
     """Find faults in contracts and registry entries. Needs no warehouse.

@@ -25,6 +25,13 @@ def emit(text: str) -> None:
     _write(sys.stdout, text)
 
 
+def emit_file(text: str) -> None:
+    """Print a file's content. It is UTF-8 in any locale, as escapes would change what it says."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
+    emit(text)
+
+
 def tell(message: str) -> None:
     """Print a message that is no part of the result."""
     _write(sys.stderr, "\n".join(map(printable, message.split("\n"))) + "\n")

@@ -7,6 +7,7 @@ import typer
 from seawall.cli import options
 from seawall.cli.contract_options import (
     ContractsOption,
+    UnusedProfileOption,
     UnusedProfilesDirOption,
     UnusedTargetOption,
     Workspace,
@@ -25,16 +26,31 @@ def sync(
     contracts: ContractsOption = None,
     project_dir: options.ProjectDirOption = None,
     profiles_dir: UnusedProfilesDirOption = None,
+    profile: UnusedProfileOption = None,
     target: UnusedTargetOption = None,
 ) -> None:
     """Compile contracts/ into the one file that dbt reads.
 
     Commit that file, and run `seawall sync --check` on pull requests.
+
+    Example: seawall sync --check
     """
     workspace = open_workspace(project_dir, contracts, needs_dbt=True).checked()
     is_current, message = sync_workspace(workspace, check=check)
     emit(printable(message) + "\n")
     raise typer.Exit(0 if is_current else 1)
+
+
+def sync_saved(workspace: Workspace) -> str:
+    """Syncs after a command wrote contract files, and returns a line that says what happened."""
+    assert workspace.project is not None
+    folder = workspace.contracts_dir if workspace.contracts_dir.exists() else None
+    saved = open_workspace(workspace.project.root, folder)
+    raise_errors(saved.loaded.problems)
+    # A project that keeps everything in dbt's own files needs no generated one.
+    if all(definition.spelling == "dbt" for definition in saved.loaded.definitions):
+        return "Commit it; the next dbt run applies it."
+    return sync_workspace(saved)[1]
 
 
 def sync_workspace(workspace: Workspace, *, check: bool = False) -> tuple[bool, str]:

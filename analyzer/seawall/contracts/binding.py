@@ -1,7 +1,9 @@
 """Gathers the definitions of each source, and finds where they disagree."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from seawall.contracts.dbt_spelling import DbtSource
@@ -86,10 +88,10 @@ def bind(
 
 
 def find_source(sources: dict[str, BoundSource], name: str) -> BoundSource:
-    """The source that a command's argument names, by its id or by its table."""
+    """The source that a command's argument names, by its id, its table or its file."""
     by_id = [source_id for source_id in sources if source_id.lower() == name.lower()]
     by_table = [source_id for source_id in sources if source_id.lower().endswith(f".{name.lower()}")]
-    matches = [name] if name in sources else by_id or by_table
+    matches = [name] if name in sources else by_id or by_table or _in_file(sources, name)
     if len(matches) > 1:
         raise InputError(f"'{name}' could be {' or '.join(matches)}. Give the whole source id.")
     if not matches:
@@ -98,6 +100,17 @@ def find_source(sources: dict[str, BoundSource], name: str) -> BoundSource:
         )
         raise InputError(f"There is no source '{name}'.{fix}")
     return sources[matches[0]]
+
+
+def _in_file(sources: dict[str, BoundSource], name: str) -> list[str]:
+    if not os.path.isfile(name):  # noqa: PTH113 - unlike pathlib's, this takes a name of any length
+        return []
+    file = Path(name).resolve()
+    return [
+        source_id
+        for source_id, source in sources.items()
+        if any(Path(contract.place.path).resolve() == file for contract in source.contracts)
+    ]
 
 
 def _unbound(definition: Definition, matches: list[str], known: Iterable[str]) -> Problem:

@@ -75,6 +75,11 @@ def to_compact(record: Written) -> dict[str, Any]:
     return document
 
 
+def with_mode(gate: dict[str, Any]) -> dict[str, Any]:
+    """A gate in a file says whether it blocks, even by default: that is the word a reviewer changes."""
+    return gate | {"mode": gate.get("mode", Gate.mode)}
+
+
 def _is_default(value: Any, default: Any) -> bool:
     return type(value) is type(default) and bool(value == default)
 

@@ -20,9 +20,10 @@ def incompleteness(contract: Definition, registry: Mapping[str, Any] | None = No
         if not field.type and not field.fields and "type" not in field.places:
             problems.append(Problem(field.place, "no-type", f"{path} has no type", f"Add `{type_key}:`."))
     if not (contract.registry.get("owner") or (registry or {}).get("owner")):
-        key = "a `team`" if contract.spelling == "odcs" else "`owner:`"
-        fix = f"Add {key} here, or name one in the source's registry entry."
-        problems.append(
-            Problem(contract.place_of("source"), "no-owner", f"{contract.source} has no owner", fix)
-        )
+        place, key = contract.place_of("source"), "`owner:`"
+        if contract.spelling == "odcs":
+            # A team belongs at the top level, beside the version, and not in the object.
+            place, key = contract.place_of("contract_version"), "`team:`"
+        fix = f"Add {key} beside this key, or name an owner in the source's registry entry."
+        problems.append(Problem(place, "no-owner", f"{contract.source} has no owner", fix))
     return problems

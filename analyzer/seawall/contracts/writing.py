@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from seawall.contracts.compact import to_compact
+from seawall.contracts.compact import to_compact, with_mode
 from seawall.contracts.dbt_writing import dbt_source_id, newest_of_each_source, to_dbt
 from seawall.contracts.loading import Loaded
 from seawall.contracts.yaml_writer import OneLine, dump_documents
@@ -92,6 +92,8 @@ def _missing(wanted: Any, found: Any, path: str = "") -> Iterator[str]:
 
 def _with_short_lines(record: dict[str, Any]) -> dict[str, Any]:
     for name in record.keys() & _LISTS_OF_RECORDS:
+        if name == "quality_gates":
+            record[name] = map(with_mode, record[name])
         if name != "examples":
             record[name] = [OneLine(_with_short_lines(item)) for item in record[name]]
     return record

@@ -7,7 +7,7 @@ differently is added as a custom property, so a new key needs no code here.
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from seawall.contracts.compact import to_compact
+from seawall.contracts.compact import to_compact, with_mode
 from seawall.contracts.odcs import vocabulary
 from seawall.contracts.odcs.custom_properties import custom_entries
 from seawall.contracts.odcs.property_writing import (
@@ -83,7 +83,7 @@ class _Writer:
             keys["owner"] = definition.registry["owner"]
         written = set(map(id, self.properties.written_rules))
         if gates := [to_compact(gate) for gate in definition.quality_gates if id(gate) not in written]:
-            keys["quality_gates"] = gates
+            keys["quality_gates"] = [with_mode(gate) for gate in gates]
         if "guarantees" in keys:
             wanted = (keys["guarantees"] or {}).items()
             keys["guarantees"] = {name: v for name, v in wanted if read.guarantees.get(name, ()) != v}
