@@ -23,10 +23,11 @@
 
 
 {% macro announce(verdict) %}
-    {% set unchecked = verdict.warnings | selectattr("topic", "eq", "not_checked") | list %}
+    {% set unchecked = set(verdict.warnings | selectattr("topic", "eq", "not_checked") | map(attribute="source_id")) %}
+    {% set checked = seawall.run_state().covered | rejectattr("source_id", "in", unchecked) | list %}
     {% set totals = verdict.outcomes[0] if verdict.outcomes else {"new_count": 0, "ended_count": 0} %}
     {% set lines = [
-        "checked " ~ seawall.counted(seawall.declared_sources() | length - unchecked | length, "source") ~ ", "
+        "checked " ~ seawall.counted(checked | length, "source") ~ ", "
         ~ (seawall.counted(totals.new_count, "new change") if totals.new_count else "no new change")
         ~ (", " ~ totals.ended_count | int ~ " resolved" if totals.ended_count else "")
         ~ (", " ~ seawall.counted(verdict.pauses | length, "source") ~ " paused" if verdict.pauses else "")
@@ -45,6 +46,8 @@
             ~ (" These views still serve the changed table: " ~ seawall.abridged(reach.serving_views) ~ "." if reach.serving_views else "")
         ) %}
     {% endfor %}
+    {% do seawall.announce_overrides(verdict) %}
+    {% do seawall.announce_migrations(verdict.get("migrations", [])) %}
     {% do seawall.announce_warnings(verdict.warnings) %}
     {% if seawall.run_state().unbound_files %}
         {% do seawall.warn(

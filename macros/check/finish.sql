@@ -1,12 +1,7 @@
 {# Compares the catalog that start_check() read with the log, records what changed, and tells the gate. #}
 {% macro finish_check() %}
     {% set state = seawall.run_state() %}
-    {% set relations = {} %}
-    {% for node in graph.nodes.values() | selectattr("package_name", "eq", "seawall") if node.path.startswith("marts") and node.resource_type == "model" %}
-        {% do relations.update({node.name: node.relation_name}) %}
-    {% endfor %}
-    {% set registry = {"model_relations": tojson(relations, sort_keys=true)} %}
-    {% do registry.update({"registry_hash": local_md5(state.sources | string ~ registry.model_relations ~ project_name ~ target.name ~ target.schema)}) %}
+    {% set registry = state.registry %}
 
     {% if registry.registry_hash == state.head.registry_hash and not seawall.has_table_changes() %}
         {% set verdict = seawall.read_verdict() %}
@@ -14,19 +9,36 @@
         {% if adapter.type() == "postgres" %} {% do seawall.commit_transaction() %} {% endif %}
     {% else %} {% set verdict = seawall.record_revision(registry) %}
     {% endif %}
+    {% do seawall.migrate_destinations(verdict) %}
     {% do state.update({"verdict": verdict}) %}
     {% do seawall.announce(verdict) %}
 {% endmacro %}
 
 
-{% macro table_changes_sql() %}
+{# The table versions that this check adds. Without the `revision` that records them, they can only be counted. #}
+{% macro table_changes_sql(revision=none) %}
     {% set log = seawall.log_relations() %}
+    {% set limit = seawall.run_state().check.max_poll_minutes %}
+    {% set is_covered = "true" if limit is none else "source_id in (" ~ seawall.scope_sql(limit) ~ ")" %}
     with
         watched as (
-            select * from ({{ seawall.by_recency(log.sources) }}) as entries where recency = 1 and is_watched
+            select *
+            from ({{ seawall.by_recency(log.sources) }}) as entries
+            where recency = 1 and is_watched and {{ is_covered }}
         ),
+        covered_tables as (select * from {{ log.tables }} where {{ is_covered }}),
+        {% if revision %}
+            {# Earlier checks covered a source by the poll interval that it had then. #}
+            earlier_entries as (select * from {{ log.sources }} where revision < {{ revision }}),
+            earlier_sources as ({{ seawall.current_sources("earlier_entries", log.contracts) }}),
+            last_checks as ({{ seawall.last_checks("earlier_sources", log.checks) }}),
+        {% else %}
+            last_checks as (select cast(null as text) as source_id, cast(null as timestamp) as completed_at),
+        {% endif %}
         observed_tables as ({{ seawall.observed_tables("watched", seawall.scratch_relation("catalog")) }}),
-        table_changes as ({{ seawall.new_table_versions("observed_tables", log.tables, log.checks) }})
+        table_changes as (
+            {{ seawall.new_table_versions("observed_tables", "covered_tables", "last_checks") }}
+        )
     select *
     from table_changes
 {% endmacro %}

@@ -1,8 +1,10 @@
 {# What the gate and the run's messages need:
    pauses      {source id: the events that pause it}
+   overridden  the same, for each source whose pause an override lifts
    held        {model's unique id: ids of the paused sources upstream of it}
    outcomes    the events that `revision` opened or ended
-   warnings    sources with a bad entry, or that are missing or not checked #}
+   warnings    sources with a bad entry, or that are missing or not checked
+   awaits_migration  whether an event waits for its destination #}
 {% macro read_verdict(revision=none) %}
     {% set log = seawall.log_relations() %}
     {% set query %}
@@ -10,14 +12,25 @@
             {{ seawall.open_record_ctes() }},
             latest_tables as (select * from ({{ seawall.by_recency(log.tables) }}) as ranked where recency = 1)
 
-        {% set definition = "topic text, source_id text, event_id text, message text, hint text, owner text, contact text, runbook text" %}
+        {% set definition = "topic text, source_id text, event_id text, message text, hint text, owner text, contact text, runbook text, ends_at timestamp" %}
+        {% set is_lifted = seawall.override_covers("overrides", "open_events") ~ " and "
+            ~ seawall.override_runs("overrides.ends_at", seawall.timestamp_literal(seawall.run_state().get("now") or seawall.now())) %}
         select
             {{ seawall.select_list(definition, {
-                "topic": "'pause'", "source_id": "open_events.source_id", "event_id": "event_id", "message": "summary", "hint": "hint"
+                "topic": "case when " ~ is_lifted ~ " then 'override' else 'pause' end",
+                "source_id": "open_events.source_id",
+                "event_id": "event_id",
+                "message": "summary",
+                "hint": "case when " ~ is_lifted ~ " then overrides.acted_by || ' (' || overrides.reason || ')' else hint end",
+                "ends_at": "overrides.ends_at",
             }, "current_sources", ["owner", "contact", "runbook"]) }}
         from open_events
         inner join current_sources on open_events.source_id = current_sources.source_id
+        left join ({{ seawall.latest_overrides(log.overrides) }}) as overrides on open_events.source_id = overrides.source_id
         where pausing_kind is not null
+        union all
+        select distinct {{ seawall.select_list(definition, {"topic": "'migration'"}) }}
+        from ({{ seawall.pending_migrations("open_events", "source_policies") }}) as pending
         union all
         select
             {{ seawall.select_list(definition, {
@@ -44,7 +57,13 @@
     {% for row in rows if row.topic == "pause" %}
         {% do verdict.pauses.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
+    {% set overridden = {} %}
+    {% for row in rows if row.topic == "override" and row.source_id not in verdict.pauses %}
+        {% do overridden.setdefault(row.source_id, []).append(row) %}
+    {% endfor %}
     {% do verdict.update({
+        "overridden": overridden,
+        "awaits_migration": "migration" in rows | map(attribute="topic"),
         "held": seawall.downstream_of(verdict.pauses),
         "outcomes": seawall.read_outcomes() if revision else [],
     }) %}

@@ -11,6 +11,7 @@
         latest.source_id,
         sources.slo_tier,
         sources.ignore_pattern,
+        sources.migrate_destination,
         latest.state,
         latest.detail,
         latest.state is distinct from earlier.state as has_new_state,

@@ -157,6 +157,7 @@
 
         {% set keeps_pause = "inheritance.pausing_kind is not null and policies.action <> 'pause_and_alert'" %}
         {% set action = "case when " ~ keeps_pause ~ " then 'pause_and_alert' else policies.action end" %}
+        {% set awaits_destination = "coalesce(compared.migrate_destination and " ~ seawall.changes_destination("opening") ~ ", false)" %}
     select
         {{ seawall.select_list(
             seawall.outcome_columns(),
@@ -173,7 +174,7 @@
                 "last_unchanged_at": "case when inheritance.successor_id is null then compared.last_unchanged_at else inheritance.last_unchanged_at end",
                 "supersedes_event_id": "inheritance.supersedes_event_id",
                 "is_new": "true",
-                "resolution": "case when " ~ action ~ " = 'auto_migrate' then 'auto_migrated' end",
+                "resolution": "case when " ~ action ~ " = 'auto_migrate' and not " ~ awaits_destination ~ " then 'auto_migrated' end",
             },
             "opening",
             ["event_id", "is_contract_violation"] + seawall.parse_columns(seawall.change_columns()) | list,

@@ -37,6 +37,7 @@
         "  seawall resolve " ~ seawall.shell_word(subject) ~ " --as accepted --note 'why'",
         "or, with dbt alone:",
         "  dbt run-operation seawall.resolve --args " ~ seawall.shell_word("{" ~ key ~ ": " ~ seawall.yaml_text(subject) ~ ", note: why}"),
+        "To build for a while without deciding: seawall override " ~ seawall.shell_word(source_id) ~ " --for 4h --reason 'why'",
     ]) %}
     {% do return(lines | join("\n")) %}
 {% endmacro %}

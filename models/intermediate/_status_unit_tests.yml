@@ -113,6 +113,8 @@ unit_tests:
     model: int_seawall__source_states
     config: *own_project_only
     given:
+      - {input: ref('int_seawall__clock'), rows: [{now_at: "2031-04-07 12:00:00"}]}
+      - {input: ref('stg_seawall__overrides'), rows: []}
       - input: ref('int_seawall__open_events')
         format: csv
         rows: |
@@ -140,4 +142,54 @@ unit_tests:
           - {check_number: 2, stage: completed, checked_at: "2031-04-07 09:00:00"}
           - {check_number: 3, stage: started, checked_at: "2031-04-07 10:00:00"}
     expect:
-      rows: [{completed_at: "2031-04-07 09:00:00", has_unfinished_check: true, now_at: "2031-04-07 09:00:00"}]
+      rows: [{completed_at: "2031-04-07 09:00:00", now_at: "2031-04-07 09:00:00"}]
+
+  - name: a_check_counts_only_for_the_sources_that_it_covered
+    model: int_seawall__last_checks
+    config: *own_project_only
+    given:
+      - input: ref('int_seawall__sources')
+        format: csv
+        rows: |
+          source_id,poll_minutes
+          often,0.1
+          at_the_limit,5
+          hourly,60
+          rarely,240
+      - input: ref('stg_seawall__checks')
+        format: csv
+        rows: |
+          check_number,stage,checked_at,max_poll_minutes
+          1,completed,2031-04-07 06:00:00,
+          2,completed,2031-04-07 08:00:00,60
+          3,started,2031-04-07 08:30:00,60
+          4,completed,2031-04-07 09:00:00,5
+          5,completed,2031-04-07 08:59:00,0.1
+    expect:
+      format: csv
+      rows: |
+        source_id,completed_at,has_unfinished_check
+        often,2031-04-07 08:59:00,false
+        at_the_limit,2031-04-07 09:00:00,false
+        hourly,2031-04-07 08:00:00,true
+        rarely,2031-04-07 06:00:00,false
+
+  - name: a_narrow_check_does_not_complete_the_full_one_that_it_overlapped
+    model: int_seawall__last_checks
+    config: *own_project_only
+    given:
+      - input: ref('int_seawall__sources')
+        rows: [{source_id: often, poll_minutes: 5}, {source_id: rarely, poll_minutes: 240}]
+      - input: ref('stg_seawall__checks')
+        format: csv
+        rows: |
+          check_number,stage,checked_at,max_poll_minutes
+          1,completed,2031-04-07 06:00:00,
+          2,started,2031-04-07 09:00:00,
+          2,completed,2031-04-07 09:00:01,5
+    expect:
+      format: csv
+      rows: |
+        source_id,completed_at,has_unfinished_check
+        often,2031-04-07 09:00:01,false
+        rarely,2031-04-07 06:00:00,true

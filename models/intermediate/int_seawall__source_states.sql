@@ -1,10 +1,45 @@
 {{ config(materialized=seawall.internal_materialization()) }}
 
+with
+    overrides as ({{ seawall.latest_overrides(seawall.input("stg_seawall__overrides")) }}),
+
+    troubled as (
+        select
+            events.source_id,
+            count(*) as open_events,
+            count(pausing_kind) as pausing_events,
+            min(case when pausing_kind is not null then detected_at end) as paused_since,
+            case
+                when
+                    count(pausing_kind) > 0
+                    and count(pausing_kind) = count(
+                        case when {{ seawall.override_covers("overrides", "events") }} then pausing_kind end
+                    )
+                then max(overrides.ends_at)
+            end as pause_lifted_until
+        from {{ seawall.input("int_seawall__open_events") }} as events
+        left join overrides on events.source_id = overrides.source_id
+        group by events.source_id
+    )
+
 select
-    source_id,
-    case when count(pausing_kind) > 0 then 'paused' else 'degraded' end as pipeline_status,
-    count(*) as open_events,
-    count(pausing_kind) as pausing_events,
-    min(case when pausing_kind is not null then detected_at end) as paused_since
-from {{ seawall.input("int_seawall__open_events") }}
-group by source_id
+    coalesce(troubled.source_id, overrides.source_id) as source_id,
+    case
+        when troubled.source_id is null
+        then 'running'
+        when pausing_events = 0 or {{ seawall.override_runs("pause_lifted_until", "clock.now_at") }}
+        then 'degraded'
+        else 'paused'
+    end as pipeline_status,
+    open_events,
+    pausing_events,
+    paused_since,
+    pause_lifted_until,
+    overrides.acted_by as override_by,
+    overrides.reason as override_reason,
+    overrides.started_at as override_started_at,
+    overrides.ends_at as override_until,
+    overrides.ended_by as override_ended_by
+from troubled
+full outer join overrides on troubled.source_id = overrides.source_id
+cross join {{ seawall.input("int_seawall__clock") }} as clock

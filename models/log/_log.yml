@@ -9,4 +9,6 @@ models:
   - {name: stg_seawall__events, description: "Each event as it was detected."}
   - {name: stg_seawall__actions, description: "Acknowledgements and resolutions."}
   - {name: stg_seawall__remaps, description: "Each time an old column name was pointed at a column, or at none."}
+  - {name: stg_seawall__overrides, description: "Each override of a pause, and each early end of one."}
+  - {name: stg_seawall__migrations, description: "Each attempt to migrate a destination."}
   - {name: stg_seawall__pauses, description: "The models that a pause stopped, and the views still serving."}

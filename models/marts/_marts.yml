@@ -53,6 +53,11 @@ models:
         description: Whether it is resolved, other than as `auto_migrated`, `superseded` or `unwatched`.
       - &supersedes_event_id {name: supersedes_event_id, description: "The event that this one took over from."}
       - &recorded_at {name: recorded_at, description: "The time of the check that wrote this row."}
+      - &pause_lifted_until
+        name: pause_lifted_until
+        description: The end of the override that covers every event pausing the source. Once that has passed, the source is paused again.
+      - {name: migration_statement, description: "The statement that was sent to the destination, under `migrate_destination`."}
+      - {name: migration_problem, description: "Why the destination is not migrated, while the event is unresolved."}
 
   - name: drift_digest
     description: The standup query. One row per Tier 1 or 2 event that was detected in the last 7 days or is unresolved.
@@ -136,9 +141,9 @@ models:
       - *contact
       - *pipeline_status
       - {name: open_events, description: "How many of its events are unresolved."}
-      - {name: pausing_events, description: "How many of those pause it."}
+      - {name: pausing_events, description: "How many of those call for a pause, overridden or not."}
       - {name: paused_since, description: "When the oldest of those was detected."}
-      - {name: paused_model_count, description: "How many models and snapshots the pause holds."}
+      - {name: paused_model_count, description: "How many models and snapshots the pause holds, or would without an override."}
       - {name: paused_models, description: "The first of their names, as a JSON list."}
       - {name: serving_views, description: "Existing views that still serve the changed table, as a JSON list."}
       - {name: check_status, description: "`checked`, `missing` (no such table in a visible schema) or `not_checked`."}
@@ -147,6 +152,12 @@ models:
       - *poll_minutes
       - {name: overdue_at, description: "Twice the poll interval after the last good check."}
       - {name: is_overdue, description: "Whether that time has passed, or there has been no good check."}
+      - *pause_lifted_until
+      - {name: override_by, description: "Who began the source's latest override, which may be over."}
+      - {name: override_reason, description: "Why."}
+      - {name: override_started_at, description: "When it began."}
+      - {name: override_until, description: "When it ends or ended."}
+      - {name: override_ended_by, description: "Who ended it early."}
 
   - name: schema_snapshots
     description: One row per column of each version of a source's table. A version is stored only when the table changes.

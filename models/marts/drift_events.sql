@@ -17,7 +17,7 @@ with
     )
 
 select
-    event_id,
+    events.event_id,
     events.source_id,
     slo_tier,
     change_type,
@@ -57,8 +57,13 @@ select
     coalesce(resolved_at, clock.now_at) > slo_due_at as is_slo_breached,
     coalesce(resolution not in ('auto_migrated', 'superseded', 'unwatched'), false) as counts_toward_mttr,
     supersedes_event_id,
-    recorded_at
+    recorded_at,
+    source_states.pause_lifted_until,
+    migrations.migration_statement,
+    case when resolved_at is null then migrations.migration_problem end as migration_problem
 from timed_events as events
+left join
+    {{ seawall.input("int_seawall__migrations") }} as migrations on events.event_id = migrations.event_id
 left join
     {{ seawall.input("int_seawall__source_states") }} as source_states
     on events.source_id = source_states.source_id

@@ -5,18 +5,20 @@ with
         select
             latest.source_id,
             case
-                when clock.has_unfinished_check or not {{ seawall.is_good_look("latest") }}
+                when checks.has_unfinished_check or not {{ seawall.is_good_look("latest") }}
                 then 'not_checked'
                 when latest.state = 'missing'
                 then 'missing'
                 else 'checked'
             end as check_status,
             case
-                when clock.has_unfinished_check then 'the latest check did not complete' else latest.detail
+                when checks.has_unfinished_check then 'the latest check did not complete' else latest.detail
             end as check_detail,
-            {{ seawall.last_good_check("latest", "clock") }} as last_checked_at,
+            {{ seawall.last_good_check("latest", "checks") }} as last_checked_at,
             clock.now_at
         from ({{ seawall.by_recency(seawall.input("stg_seawall__tables")) }}) as latest
+        left join
+            {{ seawall.input("int_seawall__last_checks") }} as checks on latest.source_id = checks.source_id
         cross join {{ seawall.input("int_seawall__clock") }} as clock
         where latest.recency = 1
     ),
@@ -46,8 +48,17 @@ select
     looks.last_checked_at,
     sources.poll_minutes,
     {{ overdue_at }} as overdue_at,
-    coalesce(looks.now_at > {{ overdue_at }}, true) as is_overdue
+    coalesce(looks.now_at > {{ overdue_at }}, true) as is_overdue,
+    states.pause_lifted_until,
+    states.override_by,
+    states.override_reason,
+    states.override_started_at,
+    states.override_until,
+    states.override_ended_by
 from {{ seawall.input("int_seawall__sources") }} as sources
 inner join looks on sources.source_id = looks.source_id
 left join {{ seawall.input("int_seawall__source_states") }} as states on sources.source_id = states.source_id
-left join pauses on states.source_id = pauses.source_id and states.pipeline_status = 'paused'
+left join
+    pauses
+    on states.source_id = pauses.source_id
+    and (states.pipeline_status = 'paused' or states.pausing_events > 0)

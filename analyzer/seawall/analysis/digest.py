@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from seawall.analysis.backfill.pauses import Pause, unverified_backfills
 from seawall.analysis.events import event_filter, read_events
 from seawall.analysis.recovery import Recovery, measure_recovery
 from seawall.analysis.registry import read_registry
-from seawall.analysis.status import read_statuses
+from seawall.analysis.status import latest_overrides, read_statuses
 from seawall.analysis.violations import ContractReport, check_contracts
-from seawall.core.events import Event, SourceStatus
+from seawall.core.events import Event, Override, SourceStatus
 from seawall.warehouse.record import Record
 
 TREND_DAYS = 90
@@ -28,6 +29,7 @@ class Digest:
     mttr: list[Recovery]
     other_tiers: list[Recovery]
     unowned_sources: list[str]
+    unverified_backfills: list[Pause]
 
     @property
     def unresolved(self) -> list[Event]:
@@ -49,6 +51,10 @@ class Digest:
     @property
     def paused(self) -> list[SourceStatus]:
         return [source for source in self.sources if source.is_paused]
+
+    @property
+    def overrides(self) -> list[Override]:
+        return latest_overrides(self.sources, since=self.generated_at - timedelta(days=self.days))
 
     @property
     def stale_sources(self) -> list[SourceStatus]:
@@ -77,4 +83,5 @@ def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int])
         mttr=[row for row in recoveries if row.slo_tier in tiers],
         other_tiers=[row for row in recoveries if row.slo_tier not in tiers and row.days == days],
         unowned_sources=registry.unowned_sources,
+        unverified_backfills=unverified_backfills(record, now - timedelta(days=days)),
     )

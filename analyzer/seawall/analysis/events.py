@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from seawall.core.errors import InputError, did_you_mean
-from seawall.core.events import SHORT_ID_LENGTH, Event
+from seawall.core.events import SHORT_ID_LENGTH, Event, with_override_at
 from seawall.warehouse.record import Record
 
 StatusFilter = Literal["open", "acknowledged", "resolved", "unresolved"]
@@ -48,7 +48,8 @@ def read_events(record: Record, now: datetime, condition: str, limit: int | None
         order by e.resolved_at is not null, e.detected_at desc, e.source_id, e.column_name, e.event_id
         {f"limit {limit}" if limit else ""}
     """)
-    return EventList([Event._make(row[1:]) for row in rows], rows[0][0] if rows else 0)
+    events = [with_override_at(Event._make(row[1:]), now) for row in rows]
+    return EventList(events, rows[0][0] if rows else 0)
 
 
 def event_filter(

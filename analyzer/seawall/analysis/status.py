@@ -1,9 +1,10 @@
 """Whether each source's models may build, and when it was last checked."""
 
 import json
+from collections.abc import Iterable
 from datetime import datetime
 
-from seawall.core.events import SourceStatus
+from seawall.core.events import Override, SourceStatus, with_override_at
 from seawall.warehouse.record import Record
 
 _SEVERITY = {"paused": 0, "degraded": 1, "running": 2}
@@ -13,7 +14,7 @@ def read_statuses(record: Record, now: datetime) -> list[SourceStatus]:
     """The sources that most need a look come first."""
     rows = record.query(f"select {', '.join(SourceStatus._fields)} from {record.view('pipeline_status')}")
     statuses = [
-        row._replace(
+        with_override_at(row, now)._replace(
             open_events=int(row.open_events or 0),
             pausing_events=int(row.pausing_events or 0),
             paused_model_count=int(row.paused_model_count or 0),
@@ -34,4 +35,25 @@ def read_statuses(record: Record, now: datetime) -> list[SourceStatus]:
             status.slo_tier,
             status.source_id,
         ),
+    )
+
+
+def latest_overrides(sources: Iterable[SourceStatus], since: datetime) -> list[Override]:
+    """Each source's latest override, unless it ended before `since`. The active ones come first."""
+    overrides = [
+        Override(
+            source_id=source.source_id,
+            slo_tier=source.slo_tier,
+            by=source.override_by or "",
+            reason=source.override_reason or "",
+            started_at=source.override_started_at,
+            until=source.override_until,
+            ended_by=source.override_ended_by,
+            is_active=source.pause_lifted_until is not None,
+        )
+        for source in sources
+        if source.override_started_at and source.override_until and source.override_until >= since
+    ]
+    return sorted(
+        overrides, key=lambda override: (not override.is_active, override.slo_tier, override.source_id)
     )

@@ -1,13 +1,16 @@
 """`seawall digest`"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 import typer
 
+from seawall.alerts.undelivered import check_deliveries
 from seawall.analysis.digest import Digest, build_digest
 from seawall.cli import options
+from seawall.cli.digest_alerts import describe_undelivered
 from seawall.cli.digest_report import describe_digest
+from seawall.cli.document import Block
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
 from seawall.cli.results import print_result
@@ -29,7 +32,14 @@ def digest(
     days: Annotated[
         int, typer.Option(min=1, max=options.MAX_DAYS, metavar="N", help="Days to look back.")
     ] = 7,
-    tiers: Annotated[str, typer.Option(metavar="LIST", help="The tiers to report on, or all.")] = "1,2",
+    tiers: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST", help="The tiers to report on, or all. By default 1,2; with --send, all."
+        ),
+    ] = None,
+    send: Annotated[bool, typer.Option("--send", help="Also post it to Slack or a webhook.")] = False,
+    config: options.AlertConfigOption = None,
     fail_on: Annotated[
         list[str] | None,
         typer.Option(metavar="LIST", help=f"Exit 1 if one of these holds: {', '.join(_CONDITIONS)}, any."),
@@ -42,12 +52,26 @@ def digest(
 ) -> None:
     """Summarise recent drift and MTTR for a standup."""
     flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    tiers = ("all" if send else "1,2") if tiers is None else tiers
     chosen_tiers, conditions = options.parse_tiers(tiers), _parse_conditions(fail_on or [])
     with flags.open_record() as record:
         result = build_digest(record, now, days, chosen_tiers)
+        alerts = check_deliveries(record, now, result.unresolved)
 
-    print_result(output, describe_digest(result, flags), Event._fields, result.events, _as_json(result))
+    def report(reader: ProjectFlags) -> Iterator[Block]:
+        yield from describe_digest(result, reader)
+        yield from describe_undelivered(alerts, result)
+
+    whole = _as_json(result) | {"undelivered_alerts": alerts.undelivered}
+    print_result(output, report(flags), Event._fields, result.events, whole)
     tell_what_went_unchecked(result.contracts, problem_label="Warning")
+    if send:
+        from seawall.cli.digest_sending import send_digest
+        from seawall.cli.notify_command import open_router
+
+        shared = report(ProjectFlags(target=record.target_name))
+        if not send_digest(open_router(flags, config), shared, whole, now):
+            raise typer.Exit(CouldNotCheck.exit_code)
     if failed := [name for name in conditions if _CONDITIONS[name](result)]:
         tell(f"Failing on: {', '.join(failed)}.")
         raise typer.Exit(1)
@@ -76,10 +100,12 @@ def _as_json(result: Digest) -> dict[str, Any]:
         "unacknowledged_24h": result.unacknowledged_24h,
         "oldest_unacknowledged": result.oldest_unacknowledged,
         "paused": result.paused,
+        "overrides": result.overrides,
         "stale_sources": result.stale_sources,
         "violations": result.contracts.violations,
         "unchecked_contracts": result.contracts.unchecked,
         "problems": result.contracts.problems,
+        "unverified_backfills": result.unverified_backfills,
         "mttr": result.mttr,
         "other_tiers": result.other_tiers,
         "unowned_sources": result.unowned_sources,

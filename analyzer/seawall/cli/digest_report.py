@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from seawall.analysis.digest import Digest
 from seawall.analysis.recovery import Recovery
+from seawall.cli.backfill_report import describe_unverified
 from seawall.cli.document import Block, Command, Heading, Line, Table, Tone
 from seawall.cli.options import ProjectFlags
+from seawall.cli.override_report import describe_overrides
 from seawall.cli.phrases import age, counted, duration, grouped, listed, moment, outcome, ownership, shortened
 from seawall.core.events import Event, SourceStatus
 
@@ -22,6 +24,8 @@ def describe_digest(digest: Digest, flags: ProjectFlags) -> Iterator[Block]:
     )
     yield Line(_totals(digest))
     yield from _needs_attention(digest, flags)
+    yield from describe_unverified(digest.unverified_backfills, digest.generated_at, flags)
+    yield from describe_overrides(digest.overrides, digest.generated_at)
     yield from _resolved(digest)
     yield from _recovery(digest)
     yield Heading("Also")

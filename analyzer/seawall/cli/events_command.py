@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from seawall.analysis.backfill.pauses import pause_during
 from seawall.analysis.events import EventList, event_filter, read_events, select_events
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line, Table
@@ -57,12 +58,11 @@ def events(
         if selection:
             condition += f" and {selection.condition}"
         found = read_events(record, now, condition, options.row_limit(limit, output))
-
-    source_id = selection.source_id if selection else None
-    if selection and not source_id and found.events:
-        report = describe_event(found.events[0], now, flags)
-    else:
-        report = _report(found, source_id, now, flags)
+        source_id = selection.source_id if selection else None
+        if selection and not source_id and found.events:
+            report = describe_event(found.events[0], pause_during(record, found.events[0]), now, flags)
+        else:
+            report = _report(found, source_id, now, flags)
     print_result(output, report, Event._fields, found.events)
 
 
@@ -78,8 +78,10 @@ def _report(found: EventList, source_id: str | None, now: datetime, flags: Proje
             event.short_id,
             age(event.detected_at, now),
             str(event.slo_tier),
-            outcome(event) + (", pausing" if event.is_pausing else ""),
-            ("" if source_id else f"{event.source_id}: ") + shortened(event.summary),
+            outcome(event) + _effect(event),
+            ("" if source_id else f"{event.source_id}: ")
+            + shortened(event.summary)
+            + (f". Not migrated: {shortened(event.migration_problem)}" if event.migration_problem else ""),
         ]
         for event in found.events
     ]
@@ -89,3 +91,9 @@ def _report(found: EventList, source_id: str | None, now: datetime, flags: Proje
     if not found.events[0].is_resolved:
         urgent = next((event for event in found.events if event.is_pausing), found.events[0])
         yield Command("Next", flags.command("events", urgent.short_id))
+
+
+def _effect(event: Event) -> str:
+    if not event.is_pausing:
+        return ""
+    return ", overridden" if event.pause_lifted_until else ", pausing"

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from seawall.analysis.status import read_statuses
+from seawall.analysis.status import latest_overrides, read_statuses
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.options import Format, ProjectFlags
+from seawall.cli.override_report import describe_overrides
 from seawall.cli.phrases import age, counted, grouped, listed, ownership, shortened
 from seawall.cli.results import print_result
 from seawall.core.events import SourceStatus
@@ -46,6 +47,7 @@ def _report(
         tone="bold",
     )
     yield from _pauses([source for source in sources if source.is_paused], now, flags)
+    yield from describe_overrides([each for each in latest_overrides(sources, now) if each.is_active], now)
     yield from _unchecked([source for source in sources if source.check_status != "checked"])
 
     yield Heading("Sources")
@@ -92,7 +94,7 @@ def _row(source: SourceStatus, now: datetime) -> list[str]:
     return [
         source.source_id,
         str(source.slo_tier),
-        source.pipeline_status,
+        source.pipeline_status + (", overridden" if source.pause_lifted_until else ""),
         str(source.open_events or "-"),
         last_check,
         source.owner or "unowned",

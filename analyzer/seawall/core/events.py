@@ -1,9 +1,15 @@
 """A change to a source, and the state of the source's pipeline."""
 
-from datetime import datetime
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from typing import NamedTuple, TypeVar
 
 SHORT_ID_LENGTH = 8
+LONGEST_OVERRIDE = timedelta(hours=24)
+
+
+def override_runs(ends_at: datetime | None, now: datetime) -> bool:
+    """Clocks may differ by an hour, but one that was set far ahead must not buy a longer override."""
+    return ends_at is not None and now < ends_at <= now + LONGEST_OVERRIDE + timedelta(hours=1)
 
 
 class Event(NamedTuple):
@@ -49,6 +55,10 @@ class Event(NamedTuple):
     pipeline_owner: str | None
     contact: str | None
     runbook: str | None
+    pause_lifted_until: datetime | None = None
+    """Set only while an override lifts the source's pause."""
+    migration_statement: str | None = None
+    migration_problem: str | None = None
 
     @property
     def short_id(self) -> str:
@@ -89,7 +99,38 @@ class SourceStatus(NamedTuple):
     poll_minutes: float
     overdue_at: datetime | None
     is_overdue: bool
+    pause_lifted_until: datetime | None = None
+    """Set only while an override lifts the pause. The rest describe the latest override, even a past one."""
+    override_by: str | None = None
+    override_reason: str | None = None
+    override_started_at: datetime | None = None
+    override_until: datetime | None = None
+    override_ended_by: str | None = None
 
     @property
     def is_paused(self) -> bool:
         return self.pipeline_status == "paused"
+
+
+class Override(NamedTuple):
+    source_id: str
+    slo_tier: int
+    by: str
+    reason: str
+    started_at: datetime
+    until: datetime
+    ended_by: str | None
+    is_active: bool
+    """Whether it lifts a pause now."""
+
+
+_Row = TypeVar("_Row", Event, SourceStatus)
+
+
+def with_override_at(row: _Row, now: datetime) -> _Row:
+    """The view may have been built under another clock."""
+    if row.pause_lifted_until is None:
+        return row
+    if override_runs(row.pause_lifted_until, now):
+        return row._replace(pipeline_status="degraded")
+    return row._replace(pipeline_status="paused", pause_lifted_until=None)

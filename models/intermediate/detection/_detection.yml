@@ -15,3 +15,6 @@ models:
   - {name: int_seawall__outcomes, description: "The events to open, and the resolution of each that ends."}
   - {name: int_seawall__declared_renames, description: "The renames that contracts declare."}
   - {name: int_seawall__version_switches, description: "The sources whose table has moved to its other live version."}
+  - {name: int_seawall__wanted_migrations, description: "The changes that wait for their destination."}
+  - {name: int_seawall__migration_obstacles, description: "What stands in the way of altering a destination."}
+  - {name: int_seawall__migration_plan, description: "What each destination needs, or why it cannot have it."}

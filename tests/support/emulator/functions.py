@@ -46,7 +46,15 @@ def _timestamp_from_parts(node: exp.TimestampFromParts, parent: exp.Expr) -> exp
     return _call("make_timestamp", *whole, exp.Add(this=second, expression=fraction))
 
 
+def _is_role_in_session(node: exp.Anonymous, parent: exp.Expr) -> exp.Expr:
+    """The session has the one role to which fakesnow gives every table."""
+    if node.name.upper() != "IS_ROLE_IN_SESSION":
+        return node
+    return exp.EQ(this=node.expressions[0], expression=exp.Literal.string("SYSADMIN"))
+
+
 REWRITES = {
+    exp.Anonymous: _is_role_in_session,
     exp.ArrayExcept: _array_except,
     exp.GetExtract: _get,
     exp.GroupConcat: _listagg,

@@ -1,0 +1,149 @@
+{# dbt run-operation seawall.migrate: a check that also repeats the statements that did not finish. #}
+{% macro migrate() %}
+    {% do seawall.run_state().update({"repeats_migrations": true}) %} {% do seawall.detect() %}
+{% endmacro %}
+
+
+{# Brings destinations up to date, after the check's transaction. Sends nothing unless an event is waiting. #}
+{% macro migrate_destinations(verdict) %}
+    {% if not verdict.awaits_migration %} {% do return(none) %} {% endif %}
+    {% set steps = seawall.read_pending_migrations() %}
+    {% do seawall.plan_migrations(steps | rejectattr("outcome") | rejectattr("problem") | list) %}
+
+    {% set stalled, settled = {}, [] %}
+    {% for step in steps if step.last_outcome == "started" and not step.outcome and not seawall.run_state().get("repeats_migrations") %}
+        {% do stalled.update({step.relation: seawall.unfinished_migration()}) if step.relation %}
+        {% do step.update({"outcome": "started", "problem": seawall.unfinished_migration()}) %}
+    {% endfor %}
+    {% for step in steps if step.outcome != "started" %}
+        {% if not step.outcome and not step.problem %}
+            {% do step.update({"problem": stalled[step.relation]}) if step.relation in stalled else seawall.write_migration(step) %}
+        {% endif %}
+        {% if step.outcome %} {% do settled.append(step) %}
+        {% elif step.problem %}
+            {% do step.update({"outcome": "failed"}) %}
+            {% if step.problem != step.last_problem %} {% do settled.append(step) %}
+            {% endif %}
+        {% else %}
+            {% do seawall.apply_migration(step) %}
+            {% if step.problem == seawall.busy_destination() %}
+                {% do stalled.update({step.relation: step.problem}) %}
+            {% endif %}
+        {% endif %}
+    {% endfor %}
+    {% if settled %}
+        {% do seawall.begin_transaction() %} {% do seawall.record_migrations(settled) %}
+    {% endif %}
+
+    {% if steps | rejectattr("problem") | list %}
+        {# Events were resolved, which this run's models must see. #}
+        {% do seawall.begin_transaction() %}
+        {% do seawall.tune_planner() %}
+        {% do verdict.update(seawall.read_verdict(), outcomes=verdict.outcomes) %}
+        {% do seawall.commit_transaction() %}
+    {% endif %}
+    {% do verdict.update({"migrations": steps}) %}
+{% endmacro %}
+
+
+{# A step for each waiting event. One that needs no look at the warehouse already has its `outcome` or `problem`. #}
+{% macro read_pending_migrations() %}
+    {% set query %}
+        with {{ seawall.open_record_ctes() }}
+        select
+            pending.event_id, pending.source_id, pending.change_kind, pending.column_name, pending.parent_name,
+            pending.new_type, pending.summary, pending.detected_at,
+            sources.destination, sources.migrate_destination,
+            sources.database_name as source_database, sources.schema_name as source_schema, sources.table_name as source_table,
+            coalesce(latest.attempt, 0) as attempt, latest.outcome as last_outcome,
+            latest.migration_statement as last_statement, latest.migration_problem as last_problem
+        from ({{ seawall.pending_migrations("open_events", "source_policies") }}) as pending
+        inner join current_sources as sources on pending.source_id = sources.source_id
+        left join ({{ seawall.latest_migrations(seawall.log_relation("migrations")) }}) as latest on pending.event_id = latest.event_id
+        order by pending.revision, pending.source_id, pending.column_name
+    {% endset %}
+    {% do seawall.begin_transaction() %}
+    {% do seawall.tune_planner() %}
+    {% set steps, destinations = seawall.fetch(query), {} %}
+    {% do seawall.commit_transaction() %}
+
+    {% for step in steps %}
+        {% if step.destination not in destinations %}
+            {% do destinations.update({step.destination: seawall.find_destination(step.destination)}) %}
+        {% endif %}
+        {% do step.update({"outcome": none, "problem": none, "statement": none, "relation": none, "note": none}, **destinations[step.destination]) %}
+        {% if not step.migrate_destination %}
+            {% do step.update({"outcome": "not_needed", "problem": none, "note": "migrate_destination was switched off"}) %}
+        {% elif step.problem %}
+            {% elif [step.database_name, step.schema_name, step.table_name] | join(".") | lower == [step.source_database, step.source_schema, step.source_table] | join(".") | lower %}
+            {% do step.update({"problem": "the destination " ~ step.destination ~ " is the source itself"}) %}
+        {% elif step.parent_name is not none %}
+            {% do step.update({"problem": "a nested field is not migrated. Alter " ~ step.destination ~ " yourself, then accept the event"}) %}
+        {% endif %}
+    {% endfor %}
+    {% do return(steps) %}
+{% endmacro %}
+
+
+{# Compares the steps with their destinations as they are now. #}
+{% macro plan_migrations(steps) %}
+    {% if not steps %} {% do return(none) %} {% endif %}
+    {% set scratch, schemas, by_event, wanted = {}, {}, {}, [] %}
+    {% for name, definition in [
+        ("destinations", seawall.catalog_columns()),
+        ("obstacles", seawall.migration_obstacle_columns()),
+        ("wanted", seawall.wanted_migration_columns()),
+    ] %}
+        {% do run_query(seawall.create_scratch_sql(name, definition)) %}
+        {% do scratch.update({name: seawall.scratch_relation(name)}) %}
+    {% endfor %}
+    {% set names = seawall.parse_columns(seawall.wanted_migration_columns()) %}
+    {% for step in steps %}
+        {% do schemas.setdefault(step.database_name, {}).update({step.schema_name: true}) %}
+        {% do by_event.update({step.event_id: step}) %}
+        {% do wanted.append({}) %}
+        {% for name in names %} {% do wanted[-1].update({name: step[name]}) %} {% endfor %}
+    {% endfor %}
+    {% do seawall.insert_rows(scratch.wanted, seawall.wanted_migration_columns(), wanted) %}
+    {% for query in adapter.dispatch("catalog_queries", "seawall")(schemas, []) %}
+        {% do run_query("insert into " ~ scratch.destinations ~ " " ~ query) %}
+    {% endfor %}
+    {% do run_query("insert into " ~ scratch.obstacles ~ " " ~ seawall.migration_obstacles(steps, scratch.destinations)) %}
+
+    {% do seawall.begin_transaction() %}
+    {% do seawall.tune_planner() %}
+    {% set plan = seawall.fetch(seawall.migration_plan(scratch.wanted, scratch.destinations, scratch.obstacles)) %}
+    {% do seawall.commit_transaction() %}
+    {% for row in plan %}
+        {% set step = by_event[row.event_id] %}
+        {% do step.update(row) %}
+        {% if row.table_name is not none %}
+            {% do step.update({"relation": [
+                seawall.quoted_name(row.database_name), seawall.quoted_name(row.schema_name), seawall.quoted_name(row.table_name)
+            ] | join(".")}) %}
+        {% endif %}
+        {% if row.problem %}
+        {% elif row.operation == "none" and step.last_outcome == "started" %}
+            {# The run that sent the statement was killed before it could say so. #}
+            {% do step.update({"outcome": "applied", "statement": step.last_statement}) %}
+        {% elif row.operation == "none" %}
+            {% do step.update({"outcome": "not_needed", "note": step.destination ~ " already has " ~ row.column_name ~ " as " ~ row.held_type}) %}
+        {% elif row.operation == "add" %}
+            {% do step.update({"problem": seawall.incremental_problem(step.node, step.source_id, step.column_name)}) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+
+{% macro announce_migrations(steps) %}
+    {% set done, waiting = steps | rejectattr("problem") | list, steps | selectattr("problem") | list %}
+    {% for step in done[:20] %}
+        {% do seawall.say("migrated " ~ step.event_id[:8] ~ " of " ~ step.source_id ~ ": " ~ (step.statement or step.note)) %}
+    {% endfor %}
+    {% for step in waiting[:20] %}
+        {% do seawall.warn(step.event_id[:8] ~ " of " ~ step.source_id ~ " (" ~ step.summary ~ ") is not migrated, and stays open: " ~ step.problem) %}
+    {% endfor %}
+    {% if done[20:] or waiting[20:] %}
+        {% do seawall.say(seawall.counted((done[20:] + waiting[20:]) | length, "more migration") ~ " in drift_events.") %}
+    {% endif %}
+{% endmacro %}

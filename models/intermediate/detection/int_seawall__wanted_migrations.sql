@@ -1,0 +1,4 @@
+{{ config(materialized="table", enabled=project_name == "seawall") }}
+
+{# The hook fills a temporary table of this shape. #}
+{{ seawall.no_rows(seawall.wanted_migration_columns()) }}
