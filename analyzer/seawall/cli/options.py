@@ -46,6 +46,10 @@ LimitOption = Annotated[
         help=f"Show at most N; 0 for all. By default {ROWS_FOR_PEOPLE} as a table or Markdown, else all.",
     ),
 ]
+AlertConfigOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The alert settings. By default seawall.yml in the dbt project."),
+]
 ProjectDirOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The dbt project. By default this folder or one above it.")
 ]
@@ -76,14 +80,19 @@ class ProjectFlags:
                 )
             yield record
 
-    def command(self, name: str, *arguments: str, subject: str | None = None) -> str:
-        """A command line that reaches the same record, safe to paste into a shell."""
-        flags = [
+    @property
+    def words(self) -> list[str]:
+        """The flags that were given, which dbt spells the same way."""
+        return [
             word
             for key, value in vars(self).items()
             if value is not None
             for word in (f"--{key.replace('_', '-')}", str(value))
         ]
+
+    def command(self, name: str, *arguments: str, subject: str | None = None) -> str:
+        """A command line that reaches the same record, safe to paste into a shell."""
+        flags = self.words
         if subject is not None and subject.startswith("-"):
             return shlex.join(["seawall", *name.split(), *arguments, *flags, "--", subject])
         return shlex.join(["seawall", *name.split(), *filter(None, [subject]), *arguments, *flags])

@@ -1,0 +1,63 @@
+"""What dbt's last manifest.json says of a source and the models that read it."""
+
+import json
+import os
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from typing import Any
+
+from seawall.contracts.dbt_project import DbtProject
+from seawall.core.errors import InputError
+
+Node = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    nodes: dict[str, Node]
+    """Models and snapshots, by unique id."""
+    sources: dict[str, Node]
+    """By Seawall's source id."""
+
+    def downstream_of(self, source_id: str) -> list[Node] | None:
+        """Parents before their children. None for a source that this manifest does not have."""
+        if (source := self.sources.get(source_id)) is None:
+            return None
+        reached, found = {source["unique_id"]}, []
+        graph = {unique_id: parents(node) for unique_id, node in self.nodes.items()}
+        for unique_id in TopologicalSorter(graph).static_order():
+            if reached.intersection(graph.get(unique_id, ())):
+                reached.add(unique_id)
+                found.append(self.nodes[unique_id])
+        return found
+
+    def model(self, name: str) -> Node | None:
+        named = [node for node in self.nodes.values() if node["name"].lower() == name.lower()]
+        named.sort(
+            key=lambda n: (n["package_name"] == "seawall", n.get("version") != n.get("latest_version"))
+        )
+        return named[0] if named else None
+
+    def is_of_target(self, events_relation: str) -> bool:
+        """A manifest does not name its target, but it shows where that target keeps Seawall's views."""
+        return bool(self.nodes.get("model.seawall.drift_events", {}).get("relation_name") == events_relation)
+
+
+def parents(node: Node) -> list[str]:
+    return list(node["depends_on"].get("nodes", []))
+
+
+def read_manifest(project: DbtProject) -> Manifest:
+    """Empty if there is none, or dbt is halfway through writing it."""
+    try:
+        folder = os.environ.get("DBT_TARGET_PATH") or project.folders("target-path", "target")[0]
+        content = json.loads((project.root / folder / "manifest.json").read_bytes())
+        nodes = {k: n for k, n in content["nodes"].items() if n["resource_type"] in ("model", "snapshot")}
+        sources: dict[str, Node] = {}
+        own_name = project.settings.get("name")
+        for node in sorted(content["sources"].values(), key=lambda node: node["package_name"] != own_name):
+            source_id = f"{node['source_name']}.{node['name']}"
+            sources[f"{node['package_name']}.{source_id}" if source_id in sources else source_id] = node
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, InputError):
+        return Manifest({}, {})
+    return Manifest(nodes, sources)

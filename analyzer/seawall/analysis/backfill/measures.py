@@ -1,0 +1,108 @@
+"""Row counts and aggregates of two tables, in one statement each."""
+
+import sys
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
+from seawall.analysis.backfill.columns import Pair, Side
+from seawall.analysis.backfill.pauses import Window
+from seawall.warehouse.base import Warehouse, quote
+
+Value = int | float | Decimal | None
+
+MAX_COLUMNS = 300
+"""At five aggregates each, within the 1,664 values of a Postgres row."""
+_DOUBLE_TOLERANCE = 1e-12
+# Postgres keeps six digits when it casts a `real` to a decimal.
+_SINGLE_TOLERANCE = 1e-5
+
+
+class Measure(NamedTuple):
+    column_name: str | None
+    destination_column: str | None
+    measure: str
+    source: Value
+    destination: Value
+    matches: bool
+
+
+def measure(
+    warehouse: Warehouse,
+    relations: tuple[str, str],
+    pairs: Sequence[Pair],
+    time_pair: Pair | None,
+    window: Window,
+) -> list[Measure]:
+    """The count of rows comes first."""
+    results = []
+    for side, relation in enumerate(relations):
+        selected = {(-1, "rows"): "count(*)"} | {
+            (number, name): sql
+            for number, pair in enumerate(pairs)
+            for name, sql in _aggregates(pair[side], pair, warehouse.dialect).items()
+        }
+        listed = ", ".join(f"{sql} as seawall_{place}" for place, sql in enumerate(selected.values()))
+        condition = _in_window(warehouse, time_pair[side], time_pair, window) if time_pair else "true"
+        (row,) = warehouse.query(f"select {listed} from {relation} where {condition}")
+        results.append(dict(zip(selected, row, strict=True)))
+
+    source, destination = results
+    rows = source[-1, "rows"], destination[-1, "rows"]
+    measures = [Measure(None, None, "rows", *rows, rows[0] == rows[1])]
+    for number, name in source:
+        if name not in ("rows", "magnitude"):
+            pair, values = pairs[number], (source[number, name], destination[number, name])
+            is_same = values[0] == values[1]
+            if name != "non_null" and _has_floats(pair) and None not in values:
+                scale = source[number, "magnitude"] if name == "sum" else abs(values[0])
+                is_same = abs(values[0] - values[1]) <= _tolerance(pair, rows[0]) * scale
+            measures.append(Measure(pair.source.name, pair.destination.name, name, *values, is_same))
+    return measures
+
+
+def _has_floats(pair: Pair) -> bool:
+    return "float" in (pair.source.family, pair.destination.family)
+
+
+def _tolerance(pair: Pair, rows: int) -> float:
+    """The order of a sum's additions differs between tables, and each addition can round."""
+    is_mixed = pair.source.is_single_precision != pair.destination.is_single_precision
+    return max(_SINGLE_TOLERANCE if is_mixed else _DOUBLE_TOLERANCE, rows * sys.float_info.epsilon)
+
+
+def _aggregates(side: Side, pair: Pair, dialect: str) -> dict[str, str]:
+    value = quote(side.name)
+    aggregates = {"non_null": f"count({value})"}
+    if not (pair.source.is_number and pair.destination.is_number):
+        return aggregates
+    if _has_floats(pair):
+        value = f"cast({value} as double precision)"
+    if _has_floats(pair) or dialect == "postgres":
+        # One NaN or infinity would make two sums agree whatever else differs.
+        value = f"case when {value} between -1e200 and 1e200 then {value} end"
+    if _has_floats(pair):
+        aggregates["magnitude"] = f"sum(abs({value}))"
+    return aggregates | {name: f"{name}({value})" for name in ("sum", "min", "max")}
+
+
+def _in_window(warehouse: Warehouse, side: Side, pair: Pair, window: Window) -> str:
+    """The column stays bare, so that partitions and indexes can be used."""
+    start, end = window.start, window.end
+    if "date" in (pair.source.family, pair.destination.family):
+        start = datetime.combine(start.date(), time())
+        end = datetime.combine(end.date() + timedelta(days=1), time())
+    bounds = [
+        _instant(warehouse, at) if side.family.endswith("tz") else warehouse.literal(at)
+        for at in (start, end)
+    ]
+    return f"{quote(side.name)} >= {bounds[0]} and {quote(side.name)} < {bounds[1]}"
+
+
+def _instant(warehouse: Warehouse, at: datetime) -> str:
+    """A time with no zone would be read in the session's."""
+    text = f"{at:%Y-%m-%d %H:%M:%S.%f}+00:00"
+    if warehouse.dialect == "snowflake":
+        return f"to_timestamp_tz('{text}', 'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM')"
+    return f"cast('{text}' as timestamptz)"

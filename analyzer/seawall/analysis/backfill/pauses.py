@@ -1,0 +1,145 @@
+"""A source's pauses, the window that each one missed, and what was recorded of its backfill."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from seawall.core.events import Event
+from seawall.warehouse.record import Record
+
+Outcome = Literal["passed", "empty", "failed", "skipped"]
+
+
+class Pause(NamedTuple):
+    """The pausing events of one source that had no dbt run between them."""
+
+    source_id: str
+    event_id: str
+    """Its first event."""
+    last_good_at: datetime
+    paused_at: datetime
+    resolved_at: datetime | None
+    model_count: int | None
+    """None where the log does not say."""
+    outcome: Outcome | Literal["unverified"]
+    detail: str | None
+    acted_at: datetime | None
+    acted_by: str | None
+
+    @property
+    def needs_backfill(self) -> bool:
+        is_settled = self.outcome not in ("unverified", "failed")
+        return self.resolved_at is not None and self.model_count != 0 and not is_settled
+
+    def covers(self, detected_at: datetime) -> bool:
+        return self.paused_at <= detected_at and (self.resolved_at is None or detected_at <= self.resolved_at)
+
+
+class Window(NamedTuple):
+    start: datetime
+    end: datetime
+    has_resumed: bool
+    """Whether dbt has run since the pause ended. Until then the window grows."""
+
+
+def pauses_of(record: Record, source_id: str) -> list[Pause]:
+    """Oldest first."""
+    source = record.warehouse.literal(source_id)
+    pausing_today = (
+        f"select event_id from {record.view('drift_events')} where source_id = {source} and is_pausing"
+    )
+    return _read(
+        record,
+        f"e.source_id = {source} and (e.action = 'pause_and_alert' or e.event_id in ({pausing_today}))",
+    )
+
+
+def pause_during(record: Record, event: Event) -> Pause | None:
+    return next((p for p in pauses_of(record, event.source_id) if p.covers(event.detected_at)), None)
+
+
+def unverified_backfills(record: Record, since: datetime) -> list[Pause]:
+    """Those that ended, or failed a check, since then. Failures come first, and then the newest."""
+    earliest = record.warehouse.literal(since)
+    pauses = _read(
+        record,
+        "e.action = 'pause_and_alert' and coalesce(r.resolution, '') <> 'unwatched' "
+        f"and (r.acted_at is null or r.acted_at >= {earliest} or b.acted_at >= {earliest})",
+    )
+    owed = [pause for pause in pauses if pause.needs_backfill]
+    return sorted(owed, key=lambda pause: (pause.outcome == "failed", pause.resolved_at), reverse=True)
+
+
+def _read(record: Record, condition: str) -> list[Pause]:
+    """One statement, on the log: the views would work out much that is not needed here."""
+    rows = record.query(f"""
+        select e.source_id, min(e.event_id), min(coalesce(e.last_unchanged_at, e.detected_at)), e.detected_at,
+            r.acted_at, max(p.model_count), b.outcome, b.detail, b.acted_at, b.acted_by
+        from {record.log("events")} as e
+        left join (
+            select event_id, min(acted_at) as acted_at, min(resolution) as resolution
+            from {record.log("actions")} where action = 'resolve' group by event_id
+        ) as r on r.event_id = e.event_id
+        left join {record.log("pauses")} as p on p.source_id = e.source_id and p.revision = e.revision
+        left join (
+            select *, row_number() over (partition by source_id, resolved_at order by attempt desc) as recency
+            from {record.log("backfills")}
+        ) as b on b.source_id = e.source_id and b.resolved_at = r.acted_at and b.recency = 1
+        where {condition}
+        group by e.source_id, e.detected_at, r.acted_at, b.outcome, b.detail, b.acted_at, b.acted_by
+    """)
+    return merged(row._replace(outcome=row.outcome or "unverified") for row in map(Pause._make, rows))
+
+
+def merged(parts: Iterable[Pause]) -> list[Pause]:
+    """A result belongs to the end of a pause, so a pause that grows is unverified again."""
+    pauses: list[Pause] = []
+    for part in sorted(parts, key=lambda part: (part.source_id, part.paused_at, part.event_id)):
+        last = pauses[-1] if pauses and pauses[-1].source_id == part.source_id else None
+        if last is None or _ran_between(last, part):
+            pauses.append(part)
+            continue
+        ends_last = max(last, part, key=lambda pause: (pause.resolved_at is None, pause.resolved_at or 0))
+        pauses[-1] = ends_last._replace(
+            event_id=last.event_id,
+            last_good_at=min(last.last_good_at, part.last_good_at),
+            paused_at=last.paused_at,
+            model_count=max(last.model_count or 0, part.model_count or 0) or ends_last.model_count,
+        )
+    return pauses
+
+
+def _ran_between(earlier: Pause, later: Pause) -> bool:
+    ended = earlier.resolved_at
+    return ended is not None and ended <= later.last_good_at and ended < later.paused_at
+
+
+def missed_window(record: Record, pause: Pause, now: datetime) -> Window:
+    literal = record.warehouse.literal
+    ended = literal(pause.resolved_at or now)
+    ((before, after),) = record.query(f"""
+        select max(case when checked_at < {literal(pause.paused_at)} then checked_at end),
+            min(case when checked_at >= {ended} then checked_at end)
+        from {record.log("checks")} where stage = 'completed'
+    """)
+    # An event that came from a new contract, not from a changed table, has no last unchanged check.
+    start = pause.last_good_at if pause.last_good_at < pause.paused_at else before or pause.paused_at
+    if pause.resolved_at and after:
+        return Window(start, after, has_resumed=True)
+    return Window(start, max(now, pause.resolved_at or pause.paused_at), has_resumed=False)
+
+
+def record_outcome(
+    record: Record, pause: Pause, window: Window, outcome: Outcome, detail: str, by: str, now: datetime
+) -> Pause:
+    """Attempts are numbered, so that the last one counts whatever the clocks say."""
+    values = (pause.source_id, pause.paused_at, pause.resolved_at, window.start, window.end)
+    listed = ", ".join(map(record.warehouse.literal, (*values, outcome, detail, now, by)))
+    record.query(f"""
+        insert into {record.log("backfills")} (
+            source_id, paused_at, resolved_at, window_start, window_end, outcome, detail, acted_at, acted_by,
+            attempt
+        )
+        select {listed}, coalesce(max(attempt), 0) + 1 from {record.log("backfills")}
+    """)
+    return pause._replace(outcome=outcome, detail=detail, acted_at=now, acted_by=by)

@@ -1,0 +1,200 @@
+"""`seawall backfill`"""
+
+from datetime import datetime
+from decimal import Decimal
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from seawall.analysis.backfill.manifest import Manifest, read_manifest
+from seawall.analysis.backfill.measures import Measure
+from seawall.analysis.backfill.pauses import Pause, Window, missed_window, pauses_of, record_outcome
+from seawall.analysis.backfill.plan import plan_backfill
+from seawall.analysis.backfill.verification import Request, Verification, verify
+from seawall.analysis.events import read_events, select_events
+from seawall.cli import options
+from seawall.cli.backfill_report import Backfill, dbt_commands, describe_backfill
+from seawall.cli.contract_options import open_workspace
+from seawall.cli.document import Line
+from seawall.cli.options import Format, ProjectFlags
+from seawall.cli.output import tell
+from seawall.cli.respond_commands import ByOption, actor
+from seawall.cli.results import print_result
+from seawall.contracts.dbt_project import DbtProject
+from seawall.core.errors import CouldNotCheck, InputError, SeawallError
+from seawall.warehouse.base import QueryFailed
+from seawall.warehouse.record import Record
+
+_SUMMARY_KEYS = ("source_id", "event_id", "window_start", "window_end", "is_ongoing", "outcome", "commands")
+
+
+def backfill(
+    subject: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE|EVENT", help="A source id for its last pause, or an event of a pause."
+        ),
+    ],
+    is_verifying: Annotated[
+        bool, typer.Option("--verify", help="Compare source and destination, and record the result.")
+    ] = False,
+    destination: Annotated[
+        str | None,
+        typer.Option(metavar="TABLE", help="A model or schema.table, if not the registered destination."),
+    ] = None,
+    time_column: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="When a row was loaded. SOURCE=DESTINATION if the names differ."),
+    ] = None,
+    whole_tables: Annotated[
+        bool, typer.Option("--whole-tables", help="Compare every row, not only the window's.")
+    ] = False,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="A column that a model changes. Repeatable.")
+    ] = None,
+    skip: Annotated[bool, typer.Option("--skip", help="Record that no backfill is needed.")] = False,
+    reason: Annotated[
+        str | None, typer.Option("--reason", "--note", metavar="TEXT", help="Why, for --skip.")
+    ] = None,
+    by: ByOption = None,
+    output: options.FormatOption = Format.table,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Show the window that a pause missed and the dbt command that fills it, or verify the fill.
+
+    With --verify it exits 1 if the tables differ, and 3 if it could not check.
+
+    Example: seawall backfill billing.invoices --verify
+    """
+    reason = (reason or "").strip()
+    _check_usage(is_verifying, skip, reason, bool(destination or time_column or whole_tables or ignore))
+    if time_column and whole_tables:
+        raise InputError("--time-column limits the comparison to the window, so leave out --whole-tables.")
+    flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    name = actor(by) if is_verifying or skip else ""
+    manifest = read_manifest(DbtProject.find(project_dir))
+
+    with flags.open_record(writable=is_verifying or skip) as record:
+        source_id, pause, pauses = _find_pause(record, subject, now)
+        if pause is None:
+            result = None
+        else:
+            window, verification = missed_window(record, pause, now), None
+            held = [] if pause.model_count == 0 else manifest.downstream_of(source_id)
+            others = [other for other in pauses if other != pause and other.needs_backfill]
+            unrecorded = None
+            if skip:
+                pause = _skip(record, pause, window, reason, name, now)
+            elif is_verifying:
+                loaded_at = partial(_loaded_at_field, record, manifest, source_id)
+                request = Request(destination, time_column, whole_tables, ignore or [], loaded_at)
+                verification = verify(record, source_id, window, manifest, request)
+                pause, unrecorded = _record(record, pause, window, verification, name, now)
+            result = Backfill(pause, window, plan_backfill(source_id, held, window), verification, others)
+
+    if result is None:
+        nothing = (
+            f"{source_id} has never been paused" if subject == source_id else f"{subject} paused nothing"
+        )
+        if is_verifying or skip:
+            raise CouldNotCheck(f"{nothing}, so there is no window. `seawall digest` lists those to verify.")
+        whole = dict.fromkeys(_SUMMARY_KEYS) | {"source_id": source_id, "is_ongoing": False, "commands": []}
+        print_result(output, [Line(f"{nothing}, so there is nothing to backfill.")], _SUMMARY_KEYS, [], whole)
+        return
+    _print(result, output, flags)
+    if unrecorded:
+        tell(f"The result was not recorded: {unrecorded}. Use a target that may write to Seawall's log.")
+    if verification and verification.outcome == "failed":
+        raise typer.Exit(1)
+    if unrecorded:
+        raise typer.Exit(CouldNotCheck.exit_code)
+
+
+def _check_usage(is_verifying: bool, skip: bool, reason: str, has_comparison_flags: bool) -> None:
+    if skip and is_verifying:
+        raise InputError("--skip records that nothing needs verifying. Pass either --skip or --verify.")
+    if skip != bool(reason):
+        raise InputError("--skip and --reason go together: --skip --reason 'why no backfill is needed'.")
+    if has_comparison_flags and not is_verifying:
+        raise InputError("--destination, --time-column, --whole-tables and --ignore need --verify. Add it.")
+
+
+def _find_pause(record: Record, reference: str, now: datetime) -> tuple[str, Pause | None, list[Pause]]:
+    selection = select_events(record, reference)
+    if selection.source_id:
+        pauses = pauses_of(record, selection.source_id)
+        return selection.source_id, pauses[-1] if pauses else None, pauses
+    event = read_events(record, now, selection.condition).events[0]
+    pauses = pauses_of(record, event.source_id)
+    return event.source_id, next((p for p in pauses if p.covers(event.detected_at)), None), pauses
+
+
+def _skip(record: Record, pause: Pause, window: Window, reason: str, by: str, now: datetime) -> Pause:
+    if pause.resolved_at is None:
+        raise InputError(
+            f"The pause of {pause.source_id} has not ended. Resolve its events, then use --skip."
+        )
+    return record_outcome(record, pause, window, "skipped", reason, by, now)
+
+
+def _record(
+    record: Record, pause: Pause, window: Window, verification: Verification, by: str, now: datetime
+) -> tuple[Pause, str | None]:
+    """A role that may only read still gets to see the comparison."""
+    try:
+        return record_outcome(
+            record, pause, window, verification.outcome, verification.summary, by, now
+        ), None
+    except QueryFailed as failure:
+        return pause, failure.reason
+
+
+def _loaded_at_field(record: Record, manifest: Manifest, source_id: str) -> str | None:
+    """A fresh clone has no manifest, but it has the YAML."""
+    if node := manifest.sources.get(source_id):
+        return node.get("loaded_at_field")
+    from seawall.onboarding.project_jinja import ProjectJinja
+    from seawall.onboarding.source_tables import SourceTable
+
+    try:
+        workspace = open_workspace(record.warehouse.target.project_dir, None, needs_dbt=True)
+    except SeawallError:
+        return None
+    if workspace.project is None or source_id not in workspace.sources:
+        return None
+    jinja = ProjectJinja(workspace.project, record.warehouse)
+    return SourceTable(workspace.sources[source_id], jinja).loaded_at_field
+
+
+def _print(result: Backfill, output: Format, flags: ProjectFlags) -> None:
+    pause, verification = result.pause, result.verification
+    whole: dict[str, Any] = pause._asdict() | {
+        "window_start": result.window.start,
+        "window_end": result.window.end,
+        "is_ongoing": pause.resolved_at is None,
+        "has_resumed": result.window.has_resumed,
+        "commands": dbt_commands(result.plan, flags),
+        "models": result.plan.models,
+        "other_unverified": result.others,
+    }
+    del whole["last_good_at"]
+    report = describe_backfill(result, flags)
+    if verification is None:
+        print_result(output, report, _SUMMARY_KEYS, [[whole[key] for key in _SUMMARY_KEYS]], whole)
+        return
+    whole |= vars(verification) | {
+        "outcome": verification.outcome,
+        "detail": verification.summary,
+        "measures": [_with_exact_text(measure) for measure in verification.measures],
+    }
+    print_result(output, report, Measure._fields, verification.measures, whole)
+
+
+def _with_exact_text(measure: Measure) -> Measure:
+    """Most readers of JSON would round a decimal to a float."""
+    texts: dict[str, Any] = {k: f"{v:f}" for k, v in measure._asdict().items() if isinstance(v, Decimal)}
+    return measure._replace(**texts)

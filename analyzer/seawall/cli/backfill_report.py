@@ -1,0 +1,167 @@
+"""Backfills for people: the window, the commands, the comparison, and the digest's list."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING, NamedTuple
+
+from seawall.analysis.backfill.pauses import Pause, Window
+from seawall.cli.document import Block, Command, Heading, Line, Table, Tone
+from seawall.cli.options import ProjectFlags
+from seawall.cli.phrases import age, counted, grouped, listed, moment, shortened
+from seawall.core.events import SHORT_ID_LENGTH
+
+# The digest imports this module, and should not pay for the comparison's.
+if TYPE_CHECKING:
+    from seawall.analysis.backfill.measures import Measure, Value
+    from seawall.analysis.backfill.plan import Plan
+    from seawall.analysis.backfill.verification import Verification
+
+_PAUSES_SHOWN = 3
+_MEASURES_SHOWN = 20
+_ADVICE = {
+    "full_refresh": "--full-refresh reads and rebuilds all history, and rows that the source no longer has "
+    "are lost",
+    "refuses_refresh": "`full_refresh: false` forbids a rebuild, so widen the filter for one run",
+    "unknown": "Use --full-refresh, which rebuilds all history, only if the check fails",
+}
+
+
+class Backfill(NamedTuple):
+    pause: Pause
+    window: Window
+    plan: "Plan"
+    verification: "Verification | None"
+    others: list[Pause]
+    """The source's other pauses that still need a backfill."""
+
+
+def dbt_commands(plan: "Plan", flags: ProjectFlags) -> list[str]:
+    return [shlex.join(["dbt", *arguments, *flags.words]) for arguments in plan.commands]
+
+
+def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
+    pause, window, plan, verification, others = backfill
+    short_id = pause.event_id[:SHORT_ID_LENGTH]
+    yield Heading(f"Backfill of {pause.source_id} after {short_id}")
+    yield Line(
+        f"{moment(window.start)} to {moment(window.end)} ({age(window.start, window.end)})", 1, "Window:"
+    )
+    if pause.resolved_at is None:
+        yield Line("The pause is still on, so the window ends now and keeps growing.", 1, tone="yellow")
+    elif not window.has_resumed:
+        yield Line("dbt has not run since the pause ended, so the window ends now.", 1)
+
+    if verification:
+        yield from _comparison(verification, pause)
+        if verification.outcome == "failed" and pause.resolved_at:
+            yield Command("To see how to fill it", flags.command("backfill", short_id))
+    else:
+        if pause.acted_at:
+            yield Line(f"{recorded_outcome(pause)} ({moment(pause.acted_at)})", 1, "Status:")
+        if pause.outcome != "skipped":
+            yield from _plan(plan, pause, flags)
+    if others:
+        ids = [other.event_id[:SHORT_ID_LENGTH] for other in reversed(others)]
+        yield Line(f"Also unverified: {counted(len(ids), 'other pause')} of this source ({listed(ids)}).")
+
+
+def recorded_outcome(pause: Pause) -> str:
+    what = {"skipped": "skipped", "failed": "check failed"}.get(pause.outcome, "verified")
+    return f"backfill {what} by {pause.acted_by}: {pause.detail}"
+
+
+def _plan(plan: "Plan", pause: Pause, flags: ProjectFlags) -> Iterator[Block]:
+    if not plan.commands:
+        yield Line("No model reads this source, so there is nothing to fill.")
+        return
+    yield Heading("Models")
+    if plan.models is None:
+        yield Line(
+            "dbt's manifest.json is absent or lacks this source, so the models were not examined. An "
+            "incremental model that filters by the clock may need --full-refresh, which rebuilds all its "
+            "history. Run `dbt parse` to find out.",
+            1,
+        )
+    for models in grouped(plan.models or [], lambda model: model.need + model.reason).values():
+        advice = _ADVICE.get(models[0].need)
+        text = f"{listed([model.name for model in models], 5)}: {models[0].reason}."
+        yield Line(f"{text} {advice}." if advice else text, 1, tone="yellow" if advice else "")
+    yield Line("")
+    short_id = pause.event_id[:SHORT_ID_LENGTH]
+    if pause.resolved_at is None:
+        yield Command("First end the pause", flags.command("events", subject=pause.source_id))
+    commands = dbt_commands(plan, flags)
+    for number, command in enumerate(commands, 1):
+        yield Command("Fill it" + (f" ({number} of {len(commands)})" if len(commands) > 1 else ""), command)
+    yield Command("Then check it", flags.command("backfill", short_id, "--verify"))
+
+
+def _comparison(verification: "Verification", pause: Pause) -> Iterator[Block]:
+    scope = (
+        f"by {verification.time_column}" if verification.time_column else "the whole tables, not the window"
+    )
+    yield Line(f"{scope} ({verification.time_origin})", 1, "Rows:  ")
+    yield Heading(f"Compared with {verification.destination}")
+    rows, *others = verification.measures
+    # A column's sum stands for it, unless another of its measures differs.
+    summed = {measure.column_name for measure in others if measure.measure == "sum"}
+    wanted = [m for m in others if not m.matches or m.measure == "sum" or m.column_name not in summed]
+    wanted = sorted(wanted, key=lambda measure: measure.matches) if rows.source or rows.destination else []
+    shown = [rows, *wanted[:_MEASURES_SHOWN]]
+    yield Table(("Column", "Measure", "Source", "Destination", "Result"), list(map(_row, shown)), ("Column",))
+    if len(wanted) > _MEASURES_SHOWN:
+        yield Line(f"and {len(wanted) - _MEASURES_SHOWN:,} more; --format csv has them all", 1)
+    for reason, columns in grouped(verification.uncompared, lambda column: column.reason).items():
+        yield Line(f"Not compared ({reason}): {listed([column.column_name for column in columns], 8)}", 1)
+    for warning in verification.warnings:
+        yield Line(warning, 1, "Warning:", "yellow")
+
+    yield Line("")
+    verdicts: dict[str, tuple[str, Tone]] = {
+        "passed": ("PASSED", "green"),
+        "failed": ("FAILED", "red"),
+        "empty": ("EMPTY", "yellow"),
+    }
+    label, tone = verdicts[verification.outcome]
+    yield Line(f"{verification.summary}.", 0, label, tone)
+    if verification.outcome == "empty":
+        doubt = (
+            " If rows did arrive, try --time-column or --whole-tables." if verification.time_column else ""
+        )
+        yield Line(f"Nothing was missed, and no value was compared.{doubt}")
+    if pause.resolved_at is None:
+        yield Line("This does not settle the backfill. Check again once the pause has ended.")
+
+
+def _row(measure: "Measure") -> list[str]:
+    names = [name for name in (measure.column_name, measure.destination_column) if name]
+    return [
+        " > ".join(names) if len(set(map(str.lower, names))) > 1 else measure.column_name or "(all)",
+        measure.measure.replace("_", "-"),
+        _number(measure.source),
+        _number(measure.destination),
+        "ok" if measure.matches else "DIFFERS",
+    ]
+
+
+def _number(value: "Value") -> str:
+    if value is None:
+        return "-"
+    return format(value, ",f" if isinstance(value, Decimal) else ",.15g" if isinstance(value, float) else ",")
+
+
+def describe_unverified(pauses: Sequence[Pause], now: datetime, flags: ProjectFlags) -> Iterator[Block]:
+    if not pauses:
+        return
+    yield Heading(f"Backfills to verify: {len(pauses):,}")
+    for pause in pauses[:_PAUSES_SHOWN]:
+        ended = pause.resolved_at or now
+        text = f"{pause.source_id}: paused {age(pause.paused_at, ended)}, until {age(ended, now)} ago"
+        if pause.outcome == "failed":
+            text += f". Check failed: {shortened(pause.detail or '')}"
+        yield Line(text, 1, pause.event_id[:SHORT_ID_LENGTH], "red" if pause.outcome == "failed" else "")
+    if len(pauses) > _PAUSES_SHOWN:
+        yield Line(f"and {len(pauses) - _PAUSES_SHOWN:,} more", 1)
+    yield Command("To fill", flags.command("backfill", pauses[0].event_id[:SHORT_ID_LENGTH]))
