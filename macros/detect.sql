@@ -1,8 +1,14 @@
 {# Checks every watched source now. For `dbt run-operation`, and for the last on-run-start hook of a project that
-   sets seawall_auto_detect to false. #}
-{% macro detect() %}
+   sets seawall_auto_detect to false. Under run-operation, `max_poll_minutes` leaves out the sources with a longer
+   poll interval. A run that builds always checks them all, because the gate rests on its check. #}
+{% macro detect(max_poll_minutes=none) %}
     {% if execute and seawall.is_active() %}
-        {% do run_query(seawall.start_check()) %} {% do seawall.finish_check() %}
+        {% set limit = seawall.read_poll_limit(max_poll_minutes) %}
+        {% set read_catalog = seawall.start_check(limit if flags.WHICH == "run-operation" else none) %}
+        {% if read_catalog %} {% do run_query(read_catalog) %} {% do seawall.finish_check() %}
+        {% else %}
+            {% do seawall.say("no source has a poll interval of at most " ~ max_poll_minutes ~ " minutes, so nothing was checked.") %}
+        {% endif %}
     {% elif execute and flags.WHICH == "run-operation" %}
         {% do seawall.say("target '" ~ target.name ~ "' is not in seawall_targets, so nothing was checked.") %}
     {% endif %}
@@ -16,8 +22,7 @@
         {% do seawall.create_unit_test_inputs() %}
     {% endif %}
     {% if not seawall.is_active() %}
-        {% if flags.EMPTY and seawall.is_recording_target() %}
-            {% do seawall.say("skipped under --empty.") %}
+        {% if flags.EMPTY and seawall.is_recording_target() %} {% do seawall.say("skipped under --empty.") %}
         {% elif flags.WHICH in ["build", "run", "snapshot"] and var("seawall_targets", []) %}
             {% do seawall.say("off in target '" ~ target.name ~ "', which is not in seawall_targets.") %}
         {% endif %}

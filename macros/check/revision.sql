@@ -13,7 +13,11 @@
     {% set head = seawall.log_head() %}
     {% if head.revision != state.head.revision %}
         {# Another job recorded first, perhaps from a newer catalog than the one that this job read. #}
-        {% for statement in ["delete from " ~ seawall.scratch_relation("catalog")] + seawall.read_catalog_sql(state.sources) %}
+        {% if registry.registry_hash != head.registry_hash %}
+            {% do state.check.update({"max_poll_minutes": none}) %}
+            {% do state.update({"covered": state.sources}) %}
+        {% endif %}
+        {% for statement in ["delete from " ~ seawall.scratch_relation("catalog")] + seawall.read_catalog_sql(state.covered) %}
             {% do run_query(statement) %}
         {% endfor %}
     {% endif %}
@@ -23,7 +27,7 @@
         {% do seawall.record_registry(state.sources, {"revision": revision, "recorded_at": state.now | string}) %}
     {% endif %}
     {% do seawall.append_select(
-        "tables", "select *, " ~ revision ~ " as revision, " ~ now ~ " as recorded_at from (" ~ seawall.table_changes_sql() ~ ") as changes"
+        "tables", "select *, " ~ revision ~ " as revision, " ~ now ~ " as recorded_at from (" ~ seawall.table_changes_sql(revision) ~ ") as changes"
     ) %}
     {% do seawall.record_columns(revision, nested_columns) %}
     {% set last_revision = seawall.record_version_switches(revision, now) %}

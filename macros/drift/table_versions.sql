@@ -93,7 +93,7 @@
 
 {# The rows to add to the tables log. What could not be seen is carried over from the row before, so a table's
    newest row always holds its last known columns. #}
-{% macro new_table_versions(observed, logged_tables, logged_checks) %}
+{% macro new_table_versions(observed, logged_tables, last_checks) %}
     with
         latest_tables as (
             select *
@@ -117,7 +117,7 @@
                 {{ seawall.last_good_check("latest", "last_check") }} as last_checked_at
             from {{ observed }} as observed
             left join latest_tables as latest on observed.source_id = latest.source_id
-            cross join ({{ seawall.last_check(logged_checks) }}) as last_check
+            left join {{ last_checks }} as last_check on observed.source_id = last_check.source_id
         )
 
     select carried_over.*

@@ -1,21 +1,43 @@
-{# One row: the last completed check, and whether a later one started and did not complete. #}
-{% macro last_check(logged_checks) %}
-    select
-        max(
-            case
-                when checks.stage = 'completed' and checks.check_number = numbers.completed
-                then checks.checked_at
-            end
-        ) as completed_at,
-        coalesce(max(numbers.started) > coalesce(max(numbers.completed), 0), false) as has_unfinished_check
-    from {{ logged_checks }} as checks
-    cross join
-        (
+{# Per source: the last completed check that covered it, and whether a later one started and did not complete.
+   Today's poll intervals are right for this, because each change to the registry comes with a full check. #}
+{% macro last_checks(sources, logged_checks) %}
+    with
+        scope_numbers as (
             select
+                max_poll_minutes,
                 max(check_number) as started,
                 max(case when stage = 'completed' then check_number end) as completed
-            from {{ logged_checks }}
-        ) as numbers
+            from {{ logged_checks }} as checks
+            group by max_poll_minutes
+        ),
+
+        scopes as (
+            select numbers.max_poll_minutes, started, completed, max(checks.checked_at) as completed_at
+            from scope_numbers as numbers
+            left join
+                {{ logged_checks }} as checks
+                on numbers.completed = checks.check_number
+                and checks.stage = 'completed'
+                and coalesce(numbers.max_poll_minutes, -1) = coalesce(checks.max_poll_minutes, -1)
+            group by numbers.max_poll_minutes, started, completed
+        ),
+
+        covering as (
+            select
+                sources.source_id,
+                scopes.*,
+                max(scopes.completed) over (partition by sources.source_id) as last_completed
+            from {{ sources }} as sources
+            cross join scopes
+            where scopes.max_poll_minutes is null or sources.poll_minutes <= scopes.max_poll_minutes
+        )
+
+    select
+        source_id,
+        max(case when completed = last_completed then completed_at end) as completed_at,
+        max(started) > coalesce(max(completed), 0) as has_unfinished_check
+    from covering
+    group by source_id
 {% endmacro %}
 
 
@@ -25,7 +47,7 @@
 {%- endmacro %}
 
 
-{# While a table's newest row is a good look, every later check confirmed it. #}
+{# While a table's newest row is a good look, every later check that covered it confirmed it. #}
 {% macro last_good_check(table_row, check_row) -%}
     case
         when {{ seawall.is_good_look(table_row) }}

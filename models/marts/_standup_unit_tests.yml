@@ -29,7 +29,18 @@ unit_tests:
     config: *own_project_only
     given:
       - input: ref('int_seawall__clock')
-        rows: [{completed_at: "2031-04-07 09:00:00", now_at: "2031-04-07 09:10:00", has_unfinished_check: false}]
+        rows: [{now_at: "2031-04-07 09:10:00"}]
+      - input: ref('int_seawall__last_checks')
+        format: csv
+        rows: |
+          source_id,completed_at
+          paused,2031-04-07 09:00:00
+          resumed,2031-04-07 09:00:00
+          polled_often,2031-04-07 09:00:00
+          dropped,2031-04-07 09:00:00
+          access_lost,2031-04-07 09:00:00
+          schema_hidden,2031-04-07 09:00:00
+          never_seen,2031-04-07 09:00:00
       - input: ref('int_seawall__sources')
         format: csv
         rows: |
@@ -79,7 +90,9 @@ unit_tests:
     config: *own_project_only
     given:
       - input: ref('int_seawall__clock')
-        rows: [{completed_at: "2031-04-07 09:00:00", now_at: "2031-04-07 09:05:00", has_unfinished_check: true}]
+        rows: [{now_at: "2031-04-07 09:05:00"}]
+      - input: ref('int_seawall__last_checks')
+        rows: [{source_id: healthy, completed_at: "2031-04-07 09:00:00", has_unfinished_check: true}]
       - {input: ref('int_seawall__sources'), rows: [{source_id: healthy, poll_minutes: 5}]}
       - {input: ref('stg_seawall__tables'), rows: [{source_id: healthy, state: present, is_visible: true}]}
       - {input: ref('int_seawall__source_states'), rows: []}

@@ -79,11 +79,19 @@ unit_tests:
           schema_hidden,missing,false,,
           still_hidden,missing,false,,
           seen_again,present,true,10,a
-      - input: ref('stg_seawall__checks')
-        rows:
-          - {check_number: 1, stage: completed, checked_at: "2031-04-07 08:00:00"}
-          - {check_number: 2, stage: completed, checked_at: "2031-04-07 09:00:00"}
-          - {check_number: 3, stage: started, checked_at: "2031-04-07 10:00:00"}
+      - input: ref('int_seawall__last_checks')
+        format: csv
+        rows: |
+          source_id,completed_at
+          unchanged,2031-04-07 09:00:00
+          changed,2031-04-07 09:00:00
+          rebuilt,2031-04-07 09:00:00
+          dropped,2031-04-07 09:00:00
+          access_lost,2031-04-07 09:00:00
+          schema_hidden,2031-04-07 09:00:00
+          still_hidden,2031-04-07 09:00:00
+          seen_again,2031-04-07 09:00:00
+          removed,2031-04-07 09:00:00
     expect:
       format: csv
       rows: |
