@@ -5,9 +5,9 @@ from importlib.metadata import PackageNotFoundError, distribution
 
 import pytest
 
+from seawall.core import dbt_requirement
+from seawall.core.dbt_requirement import install_advice
 from seawall.core.errors import CouldNotCheck
-from seawall.demo import dbt_requirement
-from seawall.demo.dbt_requirement import install_advice
 from seawall.demo.run import run_demo
 
 PIP = [sys.executable, "-m", "pip", "install"]

@@ -2,20 +2,19 @@
 
 from datetime import datetime
 
+from seawall.analysis.scopes import read_scopes
 from seawall.warehouse.record import Record
 
 
 def prune_heartbeats(record: Record, before: datetime, *, dry_run: bool) -> int:
     """Returns how many rows were, or would be, deleted."""
     checks = record.log("checks")
-    # Status rests on the latest check and the latest completed one, however old they are.
-    ((latest, latest_completed),) = record.query(
-        f"select max(check_number), max(case when stage = 'completed' then check_number end) from {checks}"
-    )
+    # A source's status rests on the latest check that covered it and the latest completed one, however old.
+    kept = {number for scope in read_scopes(record) for number in (scope.started, scope.completed) if number}
     prunable = f"""
         from {checks}
         where revision is null and checked_at < {record.warehouse.literal(before)}
-            and check_number < {latest} and check_number <> {latest_completed or latest}
+            and check_number < {max(kept)} and check_number not in ({", ".join(map(str, kept))})
     """
     ((count,),) = record.query(f"select count(*) {prunable}")
     if count and not dry_run:

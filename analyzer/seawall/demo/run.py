@@ -5,8 +5,8 @@ from pathlib import Path
 
 from seawall.analysis.digest import Digest, build_digest
 from seawall.core.clock import current_time
+from seawall.core.dbt_requirement import require_dbt
 from seawall.demo import story
-from seawall.demo.dbt_requirement import require_dbt
 from seawall.demo.folder import changed_files, claim, install
 from seawall.demo.project import open_record
 from seawall.demo.week import Report, play_week
@@ -14,7 +14,7 @@ from seawall.demo.week import Report, play_week
 
 def run_demo(folder: Path, pinned_now: str | None, report: Report, *, force: bool) -> list[str]:
     """Plays the week into `folder`, or else returns the files in which that would undo the user's changes."""
-    require_dbt()
+    require_dbt("The demo runs dbt on DuckDB")
     claim(folder)
     if (changed := changed_files(folder)) and not force:
         return changed

@@ -31,7 +31,7 @@ class DuckDBWarehouse(Warehouse):
         with ExitStack() as cleanup:
             # Paths in the profile, in sources and inside views are all relative to where dbt runs.
             cleanup.callback(os.chdir, Path.cwd())
-            os.chdir(_working_dir(target, path))
+            os.chdir(working_dir(target, path))
             self._connection = cleanup.enter_context(self._open(path))
             own_database = self.query("select current_database()")[0][0]
             self.database = str(target.settings.get("database") or own_database)
@@ -170,7 +170,7 @@ class DuckDBWarehouse(Warehouse):
         return value
 
 
-def _working_dir(target: Target, path: str) -> Path:
+def working_dir(target: Target, path: str) -> Path:
     """The project's folder, unless `dbt --project-dir` was run from here and so left its file here."""
     is_only_here = Path(path).is_file() and not (target.project_dir / path).exists()
     return Path.cwd() if is_only_here else target.project_dir

@@ -65,6 +65,15 @@ def load_target(
     return Target(project_name, project_dir, target_name, place, settings)
 
 
+def find_profiles_dir(project_dir: Path, profiles_dir: Path | None, profile_name: str | None) -> Path:
+    """The folder in which `load_profile` finds the profile, for passing on to dbt."""
+    project_file = project_dir / "dbt_project.yml"
+    name = profile_name or _dbt_variable("PROFILE")
+    name = name or _project_key(read_mapping(project_file), "profile", project_file)
+    candidates = _profiles_files(profiles_dir or _dbt_variable("PROFILES_DIR"), project_dir)
+    return _find_profile(name, candidates)[0].parent
+
+
 def _dbt_variable(name: str) -> str | None:
     return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}") or None
 

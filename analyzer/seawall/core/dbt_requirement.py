@@ -9,20 +9,24 @@ from urllib.parse import urlparse
 
 from seawall.core.errors import CouldNotCheck
 
+_EXTRAS = {"duckdb": "dbt", "snowflake": "snowflake", "postgres": "dbt,postgres"}
 
-def require_dbt() -> None:
-    for name in ("dbt-core", "dbt-duckdb"):
+
+def require_dbt(purpose: str, adapter: str = "duckdb") -> None:
+    """`purpose` begins the message, as in "The demo runs dbt on DuckDB"."""
+    for name in ("dbt-core", f"dbt-{adapter}"):
         try:
             distribution(name)
         except PackageNotFoundError:
             seawall = distribution("dbt-seawall")
-            advice = install_advice(seawall.read_text("INSTALLER"), seawall.read_text("direct_url.json"))
-            raise CouldNotCheck(
-                f"The demo runs dbt on DuckDB, and {name} is not installed beside Seawall. {advice}"
-            ) from None
+            origin = seawall.read_text("INSTALLER"), seawall.read_text("direct_url.json")
+            advice = install_advice(*origin, _EXTRAS[adapter])
+            # The postgres extra holds only the driver.
+            advice += " dbt-postgres" if adapter == "postgres" else ""
+            raise CouldNotCheck(f"{purpose}, and {name} is not installed beside Seawall. {advice}") from None
 
 
-def install_advice(installer: str | None, direct_url: str | None) -> str:
+def install_advice(installer: str | None, direct_url: str | None, extras: str = "dbt") -> str:
     """Takes Seawall from where it came before. The arguments are what the installer noted about that."""
     from urllib.request import url2pathname
 
@@ -34,10 +38,10 @@ def install_advice(installer: str | None, direct_url: str | None) -> str:
 
     url = urlparse(origin.get("url", ""))
     if vcs := origin.get("vcs_info"):
-        requirement = [f"dbt-seawall[dbt] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+        requirement = [f"dbt-seawall[{extras}] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
     elif url.scheme == "file" and Path(url2pathname(url.path)).exists():
         is_editable = origin.get("dir_info", {}).get("editable")
-        requirement = [*(["-e"] if is_editable else []), f"{url2pathname(url.path)}[dbt]"]
+        requirement = [*(["-e"] if is_editable else []), f"{url2pathname(url.path)}[{extras}]"]
     else:
-        return f'In a checkout of Seawall, run:\n  {shlex.join(command)} ".[dbt]"'
+        return f'In a checkout of Seawall, run:\n  {shlex.join(command)} ".[{extras}]"'
     return f"Run:\n  {shlex.join(command + requirement)}"

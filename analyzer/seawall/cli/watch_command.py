@@ -1,0 +1,101 @@
+"""`seawall watch`"""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seawall.cli import options
+from seawall.cli.options import ProjectFlags
+from seawall.core.errors import InputError, SeawallError
+from seawall.warehouse.profiles import find_profiles_dir, load_target
+
+_ADAPTERS = ("duckdb", "postgres", "snowflake")
+
+
+def watch(
+    once: Annotated[bool, typer.Option("--once", help="Poll once and exit, as for cron.")] = False,
+    no_notify: Annotated[bool, typer.Option("--no-notify", help="Record changes, and send nothing.")] = False,
+    config: options.AlertConfigOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Check each source when its tier is due, and send alerts.
+
+    It reads only the warehouse's catalog, and builds no model.
+
+    Example: seawall watch --once --target prod
+    """
+    from seawall.cli.notify_command import deliver
+    from seawall.cli.watch_log import WatchLog
+    from seawall.polling.dbt_steps import Dbt
+    from seawall.polling.isolation import Stopped, run_isolated, stop_on_signals
+    from seawall.polling.watcher import Watcher
+
+    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
+    found = load_target(project_dir, profiles_dir, profile, target)
+    if found.adapter not in _ADAPTERS:
+        raise InputError(
+            f"{found.place}: the adapter '{found.adapter}' is not supported. "
+            "Pass a --target on DuckDB, Postgres or Snowflake."
+        )
+    if config and not no_notify and not config.is_file():
+        raise InputError(f"--config is {config}, which is not a file. Pass the file of alert routes.")
+    options.now()
+    log = WatchLog(is_repeating=not once)
+
+    with stop_on_signals() as stop, _work_dir(found.project_dir) as work_dir, suppress(Stopped):
+        dbt = Dbt(found, find_profiles_dir(found.project_dir, profiles_dir, profile), profile, work_dir)
+        dbt.load()
+        watcher = Watcher(dbt, None if no_notify else partial(deliver, flags, config, False), stop)
+        while not stop.is_made:
+            poll = watcher.poll()
+            if poll.was_parsed and not stop.is_made:
+                stale, _ = run_isolated(partial(_stale_contracts, found.project_dir), stop)
+                log.contracts(str(stale))
+            if not watcher.has_manifest or (poll.check_error and poll.check_error.exit_code == 2):
+                log.delivery(poll)
+                raise poll.parse_error or poll.check_error or AssertionError
+            if poll.said or not stop.is_made:
+                log.poll(poll)
+            if once:
+                failure = poll.check_error or poll.delivery
+                raise typer.Exit(failure.exit_code if isinstance(failure, SeawallError) else failure)
+            watcher.wait(poll.wait_seconds)
+    log.line("stopped")
+
+
+def _stale_contracts(project_dir: Path) -> str:
+    """Why dbt does not see the contract files as they are; empty if it does."""
+    from seawall.cli.contract_options import open_workspace
+    from seawall.cli.sync_command import sync_workspace
+    from seawall.contracts.compiling import compiled_path
+    from seawall.contracts.dbt_project import CONTRACTS_FOLDER, DbtProject
+
+    if (
+        not (project_dir / CONTRACTS_FOLDER).exists()
+        and not compiled_path(DbtProject.find(project_dir)).exists()
+    ):
+        return ""
+    is_current, message = sync_workspace(open_workspace(project_dir, None).checked(), check=True)
+    return "" if is_current else message
+
+
+@contextmanager
+def _work_dir(project_dir: Path) -> Iterator[Path]:
+    """A folder that outlives the run where possible, so that the next `--once` parses only what changed."""
+    folder = project_dir / os.environ.get("DBT_TARGET_PATH", "target") / "seawall_watch"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if os.access(folder, os.W_OK):
+        yield folder
+    else:
+        with tempfile.TemporaryDirectory(prefix="seawall-watch-") as temporary:
+            yield Path(temporary)
