@@ -32,7 +32,6 @@ def test_every_declared_unit_test_runs_and_passes(warehouse, tmp_path):
         (checkout / "macros" / "emulator.sql").write_text(NO_TEMPORARY_TABLES, encoding="utf-8")
     environment = Project(tmp_path / "unused", warehouse, install=False).environment()
 
-    DbtProcess(["run"], checkout, environment).wait().succeeded()
     result = DbtProcess(["test", "--select", "test_type:unit"], checkout, environment).wait().succeeded()
 
     assert len(set(DECLARED)) == len(DECLARED) > 0
