@@ -1,11 +1,179 @@
-"""`seawall notify`"""
+"""`seawall notify` and `seawall runbook`"""
 
+import json
+import os
+import time
+from dataclasses import replace
+from enum import Enum
 from pathlib import Path
+from typing import Annotated, Any, NamedTuple
 
+import typer
+
+from seawall.alerts.config import load_config
+from seawall.alerts.delivery_log import Entry, append, locked, next_sequence
+from seawall.alerts.outbox import Run, sort_out
+from seawall.alerts.payloads import Message, payload
+from seawall.alerts.planning import Notice, plan
+from seawall.alerts.routes import Router
+from seawall.alerts.situation import read_situation
+from seawall.alerts.transport import NOT_TRIED, Result, send_all
+from seawall.cli import options
+from seawall.cli.alert_text import compose
 from seawall.cli.options import ProjectFlags
+from seawall.cli.output import emit, printable, tell, to_json
+from seawall.cli.phrases import counted, grouped, listed
 from seawall.core.errors import CouldNotCheck
+from seawall.core.files import read_file
+from seawall.core.rules import dbt_package_dir
+from seawall.warehouse.profiles import find_project_file
+
+_RECORDING_PAUSES = (1, 5, 15, 30)
+_WHAT_FOLLOWS = {
+    "failed": " A later run tries again.",
+    "refused": " Fix the cause and run `seawall notify --retry`, or a run tries again in an hour.",
+}
+
+
+class NotifyFormat(str, Enum):
+    table = "table"
+    json = "json"
+
+
+class Report(NamedTuple):
+    outcome: str
+    kind: str
+    source_id: str
+    route: str
+    dedup_key: str
+    event_ids: tuple[str, ...]
+    title: str
+    detail: str | None
+    payload: dict[str, Any]
+
+
+def notify(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the payloads. Sends and records nothing.")
+    ] = False,
+    retry: Annotated[bool, typer.Option("--retry", help="Try refused alerts again now.")] = False,
+    config: options.AlertConfigOption = None,
+    output: Annotated[
+        NotifyFormat, typer.Option("--format", "-f", case_sensitive=False, help="How to print it.")
+    ] = NotifyFormat.table,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Send the alerts that are due to PagerDuty, Slack or a webhook.
+
+    Exits 3 if one could not be delivered. Run it after dbt, whether or not dbt failed.
+
+    Example: dbt build; seawall notify
+    """
+    reports = _run(ProjectFlags(project_dir, profiles_dir, profile, target), config, dry_run, retry)
+    if output is NotifyFormat.json:
+        emit(to_json(reports))
+    else:
+        _print(reports)
+    if not reports:
+        tell("No alert is due.")
+    raise typer.Exit(_tell_problems(reports))
+
+
+def runbook() -> None:
+    """Print the steps for responding to a change.
+
+    Example: seawall runbook | less
+    """
+    emit(read_file(dbt_package_dir() / "docs" / "runbook.md").text)
 
 
 def deliver(flags: ProjectFlags, config: Path | None, dry_run: bool) -> int:
     """Sends what is due, and returns the exit code. Bad input or an unreachable record raises."""
-    raise CouldNotCheck("This version cannot deliver alerts yet.")
+    reports = _run(flags, config, dry_run, retry=False)
+    _print(reports)
+    return _tell_problems(reports)
+
+
+def open_router(flags: ProjectFlags, config: Path | None) -> Router:
+    return Router(load_config(config, find_project_file(flags.project_dir).parent), os.environ)
+
+
+def _run(flags: ProjectFlags, config: Path | None, dry_run: bool, retry: bool) -> list[Report]:
+    router, run = open_router(flags, config), Run(options.now())
+    with flags.open_record() as record:
+        situation = read_situation(record, run.now)
+
+    def message(notice: Notice) -> Message:
+        return compose(notice, situation, router.config, run.now)
+
+    if dry_run:
+        notices = plan(situation, router, run.now)
+        return [_report(n, message(n), "dry_run", router.obstacle(n.route.address)) for n in notices]
+
+    outbox = sort_out(situation, router, run, retry_refused=retry)
+    if outbox.entries:
+        # Another run may have claimed the same messages since, so look again under the lock.
+        with flags.open_record(writable=True) as record, locked(record):
+            run, situation = replace(run, sequence=next_sequence(record)), read_situation(record, run.now)
+            outbox = sort_out(situation, router, run, retry_refused=retry)
+            append(record, outbox.entries)
+
+    results = [NOT_TRIED] * len(outbox.due)
+    try:
+        send_all([(n.route.address, message(n)) for n in outbox.due], router, results.__setitem__)
+    finally:
+        # Retry-After counts from the answer, not from the start of the run.
+        run, tried = replace(run, now=options.now()), list(zip(outbox.due, results, strict=True))
+        _record(flags, [entry for notice, result in tried for entry in run.entries(notice, result)])
+    done: list[tuple[Notice, Result]] = tried + outbox.held
+    return [_report(notice, message(notice), result.outcome, result.detail) for notice, result in done]
+
+
+def _record(flags: ProjectFlags, entries: list[Entry]) -> None:
+    """Patient, because dbt may have taken a DuckDB file meanwhile, and what is not recorded is sent again."""
+    for pause in (*_RECORDING_PAUSES, None) if entries else ():
+        try:
+            with flags.open_record(writable=True) as record:
+                return append(record, entries)
+        except CouldNotCheck as error:
+            if pause is None:
+                raise CouldNotCheck(f"What was sent is not recorded, and may be repeated. {error}") from None
+            time.sleep(pause)
+
+
+def _report(notice: Notice, message: Message, outcome: str, detail: str | None) -> Report:
+    route = notice.route
+    body = payload(message, route.address, f"${route.address.variable}")
+    subject = (notice.kind, message.source_id, route.name, notice.dedup_key, notice.event_ids)
+    return Report(outcome, *subject, message.title, detail, body)
+
+
+def _print(reports: list[Report]) -> None:
+    for report in reports:
+        if report.outcome == "sent":
+            emit(printable(f"Sent to {report.route}: {report.title}") + "\n")
+        elif report.outcome == "dry_run":
+            body = json.dumps(report.payload, indent=2, ensure_ascii=False)
+            lines = [f"Would send to {report.route}: {report.title}", *body.split("\n")]
+            emit("".join(printable(line) + "\n" for line in lines))
+
+
+def _tell_problems(reports: list[Report]) -> int:
+    """One message for each route and cause, however many alerts it holds up."""
+    exit_code = 0
+    troubled = [report for report in reports if report.detail]
+    for group in grouped(troubled, lambda report: f"{report.route} {report.detail}").values():
+        first, sources = group[0], listed(list(dict.fromkeys(report.source_id for report in group)))
+        alerts = f"{counted(len(group), 'alert')} for {sources}"
+        if first.outcome == "claimed":
+            tell(f"Note: another run is sending {alerts} to {first.route}.")
+        elif first.outcome == "dry_run":
+            tell(f"Note: a real run could not send to {first.route}: {first.detail}.")
+        else:
+            advice = _WHAT_FOLLOWS.get(first.outcome, "")
+            tell(f"Error: {alerts} did not reach {first.route}: {first.detail}.{advice}")
+            exit_code = CouldNotCheck.exit_code
+    return exit_code

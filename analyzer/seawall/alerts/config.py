@@ -1,0 +1,147 @@
+"""The `alerts` key of seawall.yml. It names environment variables, and never holds a secret."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from seawall.contracts.yaml_reader import YamlMap, read_documents
+from seawall.core.errors import did_you_mean
+from seawall.core.files import read_file, shown_path
+from seawall.core.problems import Place, Problem, raise_errors
+
+CONFIG_FILE = "seawall.yml"
+SERVICE_KEYS = {
+    "pagerduty": ("routing_key_env",),
+    "slack": ("webhook_url_env", "bot_token_env", "channel"),
+    "webhook": ("url_env", "token_env"),
+}
+_KEYS = ("channels", "escalation_policies", "escalate_to", "digest_to", "runbook", "diff_url")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# Keys and tokens have long unbroken runs of letters and digits, which names do not.
+_SECRET = re.compile(r"://|^xox|[A-Za-z0-9]{20}")
+
+
+@dataclass(frozen=True)
+class AlertConfig:
+    channels: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By name in lower case. Each has a `type`, and that service's keys."""
+    escalation_policies: dict[str, str] = field(default_factory=dict)
+    escalate_to: tuple[str, ...] = ()
+    digest_to: tuple[str, ...] = ()
+    runbook: str | None = None
+    diff_url: str | None = None
+
+
+def load_config(chosen: Path | None, project_dir: Path) -> AlertConfig:
+    path = chosen or project_dir / CONFIG_FILE
+    if chosen is None and not path.exists():
+        return AlertConfig()
+    name, reader = shown_path(path), _Reader()
+    documents = read_documents(read_file(path, name).text, name, reader.problems)
+    if len(documents) > 1 or not all(isinstance(document, YamlMap) for document in documents):
+        reader.refuse(Place(name), "this is not one mapping", "Put the settings under `alerts:`.")
+        documents = []
+    config = reader.read(documents[0]) if documents else AlertConfig()
+    raise_errors(reader.problems)
+    return config
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+
+    def refuse(self, place: Place, message: str, fix: str) -> None:
+        self.problems.append(Problem(place, "alert-config", message, fix))
+
+    def read(self, file: YamlMap) -> AlertConfig:
+        for key in file:
+            if "alerts" not in file and (key in _KEYS or did_you_mean(key, ["alerts"])):
+                self.refuse(file.places[key], f"`{key}` is not read here", "Alerts go under `alerts:`.")
+        alerts = self.mapping(file, "alerts")
+        self.check_keys(alerts, _KEYS)
+        written, policies = self.mapping(alerts, "channels"), self.mapping(alerts, "escalation_policies")
+        channels = {name.lower(): self.channel(written, name) for name in written}
+        diff_url = self.text(alerts, "diff_url")
+        if diff_url and not re.fullmatch(r"https?://\S*\{event_id\}\S*", diff_url):
+            self.refuse(
+                alerts.places["diff_url"],
+                "diff_url is no address with {event_id} in it",
+                "Write it like https://seawall.example.com/events/{event_id}.",
+            )
+        known = [*channels, *SERVICE_KEYS]
+        chats = [name for name in known if channels.get(name, {}).get("type", name) != "pagerduty"]
+        return AlertConfig(
+            channels=channels,
+            escalation_policies={name.lower(): self.variable(policies, name) for name in policies},
+            escalate_to=self.names(alerts, "escalate_to", [*known, *map(str.lower, policies)]),
+            digest_to=self.names(alerts, "digest_to", chats),
+            runbook=self.text(alerts, "runbook"),
+            diff_url=diff_url,
+        )
+
+    def channel(self, channels: YamlMap, name: str) -> dict[str, str]:
+        written = self.mapping(channels, name)
+        implied = [service for service, keys in SERVICE_KEYS.items() if set(keys) & set(written)]
+        usual = "slack" if name.startswith("#") else name
+        service = (self.text(written, "type") or (implied[0] if implied else usual)).lower()
+        if service not in SERVICE_KEYS or name.lower() == "digest":
+            message = "this channel has no known type" if name.lower() != "digest" else "`digest` is reserved"
+            fix = f"Give it a name of its own and a `type`: {', '.join(SERVICE_KEYS)}."
+            self.refuse(channels.places[name], message, fix)
+            return {}
+        self.check_keys(written, ("type", *SERVICE_KEYS[service]))
+        channel = {key: self.variable(written, key) for key in written if key.endswith("_env")}
+        if "channel" in written:
+            channel["channel"] = self.text(written, "channel") or ""
+            if not channel["channel"] or re.search("://|^xox", channel["channel"]):
+                fix = 'Write it in quotes, like "#data-alerts".'
+                self.refuse(written.places["channel"], "channel is not a channel's name or id", fix)
+        if "webhook_url_env" in channel and len(channel) > 1:
+            fix = "Keep either webhook_url_env, or bot_token_env and channel."
+            self.refuse(written.place, "a Slack webhook is bound to its own channel", fix)
+        return channel | {"type": service}
+
+    def mapping(self, parent: YamlMap, key: str) -> YamlMap:
+        value = parent.get(key)
+        if value is not None and not isinstance(value, YamlMap):
+            fix = "Write `key: value` lines under it, with the names of variables and no secrets."
+            self.refuse(parent.places[key], f"{_shown(key)} is not a mapping", fix)
+        return value if isinstance(value, YamlMap) else YamlMap()
+
+    def check_keys(self, written: YamlMap, known: Collection[str]) -> None:
+        for key in written:
+            if key not in known:
+                fix = f"{did_you_mean(key, known)} The keys are {', '.join(known)}.".strip()
+                self.refuse(written.places[key], f"{_shown(key)} is an unknown key", fix)
+
+    def text(self, parent: YamlMap, key: str) -> str | None:
+        if isinstance(parent.get(key), dict | list):
+            self.refuse(parent.places[key], f"{_shown(key)} is not one value", "Write it as text, in quotes.")
+            return None
+        return None if parent.get(key) is None else str(parent.text(key)).strip()
+
+    def variable(self, parent: YamlMap, key: str) -> str:
+        value = parent.get(key)
+        if isinstance(value, str) and _VARIABLE.fullmatch(value) and not _SECRET.search(value):
+            return value
+        self.refuse(
+            parent.places[key],
+            f"{_shown(key)} is not the name of an environment variable, and may be a secret",
+            "Write only a name, such as DATA_ALERTS_KEY. If a secret was committed, replace it.",
+        )
+        return ""
+
+    def names(self, parent: YamlMap, key: str, known: Collection[str]) -> tuple[str, ...]:
+        value: Any = parent.get(key) or []
+        names = tuple(str(name).lower() for name in (value if isinstance(value, list) else [value]))
+        for name in names:
+            if name not in known and not name.startswith("#"):
+                fix = f"Choose from {', '.join(dict.fromkeys(known))}, or a Slack channel in quotes."
+                self.refuse(parent.places[key], f"{key} cannot go to {_shown(name)}", fix)
+        return names
+
+
+def _shown(word: str) -> str:
+    return "a value that may be a secret" if _SECRET.search(word) else f"`{word}`"

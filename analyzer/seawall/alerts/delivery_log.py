@@ -1,0 +1,131 @@
+"""What was sent where. A message has a row for each of its events, at each step of each attempt."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from seawall.alerts.routes import Address, Route
+from seawall.warehouse.record import Record
+
+Kind = Literal["trigger", "update", "acknowledge", "escalate", "resolve", "contract", "digest", "start"]
+Outcome = Literal["claimed", "sent", "failed", "refused", "no_credentials", "dropped", "not_needed"]
+
+ANNOUNCEMENT_DAYS = 7
+_SETTLED = ("sent", "dropped", "not_needed")
+_ROWS_PER_INSERT = 500
+
+
+class Entry(NamedTuple):
+    """A row of the log."""
+
+    delivery_id: str
+    sequence: int
+    run_id: str
+    outcome: Outcome
+    alert_key: str
+    kind: Kind
+    source_id: str | None
+    event_id: str | None
+    route: str | None
+    address: str | None
+    detail: str | None
+    recorded_at: datetime
+    retry_at: datetime | None
+
+
+@dataclass
+class Delivery:
+    """One message to one route, as its rows leave it."""
+
+    first: Entry
+    last: Entry
+    event_ids: set[str]
+
+    @property
+    def is_pending(self) -> bool:
+        return self.last.outcome not in _SETTLED
+
+    @property
+    def is_sent(self) -> bool:
+        return self.last.outcome == "sent"
+
+    @property
+    def route(self) -> Route:
+        return Route(self.last.route or "", Address(*json.loads(self.last.address or '["unknown"]')))
+
+
+def live_rows(record: Record, now: datetime) -> str:
+    """A query for the rows that still matter, so that years of settled alerts are never fetched."""
+    log, literal = record.log("deliveries"), record.warehouse.literal
+    return f"""
+        select * from {log}
+        where alert_key in (
+            select alert_key from {log}
+            group by alert_key, delivery_id
+            having max(sequence) > max(case when outcome in {_SETTLED} then sequence else 0 end)
+            union
+            select alert_key from {log}
+            where outcome = 'sent' and event_id is not null
+            group by alert_key, route
+            having max(sequence) > max(case when kind = 'resolve' then sequence else 0 end)
+            union
+            select alert_key from {log} as told where event_id is not null and {is_unresolved(record, "told")}
+            union
+            select alert_key from {log}
+            where kind = 'start'
+                or (kind = 'contract' and recorded_at >= {literal(now - timedelta(days=ANNOUNCEMENT_DAYS))})
+        )
+    """
+
+
+def is_unresolved(record: Record, rows: str) -> str:
+    return f"""not exists (
+        select 1 from {record.log("actions")} as actions
+        where actions.event_id = {rows}.event_id and actions.action = 'resolve'
+    )"""
+
+
+def read_deliveries(record: Record, now: datetime) -> list[Delivery]:
+    """Oldest first, by their last attempt."""
+    rows = record.query(f"""
+        select {", ".join(Entry._fields)} from ({live_rows(record, now)}) as live
+        order by sequence, outcome <> 'claimed'
+    """)
+    deliveries: dict[str, Delivery] = {}
+    for entry in map(Entry._make, rows):
+        delivery = deliveries.setdefault(entry.delivery_id, Delivery(entry, entry, set()))
+        # A slow run's success counts, even if another run has tried again since.
+        delivery.last = delivery.last if delivery.is_sent else entry
+        delivery.event_ids.update(filter(None, [entry.event_id]))
+    return sorted(deliveries.values(), key=lambda delivery: delivery.last.sequence)
+
+
+def next_sequence(record: Record) -> int:
+    return int(record.query(f"select coalesce(max(sequence), 0) + 1 from {record.log('deliveries')}")[0][0])
+
+
+def append(record: Record, entries: Sequence[Entry]) -> None:
+    literal = record.warehouse.literal
+
+    def values(entry: Iterable[str | int | datetime | None]) -> str:
+        return ", ".join(str(value) if isinstance(value, int) else literal(value) for value in entry)
+
+    for start in range(0, len(entries), _ROWS_PER_INSERT):
+        rows = ", ".join(f"({values(entry)})" for entry in entries[start : start + _ROWS_PER_INSERT])
+        record.query(f"insert into {record.log('deliveries')} ({', '.join(Entry._fields)}) values {rows}")
+
+
+@contextmanager
+def locked(record: Record) -> Iterator[None]:
+    """A transaction that other runs wait for. On a failure, closing the connection rolls it back."""
+    record.query("begin transaction")
+    if record.warehouse.dialect == "postgres":
+        record.query("select pg_advisory_xact_lock(hashtext('seawall_log_deliveries'))")
+    elif record.warehouse.dialect == "snowflake":
+        record.query(f"update {record.log('format')} set format_version = format_version")
+    # Only one process at a time can open a DuckDB file for writing.
+    yield
+    record.query("commit")

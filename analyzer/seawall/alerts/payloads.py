@@ -1,0 +1,128 @@
+"""A message in each service's format, and within its limits."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from seawall.alerts.routes import Address
+
+_SUMMARY_BYTES = 1024
+_SECTION_LENGTH = 2900
+_LINE_LENGTH = 600
+_CHANGES_FOR_PAGERDUTY = 100
+_CHANGES_FOR_SLACK = 15
+_SLACK_BLOCKS = 50
+_SLACK_MARKS = re.compile(r"[*~`]|(?<![^\W_])_|_(?![^\W_])|:\w+:")
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: str
+    title: str
+    at: datetime
+    dedup_key: str = ""
+    source_id: str = ""
+    severity: str = "info"
+    changes: Sequence[str] = ()
+    facts: dict[str, str] = field(default_factory=dict)
+    commands: dict[str, str] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)
+    report: Sequence[str] = ()
+    """Lines that are laid out already."""
+    data: dict[str, Any] = field(default_factory=dict)
+    """The same for programs, and never cut."""
+
+
+def payload(message: Message, address: Address, routing_key: str) -> dict[str, Any]:
+    if address.is_pager:
+        return {"routing_key": routing_key, "dedup_key": message.dedup_key} | _pagerduty(message)
+    if address.service.startswith("slack"):
+        return ({"channel": address.channel} if address.channel else {}) | _slack(message)
+    envelope = {"type": message.kind, "dedup_key": message.dedup_key or None, "severity": message.severity}
+    whole = envelope | {"title": message.title, "at": message.at} | message.data
+    body: dict[str, Any] = json.loads(json.dumps(whole, default=_iso_time))
+    return body
+
+
+def _pagerduty(message: Message) -> dict[str, Any]:
+    if message.kind in ("acknowledge", "resolve"):
+        return {"event_action": message.kind}
+    details = message.facts | message.commands | message.links
+    changes = [_cut(line, _LINE_LENGTH) for line in _first(message.changes, _CHANGES_FOR_PAGERDUTY)]
+    return {
+        "event_action": "trigger",
+        "client": "Seawall",
+        "payload": {
+            "summary": _cut(message.title, _SUMMARY_BYTES),
+            "source": _cut(message.source_id, 255),
+            "severity": message.severity,
+            "timestamp": _iso_time(message.at),
+            "class": "schema drift",
+            "custom_details": {"Changes": changes} | {key: _cut(text, 2000) for key, text in details.items()},
+        },
+        "links": [{"href": url, "text": name} for name, url in message.links.items()],
+    }
+
+
+def _slack(message: Message) -> dict[str, Any]:
+    title = _escaped(message.title, _LINE_LENGTH)
+    sections = [_plain(title) if _SLACK_MARKS.search(title) else f"*{title}*"]
+    sections += _code(_first(message.changes, _CHANGES_FOR_SLACK))
+    sections += _code(message.report)
+    facts = [f"*{name}:* {_plain(_escaped(text, _LINE_LENGTH))}" for name, text in message.facts.items()]
+    sections += _packed(facts)
+    steps = [f"*{name}:* {_span(_escaped(text, 2000))}" for name, text in message.commands.items()]
+    links = [f"<{_escaped(url.replace('|', '%7C'), 2000)}|{name}>" for name, url in message.links.items()]
+    sections += _packed(steps + links)
+    # `verbatim` keeps Slack from making mentions and links of users' words.
+    blocks = [
+        {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
+        for text in _first(sections, _SLACK_BLOCKS - 1)
+    ]
+    return {"text": title, "blocks": blocks, "unfurl_links": False}
+
+
+def _code(lines: Iterable[str]) -> list[str]:
+    safe = (_escaped(line, _LINE_LENGTH).replace("``", "`\u200b`\u200b") for line in lines)
+    return [f"```\n{text}\n```" for text in _packed(safe)]
+
+
+def _packed(lines: Iterable[str]) -> list[str]:
+    sections: list[str] = []
+    for line in lines:
+        if sections and len(f"{sections[-1]}\n{line}".encode()) <= _SECTION_LENGTH:
+            sections[-1] += f"\n{line}"
+        else:
+            sections.append(line)
+    return sections
+
+
+def _plain(text: str) -> str:
+    """Slack has no escape for its marks, but leaves them alone in code."""
+    return _span(text) if _SLACK_MARKS.search(text) else text
+
+
+def _span(text: str) -> str:
+    return "`" + text.replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}") + "`"
+
+
+def _escaped(text: str, limit: int) -> str:
+    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"&\w*(?=\.\.\.$)", "", _cut(escaped, limit))
+
+
+def _cut(text: str, limit: int) -> str:
+    """Counts bytes, which is safe however a service counts characters."""
+    encoded = text.encode(errors="replace")
+    return encoded.decode() if len(encoded) <= limit else encoded[: limit - 3].decode(errors="ignore") + "..."
+
+
+def _first(lines: Sequence[str], limit: int) -> list[str]:
+    return [*lines[:limit], *([f"and {len(lines) - limit:,} more"] if len(lines) > limit else [])]
+
+
+def _iso_time(at: datetime) -> str:
+    return at.isoformat(timespec="seconds") + "Z"

@@ -1,0 +1,194 @@
+"""The words of an alert. Whoever is woken by it should be able to decide from them alone."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from seawall.alerts.config import AlertConfig
+from seawall.alerts.payloads import Message
+from seawall.alerts.planning import Notice
+from seawall.alerts.situation import NewVersion, Situation, is_urgent
+from seawall.cli.options import ProjectFlags
+from seawall.cli.output import printable
+from seawall.cli.phrases import age, counted, duration, listed, moment, outcome, shortened
+from seawall.core.events import Event, SourceStatus
+
+_MODELS_SHOWN = 10
+
+
+def compose(notice: Notice, situation: Situation, config: AlertConfig, now: datetime) -> Message:
+    if notice.version:
+        return _announcement(notice, notice.version)
+    source, status = notice.source, situation.statuses.get(notice.source.source_id)
+    events = [event for event in notice.events if event.resolution != "superseded"] or list(notice.events)
+    events.sort(key=lambda event: (event.is_resolved, not event.is_pausing, not is_urgent(event)))
+    lead, unresolved = events[0], [event for event in events if not event.is_resolved]
+    # The reader's own default target is seldom the one that alerts, and their folders are not this machine's.
+    flags = ProjectFlags(target=situation.target_name)
+    diff = config.diff_url and config.diff_url.replace("{event_id}", lead.event_id)
+    runbook = source.runbook or config.runbook
+    pointers = {
+        "Diff": diff or flags.command("events", lead.short_id),
+        "Runbook": runbook or "seawall runbook",
+    }
+    links = {name: text for name, text in pointers.items() if re.fullmatch(r"https?://\S{1,1500}", text)}
+    commands = _next_steps(unresolved, status, flags)
+    facts = _facts(notice, events, status, now)
+    changes = [_change(event) for event in events]
+    data = _data(notice, events, status) | {
+        "diff": pointers["Diff"],
+        "runbook": pointers["Runbook"],
+        "next_command": next(iter(commands.values()), None),
+    }
+    if notice.kind in ("acknowledge", "resolve"):
+        facts = _response(notice, events) | {
+            name: facts[name] for name in ("Status", "Models paused") if name in facts
+        }
+        changes, links = [], {}
+    else:
+        commands |= {name: text for name, text in pointers.items() if name not in links}
+    usual_severity = "warning" if not is_urgent(lead) else "critical" if source.slo_tier == 1 else "error"
+    return Message(
+        kind=notice.kind,
+        title=printable(_title(notice, events, status, now)),
+        at=lead.detected_at if notice.kind == "trigger" else now,
+        dedup_key=notice.dedup_key,
+        source_id=source.source_id,
+        severity=notice.route.severity or usual_severity,
+        changes=list(map(printable, changes)),
+        facts={name: printable(text) for name, text in facts.items()},
+        commands={name: printable(text) for name, text in commands.items()},
+        links=links,
+        data=data,
+    )
+
+
+def _title(notice: Notice, events: list[Event], status: SourceStatus | None, now: datetime) -> str:
+    lead = events[0]
+    what = f"{lead.source_id}: {shortened(lead.summary, 200)}"
+    what += f" and {counted(len(events) - 1, 'more change')}" if len(events) > 1 else ""
+    if notice.kind in ("acknowledge", "resolve"):
+        shown = [event for event in events if is_urgent(event)] if notice.route.address.is_pager else events
+        ends = ", ".join(dict.fromkeys(map(outcome, shown or events)))
+        return f"Resolved ({ends}): {what}" if notice.kind == "resolve" else f"Acknowledged: {what}"
+    prefix = {
+        "escalate": f"ESCALATED, unacknowledged for {age(lead.detected_at, now)}: ",
+        "update": "Changed again: ",
+    }.get(notice.kind, "")
+    effect = "Not paused" if is_urgent(lead) else "Not breaking, not paused"
+    if status and status.is_paused:
+        count = status.paused_model_count
+        effect = f"{counted(count, 'model')} paused" if count else "Paused"
+        effect += "" if any(event.is_pausing for event in events) else " by another change"
+    return f"{prefix}[Tier {lead.slo_tier}] {what}. {effect}"
+
+
+def _change(event: Event) -> str:
+    def definition(name: str | None, data_type: str | None, is_nullable: bool | None) -> str:
+        if not data_type:
+            return "(none)"
+        not_null = "NOT NULL" if is_nullable is False else ""
+        return " ".join(filter(None, (shortened(name or "", 80), shortened(data_type, 120), not_null)))
+
+    text = event.summary
+    # Only these have two definitions that their summary does not already give in full.
+    if event.change_type in ("column_rename", "type_change", "nullability_change"):
+        old = definition(event.old_column_name or event.column_name, event.old_type, event.old_is_nullable)
+        new = definition(event.column_name, event.new_type, event.new_is_nullable)
+        text = f"{old} \N{RIGHTWARDS ARROW} {new}"
+    notes = [
+        event.change_class.replace("_", "-"),
+        event.rename_confidence and f"{event.rename_confidence} rename",
+        "violates the contract" if event.is_contract_violation else None,
+        None if event.is_unacknowledged else outcome(event),
+    ]
+    hint = f". {event.hint}" if event.hint else ""
+    return f"{event.short_id} {shortened(text, 420)} ({', '.join(filter(None, notes))}){hint}"
+
+
+def _facts(notice: Notice, events: list[Event], status: SourceStatus | None, now: datetime) -> dict[str, str]:
+    source, lead = notice.source, events[0]
+    contract = "none"
+    if lead.contract_version:
+        is_violated = any(event.is_contract_violation and not event.is_resolved for event in events)
+        contract = f"{lead.contract_version}, {'VIOLATED' if is_violated else 'not violated'}"
+    rules = (event.action + (f" ({event.policy_rule})" if event.policy_rule else "") for event in events)
+    left = f"{age(lead.slo_due_at, now)} ago" if lead.is_slo_breached else f"in {age(now, lead.slo_due_at)}"
+    facts = {
+        "Status": status.pipeline_status if status else "no longer watched",
+        "Models paused": status and listed(status.paused_models, _MODELS_SHOWN, status.paused_model_count),
+        "Views that still serve the changed data": status and listed(status.serving_views, _MODELS_SHOWN),
+        "Contract": contract,
+        "Action and rule": "; ".join(dict.fromkeys(rules)),
+        "Owner": ", ".join(filter(None, (source.owner or "unowned", source.contact))),
+        "Pipeline": ", ".join(
+            filter(None, (source.pipeline, source.pipeline_owner and f"run by {source.pipeline_owner}"))
+        ),
+        "Destination": source.destination,
+        "Detected": moment(lead.detected_at),
+        "Recovery due": f"{moment(lead.slo_due_at)} ({left})" if is_urgent(lead) else None,
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def _response(notice: Notice, events: list[Event]) -> dict[str, str]:
+    is_end = notice.kind == "resolve"
+    events = [event for event in events if event.resolution != "auto_migrated"]
+    people = (event.resolved_by if is_end else event.acknowledged_by for event in events)
+    notes = (event.resolved_note if is_end else event.acknowledged_note for event in events)
+    minutes = max((event.ttr_minutes or 0 for event in events), default=0)
+    facts = {
+        "By": ", ".join(dict.fromkeys(filter(None, people))),
+        "Note": "; ".join(dict.fromkeys(filter(None, notes))),
+        "Time to resolve": duration(minutes) if is_end else "",
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def _next_steps(unresolved: list[Event], status: SourceStatus | None, flags: ProjectFlags) -> dict[str, str]:
+    if not unresolved:
+        return {}
+    lead = unresolved[0]
+    subject = lead.short_id if len(unresolved) == 1 else lead.source_id
+    # A source's id would also accept its other events, which the reader of this alert has not seen.
+    accepted = subject if status and status.open_events == len(unresolved) else lead.short_id
+    if lead.is_accepted_by_ack:
+        return {"Next, to accept": flags.command("ack", subject=accepted)}
+    steps = {}
+    if any(event.is_unacknowledged and is_urgent(event) for event in unresolved):
+        steps["Next, to say that you are on it"] = flags.command("ack", subject=subject)
+    if renames := [event for event in unresolved if event.change_type == "column_rename"]:
+        steps["To keep the old name"] = flags.command("resolve", renames[0].short_id, "--as", "remapped")
+    if lead.change_type != "gate_failure":
+        steps["To accept"] = flags.command("resolve", "--as", "accepted", subject=accepted)
+    return steps
+
+
+def _data(notice: Notice, events: list[Event], status: SourceStatus | None) -> dict[str, Any]:
+    source = {name: value for name, value in notice.source._asdict().items() if name != "notify"}
+    return source | {
+        "delivery_id": notice.delivery_id,
+        "pipeline_status": status and status.pipeline_status,
+        "paused_model_count": status.paused_model_count if status else 0,
+        "paused_models": status.paused_models if status else [],
+        "serving_views": status.serving_views if status else [],
+        "events": [event._asdict() for event in events],
+    }
+
+
+def _announcement(notice: Notice, version: NewVersion) -> Message:
+    source = notice.source
+    return Message(
+        kind=notice.kind,
+        title=printable(f"{source.source_id}: contract {version.new_version} follows {version.old_version}"),
+        at=version.published_at,
+        dedup_key=notice.dedup_key,
+        source_id=source.source_id,
+        changes=list(map(printable, version.notes)),
+        facts={
+            "Owner": printable(", ".join(filter(None, (source.owner or "unowned", source.contact)))),
+            "Published": moment(version.published_at),
+        },
+        commands={"History": printable(ProjectFlags().command("contract log", subject=source.source_id))},
+        data=_data(notice, [], None) | version._asdict(),
+    )

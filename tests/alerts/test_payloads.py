@@ -1,0 +1,33 @@
+import random
+
+import pytest
+
+from seawall.alerts.payloads import Message, payload
+from seawall.alerts.routes import Address
+from tests.support.alert_servers import ROUTING_KEY, pagerduty_problem, slack_problem, slack_text
+from tests.support.stories import START
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_text_fits_each_service(seed):
+    chance = random.Random(seed)
+    pieces = ["&", "<!here>", ">", "`", "```", "*", "_", "€", "🌊", "name", " ", "&amp;", "..."]
+    texts = ["x" + "".join(chance.choices(pieces, k=chance.choice([1, 20, 3000]))) for _ in range(8)]
+    message = Message(
+        "trigger",
+        texts[0],
+        START,
+        dedup_key="key",
+        source_id=texts[1],
+        changes=chance.choices(texts, k=chance.choice([1, 2000])),
+        facts={f"Fact {number}": text for number, text in enumerate(texts)},
+        commands={"Next": texts[2]},
+        links={"Runbook": "https://wiki.example.com/?a=<1>&b=2|3"},
+        report=chance.choices(texts, k=chance.choice([0, 400])),
+    )
+    assert pagerduty_problem(payload(message, Address("pagerduty"), ROUTING_KEY)) is None
+    for_slack = payload(message, Address("slack_webhook"), "")
+    assert slack_problem(for_slack) is None
+    assert all(block["text"]["text"].count("```") in (0, 2) for block in for_slack["blocks"])
+    if not message.report:
+        assert ("and 1,985 more" in slack_text(for_slack)) == (len(message.changes) > 1)
