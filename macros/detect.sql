@@ -38,5 +38,6 @@
 
 {% macro hook_record_check() %}
     {% if execute and "check" in seawall.run_state() %} {% do seawall.finish_check() %} {% endif %}
+    {% if execute %} {% do seawall.prepare_shields() %} {% endif %}
     {% do return("") %}
 {% endmacro %}

@@ -102,9 +102,13 @@
             contract_checks as ({{ seawall.contract_checks("compared_tables", log.contract_fields, "new_columns") }}),
             past_promises as ({{ seawall.past_promises("compared_tables", log.contracts, log.contract_fields) }}),
             all_findings as ({{ seawall.findings("compared_tables", "column_changes", "contract_checks", "past_promises") }}),
-            outcomes as ({{ seawall.outcomes("compared_tables", "all_findings", "column_pairs", "open_events", "source_policies", revision, now) }})
+            standing_remaps as ({{ seawall.standing_remaps(log.remaps) }}),
+            net_findings as ({{ seawall.findings_past_remaps("all_findings", "column_pairs", "standing_remaps") }}),
+            outcomes as ({{ seawall.outcomes("compared_tables", "net_findings", "column_pairs", "open_events", "source_policies", revision, now) }})
         select *
         from outcomes
+        union all
+        {{ seawall.remap_moves_as_outcomes("standing_remaps", "column_pairs") }}
     {% endset %}
     {% do seawall.insert_select(outcomes, seawall.outcome_columns(), detection) %}
     {% do seawall.append_select("events", "select * from " ~ outcomes ~ " where is_new") %}
@@ -115,4 +119,5 @@
         where resolution is not null
     {% endset %}
     {% do seawall.append_select("actions", resolutions) %}
+    {% do seawall.record_remaps(outcomes, now) %}
 {% endmacro %}

@@ -1,5 +1,6 @@
-{# Appends an acknowledgement or an acceptance for each unresolved event that the arguments name. #}
-{% macro respond(action, arguments) %}
+{# Appends an acknowledgement or an acceptance for each unresolved event that the arguments name. With `renames`,
+   even empty ones, it remaps instead. #}
+{% macro respond(action, arguments, renames=none) %}
     {% set known = ["event_id", "source_id", "note", "by", "event", "source", "reason"] %}
     {% for key in arguments if key not in known %}
         {% do seawall.fail("seawall." ~ action ~ " has no argument '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, known) ~ "'?") %}
@@ -21,6 +22,9 @@
         "acted_by": (arguments.by or env_var("SEAWALL_USER", "") or env_var("USER", "") or env_var("USERNAME", "") or target.get("user") or "dbt") | string,
         "note": note if note is none else note | string,
     } %}
+    {% if renames is not none %}
+        {% do return(seawall.remap(subject | string, events, renames, stamp)) %}
+    {% endif %}
     {% set rows, lines = [], [] %}
     {% for event in events %}
         {% set accepts = action == "resolve" or (event.change_class != "breaking" and event.pausing_kind is none) %}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from seawall.analysis.events import read_events, select_events
+from seawall.analysis.remaps import read_remaps
 from seawall.contracts import adoption
 from seawall.contracts.adoption import LiveSchema
 from seawall.contracts.column_edits import is_within, renamed
@@ -26,6 +27,8 @@ class Evidence:
     """The source's, oldest first."""
     once_required: set[str]
     """The columns that have had a NOT NULL."""
+    remaps: tuple[tuple[str, str], ...] = ()
+    """Old and new names, which include the renames that were reported as a drop and an add."""
 
 
 def find_event(record: Record, reference: str, now: datetime) -> Event:
@@ -66,6 +69,7 @@ def gather_evidence(record: Record, source_id: str, now: datetime) -> Evidence:
         LiveSchema(table.columns, record.warehouse.dialect, rows[0][0]),
         sorted(read_events(record, now, f"e.{is_source}").events, key=lambda event: event.detected_at),
         {name for (name,) in required},
+        tuple((remap.old_name, remap.new_name) for remap in read_remaps(record, source_id)),
     )
 
 
@@ -81,7 +85,7 @@ def adopt(
         (event.old_column_name or "", event.column_name or "")
         for event in evidence.events
         if event.change_type == "column_rename"
-    ]
+    ] + list(evidence.remaps)
 
     def is_wanted(path: str) -> bool:
         return is_whole or any(is_within(path, name) for name in named)

@@ -1,14 +1,16 @@
-"""Acknowledging and accepting events. Each appends to the log; the views work out what follows."""
+"""Acknowledging, accepting and remapping. Each appends to the log; the views work out what follows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from seawall.analysis.events import read_events, select_events
 from seawall.analysis.registry import read_registry
+from seawall.analysis.remaps import Confirmation, confirm_renames, record_remaps
 from seawall.analysis.violations import check_contracts
 from seawall.core.contracts import Violation
-from seawall.core.errors import SeawallError
+from seawall.core.errors import InputError, SeawallError
 from seawall.core.events import Event
 from seawall.warehouse.record import Record
 
@@ -25,16 +27,16 @@ class Response:
     still_pausing: list[Event]
     violations: list[Violation]
     """Where the contract disagrees with the table, after something was accepted."""
+    remapped: Confirmation | None = None
+    """With it, `accepted` are the events that the remap resolved."""
+    left_open: tuple[Event, ...] = ()
+    """Those that a remap was asked for, and that are no rename."""
 
 
 def respond(
     record: Record, reference: str, action: Action, *, by: str, note: str | None, now: datetime
 ) -> Response:
-    selection = select_events(record, reference)
-    only_unresolved = " and e.resolved_at is null" if selection.source_id else ""
-    events = read_events(record, now, selection.condition + only_unresolved).events
-    source_id = selection.source_id or events[0].source_id
-
+    _, source_id, events = _subject(record, reference, now)
     unresolved = [event for event in events if not event.is_resolved]
     acknowledged = [event for event in unresolved if action == "ack" and event.is_unacknowledged]
     accepted = [event for event in unresolved if action == "resolve" or event.is_accepted_by_ack]
@@ -42,16 +44,56 @@ def respond(
     acted_at = max([now, *(event.detected_at for event in acknowledged + accepted)])
     _append(record, acknowledged, accepted, by, note, acted_at)
 
-    is_pausing = f"e.source_id = {record.warehouse.literal(source_id)} and e.is_pausing"
     touched = {event.event_id for event in acknowledged + accepted}
     return Response(
         source_id=source_id,
         acknowledged=acknowledged,
         accepted=accepted,
         untouched=[event for event in events if event.event_id not in touched],
-        still_pausing=read_events(record, now, is_pausing).events,
+        still_pausing=_pausing(record, source_id, now),
         violations=_disagreements(record, source_id) if accepted else [],
     )
+
+
+def remap(
+    record: Record, reference: str, renames: Mapping[str, str], *, by: str, note: str | None, now: datetime
+) -> Response:
+    condition, source_id, events = _subject(record, reference, now)
+    confirmed = confirm_renames(record, source_id, condition, renames)
+    left_open = tuple(e for e in events if not e.is_resolved and e.event_id not in confirmed.event_ids)
+    if not confirmed.pairs and left_open:
+        raise InputError(
+            f"{reference} is no rename of a top-level column: {'; '.join(e.summary for e in left_open[:5])}. "
+            "If a dropped column has a new name, pass --rename OLD=NEW. Otherwise resolve it --as accepted."
+        )
+    if not confirmed.pairs:
+        return Response(source_id, [], [], events, _pausing(record, source_id, now), [])
+
+    resolved = read_events(record, now, f"e.event_id in ({record.warehouse.literals(confirmed.event_ids)})")
+    record_remaps(record, source_id, confirmed, by, note, now)
+    return Response(
+        source_id=source_id,
+        acknowledged=[],
+        accepted=resolved.events,
+        untouched=[],
+        still_pausing=_pausing(record, source_id, now),
+        violations=_disagreements(record, source_id),
+        remapped=confirmed,
+        left_open=left_open,
+    )
+
+
+def _subject(record: Record, reference: str, now: datetime) -> tuple[str, str, list[Event]]:
+    """The condition for what `reference` names, its source, and the event or the source's unresolved ones."""
+    selection = select_events(record, reference)
+    only_unresolved = " and e.resolved_at is null" if selection.source_id else ""
+    events = read_events(record, now, selection.condition + only_unresolved).events
+    return selection.condition, selection.source_id or events[0].source_id, events
+
+
+def _pausing(record: Record, source_id: str, now: datetime) -> list[Event]:
+    is_pausing = f"e.source_id = {record.warehouse.literal(source_id)} and e.is_pausing"
+    return read_events(record, now, is_pausing).events
 
 
 def _append(

@@ -12,6 +12,7 @@ from seawall.cli.contract_options import ContractsOption, Workspace, open_worksp
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, printable
 from seawall.cli.phrases import counted, listed
+from seawall.cli.remap_report import parse_renames
 from seawall.cli.respond_commands import ByOption
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.core.definitions import Definition
@@ -78,7 +79,7 @@ def bump(
         old, new = _restore(workspace, source, flag_value("--restore", "version", restore), flags)
         entry, agrees_with = replace(entry, change=f"restores {restore}"), f"says what {restore} said"
     else:
-        source, old, new, events = _adopt(workspace, subject, event, _renames(rename or []), flags)
+        source, old, new, events = _adopt(workspace, subject, event, parse_renames(rename or []), flags)
         entry, agrees_with = replace(entry, resolves=tuple(e.event_id for e in events)), "describes it"
     name = f"{source.source_id} {old.contract_version}"
     if new == old and not events:
@@ -114,17 +115,6 @@ def _asked_version(steps: dict[str, bool], version: str | None) -> str | None:
     if len(asked) > 1:
         raise InputError("Give only one of --major, --minor, --patch and --version.")
     return asked[0] if asked else None
-
-
-def _renames(pairs: list[str]) -> dict[str, str]:
-    renames: dict[str, str] = {}
-    for pair in pairs:
-        old, _, new = (part.strip() for part in pair.partition("="))
-        if not old or not new:
-            raise InputError(f"--rename is '{pair}'. Write it like --rename old_name=new_name.")
-        if renames.setdefault(old, new) != new:
-            raise InputError(f"--rename gives '{old}' two new names. Keep one.")
-    return renames
 
 
 def _adopt(

@@ -8,12 +8,13 @@ from typing import Annotated
 
 import typer
 
-from seawall.analysis.responses import Action, Response, respond
+from seawall.analysis.responses import Action, Response, remap, respond
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Line, to_terminal
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit
 from seawall.cli.phrases import counted, describe_violation, listed, moment, outcome, shortened
+from seawall.cli.remap_report import parse_renames, remap_report
 from seawall.core.contracts import Violation
 from seawall.core.errors import InputError
 from seawall.core.events import Event
@@ -23,6 +24,7 @@ _LINES_SHOWN = 10
 
 class Resolution(str, Enum):
     accepted = "accepted"
+    remapped = "remapped"
 
 
 EventArgument = Annotated[
@@ -61,6 +63,12 @@ def resolve(
     resolution: Annotated[
         Resolution, typer.Option("--as", case_sensitive=False, help="How it is resolved.")
     ] = Resolution.accepted,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OLD=NEW", help="What a dropped column became, for --as remapped. May be repeated."
+        ),
+    ] = None,
     note: NoteOption = None,
     by: ByOption = None,
     project_dir: options.ProjectDirOption = None,
@@ -68,11 +76,27 @@ def resolve(
     profile: options.ProfileOption = None,
     target: options.TargetOption = None,
 ) -> None:
-    """Accept a change, and resume the models that it paused.
+    """Accept a change or remap a rename, and resume the models that it paused.
 
-    Later changes are measured from the accepted schema.
+    Later changes are measured from the accepted schema. After a remap, seawall.source() gives the column
+    under its old name.
     """
-    _respond("resolve", event, note, by, ProjectFlags(project_dir, profiles_dir, profile, target))
+    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
+    if resolution is Resolution.remapped:
+        _remap(event, parse_renames(rename or []), note, by, flags)
+    elif rename:
+        raise InputError("--rename is for a remap. Add --as remapped, or leave it out.")
+    else:
+        _respond("resolve", event, note, by, flags)
+
+
+def _remap(
+    reference: str, renames: dict[str, str], note: str | None, by: str | None, flags: ProjectFlags
+) -> None:
+    now, name = options.now(), actor(by)
+    with flags.open_record(writable=True) as record:
+        response = remap(record, reference, renames, by=name, note=note or None, now=now)
+    emit(to_terminal(_report(response, flags)))
 
 
 def _respond(action: Action, reference: str, note: str | None, by: str | None, flags: ProjectFlags) -> None:
@@ -92,7 +116,7 @@ def actor(by: str | None) -> str:
 def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
     source_id, accepted = response.source_id, set(response.accepted)
     lines = [
-        *(_done("Accepted", event) for event in response.accepted),
+        *(_done("Remapped" if response.remapped else "Accepted", event) for event in response.accepted),
         *(_done("Acknowledged", event) for event in response.acknowledged if event not in accepted),
         *map(_already_done, response.untouched),
     ]
@@ -100,6 +124,10 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
     if len(lines) > _LINES_SHOWN:
         yield Line(f"and {len(lines) - _LINES_SHOWN:,} more")
 
+    if response.remapped:
+        yield from remap_report(source_id, response.remapped, flags)
+    if left_open := [event.short_id for event in response.left_open if not event.is_pausing]:
+        yield Line(f"Not remapped, and still unresolved: {listed(left_open)}.")
     if pausing := [event.short_id for event in response.still_pausing]:
         yield Line(f"{source_id} stays paused by {listed(pausing)}.", tone="yellow")
         subject = pausing[0] if len(pausing) == 1 else source_id

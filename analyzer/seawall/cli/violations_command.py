@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from seawall.analysis.registry import read_registry
+from seawall.analysis.remaps import Remap, read_remaps
 from seawall.analysis.violations import ContractReport, Unchecked, check_contracts
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line
@@ -37,9 +38,10 @@ def violations(
     flags = ProjectFlags(project_dir, profiles_dir, profile, target)
     with flags.open_record() as record:
         report = check_contracts(record, read_registry(record), scan_data=not schema_only)
+        remaps = read_remaps(record) if report.errors else []
 
     shown = report.violations[: options.row_limit(limit, output)]
-    print_result(output, _report(report, shown, flags), Violation._fields, shown)
+    print_result(output, _report(report, shown, remaps, flags), Violation._fields, shown)
     if not report.contract_count:
         tell(
             "To give a dbt source a contract, list its columns and set config.meta.seawall.contract_version."
@@ -86,7 +88,9 @@ def _headline(report: ContractReport) -> str:
     return f"{counted(report.contract_count, 'contract')}: {', '.join(parts)}."
 
 
-def _report(report: ContractReport, shown: list[Violation], flags: ProjectFlags) -> Iterator[Block]:
+def _report(
+    report: ContractReport, shown: list[Violation], remaps: list[Remap], flags: ProjectFlags
+) -> Iterator[Block]:
     is_clean = report.contract_count and not (report.errors or report.unchecked or report.problems)
     yield Line(_headline(report), tone="green" if is_clean else "bold")
     for source_id, found in grouped(shown, lambda violation: violation.source_id).items():
@@ -96,6 +100,11 @@ def _report(report: ContractReport, shown: list[Violation], flags: ProjectFlags)
             is_error = violation.severity == "error"
             label = violation.severity.ljust(len("warning"))
             yield Line(describe_violation(violation), 1, label, "red" if is_error else "yellow")
+        missing = {(v.column_name or "").lower() for v in found if v.kind == "missing_column"}
+        if remapped := [r for r in remaps if r.source_id == source_id and r.old_name.lower() in missing]:
+            pairs = listed([f"{remap.old_name} to {remap.new_name}" for remap in remapped])
+            yield Line(f"Renamed and remapped, but the contract still disagrees: {pairs}.", 1)
+            yield Command("To bump it", flags.command("contract bump", "--reason", "WHY", subject=source_id))
     if left_out := len(report.violations) - len(shown):
         yield Line("")
         yield Command(f"And {left_out:,} more", flags.command("violations", "--limit", "0"))

@@ -1,0 +1,132 @@
+"""Making, listing and removing the remaps that `seawall.source()` applies."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from seawall.analysis.rename_pairs import LoggedEvent, RenamePair, named, rename_pairs
+from seawall.core.errors import InputError
+from seawall.warehouse.base import QueryFailed
+from seawall.warehouse.record import Record
+
+_ENTRY = "source_id, old_name, new_name, remap_number, event_id, remapped_at, remapped_by"
+
+
+class Remap(NamedTuple):
+    """A row of `remaps`."""
+
+    source_id: str
+    old_name: str
+    new_name: str
+    event_id: str
+    remapped_at: datetime
+    remapped_by: str
+
+
+class Confirmation(NamedTuple):
+    pairs: list[RenamePair]
+    event_ids: list[str]
+    """The renames and drops, and the adds that were still unresolved."""
+    live_types: dict[str, str]
+
+
+def read_remaps(record: Record, source_id: str | None = None) -> list[Remap]:
+    condition = f"source_id = {record.warehouse.literal(source_id)}" if source_id else "true"
+    rows = record.query(f"select {', '.join(Remap._fields)} from {record.view('remaps')} where {condition}")
+    return sorted(map(Remap._make, rows))
+
+
+def confirm_renames(
+    record: Record, source_id: str, condition: str, renames: Mapping[str, str]
+) -> Confirmation:
+    """What remapping the events that meet `condition`, on `e`, comes to. It writes nothing."""
+    is_source = f"source_id = {record.warehouse.literal(source_id)}"
+    rows = record.query(f"""
+        select {condition}, {", ".join(LoggedEvent._fields[:-1])},
+            event_id not in (select event_id from {record.log("actions")} where action = 'resolve')
+        from {record.log("events")} as e
+        where {is_source} and parent_name is null and column_name is not null
+        order by revision, column_name
+    """)
+    history = [LoggedEvent._make(row[1:]) for row in rows]
+    columns = record.query(
+        f"select column_name, data_type from {record.view('current_columns')} where {is_source}"
+    )
+    live_types = {row[0]: row[1] for row in columns}
+    pairs = rename_pairs(history, {row[1] for row in rows if row[0]}, live_types, renames)
+    new_names = {pair.new_name for pair in pairs}
+    adds = [e for e in history if e.is_open and e.change_kind == "column_add" and e.column_name in new_names]
+    return Confirmation(pairs, [e.event_id for e in [pair.event for pair in pairs] + adds], live_types)
+
+
+def record_remaps(
+    record: Record, source_id: str, confirmed: Confirmation, by: str, note: str | None, now: datetime
+) -> None:
+    literal = record.warehouse.literal
+    acted_at = max([now, *(pair.event.detected_at for pair in confirmed.pairs)])
+    entries = []
+    for event, old, new in confirmed.pairs:
+        entries.append(f"""
+            select {literal(source_id)}, {literal(old)}, {literal(new)}, entry_number,
+                {literal(event.event_id)}, {literal(acted_at)}, {literal(by)}
+            from next_entry where {literal(old)} not in (select old_name from standing)
+        """)
+        # The check itself follows a rename, but not a drop and an add.
+        if not event.old_column_name:
+            entries.append(_repointed(f"new_name = {literal(old)}", literal(new)))
+    resolutions = f"""
+        insert into {record.log("actions")} (event_id, action, resolution, acted_at, acted_by, note)
+        select event_id, 'resolve', 'remapped', {literal(acted_at)}, {literal(by)}, {literal(note)}
+        from {record.log("events")} where event_id in ({record.warehouse.literals(confirmed.event_ids)})
+    """
+    record.query("begin transaction")
+    try:
+        _append_entries(record, source_id, entries, by, acted_at)
+        record.query(resolutions)
+    except BaseException:
+        with suppress(QueryFailed):
+            record.query("rollback")
+        raise
+    record.query("commit")
+
+
+def remove_remap(record: Record, source_id: str | None, old_name: str, by: str, now: datetime) -> list[Remap]:
+    """Returns what was removed, which for swapped names is each of them."""
+    remaps = read_remaps(record, source_id)
+    if source_id is None:
+        owners = sorted({remap.source_id for remap in remaps if remap.old_name.lower() == old_name.lower()})
+        if len(owners) != 1:
+            which = f"is remapped in {', '.join(owners)}. Name the source" if owners else "is not remapped"
+            raise InputError(f"'{old_name}' {which}. `seawall remaps` lists the remaps.")
+        source_id = owners[0]
+    kept = {remap.old_name: remap for remap in remaps if remap.source_id == source_id}
+    removed = [kept.pop(named(old_name, kept, "remap of"))]
+    # A column with no remap left needs its own name back.
+    while (freed := removed[-1].new_name) in kept and all(r.new_name != freed for r in kept.values()):
+        removed.append(kept.pop(freed))
+    names = record.warehouse.literals(remap.old_name for remap in removed)
+    _append_entries(record, source_id, [_repointed(f"old_name in ({names})", "cast(null as text)")], by, now)
+    return removed
+
+
+def _repointed(condition: str, new_name: str) -> str:
+    return f"select {_ENTRY.replace('new_name', new_name)} from standing where {condition}"
+
+
+def _append_entries(record: Record, source_id: str, selects: list[str], by: str, now: datetime) -> None:
+    """Each of `selects` gives the `_ENTRY` columns, and may read `standing` and `next_entry`."""
+    literal, log = record.warehouse.literal, record.log("remaps")
+    record.query(f"""
+        insert into {log} (entry_number, recorded_at, recorded_by, {_ENTRY})
+        with
+            next_entry as (select coalesce(max(entry_number), 0) + 1 as entry_number from {log}),
+            ranked as (
+                select *, row_number() over (partition by old_name order by entry_number desc) as recency
+                from {log} where source_id = {literal(source_id)}
+            ),
+            standing as (select * from ranked where recency = 1 and new_name is not null),
+            entries ({_ENTRY}) as ({" union all ".join(selects)})
+        select next_entry.entry_number, {literal(now)}, {literal(by)}, entries.*
+        from entries cross join next_entry
+    """)

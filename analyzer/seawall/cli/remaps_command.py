@@ -1,0 +1,71 @@
+"""`seawall remaps`"""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from seawall.analysis.events import select_events
+from seawall.analysis.remaps import Remap, read_remaps, remove_remap
+from seawall.cli import options
+from seawall.cli.document import Block, Line, Table
+from seawall.cli.options import Format, ProjectFlags
+from seawall.cli.phrases import moment
+from seawall.cli.respond_commands import ByOption, actor
+from seawall.cli.results import print_result
+from seawall.core.errors import InputError
+from seawall.core.events import SHORT_ID_LENGTH
+
+
+def remaps(
+    source: Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="Only this source's.")] = None,
+    remove: Annotated[
+        str | None, typer.Option(metavar="OLD", help="Stop giving a column under this old name.")
+    ] = None,
+    by: ByOption = None,
+    output: options.FormatOption = Format.table,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """List the old column names that seawall.source() keeps, or remove one.
+
+    Example: seawall remaps billing.invoices --remove amount
+    """
+    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
+    with flags.open_record(writable=remove is not None) as record:
+        if source is not None and not select_events(record, source).source_id:
+            raise InputError(f"'{source}' is an event. Give a source id, or nothing for every source.")
+        if remove is None:
+            rows = read_remaps(record, source)
+        else:
+            rows = remove_remap(record, source, remove, actor(by), options.now())
+    print_result(output, _listing(rows) if remove is None else _removal(rows), Remap._fields, rows)
+
+
+def _listing(rows: list[Remap]) -> Iterator[Block]:
+    if not rows:
+        yield Line("No column is remapped.")
+        return
+    cells = [
+        [
+            r.source_id,
+            r.old_name,
+            r.new_name,
+            r.event_id[:SHORT_ID_LENGTH],
+            moment(r.remapped_at),
+            r.remapped_by,
+        ]
+        for r in rows
+    ]
+    yield Table(("Source", "Old name", "Column", "Event", "Since", "By"), cells, wrapping=("Since", "By"))
+
+
+def _removal(rows: list[Remap]) -> Iterator[Block]:
+    for remap in rows:
+        yield Line(
+            f"{remap.old_name} in {remap.source_id}. Models must now call it {remap.new_name}.",
+            label="Removed",
+            tone="bold",
+        )

@@ -1,0 +1,25 @@
+{# The SQL for a plan's columns, each a dict of column_name and output_name. #}
+{% macro shielded_relation(relation, table_name, columns) %}
+    {% set items = [] %}
+    {% for column in columns %}
+        {% set alias = "" if column.output_name == column.column_name else " as " ~ seawall.quoted_name(column.output_name) %}
+        {% do items.append(seawall.quoted_name(column.column_name) ~ alias) %}
+    {% endfor %}
+    {% set query = "select " ~ items | join(", ") ~ " from " ~ relation %}
+    {% do return(adapter.dispatch("from_item", "seawall")(query, seawall.quoted_name(relation.identifier or table_name))) %}
+{% endmacro %}
+
+
+{# A query as something to select from, which may be given an alias and needs none. #}
+{% macro default__from_item(query, name) %} {% do return("(" ~ query ~ ")") %} {% endmacro %}
+
+{# Before version 16 a subquery needs an alias, but a join does not. This one adds no column, and the planner drops it. #}
+{% macro postgres__from_item(query, name) %}
+    {% set unit = "seawall_" ~ local_md5(name)[:8] %}
+    {% do return("((" ~ query ~ ") as " ~ name ~ " cross join (select) as " ~ unit ~ ")") %}
+{% endmacro %}
+
+{# The join only lets the table's own name qualify a column where no alias is given. #}
+{% macro duckdb__from_item(query, name) %}
+    {% do return("((" ~ query ~ ") as " ~ name ~ " semi join (select 1) on true)") %}
+{% endmacro %}

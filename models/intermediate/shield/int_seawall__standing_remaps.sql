@@ -1,0 +1,3 @@
+{{ config(materialized="table", enabled=project_name == "seawall") }}
+
+{{ seawall.standing_remaps(seawall.input("stg_seawall__remaps")) }}
