@@ -12,7 +12,7 @@
     {% set log = seawall.log_relations() %}
     select source_id
     from ({{ seawall.current_sources(log.sources, log.contracts) }}) as sources
-    where poll_minutes <= cast({{ max_poll_minutes }} as float)
+    where poll_minutes <= cast('{{ max_poll_minutes }}' as double precision)
 {% endmacro %}
 
 
