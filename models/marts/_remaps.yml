@@ -10,7 +10,7 @@ models:
       - {name: remapped_by, description: "Who made it: `seawall` when a policy did."}
 
 unit_tests:
-  - name: a_remap_is_its_newest_entry_while_its_column_is_there_and_beyond_doubt
+  - name: a_remap_in_force_is_its_newest_entry_with_a_sure_column
     model: remaps
     config: {enabled: "{{ (project_name == 'seawall') | as_bool }}"}
     given:
