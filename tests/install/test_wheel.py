@@ -29,6 +29,7 @@ def test_the_wheel_holds_the_dbt_package_and_the_analyzer_and_nothing_else(wheel
     copy_dbt_package(tmp_path / "package")
     expected = files_under(tmp_path / "package", PACKAGE_IN_WHEEL)
     expected |= files_under(ROOT / "analyzer" / "seawall", "seawall/")
+    expected[f"{PACKAGE_IN_WHEEL}docs/runbook.md"] = (ROOT / "docs" / "runbook.md").read_bytes()
 
     assert {name: content for name, content in wheel_files.items() if ".dist-info/" not in name} == expected
 
