@@ -11,6 +11,8 @@ from tests.support.stories import time_of
 
 COLUMNS = "id int, fee decimal(8,2)"
 ADD, WIDEN = "add column note varchar(20)", "alter column fee set data type decimal(12,2)"
+# The log holds the statement too, but with its quotes escaped.
+ALTER = 'alter table "'
 ODD_NAME = "it's \"; $$ {{ x }} %s"
 INCREMENTAL = "{{ config(materialized='incremental') }} select %s from {{ source('s', '%s') }}"
 
@@ -66,7 +68,7 @@ CASES = {
     ),
     "viewed": Case(
         WIDEN,
-        problem="view out.v",
+        problem="read by the view",
         setup=table(COLUMNS, "create view out.v as select fee from {d}"),
         on=("postgres",),
     ),
@@ -177,9 +179,7 @@ def test_a_statement_that_raised_or_was_not_recorded_stops_no_later_run(emulator
     project.set_models(plain="select 1 as one")
     prepare(project, {"killed": Case(ADD), "raised": Case(ADD), "spared": Case(ADD)})
     detect = ["run-operation", "seawall.detect"]
-    process = DbtProcess(
-        detect, project.path, project.environment(time_of(1)), halt_after="add column if not"
-    )
+    process = DbtProcess(detect, project.path, project.environment(time_of(1)), halt_after=ALTER)
     next(process.halts())
     process.kill()
 
@@ -193,4 +193,4 @@ def test_a_statement_that_raised_or_was_not_recorded_stops_no_later_run(emulator
 
     project.run_operation("seawall.migrate", now=time_of(4)).succeeded()
     assert events_of(project)["raised"]["resolution"] == "auto_migrated"
-    assert sum("add column if not" in sql for sql in project.warehouse.take_statements()) == 4
+    assert sum(ALTER in sql for sql in project.warehouse.take_statements()) == 4

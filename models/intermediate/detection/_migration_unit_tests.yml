@@ -7,21 +7,21 @@ unit_tests:
         format: csv
         rows: |
           event_id,change_kind,column_name,new_type,database_name,schema_name,table_name
-          added,column_add,note,varchar(9),d,s,t
-          there_in_other_case,column_add,NAME,varchar(9),D,S,T
-          there_but_narrower,column_add,name,varchar(30),d,s,t
-          widened,type_widen,name,varchar(30),d,s,t
-          already_wider,type_widen,name,varchar(10),d,s,t
-          other_family,type_widen,name,bigint,d,s,t
+          added,column_add,note,decimal(9),d,s,t
+          there_in_other_case,column_add,NAME,decimal(9),D,S,T
+          there_but_narrower,column_add,name,decimal(30),d,s,t
+          widened,type_widen,name,decimal(30),d,s,t
+          already_wider,type_widen,name,decimal(10),d,s,t
+          other_family,type_widen,name,date,d,s,t
           no_column,type_widen,fee,bigint,d,s,t
-          no_table,column_add,note,varchar(9),d,s,gone
-          a_view,column_add,note,varchar(9),d,s,v
-          hindered,type_widen,code,varchar(30),d,s,t
-          hindered_but_done,type_widen,code,varchar(20),d,s,t
+          no_table,column_add,note,decimal(9),d,s,gone
+          a_view,column_add,note,decimal(9),d,s,v
+          hindered,type_widen,code,decimal(30),d,s,t
+          hindered_but_done,type_widen,code,decimal(20),d,s,t
       - input: ref('int_seawall__catalog')
         rows:
-          - {database_name: d, schema_name: s, table_name: t, column_name: name, data_type: varchar(20)}
-          - {database_name: d, schema_name: s, table_name: t, column_name: code, data_type: varchar(20)}
+          - {database_name: d, schema_name: s, table_name: t, column_name: name, data_type: decimal(20)}
+          - {database_name: d, schema_name: s, table_name: t, column_name: code, data_type: decimal(20)}
       - input: ref('int_seawall__migration_obstacles')
         rows:
           - {database_name: d, schema_name: s, table_name: v, reason: is a view}
@@ -35,7 +35,7 @@ unit_tests:
         there_but_narrower,widen,
         widened,widen,
         already_wider,none,
-        other_family,,"s.t.name is varchar(20), and changing it to bigint could lose values"
+        other_family,,"s.t.name is decimal(20), and changing it to date could lose values"
         no_column,,s.t has no column fee to widen
         no_table,add,"s.gone does not exist, or this role cannot see it"
         a_view,add,s.v is a view
