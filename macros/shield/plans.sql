@@ -76,16 +76,16 @@
     {% endfor %}
     {% set query %}
         with
-            wanted as ({{ seawall.json_rows(address, rows) }}),
-            shield_live as ({{ seawall.checked_columns("wanted") if seawall.run_state().get("verdict") else seawall.catalog_now("wanted", sources) }}),
+            shield_sources as ({{ seawall.json_rows(address, rows) }}),
+            shield_live as ({{ seawall.checked_columns("shield_sources") if seawall.run_state().get("verdict") else seawall.catalog_now("shield_sources", sources) }}),
             {% if has_record %}
                 shield_fields as (
                     select entries.source_id, fields.field_name, fields.field_number, fields.renamed_from
                     from ({{ seawall.by_recency(log.sources) }}) as entries
                     inner join {{ log.contract_fields }} as fields on entries.contract_id = fields.contract_id
-                    where entries.recency = 1 and fields.parent_name is null and entries.source_id in (select source_id from wanted)
+                    where entries.recency = 1 and fields.parent_name is null and entries.source_id in (select source_id from shield_sources)
                 ),
-                shield_events as ({{ seawall.plan_events(log.events, log.actions) }} and events.source_id in (select source_id from wanted)),
+                shield_events as ({{ seawall.plan_events(log.events, log.actions) }} and events.source_id in (select source_id from shield_sources)),
                 shield_remaps as ({{ seawall.remaps_in_force(log.remaps, "shield_live", "(select * from shield_events where resolution is null)") }})
             {% else %}
                 shield_fields as ({{ seawall.declared_fields(sources) }}),
