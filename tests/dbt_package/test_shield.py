@@ -1,12 +1,15 @@
 """Remaps and seawall.source(). Each source is a case, and each round is one dbt run for them all."""
 
 import json
+import shutil
 from types import SimpleNamespace
 
 import pytest
 
 from tests.cli.running import seawall, words
+from tests.dbt_package.test_unit_tests import NO_TEMPORARY_TABLES
 from tests.support.stories import contract, describe
+from tests.support.warehouses import EmulatedSnowflake
 
 BEFORE = "1 as id, 10 as amount, 'x' as note"
 MIDDLE = "1 as id, 10 as total, 'x' as note"
@@ -129,9 +132,10 @@ def story(new_project, warehouse):
         ],
         "expect": {"rows": [{"id": 7, "amount": 70}]},
     }
-    if warehouse.name != "snowflake":  # The emulator cannot describe the temporary table of a unit test.
-        project.write("models/unit.yml", {"unit_tests": [unit_test]})
-    seen.resumed = project.dbt("build", "--exclude", "package:seawall").succeeded()
+    project.write("models/unit.yml", {"unit_tests": [unit_test]})
+    if isinstance(warehouse, EmulatedSnowflake):
+        project.write("macros/emulator.sql", NO_TEMPORARY_TABLES)
+    seen.resumed = project.dbt("build", "--exclude", "package:seawall", "--log-path", "resumed").succeeded()
     seen.remapped, seen.first_remaps = built(project, [*TABLES, "joined"]), remaps(project)
 
     rebuild(project, 2)
@@ -142,7 +146,9 @@ def story(new_project, warehouse):
     seen.later = built(project, TABLES)
     remap(project, "s.chained").succeeded()
     seen.last_remaps = remaps(project)
-    project.dbt("run", "--select", "bumped", "plain", "removed", "--target", "dev").succeeded()
+    shutil.copy(project.path / "target/manifest.json", project.path / "resumed")
+    deferring = ["--target", "dev", "--defer", "--state", "resumed"]
+    project.dbt("run", "--select", "bumped", "plain", "removed", *deferring).succeeded()
     seen.dev = built(project, ["bumped", "plain", "removed"], "dev")
     project.dbt("run", "--select", "chained", "--empty").succeeded()
     seen.empty = next((project.path / "target/compiled").rglob("chained.sql")).read_text().lower()
@@ -215,10 +221,13 @@ def test_a_target_with_no_record_goes_by_the_projects_contract(story):
 
 
 def test_a_users_unit_test_reads_its_fixtures_through_the_remap(story):
-    if story.project.warehouse.name != "snowflake":
-        assert story.resumed.statuses["fixtures_are_shielded"] == "pass"
+    assert story.resumed.statuses["fixtures_are_shielded"] == "pass"
     manifest = json.loads((story.project.path / "target/manifest.json").read_text())
     assert manifest["parent_map"]["model.consumer.chained"] == ["source.consumer.s.chained"]
+
+
+def test_one_query_serves_every_shielded_model_and_unit_test(story):
+    assert (story.project.path / "resumed/dbt.log").read_text().count("as column_plan") == 1
 
 
 def test_resolve_names_the_models_that_a_remap_does_not_help(story):
