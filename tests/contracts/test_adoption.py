@@ -1,9 +1,9 @@
 import pytest
 
-from seawall.contracts.adoption import LiveSchema, adopted, checked_renames, found_renames
-from seawall.contracts.column_edits import renamed
-from seawall.contracts.compact import to_compact
 from seawall.contracts.loading import Loaded
+from seawall.contracts.revisions.adoption import LiveSchema, adopted, checked_renames, found_renames
+from seawall.contracts.revisions.column_edits import renamed
+from seawall.contracts.spellings.compact import to_compact
 from seawall.core.errors import InputError
 from seawall.core.schemas import Column
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from seawall.contracts.differences import differences, needed_bump
-from seawall.contracts.evolution import incompatibilities, judge, judge_all
+from seawall.contracts.changes.differences import differences, needed_bump
+from seawall.contracts.changes.evolution import incompatibilities, judge, judge_all
 from seawall.contracts.loading import Loaded
 
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from seawall.contracts.column_edits import dropped, renamed
 from seawall.contracts.editing.editor import edit, edit_text
 from seawall.contracts.loading import Loaded, load_paths
+from seawall.contracts.revisions.column_edits import dropped, renamed
 from seawall.core.definitions import Change, Consumer, Field, Gate
 from seawall.core.errors import InputError
 

@@ -1,8 +1,8 @@
 import pytest
 
 from seawall.contracts.binding import bind
-from seawall.contracts.compact import keys_of, to_compact
 from seawall.contracts.loading import Loaded, load_paths
+from seawall.contracts.spellings.compact import keys_of, to_compact
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError
 from seawall.core.files import write_files

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from seawall.contracts.loading import Loaded, load_paths
-from seawall.contracts.writing import losses, to_yaml
+from seawall.contracts.spellings.writing import losses, to_yaml
 from tests.support.odcs import EXAMPLES, standard_errors
 
 SPELLINGS = ("odcs", "compact", "legacy", "dbt")

@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seawall.contracts.values import plain
+from seawall.contracts.spellings.values import plain
 from seawall.contracts.yaml_reader import read_documents
 from seawall.core.problems import UnreadableFile
 

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from seawall.contracts.compact import to_compact
 from seawall.contracts.loading import load_paths
+from seawall.contracts.spellings.compact import to_compact
 from tests.cli.running import seawall
 
 NOW = "2031-04-30T12:20:00Z"

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from seawall.analysis.events import read_events, select_events
 from seawall.analysis.remaps import read_remaps
-from seawall.contracts import adoption
-from seawall.contracts.adoption import LiveSchema
-from seawall.contracts.column_edits import is_within, renamed
+from seawall.contracts.revisions import adoption
+from seawall.contracts.revisions.adoption import LiveSchema
+from seawall.contracts.revisions.column_edits import is_within, renamed
 from seawall.core.definitions import Definition, Field
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.events import Event

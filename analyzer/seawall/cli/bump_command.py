@@ -59,8 +59,8 @@ def bump(
     Example: seawall contract bump billing.invoices --reason "fax was retired" --rename total=amount
     """
     from seawall.contracts.editing.editor import edit
-    from seawall.contracts.lifecycle import kept_beside
-    from seawall.contracts.revising import next_version, queries_to_check
+    from seawall.contracts.revisions.lifecycle import kept_beside
+    from seawall.contracts.revisions.revising import next_version, queries_to_check
 
     asked = _asked_version({"major": major, "minor": minor, "patch": patch}, version)
     if reason is not None and not reason.strip():
@@ -121,7 +121,7 @@ def _adopt(
     workspace: Workspace, subject: str, event_id: str | None, renames: dict[str, str], flags: ProjectFlags
 ) -> tuple[BoundSource, Definition, Definition, list[Event]]:
     from seawall.analysis.adoption import adopt, find_event, gather_evidence
-    from seawall.contracts.lifecycle import contract_to_bump
+    from seawall.contracts.revisions.lifecycle import contract_to_bump
 
     source = None
     try:
@@ -146,8 +146,8 @@ def _restore(
     workspace: Workspace, source: BoundSource, version: str, flags: ProjectFlags
 ) -> tuple[Definition, Definition]:
     from seawall.analysis.adoption import recorded_version
-    from seawall.contracts.lifecycle import contract_to_bump, find_version
-    from seawall.contracts.revising import committed_versions, restored
+    from seawall.contracts.revisions.lifecycle import contract_to_bump, find_version
+    from seawall.contracts.revisions.revising import committed_versions, restored
 
     current = contract_to_bump(source, may_be_retired=True)
     earlier = find_version(source.contracts, version) or find_version(committed_versions(current), version)

@@ -15,8 +15,8 @@ from seawall.cli.sync_command import sync_saved
 from seawall.contracts.binding import bind
 from seawall.contracts.completeness import incompleteness
 from seawall.contracts.loading import Loaded
+from seawall.contracts.spellings.values import BadValue, read_value
 from seawall.contracts.type_names import unknown_types
-from seawall.contracts.values import BadValue, read_value
 from seawall.core.definitions import Change
 from seawall.core.errors import InputError
 from seawall.core.files import decode, read_file, shown_path, write_files

@@ -18,11 +18,11 @@ from seawall.cli.options import Format
 from seawall.cli.output import tell
 from seawall.cli.phrases import counted, shortened
 from seawall.cli.results import print_result
+from seawall.contracts.changes.diff_inputs import Sides, against_ref, between_paths
+from seawall.contracts.changes.differences import bump_for
+from seawall.contracts.changes.evolution import Verdict, judge_all
 from seawall.contracts.dbt_project import DbtProject
-from seawall.contracts.diff_inputs import Sides, against_ref, between_paths
-from seawall.contracts.differences import bump_for
-from seawall.contracts.evolution import Verdict, judge_all
-from seawall.contracts.values import BadValue, read_value
+from seawall.contracts.spellings.values import BadValue, read_value
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError
 from seawall.core.versions import BUMPS, bumped

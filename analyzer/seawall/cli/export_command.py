@@ -57,7 +57,7 @@ def export(
 
     Example: seawall contract export billing.invoices --to odcs --out invoices.odcs.yaml
     """
-    from seawall.contracts.writing import losses, to_yaml, with_entries
+    from seawall.contracts.spellings.writing import losses, to_yaml, with_entries
 
     definitions, inputs = _chosen(names or [], project_dir, contracts)
     if not (definitions := with_entries(definitions)):

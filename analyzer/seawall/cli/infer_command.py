@@ -69,7 +69,7 @@ def infer(
 
     Example: seawall contract infer --all
     """
-    from seawall.contracts.writing import to_yaml
+    from seawall.contracts.spellings.writing import to_yaml
     from seawall.onboarding.destinations import Destinations
     from seawall.onboarding.inferring import infer_contracts
     from seawall.onboarding.project_jinja import ProjectJinja

@@ -43,7 +43,7 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
         target: UnusedTargetOption = None,
     ) -> None:
         from seawall.contracts.editing.editor import edit
-        from seawall.contracts.lifecycle import contract_to_move, moved
+        from seawall.contracts.revisions.lifecycle import contract_to_move, moved
 
         if sunset and status != "deprecated":
             raise InputError("--sunset belongs to `seawall contract deprecate`. Leave it out.")

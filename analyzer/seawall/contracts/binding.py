@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seawall.contracts.dbt_spelling import DbtSource
+from seawall.contracts.spellings.dbt_spelling import DbtSource
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.problems import Problem

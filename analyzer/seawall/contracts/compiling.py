@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from seawall.contracts.binding import BoundSource
-from seawall.contracts.compact import to_compact
 from seawall.contracts.dbt_project import DbtProject
+from seawall.contracts.spellings.compact import to_compact
 from seawall.core.definitions import Definition
 from seawall.core.files import shown_path
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from seawall.contracts.binding import BoundSource
-from seawall.contracts.lifecycle import contracts_of
+from seawall.contracts.revisions.lifecycle import contracts_of
 from seawall.core.definitions import Change, Definition
 from seawall.core.versions import version_numbers
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seawall.contracts.compact import read_compact
-from seawall.contracts.dbt_spelling import DbtSource, read_dbt_sources
-from seawall.contracts.legacy import legacy_to_compact
+from seawall.contracts.spellings.compact import read_compact
+from seawall.contracts.spellings.dbt_spelling import DbtSource, read_dbt_sources
+from seawall.contracts.spellings.legacy import legacy_to_compact
 from seawall.contracts.yaml_reader import YamlMap, read_documents
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError

@@ -1,6 +1,6 @@
 """Contracts and registry entries as people write them. Every spelling loads into these.
 
-An attribute made by `key()` is a key of the compact spelling, under the same name. `contracts/values.py`
+An attribute made by `key()` is a key of the compact spelling, under the same name. `contracts/spellings/values.py`
 reads each kind of value.
 """
 

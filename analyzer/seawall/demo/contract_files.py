@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from seawall.contracts.writing import to_yaml
+from seawall.contracts.spellings.writing import to_yaml
 from seawall.core.definitions import Definition, Field, Spelling
 from seawall.core.files import write_files
 from seawall.demo.sources import Source

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from seawall.contracts.writing import to_yaml
+from seawall.contracts.spellings.writing import to_yaml
 from seawall.core.definitions import Definition, Field, Gate, Spelling
 from seawall.onboarding.drafting import FIRST_VERSION
 

@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
-from seawall.contracts.dbt_text import as_literal
 from seawall.contracts.editing.records import Draft, changed_keys, predecessors, put, set_key, written_key
 from seawall.contracts.editing.tree import text_of
+from seawall.contracts.spellings.dbt_text import as_literal
 from seawall.core.definitions import Definition, Field, Written
 
 

@@ -14,7 +14,7 @@ from seawall.contracts.loading import Loaded
 from seawall.contracts.odcs.custom_properties import custom_entries, snake_case
 from seawall.contracts.odcs.vocabulary import status_of
 from seawall.contracts.odcs.writing import to_odcs
-from seawall.contracts.values import plain
+from seawall.contracts.spellings.values import plain
 from seawall.core.definitions import Definition
 
 _CUSTOM = "customProperties"

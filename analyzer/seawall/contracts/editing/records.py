@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from seawall.contracts.compact import keys_of, to_compact
-from seawall.contracts.gate_names import name_gate
+from seawall.contracts.spellings.compact import keys_of, to_compact
+from seawall.contracts.spellings.gate_names import name_gate
 from seawall.core.definitions import Definition, Field, Gate, Written
 
 Draft = dict[str, Any]

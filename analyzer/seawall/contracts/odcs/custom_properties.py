@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from seawall.contracts.compact import keys_of, read_record, registry_keys
+from seawall.contracts.spellings.compact import keys_of, read_record, registry_keys
 from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.definitions import Definition
 from seawall.core.problems import Problem

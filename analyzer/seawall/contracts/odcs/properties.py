@@ -8,7 +8,7 @@ from typing import Any
 
 from seawall.contracts.odcs import vocabulary
 from seawall.contracts.odcs.custom_properties import read_custom
-from seawall.contracts.values import plain
+from seawall.contracts.spellings.values import plain
 from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.definitions import Field, Gate
 from seawall.core.problems import Problem

@@ -3,7 +3,7 @@
 from typing import Any
 
 from seawall.contracts.odcs import vocabulary
-from seawall.contracts.values import plain
+from seawall.contracts.spellings.values import plain
 from seawall.core.definitions import Definition, Field, Gate
 
 Element = dict[str, Any]

@@ -7,11 +7,11 @@
 from dataclasses import replace
 from typing import Any
 
-from seawall.contracts.compact import read_compact
 from seawall.contracts.odcs import vocabulary
 from seawall.contracts.odcs.custom_properties import read_custom
 from seawall.contracts.odcs.properties import PropertyReader, move
 from seawall.contracts.odcs.validation import API_VERSIONS, conform
+from seawall.contracts.spellings.compact import read_compact
 from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.definitions import Definition
 from seawall.core.errors import did_you_mean

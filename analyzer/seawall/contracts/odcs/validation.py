@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from seawall.contracts.odcs.standard import DECIDING_KEYS, Rules, Shape, contract_shape
-from seawall.contracts.values import BadValue, read_value
+from seawall.contracts.spellings.values import BadValue, read_value
 from seawall.contracts.yaml_reader import YamlList, YamlMap
 from seawall.core.errors import did_you_mean
 from seawall.core.problems import Place, Problem

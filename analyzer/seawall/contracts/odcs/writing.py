@@ -7,7 +7,6 @@ differently is added as a custom property, so a new key needs no code here.
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from seawall.contracts.compact import to_compact, with_mode
 from seawall.contracts.odcs import vocabulary
 from seawall.contracts.odcs.custom_properties import custom_entries
 from seawall.contracts.odcs.property_writing import (
@@ -19,7 +18,8 @@ from seawall.contracts.odcs.property_writing import (
 )
 from seawall.contracts.odcs.reading import read_odcs
 from seawall.contracts.odcs.validation import API_VERSIONS, conform
-from seawall.contracts.values import plain
+from seawall.contracts.spellings.compact import to_compact, with_mode
+from seawall.contracts.spellings.values import plain
 from seawall.contracts.yaml_reader import YamlList, YamlMap
 from seawall.core.definitions import Definition, Field, Written
 from seawall.core.errors import InputError

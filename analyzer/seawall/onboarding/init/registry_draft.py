@@ -10,8 +10,8 @@ from typing import Any
 
 from seawall.contracts.binding import BoundSource
 from seawall.contracts.dbt_project import DbtProject
-from seawall.contracts.dbt_spelling import DbtSource
 from seawall.contracts.loading import Loaded
+from seawall.contracts.spellings.dbt_spelling import DbtSource
 from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path

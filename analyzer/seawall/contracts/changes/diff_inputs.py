@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from seawall.contracts.binding import bind
+from seawall.contracts.changes.evolution import History
 from seawall.contracts.dbt_project import CONTRACTS_FOLDER, DbtProject
-from seawall.contracts.evolution import History
 from seawall.contracts.git_history import PastFile, Revision, load_files
 from seawall.contracts.loading import Loaded, load_paths
 from seawall.core.definitions import Definition

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seawall.contracts.binding import BoundSource
 from seawall.contracts.completeness import incompleteness
-from seawall.contracts.writing import to_yaml
+from seawall.contracts.spellings.writing import to_yaml
 from seawall.core.definitions import Change, Definition, Status
 from seawall.core.errors import InputError
 from seawall.core.versions import major, version_numbers

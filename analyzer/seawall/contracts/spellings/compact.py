@@ -4,8 +4,8 @@ import dataclasses
 from functools import cache
 from typing import Any, TypeVar, cast
 
-from seawall.contracts.gate_names import name_gate
-from seawall.contracts.values import BadValue, plain, read_value
+from seawall.contracts.spellings.gate_names import name_gate
+from seawall.contracts.spellings.values import BadValue, plain, read_value
 from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.definitions import Change, Consumer, Definition, Field, Gate, Spelling, Written
 from seawall.core.errors import did_you_mean

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from seawall.contracts.values import CHECKS
+from seawall.contracts.spellings.values import CHECKS
 from seawall.core.definitions import Gate
 from seawall.core.problems import Problem
 

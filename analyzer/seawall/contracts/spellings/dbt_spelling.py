@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from seawall.contracts.compact import read_compact
-from seawall.contracts.dbt_text import unwrap_literals
+from seawall.contracts.spellings.compact import read_compact
+from seawall.contracts.spellings.dbt_text import unwrap_literals
 from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.definitions import Definition
 from seawall.core.problems import Problem

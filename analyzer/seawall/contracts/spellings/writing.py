@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from seawall.contracts.compact import to_compact, with_mode
-from seawall.contracts.dbt_writing import dbt_source_id, newest_of_each_source, to_dbt
 from seawall.contracts.loading import Loaded
+from seawall.contracts.spellings.compact import to_compact, with_mode
+from seawall.contracts.spellings.dbt_writing import dbt_source_id, newest_of_each_source, to_dbt
 from seawall.contracts.yaml_writer import OneLine, dump_documents
 from seawall.core.definitions import Definition, Spelling
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from seawall.contracts.column_edits import dropped, is_within, renamed, with_field
+from seawall.contracts.revisions.column_edits import dropped, is_within, renamed, with_field
 from seawall.contracts.type_names import unknown_type_name
 from seawall.core.comparison import compare
 from seawall.core.contracts import Contract

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from seawall.contracts.differences import bump_for, differences, needed_bump
+from seawall.contracts.changes.differences import bump_for, differences, needed_bump
 from seawall.contracts.git_history import Revision, load_files
 from seawall.core.definitions import Change, Definition, Field
 from seawall.core.errors import InputError

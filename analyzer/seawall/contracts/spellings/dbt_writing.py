@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from seawall.contracts.compact import to_compact
-from seawall.contracts.dbt_text import as_literal
+from seawall.contracts.spellings.compact import to_compact
+from seawall.contracts.spellings.dbt_text import as_literal
 from seawall.core.definitions import Definition, Field
 from seawall.core.versions import version_numbers
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from seawall.contracts.changes.differences import differences, needed_bump
 from seawall.contracts.changes.kinds import Difference, difference
-from seawall.contracts.differences import differences, needed_bump
 from seawall.core.definitions import Compatibility, Definition
 from seawall.core.versions import BUMPS, Bump, bump_between, major, version_numbers
 
