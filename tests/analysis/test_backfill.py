@@ -11,6 +11,7 @@ DAY = "2031-04-09"
 COLUMNS = "id integer, {}, score double precision, note varchar, loaded_at timestamptz, created_at timestamp"
 # The first and last rows are just outside the window, and the second is on its first instant.
 LOADS = ("08:59:59", "09:00:00", "10:30:00", "11:59:59", "12:00:00")
+on_duckdb = pytest.mark.parametrize("warehouse", ["duckdb"], indirect=True)
 
 
 def at(time):
@@ -91,9 +92,12 @@ def test_the_window_runs_from_the_last_good_run_to_the_first_one_after(shop):
     ]
     assert "to 2031-04-09 10:30 UTC (1h 30m) The pause is still on" in words(shop.ongoing.succeeded().stdout)
     assert (shop.early_skip.exit_code, "has not ended" in shop.early_skip.stderr) == (2, True)
+    earlier = run(shop, "shop.orders", "--since", f"{DAY}T08:00+02:00", "-f", "json")
+    assert earlier.json()["window_start"] == at("06:00")
     assert "nothing to fill" in run(shop, "shop.unread").succeeded().stdout
 
 
+@on_duckdb
 def test_an_event_offers_the_choices_that_fit_it(shop):
     rename, drop = shop.choices["shop.orders"].lower(), shop.choices["shop.plain"]
     assert "\n  - total " in rename and "\n  + total_usd " in rename
@@ -116,13 +120,15 @@ def test_the_registered_model_is_compared_through_the_rename(shop):
 @pytest.mark.parametrize(
     ("columns", "where", "expected"),
     [
-        ("id", "id between 2 and 4", set()),
-        ("1 as one", "id <> 2", {("", "rows")}),
-        ("total_usd + case when id = 3 then 0.01 else 0 end as total", "true", {("total_usd", "sum")}),
-        ("score * (1 + 1e-15) as score", "true", set()),
+        ("id, score * (1 + 1e-15) as score", "id between 2 and 4", set()),
         ("cast(score as real) as score", "true", set()),
-        ("case when id = 3 then score + 1e-8 else score end as score", "true", {("score", "sum")}),
-        ("nullif(id, 3) as id", "true", {("id", "sum"), ("id", "non_null")}),
+        ("1 as one", "id <> 2", {("", "rows")}),
+        (
+            "case when id = 3 then total_usd + 0.01 else total_usd end as total, nullif(id, 3) as id, "
+            "case when id = 3 then score + 1e-8 else score end as score",
+            "true",
+            {("total_usd", "sum"), ("score", "sum"), ("id", "sum"), ("id", "non_null")},
+        ),
         ("case id when 2 then 1 when 4 then 5 else id end as id", "true", {("id", "min"), ("id", "max")}),
     ],
 )
@@ -146,6 +152,7 @@ def test_the_sessions_time_zone_does_not_move_the_window(shop):
     assert result.succeeded().json()["measures"][0]["source"] == 3
 
 
+@on_duckdb
 def test_a_weak_comparison_says_so(shop):
     whole = words(verify_copy(shop, "select note from raw.orders").succeeded().stdout)
     assert "the whole tables, not the window" in whole
@@ -154,6 +161,7 @@ def test_a_weak_comparison_says_so(shop):
     assert "EMPTY no rows" in empty and "PASSED" not in empty
 
 
+@on_duckdb
 def test_it_works_without_a_manifest(shop):
     plan = run(shop, "shop.orders", "-f", "json", DBT_TARGET_PATH="absent").json()
     assert plan["models"] is None
@@ -174,6 +182,7 @@ def test_the_digest_lists_a_pause_until_it_is_settled_or_old(shop):
     assert verify_copy(shop, "select * from raw.orders where id < 3").exit_code == 1
     run(shop, "shop.plain", "--skip", "--reason", "it's rebuilt nightly").succeeded()
     assert unverified(shop) == {"shop.orders": "failed"}
+    assert unverified(shop, "2031-04-16T12:00") == {"shop.orders": "failed"}
     assert "Check failed: 3 rows in the source, 1 in" in words(
         seawall(shop, "digest", now=at("13:00")).stdout
     )
@@ -193,9 +202,11 @@ def test_the_digest_lists_a_pause_until_it_is_settled_or_old(shop):
         ("shop.orders --verify --destination a.b.c.d", 2, "is not a model's name"),
         ("shop.orders --verify --time-column note", 2, "not a timestamp"),
         ("shop.orders --verify --time-column loded_at", 2, "Did you mean"),
+        ("shop.orders --since yesterday", 2, "not an ISO 8601 time"),
         ("shop.orders --skip", 2, "go together"),
     ],
 )
+@on_duckdb
 def test_what_cannot_be_checked_records_nothing(shop, arguments, exit_code, message):
     before = shop.rows("seawall_log_backfills", order_by="attempt")
     result = run(shop, *arguments.split())

@@ -73,15 +73,16 @@ def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int])
     condition = f"{event_filter(record, tiers=tiers)} and ({is_recent} or e.resolved_at is null)"
     recoveries = measure_recovery(record, now, {days, TREND_DAYS})
     registry = read_registry(record)
+    sources = read_statuses(record, now)
     return Digest(
         generated_at=now,
         days=days,
         tiers=tiers,
         events=read_events(record, now, condition).events,
-        sources=read_statuses(record, now),
+        sources=sources,
         contracts=check_contracts(record, registry, scan_data=False),
         mttr=[row for row in recoveries if row.slo_tier in tiers],
         other_tiers=[row for row in recoveries if row.slo_tier not in tiers and row.days == days],
         unowned_sources=registry.unowned_sources,
-        unverified_backfills=unverified_backfills(record, now - timedelta(days=days)),
+        unverified_backfills=unverified_backfills(record, now - timedelta(days=days), sources),
     )

@@ -22,6 +22,7 @@ from seawall.cli.output import tell
 from seawall.cli.respond_commands import ByOption, actor
 from seawall.cli.results import print_result
 from seawall.contracts.dbt_project import DbtProject
+from seawall.core.clock import current_time
 from seawall.core.errors import CouldNotCheck, InputError, SeawallError
 from seawall.warehouse.base import QueryFailed
 from seawall.warehouse.record import Record
@@ -36,6 +37,10 @@ def backfill(
             metavar="SOURCE|EVENT", help="A source id for its last pause, or an event of a pause."
         ),
     ],
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Start the window earlier, such as at the last full build."),
+    ] = None,
     is_verifying: Annotated[
         bool, typer.Option("--verify", help="Compare source and destination, and record the result.")
     ] = False,
@@ -76,6 +81,7 @@ def backfill(
         raise InputError("--time-column limits the comparison to the window, so leave out --whole-tables.")
     flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
     name = actor(by) if is_verifying or skip else ""
+    earliest = None if since is None else _parse_since(since)
     manifest = read_manifest(DbtProject.find(project_dir))
 
     with flags.open_record(writable=is_verifying or skip) as record:
@@ -84,6 +90,8 @@ def backfill(
             result = None
         else:
             window, verification = missed_window(record, pause, now), None
+            if earliest and earliest < window.start:
+                window = window._replace(start=earliest, is_widened=True)
             held = [] if pause.model_count == 0 else manifest.downstream_of(source_id)
             others = [other for other in pauses if other != pause and other.needs_backfill]
             unrecorded = None
@@ -121,6 +129,15 @@ def _check_usage(is_verifying: bool, skip: bool, reason: str, has_comparison_fla
         raise InputError("--skip and --reason go together: --skip --reason 'why no backfill is needed'.")
     if has_comparison_flags and not is_verifying:
         raise InputError("--destination, --time-column, --whole-tables and --ignore need --verify. Add it.")
+
+
+def _parse_since(text: str) -> datetime:
+    try:
+        return current_time(text.strip() or "?")
+    except InputError:
+        raise InputError(
+            f"--since is '{text}', not an ISO 8601 time. Write it like 2031-04-09T14:30Z."
+        ) from None
 
 
 def _find_pause(record: Record, reference: str, now: datetime) -> tuple[str, Pause | None, list[Pause]]:

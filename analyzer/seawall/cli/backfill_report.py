@@ -61,7 +61,7 @@ def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block
         if pause.acted_at:
             yield Line(f"{recorded_outcome(pause)} ({moment(pause.acted_at)})", 1, "Status:")
         if pause.outcome != "skipped":
-            yield from _plan(plan, pause, flags)
+            yield from _plan(plan, pause, window, flags)
     if others:
         ids = [other.event_id[:SHORT_ID_LENGTH] for other in reversed(others)]
         yield Line(f"Also unverified: {counted(len(ids), 'other pause')} of this source ({listed(ids)}).")
@@ -72,7 +72,7 @@ def recorded_outcome(pause: Pause) -> str:
     return f"backfill {what} by {pause.acted_by}: {pause.detail}"
 
 
-def _plan(plan: "Plan", pause: Pause, flags: ProjectFlags) -> Iterator[Block]:
+def _plan(plan: "Plan", pause: Pause, window: Window, flags: ProjectFlags) -> Iterator[Block]:
     if not plan.commands:
         yield Line("No model reads this source, so there is nothing to fill.")
         return
@@ -95,7 +95,8 @@ def _plan(plan: "Plan", pause: Pause, flags: ProjectFlags) -> Iterator[Block]:
     commands = dbt_commands(plan, flags)
     for number, command in enumerate(commands, 1):
         yield Command("Fill it" + (f" ({number} of {len(commands)})" if len(commands) > 1 else ""), command)
-    yield Command("Then check it", flags.command("backfill", short_id, "--verify"))
+    widened = ("--since", window.start.isoformat()) if window.is_widened else ()
+    yield Command("Then check it", flags.command("backfill", short_id, "--verify", *widened))
 
 
 def _comparison(verification: "Verification", pause: Pause) -> Iterator[Block]:
@@ -105,9 +106,15 @@ def _comparison(verification: "Verification", pause: Pause) -> Iterator[Block]:
     yield Line(f"{scope} ({verification.time_origin})", 1, "Rows:  ")
     yield Heading(f"Compared with {verification.destination}")
     rows, *others = verification.measures
-    # A column's sum stands for it, unless another of its measures differs.
+    # A column's sum stands for it, unless the counts of rows agree and another of its measures does not.
     summed = {measure.column_name for measure in others if measure.measure == "sum"}
-    wanted = [m for m in others if not m.matches or m.measure == "sum" or m.column_name not in summed]
+    wanted = [
+        measure
+        for measure in others
+        if measure.measure == "sum"
+        or measure.column_name not in summed
+        or (rows.matches and not measure.matches)
+    ]
     wanted = sorted(wanted, key=lambda measure: measure.matches) if rows.source or rows.destination else []
     shown = [rows, *wanted[:_MEASURES_SHOWN]]
     yield Table(("Column", "Measure", "Source", "Destination", "Result"), list(map(_row, shown)), ("Column",))

@@ -117,7 +117,7 @@ def _choices(event: Event, flags: ProjectFlags) -> Iterator[Block]:
             yield Command("Confirm the rename, and keep the old name in seawall.source()", remap)
         purpose = "Accept it and resume the models" if event.is_pausing else "Accept it"
         yield Command(purpose, flags.command("resolve", short_id, "--note", "why"))
-    if event.is_pausing:
+    if event.is_pausing and not event.pause_lifted_until:
         override = flags.command("override", "--for", "4h", "--reason", "why", subject=event.source_id)
         yield Command("Build anyway for a while", override)
     if event.contract_version and event.change_type not in ("access_lost", "table_drop", "gate_failure"):

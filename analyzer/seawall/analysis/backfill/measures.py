@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from datetime import datetime, time, timedelta
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from seawall.analysis.backfill.columns import Pair, Side
 from seawall.analysis.backfill.pauses import Window
@@ -46,7 +46,7 @@ def measure(
         listed = ", ".join(f"{sql} as seawall_{place}" for place, sql in enumerate(selected.values()))
         condition = _in_window(warehouse, time_pair[side], time_pair, window) if time_pair else "true"
         (row,) = warehouse.query(f"select {listed} from {relation} where {condition}")
-        results.append(dict(zip(selected, row, strict=True)))
+        results.append(dict(zip(selected, map(_parsed, row), strict=True)))
 
     source, destination = results
     rows = source[-1, "rows"], destination[-1, "rows"]
@@ -82,9 +82,17 @@ def _aggregates(side: Side, pair: Pair, dialect: str) -> dict[str, str]:
     if _has_floats(pair) or dialect == "postgres":
         # One NaN or infinity would make two sums agree whatever else differs.
         value = f"case when {value} between -1e200 and 1e200 then {value} end"
+    numbers = {name: f"{name}({value})" for name in ("sum", "min", "max")}
     if _has_floats(pair):
-        aggregates["magnitude"] = f"sum(abs({value}))"
-    return aggregates | {name: f"{name}({value})" for name in ("sum", "min", "max")}
+        return aggregates | numbers | {"magnitude": f"sum(abs({value}))"}
+    # As text, so that no driver can round them.
+    return aggregates | {name: f"cast({sql} as varchar)" for name, sql in numbers.items()}
+
+
+def _parsed(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return int(value) if value.lstrip("-").isdigit() else Decimal(value)
 
 
 def _in_window(warehouse: Warehouse, side: Side, pair: Pair, window: Window) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from seawall.core.events import Event
+from seawall.core.events import Event, SourceStatus
 from seawall.warehouse.record import Record
 
 Outcome = Literal["passed", "empty", "failed", "skipped"]
@@ -31,8 +31,11 @@ class Pause(NamedTuple):
         is_settled = self.outcome not in ("unverified", "failed")
         return self.resolved_at is not None and self.model_count != 0 and not is_settled
 
+    def ends_after(self, at: datetime) -> bool:
+        return self.resolved_at is None or at <= self.resolved_at
+
     def covers(self, detected_at: datetime) -> bool:
-        return self.paused_at <= detected_at and (self.resolved_at is None or detected_at <= self.resolved_at)
+        return self.paused_at <= detected_at and self.ends_after(detected_at)
 
 
 class Window(NamedTuple):
@@ -40,6 +43,7 @@ class Window(NamedTuple):
     end: datetime
     has_resumed: bool
     """Whether dbt has run since the pause ended. Until then the window grows."""
+    is_widened: bool = False
 
 
 def pauses_of(record: Record, source_id: str) -> list[Pause]:
@@ -58,19 +62,27 @@ def pause_during(record: Record, event: Event) -> Pause | None:
     return next((p for p in pauses_of(record, event.source_id) if p.covers(event.detected_at)), None)
 
 
-def unverified_backfills(record: Record, since: datetime) -> list[Pause]:
+def unverified_backfills(record: Record, since: datetime, sources: Iterable[SourceStatus]) -> list[Pause]:
     """Those that ended, or failed a check, since then. Failures come first, and then the newest."""
     earliest = record.warehouse.literal(since)
+    oldest_checked = f"select min(resolved_at) from {record.log('backfills')} where acted_at >= {earliest}"
     pauses = _read(
         record,
-        "e.action = 'pause_and_alert' and coalesce(r.resolution, '') <> 'unwatched' "
-        f"and (r.acted_at is null or r.acted_at >= {earliest} or b.acted_at >= {earliest})",
+        "e.action = 'pause_and_alert' and r.resolution <> 'unwatched' "
+        f"and (r.acted_at >= {earliest} or b.acted_at >= {earliest})",
+        f"acted_at >= least({earliest}, coalesce(({oldest_checked}), {earliest}))",
     )
-    owed = [pause for pause in pauses if pause.needs_backfill]
+    # An event that was resolved while another went on pausing the source did not end the pause.
+    paused_since = {source.source_id: source.paused_since for source in sources}
+    owed = [
+        pause
+        for pause in pauses
+        if pause.needs_backfill and not ((at := paused_since.get(pause.source_id)) and pause.ends_after(at))
+    ]
     return sorted(owed, key=lambda pause: (pause.outcome == "failed", pause.resolved_at), reverse=True)
 
 
-def _read(record: Record, condition: str) -> list[Pause]:
+def _read(record: Record, condition: str, of_resolutions: str = "true") -> list[Pause]:
     """One statement, on the log: the views would work out much that is not needed here."""
     rows = record.query(f"""
         select e.source_id, min(e.event_id), min(coalesce(e.last_unchanged_at, e.detected_at)), e.detected_at,
@@ -78,7 +90,7 @@ def _read(record: Record, condition: str) -> list[Pause]:
         from {record.log("events")} as e
         left join (
             select event_id, min(acted_at) as acted_at, min(resolution) as resolution
-            from {record.log("actions")} where action = 'resolve' group by event_id
+            from {record.log("actions")} where action = 'resolve' and {of_resolutions} group by event_id
         ) as r on r.event_id = e.event_id
         left join {record.log("pauses")} as p on p.source_id = e.source_id and p.revision = e.revision
         left join (
