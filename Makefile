@@ -83,7 +83,7 @@ endef
 	@touch $@
 
 .venv/.dev: .venv/.base
-	$(BIN)/pip install --quiet -c constraints/dev.txt -e '.[dbt,postgres,snowflake]' --group dev
+	$(BIN)/pip install --quiet -c constraints/dev.txt -e '.[avro,dbt,iceberg,postgres,protobuf,snowflake]' --group dev
 	@touch $@
 
 .venv-fakesnow/.installed: constraints/fakesnow.txt

@@ -1,0 +1,59 @@
+"""The schema that a producer's branch would give. Every kind of input is read into this."""
+
+from dataclasses import dataclass, field
+
+from seawall.core.problems import NOWHERE, Place
+from seawall.core.schemas import Column
+
+
+@dataclass(frozen=True)
+class ProducedColumn:
+    name: str
+    """A nested field is named by its path, and follows its parent: `address.zip`."""
+    data_type: str | None
+    """As `core.types.parse_type` reads it in the schema's dialect. None if it could not be worked out."""
+    is_nullable: bool | None = True
+    """None where the input does not say, as in a CSV file."""
+    place: Place = NOWHERE
+    """The statement or declaration that last set its name, type or nullability."""
+    former_names: tuple[str, ...] = ()
+    parent: str | None = None
+
+    def as_column(self) -> Column:
+        return Column(self.name, self.data_type, self.is_nullable is not False, self.parent)
+
+
+@dataclass(frozen=True)
+class ProducedTable:
+    name: str
+    namespace: str | None
+    """Its schema, or a message's package."""
+    columns: tuple[ProducedColumn, ...]
+    place: Place = NOWHERE
+    former_names: tuple[str, ...] = ()
+    dropped_columns: dict[str, Place] = field(default_factory=dict)
+    """Where each name was last dropped, also one that a later column has taken."""
+    primary_key: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Unverified:
+    """A statement that was not understood."""
+
+    place: Place
+    text: str
+    reason: str
+    tables: frozenset[str] | None
+    """Those that it may change, in lower case, by their final names and with no schema. None for any."""
+    waiver: str | None = None
+    """The reason given in the comment that waives it."""
+
+
+@dataclass(frozen=True)
+class ProducedSchema:
+    dialect: str
+    """For types: duckdb, postgres or snowflake. Other systems' types are translated into one of these."""
+    tables: tuple[ProducedTable, ...]
+    dropped_tables: dict[str, Place] = field(default_factory=dict)
+    """By lower-case name, with no schema."""
+    unverified: tuple[Unverified, ...] = ()
