@@ -84,6 +84,10 @@
         "examples": "detail",
         "consumers": "detail",
         "consumers_known": "detail",
+        "non_breaking_notice_hours": "detail",
+        "breaking_notice_days": "detail",
+        "announcements": "detail",
+        "bypasses": "detail",
         "changes": "detail",
         "odcs": "detail",
     }) %}

@@ -110,6 +110,47 @@ class Consumer(Written):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SignOff(Written):
+    consumer: str = key("name", "")
+    covers: tuple[str, ...] = key("texts", ())
+    """The changes that were listed when the consumer agreed."""
+    date: str | None = key("date")
+    by: str | None = key("text")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Announcement(Written):
+    """What a later version will change. It is spent once the contract reaches that version."""
+
+    version: str = key("version", "")
+    drop: tuple[str, ...] = key("texts", ())
+    rename: Mapping[str, Any] = key("mapping", {})
+    retype: Mapping[str, Any] = key("mapping", {})
+    nullable: tuple[str, ...] = key("texts", ())
+    not_null: tuple[str, ...] = key("texts", ())
+    add: tuple[str, ...] = key("texts", ())
+    rename_table: str | None = key("name")
+    retire: bool = key("boolean", False, "drop_table")
+    migration_window: str | None = key("text")
+    rollback_plan: str | None = key("text")
+    date: str | None = key("date")
+    """For people. Notice is counted from git's history."""
+    reason: str | None = key("text")
+    by: str | None = key("text")
+    sign_offs: tuple[SignOff, ...] = key(SignOff, ())
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmergencyBypass(Written):
+    reason: str | None = key("text")
+    producer_approval: str | None = key("text")
+    consumer_approval: str | None = key("text")
+    fix_by: str = key("time", "")
+    date: str | None = key("date")
+    by: str | None = key("text")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Definition(Written):
     """A registry entry, a contract version, or both."""
 
@@ -143,6 +184,10 @@ class Definition(Written):
     quality_gates: tuple[Gate, ...] = key(Gate, ())
     examples: tuple[Mapping[str, Any], ...] = key("rows", ())
     consumers: tuple[Consumer, ...] = key(Consumer, (), "consumers_known")
+    non_breaking_notice_hours: int | None = key("count")
+    breaking_notice_days: int | None = key("count")
+    announcements: tuple[Announcement, ...] = key(Announcement, ())
+    bypasses: tuple[EmergencyBypass, ...] = key(EmergencyBypass, ())
     changes: tuple[Change, ...] = key(Change, ())
     odcs: Mapping[str, Any] = key("mapping", {})
 

@@ -61,6 +61,10 @@ def _metadata_differences(old: Definition, new: Definition) -> Iterator[Differen
             "sunset_date": contract.sunset_date,
             "compatibility": contract.compatibility,
             "consumers": [consumer.name for consumer in contract.consumers] or None,
+            "non_breaking_notice_hours": contract.non_breaking_notice_hours,
+            "breaking_notice_days": contract.breaking_notice_days,
+            "announcements": [announced.version for announced in contract.announcements] or None,
+            "bypasses": [f"until {bypass.fix_by}" for bypass in contract.bypasses] or None,
             **contract.registry,
         }
         for contract in (old, new)

@@ -74,7 +74,8 @@ def _is_ours(name: str, entry: YamlMap, record_type: type, problems: list[Proble
 
 def _is_distinctive(name: str) -> bool:
     """Whether no other tool would use the name, so that a bad value is an error."""
-    return name in ("slo_tier", "drift_policy", "quality_gates") or name.startswith("on_")
+    is_governance = name in ("announcements", "bypasses") or "breaking_notice" in name
+    return is_governance or name in ("slo_tier", "drift_policy", "quality_gates") or name.startswith("on_")
 
 
 @cache

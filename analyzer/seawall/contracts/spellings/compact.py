@@ -7,19 +7,41 @@ from typing import Any, TypeVar, cast
 from seawall.contracts.spellings.gate_names import name_gate
 from seawall.contracts.spellings.values import BadValue, plain, read_value
 from seawall.contracts.yaml_reader import YamlMap
-from seawall.core.definitions import Change, Consumer, Definition, Field, Gate, Spelling, Written
+from seawall.core.definitions import (
+    Announcement,
+    Change,
+    Consumer,
+    Definition,
+    EmergencyBypass,
+    Field,
+    Gate,
+    SignOff,
+    Spelling,
+    Written,
+)
 from seawall.core.errors import did_you_mean
 from seawall.core.problems import Place, Problem
 from seawall.core.rules import rule_table
 
 Record = TypeVar("Record", bound=Written)
-_REQUIRED_KEY: dict[type, str] = {Definition: "source", Field: "name", Change: "version", Consumer: "name"}
+_REQUIRED_KEY: dict[type, str] = {
+    Definition: "source",
+    Field: "name",
+    Change: "version",
+    Consumer: "name",
+    Announcement: "version",
+    SignOff: "consumer",
+    EmergencyBypass: "fix_by",
+}
 _NOUNS: dict[type, str] = {
     Definition: "entry",
     Field: "field",
     Gate: "gate",
     Change: "change",
     Consumer: "consumer",
+    Announcement: "announcement",
+    SignOff: "sign-off",
+    EmergencyBypass: "bypass",
 }
 # Keys of other formats, which no spelling distance would find.
 _MISTAKEN_FOR = {
@@ -138,9 +160,9 @@ def _read_records(
         items = [items]
     records = []
     for item in items:
-        if isinstance(item, str) and item_type is not Change:
+        if isinstance(item, str) and item_type not in (Change, Announcement, EmergencyBypass):
             name, item = item, YamlMap(place)
-            item.put("name", name)
+            item.put(_REQUIRED_KEY.get(item_type, "name"), name)
         if not isinstance(item, YamlMap):
             problems.append(Problem(place, "bad-value", f"an item is not a {_NOUNS[item_type]}", shape))
         elif (record := read_record(item_type, item, problems)) is not None:

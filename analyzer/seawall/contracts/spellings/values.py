@@ -7,8 +7,9 @@ from datetime import date, datetime
 from typing import Any, get_args
 
 from seawall.contracts.yaml_reader import YamlList, YamlMap
+from seawall.core.clock import current_time
 from seawall.core.definitions import Compatibility, Scalar, Status
-from seawall.core.errors import did_you_mean
+from seawall.core.errors import InputError, did_you_mean
 from seawall.core.type_text import union_members
 from seawall.core.versions import VERSION
 
@@ -115,6 +116,13 @@ def _date(text: str) -> str:
     return readings.pop().isoformat()
 
 
+def _time(text: str) -> str:
+    try:
+        return f"{current_time(_name(text)).isoformat(timespec='seconds')}Z"
+    except InputError:
+        raise BadValue(f"is '{text}', which is not a time", "Write it like 2026-03-02T14:30:00Z.") from None
+
+
 def _pattern(text: str) -> str:
     try:
         # Python lacks Unicode classes, which warehouses have.
@@ -186,6 +194,7 @@ _SCALARS: dict[str, Callable[[str], Any]] = {
     "type": _type,
     "version": _version,
     "date": _date,
+    "time": _time,
     "pattern": _pattern,
     "number": lambda text: _number(text, "a number", lambda _: True),
     "count": lambda text: int(_number(text, "a whole number, 0 or more", lambda n: n >= 0 and n == int(n))),
