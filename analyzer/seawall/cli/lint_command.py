@@ -1,15 +1,14 @@
 """`seawall contract lint`"""
 
 import os
-import re
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import typer
 
 from seawall.cli import options
+from seawall.cli.compiler_text import SourceLines, as_a_compiler, as_plain_text
 from seawall.cli.contract_options import (
     ContractsOption,
     UnusedProfileOption,
@@ -20,17 +19,12 @@ from seawall.cli.contract_options import (
 )
 from seawall.cli.document import Block, Line, Table
 from seawall.cli.options import Format
-from seawall.cli.output import emit, printable
+from seawall.cli.output import emit
 from seawall.cli.phrases import counted
 from seawall.cli.results import print_result
 from seawall.contracts.lint.linting import LintResult, lint_paths, lint_workspace
 from seawall.contracts.loading import Loaded
 from seawall.core.errors import InputError
-from seawall.core.files import read_file
-from seawall.core.problems import Problem, UnreadableFile
-
-_EXCERPT_WIDTH = 110
-_MAY_BE_SECRET = re.compile(r"://|(password|secret|token|api_?key)[\"']?\s*[:=]", re.IGNORECASE)
 
 
 class Finding(NamedTuple):
@@ -76,9 +70,7 @@ def lint(
                 "so nothing was linted. Check the path, or draft some with `seawall init`."
             )
     if output is Format.table:
-        lines = [*(line for problem in result.problems for line in _as_a_compiler(problem)), _verdict(result)]
-        _lines_of.cache_clear()
-        emit("".join(printable(line) + "\n" for line in lines))
+        emit(as_plain_text(_as_text(result)))
     else:
         rows = [
             Finding(
@@ -111,26 +103,11 @@ def _workspace_around(path: Path, project_dir: Path | None, contracts: Path | No
     return None
 
 
-def _as_a_compiler(problem: Problem) -> Iterator[str]:
-    place = problem.place
-    yield f"{place}: {problem.severity}[{problem.code}]: {problem.message}"
-    lines = _lines_of(place.path)
-    if 0 < place.line <= len(lines) and not _MAY_BE_SECRET.search(line := lines[place.line - 1]):
-        column = max(place.column - 1, 0)
-        start = 0 if column < _EXCERPT_WIDTH - 30 else column - 30
-        excerpt = line[start : start + _EXCERPT_WIDTH].replace("\t", " ")
-        yield f"{place.line:>5} | {excerpt}"
-        yield f"{'':>5} | {' ' * len(printable(excerpt[: column - start]))}^"
-    yield f"  fix: {problem.fix}"
-    yield ""
-
-
-@lru_cache(maxsize=1)
-def _lines_of(path: str) -> list[str]:
-    try:
-        return read_file(Path(path)).text.split("\n") if Path(path).is_file() else []
-    except UnreadableFile:
-        return []
+def _as_text(result: LintResult) -> Iterator[str]:
+    sources = SourceLines()
+    for place, code, message, fix, severity in result.problems:
+        yield from as_a_compiler(place, severity, code, message, {"fix": fix}, sources)
+    yield _verdict(result)
 
 
 def _report(result: LintResult) -> Iterator[Block]:

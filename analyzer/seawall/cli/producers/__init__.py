@@ -1,0 +1,1 @@
+"""The commands and reports of the producer's check."""
