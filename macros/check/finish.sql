@@ -47,6 +47,5 @@
 {% macro has_table_changes() %}
     {# The planner's settings last only as long as a transaction. #}
     {% if adapter.type() == "postgres" %} {% do seawall.begin_transaction() %} {% endif %}
-    {% do seawall.tune_planner() %}
     {% do return(seawall.fetch("select count(*) as changes from (" ~ seawall.table_changes_sql() ~ ") as changes")[0].changes > 0) %}
 {% endmacro %}

@@ -8,7 +8,6 @@
     {% do run_query(seawall.create_scratch_sql("outcomes", seawall.outcome_columns())) %}
 
     {% do seawall.begin_transaction() %}
-    {% do seawall.tune_planner() %}
     {% do seawall.lock_log() %}
     {% set head = seawall.log_head() %}
     {% if head.revision != state.head.revision %}

@@ -21,6 +21,7 @@
         "project_name": project_name,
         "target_name": target.name,
         "target_schema": target.schema,
+        "is_build": flags.WHICH != "run-operation",
         "max_poll_minutes": limit if covered | length < sources | length else none,
     } %}
     {% do seawall.append_rows("checks", [dict(check, stage="started")]) %}

@@ -12,7 +12,8 @@
             {{ seawall.open_record_ctes() }},
             latest_tables as (select * from ({{ seawall.by_recency(log.tables) }}) as ranked where recency = 1)
 
-        {% set definition = "topic text, source_id text, event_id text, message text, hint text, owner text, contact text, runbook text, ends_at timestamp" %}
+        {% set definition = "topic text, source_id text, event_id text, message text, hint text, owner text, contact text, runbook text, ends_at timestamp,
+            change_type text, gate_name text" %}
         {% set is_lifted = seawall.override_covers("overrides", "open_events") ~ " and "
             ~ seawall.override_runs("overrides.ends_at", seawall.timestamp_literal(seawall.run_state().get("now") or seawall.now())) %}
         select
@@ -23,6 +24,7 @@
                 "message": "summary",
                 "hint": "case when " ~ is_lifted ~ " then overrides.acted_by || ' (' || overrides.reason || ')' else hint end",
                 "ends_at": "overrides.ends_at",
+                "change_type": "change_type",
             }, "current_sources", ["owner", "contact", "runbook"]) }}
         from open_events
         inner join current_sources on open_events.source_id = current_sources.source_id

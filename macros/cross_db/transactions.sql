@@ -37,12 +37,3 @@
 {% macro snowflake__lock_log() %}
     {% do run_query("update " ~ seawall.log_relation("format") ~ " set format_version = format_version") %}
 {% endmacro %}
-
-
-{# Rows written in this transaction have no statistics. Postgres then expects one row and picks nested loops, which
-   are quadratic; and it spends seconds compiling plans that run in milliseconds. #}
-{% macro tune_planner() %}
-    {% if adapter.type() == "postgres" %}
-        {% do run_query("set local enable_nestloop = off; set local jit = off") %}
-    {% endif %}
-{% endmacro %}

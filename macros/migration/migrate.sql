@@ -38,7 +38,6 @@
     {% if steps | rejectattr("problem") | list %}
         {# Events were resolved, which this run's models must see. #}
         {% do seawall.begin_transaction() %}
-        {% do seawall.tune_planner() %}
         {% do verdict.update(seawall.read_verdict(), outcomes=verdict.outcomes) %}
         {% do seawall.commit_transaction() %}
     {% endif %}
@@ -63,7 +62,6 @@
         order by pending.revision, pending.source_id, pending.column_name
     {% endset %}
     {% do seawall.begin_transaction() %}
-    {% do seawall.tune_planner() %}
     {% set steps, destinations = seawall.fetch(query), {} %}
     {% do seawall.commit_transaction() %}
 
@@ -111,7 +109,6 @@
     {% do run_query("insert into " ~ scratch.obstacles ~ " " ~ seawall.migration_obstacles(steps, scratch.destinations)) %}
 
     {% do seawall.begin_transaction() %}
-    {% do seawall.tune_planner() %}
     {% set plan = seawall.fetch(seawall.migration_plan(scratch.wanted, scratch.destinations, scratch.obstacles)) %}
     {% do seawall.commit_transaction() %}
     {% for row in plan %}

@@ -1,4 +1,4 @@
-{# A query for migration_obstacle_columns(). Jinja cannot catch an error, so what would raise one is looked for
+{# A query for migration_obstacle_columns(). A caught error gives Jinja no reason, so what would raise one is looked for
    first. `catalog` holds the destinations' schemas. Each reason follows the table's name. #}
 {% macro migration_obstacles(steps, catalog) %}
     {% set names = seawall.literal_list(steps | map(attribute="table_name") | map("lower") | unique) %}

@@ -40,17 +40,17 @@
 {# Runs a step's statement, records it, and leaves the outcome in the step. #}
 {% macro apply_migration(step) %} {% do adapter.dispatch("apply_migration", "seawall")(step) %} {% endmacro %}
 
-{# An error here aborts the run, so the log says first that the statement began. No later check repeats it, and of two
-   jobs that overlap only one gets to begin. #}
+{# DDL cannot commit with its record here, so the log says first that the statement began. No later check repeats it,
+   and of two jobs that overlap only one gets to begin. #}
 {% macro default__apply_migration(step) %}
     {% do step.update({"outcome": "started", "problem": seawall.unfinished_migration()}) %}
     {% do seawall.begin_transaction() %}
-    {% if seawall.record_migrations([step]) %}
-        {% do run_query(step.statement) %}
+    {% if not seawall.record_migrations([step]) %}
+        {% do step.update({"problem": "another job is migrating it"}) %}
+    {% elif seawall.try_fetch(step.statement) is not none %}
         {% do step.update({"outcome": "applied", "problem": none}) %}
         {% do seawall.begin_transaction() %}
         {% do seawall.record_migrations([step]) %}
-    {% else %} {% do step.update({"problem": "another job is migrating it"}) %}
     {% endif %}
 {% endmacro %}
 
@@ -95,6 +95,6 @@
 {% macro unfinished_migration() %}
     {% do return(
         "a statement on this table began and did not finish; dbt's log of that run says why."
-        ~ " No check repeats it, lest it stop every run. To try again: dbt run-operation seawall.migrate"
+        ~ " No check repeats it. To try again: dbt run-operation seawall.migrate"
     ) %}
 {% endmacro %}

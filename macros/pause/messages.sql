@@ -32,6 +32,9 @@
     {% if first.runbook %} {% do lines.append("Runbook: " ~ first.runbook) %} {% endif %}
 
     {% set key, subject = ("event_id", first.event_id[:8]) if events | length == 1 else ("source_id", source_id) %}
+    {% for rename in (events | selectattr("change_type", "eq", "column_rename") | list)[:1] %}
+        {% do lines.append("To keep the old name for models that use seawall.source(): seawall resolve " ~ rename.event_id[:8] ~ " --as remapped") %}
+    {% endfor %}
     {% do lines.extend([
         "The pause ends when the table goes back or a new contract version describes it. To accept the change and resume:",
         "  seawall resolve " ~ seawall.shell_word(subject) ~ " --as accepted --note 'why'",

@@ -5,7 +5,7 @@
         "format": "format_version integer, applied_at timestamp",
         "checks": "check_id text, check_number integer, stage text, checked_at timestamp, revision integer,
             registry_hash text, project_name text, target_name text, target_schema text, model_relations text,
-            max_poll_minutes float",
+            max_poll_minutes float, is_build boolean",
         "sources": "revision integer, recorded_at timestamp, source_id text, entry_hash text, is_watched boolean,
             database_name text, schema_name text, table_name text, external_location text, defined_in text,
             is_registered boolean, slo_tier integer, kind text, owner text, pipeline_owner text, contact text,
@@ -43,5 +43,8 @@
         "pauses": "revision integer, source_id text, model_count integer, models text, serving_views text",
         "backfills": "source_id text, paused_at timestamp, resolved_at timestamp, window_start timestamp,
             window_end timestamp, outcome text, detail text, acted_at timestamp, acted_by text, attempt integer",
+        "producer_checks": "report_id text, proposal_id text, checked_at timestamp, imported_at timestamp,
+            repository text, branch text, commit_id text, pull_request text, outcome text, source_id text,
+            detail text, column_name text, code text, severity text, place text",
     }) %}
 {% endmacro %}

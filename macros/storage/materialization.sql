@@ -1,6 +1,9 @@
 {# In a target that Seawall leaves alone its models build nothing, and a ref() to one gives no rows. #}
 {% macro public_materialization() %}
-    {% do return("seawall_view" if seawall.is_recording_target() else "ephemeral") %}
+    {% if seawall.is_recording_target() %} {% do return("seawall_view") %} {% endif %}
+    {# Development often has one schema for all, where dbt would refuse a second model called `contracts`. #}
+    {% do config(alias="seawall_" ~ model.name) %}
+    {% do return("ephemeral") %}
 {% endmacro %}
 
 

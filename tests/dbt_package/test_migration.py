@@ -184,7 +184,7 @@ def test_a_statement_that_raised_or_was_not_recorded_stops_no_later_run(emulator
     process.kill()
 
     with project.warehouse.failing('alter table .*"RAISED"'):
-        assert project.dbt(*detect, now=time_of(2)).exit_code != 0
+        project.dbt(*detect, now=time_of(2)).succeeded()
         project.dbt("run", "--select", "plain", now=time_of(3)).succeeded()
     events = events_of(project)
     assert [event["resolution"] for event in events.values()] == ["auto_migrated", None, "auto_migrated"]

@@ -5,6 +5,8 @@ import pytest
 SOURCES = {"shop.orders": {"slo_tier": 1, "owner": "shop"}}
 ORDERS = "select id from {{ source('shop', 'orders') }}"
 
+ONE_SCHEMA_IN_DEV = "{{ target.schema }}{{ '_' ~ custom if custom and target.name != 'dev' }}{% endmacro %}"
+
 
 def set_up(project):
     project.warehouse.execute("create table raw.orders (id integer, total integer, z date)")
@@ -66,6 +68,8 @@ def test_a_target_outside_seawall_targets_is_left_alone(duckdb_project):
     project.set_target("dev", schema="dev")
     project.set_vars(seawall_targets=["prod"])
     project.set_models(my_report="select count(*) as events from {{ ref('seawall', 'drift_events') }}")
+    project.set_models(contracts="select 1 as one")
+    project.write("macros/names.sql", "{% macro generate_schema_name(custom, node) %}" + ONE_SCHEMA_IN_DEV)
     project.dbt("build", "--target", "dev").succeeded()
     assert seawall_tables(project) == []
 

@@ -129,13 +129,17 @@ def _ran_between(earlier: Pause, later: Pause) -> bool:
 def missed_window(record: Record, pause: Pause, now: datetime) -> Window:
     literal = record.warehouse.literal
     ended = literal(pause.resolved_at or now)
-    ((before, after),) = record.query(f"""
-        select max(case when checked_at < {literal(pause.paused_at)} then checked_at end),
-            min(case when checked_at >= {ended} then checked_at end)
+    is_earlier = f"checked_at < {literal(pause.paused_at)}"
+    ((checked, built, after),) = record.query(f"""
+        select max(case when {is_earlier} then checked_at end),
+            max(case when {is_earlier} and is_build then checked_at end),
+            min(case when checked_at >= {ended} and is_build then checked_at end)
         from {record.log("checks")} where stage = 'completed'
     """)
     # An event that came from a new contract, not from a changed table, has no last unchanged check.
-    start = pause.last_good_at if pause.last_good_at < pause.paused_at else before or pause.paused_at
+    start = pause.last_good_at if pause.last_good_at < pause.paused_at else checked or pause.paused_at
+    # A poll may have seen the table unchanged long after the last build read its rows.
+    start = min(start, built or start)
     if pause.resolved_at and after:
         return Window(start, after, has_resumed=True)
     return Window(start, max(now, pause.resolved_at or pause.paused_at), has_resumed=False)
