@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from seawall.analysis.avoided_breaks import count_avoided_breaks
 from seawall.analysis.backfill.pauses import Pause, unverified_backfills
 from seawall.analysis.events import event_filter, read_events
 from seawall.analysis.recovery import Recovery, measure_recovery
@@ -30,6 +31,7 @@ class Digest:
     other_tiers: list[Recovery]
     unowned_sources: list[str]
     unverified_backfills: list[Pause]
+    breaks_avoided: int
 
     @property
     def unresolved(self) -> list[Event]:
@@ -85,4 +87,5 @@ def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int])
         other_tiers=[row for row in recoveries if row.slo_tier not in tiers and row.days == days],
         unowned_sources=registry.unowned_sources,
         unverified_backfills=unverified_backfills(record, now - timedelta(days=days), sources),
+        breaks_avoided=count_avoided_breaks(record, now - timedelta(days=days), now),
     )

@@ -37,6 +37,7 @@ COMMANDS = {
     "contract draft": "lifecycle_commands.draft",
     "contract list": "contract_list_commands.list_contracts",
     "contract log": "contract_list_commands.log",
+    "import-check": "producers.import_command.import_check",
     "prune": "prune_command.prune",
 }
 """A name of two words belongs to one of the groups."""

@@ -106,6 +106,7 @@ def _as_json(result: Digest) -> dict[str, Any]:
         "unchecked_contracts": result.contracts.unchecked,
         "problems": result.contracts.problems,
         "unverified_backfills": result.unverified_backfills,
+        "breaks_avoided": result.breaks_avoided,
         "mttr": result.mttr,
         "other_tiers": result.other_tiers,
         "unowned_sources": result.unowned_sources,

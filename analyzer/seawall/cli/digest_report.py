@@ -174,6 +174,8 @@ def _coverage(digest: Digest) -> Iterator[Block]:
     if not broken and not unchecked:
         is_any = digest.contracts.contract_count > 0
         yield Line(f"No schema breaks its contract ({contracts})." if is_any else "No contracts yet.", 1)
+    if avoided := digest.breaks_avoided:
+        yield Line(f"{counted(avoided, 'break')} avoided by checks of producers' pull requests.", 1)
     for row in digest.other_tiers:
         if row.detected or row.open:
             yield Line(

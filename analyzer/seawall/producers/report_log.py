@@ -1,0 +1,84 @@
+"""Producers' reports in the warehouse log: a row for each finding and bypass, or one for a clean report."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from seawall.producers.findings import CheckReport, Finding
+from seawall.producers.report_file import to_document
+from seawall.warehouse.record import Record
+
+_ROWS_PER_INSERT = 200
+_ORIGIN_KEYS = ("repository", "branch", "commit", "pull_request")
+_REPORT_COLUMNS = (
+    "report_id, proposal_id, checked_at, imported_at, repository, branch, commit_id, pull_request"
+)
+
+
+class _Entry(NamedTuple):
+    outcome: str
+    source_id: str | None = None
+    detail: str | None = None
+    column_name: str | None = None
+    code: str | None = None
+    severity: str | None = None
+    place: str | None = None
+
+
+def append_reports(record: Record, reports: Sequence[CheckReport], now: datetime) -> list[CheckReport]:
+    """Returns those that were new. Call it in a transaction, or a report may be left half there."""
+    log, warehouse = record.log("producer_checks"), record.warehouse
+    by_id = {_hashed(to_document(report)): report for report in reports}
+    known = record.query(
+        f"select distinct report_id from {log} where report_id in ({warehouse.literals(by_id)})"
+    )
+    for (report_id,) in known:
+        del by_id[report_id]
+    rows = []
+    for report_id, report in by_id.items():
+        shared = (
+            report_id,
+            _proposal_id(report),
+            report.checked_at,
+            now,
+            *map(report.origin.get, _ORIGIN_KEYS),
+        )
+        rows += [f"({', '.join(map(warehouse.literal, (*shared, *entry)))})" for entry in _entries(report)]
+    for start in range(0, len(rows), _ROWS_PER_INSERT):
+        values = ", ".join(rows[start : start + _ROWS_PER_INSERT])
+        record.query(f"insert into {log} ({_REPORT_COLUMNS}, {', '.join(_Entry._fields)}) values {values}")
+    return list(by_id.values())
+
+
+def _proposal_id(report: CheckReport) -> str:
+    """The same for every push of one pull request, or else of one branch."""
+    repository, pull_request = report.origin.get("repository"), report.origin.get("pull_request")
+    return _hashed([repository, pull_request or None, None if pull_request else report.origin.get("branch")])
+
+
+def _hashed(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _entries(report: CheckReport) -> Iterator[_Entry]:
+    bypassed = {bypass.source_id for bypass in report.bypasses}
+    for found in report.findings:
+        outcome, place = _outcome(found, bypassed), str(found.place)
+        yield _Entry(
+            outcome, found.source_id, found.message, found.column_name, found.code, found.severity, place
+        )
+    for bypass in report.bypasses:
+        terms = f"approved by {', '.join(bypass.approved_by)}; fix by {bypass.fix_by:%Y-%m-%d %H:%M} UTC"
+        yield _Entry("bypass", bypass.source_id, f"{bypass.reason} ({terms})")
+    if not (report.findings or report.bypasses):
+        yield _Entry("clean")
+
+
+def _outcome(finding: Finding, bypassed: set[str]) -> str:
+    if finding.change_class != "breaking" or finding.source_id is None:
+        return "other_finding"
+    if finding.source_id in bypassed:
+        return "break_bypassed"
+    return "break_refused" if finding.severity == "error" else "other_finding"
