@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from seawall.core.problems import NOWHERE, Place
 from seawall.core.schemas import Column
+from seawall.core.types import ParsedType
+from seawall.producers.data_kinds import kind_of_type
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,14 @@ class ProducedColumn:
     """The statement or declaration that last set its name, type or nullability."""
     former_names: tuple[str, ...] = ()
     parent: str | None = None
+    could_be: frozenset[str] | None = None
+    """Set where `data_type` is only a guess from values (CSV, JSON): the kinds of type that they all fit.
+    Ask `fits` then, instead of comparing types."""
+
+    def fits(self, declared: ParsedType) -> bool:
+        """Whether the values that the type was guessed from could be of the contract's type."""
+        kinds = {kind_of_type(member) for member in declared.alternatives or (declared,)}
+        return self.could_be is not None and bool(kinds & {"any", *self.could_be})
 
     def as_column(self) -> Column:
         return Column(self.name, self.data_type, self.is_nullable is not False, self.parent)
