@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from seawall.cli.override_command import parse_length
+from seawall.cli.responses.override_command import parse_length
 from seawall.core.errors import InputError
 from tests.cli.running import seawall, words
 

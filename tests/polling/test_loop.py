@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from seawall.analysis.scopes import Scope
-from seawall.cli.watch_log import WatchLog
+from seawall.cli.alerts.watch_log import WatchLog
 from seawall.core.errors import CouldNotCheck, SeawallError
 from seawall.polling import isolation
 from seawall.polling.isolation import Stopped, StopRequest, run_isolated

@@ -12,8 +12,8 @@ from seawall.cli.contract_options import ContractsOption, Workspace, open_worksp
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, printable
 from seawall.cli.phrases import counted, listed
-from seawall.cli.remap_report import parse_renames
-from seawall.cli.respond_commands import ByOption
+from seawall.cli.responses.remap_report import parse_renames
+from seawall.cli.responses.respond_commands import ByOption
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError, SeawallError

@@ -10,7 +10,7 @@ import typer
 from seawall.cli import options
 from seawall.cli.contract_options import Workspace
 from seawall.cli.output import emit, printable
-from seawall.cli.respond_commands import actor
+from seawall.cli.responses.respond_commands import actor
 from seawall.cli.sync_command import sync_saved
 from seawall.contracts.binding import bind
 from seawall.contracts.completeness import incompleteness

@@ -8,7 +8,7 @@ import typer
 from seawall.alerts.undelivered import check_deliveries
 from seawall.analysis.digest import Digest, build_digest
 from seawall.cli import options
-from seawall.cli.digest_alerts import describe_undelivered
+from seawall.cli.alerts.digest_alerts import describe_undelivered
 from seawall.cli.digest_report import describe_digest
 from seawall.cli.document import Block
 from seawall.cli.options import Format, ProjectFlags
@@ -66,8 +66,8 @@ def digest(
     print_result(output, report(flags), Event._fields, result.events, whole)
     tell_what_went_unchecked(result.contracts, problem_label="Warning")
     if send:
-        from seawall.cli.digest_sending import send_digest
-        from seawall.cli.notify_command import open_router
+        from seawall.cli.alerts.digest_sending import send_digest
+        from seawall.cli.alerts.notify_command import open_router
 
         shared = report(ProjectFlags(target=record.target_name))
         if not send_digest(open_router(flags, config), shared, whole, now):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from seawall.analysis.backfill.pauses import Pause
-from seawall.cli.backfill_report import recorded_outcome
 from seawall.cli.document import Block, Command, Heading, Line
 from seawall.cli.options import ProjectFlags
 from seawall.cli.phrases import age, duration, moment, outcome
+from seawall.cli.responses.backfill_report import recorded_outcome
 from seawall.core.events import SHORT_ID_LENGTH, Event
 
 

@@ -16,7 +16,7 @@ from seawall.cli.contract_options import (
     UnusedTargetOption,
     open_workspace,
 )
-from seawall.cli.respond_commands import ByOption, NoteOption
+from seawall.cli.responses.respond_commands import ByOption, NoteOption
 from seawall.contracts.binding import find_source
 from seawall.core.definitions import Status
 from seawall.core.errors import InputError

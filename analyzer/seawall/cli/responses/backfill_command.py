@@ -14,12 +14,12 @@ from seawall.analysis.backfill.plan import plan_backfill
 from seawall.analysis.backfill.verification import Request, Verification, verify
 from seawall.analysis.events import read_events, select_events
 from seawall.cli import options
-from seawall.cli.backfill_report import Backfill, dbt_commands, describe_backfill
 from seawall.cli.contract_options import open_workspace
 from seawall.cli.document import Line
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
-from seawall.cli.respond_commands import ByOption, actor
+from seawall.cli.responses.backfill_report import Backfill, dbt_commands, describe_backfill
+from seawall.cli.responses.respond_commands import ByOption, actor
 from seawall.cli.results import print_result
 from seawall.contracts.dbt_project import DbtProject
 from seawall.core.clock import current_time

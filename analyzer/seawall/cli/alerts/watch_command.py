@@ -33,8 +33,8 @@ def watch(
 
     Example: seawall watch --once --target prod
     """
-    from seawall.cli.notify_command import deliver
-    from seawall.cli.watch_log import WatchLog
+    from seawall.cli.alerts.notify_command import deliver
+    from seawall.cli.alerts.watch_log import WatchLog
     from seawall.polling.dbt_steps import Dbt
     from seawall.polling.isolation import Stopped, run_isolated, stop_on_signals
     from seawall.polling.watcher import Watcher

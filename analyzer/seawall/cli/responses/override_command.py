@@ -13,7 +13,7 @@ from seawall.cli.document import Block, Command, Line, to_terminal
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit
 from seawall.cli.phrases import listed, moment, shortened
-from seawall.cli.respond_commands import ByOption, actor
+from seawall.cli.responses.respond_commands import ByOption, actor
 from seawall.core.errors import InputError
 from seawall.core.events import LONGEST_OVERRIDE
 

@@ -19,7 +19,7 @@ from seawall.alerts.routes import Router
 from seawall.alerts.situation import read_situation
 from seawall.alerts.transport import NOT_TRIED, Result, send_all
 from seawall.cli import options
-from seawall.cli.alert_text import compose
+from seawall.cli.alerts.alert_text import compose
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, printable, tell, to_json
 from seawall.cli.phrases import counted, grouped, listed

@@ -11,7 +11,7 @@ from seawall.cli import options
 from seawall.cli.document import Block, Line, Table
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.phrases import moment
-from seawall.cli.respond_commands import ByOption, actor
+from seawall.cli.responses.respond_commands import ByOption, actor
 from seawall.cli.results import print_result
 from seawall.core.errors import InputError
 from seawall.core.events import SHORT_ID_LENGTH

@@ -1,0 +1,1 @@
+"""The commands that poll and send alerts, and the alerts' words."""

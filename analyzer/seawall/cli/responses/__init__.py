@@ -1,0 +1,1 @@
+"""The commands that answer an event, and their reports."""
