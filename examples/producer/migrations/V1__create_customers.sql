@@ -1,0 +1,5 @@
+create table customers (
+    id bigserial primary key,
+    email varchar(255) not null,
+    created_at timestamptz not null default now()
+);

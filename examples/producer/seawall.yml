@@ -1,0 +1,3 @@
+check:
+  migrations: migrations
+  dialect: postgres
