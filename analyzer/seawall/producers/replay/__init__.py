@@ -1,0 +1,1 @@
+"""Works out the schema that SQL migrations would leave, with no database."""

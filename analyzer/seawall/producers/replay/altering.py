@@ -1,0 +1,285 @@
+"""ALTER TABLE and ALTER VIEW, one action at a time."""
+
+from difflib import get_close_matches
+
+from seawall.producers.replay import column_changes as changes
+from seawall.producers.replay.catalog import Catalog
+from seawall.producers.replay.creating import create_table
+from seawall.producers.replay.definitions import apply_constraint, is_constraint, read_definition, read_type
+from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
+from seawall.producers.replay.model import Table, new_id
+from seawall.producers.replay.tokens import Cursor, Name
+
+_VERBS = ("ADD", "DROP", "ALTER", "RENAME", "MODIFY", "CHANGE")
+_HARMLESS = (
+    *(
+        "OWNER TO",
+        "ENABLE",
+        "DISABLE",
+        "FORCE",
+        "NO FORCE",
+        "VALIDATE",
+        "CLUSTER",
+        "REPLICA IDENTITY",
+        "RESET",
+    ),
+    *("SET", "UNSET", "OPTIONS", "NOT OF", "ALTER CONSTRAINT", "MODIFY CONSTRAINT", "ADD ROW ACCESS POLICY"),
+    *("DROP ROW ACCESS POLICY", "DROP ALL ROW ACCESS", "ADD SEARCH OPTIMIZATION", "DROP SEARCH OPTIMIZATION"),
+    *("DROP CLUSTERING KEY", "SUSPEND", "RESUME", "RECLUSTER", "REFRESH", "DROP FOREIGN KEY", "DROP UNIQUE"),
+    *("ADD DATA METRIC", "DROP DATA METRIC", "DEPENDS ON", "DROP CHECK"),
+)
+_HARMLESS_IN_MYSQL = (
+    *(
+        "ENGINE",
+        "AUTO_INCREMENT",
+        "COMMENT",
+        "ALGORITHM",
+        "LOCK",
+        "DEFAULT",
+        "CHARACTER SET",
+        "CHARSET",
+        "COLLATE",
+    ),
+    *(
+        "ROW_FORMAT",
+        "KEY_BLOCK_SIZE",
+        "STATS_PERSISTENT",
+        "STATS_AUTO_RECALC",
+        "STATS_SAMPLE_PAGES",
+        "ORDER BY",
+    ),
+    *("DROP INDEX", "DROP KEY", "RENAME INDEX", "RENAME KEY", "ALTER INDEX", "ALTER CHECK", "TABLESPACE"),
+    *("PARTITION BY", "REMOVE PARTITIONING", "ENCRYPTION", "COMPRESSION", "CONVERT TO"),
+)
+_HARMLESS_FOR_COLUMN = (
+    *(
+        "SET DEFAULT",
+        "DROP DEFAULT",
+        "SET STATISTICS",
+        "SET STORAGE",
+        "SET COMPRESSION",
+        "SET (",
+        "RESET",
+        "RESTART",
+    ),
+    *(
+        "ADD GENERATED",
+        "SET GENERATED",
+        "DROP IDENTITY",
+        "DROP EXPRESSION",
+        "SET EXPRESSION",
+        "SET INCREMENT",
+    ),
+    *(
+        "SET START",
+        "SET MINVALUE",
+        "SET MAXVALUE",
+        "SET CACHE",
+        "SET CYCLE",
+        "SET NO",
+        "SET VISIBLE",
+        "OPTIONS",
+    ),
+    *("SET INVISIBLE", "COMMENT", "UNSET", "SET MASKING", "SET TAG", "SET PROJECTION"),
+)
+
+
+def alter_table(cursor: Cursor, catalog: Catalog, *, is_view: bool, is_guarded: bool) -> None:
+    """`is_guarded` says that a block around it catches errors, which are then raised rather than noted."""
+    start = cursor.copy()
+    if_exists = cursor.take("IF EXISTS")
+    only = bool(cursor.take("ONLY"))
+    name = cursor.name()
+    cursor.take("*")
+    if is_view and catalog.dialect == "mysql":
+        create_table(start, catalog, {"REPLACE"}, is_view=True)
+        return
+    if not cursor:
+        raise cursor.surprise()
+    if _is_harmless(cursor) and (
+        catalog.dialect == "snowflake" or not cursor.has(",") or cursor.at("ORDER BY")
+    ):
+        return
+    if catalog.dialect == "mysql" and (cursor.peek(1) == "PARTITION" or cursor.at("PARTITION BY")):
+        return
+    table = catalog.find(name)
+    if not table:
+        _alter_unknown(cursor, catalog, name, if_exists=bool(if_exists))
+        return
+
+    actions = cursor.split()
+    if catalog.dialect in ("postgres", "mysql"):
+        # Both drop first, wherever the action stands in the list.
+        actions.sort(key=lambda action: action.peek() != "DROP" or action.peek(1) == "NOT")
+    alteration = _Alteration(catalog, table, only)
+    for action in actions:
+        try:
+            alteration.apply(action)
+        except NotUnderstood as failure:
+            if isinstance(failure, Broken) or (is_guarded and isinstance(failure, Refused)):
+                raise
+            catalog.doubt([alteration.table], str(failure))
+
+
+def _is_harmless(action: Cursor) -> bool:
+    if action.at("SET SCHEMA"):
+        return False
+    return bool(action.at(*_HARMLESS) or (action.dialect == "mysql" and action.at(*_HARMLESS_IN_MYSQL)))
+
+
+def _alter_unknown(cursor: Cursor, catalog: Catalog, name: Name, *, if_exists: bool) -> None:
+    doubts = catalog.absent.get(name.name.lower(), ())
+    if if_exists and not doubts:
+        return
+    if cursor.take("RENAME TO"):
+        # It may be a sequence or an index, or a table from before the first migration.
+        new = cursor.name()
+        catalog.absent[new.name.lower()] = doubts
+        catalog.doubt_name(new, f"no earlier statement leaves a table `{name}`")
+    if not cursor.at("ADD CONSTRAINT", "DROP CONSTRAINT") or cursor.has("PRIMARY KEY", ","):
+        catalog.require(name)
+
+
+class _Alteration:
+    def __init__(self, catalog: Catalog, table: Table, only: bool) -> None:
+        self.catalog, self._table, self.only = catalog, table, only
+        self.verb = ""
+
+    @property
+    def table(self) -> Table:
+        return self.catalog.current(self._table)
+
+    def apply(self, action: Cursor) -> None:
+        catalog = self.catalog
+        if _is_harmless(action):
+            return
+        if action.take("SET SCHEMA"):
+            self._table = catalog.move(self.table, action.identifier(), self.table.name)
+        elif action.take("SWAP WITH"):
+            self._swap(catalog.require(action.name()))
+        elif link := action.take("ATTACH PARTITION", "DETACH PARTITION", "INHERIT", "NO INHERIT"):
+            self._link(link, catalog.require(action.name()))
+        elif verb := action.take(*_VERBS) or (self.verb if catalog.dialect == "snowflake" else ""):
+            # Snowflake writes the verb once for a list of columns.
+            self.verb = verb
+            if verb == "CHANGE" or (verb == "MODIFY" and catalog.dialect == "mysql"):
+                self._redefine(action, verb)
+            else:
+                {"ADD": self._add, "DROP": self._drop, "RENAME": self._rename}.get(verb, self._alter)(action)
+        elif meant := get_close_matches(action.peek(), _VERBS, 1, 0.65):
+            raise Broken(f"`{action.peek()}` is no action; it may be a misspelt {meant[0]}")
+        else:
+            raise action.surprise()
+
+    def _add(self, action: Cursor) -> None:
+        catalog = self.catalog
+        is_column = action.take("COLUMN")
+        if_absent = action.take("IF NOT EXISTS")
+        for item in action.group().split() if action.peek() == "(" else [action]:
+            if not is_column and is_constraint(item):
+                before = self.table
+                after = catalog.save(apply_constraint(item, catalog, before))
+                for old, new in zip(before.columns, after.columns, strict=True):
+                    if old != new:
+                        changes.set_nullability(catalog, self.table, new.name, False, only=self.only)
+                continue
+            definition = read_definition(item, catalog, self.table)
+            if not (if_absent and catalog.column(self.table, definition.column.name)):
+                changes.add_column(catalog, self.table, definition)
+
+    def _drop(self, action: Cursor) -> None:
+        catalog, table = self.catalog, self.table
+        if kind := action.take("PRIMARY KEY", "CONSTRAINT"):
+            action.take("IF EXISTS")
+            name = action.identifier() if kind == "CONSTRAINT" else None
+            if name in (None, table.primary_key_name):
+                catalog.save(table._replace(primary_key=(), primary_key_name=None))
+            elif any(name == f"{table.name}_{column.name}_not_null" for column in table.columns):
+                raise NotUnderstood("from Postgres 18, dropping this constraint makes a column nullable")
+            return
+        action.take("COLUMN")
+        if_exists = action.take("IF EXISTS")
+        for item in action.group().split() if action.peek() == "(" else [action]:
+            name = item.identifier()
+            item.take("CASCADE", "RESTRICT")
+            item.finish()
+            if not if_exists or catalog.column(self.table, name):
+                changes.drop_column(
+                    catalog, self.table, catalog.require_column(self.table, name), only=self.only
+                )
+
+    def _rename(self, action: Cursor) -> None:
+        catalog, table = self.catalog, self.table
+        if action.take("CONSTRAINT"):
+            old = action.identifier()
+            action.expect("TO")
+            if old == table.primary_key_name:
+                catalog.save(table._replace(primary_key_name=action.identifier()))
+            return
+        if action.take("TO", "AS") or (catalog.dialect == "mysql" and not action.at("COLUMN")):
+            name = action.name()
+            action.finish()
+            self._table = rename_table(catalog, table, name)
+            return
+        action.take("COLUMN")
+        old = action.identifier()
+        action.expect("TO")
+        new = action.identifier()
+        action.finish()
+        changes.rename_column(catalog, table, old, new)
+
+    def _redefine(self, action: Cursor, verb: str) -> None:
+        action.take("COLUMN")
+        if_exists = action.take("IF EXISTS")
+        old = (action if verb == "CHANGE" else action.copy()).identifier()
+        definition = read_definition(action, self.catalog, self.table)
+        if not if_exists or self.catalog.column(self.table, old):
+            changes.redefine_column(self.catalog, self.table, old, definition)
+
+    def _alter(self, action: Cursor) -> None:
+        catalog = self.catalog
+        for item in action.group().split() if action.peek() == "(" else [action]:
+            item.take("COLUMN")
+            name = item.identifier()
+            if item.at(*_HARMLESS_FOR_COLUMN):
+                continue
+            if change := item.take("SET NOT NULL", "NOT NULL", "DROP NOT NULL"):
+                item.finish()
+                changes.set_nullability(catalog, self.table, name, change == "DROP NOT NULL", only=self.only)
+            elif item.take("SET DATA TYPE", "SET TYPE", "TYPE") or catalog.dialect == "snowflake":
+                if item.at("USING", "SET", "DROP"):
+                    raise item.surprise()
+                new = read_type(item, catalog)
+                if not item.at("USING", "COLLATE", "COMMENT"):
+                    item.finish()
+                changes.set_type(catalog, self.table, name, new)
+            else:
+                raise item.surprise()
+
+    def _swap(self, other: Table) -> None:
+        catalog, table = self.catalog, self.table
+        catalog.remove(table)
+        catalog.remove(other)
+        for content, holder in ((table, other), (other, table)):
+            named = content._replace(name=holder.name, schema=holder.schema, former_names=holder.former_names)
+            catalog.add(named._replace(id=new_id(), place=catalog.place))
+
+    def _link(self, link: str, other: Table) -> None:
+        parent, child = (self.table, other) if "PARTITION" in link else (other, self.table)
+        if link in ("ATTACH PARTITION", "INHERIT"):
+            kind = child.kind if link == "INHERIT" else "partition"
+            self.catalog.save(child._replace(parents=(*child.parents, parent.id), kind=kind))
+            return
+        parents = tuple(id_ for id_ in child.parents if id_ != parent.id)
+        remaining = [table for table in self.catalog.tables.values() if table.id in parents]
+        columns = tuple(
+            c if any(self.catalog.column(table, c.name) for table in remaining) else c._replace(is_local=True)
+            for c in child.columns
+        )
+        self.catalog.save(child._replace(parents=parents, columns=columns, kind="table"))
+
+
+def rename_table(catalog: Catalog, table: Table, name: Name) -> Table:
+    """In MySQL and Snowflake a bare new name also moves the table to the current schema."""
+    is_moved = name.schema or (catalog.dialect in ("mysql", "snowflake") and catalog.home(name))
+    return catalog.move(table, catalog.home(name) if is_moved else table.schema, name.name)

@@ -1,0 +1,82 @@
+"""A statement's first words, which are enough to pass over most statements without splitting them."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from seawall.producers.replay.failures import Broken
+from seawall.producers.replay.tokens import Cursor, read
+
+DATA_VERBS = frozenset("SELECT WITH INSERT UPDATE DELETE MERGE REPLACE VALUES CALL PERFORM".split())
+HARMLESS_VERBS = frozenset(
+    "GRANT REVOKE COMMENT ANALYZE ANALYSE VACUUM REINDEX CLUSTER REFRESH TRUNCATE LOCK UNLOCK COPY PRAGMA NOTIFY "
+    "LISTEN UNLISTEN DISCARD CHECKPOINT SHOW DESCRIBE DESC EXPLAIN DEALLOCATE REASSIGN SECURITY LOAD INSTALL FLUSH "
+    "OPTIMIZE REPAIR CHECK DECLARE FETCH CLOSE MOVE PUT GET LIST REMOVE UNSET ATTACH DETACH DO TABLE".split()
+)
+_KINDS = frozenset(
+    "TABLE VIEW TYPE DOMAIN SCHEMA DATABASE INDEX SEQUENCE FUNCTION PROCEDURE ROUTINE TRIGGER EXTENSION POLICY RULE "
+    "ROLE USER GROUP OWNED PRIVILEGES AGGREGATE CAST COLLATION CONVERSION OPERATOR PUBLICATION SUBSCRIPTION SERVER "
+    "WRAPPER STATISTICS TABLESPACE LANGUAGE SEARCH METHOD SYSTEM TRANSFORM OBJECT EVENT PREPARE MACRO SECRET STAGE "
+    "STREAM TASK PIPE FORMAT WAREHOUSE TAG SHARE INTEGRATION MONITOR ALERT SESSION ACCOUNT STREAMLIT".split()
+)
+_MODIFIERS = frozenset(
+    "OR REPLACE ALTER TEMP TEMPORARY GLOBAL LOCAL UNLOGGED FOREIGN MATERIALIZED RECURSIVE UNIQUE CONSTRAINT DEFAULT "
+    "TEXT DATA ACCESS TRUSTED PROCEDURAL LARGE FULLTEXT SPATIAL SQL SECURITY DEFINER INVOKER ONLINE IGNORE VIRTUAL "
+    "TRANSIENT VOLATILE SECURE DYNAMIC EXTERNAL HYBRID ICEBERG EVENT FILE MASKING ROW NETWORK PASSWORD PROJECTION "
+    "STORAGE API NOTIFICATION RESOURCE PERSISTENT DATABASE VECTOR AUTHENTICATION AGGREGATION".split()
+)
+_COMMENT = r"--[^\n]*|/\*.*?\*/"
+_WORD = re.compile(
+    rf"(?:[\s(]|{_COMMENT})*+(?:(?:definer|algorithm)\s*=\s*\S+\s+)*+([a-z_]+)\b", re.IGNORECASE | re.DOTALL
+)
+_VERSIONED_COMMENT = re.compile(r"/\*M?!\d*(.*?)\*/", re.DOTALL)
+_SUSPECT = re.compile(r"(?i)\b(?:alter|drop|create|rename)\s+(?:table|type|view|schema)\b")
+
+
+class Heading(NamedTuple):
+    verb: str
+    kind: str
+    """What a DDL statement is about, such as TABLE. Empty if it is nothing known."""
+    modifiers: set[str]
+    text: str
+    end: int
+
+    def body(self, dialect: str) -> Cursor:
+        return read(self.text[self.end :], dialect)
+
+
+def read_heading(text: str, dialect: str) -> Heading:
+    if dialect == "mysql":
+        text = _VERSIONED_COMMENT.sub(r" \1 ", text)
+    text = text.strip()
+    if not (word := _WORD.match(text)):
+        is_client_command = text.startswith("\\") and not re.match(r"\\(?:ir?|include\w*|gexec)\b", text)
+        return Heading("", "", set(), "" if is_client_command or re.fullmatch(_COMMENT, text) else text, 0)
+    verb, modifiers = word[1].upper(), set[str]()
+    while verb in ("CREATE", "ALTER", "DROP", "RENAME", "UNDROP"):
+        if not (word := _WORD.match(text, word.end())):
+            break
+        kind = "TABLE" if word[1].upper() == "TABLES" else word[1].upper()
+        if kind in _KINDS and not re.match(r"(?i)event\s+table|database\s+role", text[word.start(1) :]):
+            return Heading(verb, kind, modifiers, text, word.end())
+        if kind not in _MODIFIERS:
+            break
+        modifiers.add(kind)
+    return Heading(verb, "", modifiers, text, 0)
+
+
+def check_whole(heading: Heading, dialect: str) -> None:
+    """Raises if the statement is cut short, or has run into the next for want of a semicolon."""
+    text = heading.text
+    if heading.kind and not text[heading.end :].strip():
+        raise Broken("it ends too early")
+    if heading.verb in ("COPY", "GRANT", "REVOKE") and (dialect != "postgres" or heading.verb == "COPY"):
+        return
+    may_hold_statements = heading.kind in ("TRIGGER", "EVENT", "TASK", "SCHEMA", "PRIVILEGES", "PUBLICATION")
+    is_suspect = not may_hold_statements and _SUSPECT.search(text, max(heading.end, 1))
+    if is_suspect or text.count("(") != text.count(")") or text.count("'") % 2:
+        tokens = read(text, dialect).tokens[1:]
+        for first, second in pairwise(tokens) if is_suspect else ():
+            if first.word in ("ALTER", "DROP", "CREATE", "RENAME") and second.word == "TABLE":
+                if first.start >= heading.end:
+                    raise Broken(f"a semicolon is missing before `{first.text} {second.text}`")

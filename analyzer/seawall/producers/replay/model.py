@@ -1,0 +1,85 @@
+"""What the replay keeps. All of it is immutable, so that a snapshot for ROLLBACK copies only a few dicts."""
+
+from collections.abc import Mapping
+from itertools import count
+from typing import Literal, NamedTuple
+
+from seawall.core.problems import Place
+from seawall.producers.statements import Statement
+
+new_id = count(1).__next__
+
+
+class Doubt(NamedTuple):
+    statement: Statement
+    reason: str
+
+
+class ColumnType(NamedTuple):
+    text: str | None
+    user_type: int | None = None
+    """The id of an enum, a domain or a composite type, which may change after the column is made."""
+    array_suffix: str = ""
+
+
+UNKNOWN = ColumnType(None)
+
+
+class Column(NamedTuple):
+    id: int
+    name: str
+    type: ColumnType
+    is_nullable: bool
+    place: Place
+    former_names: tuple[str, ...] = ()
+    is_local: bool = True
+    """False if the table has it only by inheritance."""
+    computed_from: frozenset[int] = frozenset()
+    calls: frozenset[str] = frozenset()
+    """The names in a generated column's expression."""
+
+
+class ViewQuery(NamedTuple):
+    text: str
+    names: tuple[str, ...]
+    """Of the columns that it gave when the view was made."""
+    statement: Statement
+    search_path: tuple[str | None, ...]
+
+
+class Table(NamedTuple):
+    id: int
+    name: str
+    schema: str | None
+    place: Place
+    columns: tuple[Column, ...] = ()
+    kind: Literal["table", "view", "partition"] = "table"
+    database: str | None = None
+    former_names: tuple[str, ...] = ()
+    dropped_columns: Mapping[str, Place] = {}
+    primary_key: tuple[str, ...] = ()
+    primary_key_name: str | None = None
+    parents: tuple[int, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    query: ViewQuery | None = None
+    reads: frozenset[int] = frozenset()
+    """For a view, the ids of the tables and columns that its query names."""
+
+    def shape(self) -> object:
+        return (
+            self.name,
+            self.schema,
+            [(column.name, column.type, column.is_nullable) for column in self.columns],
+        )
+
+    def with_column(self, column: Column) -> "Table":
+        return self._replace(columns=tuple(column if old.id == column.id else old for old in self.columns))
+
+
+class UserType(NamedTuple):
+    id: int
+    name: str
+    schema: str | None
+    labels: tuple[str, ...] | None = None
+    base: ColumnType | None = None
+    """What a domain stands for."""

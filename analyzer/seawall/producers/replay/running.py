@@ -1,0 +1,237 @@
+"""Sends each statement to the code that replays it, and turns a failure into a doubt."""
+
+import re
+
+from seawall.producers.replay import objects, routines, session
+from seawall.producers.replay.altering import alter_table, rename_table
+from seawall.producers.replay.blocks import Block
+from seawall.producers.replay.catalog import TEMPORARY, Catalog
+from seawall.producers.replay.creating import create_table, from_query
+from seawall.producers.replay.dynamic_sql import constant_sql, doubt_dynamic
+from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
+from seawall.producers.replay.headings import DATA_VERBS, HARMLESS_VERBS, Heading, check_whole, read_heading
+from seawall.producers.replay.model import Doubt
+from seawall.producers.replay.rebuilding import note_copy
+from seawall.producers.replay.tokens import Cursor, Name, read
+
+_DEEPEST_CALL = 8
+_CATALOG_WRITE = re.compile(
+    r"(?i)\b(?:update|delete\s+from|insert\s+into)\s+(?:\w+\.)?\"?(?:pg_(?:attribute|class|enum|type)|sqlite_(?:master|schema))\b"
+)
+_SET_PATH = re.compile(r"(?i)\bset_config\s*\(\s*'search_path'\s*,\s*'([^']*)'\s*,\s*(true)?")
+_RELATION_NAME = re.compile(
+    r'(?i)\b(?:index|sequence)\s+(?:concurrently\s+)?(?:if\s+not\s+exists\s+)?"?([\w$]+)'
+)
+
+
+class Runner:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.session = session.Session(catalog)
+        self._depth = 0
+        """How many blocks and calls the statement is inside."""
+
+    def run(self, text: str, is_guarded: bool = False) -> None:
+        catalog = self.catalog
+        heading = read_heading(text, catalog.dialect)
+        try:
+            self._run(heading, is_guarded)
+        except Broken as failure:
+            catalog.broken.append(Doubt(catalog.statement, str(failure)))
+        except NotUnderstood as failure:
+            if is_guarded and isinstance(failure, Refused):
+                raise
+            self._doubt_subject(heading, str(failure))
+        except RecursionError:
+            catalog.broken.append(Doubt(catalog.statement, "it is nested too deeply to read"))
+
+    def _doubt_subject(self, heading: Heading, reason: str) -> None:
+        catalog = self.catalog
+        if heading.kind not in ("TABLE", "VIEW", "TYPE", "DOMAIN") or (
+            heading.verb == "DROP" and "," in heading.text
+        ):
+            catalog.doubt(catalog.tables.values(), reason)
+            if not catalog.tables:
+                catalog.broken.append(Doubt(catalog.statement, reason))
+            return
+        cursor = heading.body(catalog.dialect)
+        cursor.take("IF EXISTS", "IF NOT EXISTS")
+        cursor.take("ONLY")
+        name = cursor.name()
+        if heading.kind in ("TYPE", "DOMAIN"):
+            catalog.doubt(objects.users_of(catalog, name), reason)
+        else:
+            catalog.doubt_name(name, reason)
+
+    def _run(self, heading: Heading, is_guarded: bool) -> None:
+        catalog, verb, text = self.catalog, heading.verb, heading.text
+        if not text:
+            return
+        if verb in ("CREATE", "ALTER", "DROP", "RENAME", "UNDROP"):
+            self._define(heading, is_guarded)
+        elif verb == "DO" and catalog.dialect == "postgres":
+            if routines.may_reshape(text, catalog) or "search_path" in text:
+                self._run_block(routines.body_of(text, catalog.dialect))
+            else:
+                read(text, catalog.dialect)
+        elif (
+            verb in ("BEGIN", "DECLARE")
+            and catalog.dialect == "snowflake"
+            and ";" in text
+            and not self._depth
+        ):
+            self._run_block(read(text, catalog.dialect))
+        elif verb in ("EXECUTE", "EXEC"):
+            self._execute(read(text, catalog.dialect))
+        elif verb in DATA_VERBS or verb in HARMLESS_VERBS or verb in session.TRANSACTION_WORDS:
+            check_whole(heading, catalog.dialect)
+            self._run_plain(verb, text)
+        elif verb in ("SET", "RESET", "USE", "PREPARE"):
+            check_whole(heading, catalog.dialect)
+            self._set(verb, read(text, catalog.dialect))
+        elif self._depth:
+            self._call_routines(text)  # An assignment, or another statement of the block's own language.
+        else:
+            raise Broken(f"`{text.split()[0][:40]}` does not begin a statement of {catalog.dialect}")
+
+    def _run_plain(self, verb: str, text: str) -> None:
+        catalog = self.catalog
+        if verb in session.TRANSACTION_WORDS and not self._depth:
+            self.session.transact(read(text, catalog.dialect))
+        if verb not in DATA_VERBS:
+            return
+        if _CATALOG_WRITE.search(text):
+            raise NotUnderstood("it writes to the database's own catalog")
+        if path := _SET_PATH.search(text):
+            session.set_path(catalog, session.path_in(path[1], catalog), is_local=bool(path[2]))
+        if verb == "INSERT" and catalog.dialect == "sqlite" and re.search(r"(?i)\bselect\b", text):
+            note_copy(read(text, catalog.dialect), catalog)
+        is_top_level = catalog.dialect == "postgres" and not self._depth
+        if verb in ("SELECT", "WITH") and is_top_level and re.search(r"(?i)\binto\b", text):
+            self._select_into(read(text, catalog.dialect))
+        if verb == "CALL":
+            cursor = read(text, catalog.dialect)
+            cursor.next()
+            name = cursor.name().name.lower()
+            if (
+                name not in catalog.routines
+                and catalog.dialect != "duckdb"
+                and not name.startswith("system$")
+            ):
+                raise NotUnderstood(f"no earlier statement defines the procedure `{name}`")
+            text = text if "(" in text else f"{text}()"
+        self._call_routines(text)
+
+    def _set(self, verb: str, cursor: Cursor) -> None:
+        if verb == "USE":
+            session.use(cursor, self.catalog)
+        elif verb == "PREPARE":
+            cursor.next()
+            name = cursor.identifier().lower()
+            self.catalog.variables[f"prepared {name}"] = cursor.text() if cursor.take("FROM") else "'select'"
+        else:
+            session.set_option(cursor, self.catalog)
+
+    def _define(self, heading: Heading, is_guarded: bool) -> None:
+        catalog, (verb, kind, modifiers, text, _) = self.catalog, heading
+        if not kind:
+            raise Broken(f"what follows {verb} is no kind of object")
+        if kind in ("FUNCTION", "PROCEDURE") and verb == "CREATE":
+            routines.define(text, catalog)
+            return
+        check_whole(heading, catalog.dialect)
+        if verb == "CREATE" and kind in ("INDEX", "SEQUENCE") and (name := _RELATION_NAME.search(text)):
+            catalog.other_relations.update((name[1], name[1].lower()))
+            if "UNIQUE" in modifiers:
+                catalog.unique_indexes[name[1].lower()] = text
+        if verb == "UNDROP" or (kind == "OWNED" and verb == "DROP"):
+            raise NotUnderstood(f"{verb} {kind} is not replayed")
+        if kind not in ("TABLE", "VIEW", "TYPE", "DOMAIN", "SCHEMA", "DATABASE") and not (
+            verb == "DROP" and kind in ("EXTENSION", "FUNCTION", "PROCEDURE", "ROUTINE")
+        ):
+            return
+        cursor = heading.body(catalog.dialect)
+        if verb == "DROP":
+            objects.drop(cursor, catalog, kind)
+        elif verb == "RENAME":
+            for pair in cursor.split():
+                old = pair.name()
+                pair.expect("TO")
+                self._rename(old, pair.name())
+        elif kind in ("TABLE", "VIEW") and verb == "CREATE":
+            create_table(cursor, catalog, modifiers, is_view=kind == "VIEW")
+        elif kind in ("TABLE", "VIEW"):
+            alter_table(cursor, catalog, is_view=kind == "VIEW", is_guarded=is_guarded)
+        elif kind in ("TYPE", "DOMAIN") and verb == "CREATE":
+            objects.create_type(cursor, catalog, kind, modifiers)
+        elif kind in ("TYPE", "DOMAIN"):
+            objects.alter_type(cursor, catalog)
+        elif verb == "CREATE":
+            objects.create_schema(cursor, catalog, kind, modifiers)
+        elif kind == "SCHEMA":
+            objects.alter_schema(cursor, catalog)
+        elif cursor.has("SWAP WITH"):
+            raise NotUnderstood("swapping databases is not replayed")
+
+    def _rename(self, old: Name, new: Name) -> None:
+        try:
+            rename_table(self.catalog, self.catalog.require(old), new)
+        except Refused as refusal:
+            self.catalog.doubt_name(old, str(refusal))
+            self.catalog.doubt_name(new, str(refusal))
+
+    def _select_into(self, cursor: Cursor) -> None:
+        catalog = self.catalog
+        head = cursor.until(("INTO", "INSERT", "MERGE"))
+        if not cursor.take("INTO"):
+            return
+        is_temporary = cursor.take("TEMPORARY", "TEMP", "UNLOGGED").startswith("TEMP")
+        cursor.take("TABLE")
+        name = cursor.name()
+        table = catalog.blank(Name(name.name, TEMPORARY) if is_temporary else name)
+        try:
+            catalog.add(from_query(catalog, table, f"{head.text()} {cursor.text()}", []))
+        except NotUnderstood as failure:
+            if not is_temporary:
+                catalog.doubt_name(name, str(failure))
+
+    def _execute(self, cursor: Cursor) -> None:
+        catalog = self.catalog
+        cursor.next()
+        if cursor.at("TASK", "ALERT"):
+            return
+        if not cursor.take("IMMEDIATE") and cursor:
+            prepared = catalog.variables.get(f"prepared {cursor.rest()[0].text.lower()}")
+            cursor = read(prepared, catalog.dialect) if prepared else cursor
+        if (sql := constant_sql(cursor)) is not None:
+            self._run_block(read(sql, catalog.dialect))
+        else:
+            doubt_dynamic(cursor, catalog)
+
+    def _call_routines(self, text: str) -> None:
+        catalog = self.catalog
+        if not (names := routines.reshaping_calls(text, catalog)):
+            return
+        cursor = read(text, catalog.dialect)
+        # Over the rows of a table, a function may run any number of times.
+        is_once = cursor.peek() in ("SELECT", "PERFORM", "CALL") and not cursor.has("FROM", "WHERE", "CASE")
+        for name in [token.text.lower() for token in cursor.tokens if token.kind != "string"]:
+            if name in names and name not in catalog.routines:
+                routines.doubt_extension_call(name, cursor, catalog)
+            elif name in names:
+                before, definitions = catalog.snapshot(), catalog.routines[name]
+                for definition in definitions.values():
+                    self._run_block(routines.body_of(definition, catalog.dialect))
+                if not is_once or len(definitions) > 1:
+                    session.doubt_changes(
+                        catalog, before, f"whether `{name}` runs cannot be told from the schema"
+                    )
+
+    def _run_block(self, body: Cursor) -> None:
+        if self._depth == _DEEPEST_CALL:
+            raise NotUnderstood("its calls are nested too deeply to follow")
+        self._depth += 1
+        try:
+            Block(self.catalog, lambda step, is_guarded: self.run(step.text(), is_guarded)).run(body)
+        finally:
+            self._depth -= 1
