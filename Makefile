@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts replay dev fakesnow dbt-next peers pins clean
+.PHONY: help demo test lint format bench bench-alerts bench-contracts replay dev fakesnow dbt-next buf peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -25,7 +25,7 @@ help:
 demo: .venv/.base ## Play a week of schema drift through real dbt runs
 	$(BIN)/seawall demo $(ARGS)
 
-test: dev fakesnow dbt-next ## Run every test, on Postgres too where it is installed
+test: dev fakesnow dbt-next buf ## Run every test, on Postgres too where it is installed
 	$(BIN)/pytest -n $(WORKERS) $(ARGS)
 
 lint: dev ## Check style, types and the direction of imports
@@ -55,6 +55,7 @@ replay: dev ## Score detection on the schema histories of six applications
 dev: .venv/.dev ## Install the development tools in .venv
 fakesnow: .venv-fakesnow/.installed ## Install the Snowflake emulator
 dbt-next: .venv-dbt-next/.installed ## Install dbt-core 1.12 for its smoke test
+buf: .venv-buf/.installed ## Install buf, against which the Protobuf rules are tested
 
 peers: ## Install Soda and datacontract-cli, which `make bench` then measures too
 	$(PYTHON) -m venv .venv-soda
@@ -69,7 +70,7 @@ pins: dev ## Update constraints/ after a change to pyproject.toml; ARGS=--upgrad
 	$(COMPILE_PINS) $(ARGS) --group dbt-next $(WHEEL_ONLY) -o constraints/dbt-next.txt
 
 clean: ## Remove the virtualenvs
-	rm -rf .venv .venv-fakesnow .venv-dbt-next .venv-soda .venv-datacontract
+	rm -rf .venv .venv-buf .venv-fakesnow .venv-dbt-next .venv-soda .venv-datacontract
 
 # pip reads dependency groups from 25.1 on.
 define create_virtualenv
@@ -95,3 +96,8 @@ endef
 	$(create_virtualenv)
 	$(@D)/bin/pip install --quiet -c $< --group dbt-next $(WHEEL_ONLY)
 	@touch $@
+
+# Without npm, the tests that need buf are skipped. In CI they must run.
+.venv-buf/.installed:
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix $(@D) @bufbuild/buf@1.76.0 && touch $@ \
+		|| { echo "buf could not be installed with npm, so its tests cannot run."; [ -z "$$CI" ]; }

@@ -51,22 +51,31 @@ class Revision:
         """Each path that was a file, and the files of each that was a folder, without hidden ones."""
         return self._read(self._blobs(paths, suffixes))
 
-    def earlier_files(self, paths: Sequence[Path]) -> Iterator[PastFile]:
-        """Every distinct content that those files have had up to this commit, newest first."""
+    def earlier_revisions(self, paths: Sequence[Path]) -> list["Revision"]:
+        """The commits up to this one that changed those paths, newest first."""
         if _is_shallow(self.root):
             raise InputError(
                 f"{self.root}: this clone is shallow, so earlier versions are missing. {_UNSHALLOW}"
             )
-        seen: set[str] = set()
         # Only the main line: what a merged branch tried on its way was never published.
         commits = _git(self.root, "rev-list", "--first-parent", self.commit, "--", *self._relative(paths))
-        for commit in commits.decode().split():
-            revision = Revision(self.root, commit, commit[:8])
+        return [Revision(self.root, commit, commit[:8]) for commit in commits.decode().split()]
+
+    def earlier_files(self, paths: Sequence[Path]) -> Iterator[PastFile]:
+        """Every distinct content that those files have had up to this commit, newest first."""
+        seen: set[str] = set()
+        for revision in self.earlier_revisions(paths):
             blobs = {
                 path: blob for path, blob in revision._blobs(paths, SUFFIXES).items() if blob not in seen
             }
             seen.update(blobs.values())
             yield from revision._read(blobs)
+
+    def is_shallow(self) -> bool:
+        return _is_shallow(self.root)
+
+    def git(self, *arguments: str, paths: Sequence[Path] = ()) -> str:
+        return os.fsdecode(_git(self.root, *arguments, "--", *self._relative(paths)))
 
     def _relative(self, paths: Sequence[Path]) -> list[str]:
         reals = [Path(os.path.realpath(path)) for path in paths]

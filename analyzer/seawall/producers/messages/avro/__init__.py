@@ -1,0 +1,1 @@
+"""Avro schemas. Needs the `avro` extra."""

@@ -1,0 +1,121 @@
+"""Changes between versions of message definitions, judged by each format's own rules."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from seawall.contracts.git_history import Revision
+from seawall.core.definitions import Compatibility
+from seawall.core.problems import UnreadableFile
+from seawall.producers.findings import Finding
+from seawall.producers.messages.files import Files, PastFiles
+from seawall.producers.messages.formats import Format, format_of
+from seawall.producers.messages.model import BACKWARD, FORWARD, Break, Message
+
+ModeOf = Callable[[str], Compatibility | None]
+"""From a table's name to its contract's mode. None if it has no contract: it is then not judged."""
+
+_DIRECTIONS = {"backward": (BACKWARD,), "forward": (FORWARD,), "full": (BACKWARD, FORWARD)}
+
+
+def breaks_between(
+    old_paths: Sequence[Path], new_paths: Sequence[Path], kind: str, mode_of: ModeOf
+) -> list[Finding]:
+    """Each finding's `source_id` is the table's name."""
+    form = format_of(kind)
+    olds, news = (form.messages(Files(paths, form.suffixes)) for paths in (old_paths, new_paths))
+    return list(_Judge(form, news, mode_of).against(olds, "").values())
+
+
+def check_history(paths: Sequence[Path], kind: str, ref: str, mode_of: ModeOf) -> list[Finding]:
+    """Compares the work tree with `ref`, and for a transitive mode with every version before that too."""
+    form = format_of(kind)
+    news = form.messages(Files(paths, form.suffixes))
+    judge = _Judge(form, news, mode_of)
+    revision = Revision.find(ref, paths[0])
+    published = PastFiles(paths, form.suffixes, revision)
+    findings = judge.against(form.load(published), f" with {ref}")
+
+    def transitive_mode_of(name: str) -> Compatibility | None:
+        mode = mode_of(name)
+        return mode if mode and mode.endswith("_transitive") else None
+
+    if not any(transitive_mode_of(name) for new in news for name in (new.name, *new.former_names)):
+        return list(findings.values())
+    judge = _Judge(form, news, transitive_mode_of)
+    unread = []
+    for earlier in revision.earlier_revisions([*paths, *sorted(published.outside)]):
+        try:
+            olds = form.load(PastFiles(paths, form.suffixes, earlier))
+        except UnreadableFile as error:
+            # Nobody can repair a past commit, so this must not block every later change.
+            message = f"this earlier version was not compared: {error.problem.message}"
+            fix = "If data was written with it, compare the two by hand."
+            unread.append(Finding(error.problem.place, "version-unreadable", "warning", message, fix))
+            continue
+        for key, finding in judge.against(olds, f" with {earlier.label}").items():
+            if finding.code != "message-removed":
+                findings.setdefault(key, finding)
+    return [*findings.values(), *unread]
+
+
+class _Judge:
+    def __init__(self, form: Format, news: list[Message], mode_of: ModeOf) -> None:
+        self.form, self.news, self.mode_of = form, news, mode_of
+
+    def against(self, olds: list[Message], version: str) -> dict[tuple[str, Break], Finding]:
+        findings = {}
+        for old, new in _pairs(olds, self.news):
+            name = new.name if new and self.mode_of(new.name) else old.name
+            mode = self.mode_of(name)
+            if mode is None or mode == "none":
+                continue
+            for found in self._breaks(old, new, mode):
+                subject = f"{name}.{found.column}" if found.column else name
+                findings[name, found] = Finding(
+                    found.place,
+                    found.code,
+                    "error",
+                    f"{subject} breaks {mode} compatibility{version}: {found.cause}",
+                    found.fix,
+                    source_id=name,
+                    column_name=found.column or None,
+                    change_class="breaking",
+                )
+        return findings
+
+    def _breaks(self, old: Message, new: Message | None, mode: Compatibility) -> Iterator[Break]:
+        if new is None:
+            fix = "Restore it, or retire its contract first."
+            yield Break(old.place, "message-removed", "", "it is no longer defined", fix)
+            return
+        for direction in _DIRECTIONS[mode.removesuffix("_transitive")]:
+            try:
+                yield from self.form.breaks(old, new, direction)
+            except RecursionError:
+                cause = "its references run too deep to compare"
+                yield Break(new.place, "message-undecided", "", cause, "Flatten it.")
+
+
+def _pairs(olds: list[Message], news: list[Message]) -> list[tuple[Message, Message | None]]:
+    """Each old message with its successor, by the strongest sign that there is."""
+    signs: list[Callable[[Message, str], object]] = [
+        lambda message, name: (message.namespace, name, message.path),
+        lambda message, name: (message.namespace, name, message.path.parent.name, message.path.name),
+        lambda message, name: (message.namespace, name, message.path.name),
+        lambda message, name: (message.namespace, name),
+        lambda _, name: name,
+    ]
+    successors: dict[int, int] = {}
+    for by_alias in (False, True):
+        for sign in signs:
+            taken = set(successors.values())
+            free = {
+                sign(new, name): position
+                for position, new in reversed(list(enumerate(news)))
+                if position not in taken
+                for name in (new.former_names if by_alias else (new.name,))
+            }
+            for position, old in enumerate(olds):
+                if position not in successors and sign(old, old.name) in free:
+                    successors[position] = free.pop(sign(old, old.name))
+    return [(old, news[successors[at]] if at in successors else None) for at, old in enumerate(olds)]

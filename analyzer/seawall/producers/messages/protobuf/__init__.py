@@ -1,0 +1,1 @@
+"""Protobuf definitions. Needs the `protobuf` extra."""
