@@ -12,6 +12,7 @@ from seawall.cli.contract_options import ContractsOption, Workspace, open_worksp
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, printable
 from seawall.cli.phrases import counted, listed
+from seawall.cli.producers import input_options as given
 from seawall.cli.responses.remap_report import parse_renames
 from seawall.cli.responses.respond_commands import ByOption
 from seawall.contracts.binding import BoundSource, find_source
@@ -20,6 +21,7 @@ from seawall.core.errors import InputError, SeawallError
 from seawall.core.events import Event
 from seawall.core.files import shown_path
 from seawall.core.versions import bump_between
+from seawall.producers.verdict.steps import Step
 
 
 def bump(
@@ -44,6 +46,14 @@ def bump(
         bool, typer.Option("--keep-old", help="Leave the old major version live, as deprecated.")
     ] = False,
     sunset: Annotated[str | None, typer.Option(metavar="DATE", help="The old version's last day.")] = None,
+    migrations: given.MigrationsOption = None,
+    dialect: given.DialectOption = None,
+    database: given.DatabaseOption = None,
+    avro: given.AvroOption = None,
+    json_schema: given.JsonSchemaOption = None,
+    protobuf: given.ProtobufOption = None,
+    data: given.DataOption = None,
+    config: given.ConfigOption = None,
     dry_run: DryRunOption = False,
     by: ByOption = None,
     contracts: ContractsOption = None,
@@ -54,13 +64,17 @@ def bump(
 ) -> None:
     """Adopt a table's live schema as its contract's next version.
 
-    The file is edited in place, and the next dbt run resolves the events that were adopted.
+    The file is edited in place, and the next dbt run resolves the events that were adopted. In a
+    producer's repository, give it the inputs of `seawall check`, and it needs no dbt and no warehouse.
 
     Example: seawall contract bump billing.invoices --reason "fax was retired" --rename total=amount
     """
     from seawall.contracts.editing.editor import edit
-    from seawall.contracts.revisions.lifecycle import kept_beside
+    from seawall.contracts.revisions.lifecycle import contract_to_bump, kept_beside
     from seawall.contracts.revisions.revising import next_version, queries_to_check
+    from seawall.producers.inputs import read_inputs
+    from seawall.producers.verdict.adopting import adopt_table, compare_source, least_version
+    from seawall.producers.verdict.announcing import after_release
 
     asked = _asked_version({"major": major, "minor": minor, "patch": patch}, version)
     if reason is not None and not reason.strip():
@@ -71,22 +85,50 @@ def bump(
         raise InputError("--restore takes a version as it was. Leave out --event and --rename.")
     day, entry = sunset and sunset_date(sunset), decision(reason, by)
     flags = ProjectFlags(project_dir, profiles_dir, profile, target)
-    workspace = open_workspace(project_dir, contracts, needs_dbt=not restore).checked()
+    has_input_flags = any((migrations, database, avro, json_schema, protobuf, data, config))
+    if has_input_flags and (restore or event):
+        raise InputError("--restore and --event read no inputs. Leave out one or the other.")
+    inputs = given.resolve_inputs(
+        migrations,
+        dialect,
+        database,
+        avro,
+        json_schema,
+        protobuf,
+        data,
+        config,
+        contracts,
+        required=has_input_flags,
+    )
+    workspace = open_workspace(
+        project_dir, inputs.contracts, needs_dbt=not restore and inputs.is_empty
+    ).checked()
+    is_from_inputs = has_input_flags or not (restore or workspace.project)
+    made: list[Step] = []
 
     events: list[Event] = []
     if restore:
         source = find_source(workspace.sources, subject)
         old, new = _restore(workspace, source, flag_value("--restore", "version", restore), flags)
         entry, agrees_with = replace(entry, change=f"restores {restore}"), f"says what {restore} said"
+    elif is_from_inputs:
+        source = find_source(workspace.sources, subject)
+        old = contract_to_bump(source)
+        comparison = compare_source(source, old, read_inputs(inputs), parse_renames(rename or []))
+        (new, made), agrees_with = adopt_table(comparison), "describes it"
+        asked = asked or least_version(new, comparison, is_major=keep_old)
     else:
         source, old, new, events = _adopt(workspace, subject, event, parse_renames(rename or []), flags)
         entry, agrees_with = replace(entry, resolves=tuple(e.event_id for e in events)), "describes it"
     name = f"{source.source_id} {old.contract_version}"
-    if new == old and not events:
+    if new == old and not events and not (is_from_inputs and asked):
         emit(printable(f"Nothing to adopt: {name} already {agrees_with}. Nothing was changed.") + "\n")
         return
 
-    new = next_version(old, new, entry, asked or ("major" if keep_old else None), [e.summary for e in events])
+    summaries = [*(e.summary for e in events), *map(str, made)] or ["no field changes"]
+    new = next_version(old, new, entry, asked or ("major" if keep_old else None), summaries)
+    if is_from_inputs:
+        new = after_release(old, new, made, comparison.match.schema.dialect)
     step = bump_between(old.contract_version or "", new.contract_version or "")
     lines, contents = [f"{name} -> {new.contract_version} ({step}): {new.changes[-1].change}."], {}
     if reason is None:

@@ -6,13 +6,15 @@ from typing import Literal
 
 from seawall.core.problems import Place
 
+Severity = Literal["error", "warning", "note"]
+
 
 @dataclass(frozen=True)
 class Finding:
     place: Place
     code: str
     """A stable name for the rule, such as `column-dropped`."""
-    severity: Literal["error", "warning", "note"]
+    severity: Severity
     """Only an error fails the check."""
     message: str
     fix: str

@@ -1,0 +1,71 @@
+"""`seawall check`, from the inputs to the report."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from seawall.contracts.binding import BoundSource, bind
+from seawall.contracts.loading import load_paths
+from seawall.core.errors import InputError
+from seawall.core.problems import raise_errors
+from seawall.producers.findings import CheckReport, Finding
+from seawall.producers.inputs import Inputs, read_inputs
+from seawall.producers.verdict.earlier import Earlier, read_earlier
+from seawall.producers.verdict.judging import Branch
+from seawall.producers.verdict.origin import find_origin
+from seawall.producers.verdict.published import Published, head_timeline, read_published
+
+
+def run_check(inputs: Inputs, now: datetime, input_flags: str, environment: Mapping[str, str]) -> CheckReport:
+    folder = inputs.contracts or Path("contracts")
+    if inputs.against is not None and not inputs.against.strip():
+        raise InputError("--against is empty. If an environment variable gives it, check that it is set.")
+    published = read_published(inputs.against, folder) if inputs.against else None
+    sources = _work_tree_sources(folder, published)
+    schemas = read_inputs(inputs)
+    head = head_timeline(folder)
+    branch = Branch(
+        sources=sources,
+        schemas=schemas,
+        now=now,
+        published=published,
+        earlier=read_earlier(inputs, published.revision) if published else Earlier(),
+        head=head,
+        input_flags=input_flags,
+        absent_kinds=_absent_kinds(inputs),
+    )
+    return replace(
+        branch.judge(_format_breaks(inputs, branch)),
+        origin=find_origin(environment, head.revision if head else None),
+    )
+
+
+def _format_breaks(inputs: Inputs, branch: Branch) -> Iterator[Finding]:
+    for kind, paths in inputs.messages.items() if inputs.against else ():
+        from seawall.producers.messages.compatibility import check_history
+
+        yield from check_history(paths, kind, inputs.against or "", branch.mode_of)
+
+
+def _work_tree_sources(folder: Path, published: Published | None) -> dict[str, BoundSource]:
+    loaded = load_paths([folder] if folder.exists() else [])
+    sources = bind(loaded.definitions, None, loaded.problems)
+    raise_errors(loaded.problems)
+    everything = (*sources.values(), *(published.sources.values() if published else ()))
+    if not any(source.contracts for source in everything):
+        raise InputError(
+            f"{folder}: {'holds no contracts' if folder.exists() else 'no such folder'}, so there is nothing "
+            "to check against. Pass --contracts DIR, or write the first with `seawall contract infer`."
+        )
+    return sources
+
+
+def _absent_kinds(inputs: Inputs) -> frozenset[str]:
+    has_tables = inputs.migrations or inputs.databases or inputs.data
+    return frozenset(
+        [
+            *(() if has_tables else ("table", "view")),
+            *(() if inputs.messages or inputs.data else ("topic", "message", "event", "stream", "file")),
+        ]
+    )

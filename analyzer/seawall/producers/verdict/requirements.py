@@ -1,0 +1,161 @@
+"""What a change still lacks before it may merge, and the command that supplies it."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from seawall.contracts.binding import BoundSource
+from seawall.core.definitions import Announcement
+from seawall.core.versions import Bump, bumped, major, version_numbers
+from seawall.producers.verdict.steps import Step, steps_of
+from seawall.producers.verdict.table_changes import TableChange
+from seawall.producers.verdict.terms import announcements, spoken, terms_of
+from seawall.producers.verdict.timeline import Arrival, Timeline
+
+
+class Lack(NamedTuple):
+    what: str
+    fix: str
+
+
+@dataclass(frozen=True)
+class Requirements:
+    published: BoundSource
+    proposed: BoundSource | None
+    timeline: Timeline
+    now: datetime
+    dialect: str
+    input_flags: str
+
+    def lacks(self, change: TableChange) -> list[Lack]:
+        notice = terms_of(self.published).notice(change.change_class)
+        is_breaking = change.change_class == "breaking"
+        found = self._announced(self.published, change.step)
+        lacks: list[Lack] = []
+        if notice is not None and not self._is_past_sunset(change, notice):
+            if found:
+                lacks += self._notice(found[1], notice)
+                lacks += self._agreement(*found) if is_breaking else []
+            elif notice or is_breaking:
+                lacks += self._announcement(change, notice)
+        return [*lacks, *self.version(change, found[0] if found else None)]
+
+    def version(self, change: TableChange, announced: Announcement | None = None) -> Iterator[Lack]:
+        live = self.proposed.live_contracts if self.proposed else []
+        if not live:
+            return
+        if change.step.kind == "retire":
+            steps = "`seawall contract deprecate` and `retire`"
+            yield Lack("the contract's retirement", f"Delete the contract with the table, or use {steps}.")
+            return
+        old = self.published.live_contracts[-1].contract_version or ""
+        new = live[-1].contract_version or ""
+        bump: Bump = "major" if change.change_class == "breaking" else "minor"
+        is_enough = (
+            major(new) > major(old) if bump == "major" else version_numbers(new) > version_numbers(old)
+        )
+        # Short of the announced version, the announcement would stay open for a second use.
+        if is_enough and not (announced and version_numbers(new) < version_numbers(announced.version)):
+            return
+        wanted = max(bumped(old, bump), announced.version if announced else "0", key=version_numbers)
+        command = self._command("bump", self.input_flags, "--version", wanted)
+        yield Lack(f"version {wanted}", f"In this pull request, run {command}.")
+
+    def _announced(
+        self, source: BoundSource, made: Step, *, spent: bool = False
+    ) -> tuple[Announcement, Step] | None:
+        pairs = ((a, step) for a in announcements(source, spent=spent) for step in steps_of(a))
+        return next((pair for pair in pairs if pair[1].covers(made, self.dialect)), None)
+
+    def _announcement(self, change: TableChange, notice: timedelta) -> Iterator[Lack]:
+        base, is_breaking = self.timeline.revision.label, change.change_class == "breaking"
+        what = f"an announcement on {base} with {spoken(notice)} of notice"
+        plans = "--window TEXT --rollback-plan TEXT" if is_breaking else ""
+        command = self._command("announce", change.step.flag, plans)
+        fix = f"On a branch of its own, run {command}, and merge that first."
+        if self.proposed and self._announced(self.proposed, change.step):
+            fix = f"The announcement is only in this pull request: merge it into {base} on its own first."
+        elif spent := self._announced(self.published, change.step, spent=True):
+            fix = f"The announcement of {spent[0].version} is spent, as that version is out. {fix}"
+        yield Lack(what, fix)
+        if is_breaking:
+            yield from (Lack("a migration window", ""), Lack("a rollback plan", ""))
+            yield from self._sign_offs(list(terms_of(self.published).consumers))
+
+    def _arrival(self, step: Step) -> Arrival:
+        def is_listed(source: BoundSource) -> bool:
+            return any(step.is_named_in(map(str, steps_of(a))) for a in announcements(source))
+
+        return self.timeline.since(self.published.source_id, is_listed) or Arrival(self.now, 0)
+
+    def _notice(self, step: Step, notice: timedelta) -> Iterator[Lack]:
+        arrival = self._arrival(step)
+        if not notice or self.now >= arrival.at + notice:
+            return
+        if arrival.is_cut_off:
+            raise self.timeline.too_shallow(f"the announcement of {self.published.source_id}")
+        yield Lack(
+            f"the rest of its {spoken(notice)} of notice",
+            f"It was announced on {self.timeline.revision.label} at {arrival.at:%Y-%m-%d %H:%M} UTC: "
+            f"run the check again after {arrival.at + notice:%Y-%m-%d %H:%M} UTC.",
+        )
+
+    def _agreement(self, announced: Announcement, step: Step) -> Iterator[Lack]:
+        for value, what, flag in (
+            (announced.migration_window, "a migration window", "--window"),
+            (announced.rollback_plan, "a rollback plan", "--rollback-plan"),
+        ):
+            if not value:
+                command = self._command("announce", "--version", announced.version, flag, "TEXT")
+                yield Lack(what, f"Run {command}, and merge that first.")
+        consumers = terms_of(self.published).consumers
+        yield from self._sign_offs(
+            [name for name in consumers if not self._has_signed(name, announced, step)]
+        )
+
+    def _has_signed(self, consumer: str, announced: Announcement, step: Step) -> bool:
+        own = [given for given in announced.sign_offs if given.consumer.lower() == consumer.lower()]
+        if any(step.is_named_in(given.covers) for given in own):
+            return True
+        if not (bare := [given for given in own if not given.covers]):
+            return False
+
+        # One that was written by hand covers what was listed when it arrived.
+        def is_there(source: BoundSource) -> bool:
+            return any(bare[-1] in other.sign_offs for other in announcements(source))
+
+        signed = self.timeline.since(self.published.source_id, is_there)
+        if signed and signed.is_cut_off:
+            raise self.timeline.too_shallow(f"the sign-off of {consumer}")
+        return signed is not None and signed.depth <= self._arrival(step).depth
+
+    def _sign_offs(self, consumers: list[str]) -> Iterator[Lack]:
+        if consumers:
+            commands = [self._command("sign-off", "--consumer", shlex.quote(name)) for name in consumers]
+            yield Lack(
+                f"a sign-off from {', '.join(consumers)}",
+                f"Merge {' and '.join(commands)} into {self.timeline.revision.label}.",
+            )
+
+    def _is_past_sunset(self, change: TableChange, notice: timedelta) -> bool:
+        """A deprecation that has run its course was the announcement of the retirement."""
+
+        def is_deprecated(source: BoundSource) -> bool:
+            sunsets = [c.sunset_date if c.status == "deprecated" else None for c in source.live_contracts]
+            return bool(sunsets) and all(day and day < self.now.date().isoformat() for day in sunsets)
+
+        if change.step.kind != "retire" or not is_deprecated(self.published):
+            return False
+        arrival = self.timeline.since(self.published.source_id, is_deprecated)
+        if arrival and arrival.is_cut_off and self.now < arrival.at + notice:
+            raise self.timeline.too_shallow(f"the deprecation of {self.published.source_id}")
+        return arrival is not None and self.now >= arrival.at + notice
+
+    def _command(self, verb: str, *words: str) -> str:
+        return contract_command(verb, self.published.source_id, *words)
+
+
+def contract_command(verb: str, source_id: str, *words: str) -> str:
+    return f"`{' '.join(filter(None, ('seawall contract', verb, shlex.quote(source_id), *words)))}`"
