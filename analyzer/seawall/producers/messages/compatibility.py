@@ -30,32 +30,40 @@ def check_history(paths: Sequence[Path], kind: str, ref: str, mode_of: ModeOf) -
     """Compares the work tree with `ref`, and for a transitive mode with every version before that too."""
     form = format_of(kind)
     news = form.messages(Files(paths, form.suffixes))
-    judge = _Judge(form, news, mode_of)
-    revision = Revision.find(ref, paths[0])
-    published = PastFiles(paths, form.suffixes, revision)
-    findings = judge.against(form.load(published), f" with {ref}")
 
     def transitive_mode_of(name: str) -> Compatibility | None:
         mode = mode_of(name)
         return mode if mode and mode.endswith("_transitive") else None
 
-    if not any(transitive_mode_of(name) for new in news for name in (new.name, *new.former_names)):
-        return list(findings.values())
-    judge = _Judge(form, news, transitive_mode_of)
+    is_transitive = any(transitive_mode_of(name) for new in news for name in (new.name, *new.former_names))
+    findings: dict[tuple[str, Break], Finding] = {}
     unread = []
-    for earlier in revision.earlier_revisions([*paths, *sorted(published.outside)]):
+    is_latest = True
+    for files in _versions(paths, form, Revision.find(ref, paths[0])):
         try:
-            olds = form.load(PastFiles(paths, form.suffixes, earlier))
+            olds = form.load(files)
         except UnreadableFile as error:
-            # Nobody can repair a past commit, so this must not block every later change.
+            # Nobody can repair a past commit, so it must not block the change that fixes the file.
             message = f"this earlier version was not compared: {error.problem.message}"
             fix = "If data was written with it, compare the two by hand."
             unread.append(Finding(error.problem.place, "version-unreadable", "warning", message, fix))
             continue
-        for key, finding in judge.against(olds, f" with {earlier.label}").items():
-            if finding.code != "message-removed":
+        judge = _Judge(form, news, mode_of if is_latest else transitive_mode_of)
+        for key, finding in judge.against(olds, f" with {files.revision.label}").items():
+            if is_latest or finding.code != "message-removed":
                 findings.setdefault(key, finding)
+        if not is_transitive:
+            break
+        is_latest = False
     return [*findings.values(), *unread]
+
+
+def _versions(paths: Sequence[Path], form: Format, revision: Revision) -> Iterator[PastFiles]:
+    """Newest first. Lazy, since only the first can be had from a shallow clone."""
+    yield (published := PastFiles(paths, form.suffixes, revision))
+    # The newest of these commits made the version above.
+    for earlier in revision.earlier_revisions([*paths, *sorted(published.outside)])[1:]:
+        yield PastFiles(paths, form.suffixes, earlier)
 
 
 class _Judge:
@@ -98,6 +106,8 @@ class _Judge:
 
 def _pairs(olds: list[Message], news: list[Message]) -> list[tuple[Message, Message | None]]:
     """Each old message with its successor, by the strongest sign that there is."""
+    if len(olds) == len(news) == 1:
+        return [(olds[0], news[0])]
     signs: list[Callable[[Message, str], object]] = [
         lambda message, name: (message.namespace, name, message.path),
         lambda message, name: (message.namespace, name, message.path.parent.name, message.path.name),

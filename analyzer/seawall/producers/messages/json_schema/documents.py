@@ -107,6 +107,10 @@ class Case:
     @cached_property
     def values(self) -> list[Any] | None:
         """Every document, where there are few enough to list."""
+        if not all(has_kind(node, self.kind) for node in self.nodes):
+            return []
+        if self.kind == "number" and any(divides(1, step) for step in self.each("multipleOf")):
+            return []
         (low, _), (high, _) = self.limits
         if enums := self.each("enum"):
             values = [value for value in enums[0] if kind_of(value) == self.kind]

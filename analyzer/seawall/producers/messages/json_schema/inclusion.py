@@ -84,6 +84,8 @@ class _Prover:
         return self._break("undecided", f"it cannot be shown to be safe, because {why}", fix=fix)
 
     def _case(self, case: Case, reader: Node) -> list[Break]:
+        if case.values == []:
+            return []
         parts = conjuncts(reader)
         if not all(documents.has_kind(part, case.kind) for part in parts):
             return [self._allows("type", _kind_text(case.kind))]
@@ -142,16 +144,21 @@ class _Prover:
             if not is_implied:
                 yield self._undecided(f"{self.reader} has a different `not`")
         if "if" in reader and not _has_same(case, reader, ("if", "then", "else")):
-            twins = [node for node in case.nodes if is_same(node.get("if"), reader["if"])]
-            for outcome in ("then", "else"):
-                never = (
-                    are_disjoint(case, reader["if"])
-                    if outcome == "then"
-                    else not self._case(case, reader["if"])
-                )
-                if outcome in reader and not never:
-                    given = conjuncts(*case.nodes, *(twin[outcome] for twin in twins if outcome in twin))
-                    yield from self._case(Case(case.kind, tuple(given), case.excluded), reader[outcome])
+            yield from self._conditional(case, reader)
+
+    def _conditional(self, case: Case, reader: Node) -> Iterator[Break]:
+        condition = reader["if"]
+        twins = [node for node in case.nodes if is_same(node.get("if"), condition)]
+        for outcome, given in (("then", [condition]), ("else", [])):
+            never = are_disjoint(case, condition) if given else not self._case(case, condition)
+            if outcome not in reader or never:
+                continue
+            known = conjuncts(*case.nodes, *given, *(twin[outcome] for twin in twins if outcome in twin))
+            found = self._case(Case(case.kind, tuple(known), case.excluded), reader[outcome])
+            if found and not twins and case.each("if"):
+                yield self._undecided(f"{self.reader} has a different `if`")
+            else:
+                yield from (one._replace(cause=f"under `{outcome}`, {one.cause}") for one in found)
 
     def _object(self, case: Case, reader: Node) -> Iterator[Break]:
         for name in reader.get("required", ()):
