@@ -135,8 +135,10 @@ def _is_shallow(root: Path) -> bool:
 
 def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     command = ["git", "--literal-pathspecs", "-C", str(folder), *arguments]
+    # A hook in a linked work tree inherits GIT_DIR, under which git takes any folder for the root.
+    environment = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:
-        finished = subprocess.run(command, input=stdin, capture_output=True, check=False)
+        finished = subprocess.run(command, input=stdin, env=environment, capture_output=True, check=False)
     except FileNotFoundError:
         raise InputError(
             "git is not installed, so no ref can be read. Install it, or compare two paths."
