@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts replay dev fakesnow dbt-next buf peers pins clean
+.PHONY: help demo test lint format bench bench-alerts bench-contracts replay dev fakesnow dbt-next buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -56,6 +56,7 @@ dev: .venv/.dev ## Install the development tools in .venv
 fakesnow: .venv-fakesnow/.installed ## Install the Snowflake emulator
 dbt-next: .venv-dbt-next/.installed ## Install dbt-core 1.12 for its smoke test
 buf: .venv-buf/.installed ## Install buf, against which the Protobuf rules are tested
+seaweedfs: .venv-seaweedfs/bin/weed ## Install an Iceberg REST catalog for the tests; needs micromamba
 
 peers: ## Install Soda and datacontract-cli, which `make bench` then measures too
 	$(PYTHON) -m venv .venv-soda
@@ -70,7 +71,7 @@ pins: dev ## Update constraints/ after a change to pyproject.toml; ARGS=--upgrad
 	$(COMPILE_PINS) $(ARGS) --group dbt-next $(WHEEL_ONLY) -o constraints/dbt-next.txt
 
 clean: ## Remove the virtualenvs
-	rm -rf .venv .venv-buf .venv-fakesnow .venv-dbt-next .venv-soda .venv-datacontract
+	rm -rf .venv .venv-seaweedfs .venv-buf .venv-fakesnow .venv-dbt-next .venv-soda .venv-datacontract
 
 # pip reads dependency groups from 25.1 on.
 define create_virtualenv
@@ -86,6 +87,9 @@ endef
 .venv/.dev: .venv/.base
 	$(BIN)/pip install --quiet -c constraints/dev.txt -e '.[avro,dbt,iceberg,postgres,protobuf,snowflake]' --group dev
 	@touch $@
+
+.venv-seaweedfs/bin/weed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv-seaweedfs --channel conda-forge 'seaweedfs>=4.18'
 
 .venv-fakesnow/.installed: constraints/fakesnow.txt
 	$(create_virtualenv)
