@@ -18,6 +18,7 @@ from seawall.cli.contract_options import (
 )
 from seawall.cli.output import emit, emit_file, printable, tell
 from seawall.cli.phrases import counted, listed
+from seawall.cli.producers import input_options
 from seawall.cli.sync_command import sync_saved
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.files import shown_path, write_files
@@ -44,6 +45,10 @@ OutOption = Annotated[
 ]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace a contract that exists.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Print the YAML, and write nothing.")]
+SourceNameOption = Annotated[
+    str | None,
+    typer.Option("--source-name", metavar="NAME", help="For a producer's tables: makes each id NAME.TABLE."),
+]
 
 
 def infer(
@@ -56,19 +61,43 @@ def infer(
     out: OutOption = None,
     force: ForceOption = False,
     dry_run: DryRunOption = False,
+    source_name: SourceNameOption = None,
+    migrations: input_options.MigrationsOption = None,
+    dialect: input_options.DialectOption = None,
+    database: input_options.DatabaseOption = None,
+    avro: input_options.AvroOption = None,
+    json_schema: input_options.JsonSchemaOption = None,
+    protobuf: input_options.ProtobufOption = None,
+    data: input_options.DataOption = None,
+    config: input_options.ConfigOption = None,
     contracts: ContractsOption = None,
     project_dir: options.ProjectDirOption = None,
     profiles_dir: options.ProfilesDirOption = None,
     profile: options.ProfileOption = None,
     target: options.TargetOption = None,
 ) -> None:
-    """Write version 1.0.0 of what live tables really deliver.
+    """Write version 1.0.0 of what live tables really deliver, or of a producer's own schema.
 
     The warehouse does the profiling, and the values of personal columns stay there. No dbt run is needed.
     The new contracts are synced, so the next dbt run checks them.
 
+    With --migrations or another input of `seawall check`, it needs no dbt project and no warehouse.
+
     Example: seawall contract infer --all
     """
+    given = (migrations, dialect, database, avro, json_schema, protobuf, data, config)
+    is_asked_for = any(given) or source_name is not None
+    if is_asked_for or not (project_dir or _is_in_dbt_project()):
+        inputs = input_options.resolve_inputs(*given, contracts, required=is_asked_for)
+        if not inputs.is_empty:
+            from seawall.cli.producers.infer_from_inputs import infer_from_inputs
+
+            folder = out or inputs.contracts or Path("contracts")
+            infer_from_inputs(
+                inputs, names or (), source_name, folder, to.value, _in_place_of, force=force, dry_run=dry_run
+            )
+            return
+
     from seawall.contracts.spellings.writing import to_yaml
     from seawall.onboarding.destinations import Destinations
     from seawall.onboarding.inferring import infer_contracts
@@ -76,7 +105,10 @@ def infer(
     from seawall.onboarding.source_tables import SourceTable
 
     if bool(names) == every:
-        raise InputError("Name one or more sources, or pass --all: seawall contract infer shop.orders")
+        raise InputError(
+            "Name one or more sources, or pass --all: seawall contract infer shop.orders. "
+            "A producer gives --migrations, --database or another input."
+        )
     now = options.now()
     workspace = open_workspace(project_dir, contracts, needs_dbt=True).checked()
     assert workspace.project is not None

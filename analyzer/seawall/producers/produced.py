@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from seawall.core.problems import NOWHERE, Place
 from seawall.core.schemas import Column
 from seawall.core.types import ParsedType
-from seawall.producers.data_kinds import kind_of_type
+from seawall.producers.data.kinds import kind_of_type
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Unverified:
     """Those that it may change, in lower case, by their final names and with no schema. None for any."""
     waiver: str | None = None
     """The reason given in the comment that waives it."""
+    is_broken: bool = False
+    """It is not valid SQL at all."""
 
 
 @dataclass(frozen=True)
