@@ -15,6 +15,8 @@ test-paths: [dbt_tests]
 on-run-start:
   - "{{ seawall.hook_read_catalog() }}"
   - "{{ seawall.hook_record_check() }}"
+on-run-end:
+  - "{{ seawall.hook_check_destinations() }}"
 
 models:
   seawall:

@@ -41,3 +41,11 @@
     {% if execute %} {% do seawall.prepare_shields() %} {% endif %}
     {% do return("") %}
 {% endmacro %}
+
+
+{% macro hook_check_destinations() %}
+    {% if execute and seawall.run_state().get("gate_subjects") %}
+        {% do seawall.announce_gates(seawall.check_quality("curated")) %}
+    {% endif %}
+    {% do return("") %}
+{% endmacro %}

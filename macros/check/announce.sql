@@ -38,6 +38,7 @@
     {% set unlisted = (totals.new_count + totals.ended_count) | int - verdict.outcomes | length %}
     {% if unlisted %} {% do lines.append("  and " ~ unlisted ~ " more in drift_events") %} {% endif %}
     {% do seawall.say(lines | join("\n")) %}
+    {% do seawall.announce_gates(verdict.gate_results) %}
 
     {% for source_id in (verdict.pauses | list)[:10] %}
         {% set reach = seawall.pause_reach(source_id) %}

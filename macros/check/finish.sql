@@ -11,6 +11,7 @@
     {% endif %}
     {% do seawall.migrate_destinations(verdict) %}
     {% do state.update({"verdict": verdict}) %}
+    {% do verdict.update({"gate_results": seawall.check_quality("raw")}) %}
     {% do seawall.announce(verdict) %}
 {% endmacro %}
 

@@ -110,13 +110,18 @@
         {{ seawall.remap_moves_as_outcomes("standing_remaps", "column_pairs") }}
     {% endset %}
     {% do seawall.insert_select(outcomes, seawall.outcome_columns(), detection) %}
-    {% do seawall.append_select("events", "select * from " ~ outcomes ~ " where is_new") %}
+    {% do seawall.append_outcomes(now) %}
+    {% do seawall.record_remaps(outcomes, now) %}
+{% endmacro %}
 
+
+{% macro append_outcomes(now) %}
+    {% set outcomes = seawall.scratch_relation("outcomes") %}
+    {% do seawall.append_select("events", "select * from " ~ outcomes ~ " where is_new") %}
     {% set resolutions %}
         select event_id, 'resolve' as action, resolution, {{ now }} as acted_at, 'seawall' as acted_by, cast(null as text) as note
         from {{ outcomes }}
         where resolution is not null
     {% endset %}
     {% do seawall.append_select("actions", resolutions) %}
-    {% do seawall.record_remaps(outcomes, now) %}
 {% endmacro %}

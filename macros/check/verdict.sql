@@ -2,6 +2,7 @@
    pauses      {source id: the events that pause it}
    overridden  the same, for each source whose pause an override lifts
    held        {model's unique id: ids of the paused sources upstream of it}
+   gate_events the unresolved events of quality gates
    outcomes    the events that `revision` opened or ended
    warnings    sources with a bad entry, or that are missing or not checked
    awaits_migration  whether an event waits for its destination #}
@@ -13,7 +14,7 @@
             latest_tables as (select * from ({{ seawall.by_recency(log.tables) }}) as ranked where recency = 1)
 
         {% set definition = "topic text, source_id text, event_id text, message text, hint text, owner text, contact text, runbook text, ends_at timestamp,
-            change_type text, gate_name text" %}
+            change_type text, gate_name text, curated_destination text" %}
         {% set is_lifted = seawall.override_covers("overrides", "open_events") ~ " and "
             ~ seawall.override_runs("overrides.ends_at", seawall.timestamp_literal(seawall.run_state().get("now") or seawall.now())) %}
         select
@@ -25,6 +26,8 @@
                 "hint": "case when " ~ is_lifted ~ " then overrides.acted_by || ' (' || overrides.reason || ')' else hint end",
                 "ends_at": "overrides.ends_at",
                 "change_type": "change_type",
+                "gate_name": "gate_name",
+                "curated_destination": "case when gate_layer = 'curated' then current_sources.destination end",
             }, "current_sources", ["owner", "contact", "runbook"]) }}
         from open_events
         inner join current_sources on open_events.source_id = current_sources.source_id
@@ -63,8 +66,10 @@
     {% for row in rows if row.topic == "override" and row.source_id not in verdict.pauses %}
         {% do overridden.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
+    {% do seawall.start_pauses_at_destinations(verdict.pauses) %}
     {% do verdict.update({
         "overridden": overridden,
+        "gate_events": rows | selectattr("gate_name") | list,
         "awaits_migration": "migration" in rows | map(attribute="topic"),
         "held": seawall.downstream_of(verdict.pauses),
         "outcomes": seawall.read_outcomes() if revision else [],

@@ -27,6 +27,7 @@
                 compared.adopted_events like '%' || substr(open_events.event_id, 1, 8) || '%' as is_adopted
             from {{ open_events }} as open_events
             inner join {{ compared }} as compared on open_events.source_id = compared.source_id
+            where open_events.gate_name is null or compared.state = 'unwatched'
         ),
 
         {# A further change to a column opens all of its events anew. #}

@@ -23,10 +23,10 @@
 {% macro downstream_of(source_ids, through=none) %}
     {% if not source_ids %} {% do return({}) %} {% endif %}
     {% set readers = seawall.readers() %}
-    {% set unique_ids = seawall.run_state().unique_ids %}
+    {% set unique_ids, starts = seawall.run_state().unique_ids, seawall.run_state().get("pause_starts", {}) %}
     {% set reached, pending = {}, [] %}
     {% for source_id in source_ids if source_id in unique_ids %}
-        {% do pending.append((unique_ids[source_id], source_id)) %}
+        {% do pending.append((starts.get(source_id, unique_ids[source_id]), source_id)) %}
     {% endfor %}
     {# A loop over a list also visits what is appended to it. #}
     {% for parent, source_id in pending %}

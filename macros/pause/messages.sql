@@ -22,8 +22,8 @@
 
 
 {% macro pause_message(node, source_id, events) %}
-    {% set first = events[0] %}
-    {% set lines = ["Seawall paused " ~ node.name ~ " because source " ~ source_id ~ " changed:"] %}
+    {% set first, is_data = events[0], not events | rejectattr("gate_name") | list %}
+    {% set lines = ["Seawall paused " ~ node.name ~ " because source " ~ source_id ~ (" failed its checks:" if is_data else " changed:")] %}
     {% for event in events[:5] %}
         {% do lines.append("  " ~ event.event_id[:8] ~ "  " ~ event.message ~ (". " ~ event.hint if event.hint else "")) %}
     {% endfor %}
@@ -36,7 +36,8 @@
         {% do lines.append("To keep the old name for models that use seawall.source(): seawall resolve " ~ rename.event_id[:8] ~ " --as remapped") %}
     {% endfor %}
     {% do lines.extend([
-        "The pause ends when the table goes back or a new contract version describes it. To accept the change and resume:",
+        "The pause ends when the data passes. To accept it as it is and resume:" if is_data
+        else "The pause ends when the table goes back or a new contract version describes it. To accept the change and resume:",
         "  seawall resolve " ~ seawall.shell_word(subject) ~ " --as accepted --note 'why'",
         "or, with dbt alone:",
         "  dbt run-operation seawall.resolve --args " ~ seawall.shell_word("{" ~ key ~ ": " ~ seawall.yaml_text(subject) ~ ", note: why}"),

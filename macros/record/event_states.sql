@@ -75,6 +75,8 @@
             || case when {{ event }}.new_is_nullable then ' now allows nulls' else ' is now NOT NULL' end
         when {{ change_type }} = 'column_reorder'
         then 'columns reordered'
+        when {{ change_type }} = 'gate_failure'
+        then 'gate ' || {{ event }}.gate_name || ' failed: ' || {{ event }}.gate_detail
         when {{ change_type }} = 'table_drop'
         then 'table dropped'
         when {{ change_type }} = 'access_lost'

@@ -29,6 +29,7 @@
 
         {% set may_apply = " is not null and (can_auto_migrate or %s <> 'auto_migrate')" %}
         {% set precedence = [
+        ("change_type = 'gate_failure'", "'pause_and_alert'", "'gate in block mode'"),
         ("problems is not null", "'pause_and_alert'", "'invalid registry entry'"),
         ("own_action" ~ may_apply % "own_action", "own_action", "rule_key"),
         ("fallback_action" ~ may_apply % "fallback_action", "fallback_action", "fallback_rule_key"),

@@ -20,7 +20,8 @@
         ('likely_rename', 'column_rename', 'breaking', 'on_column_rename', null, false),
         ('table_drop', 'table_drop', 'breaking', 'on_table_drop', null, false),
         ('access_lost', 'access_lost', 'breaking', null, null, false),
-        ('contract_mismatch', 'contract_mismatch', 'breaking', null, null, false)
+        ('contract_mismatch', 'contract_mismatch', 'breaking', null, null, false),
+        ('gate_failure', 'gate_failure', 'breaking', null, null, false)
     ) as rule_rows (change_kind, change_type, change_class, rule_key, fallback_rule_key, can_auto_migrate)
 {% endmacro %}
 
@@ -90,6 +91,8 @@
         "bypasses": "detail",
         "changes": "detail",
         "odcs": "detail",
+        "load_time_zone": "detail",
+        "gate_window": "detail",
     }) %}
 {% endmacro %}
 

@@ -52,6 +52,7 @@ models:
         name: counts_toward_mttr
         description: Whether it is resolved, other than as `auto_migrated`, `superseded` or `unwatched`.
       - &supersedes_event_id {name: supersedes_event_id, description: "The event that this one took over from."}
+      - {name: gate_name, description: "The quality gate, for a `gate_failure`."}
       - &recorded_at {name: recorded_at, description: "The time of the check that wrote this row."}
       - &pause_lifted_until
         name: pause_lifted_until

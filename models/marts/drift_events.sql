@@ -57,6 +57,7 @@ select
     coalesce(resolved_at, clock.now_at) > slo_due_at as is_slo_breached,
     coalesce(resolution not in ('auto_migrated', 'superseded', 'unwatched'), false) as counts_toward_mttr,
     supersedes_event_id,
+    gate_name,
     recorded_at,
     source_states.pause_lifted_until,
     migrations.migration_statement,

@@ -65,9 +65,22 @@ def _line(source: BoundSource, root: Path) -> str:
         "firm_keys": {name: file_of(definition) for name, definition in deciders.items() if name in firm},
         "contracts": [_contract(contract, file_of(contract)) for contract in _in_files(source.contracts)],
     }
+    if details := _details_without_contract(_in_files(source.definitions)):
+        compiled["details"] = details
     # dbt compares this on every run, and looks at the rest only when it has changed.
     compiled["hash"] = hashlib.sha256(json.dumps(compiled).encode()).hexdigest()[:16]
     return _JINJA_MARK.sub(lambda mark: f"\\u{ord(mark[0]):04x}", json.dumps(compiled))
+
+
+def _details_without_contract(definitions: list[Definition]) -> dict[str, Any]:
+    """A registry entry may have gates and their settings too."""
+    details: dict[str, Any] = {}
+    for entry in (definition for definition in definitions if not definition.is_contract):
+        said = {name: value for name, value in to_compact(entry).items() if name not in entry.registry}
+        if gates := details.get("quality_gates", []) + said.get("quality_gates", []):
+            said["quality_gates"] = gates
+        details |= {name: value for name, value in said.items() if name not in ("source", "odcs")}
+    return details
 
 
 def _contract(contract: Definition, file: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Contracts and registry entries as people write them. Every spelling loads into these.
 
-An attribute made by `key()` is a key of the compact spelling, under the same name. `contracts/spellings/values.py`
-reads each kind of value.
+An attribute made by `key()` is a key of the compact spelling, under the same name.
+`contracts/spellings/values.py` reads each kind of value.
 """
 
 from collections.abc import Iterator, Mapping
@@ -84,6 +84,8 @@ class Gate(Written):
     max: Scalar = key("bound")
     values: tuple[Scalar, ...] | None = key("scalars")
     pattern: str | None = key("pattern")
+    type: str | None = key("type")
+    """For `parses`, where the field's own type is not the one to parse the values as."""
     query: str | None = key("text")
     description: str | None = key("text", None, "note", "notes")
     odcs: Mapping[str, Any] = key("mapping", {})
@@ -181,6 +183,8 @@ class Definition(Written):
     fields: tuple[Field, ...] = key("fields", ())
     guarantees: Mapping[str, Any] = key("mapping", {})
     """Such as `freshness` and `volume`, usually as text."""
+    load_time_zone: str | None = key("text")
+    gate_window: str | None = key("text")
     quality_gates: tuple[Gate, ...] = key(Gate, ())
     examples: tuple[Mapping[str, Any], ...] = key("rows", ())
     consumers: tuple[Consumer, ...] = key(Consumer, (), "consumers_known")

@@ -53,7 +53,15 @@ def _is_role_in_session(node: exp.Anonymous, parent: exp.Expr) -> exp.Expr:
     return exp.EQ(this=node.expressions[0], expression=exp.Literal.string("SYSADMIN"))
 
 
+def _joined_keys(node: exp.ArrayToString, parent: exp.Expr) -> exp.Expr:
+    """fakesnow lacks AS_OBJECT. DuckDB finds no keys in what is no object."""
+    if not isinstance(node.this, exp.JSONKeys):
+        return node
+    return _call("array_to_string", _call("json_keys", *node.this.this.expressions), node.expression)
+
+
 REWRITES = {
+    exp.ArrayToString: _joined_keys,
     exp.Anonymous: _is_role_in_session,
     exp.ArrayExcept: _array_except,
     exp.GetExtract: _get,

@@ -77,8 +77,8 @@ def read_compact(
     definition = read_record(Definition, document, problems)
     if definition is None:
         return None
-    if "contract_version" not in definition.places and {"fields", "quality_gates"} & set(definition.places):
-        message = f"{definition.source} has fields or gates but no version, so nothing is enforced"
+    if "contract_version" not in definition.places and "fields" in definition.places:
+        message = f"{definition.source} has fields but no version, so nothing is enforced"
         problems.append(Problem(definition.place, "missing-key", message, 'Add contract_version: "1.0.0".'))
     gates = tuple(name_gate(gate, problems) for gate in definition.quality_gates)
     return dataclasses.replace(definition, spelling=spelling, quality_gates=gates)

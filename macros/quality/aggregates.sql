@@ -1,0 +1,80 @@
+{# What one rule needs from the table's scan: {"sql": {name: aggregate}, ...}, or {"skip": (outcome, reason)}.
+   `scope` is true for the rows in the window, where the scan reaches further back than that. #}
+{% macro gate_aggregates(rule, table, scope) %}
+    {% if "skip" in rule %} {% do return({"skip": rule.skip}) %} {% endif %}
+    {% if table.fault %} {% do return({"skip": ("error", table.fault)}) %} {% endif %}
+    {% set columns = [] %}
+    {% for name in rule.columns %}
+        {% do columns.append(seawall.time_column(table, name) if rule.check == "freshness" else seawall.measured_column(table, name)) %}
+    {% endfor %}
+    {% set is_daily = rule.unit in ["ratio", "z"] and table.has_load_time %}
+    {% if is_daily or (rule.check == "freshness" and not columns) %}
+        {% do columns.append(table.time_column) %}
+    {% endif %}
+    {% for column in columns if "skip" in column %} {% do return(column) %} {% endfor %}
+    {% if not rule.columns and rule.check not in ["freshness", "row_count", "row_count_within_baseline"] %}
+        {% do return({"skip": ("error", "it names no column. Add `column:`.")}) %}
+    {% endif %}
+
+    {% set column, rows = columns | first, seawall.count_where(scope) %}
+    {% if rule.check == "row_count" %} {% set sql = {"value": rows} %}
+    {% elif rule.check == "row_count_within_baseline" %}
+        {% set sql = {"value": seawall.count_where(seawall.loaded_on(table, 1)) if is_daily else rows} %}
+        {# The same weekday's earlier counts, where the scan reaches them, stand in until the log has its own. #}
+        {% for weeks in range(1, 5) if is_daily and (not table.window_start or seawall.start_of_day(table.now, -1 - 7 * weeks) >= table.window_start) %}
+            {% do sql.update({weeks: seawall.count_where(seawall.loaded_on(table, 1 + 7 * weeks))}) %}
+        {% endfor %}
+    {% elif rule.check == "freshness" %}
+        {# One row dated far ahead would make the table fresh for years. #}
+        {% set is_past = column.sql ~ " < " ~ seawall.moment_literal(seawall.start_of_day(table.now, 2), column.kind) %}
+        {% set sql = {"value": seawall.epoch_seconds("max(" ~ seawall.only_where(is_past, column.sql) ~ ")")} %}
+    {% elif rule.check == "distribution_z_shift" %}
+        {% if column.kind != "number" %}
+            {% do return({"skip": ("not_evaluated", column.name ~ " is not a number")}) %}
+        {% endif %}
+        {% set number = "cast(" ~ column.sql ~ " as double precision)" %}
+        {% set counted = [seawall.loaded_on(table, 1) if is_daily else scope, "abs(" ~ number ~ ") < 1e100"] | select | join(" and ") %}
+        {% set sql = {"value": "avg(" ~ seawall.only_where(counted, number) ~ ")"} %}
+    {% elif rule.check == "unique" %}
+        {% set values = [] %}
+        {% for part in columns %}
+            {% do values.append(seawall.only_where(scope, seawall.as_text(part) if part.kind == "other" and part.family != "uuid" else part.sql)) %}
+        {% endfor %}
+        {% set filled = "count(" ~ values[0] ~ ")" if values | length == 1 else seawall.count_where(values | join(" is not null and ") ~ " is not null") %}
+        {% do return({"sql": {"rows": rows, "value": filled ~ " - " ~ seawall.count_distinct(values)}, "fault": "a repeat of another"}) %}
+    {% elif rule.unit == "values" %}
+        {% set text = seawall.joined_json_keys(column) if rule.check == "json_keys" else "left(" ~ seawall.as_text(column) ~ ", 200)" %}
+        {% if text is none %}
+            {% do return({"skip": ("not_evaluated", column.name ~ " is " ~ column.data_type ~ ", and not JSON")}) %}
+        {% endif %}
+        {% set sql = {"texts": "left(" ~ seawall.distinct_texts(seawall.only_where(scope, text)) ~ ", 1000000)", "filled": "count(" ~ seawall.only_where(scope, text) ~ ")"} %}
+    {% else %} {% do return(seawall.bad_row_aggregates(rule, column, scope)) %}
+    {% endif %}
+    {% do return({"sql": dict(sql, rows=rows), "is_daily": is_daily, "column": column or none}) %}
+{% endmacro %}
+
+
+{% macro bad_row_aggregates(rule, column, scope) %}
+    {% set condition = seawall.bad_row_condition(rule, column) %}
+    {% if "skip" in condition %} {% do return(condition) %} {% endif %}
+    {% set is_bad, rows = [scope, condition.sql] | select | join(" and "), seawall.count_where(scope) %}
+    {% set sql = {"rows": rows, "value": seawall.count_where(is_bad)} %}
+    {% if rule.check in ["not_null", "null_rate"] %}
+        {% do sql.update({"value": rows ~ " - count(" ~ seawall.only_where(scope, column.sql) ~ ")"}) %}
+    {% elif condition.get("shows_values") and not rule.is_sensitive %}
+        {% for end in ["min", "max"] %}
+            {% do sql.update({end: end ~ "(" ~ seawall.only_where(is_bad, "left(" ~ seawall.as_text(column) ~ ", 100)") ~ ")"}) %}
+        {% endfor %}
+    {% endif %}
+    {% do return({"sql": sql, "fault": condition.fault, "column": column}) %}
+{% endmacro %}
+
+
+{% macro count_where(condition) %}
+    {% do return("count(case when " ~ condition ~ " then 1 end)" if condition else "count(*)") %}
+{% endmacro %}
+
+
+{% macro only_where(condition, value) %}
+    {% do return("case when " ~ condition ~ " then " ~ value ~ " end" if condition else value) %}
+{% endmacro %}

@@ -1,0 +1,158 @@
+{# For each measurement that is judged against its past: how much history it has, and what that history says.
+   A failed measurement stays out, unless someone accepted its event. #}
+{% macro gate_baselines(measured, logged_results, logged_values, accepted_failures) %}
+    with
+        judged as (
+            select *
+            from {{ measured }}
+            where not is_history and skipped_as is null and unit in ('ratio', 'z', 'values')
+        ),
+
+        {% set columns = ["source_id", "gate_name", "measured_day", "measured_at", "measured_value", "value_set"] %}
+        earlier as (
+            select
+                {% for name in columns %} logged.{{ name }}, {% endfor %}
+                logged.check_number,
+                case
+                    when logged.outcome = 'fail' and accepted.source_id is null then 1 else 0
+                end as is_failed
+            from judged
+            inner join
+                {{ logged_results }} as logged
+                on judged.source_id = logged.source_id
+                and judged.gate_name = logged.gate_name
+                and judged.unit = logged.unit
+                and judged.is_whole_day = logged.is_whole_day
+            left join
+                {{ accepted_failures }} as accepted
+                on logged.source_id = accepted.source_id
+                and logged.gate_name = accepted.gate_name
+                and logged.measured_at between accepted.recorded_at and accepted.resolved_at
+            where
+                logged.measured_value is not null
+                and logged.measured_at
+                between {{ seawall.add_minutes("judged.measured_at", "-1440 * case when judged.unit = 'ratio' then 57 else 30 end") }}
+                and judged.measured_at
+            union all
+            select {{ columns | join(", ") }}, 0, 0
+            from {{ measured }}
+            where is_history
+        ),
+
+        {# One value a day. A table without a load time may still be filling, so it is read at the nearest time of day. #}
+        {% set clock_gap = seawall.minutes_between("date_trunc('day', judged.measured_at)", "judged.measured_at")
+            ~ " - " ~ seawall.minutes_between("date_trunc('day', earlier.measured_at)", "earlier.measured_at") %}
+        days as (
+            select
+                earlier.*,
+                judged.unit,
+                row_number() over (
+                    partition by earlier.source_id, earlier.gate_name, earlier.measured_day
+                    order by
+                        case when judged.is_whole_day then 0 else abs({{ clock_gap }}) end,
+                        earlier.check_number desc
+                ) as choice
+            from earlier
+            inner join judged on earlier.source_id = judged.source_id and earlier.gate_name = judged.gate_name
+            where
+                earlier.measured_day < judged.measured_day
+                and (
+                    judged.unit = 'z'
+                    or (
+                        judged.unit = 'ratio'
+                        and {{ seawall.iso_weekday("earlier.measured_day") }}
+                        = {{ seawall.iso_weekday("judged.measured_day") }}
+                    )
+                )
+        ),
+
+        good_days as (
+            select
+                *, row_number() over (partition by source_id, gate_name order by measured_day desc) as recency
+            from days
+            where choice = 1 and is_failed = 0
+        ),
+
+        known_sets as (
+            select distinct source_id, gate_name, value_set
+            from earlier
+            where is_failed = 0 and value_set is not null and measured_value > 0
+        ),
+
+        set_counts as (
+            select source_id, gate_name, count(*) as set_count from known_sets group by source_id, gate_name
+        ),
+
+        sightings as (
+            select
+                sets.source_id,
+                sets.gate_name,
+                members.member,
+                sum(sets.is_earlier) as earlier_sets,
+                min(sets.is_earlier) = 0 as is_present
+            from
+                (
+                    select source_id, gate_name, value_set, 1 as is_earlier
+                    from known_sets
+                    union all
+                    select source_id, gate_name, value_set, 0
+                    from judged
+                ) as sets
+            inner join {{ logged_values }} as members on sets.value_set = members.value_set
+            group by sets.source_id, sets.gate_name, members.member
+        ),
+
+        {# A key that only some rows ever had may come and go. One that was always there may not. #}
+        differences as (
+            select sightings.*
+            from sightings
+            inner join
+                set_counts
+                on sightings.source_id = set_counts.source_id
+                and sightings.gate_name = set_counts.gate_name
+            inner join
+                judged on sightings.source_id = judged.source_id and sightings.gate_name = judged.gate_name
+            where
+                earlier_sets = 0
+                or (judged.check_kind = 'json_keys' and not is_present and earlier_sets = set_count)
+        )
+
+    select
+        source_id,
+        gate_name,
+        count(*) as history_count,
+        case
+            when max(unit) = 'z'
+            then avg(measured_value)
+            else percentile_cont(0.5) within group (order by measured_value)
+        end as baseline,
+        stddev_samp(measured_value) as spread,
+        cast(null as integer) as difference_count,
+        cast(null as text) as appeared,
+        cast(null as text) as vanished
+    from good_days
+    where unit = 'z' or recency <= 4
+    group by source_id, gate_name
+
+    union all
+
+    select
+        set_counts.source_id,
+        set_counts.gate_name,
+        max(set_count),
+        null,
+        null,
+        count(differences.member),
+        {% for test in ["is_present", "not is_present"] %}
+            nullif(
+                {{ seawall.ordered_concat("case when " ~ test ~ " then ' ''' || member || '''' end", "member") }},
+                ''
+            ) {{- "," if loop.first }}
+        {% endfor %}
+    from set_counts
+    left join
+        differences
+        on set_counts.source_id = differences.source_id
+        and set_counts.gate_name = differences.gate_name
+    group by set_counts.source_id, set_counts.gate_name
+{% endmacro %}

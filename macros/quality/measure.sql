@@ -1,0 +1,146 @@
+{# Measures a table for all of its rules in one scan. Returns rows for gate_verdicts(), some of which only supply
+   history, each with the `texts` of its value set if it has one. #}
+{% macro measure_table(table, rules, fields=[]) %}
+    {% set applicable = [] %}
+    {% for rule in rules if rule.check != "sql" %}
+        {# A column that has its declared type needs no parsing. #}
+        {% if not (rule.check == "parses" and rule.is_implied and seawall.measured_column(table, rule.columns[0]).get("kind") != "text") %}
+            {% do applicable.append(rule) %}
+        {% endif %}
+    {% endfor %}
+
+    {% set time, start = table.time_column, table.window_start %}
+    {% set in_window = time.sql ~ " >= " ~ seawall.moment_literal(start, time.kind) if start else none %}
+    {% set yesterday = seawall.start_of_day(table.now, -1) %}
+    {% set needs_more = start and yesterday < start and applicable | selectattr("unit", "defined") | selectattr("unit", "in", ["ratio", "z"]) | list %}
+    {% set scanned = time.sql ~ " >= " ~ seawall.moment_literal(yesterday, time.kind) if needs_more else in_window %}
+    {% set scope = in_window if needs_more else none %}
+
+    {% set plans = [] %}
+    {% for rule in applicable %}
+        {% do plans.append(seawall.gate_aggregates(rule, table, scope)) %}
+    {% endfor %}
+    {% set stand_ins = seawall.stand_in_aggregates(table, scope) %}
+    {% set results = seawall.scan(table.relation, scanned, plans + stand_ins) %}
+
+    {% set rows = [] %}
+    {% for rule, plan, found in zip(applicable, plans, results) %}
+        {% do rows.extend(seawall.gate_readings(rule, plan, found, table)) %}
+    {% endfor %}
+    {% for rule in rules if rule.check == "sql" %}
+        {% do rows.append(seawall.run_sql_rule(rule, table)) %}
+    {% endfor %}
+    {% do return(seawall.with_silent_renames(rows, stand_ins, results[plans | length:], fields)) %}
+{% endmacro %}
+
+
+{# For each plan, {name: the value of that aggregate}, or none if the warehouse refuses it. A refusal is narrowed down by
+   halves, so that the other plans still get their values. Postgres returns at most 1,664 values from one scan. #}
+{% macro scan(relation, condition, plans) %}
+    {% set rows = " from " ~ relation ~ (" where " ~ condition if condition else "") %}
+    {% set aggregates, values = {}, {} %}
+    {% for plan in plans %}
+        {% for sql in plan.get("sql", {}).values() %}
+            {% do aggregates.setdefault(sql, "seawall_" ~ aggregates | length) %}
+        {% endfor %}
+    {% endfor %}
+    {% set pending, table = aggregates.items() | batch(1500) | list, namespace(is_readable=none) %}
+    {# A loop over a list also visits what is appended to it. #}
+    {% for batch in pending %}
+        {% set found = seawall.try_fetch("select " ~ batch | map("join", " as ") | join(", ") ~ rows) %}
+        {% if found %} {% do values.update(found[0]) %}
+        {% elif batch[1:] %}
+            {% if table.is_readable is none %}
+                {% set table.is_readable = seawall.try_fetch("select count(*) as found" ~ rows) is not none %}
+            {% endif %}
+            {% do pending.extend(batch | slice(2) if table.is_readable else []) %}
+        {% endif %}
+    {% endfor %}
+
+    {% set results = [] %}
+    {% for plan in plans %}
+        {% set found = {} %}
+        {% for name, sql in plan.get("sql", {}).items() if aggregates[sql] in values %}
+            {% do found.update({name: values[aggregates[sql]]}) %}
+        {% endfor %}
+        {% do results.append(found if found | length == plan.get("sql", {}) | length else none) %}
+    {% endfor %}
+    {% do return(results) %}
+{% endmacro %}
+
+
+{% macro refusal() %}
+    {% do return(("error", "the warehouse refused its query. dbt.log has the error.")) %}
+{% endmacro %}
+
+
+{# A rule's row before anything is measured. #}
+{% macro gate_row(rule, skip=none) %}
+    {% set row = {
+        "gate_name": rule.name,
+        "check_kind": rule.check,
+        "column_name": rule.columns | join(", ") or none,
+        "is_sensitive": rule.is_sensitive,
+        "is_history": false,
+        "skipped_as": skip[0] if skip else none,
+        "finding": skip[1] if skip else none,
+    } %}
+    {% for key in ["layer", "mode", "unit", "low", "high", "warn_above", "is_exclusive", "is_inverted"] if key in rule %}
+        {% do row.update({key: rule[key]}) %}
+    {% endfor %}
+    {% do return(row) %}
+{% endmacro %}
+
+
+{% macro gate_readings(rule, plan, found, table) %}
+    {% set row = seawall.gate_row(rule, seawall.refusal() if found is none else plan.get("skip")) %}
+    {% if row.skipped_as %} {% do return([row]) %} {% endif %}
+    {% set day = seawall.start_of_day(table.now, -1 if plan.get("is_daily") else 0).replace(tzinfo=none) %}
+    {% set value = none if found.get("value") is none else found.value | float %}
+    {% do row.update({"row_count": found.rows | int, "measured_value": value, "measured_day": day | string, "is_whole_day": plan.get("is_daily", false)}) %}
+
+    {% set history = [] %}
+    {% if rule.check == "freshness" %}
+        {% set now = table.now if plan.column.kind == "instant" else table.now.replace(tzinfo=modules.pytz.utc) %}
+        {# A date says only that the load came before the end of that day. #}
+        {% set age = none if value is none else [(now.timestamp() - value) / 60 - (1440 if plan.column.kind == "date" else 0), 0] | max %}
+        {% do row.update({"measured_value": age, "column_name": plan.column.name}) %}
+    {% elif rule.unit == "ratio" %}
+        {% for weeks in range(1, 5) if found.get(weeks) %}
+            {% set earlier = day - modules.datetime.timedelta(weeks=weeks) %}
+            {% do history.append(dict(row, is_history=true, measured_day=earlier | string, measured_value=found[weeks] | float)) %}
+        {% endfor %}
+    {% elif rule.unit == "values" %}
+        {% set texts = (found.texts or "").split("\x1f") | unique(case_sensitive=true) | list if found.filled else [] %}
+        {% do row.update(seawall.value_set(rule, texts | select | list if rule.check == "json_keys" else texts, plan.column)) %}
+        {% if rule.check == "accepted_values" and (rule.observed_values or rule.get("values")) %}
+            {% set known = seawall.as_list(rule.observed_values) + seawall.as_list(rule.get("values")) %}
+            {% do history.append(dict(dict(row, is_history=true), **seawall.value_set(rule, known | reject("none") | list, plan.column))) %}
+        {% endif %}
+        {% elif "fault" in plan %}
+        {% set shown = [found.get("min"), found.get("max")] | reject("none") | unique(case_sensitive=true) | list %}
+        {% do row.update({"finding": (
+            row.column_name ~ " is " ~ plan.fault ~ " in " ~ "{:,}".format(value | int) ~ " of " ~ "{:,}".format(row.row_count) ~ " rows"
+            ~ (", such as '" ~ shown | join("' and '") ~ "'" if shown else "")
+        )}) %}
+    {% endif %}
+    {% do return([row] + history) %}
+{% endmacro %}
+
+
+{# A sensitive column's values reach the log only as hashes. #}
+{% macro value_set(rule, values, column) %}
+    {% if values | length > 500 %}
+        {% do return({"skipped_as": "not_evaluated", "finding": column.name ~ " has more than 500 distinct values to remember"}) %}
+    {% endif %}
+    {% set texts = {} %}
+    {% for value in values %}
+        {% set text = value | lower if value is boolean else value | string %}
+        {% if column.kind == "number" and "." in text and "e" not in text | lower %}
+            {% set text = text.rstrip("0").rstrip(".") %}
+        {% endif %}
+        {% do texts.update({local_md5(rule.name ~ text) if rule.is_sensitive and rule.check != "json_keys" else text: true}) %}
+    {% endfor %}
+    {% set texts = texts | sort(case_sensitive=true) %}
+    {% do return({"texts": texts, "value_set": local_md5(tojson(texts)), "measured_value": texts | length}) %}
+{% endmacro %}

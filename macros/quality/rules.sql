@@ -1,0 +1,122 @@
+{# A contract's gates as rules: those that its fields imply, and those that it lists. A listed gate with an implied
+   one's name, or with its check and no settings, takes its place and its settings. `details` holds the contract's keys, and
+   each of `fields` has a name, data_type, is_nullable and details. #}
+{% macro gate_rules(details, fields) %}
+    {% set by_name, implied = {}, {} %}
+    {% for field in fields %} {% do by_name.update({field.name | lower: field}) %} {% endfor %}
+    {% for gate in seawall.implied_gates(details, fields) %}
+        {% do implied.setdefault((gate.check, gate.columns | join(",") | lower), gate) %}
+    {% endfor %}
+
+    {% set gates = [] %}
+    {% for written in seawall.as_list(details.get("quality_gates")) %}
+        {% set gate = seawall.named_gate(written) %}
+        {% set key = (gate.check, gate.columns | join(",") | lower) %}
+        {% set is_its_own = gate | select("in", ["threshold", "values", "min", "max", "pattern"]) | list %}
+        {% set is_same = key in implied and gate.layer == "raw" and (implied[key].name | lower == gate.name | lower or not is_its_own) %}
+        {% set inherited = implied.pop(key) if is_same else {} %}
+        {% do gates.append(dict(dict(inherited, is_implied=false), **gate)) %}
+    {% endfor %}
+
+    {% set rules, names = [], [] %}
+    {% for gate in gates + implied.values() | list %}
+        {% set field = by_name.get(gate.columns[:1] | join | lower, {"details": {}}) %}
+        {% set rule = dict({"layer": "raw", "mode": "observe", "type": field.get("data_type")}, **gate) %}
+        {% do rule.update({
+            "name": gate.name ~ ("_" ~ (names.count(gate.name) + 1) if gate.name in names else ""),
+            "observed_values": field.details.get("observed_values"),
+            "is_sensitive": seawall.is_sensitive(field.details.get("sensitivity") or details.get("sensitivity")),
+        }) %}
+        {% do names.append(gate.name) %}
+        {% do rule.update(seawall.odcs_rule(rule) if rule.check in ["odcs", "sql"] and rule.get("odcs") else {}) %}
+        {% do rules.append(rule if "skip" in rule or "unit" in rule else dict(rule, **seawall.gate_limits(rule))) %}
+    {% endfor %}
+    {% do return(rules) %}
+{% endmacro %}
+
+
+{% macro implied_gates(details, fields) %}
+    {% set key = seawall.as_list(details.get("primary_key")) | map("string") | list %}
+    {% set gates = [{"check": "unique", "columns": key}] if key else [] %}
+    {% for field in fields %}
+        {% set said, checks = field.details, {} %}
+        {% if not field.is_nullable or field.name in key %}
+            {% do checks.update({"not_null": {}}) %}
+        {% endif %}
+        {% if said.get("unique") %} {% do checks.update({"unique": {}}) %} {% endif %}
+        {% if "accepted_values" in said %}
+            {% do checks.update({"accepted_values": {"values": said.accepted_values}}) %}
+        {% endif %}
+        {% for name in ["min", "max", "exclusive_min", "exclusive_max"] if name in said %}
+            {% do checks.setdefault("range", {}).update({name: said[name]}) %}
+        {% endfor %}
+        {% for name in ["min", "max"] if name ~ "_length" in said %}
+            {% do checks.setdefault("length", {}).update({name: said[name ~ "_length"]}) %}
+        {% endfor %}
+        {% if "pattern" in said %} {% do checks.update({"pattern": {"pattern": said.pattern}}) %} {% endif %}
+        {% if field.data_type and not modules.re.search("(?i)string|text|char", field.data_type) %}
+            {% do checks.update({"parses": {}}) %}
+        {% endif %}
+        {% for check, settings in checks.items() %}
+            {% do gates.append(dict(settings, check=check, columns=[field.name])) %}
+        {% endfor %}
+    {% endfor %}
+
+    {% set guarantees = details.get("guarantees") %}
+    {% if guarantees is mapping and seawall.as_minutes(guarantees.get("freshness")) %}
+        {% do gates.append({"check": "freshness", "columns": [], "threshold": guarantees.freshness}) %}
+    {% endif %}
+    {% for gate in gates %}
+        {% do gate.update({"name": (gate.columns + [gate.check]) | join("_"), "is_implied": true}) %}
+    {% endfor %}
+    {% do return(gates) %}
+{% endmacro %}
+
+
+{# A listed gate with its name, check, columns, layer and mode filled in. One from dbt's `meta` has not been validated,
+   so a fault makes it a rule that is skipped with an error. #}
+{% macro named_gate(written) %}
+    {% set checks = [
+        "row_count_within_baseline", "distribution_z_shift", "accepted_values", "null_rate", "json_keys", "freshness",
+        "row_count", "not_null", "pattern", "unique", "length", "parses", "range", "odcs", "sql",
+    ] %}
+    {% set keys = [
+        "name", "check", "column", "columns", "layer", "mode", "threshold", "warn_threshold", "block_threshold", "min",
+        "max", "values", "pattern", "type", "query", "description", "note", "notes", "odcs",
+    ] %}
+    {% set gate, faults = {}, [] %}
+    {% for key, value in (written if written is mapping else {"name": written}).items() if value is not none %}
+        {% if key | lower in keys %} {% do gate.update({key | lower: value}) %}
+        {% else %}
+            {% do faults.append("unknown key '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, keys) ~ "'?") %}
+        {% endif %}
+    {% endfor %}
+
+    {% set name, columns = gate.get("name", "") | string, seawall.as_list(gate.get("columns", gate.get("column"))) | map("string") | list %}
+    {% set candidates = [gate.check | string | lower | replace("-", "_")] if "check" in gate else checks %}
+    {% set in_name = modules.re.fullmatch("(?is)(?:(.+?)_)??(" ~ candidates | select("in", checks) | join("|") ~ ")", name) %}
+    {% set check = candidates[0] if "check" in gate else in_name.group(2) | lower if in_name else "" %}
+    {% if not columns and in_name and in_name.group(1) and not check.startswith(("row_count", "sql", "odcs")) %}
+        {% set columns = [in_name.group(1)] %}
+    {% endif %}
+    {% do gate.update({"name": name or (columns + [check]) | join("_"), "check": check, "columns": columns}) %}
+    {% for key, choices in {"check": checks, "layer": ["raw", "curated"], "mode": ["observe", "block"]}.items() %}
+        {% set word = gate.get(key, choices[0]) | string | lower %}
+        {% if word not in choices %}
+            {% do faults.append(key ~ " is '" ~ word ~ "'. Use one of " ~ choices | join(", ") ~ ".") %}
+        {% endif %}
+        {% do gate.update({key: word if word in choices or key == "check" else choices[0]}) %}
+    {% endfor %}
+    {% do return(dict(gate, skip=("error", faults | join(" "))) if faults else gate) %}
+{% endmacro %}
+
+
+{% macro as_list(value) %}
+    {% if value is none %} {% do return([]) %} {% endif %}
+    {% do return(value | list if value is iterable and value is not string and value is not mapping else [value]) %}
+{% endmacro %}
+
+
+{% macro is_sensitive(classification) %}
+    {% do return((classification or "none") | string | lower not in ["none", "false", "no", "public", "internal", "low"]) %}
+{% endmacro %}

@@ -1,0 +1,83 @@
+{# What the gates need to know about a table, from its columns' names, types and type families:
+   relation, columns {name: {sql, kind, ...}}, and its load time with the span of rows to measure. #}
+{% macro measured_table(relation, catalog_columns, details, now) %}
+    {% set kinds = {
+        "exact_number": "number", "float": "number", "text": "text", "boolean": "boolean", "date": "date",
+        "timestamp": "timestamp", "timestamptz": "instant", "timestampltz": "instant",
+    } %}
+    {% set columns = {} %}
+    {# A parent's name is the shorter, so it comes before its fields. #}
+    {% for column in catalog_columns | sort(attribute="column_name", case_sensitive=true) %}
+        {% set parent = columns.get(column.parent_name) %}
+        {% set sql = seawall.quoted_name(column.column_name) if not column.parent_name else none %}
+        {% if parent and parent.sql and parent.family == "struct" %}
+            {% set sql = "(" ~ parent.sql ~ ")." ~ seawall.quoted_name(column.column_name[column.parent_name | length + 1:]) %}
+        {% endif %}
+        {% set family = "array" if column.array_depth else column.family %}
+        {% do columns.update({column.column_name: dict(column, name=column.column_name, sql=sql, family=family, kind=kinds.get(family, "other"))}) %}
+    {% endfor %}
+    {% set table = {"relation": relation, "columns": columns} %}
+    {% do return(dict(table, **seawall.load_time(table, details, now))) %}
+{% endmacro %}
+
+
+{# The column of this name, exactly or else without case, or {"skip": (outcome, reason)}. #}
+{% macro measured_column(table, name) %}
+    {% set matches = [table.columns[name]] if name in table.columns else [] %}
+    {% for column in table.columns.values() if name not in table.columns and column.name | lower == name | lower %}
+        {% do matches.append(column) %}
+    {% endfor %}
+    {% if matches | length != 1 %}
+        {% do return({"skip": ("not_evaluated", "the table has no column " ~ name)}) %}
+    {% elif not matches[0].sql %}
+        {% do return({"skip": ("not_evaluated", name ~ " is inside a list or a map")}) %}
+    {% elif matches[0].get("is_denied") %}
+        {% do return({"skip": ("error", "permission denied: this role has no SELECT on " ~ name)}) %}
+    {% endif %}
+    {% do return(matches[0]) %}
+{% endmacro %}
+
+
+{# time_column     the load-time column, or why there is none to use
+   now             aware, in the column's zone
+   window_start    where the rows to measure begin, or none for all
+   fault           what is wrong with these settings #}
+{% macro load_time(table, details, now) %}
+    {% set zone, window = details.get("load_time_zone", "UTC"), details.get("gate_window") %}
+    {% set minutes = seawall.as_minutes(window) %}
+    {% set fault = "load_time_zone is '" ~ zone ~ "'. Use a name such as Australia/Sydney." if zone not in modules.pytz.all_timezones
+        else "gate_window is '" ~ window ~ "'. Use a duration such as 3 days." if window is not none and not 0 < (minutes or 0) < 50000000 else none %}
+    {% set local_now = modules.pytz.utc.localize(now).astimezone(modules.pytz.timezone("UTC" if fault else zone)) %}
+
+    {% set name = details.get("load_time_column") %}
+    {% set column = seawall.time_column(table, name | string) if name else {"skip": ("not_evaluated", "the contract names no load_time_column")} %}
+    {% set start = local_now.tzinfo.normalize(local_now - modules.datetime.timedelta(minutes=minutes)) if minutes and not fault and "skip" not in column else none %}
+    {% if start and column.kind == "date" %} {% set start = seawall.start_of_day(start, 0) %} {% endif %}
+    {% do return({"time_column": column, "has_load_time": name is not none, "now": local_now, "window_start": start, "fault": fault}) %}
+{% endmacro %}
+
+
+{% macro time_column(table, name) %}
+    {% set column = seawall.measured_column(table, name) %}
+    {% if "skip" in column or column.kind in ["date", "timestamp", "instant"] %}
+        {% do return(column) %}
+    {% endif %}
+    {% do return({"skip": ("not_evaluated", name ~ " is " ~ column.data_type ~ ", and a load time must be a date or a timestamp")}) %}
+{% endmacro %}
+
+
+{# Midnight, `days` after the day of an aware datetime, in its zone. #}
+{% macro start_of_day(moment, days) %}
+    {% set day = modules.datetime.datetime(moment.year, moment.month, moment.day) + modules.datetime.timedelta(days=days) %}
+    {% do return(modules.pytz.timezone(moment.tzinfo.zone).localize(day)) %}
+{% endmacro %}
+
+
+{# True for the rows loaded on the day that is `days_ago` before today. #}
+{% macro loaded_on(table, days_ago) %}
+    {% set column = table.time_column %}
+    {% set start, end = seawall.start_of_day(table.now, -days_ago), seawall.start_of_day(table.now, 1 - days_ago) %}
+    {% do return(
+        column.sql ~ " >= " ~ seawall.moment_literal(start, column.kind) ~ " and " ~ column.sql ~ " < " ~ seawall.moment_literal(end, column.kind)
+    ) %}
+{% endmacro %}
