@@ -6,7 +6,7 @@ WORKERS ?= 2
 ARGS ?=
 
 BIN := .venv/bin
-SQL_FOLDERS := macros models
+SQL_FOLDERS := macros models unit_tests
 # Left to build from source, this dependency of dbt-core 1.12 downloads a binary, which fails behind a mirror.
 WHEEL_ONLY := --only-binary dbt-core-experimental-parser
 COMPILE_PINS := $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-header --no-annotate

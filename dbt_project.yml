@@ -4,7 +4,10 @@ config-version: 2
 require-dbt-version: [">=1.10.8", "<2.0.0"]
 profile: seawall
 
-model-paths: [models]
+# Even disabled, the unit tests and their models would slow every run of a project that installs the package.
+model-paths:
+  - models
+  - "{{ 'unit_tests' if target is defined and target.profile_name == 'seawall' else 'no_unit_tests' }}"
 macro-paths: [macros]
 seed-paths: [seeds]
 # The default, tests/, holds pytest's files, which would leak into a consumer's build.

@@ -42,8 +42,11 @@
         {% for part in view.values() %} {% do parts.append(seawall.quoted_name(part)) %} {% endfor %}
         {% do candidates.update({parts | join("."): view}) %}
     {% endfor %}
-    {% if not candidates %} {% do return([]) %} {% endif %}
+    {% do return(seawall.duckdb_describe_queries(candidates) if candidates else []) %}
+{% endmacro %}
 
+
+{% macro duckdb_describe_queries(candidates) %}
     {% set trial %}
         select relation, json_serialize_plan('describe select * from ' || relation) ->> 'error_message' as error
         from unnest([{{ seawall.literal_list(candidates) }}]) as candidates(relation)

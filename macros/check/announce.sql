@@ -38,7 +38,8 @@
     {% set unlisted = (totals.new_count + totals.ended_count) | int - verdict.outcomes | length %}
     {% if unlisted %} {% do lines.append("  and " ~ unlisted ~ " more in drift_events") %} {% endif %}
     {% do seawall.say(lines | join("\n")) %}
-    {% do seawall.announce_gates(verdict.gate_results) %}
+    {# dbt compiles a macro at its first call, which is most of what a quiet check costs. #}
+    {% do seawall.announce_gates(verdict.gate_results) if verdict.gate_results %}
 
     {% for source_id in (verdict.pauses | list)[:10] %}
         {% set reach = seawall.pause_reach(source_id) %}
@@ -47,9 +48,9 @@
             ~ (" These views still serve the changed table: " ~ seawall.abridged(reach.serving_views) ~ "." if reach.serving_views else "")
         ) %}
     {% endfor %}
-    {% do seawall.announce_overrides(verdict) %}
-    {% do seawall.announce_migrations(verdict.get("migrations", [])) %}
-    {% do seawall.announce_warnings(verdict.warnings) %}
+    {% do seawall.announce_overrides(verdict) if verdict.overridden %}
+    {% do seawall.announce_migrations(verdict.migrations) if "migrations" in verdict %}
+    {% do seawall.announce_warnings(verdict.warnings) if verdict.warnings %}
     {% if seawall.run_state().unbound_files %}
         {% do seawall.warn(
             "not checked: " ~ seawall.abridged(seawall.run_state().unbound_files)

@@ -9,9 +9,10 @@
         {% if adapter.type() == "postgres" %} {% do seawall.commit_transaction() %} {% endif %}
     {% else %} {% set verdict = seawall.record_revision(registry) %}
     {% endif %}
-    {% do seawall.migrate_destinations(verdict) %}
+    {% do seawall.migrate_destinations(verdict) if verdict.awaits_migration %}
     {% do state.update({"verdict": verdict}) %}
-    {% do verdict.update({"gate_results": seawall.check_quality("raw")}) %}
+    {% set has_gates = verdict.gate_events or seawall.sources_with_gates() %}
+    {% do verdict.update({"gate_results": seawall.check_quality("raw") if has_gates else []}) %}
     {% do seawall.announce(verdict) %}
 {% endmacro %}
 

@@ -85,7 +85,7 @@
 {% endmacro %}
 
 
-{# The same steps as the models in models/intermediate/detection, which exist so that each has unit tests. #}
+{# The same steps as the models in unit_tests/detection, which exist so that each has unit tests. #}
 {% macro record_events(revision, now) %}
     {% set log, outcomes = seawall.log_relations(), seawall.scratch_relation("outcomes") %}
     {% set detection %}

@@ -66,12 +66,12 @@
     {% for row in rows if row.topic == "override" and row.source_id not in verdict.pauses %}
         {% do overridden.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
-    {% do seawall.start_pauses_at_destinations(verdict.pauses) %}
+    {% do seawall.start_pauses_at_destinations(verdict.pauses) if verdict.pauses %}
     {% do verdict.update({
         "overridden": overridden,
         "gate_events": rows | selectattr("gate_name") | list,
         "awaits_migration": "migration" in rows | map(attribute="topic"),
-        "held": seawall.downstream_of(verdict.pauses),
+        "held": seawall.downstream_of(verdict.pauses) if verdict.pauses else {},
         "outcomes": seawall.read_outcomes() if revision else [],
     }) %}
     {% do return(verdict) %}

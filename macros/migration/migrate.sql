@@ -4,9 +4,8 @@
 {% endmacro %}
 
 
-{# Brings destinations up to date, after the check's transaction. Sends nothing unless an event is waiting. #}
+{# Brings destinations up to date, after the check's transaction. #}
 {% macro migrate_destinations(verdict) %}
-    {% if not verdict.awaits_migration %} {% do return(none) %} {% endif %}
     {% set steps = seawall.read_pending_migrations() %}
     {% do seawall.plan_migrations(steps | rejectattr("outcome") | rejectattr("problem") | list) %}
 

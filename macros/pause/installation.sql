@@ -6,8 +6,11 @@
             {% do ungated.append(node["unique_id"]) %}
         {% endif %}
     {% endfor %}
-    {% if not ungated %} {% do return(none) %} {% endif %}
+    {% do seawall.warn_of_exposed(ungated, verdict) if ungated %}
+{% endmacro %}
 
+
+{% macro warn_of_exposed(ungated, verdict) %}
     {% set query %}
         with {{ seawall.open_record_ctes() }}
         select distinct source_id from source_policies where action = 'pause_and_alert'

@@ -24,8 +24,11 @@
 {# Creates the log or brings it up to this format, outside any check's transaction. #}
 {% macro prepare_log(now) %}
     {% set stored = seawall.stored_format_version() if seawall.log_exists() else 0 %}
-    {% if stored == seawall.log_format_version() %} {% do return(none) %} {% endif %}
+    {% do seawall.upgrade_log(stored, now) if stored != seawall.log_format_version() %}
+{% endmacro %}
 
+
+{% macro upgrade_log(stored, now) %}
     {% do seawall.begin_transaction() %}
     {% if adapter.type() == "postgres" %}
         {% do seawall.lock_log() %}

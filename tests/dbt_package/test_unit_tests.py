@@ -1,5 +1,7 @@
 """The package's dbt unit tests pass on every warehouse."""
 
+import shutil
+
 import yaml
 
 from tests.support.checkout import ROOT, copy_dbt_package
@@ -9,7 +11,7 @@ from tests.support.warehouses import EmulatedSnowflake
 
 DECLARED = [
     unit_test["name"]
-    for file in sorted((ROOT / "models").rglob("*.yml"))
+    for file in sorted((ROOT / "unit_tests").rglob("*.yml"))
     for unit_test in yaml.load(file.read_text(encoding="utf-8"), yaml.CSafeLoader).get("unit_tests", [])
 ]
 
@@ -24,6 +26,7 @@ NO_TEMPORARY_TABLES = """
 def test_every_declared_unit_test_runs_and_passes(warehouse, tmp_path):
     checkout = tmp_path / "seawall"
     copy_dbt_package(checkout)
+    shutil.copytree(ROOT / "unit_tests", checkout / "unit_tests")
     profiles = (ROOT / "profiles.yml").read_text(encoding="utf-8")
     if warehouse.name != "duckdb":
         profiles = yaml.safe_dump({"seawall": {"outputs": {"default": warehouse.profile_output()}}})
