@@ -12,7 +12,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from jsonschema import Draft202012Validator, validators
+from jsonschema import Draft202012Validator, ValidationError, validators
 
 from seawall.producers.messages.json_schema.nodes import (
     UNRESOLVED,
@@ -41,7 +41,13 @@ def _unresolved(_validator: Any, address: str, *_: Any) -> None:
     raise Undecided(f"the $ref '{address}' is not a local file, and is never fetched")
 
 
-_Validator = validators.extend(Draft202012Validator, {UNRESOLVED: _unresolved})  # type: ignore[no-untyped-call]
+def _enum(_validator: Any, values: list[Any], value: Any, _schema: Any) -> Iterator[ValidationError]:
+    """The library's own is too slow for thousands of labels."""
+    if not (value in values if isinstance(value, str) else any(is_same(value, one) for one in values)):
+        yield ValidationError("not listed")
+
+
+_Validator = validators.extend(Draft202012Validator, {UNRESOLVED: _unresolved, "enum": _enum})  # type: ignore[no-untyped-call]
 
 
 def allows(node: Node, value: Any) -> bool:
