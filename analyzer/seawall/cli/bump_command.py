@@ -128,7 +128,9 @@ def bump(
     summaries = [*(e.summary for e in events), *map(str, made)] or ["no field changes"]
     new = next_version(old, new, entry, asked or ("major" if keep_old else None), summaries)
     if is_from_inputs:
-        new = after_release(old, new, made, comparison.match.schema.dialect)
+        new = after_release(
+            old, new, made, comparison.match.schema.dialect, is_asked=any((major, minor, patch, version))
+        )
     step = bump_between(old.contract_version or "", new.contract_version or "")
     lines, contents = [f"{name} -> {new.contract_version} ({step}): {new.changes[-1].change}."], {}
     if reason is None:

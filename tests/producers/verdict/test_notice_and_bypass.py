@@ -135,7 +135,8 @@ def test_a_widened_announcement_starts_anew_for_what_it_gained(repo):
 
 def test_written_dates_do_not_count_and_bare_sign_offs_cover_what_was_listed(new_repo):
     repo = new_repo.start(
-        f"{CONTRACT}breaking_notice_days: 90\nannouncements:\n- {{version: 2.0.0, drop: [fax], date: 2020-01-01, "
+        f"{CONTRACT}breaking_notice_days: 90\nannouncements:\n"
+        "- {version: 2.0.0, drop: [fax], date: 2020-01-01, "
         "migration_window: May, rollback_plan: revert, sign_offs: [finance, growth]}\n"
     )
     repo.edit("drop: [fax]", "drop: [fax, total]")
@@ -158,6 +159,16 @@ def test_an_announcement_is_good_only_once(repo):
         repo.merge()
     repo.migrate(DROP_FAX)
     assert repo.needs() == f"{EVERYTHING}; version 3.0.0"
+
+
+def test_a_release_cannot_keep_its_announcement_open(repo):
+    repo.agree("--drop", "fax")
+    repo.merge()
+    repo.wait(days=20)
+    repo.migrate(DROP_FAX)
+    repo.do("bump", *INPUTS)
+    repo.edit("version: 2.0.0\n    drop", "version: 3.0.0\n    drop")
+    assert repo.needs() == "its announcement to be spent"
 
 
 def test_an_additive_release_does_not_spend_an_announcement(repo):

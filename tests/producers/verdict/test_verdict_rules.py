@@ -144,7 +144,7 @@ def test_a_branch_that_is_behind_is_told_so(repo):
 
 def test_a_database_has_no_history_so_the_announcement_names_the_rename(new_repo):
     repo = new_repo.start(
-        'source: orders\ncontract_version: "1"\nbreaking_notice_days: 0\nfields: [{name: fax, type: string}]\n'
+        'source: orders\ncontract_version: "1"\nbreaking_notice_days: 0\nfields: [{name: fax, type: text}]\n'
     )
     with closing(sqlite3.connect(repo.path.parent / "ci.db")) as database:
         database.execute("create table orders (phone text)")

@@ -44,7 +44,7 @@ def _produced(table: Table, catalog: Catalog) -> ProducedTable:
         ProducedColumn(
             column.name,
             type_text(column.type, catalog),
-            None if table.kind == "view" else column.is_nullable,
+            None if table.kind == "view" else catalog.allows_null(column),
             column.place,
             column.former_names,
         )
@@ -73,6 +73,7 @@ def _unverified(catalog: Catalog, tables: list[Table], order: dict[Statement, in
             reasons[statement],
             None if None in names[statement] else frozenset(filter(None, names[statement])),
             statement.waiver,
+            is_broken=None in names[statement],
         )
         for statement in sorted(reasons, key=lambda statement: order.get(statement, len(order)))
     )

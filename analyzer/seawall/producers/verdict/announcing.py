@@ -91,17 +91,16 @@ def find_announcement(contract: Definition, version: str | None) -> Announcement
     )
 
 
-def after_release(old: Definition, new: Definition, made: Sequence[Step], dialect: str) -> Definition:
+def after_release(
+    old: Definition, new: Definition, made: Sequence[Step], dialect: str, *, is_asked: bool
+) -> Definition:
     """An announcement whose version went to other changes moves on to the next, and keeps its notice."""
     version = new.contract_version or ""
 
     def moved(announced: Announcement) -> Announcement:
         is_overtaken = announced in pending(old) and announced not in pending(new)
-        is_meant = (
-            not made
-            and version_numbers(announced.version) == version_numbers(version)
-            and old.fields == new.fields
-        )
+        # The change may be one that no field shows, such as a column that was replaced.
+        is_meant = is_asked and not made
         if not is_overtaken or is_meant or _delivers(announced, made, dialect):
             return announced
         is_major = major(announced.version) > major(old.contract_version or "")

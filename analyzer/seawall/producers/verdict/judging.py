@@ -175,6 +175,11 @@ class Branch:
             touched = {i: source for name in names for i, source in by_table.get(name, {}).items()}
             is_old = old[_words(statement)] > 0
             old[_words(statement)] -= 1
+            if statement.is_broken and not (statement.waiver or is_old):
+                raise InputError(
+                    f"{statement.place}: this is not valid SQL: {statement.reason}. Correct it, or check "
+                    "--dialect. If the database does accept it, put `-- seawall: ignore REASON` above it."
+                )
             if touched:
                 yield _unverified(statement, list(touched.values()), is_old=is_old)
 

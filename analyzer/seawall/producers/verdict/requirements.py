@@ -40,7 +40,12 @@ class Requirements:
                 lacks += self._agreement(*found) if is_breaking else []
             elif notice or is_breaking:
                 lacks += self._announcement(change, notice)
-        return [*lacks, *self.version(change, found[0] if found else None)]
+        if version := list(self.version(change, found[0] if found else None)):
+            return [*lacks, *version]
+        if found and self.proposed and (kept := self._announced(self.proposed, change.step)):
+            fix = f"Take `{kept[1]}` out of the announcement of {kept[0].version}: this release uses it."
+            lacks.append(Lack("its announcement to be spent", fix))
+        return lacks
 
     def version(self, change: TableChange, announced: Announcement | None = None) -> Iterator[Lack]:
         live = self.proposed.live_contracts if self.proposed else []

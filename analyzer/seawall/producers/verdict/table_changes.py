@@ -73,7 +73,7 @@ class TableComparison:
     def column(self, path: str, table: ProducedTable | None = None) -> ProducedColumn | None:
         table = table or self.match.table
         if id(table) not in self._spellings:
-            self._spellings[id(table)] = index = {}
+            index = self._spellings.setdefault(id(table), {})
             for column in table.columns:
                 index.setdefault(column.name.lower(), []).append(column)
         spelled = self._spellings[id(table)].get(path.lower(), [])
