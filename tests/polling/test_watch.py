@@ -70,8 +70,8 @@ def test_a_signal_stops_it_cleanly(day):
     assert not said(day, "Traceback")
 
 
-def test_once_counts_a_dbt_run_as_a_check_and_still_delivers(day):
-    day.project.dbt("run", "--select", "package:seawall", now="2099-04-07T09:00:00Z").succeeded()
+def test_once_counts_an_earlier_check_and_builds_only_the_views_that_alerts_need(day, duckdb_warehouse):
+    day.project.dbt("run-operation", "seawall.detect", now="2099-04-07T09:00:00Z").succeeded()
     checks = day.project.rows("seawall_log_checks")
 
     with AlertServers() as servers:
@@ -80,6 +80,8 @@ def test_once_counts_a_dbt_run_as_a_check_and_still_delivers(day):
     assert "nothing is due" in result.succeeded().stderr
     assert day.project.rows("seawall_log_checks") == checks
     assert "shop.orders" in servers.accepted("pagerduty")[0]["payload"]["summary"]
+    built = {row["table_name"] for row in duckdb_warehouse.rows("from information_schema.tables")}
+    assert built & {"drift_events", "stg_orders", "made_by_hook"} == {"drift_events"}
 
 
 def test_without_dbt_it_gives_the_install_command(duckdb_project, monkeypatch):

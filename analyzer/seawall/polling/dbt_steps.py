@@ -1,4 +1,4 @@
-"""The two things that `seawall watch` asks of dbt. Each must run in a process that ends afterwards."""
+"""What `seawall watch` asks of dbt. Each must run in a process that ends afterwards."""
 
 import gc
 import json
@@ -64,6 +64,16 @@ class Dbt:
                 "Pass --target with one that is."
             )
         return said
+
+    def build_views(self, manifest: Any) -> bool:
+        """Whether Seawall's own views could be built. It takes the hooks out of `manifest`."""
+        # A hook may have effects of the project's own, and Seawall's would record this as a build.
+        manifest.nodes = {
+            key: node for key, node in manifest.nodes.items() if node.resource_type != "operation"
+        }
+        outcome, _ = self._invoke(["run", "--select", "package:seawall"], manifest)
+        _release_duckdb()
+        return bool(outcome.success)
 
     def _invoke(self, command: list[str], manifest: Any) -> tuple[Any, list[Any]]:
         from dbt.cli.main import dbtRunner

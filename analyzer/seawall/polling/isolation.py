@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from seawall.core.errors import CouldNotCheck, SeawallError
+from seawall.warehouse.record import ViewsNotBuilt
 
 T = TypeVar("T")
 
@@ -100,7 +101,7 @@ def _run(step: Callable[[], object], sender: Connection, parents_end: Connection
             result = step()
         except SeawallError as error:
             # A subclass with arguments of its own would not survive pickling.
-            result = SeawallError(str(error))
+            result = error if isinstance(error, ViewsNotBuilt) else SeawallError(str(error))
             result.exit_code = error.exit_code
         except Exception as error:
             if os.environ.get("SEAWALL_DEBUG"):

@@ -15,7 +15,7 @@ from seawall.polling.isolation import StopRequest, run_isolated
 from seawall.polling.project_files import fingerprint
 from seawall.polling.schedule import Schedule, read_schedule
 from seawall.warehouse.connect import connect
-from seawall.warehouse.record import find_record
+from seawall.warehouse.record import ViewsNotBuilt, find_record
 
 FIRST_RETRY_SECONDS = 5.0
 LONGEST_RETRY_SECONDS = 300.0
@@ -61,6 +61,8 @@ class Watcher:
             self._check(poll)
         if self._deliver:
             poll.delivery, poll.delivery_output = run_isolated(self._deliver, self._stop)
+            if isinstance(poll.delivery, ViewsNotBuilt) and self._build_views():
+                poll.delivery, poll.delivery_output = run_isolated(self._deliver, self._stop)
         poll.wait_seconds = self._wait_after(poll)
         return poll
 
@@ -95,6 +97,12 @@ class Watcher:
         else:
             poll.said, self._schedule = outcome
             self._is_registry_recorded = True
+
+    def _build_views(self) -> bool:
+        """Alerts are read from them, and a project that only polls, or selects its models, has none."""
+        if not self.has_manifest or self._stop.is_made:
+            return False
+        return run_isolated(partial(self._dbt.build_views, self._manifest), self._stop)[0] is True
 
     def _wait_after(self, poll: Poll) -> float:
         if poll.check_error:

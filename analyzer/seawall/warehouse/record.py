@@ -13,6 +13,10 @@ LOG_FORMAT_VERSION = 1
 _CHECKS_TABLE = "seawall_log_checks"
 
 
+class ViewsNotBuilt(CouldNotCheck):
+    pass
+
+
 @dataclass(frozen=True)
 class Record:
     warehouse: Warehouse
@@ -51,8 +55,8 @@ class Record:
                 raise self._views_not_built() from None
             raise
 
-    def _views_not_built(self) -> CouldNotCheck:
-        return CouldNotCheck(
+    def _views_not_built(self) -> ViewsNotBuilt:
+        return ViewsNotBuilt(
             f"Seawall's log is in {_plain(self.schema)}, but its views are not built, or this role cannot "
             "see them. Run `dbt run --select package:seawall`."
         )
