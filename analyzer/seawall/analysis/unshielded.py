@@ -19,10 +19,10 @@ def unshielded_readers(manifest: Manifest, source_id: str, old_names: Collection
         return None
     plain_call = re.compile(rf"""(?<![\w.])source\s*\([^()]*['"]{re.escape(source["name"])}['"]""")
     old_name = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, old_names))})(?!\w)", re.IGNORECASE)
-    found = Unshielded([], [])
+    found, shields = Unshielded([], []), manifest.callers_of("macro.seawall.source")
     for node in sorted(manifest.nodes.values(), key=lambda node: node["name"]):
         if source["unique_id"] in parents(node):
             code = node.get("raw_code", "")
-            if "macro.seawall.source" not in node["depends_on"].get("macros", []) or plain_call.search(code):
+            if shields.isdisjoint(node["depends_on"].get("macros", [])) or plain_call.search(code):
                 (found.naming if old_name.search(code) else found.others).append(node["name"])
     return found

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -18,6 +18,15 @@ class Manifest:
     """Models and snapshots, by unique id."""
     sources: dict[str, Node]
     """By Seawall's source id."""
+    macro_calls: dict[str, list[str]] = field(default_factory=dict)
+    """By a macro's unique id, those of the macros that it calls."""
+
+    def callers_of(self, macro_id: str) -> set[str]:
+        """The macro, and those that call it through any number of others."""
+        found = {macro_id}
+        while more := {key for key, calls in self.macro_calls.items() if found.intersection(calls)} - found:
+            found |= more
+        return found
 
     def downstream_of(self, source_id: str) -> list[Node] | None:
         """Parents before their children. None for a source that this manifest does not have."""
@@ -58,6 +67,7 @@ def read_manifest(project: DbtProject) -> Manifest:
         for node in sorted(content["sources"].values(), key=lambda node: node["package_name"] != own_name):
             source_id = f"{node['source_name']}.{node['name']}"
             sources[f"{node['package_name']}.{source_id}" if source_id in sources else source_id] = node
+        calls = {key: macro["depends_on"]["macros"] for key, macro in content.get("macros", {}).items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError, InputError):
         return Manifest({}, {})
-    return Manifest(nodes, sources)
+    return Manifest(nodes, sources, calls)
