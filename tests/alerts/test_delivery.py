@@ -57,6 +57,29 @@ def test_a_dry_run_needs_no_credentials_and_records_nothing(project):
     assert project.rows("seawall_log_deliveries") == []
 
 
+def test_a_dry_run_of_the_digest_posts_nothing(run, servers):
+    result = run("09:11", "digest", "--send", "--dry-run").succeeded()
+    assert "Would send the digest to slack" in result.stderr and '"blocks"' in result.stderr
+    assert servers.requests == [] and HOOK_SECRET not in result.stderr
+
+
+def test_alerts_show_an_override_and_say_once_that_it_ran_out(run, servers):
+    run("09:11", "notify").succeeded()
+    started = run("09:12", "override", "shop.orders", "--for", "1h", "--reason", "close", "--by", "ana")
+    assert "still escalates" in started.stdout
+    (escalation,) = run("09:45", "notify", "-f", "json").json()
+    assert escalation["title"].endswith("Pause overridden until 2031-04-07 10:12 UTC")
+    details = escalation["payload"]["payload"]["custom_details"]
+    assert details["Override"] == "until 2031-04-07 10:12 UTC, by ana: close"
+    assert "is overridden until 2031-04-07 10:12" in words(run("09:46", "ack", "shop.orders").stdout)
+    assert {each["kind"] for each in run("09:47", "notify", "-f", "json").json()} == {"acknowledge"}
+
+    updates = run("10:13", "notify", "-f", "json").json()
+    assert {each["title"].split(":")[0] for each in updates} == {"Paused again, as its override ran out"}
+    assert len(servers.incidents) == 2
+    assert run("10:14", "notify", "-f", "json").json() == []
+
+
 def test_a_team_without_alerts_gets_one_quiet_line(run):
     assert undelivered(run, "10:00") == []
     assert run("10:00", "digest").stdout.lower().count("alert") == 1

@@ -1,4 +1,4 @@
-"""A morning of drift through real dbt on each warehouse, and what each route hears of it."""
+"""A morning of drift through real dbt on DuckDB and Postgres, and what each route hears of it."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.cli.running import seawall
+from tests.conftest import warehouse_fixture
 from tests.support.alert_servers import HOOK_SECRET, OTHER_ROUTING_KEY, ROUTING_KEY, AlertServers, slack_text
 from tests.support.stories import contract
 
@@ -29,6 +30,8 @@ SOURCES = {
     "crm.leads": {"slo_tier": 2} | contract("1.0", id="int"),
     "web.clicks": None,
 }
+
+warehouse = warehouse_fixture("duckdb", "postgres")
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +136,7 @@ def test_the_page_is_enough_to_decide_from(morning):
         "Destination": "analytics.invoices",
         "Recovery due": "2031-04-07 09:40 UTC (in 28m)",
         "Next, to say that you are on it": "seawall ack billing.invoices --target prod",
+        "If it was renamed, to keep the old name": f"seawall resolve {memo[:8]} --as remapped --target prod",
         "Diff": f"seawall events {amount[:8]} --target prod",
     }
     assert {name: details[name] for name in expected} == expected
@@ -180,6 +184,23 @@ def test_the_sent_digest_has_tier_3(morning):
     assert "web.clicks" in slack_text(morning.servers.accepted("slack")[-1])
     assert morning.servers.accepted("webhook")[-1]["digest"] == morning.digest
     assert (morning.digest["tiers"], morning.digest["undelivered_alerts"]) == ([1, 2, 3], [])
+
+
+def test_deliveries_are_kept_on_snowflake(snowflake_project, servers):
+    project, warehouse = snowflake_project, snowflake_project.warehouse
+    warehouse.execute("create table raw.leads (id integer)")
+    # A table that breaks its contract when first seen needs only one dbt run.
+    project.set_sources({"crm.leads": {"slo_tier": 1} | contract("1.0", id="int", email="string")})
+    project.dbt("run", now="2031-04-07T09:00").succeeded()
+
+    def run(*arguments):
+        return seawall(project, *arguments, now="2031-04-07T09:01", **servers.variables()).succeeded()
+
+    assert brief(run("notify", "-f", "json").json()) == ["trigger crm.leads pagerduty"]
+    run("resolve", "crm.leads")
+    assert brief(run("notify", "-f", "json").json()) == ["resolve crm.leads pagerduty"]
+    assert run("digest", "-f", "json").json()["undelivered_alerts"] == []
+    assert [incident.status for incident in servers.incidents] == ["resolved"]
 
 
 def test_no_secret_is_recorded_or_printed(morning):

@@ -1,13 +1,13 @@
 """Which messages are owed: the difference between each incident's state and what each route was told."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from seawall.alerts.delivery_log import Delivery, Kind
 from seawall.alerts.routes import Route, Router
 from seawall.alerts.situation import Incident, NewVersion, Situation, Source, is_urgent, short_hash
-from seawall.core.events import Event
+from seawall.core.events import Event, SourceStatus
 
 _ESCALATION = " (escalation)"
 
@@ -25,10 +25,13 @@ class Notice:
     events: tuple[Event, ...] = ()
     """All of the incident's."""
     version: NewVersion | None = None
+    override_ended_at: datetime | None = None
+    """Set on the update which says that an override ran out, and the source is paused again."""
 
     @property
     def delivery_id(self) -> str:
-        return short_hash(self.alert_key, self.route.name, self.kind, *sorted(self.event_ids))
+        causes = [str(self.override_ended_at)] if self.override_ended_at else sorted(self.event_ids)
+        return short_hash(self.alert_key, self.route.name, self.kind, *causes)
 
     @property
     def dedup_key(self) -> str:
@@ -74,7 +77,8 @@ def plan(situation: Situation, router: Router, now: datetime) -> list[Notice]:
     for incident in situation.incidents:
         source = situation.sources.get(incident.source_id)
         source = source or Source(incident.source_id, incident.events[0].slo_tier)
-        notices += _Planner(incident, source, history.get(incident.key, []), router).notices(now)
+        planner = _Planner(incident, source, history.get(incident.key, []), router)
+        notices += planner.notices(now, _override_ran_out_at(situation.statuses.get(incident.source_id), now))
     for version in situation.new_versions:
         key = f"seawall-{short_hash(situation.identity, version.source_id, version.new_version)}"
         if source := situation.sources.get(version.source_id):
@@ -84,6 +88,13 @@ def plan(situation: Situation, router: Router, now: datetime) -> list[Notice]:
                 if not is_done and not (route.name in earlier and earlier[route.name].is_sent):
                     notices.append(Notice("contract", key, route, source, version=version))
     return sorted(notices, key=lambda n: (n.kind not in ("trigger", "escalate"), n.source.slo_tier))
+
+
+def _override_ran_out_at(status: SourceStatus | None, now: datetime) -> datetime | None:
+    """Whoever ends an override knows that the pause is back. When one runs out, nobody does."""
+    if status and status.is_paused and status.override_until and not status.override_ended_by:
+        return status.override_until if status.override_until <= now else None
+    return None
 
 
 class _Planner:
@@ -100,13 +111,15 @@ class _Planner:
                 thread.deliveries.clear()
         self.told_routes = [thread.sent[0].route for thread in self.threads.values() if thread.sent]
 
-    def notices(self, now: datetime) -> Iterator[Notice]:
+    def notices(self, now: datetime, override_ended_at: datetime | None) -> Iterator[Notice]:
         rules = self.router.for_source(self.source.notify, self.source.slo_tier, may_page=True)
         yield from self._first_alerts(rules)
         severities = {route.name: route.severity for route in rules}
         for thread in self.threads.values():
             if route := thread.route:
-                yield from self._follow_up(thread, route._replace(severity=severities.get(route.name)))
+                yield from self._follow_up(
+                    thread, route._replace(severity=severities.get(route.name)), override_ended_at
+                )
         if self._is_escalation_due(now):
             yield from self._escalations()
 
@@ -132,7 +145,9 @@ class _Planner:
             if not is_told and not is_replacement and (self.waiting or not route.address.is_pager):
                 yield self._notice("trigger", route, self._followed_by(route))
 
-    def _follow_up(self, thread: _Thread, route: Route) -> Iterator[Notice]:
+    def _follow_up(
+        self, thread: _Thread, route: Route, override_ended_at: datetime | None
+    ) -> Iterator[Notice]:
         followed = self._followed_by(route)
         ids = {event.event_id for event in followed}
         decisive = self.urgent or followed
@@ -142,6 +157,12 @@ class _Planner:
             yield self._notice("update", route, followed)
         elif not any(event.is_unacknowledged for event in decisive) and not ids <= thread.told("acknowledge"):
             yield self._notice("acknowledge", route, followed)
+        if override_ended_at and thread.sent and any(event.is_pausing for event in followed):
+            news = [each.last.recorded_at for each in thread.sent if each.last.kind != "acknowledge"]
+            # Any later alert has said already that the source is paused.
+            is_told = any(at >= override_ended_at for at in news)
+            if not is_told and ids <= thread.told("trigger", "update", "escalate", "acknowledge"):
+                yield replace(self._notice("update", route, followed), override_ended_at=override_ended_at)
 
     def _is_escalation_due(self, now: datetime) -> bool:
         alerted = [each.first.recorded_at for each in self.history if each.last.kind == "trigger"]

@@ -39,6 +39,9 @@ def digest(
         ),
     ] = None,
     send: Annotated[bool, typer.Option("--send", help="Also post it to Slack or a webhook.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what --send would post, and post nothing.")
+    ] = False,
     config: options.AlertConfigOption = None,
     fail_on: Annotated[
         list[str] | None,
@@ -52,6 +55,7 @@ def digest(
 ) -> None:
     """Summarise recent drift and MTTR for a standup."""
     flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    send = send or dry_run
     tiers = ("all" if send else "1,2") if tiers is None else tiers
     chosen_tiers, conditions = options.parse_tiers(tiers), _parse_conditions(fail_on or [])
     with flags.open_record() as record:
@@ -70,7 +74,7 @@ def digest(
         from seawall.cli.alerts.notify_command import open_router
 
         shared = report(ProjectFlags(target=record.target_name))
-        if not send_digest(open_router(flags, config), shared, whole, now):
+        if not send_digest(open_router(flags, config), shared, whole, now, dry_run=dry_run):
             raise typer.Exit(CouldNotCheck.exit_code)
     if failed := [name for name in conditions if _CONDITIONS[name](result)]:
         tell(f"Failing on: {', '.join(failed)}.")

@@ -42,7 +42,7 @@ def compose(notice: Notice, situation: Situation, config: AlertConfig, now: date
     }
     if notice.kind in ("acknowledge", "resolve"):
         facts = _response(notice, events) | {
-            name: facts[name] for name in ("Status", "Models paused") if name in facts
+            name: facts[name] for name in ("Status", "Override", "Models paused") if name in facts
         }
         changes, links = [], {}
     else:
@@ -73,13 +73,17 @@ def _title(notice: Notice, events: list[Event], status: SourceStatus | None, now
         return f"Resolved ({ends}): {what}" if notice.kind == "resolve" else f"Acknowledged: {what}"
     prefix = {
         "escalate": f"ESCALATED, unacknowledged for {age(lead.detected_at, now)}: ",
-        "update": "Changed again: ",
+        "update": "Paused again, as its override ran out: "
+        if notice.override_ended_at
+        else "Changed again: ",
     }.get(notice.kind, "")
     effect = "Not paused" if is_urgent(lead) else "Not breaking, not paused"
     if status and status.is_paused:
         count = status.paused_model_count
         effect = f"{counted(count, 'model')} paused" if count else "Paused"
         effect += "" if any(event.is_pausing for event in events) else " by another change"
+    elif status and status.pause_lifted_until:
+        effect = f"Pause overridden until {moment(status.pause_lifted_until)}"
     return f"{prefix}[Tier {lead.slo_tier}] {what}. {effect}"
 
 
@@ -114,9 +118,11 @@ def _facts(notice: Notice, events: list[Event], status: SourceStatus | None, now
         contract = f"{lead.contract_version}, {'VIOLATED' if is_violated else 'not violated'}"
     rules = (event.action + (f" ({event.policy_rule})" if event.policy_rule else "") for event in events)
     left = f"{age(lead.slo_due_at, now)} ago" if lead.is_slo_breached else f"in {age(now, lead.slo_due_at)}"
+    models = "Models paused" if status and status.is_paused else "Models that build on the changed table"
     facts = {
         "Status": status.pipeline_status if status else "no longer watched",
-        "Models paused": status and listed(status.paused_models, _MODELS_SHOWN, status.paused_model_count),
+        "Override": status and _override(status),
+        models: status and listed(status.paused_models, _MODELS_SHOWN, status.paused_model_count),
         "Views that still serve the changed data": status and listed(status.serving_views, _MODELS_SHOWN),
         "Contract": contract,
         "Action and rule": "; ".join(dict.fromkeys(rules)),
@@ -129,6 +135,11 @@ def _facts(notice: Notice, events: list[Event], status: SourceStatus | None, now
         "Recovery due": f"{moment(lead.slo_due_at)} ({left})" if is_urgent(lead) else None,
     }
     return {name: text for name, text in facts.items() if text}
+
+
+def _override(status: SourceStatus) -> str | None:
+    until = status.pause_lifted_until
+    return f"until {moment(until)}, by {status.override_by}: {status.override_reason}" if until else None
 
 
 def _response(notice: Notice, events: list[Event]) -> dict[str, str]:
@@ -159,6 +170,10 @@ def _next_steps(unresolved: list[Event], status: SourceStatus | None, flags: Pro
         steps["Next, to say that you are on it"] = flags.command("ack", subject=subject)
     if renames := [event for event in unresolved if event.change_type == "column_rename"]:
         steps["To keep the old name"] = flags.command("resolve", renames[0].short_id, "--as", "remapped")
+    # Only a drop that may be a rename has a hint.
+    elif drops := [event for event in unresolved if event.change_type == "column_drop" and event.hint]:
+        remap = flags.command("resolve", drops[0].short_id, "--as", "remapped")
+        steps["If it was renamed, to keep the old name"] = remap
     if lead.change_type != "gate_failure":
         steps["To accept"] = flags.command("resolve", "--as", "accepted", subject=accepted)
     return steps
@@ -166,11 +181,12 @@ def _next_steps(unresolved: list[Event], status: SourceStatus | None, flags: Pro
 
 def _data(notice: Notice, events: list[Event], status: SourceStatus | None) -> dict[str, Any]:
     source = {name: value for name, value in notice.source._asdict().items() if name != "notify"}
+    held = status if status and status.is_paused else None
     return source | {
         "delivery_id": notice.delivery_id,
         "pipeline_status": status and status.pipeline_status,
-        "paused_model_count": status.paused_model_count if status else 0,
-        "paused_models": status.paused_models if status else [],
+        "paused_model_count": held.paused_model_count if held else 0,
+        "paused_models": held.paused_models if held else [],
         "serving_views": status.serving_views if status else [],
         "events": [event._asdict() for event in events],
     }

@@ -5,19 +5,27 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from seawall.alerts.payloads import Message
+from seawall.alerts.payloads import Message, payload
 from seawall.alerts.routes import Router
 from seawall.alerts.transport import NOT_TRIED, Result, send_all
 from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.output import printable, tell, to_json
 
 
-def send_digest(router: Router, report: Iterable[Block], whole: dict[str, Any], now: datetime) -> bool:
+def send_digest(
+    router: Router, report: Iterable[Block], whole: dict[str, Any], now: datetime, *, dry_run: bool
+) -> bool:
     """Whether every route got it."""
     _, title, *lines = (printable(line) for block in report for line in _lines(block))
     data = {"text": "\n".join(lines), "digest": json.loads(to_json(whole))}
     message = Message("digest", title, now, report=lines, data=data)
     routes = router.for_digest()
+    if dry_run:
+        for route in routes:
+            body = json.dumps(payload(message, route.address, ""), indent=2, ensure_ascii=False)
+            for line in [f"Would send the digest to {route.name}:", *body.split("\n")]:
+                tell(printable(line))
+        return True
     ready = [route for route in routes if not router.obstacle(route.address)]
     results = [NOT_TRIED] * len(ready)
     send_all([(route.address, message) for route in ready], router, results.__setitem__)

@@ -88,6 +88,11 @@ def _started(outcome: Outcome, subject: str, until: datetime, flags: ProjectFlag
     if left_out := len(outcome.pausing[_EVENTS_SHOWN:]):
         yield Line(f"and {left_out:,} more", 1)
     yield Line("A new breaking change pauses them again.")
+    if any(event.is_unacknowledged for event in outcome.pausing):
+        ack = flags.command(
+            "ack", subject=outcome.pausing[0].short_id if len(outcome.pausing) == 1 else outcome.source_id
+        )
+        yield Command("Its alert still escalates. To stop that", ack)
     yield Command("To end it early", flags.command("override", "--end", subject=outcome.source_id))
 
 

@@ -129,7 +129,12 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
     if left_open := [event.short_id for event in response.left_open if not event.is_pausing]:
         yield Line(f"Not remapped, and still unresolved: {listed(left_open)}.")
     if pausing := [event.short_id for event in response.still_pausing]:
-        yield Line(f"{source_id} stays paused by {listed(pausing)}.", tone="yellow")
+        until = response.still_pausing[0].pause_lifted_until
+        standing = f"is overridden until {moment(until)}, and then paused again" if until else "stays paused"
+        yield Line(f"{source_id} {standing} by {listed(pausing)}.", tone="yellow")
+        if renames := [event for event in response.still_pausing if event.change_type == "column_rename"]:
+            remapping = flags.command("resolve", renames[0].short_id, "--as", "remapped")
+            yield Command("To keep the old name", remapping)
         subject = pausing[0] if len(pausing) == 1 else source_id
         yield Command("To accept and resume", flags.command("resolve", subject=subject))
     elif any(event.is_pausing for event in accepted):
