@@ -275,3 +275,17 @@ def test_commands_refuse_slips_and_change_nothing(repo):
     ]:
         result = repo.run("contract", arguments[0], "orders", *arguments[1:])
         assert (result.exit_code, said in result.stderr, repo.contract) == (2, True, CONTRACT), result.stderr
+
+
+def test_an_inferred_contract_follows_its_table_to_a_new_name(repo):
+    shutil.rmtree(repo.path / "contracts")
+    assert repo.run("contract", "infer", *INPUTS, "--out", "contracts").exit_code == 0
+    repo.do("announce", "--rename-table", "sales", *PLANS)
+    repo.commit()
+    repo.merge()
+    repo.wait(days=14)
+    repo.migrate("alter table orders rename to sales;")
+    repo.edit("name: orders", "name: sales")
+    assert repo.needs() == "version 2.0.0"
+    repo.edit('\nversion: "1.0.0"', '\nversion: "2.0.0"')
+    assert repo.verdict() == ["note table-renamed"]
