@@ -27,7 +27,7 @@ def chosen_tables(schemas: Sequence[ProducedSchema], names: Sequence[str]) -> li
     matches = [Match(schema, table) for schema in schemas for table in schema.tables if table.columns]
     if not names:
         return [match for match in matches if not _BOOKKEEPING.fullmatch(match.table.name)]
-    chosen = {}
+    chosen: dict[int, Match] = {}
     for name in names:
         found = [m for m in matches if f".{m.label}".lower().endswith(f".{name.lower()}")]
         if not found:
@@ -35,6 +35,13 @@ def chosen_tables(schemas: Sequence[ProducedSchema], names: Sequence[str]) -> li
             raise InputError(f"The input has no table '{name}'.{hint}")
         chosen |= {id(match.table): match for match in found}
     return list(chosen.values())
+
+
+def is_unfinished(match: Match) -> bool:
+    """Whether it is a query whose types the replay could not all work out, which no check could verify."""
+    name = match.table.name.lower()
+    is_doubted = any(name in (entry.tables or ()) and not entry.waiver for entry in match.schema.unverified)
+    return is_doubted and not all(column.data_type for column in match.table.columns)
 
 
 def sources_for(

@@ -115,8 +115,8 @@ def _table(identifier: tuple[str, ...], metadata: Any, place: Place) -> Produced
 def _fields(holder: Any, parent: str | None) -> Iterator[tuple[str, str | None, Any]]:
     while hasattr(holder, "element_type"):
         holder = holder.element_type
-    is_map = hasattr(holder, "key_field")
-    for field in (holder.key_field, holder.value_field) if is_map else getattr(holder, "fields", ()):
+    fields = getattr(holder, "fields", ())
+    for field in (holder.key_field, holder.value_field) if hasattr(holder, "key_field") else fields:
         path = f"{parent}.{field.name}" if parent else field.name
         yield path, parent, field
         yield from _fields(field.field_type, path)

@@ -11,6 +11,7 @@ from seawall.core.errors import InputError
 
 SQL = """create type mood as enum ('ok', 'sad');
 create table invoices (id bigserial primary key, total numeric(10, 2) not null, email text, mood mood);
+create view odd as select mystery(id) as x from invoices;
 create table flyway_schema_history (id int);"""
 ADDRESS = {"type": "record", "name": "Address", "fields": [{"name": "zip", "type": "string"}]}
 AVRO_FIELDS = [
@@ -46,7 +47,7 @@ def test_the_check_passes_on_the_input_that_the_contracts_came_from(write, run, 
     assert (inferred.exit_code, inferred.stdout[:10]) == (0, "Wrote out/"), inferred.stderr
     checked = run("check", *flags, "--contracts", "out")
     assert checked.exit_code == 0, checked.stdout + checked.stderr
-    is_untyped = "No type could be worked out for events.in.x.y and people.gap" in inferred.stderr
+    is_untyped = "No type could be worked out for events.in.x.y" in inferred.stderr
     assert run("contract", "lint", "--contracts", "out").exit_code == is_untyped == ("data" in flags)
 
 

@@ -104,13 +104,15 @@ def test_a_folder_that_cannot_be_trusted_is_refused(write, files, message):
         ('run("ALTER TABLE carts DROP COLUMN id");', [(True, False, None)]),
         ('run("ALTER TABLE " + name + " DROP id");', [(True, True, None)]),
         ('run(format("DROP TABLE t_%s", name));', [(True, True, None)]),
+        ('run("CREATE OR REPLACE VIEW v AS SELECT id FROM users");', [(False, False, None)]),
+        ('run("DROP TABLE users, orders");', [(True, True, None)]),
         ("Helper.migrate(context);", [(True, True, None)]),
         ('// seawall: ignore unused\nrun("DROP TABLE users");', [(False, True, "unused")]),
     ],
 )
 def test_a_java_migration_is_unverified_for_the_tables_that_it_may_change(write, code, expected):
     sql = "create table carts (id int); create table users (id int); alter table carts rename to orders"
-    write({"src/main/resources/db/V1__a.sql": sql, "src/main/java/db/V2__B.java": code})
+    write({"src/main/resources/db/V1__a.sql": sql, "src/main/java/db/V1__B.java": code})
     (schema,) = read_inputs(Inputs((Path("src/main/resources/db"),), "postgres"))
     touches = [
         (*(entry.tables is None or name in entry.tables for name in ("orders", "users")), entry.waiver)

@@ -13,7 +13,7 @@ from seawall.core.errors import InputError
 from seawall.core.files import shown_path, write_files
 from seawall.core.problems import raise_errors
 from seawall.onboarding.destinations import Destinations
-from seawall.producers.first_contracts import chosen_tables, first_contract, sources_for
+from seawall.producers.first_contracts import chosen_tables, first_contract, is_unfinished, sources_for
 from seawall.producers.inputs import Inputs, read_inputs
 from seawall.producers.produced import ProducedSchema
 from seawall.producers.verdict.pairing import Match, Tables
@@ -36,6 +36,12 @@ def infer_from_inputs(
         raise InputError("--source-name is empty or has control characters. Give a name such as billing.")
     schemas = read_inputs(inputs)
     matches = chosen_tables(schemas, names)
+    if not names and (unfinished := [match.label for match in matches if is_unfinished(match)]):
+        matches = [match for match in matches if not is_unfinished(match)]
+        tell(
+            f"Left out {printable(listed(unfinished))}, whose types could not all be worked out. "
+            "Name one to get it anyway, or use --database."
+        )
     if not matches:
         raise InputError("The input has no tables of its own, so there is nothing to write. Check its path.")
     loaded = load_paths([folder]) if folder.is_dir() else Loaded()

@@ -124,7 +124,7 @@ def _rows(text: str, delimiter: str, name: str) -> list[tuple[int, list[str]]]:
     rows, line = [], 1
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := [cell.strip() for cell in row]) and not row[0].startswith("```"):
                 rows.append((line, cells))
             line = reader.line_num + 1
     except csv.Error:

@@ -22,8 +22,13 @@ _CHANGES_ROWS = re.compile(
     re.IGNORECASE,
 )
 _SQL_TARGET = re.compile(
-    r"(?:table|view)\s+(?:if\s+(?:not\s+)?exists\s+)?(?:only\s+)?([\w.\"`\\]*)", re.IGNORECASE
+    r"[\"'`]?\s*\w+\s+(?:or\s+replace\s+)?(?:materialized\s+)?(?:table|view)\s+(?:if\s+(?:not\s+)?exists\s+)?"
+    r"(?:only\s+)?((?:[\w.\"`\\]|,\s*(?=\w))*)",
+    re.IGNORECASE,
 )
+# Part of an ALTER TABLE, which has named the table.
+_CLAUSE = re.compile(r"[\"'`]?\s*\w+\s+column\b", re.IGNORECASE)
+_IS_COMPLETED_LATER = re.compile(r"\s*\+|[%${#]")
 _WORD = re.compile(r"\w+")
 _REASON = "this migration is code, which cannot be replayed"
 
@@ -41,25 +46,19 @@ def unverified_code(files: Sequence[Path], schema: ProducedSchema) -> Iterator[U
         if not changes and _CHANGES_ROWS.search(text):
             continue
         place = Place(name, text.count("\n", 0, changes[0].start()) + 1 if changes else 1)
+        targets = [_targets(text, change) for change in changes]
         tables = None
-        if changes and all(_names_its_table(text, change) for change in changes):
-            words = set(_WORD.findall(text.lower()))
-            targets = {name for target in _SQL_TARGET.findall(text.lower()) for name in _WORD.findall(target)}
-            tables = frozenset(targets.union(*(final_names.get(word, ()) for word in words)))
+        if targets and None not in targets and (names := set().union(*filter(None, targets))):
+            tables = frozenset(names.union(*(final_names.get(name, ()) for name in names)))
         first_line = text.split("\n")[place.line - 1].strip() if changes else path.name
         yield Unverified(place, first_line, _REASON, tables, waiver_in(text, partial(Place, name)))
 
 
-def _names_its_table(text: str, change: re.Match[str]) -> bool:
-    """False where the name is put together as the migration runs, or a model's class stands for it."""
-    words = change.group().lower().split()
-    if len(words) > 1 and words[-1] == "column":
-        return True
-    if words[0][0] in "\"'`":
-        target = _SQL_TARGET.match(text, change.end() + 1)
-    else:
-        target = _SQL_TARGET.match(text, change.end() - len(words[-1])) if len(words) > 1 else None
-    if target is None:
-        return False
-    is_completed_later = re.match(r"\s*\+|[%${]", text[target.end() : target.end() + 20])
-    return bool(_WORD.search(target.group(1))) and not is_completed_later
+def _targets(text: str, change: re.Match[str]) -> set[str] | None:
+    """None where the name is put together as the migration runs, or a model's class stands for it."""
+    if _CLAUSE.match(text, change.start()):
+        return set()
+    target = _SQL_TARGET.match(text, change.start())
+    if target is None or _IS_COMPLETED_LATER.match(text, target.end()):
+        return None
+    return set(_WORD.findall(target.group(1).lower())) or None

@@ -33,7 +33,7 @@ def is_sql(path: Path) -> bool:
 
 
 def migration_files(folder: Path) -> list[Path]:
-    """Those in another language too, in their place in the sequence."""
+    """Those in another language too."""
     folder = migrations_root(folder)
     if journal := drizzle_journal(folder):
         return _by_journal(folder, journal)
@@ -100,7 +100,7 @@ def _flyway(folder: Path, files: list[Path]) -> list[Path]:
         return []
     versions: dict[str, list[tuple[tuple[int, ...], Path]]] = {"V": [], "B": [], "U": []}
     repeatable = []
-    for path in [*files, *_jvm_migrations(folder)]:
+    for path in files:
         name = _FLYWAY.fullmatch(path.stem)
         if name and name.group(3):
             repeatable.append(path)
@@ -118,7 +118,7 @@ def _flyway(folder: Path, files: list[Path]) -> list[Path]:
     before, after = (
         [p for p in files if p.stem.split("__")[0] == f"{when}Migrate"] for when in ("before", "after")
     )
-    return before + baseline + _in_order(later) + repeatable + after
+    return before + baseline + _in_order(later) + repeatable + after + _jvm_migrations(folder, start)
 
 
 def _flyway_version(text: str) -> tuple[int, ...]:
@@ -128,15 +128,25 @@ def _flyway_version(text: str) -> tuple[int, ...]:
     return tuple(parts)
 
 
-def _jvm_migrations(folder: Path) -> list[Path]:
-    """Maven and Gradle keep the SQL in src/main/resources, and the classes in a folder beside it."""
+def _jvm_migrations(folder: Path, baseline: tuple[int, ...] | None) -> list[Path]:
+    """Maven and Gradle keep the SQL in src/main/resources, and the classes in a folder beside it.
+
+    A class may override the version in its name, so a clash of names is no error.
+    """
+
+    def is_run(path: Path) -> bool:
+        name = _FLYWAY.fullmatch(path.stem)
+        if name and name.group(1) == "V":
+            return baseline is None or _flyway_version(name.group(2)) > baseline
+        return bool(name and name.group(3))
+
     for resources in folder.resolve().parents:
         if resources.name == "resources" and resources.parent.name == "main":
             package = folder.resolve().relative_to(resources)
             roots = [resources.with_name(name) / package for name in ("java", "kotlin", "scala", "groovy")]
             roots += [root.with_name(root.name + "s") for root in roots]
             found = [path for root in roots if root.is_dir() for path in _files_under(root)]
-            return [Path(os.path.relpath(path)) for path in found]
+            return [Path(os.path.relpath(path)) for path in found if not is_sql(path) and is_run(path)]
     return []
 
 
