@@ -1,13 +1,16 @@
 """ALTER TABLE and ALTER VIEW, one action at a time."""
 
 from difflib import get_close_matches
+from itertools import pairwise
 
 from seawall.producers.replay import column_changes as changes
+from seawall.producers.replay import moves
 from seawall.producers.replay.catalog import Catalog
+from seawall.producers.replay.constraints import apply_constraint, is_constraint
 from seawall.producers.replay.creating import create_table
-from seawall.producers.replay.definitions import apply_constraint, is_constraint, read_definition, read_type
+from seawall.producers.replay.definitions import read_definition, read_type
 from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
-from seawall.producers.replay.model import Table, new_id
+from seawall.producers.replay.model import Table
 from seawall.producers.replay.tokens import Cursor, Name
 
 _VERBS = ("ADD", "DROP", "ALTER", "RENAME", "MODIFY", "CHANGE")
@@ -108,17 +111,26 @@ def alter_table(cursor: Cursor, catalog: Catalog, *, is_view: bool, is_guarded: 
         return
 
     actions = cursor.split()
-    if catalog.dialect in ("postgres", "mysql"):
-        # Both drop first, wherever the action stands in the list.
-        actions.sort(key=lambda action: action.peek() != "DROP" or action.peek(1) == "NOT")
-    alteration = _Alteration(catalog, table, only)
+    if catalog.dialect in ("postgres", "mysql") and len(actions) > 1:
+        actions.sort(key=_phase)
+    alteration = _Alteration(catalog, table, only, actions)
     for action in actions:
         try:
-            alteration.apply(action)
+            alteration.apply(action.copy())
         except NotUnderstood as failure:
             if isinstance(failure, Broken) or (is_guarded and isinstance(failure, Refused)):
                 raise
             catalog.doubt([alteration.table], str(failure))
+
+
+def _phase(action: Cursor) -> int:
+    """Postgres and MySQL run a list's actions by kind, not as they are written."""
+    if action.at("DROP") or (action.at("ALTER") and action.has("DROP NOT NULL")):
+        return 0
+    if action.dialect == "mysql":
+        return 1 if action.at("CHANGE", "RENAME COLUMN") else 3 if action.has("PRIMARY KEY (") else 2
+    definition = action.copy()
+    return 1 if definition.take("ADD") and not is_constraint(definition) else 2
 
 
 def _is_harmless(action: Cursor) -> bool:
@@ -129,7 +141,7 @@ def _is_harmless(action: Cursor) -> bool:
 
 def _alter_unknown(cursor: Cursor, catalog: Catalog, name: Name, *, if_exists: bool) -> None:
     doubts = catalog.absent.get(name.name.lower(), ())
-    if if_exists and not doubts:
+    if if_exists and not doubts and not catalog.may_mean(name):
         return
     if cursor.take("RENAME TO"):
         # It may be a sequence or an index, or a table from before the first migration.
@@ -141,8 +153,9 @@ def _alter_unknown(cursor: Cursor, catalog: Catalog, name: Name, *, if_exists: b
 
 
 class _Alteration:
-    def __init__(self, catalog: Catalog, table: Table, only: bool) -> None:
-        self.catalog, self._table, self.only = catalog, table, only
+    def __init__(self, catalog: Catalog, table: Table, only: bool, actions: list[Cursor]) -> None:
+        self.catalog, self._table, self.only, self._actions = catalog, table, only, actions
+        self._has_renamed = False
         self.verb = ""
 
     @property
@@ -151,14 +164,17 @@ class _Alteration:
 
     def apply(self, action: Cursor) -> None:
         catalog = self.catalog
+        for verb_token, noun in pairwise(action.tokens[1:]):
+            if noun.word == "COLUMN" and verb_token.word in _VERBS:
+                raise Broken(f"a comma is missing before `{verb_token.text} {noun.text}`")
         if _is_harmless(action):
             return
         if action.take("SET SCHEMA"):
             self._table = catalog.move(self.table, action.identifier(), self.table.name)
         elif action.take("SWAP WITH"):
-            self._swap(catalog.require(action.name()))
+            moves.swap(catalog, self.table, catalog.require(action.name()))
         elif link := action.take("ATTACH PARTITION", "DETACH PARTITION", "INHERIT", "NO INHERIT"):
-            self._link(link, catalog.require(action.name()))
+            moves.link(catalog, self.table, link, catalog.require(action.name()))
         elif verb := action.take(*_VERBS) or (self.verb if catalog.dialect == "snowflake" else ""):
             # Snowflake writes the verb once for a list of columns.
             self.verb = verb
@@ -219,22 +235,40 @@ class _Alteration:
         if action.take("TO", "AS") or (catalog.dialect == "mysql" and not action.at("COLUMN")):
             name = action.name()
             action.finish()
-            self._table = rename_table(catalog, table, name)
+            self._table = moves.rename_table(catalog, table, name)
             return
         action.take("COLUMN")
         old = action.identifier()
         action.expect("TO")
         new = action.identifier()
         action.finish()
-        changes.rename_column(catalog, table, old, new)
+        if catalog.dialect == "mysql":
+            self._rename_together()
+        else:
+            changes.rename_columns(catalog, table, {old: new})
+
+    def _rename_together(self) -> None:
+        """MySQL's renames all refer to the old names, so two columns can swap theirs."""
+        if self._has_renamed:
+            return
+        self._has_renamed, names = True, {}
+        for action in map(Cursor.copy, self._actions):
+            if action.take("CHANGE COLUMN", "CHANGE", "RENAME COLUMN"):
+                if_exists, old = action.take("IF EXISTS"), action.identifier()
+                action.take("TO")
+                if not if_exists or self.catalog.column(self.table, old):
+                    names[old] = action.identifier()
+        changes.rename_columns(self.catalog, self.table, names)
 
     def _redefine(self, action: Cursor, verb: str) -> None:
         action.take("COLUMN")
         if_exists = action.take("IF EXISTS")
-        old = (action if verb == "CHANGE" else action.copy()).identifier()
+        if verb == "CHANGE":
+            action.identifier()
+            self._rename_together()
         definition = read_definition(action, self.catalog, self.table)
-        if not if_exists or self.catalog.column(self.table, old):
-            changes.redefine_column(self.catalog, self.table, old, definition)
+        if not if_exists or self.catalog.column(self.table, definition.column.name):
+            changes.redefine_column(self.catalog, self.table, definition)
 
     def _alter(self, action: Cursor) -> None:
         catalog = self.catalog
@@ -255,31 +289,3 @@ class _Alteration:
                 changes.set_type(catalog, self.table, name, new)
             else:
                 raise item.surprise()
-
-    def _swap(self, other: Table) -> None:
-        catalog, table = self.catalog, self.table
-        catalog.remove(table)
-        catalog.remove(other)
-        for content, holder in ((table, other), (other, table)):
-            named = content._replace(name=holder.name, schema=holder.schema, former_names=holder.former_names)
-            catalog.add(named._replace(id=new_id(), place=catalog.place))
-
-    def _link(self, link: str, other: Table) -> None:
-        parent, child = (self.table, other) if "PARTITION" in link else (other, self.table)
-        if link in ("ATTACH PARTITION", "INHERIT"):
-            kind = child.kind if link == "INHERIT" else "partition"
-            self.catalog.save(child._replace(parents=(*child.parents, parent.id), kind=kind))
-            return
-        parents = tuple(id_ for id_ in child.parents if id_ != parent.id)
-        remaining = [table for table in self.catalog.tables.values() if table.id in parents]
-        columns = tuple(
-            c if any(self.catalog.column(table, c.name) for table in remaining) else c._replace(is_local=True)
-            for c in child.columns
-        )
-        self.catalog.save(child._replace(parents=parents, columns=columns, kind="table"))
-
-
-def rename_table(catalog: Catalog, table: Table, name: Name) -> Table:
-    """In MySQL and Snowflake a bare new name also moves the table to the current schema."""
-    is_moved = name.schema or (catalog.dialect in ("mysql", "snowflake") and catalog.home(name))
-    return catalog.move(table, catalog.home(name) if is_moved else table.schema, name.name)

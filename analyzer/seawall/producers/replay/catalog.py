@@ -5,7 +5,7 @@ from copy import copy
 
 from seawall.core.problems import NOWHERE, Place
 from seawall.producers.replay.failures import Refused
-from seawall.producers.replay.model import Column, Doubt, Table, UserType, new_id
+from seawall.producers.replay.model import Column, ColumnType, Doubt, Table, UserType, new_id
 from seawall.producers.replay.tokens import Name
 from seawall.producers.statements import Statement
 
@@ -37,7 +37,8 @@ class Catalog:
         """The last table to give up each name."""
         self.absent: dict[str, tuple[Doubt, ...]] = {}
         """Doubts about names that no known table has."""
-        self.broken: list[Doubt] = []
+        self.unbounded: list[Doubt] = []
+        """Doubts about every table, also those made later."""
 
     @property
     def place(self) -> Place:
@@ -108,6 +109,24 @@ class Catalog:
         if column := self.column(table, name):
             return column
         raise Refused("undefined_column", f"`{table.name}` has no column `{name}` at this point")
+
+    def allows_null(self, column: Column) -> bool:
+        """A domain's NOT NULL holds for its columns too."""
+        rests_on: ColumnType | None = column.type
+        while rests_on and not rests_on.array_suffix and (domain := self.types.get(rests_on.user_type or 0)):
+            if not domain.is_nullable:
+                return False
+            rests_on = domain.base
+        return column.is_nullable
+
+    def may_mean(self, name: Name) -> list[Table]:
+        """The tables that the name stands for if the migrations run in a schema that they do not name."""
+        if not name.schema:
+            return self.named(name.name) if None in self.search_path else []
+        if self.key(name.schema) in self.schemas or self.dialect == "sqlite":
+            return []
+        is_other = name.schema != self.default_schema
+        return [table for table in self.named(name.name) if is_other and table.schema == self.default_schema]
 
     def children(self, table: Table) -> list[Table]:
         if self.dialect != "postgres":
@@ -182,8 +201,11 @@ class Catalog:
             self.absent[key] = (*self.absent.get(key, ()), Doubt(self.statement, reason))
 
     def _succeed(self, before: Table, table: Table) -> Table:
+        renamed = {name for column in table.columns for name in column.former_names}
         lost: Mapping[str, Place] = {
-            c.name: table.place for c in before.columns if not self.column(table, c.name)
+            c.name: table.place
+            for c in before.columns
+            if not self.column(table, c.name) and c.name not in renamed
         }
         columns = []
         for column in table.columns:

@@ -1,7 +1,8 @@
 """What adding, dropping, renaming or redefining a column does to its table and to those that depend on it."""
 
 from seawall.producers.replay.catalog import Catalog
-from seawall.producers.replay.definitions import Definition, with_key, with_nullability
+from seawall.producers.replay.constraints import with_key, with_nullability
+from seawall.producers.replay.definitions import Definition
 from seawall.producers.replay.failures import Refused
 from seawall.producers.replay.model import Column, ColumnType, Table, new_id
 
@@ -17,10 +18,10 @@ def add_column(catalog: Catalog, table: Table, definition: Definition) -> None:
             add_column(catalog, child, Definition(inherited._replace(id=new_id()), False, None, None))
 
 
-def redefine_column(catalog: Catalog, table: Table, name: str, definition: Definition) -> None:
+def redefine_column(catalog: Catalog, table: Table, definition: Definition) -> None:
     """MySQL's CHANGE and MODIFY, after which a column has only what the new definition says."""
     new = definition.column
-    rename_column(catalog, table, name, new.name)
+    rename_columns(catalog, table, {new.name: new.name})
     table = catalog.current(table)
     old = catalog.require_column(table, new.name)
     is_nullable = new.is_nullable and old.name not in table.primary_key
@@ -61,19 +62,23 @@ def drop_column(catalog: Catalog, table: Table, column: Column, *, only: bool = 
             drop_column(catalog, child, inherited)
 
 
-def rename_column(catalog: Catalog, table: Table, old: str, new: str) -> None:
-    column = catalog.require_column(table, old)
-    if catalog.column(table, new) not in (None, column):
-        raise Refused("duplicate_column", f"`{table.name}` has a column `{new}` already")
-    if column.name == new:
-        return
-    former = tuple(name for name in (*column.former_names, column.name) if name != new)
-    key = tuple(new if name == column.name else name for name in table.primary_key)
-    renamed = column._replace(name=new, former_names=former, place=catalog.place)
-    catalog.save(table.with_column(renamed)._replace(primary_key=key))
+def rename_columns(catalog: Catalog, table: Table, names: dict[str, str]) -> None:
+    """`names` maps old to new, and all change at once."""
+    renamed, stored = table, {}
+    for old, new in names.items():
+        column = catalog.require_column(table, old)
+        stored[column.name] = new
+        if catalog.key(column.name) == catalog.key(new):
+            renamed = renamed.with_column(column._replace(name=new))
+            continue
+        former = tuple(name for name in (*column.former_names, column.name) if name != new)
+        renamed = renamed.with_column(column._replace(name=new, former_names=former, place=catalog.place))
+    if len({catalog.key(column.name) for column in renamed.columns}) < len(renamed.columns):
+        raise Refused("duplicate_column", f"`{table.name}` would have two columns of one name")
+    catalog.save(renamed._replace(primary_key=tuple(stored.get(name, name) for name in table.primary_key)))
     for child in catalog.children(table):
-        if catalog.column(catalog.current(child), old):
-            rename_column(catalog, child, old, new)
+        if all(catalog.column(catalog.current(child), old) for old in names):
+            rename_columns(catalog, catalog.current(child), names)
 
 
 def set_type(catalog: Catalog, table: Table, name: str, new: ColumnType) -> None:

@@ -84,8 +84,10 @@ def _rows(view: str, catalog: Catalog) -> list[_Row]:
         ]
     if view in ("tables", "pg_tables", "pg_class"):
         return [
-            dict.fromkeys(("table_name", "tablename", "relname"), table.name)
-            | dict.fromkeys(("table_schema", "schemaname"), table.schema)
+            {
+                **dict.fromkeys(("table_name", "tablename", "relname"), table.name),
+                **dict.fromkeys(("table_schema", "schemaname"), table.schema),
+            }
             for table in tables
             if view != "pg_tables" or table.kind != "view"
         ]
@@ -96,7 +98,7 @@ def _rows(view: str, catalog: Catalog) -> list[_Row]:
             "table_schema": table.schema,
             "table_name": table.name,
             "column_name": column.name,
-            "is_nullable": "YES" if column.is_nullable else "NO",
+            "is_nullable": "YES" if catalog.allows_null(column) else "NO",
             "data_type": _data_type(column.type, catalog),
         }
         for table in tables

@@ -1,13 +1,8 @@
 """CREATE TABLE and CREATE VIEW."""
 
 from seawall.producers.replay.catalog import TEMPORARY, Catalog
-from seawall.producers.replay.definitions import (
-    apply_constraint,
-    is_constraint,
-    read_definition,
-    with_key,
-    with_nullability,
-)
+from seawall.producers.replay.constraints import apply_constraint, is_constraint, with_key, with_nullability
+from seawall.producers.replay.definitions import read_definition
 from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
 from seawall.producers.replay.model import UNKNOWN, Column, Doubt, Table, ViewQuery, new_id
 from seawall.producers.replay.queries import read_query

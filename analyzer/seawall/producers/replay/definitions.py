@@ -1,10 +1,12 @@
-"""Reads a column's definition, its type, and a table's constraints."""
+"""Reads a column's definition and its type."""
 
+import re
 from typing import NamedTuple
 
 from seawall.producers.replay.catalog import Catalog
 from seawall.producers.replay.failures import Broken, NotUnderstood
 from seawall.producers.replay.model import Column, ColumnType, Table, new_id
+from seawall.producers.replay.options import INTERVAL_FIELDS, OPTION_STARTS, skip_list, skip_option
 from seawall.producers.replay.tokens import Cursor, read
 from seawall.producers.replay.type_names import spell_type
 
@@ -23,61 +25,6 @@ _TYPE_ENDINGS = (
     ),
     *("UNSIGNED", "SIGNED", "ZEROFILL", "VARCHAR", "VARBINARY"),
 )
-_INTERVAL_FIELDS = ("YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "TO")
-_PLAIN_OPTIONS = (
-    *(
-        "UNIQUE KEY",
-        "UNIQUE",
-        "NULLS NOT DISTINCT",
-        "NULLS DISTINCT",
-        "NOT DEFERRABLE",
-        "DEFERRABLE",
-        "NO INHERIT",
-    ),
-    *(
-        "INITIALLY DEFERRED",
-        "INITIALLY IMMEDIATE",
-        "NOT ENFORCED",
-        "ENFORCED",
-        "STORED",
-        "VIRTUAL",
-        "PERSISTENT",
-    ),
-    *(
-        "ASC",
-        "DESC",
-        "VISIBLE",
-        "INVISIBLE",
-        "BINARY",
-        "ASCII",
-        "UNICODE",
-        "ORDER",
-        "NOORDER",
-        "RELY",
-        "NORELY",
-    ),
-    *("ENABLE", "DISABLE", "VALIDATE", "NOVALIDATE", "FOREIGN KEY", "WITH", "AUTOINCREMENT", "IDENTITY"),
-)
-_NAMING_OPTIONS = (
-    *(
-        "COLLATE",
-        "CHARACTER SET",
-        "CHARSET",
-        "COMMENT",
-        "MATCH",
-        "ON CONFLICT",
-        "COMPRESSION",
-        "STORAGE",
-        "SRID",
-    ),
-    *("COLUMN_FORMAT", "USING INDEX TABLESPACE", "USING COMPRESSION", "START WITH", "START", "INCREMENT BY"),
-    *("INCREMENT", "MASKING POLICY", "PROJECTION POLICY"),
-)
-_LIST_OPTIONS = ("CHECK", "TAG", "USING", "INCLUDE", "OPTIONS")
-_OPTION_STARTS = frozenset(
-    "NOT NULL DEFAULT PRIMARY UNIQUE CHECK REFERENCES CONSTRAINT COLLATE GENERATED AS COMMENT ON FIRST AFTER "
-    "AUTO_INCREMENT AUTOINCREMENT".split()
-)
 
 
 class Definition(NamedTuple):
@@ -89,7 +36,7 @@ class Definition(NamedTuple):
 
 
 def read_type(cursor: Cursor, catalog: Catalog) -> ColumnType:
-    if cursor.peek() in _OPTION_STARTS:
+    if cursor.peek() in OPTION_STARTS:
         raise Broken(f"a type should stand where `{cursor.peek()}` is")
     is_quoted = not cursor.peek()
     name = cursor.name()
@@ -100,9 +47,9 @@ def read_type(cursor: Cursor, catalog: Catalog) -> ColumnType:
     while True:
         if cursor.peek() == "(" and not parameters:
             parameters = [_parameter(part, words[0], catalog) for part in cursor.group().split()]
-        elif word := cursor.take(*(_INTERVAL_FIELDS if words[0] == "interval" else _TYPE_ENDINGS)):
+        elif word := cursor.take(*(INTERVAL_FIELDS if words[0] == "interval" else _TYPE_ENDINGS)):
             words.append(word.lower())
-        elif catalog.dialect == "sqlite" and cursor.peek().isalpha() and cursor.peek() not in _OPTION_STARTS:
+        elif catalog.dialect == "sqlite" and cursor.peek().isalpha() and cursor.peek() not in OPTION_STARTS:
             words.append(cursor.next().text.lower())
         else:
             break
@@ -125,9 +72,18 @@ def _parameter(part: Cursor, type_name: str, catalog: Catalog) -> str:
     if type_name in ("enum", "set"):
         return quoted_label(part.next().text)
     if catalog.dialect == "duckdb" and type_name in ("struct", "row", "map"):
-        field = "" if type_name == "map" else '"{}" '.format(part.identifier().replace('"', '""'))
+        field = "" if type_name == "map" else f"{_quoted(part.identifier())} "
         return f"{field}{type_text(read_type(part, catalog), catalog)}"
     return part.text()
+
+
+def _quoted(name: str) -> str:
+    return name if re.fullmatch(r"[a-z_][a-z0-9_]*", name) else '"{}"'.format(name.replace('"', '""'))
+
+
+def _own_name(column_type: ColumnType, catalog: Catalog) -> str:
+    user_type = catalog.types.get(column_type.user_type or 0)
+    return f"{_quoted(user_type.name) if user_type else column_type.text}{column_type.array_suffix}"
 
 
 def quoted_label(label: str) -> str:
@@ -141,14 +97,17 @@ def type_text(column_type: ColumnType, catalog: Catalog, *, with_name: bool = Tr
             text = f"ENUM({', '.join(map(quoted_label, user_type.labels))})"
         elif user_type.base:
             text = type_text(user_type.base, catalog, with_name=False)
+        elif user_type.fields is not None:
+            fields = (f"{_quoted(name)} {_own_name(field, catalog)}" for name, field in user_type.fields)
+            text = f"STRUCT({', '.join(fields)})"
         if with_name and catalog.dialect == "postgres" and text:
-            text = f"{user_type.name} AS {text}"
+            text = f"{_quoted(user_type.name)} AS {text}"
         text = text or user_type.name
     return text and text + column_type.array_suffix
 
 
 def translate_type(text: str, dialect: str) -> str:
-    """A type as a migration spells it, in the spelling of a replayed column. Other text is returned as it is."""
+    """A type as a migration spells it, spelled as a replayed column's. Other text is kept as it is."""
     catalog = Catalog(dialect)
     try:
         cursor = read(text, dialect)
@@ -162,7 +121,7 @@ def translate_type(text: str, dialect: str) -> str:
 def read_definition(cursor: Cursor, catalog: Catalog, table: Table) -> Definition:
     name, dialect = cursor.identifier(), catalog.dialect
     is_nullable = not (cursor.peek() in _SERIALS and dialect in ("postgres", "mysql"))
-    if dialect == "sqlite" and (not cursor or cursor.peek() in _OPTION_STARTS):
+    if dialect == "sqlite" and (not cursor or cursor.peek() in OPTION_STARTS):
         column_type = ColumnType(spell_type("", (), dialect))
     elif dialect in ("duckdb", "snowflake") and cursor.at("AS", "GENERATED", "DEFAULT"):
         raise NotUnderstood(f"the type of `{name}` is not written")
@@ -182,13 +141,13 @@ def read_definition(cursor: Cursor, catalog: Catalog, table: Table) -> Definitio
             constraint = None if cursor.at("CHECK") else cursor.identifier()
         elif cursor.take("GENERATED ALWAYS AS IDENTITY", "GENERATED BY DEFAULT AS IDENTITY"):
             is_nullable = False
-            _skip_list(cursor)
+            skip_list(cursor)
         elif cursor.take("GENERATED ALWAYS AS", "AS"):
             inputs = cursor.group().mentions()
         elif position := cursor.take("FIRST", "AFTER"):
             after = "" if position == "FIRST" else cursor.identifier()
         elif not cursor.take("NULL"):
-            _skip_option(cursor)
+            skip_option(cursor)
     computed_from = frozenset(column.id for column in table.columns if column.name in inputs)
     column = Column(
         new_id(),
@@ -200,93 +159,3 @@ def read_definition(cursor: Cursor, catalog: Catalog, table: Table) -> Definitio
         calls=frozenset(inputs),
     )
     return Definition(column, is_key, key_name, after)
-
-
-def _skip_option(cursor: Cursor) -> None:
-    """Passes one clause that has no bearing on a column's name, type or nullability."""
-    if cursor.take("ON DELETE", "ON UPDATE", "DEFAULT"):
-        if not cursor.take("SET NULL", "SET DEFAULT", "NO ACTION", "NULL"):
-            if cursor.peek() in ("NOT", ""):
-                cursor.skip()
-            cursor.until(_OPTION_STARTS)
-        _skip_list(cursor)
-        if cursor.peek() == "::":
-            cursor.until(_OPTION_STARTS)
-    elif cursor.take("REFERENCES"):
-        cursor.name()
-        _skip_list(cursor)
-    elif cursor.take(*_NAMING_OPTIONS):
-        cursor.take("=", "-")
-        cursor.next()
-        while cursor.take("."):
-            cursor.next()
-    elif cursor.take(*_LIST_OPTIONS):
-        cursor.group()
-    else:
-        cursor.expect(*_PLAIN_OPTIONS)
-        _skip_list(cursor)
-
-
-def _skip_list(cursor: Cursor) -> None:
-    if cursor.peek() == "(":
-        cursor.skip()
-
-
-def is_constraint(cursor: Cursor) -> bool:
-    if cursor.at(
-        "CONSTRAINT",
-        "PRIMARY KEY",
-        "FOREIGN KEY",
-        "UNIQUE",
-        "CHECK",
-        "EXCLUDE USING",
-        "EXCLUDE (",
-        "NOT NULL",
-    ):
-        return True
-    return cursor.dialect == "mysql" and bool(cursor.at("KEY", "INDEX", "FULLTEXT", "SPATIAL", "PERIOD FOR"))
-
-
-def apply_constraint(cursor: Cursor, catalog: Catalog, table: Table) -> Table:
-    name = None
-    if cursor.take("CONSTRAINT") and not cursor.at("PRIMARY KEY", "FOREIGN KEY", "UNIQUE", "CHECK"):
-        name = cursor.identifier()
-    if cursor.take("NOT NULL"):
-        return with_nullability(catalog, table, cursor.identifier(), False)
-    if cursor.take("PRIMARY KEY"):
-        if cursor.take("USING INDEX"):
-            index = cursor.identifier()
-            return with_key(catalog, table, _index_columns(catalog, index), name or index)
-        cursor.until(("(",))
-        return with_key(catalog, table, cursor.identifiers(), name)
-    cursor.expect(
-        "FOREIGN KEY", "UNIQUE", "CHECK", "EXCLUDE", "KEY", "INDEX", "FULLTEXT", "SPATIAL", "PERIOD"
-    )
-    if not cursor.has("(", "USING INDEX"):
-        raise Broken("a constraint lacks its parentheses")
-    return table
-
-
-def _index_columns(catalog: Catalog, index: str) -> list[str]:
-    if index.lower() not in catalog.unique_indexes:
-        raise NotUnderstood(f"the columns of the index `{index}` are not known")
-    cursor = read(catalog.unique_indexes[index.lower()], catalog.dialect)
-    cursor.until(("(",))
-    return cursor.identifiers()
-
-
-def with_nullability(catalog: Catalog, table: Table, name: str, is_nullable: bool) -> Table:
-    column = catalog.require_column(table, name)
-    if column.is_nullable == is_nullable:
-        return table
-    return table.with_column(column._replace(is_nullable=is_nullable, place=catalog.place))
-
-
-def with_key(catalog: Catalog, table: Table, names: list[str], key_name: str | None) -> Table:
-    columns = [catalog.require_column(table, name) for name in names]
-    # SQLite lets a key hold nulls, unless it is the row id.
-    if catalog.dialect != "sqlite" or (len(columns) == 1 and columns[0].type is ROW_ID):
-        for name in names:
-            table = with_nullability(catalog, table, name, False)
-    key = tuple(column.name for column in columns)
-    return table._replace(primary_key=key, primary_key_name=key_name or f"{table.name[:58]}_pkey")

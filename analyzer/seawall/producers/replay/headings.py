@@ -4,27 +4,39 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from seawall.producers.replay.failures import Broken
-from seawall.producers.replay.tokens import Cursor, read
+from seawall.producers.replay.failures import Broken, NotUnderstood
+from seawall.producers.replay.tokens import Cursor, Name, read, words
 
-DATA_VERBS = frozenset("SELECT WITH INSERT UPDATE DELETE MERGE REPLACE VALUES CALL PERFORM".split())
-HARMLESS_VERBS = frozenset(
-    "GRANT REVOKE COMMENT ANALYZE ANALYSE VACUUM REINDEX CLUSTER REFRESH TRUNCATE LOCK UNLOCK COPY PRAGMA NOTIFY "
-    "LISTEN UNLISTEN DISCARD CHECKPOINT SHOW DESCRIBE DESC EXPLAIN DEALLOCATE REASSIGN SECURITY LOAD INSTALL FLUSH "
-    "OPTIMIZE REPAIR CHECK DECLARE FETCH CLOSE MOVE PUT GET LIST REMOVE UNSET ATTACH DETACH DO TABLE".split()
+DATA_VERBS = words("SELECT WITH INSERT UPDATE DELETE MERGE REPLACE VALUES CALL PERFORM")
+HARMLESS_VERBS = words(
+    "GRANT REVOKE COMMENT ANALYZE ANALYSE VACUUM REINDEX CLUSTER REFRESH TRUNCATE LOCK UNLOCK COPY PRAGMA "
+    "NOTIFY LISTEN UNLISTEN DISCARD CHECKPOINT SHOW DESCRIBE DESC EXPLAIN DEALLOCATE REASSIGN SECURITY "
+    "LOAD INSTALL FLUSH OPTIMIZE REPAIR CHECK DECLARE FETCH CLOSE MOVE PUT GET LIST REMOVE UNSET IMPORT "
+    "ATTACH DETACH DO TABLE"
 )
-_KINDS = frozenset(
-    "TABLE VIEW TYPE DOMAIN SCHEMA DATABASE INDEX SEQUENCE FUNCTION PROCEDURE ROUTINE TRIGGER EXTENSION POLICY RULE "
-    "ROLE USER GROUP OWNED PRIVILEGES AGGREGATE CAST COLLATION CONVERSION OPERATOR PUBLICATION SUBSCRIPTION SERVER "
-    "WRAPPER STATISTICS TABLESPACE LANGUAGE SEARCH METHOD SYSTEM TRANSFORM OBJECT EVENT PREPARE MACRO SECRET STAGE "
-    "STREAM TASK PIPE FORMAT WAREHOUSE TAG SHARE INTEGRATION MONITOR ALERT SESSION ACCOUNT STREAMLIT".split()
+_KINDS = words(
+    "TABLE VIEW TYPE DOMAIN SCHEMA DATABASE INDEX SEQUENCE FUNCTION PROCEDURE ROUTINE TRIGGER EXTENSION "
+    "POLICY RULE ROLE USER GROUP OWNED PRIVILEGES AGGREGATE CAST COLLATION CONVERSION OPERATOR "
+    "PUBLICATION SUBSCRIPTION SERVER WRAPPER STATISTICS TABLESPACE LANGUAGE SEARCH METHOD SYSTEM "
+    "TRANSFORM OBJECT EVENT PREPARE MACRO SECRET STAGE STREAM TASK PIPE FORMAT WAREHOUSE TAG SHARE "
+    "INTEGRATION MONITOR ALERT SESSION ACCOUNT STREAMLIT"
 )
-_MODIFIERS = frozenset(
-    "OR REPLACE ALTER TEMP TEMPORARY GLOBAL LOCAL UNLOGGED FOREIGN MATERIALIZED RECURSIVE UNIQUE CONSTRAINT DEFAULT "
-    "TEXT DATA ACCESS TRUSTED PROCEDURAL LARGE FULLTEXT SPATIAL SQL SECURITY DEFINER INVOKER ONLINE IGNORE VIRTUAL "
-    "TRANSIENT VOLATILE SECURE DYNAMIC EXTERNAL HYBRID ICEBERG EVENT FILE MASKING ROW NETWORK PASSWORD PROJECTION "
-    "STORAGE API NOTIFICATION RESOURCE PERSISTENT DATABASE VECTOR AUTHENTICATION AGGREGATION".split()
+_MODIFIERS = words(
+    "OR REPLACE ALTER TEMP TEMPORARY GLOBAL LOCAL UNLOGGED FOREIGN MATERIALIZED RECURSIVE UNIQUE "
+    "CONSTRAINT DEFAULT TEXT DATA ACCESS TRUSTED PROCEDURAL LARGE FULLTEXT SPATIAL SQL SECURITY DEFINER "
+    "INVOKER ONLINE IGNORE VIRTUAL TRANSIENT VOLATILE SECURE DYNAMIC EXTERNAL HYBRID ICEBERG EVENT FILE "
+    "MASKING ROW NETWORK PASSWORD PROJECTION STORAGE API NOTIFICATION RESOURCE PERSISTENT DATABASE VECTOR "
+    "AUTHENTICATION AGGREGATION"
 )
+_FORMS = {
+    "CREATE INDEX": r"\bon\b.*\(",
+    "UPDATE": r"\b(set|extensions)\b",
+    "DELETE": r"\bfrom\b",
+    "INSERT": r"\b(into|values?|select|set)\b",
+    "COMMENT": r"\bon\b.*\bis\b",
+    "CHECK": r"\btable\b",
+}
+"""What a statement that is passed over must hold, so that prose or a fragment is not taken for one."""
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _WORD = re.compile(
     rf"(?:[\s(]|{_COMMENT})*+(?:(?:definer|algorithm)\s*=\s*\S+\s+)*+([a-z_]+)\b", re.IGNORECASE | re.DOTALL
@@ -43,6 +55,18 @@ class Heading(NamedTuple):
 
     def body(self, dialect: str) -> Cursor:
         return read(self.text[self.end :], dialect)
+
+    def subject(self, dialect: str) -> Name | None:
+        """The one table or type that it is about."""
+        if self.kind not in ("TABLE", "VIEW", "TYPE", "DOMAIN") or (self.verb == "DROP" and "," in self.text):
+            return None
+        try:
+            cursor = self.body(dialect)
+            cursor.take("IF EXISTS", "IF NOT EXISTS")
+            cursor.take("ONLY")
+            return cursor.name()
+        except NotUnderstood:
+            return None
 
 
 def read_heading(text: str, dialect: str) -> Heading:
@@ -70,6 +94,12 @@ def check_whole(heading: Heading, dialect: str) -> None:
     text = heading.text
     if heading.kind and not text[heading.end :].strip():
         raise Broken("it ends too early")
+    form = _FORMS.get(f"{heading.verb} {heading.kind}".strip())
+    is_prose = re.search(r"[a-z]{2}[.?!:]\Z", text[-3:]) and not re.search(
+        r"--|#|//", text.rpartition("\n")[2]
+    )
+    if is_prose or (form and not re.search(form, text, re.IGNORECASE | re.DOTALL)):
+        raise Broken(f"it is not a whole {heading.verb} statement")
     if heading.verb in ("COPY", "GRANT", "REVOKE") and (dialect != "postgres" or heading.verb == "COPY"):
         return
     may_hold_statements = heading.kind in ("TRIGGER", "EVENT", "TASK", "SCHEMA", "PRIVILEGES", "PUBLICATION")
@@ -77,6 +107,6 @@ def check_whole(heading: Heading, dialect: str) -> None:
     if is_suspect or text.count("(") != text.count(")") or text.count("'") % 2:
         tokens = read(text, dialect).tokens[1:]
         for first, second in pairwise(tokens) if is_suspect else ():
-            if first.word in ("ALTER", "DROP", "CREATE", "RENAME") and second.word == "TABLE":
-                if first.start >= heading.end:
-                    raise Broken(f"a semicolon is missing before `{first.text} {second.text}`")
+            is_statement = first.word in ("ALTER", "DROP", "CREATE", "RENAME") and second.word == "TABLE"
+            if is_statement and first.start >= heading.end:
+                raise Broken(f"a semicolon is missing before `{first.text} {second.text}`")

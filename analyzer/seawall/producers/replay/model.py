@@ -13,6 +13,7 @@ new_id = count(1).__next__
 class Doubt(NamedTuple):
     statement: Statement
     reason: str
+    is_broken: bool = False
 
 
 class ColumnType(NamedTuple):
@@ -83,3 +84,5 @@ class UserType(NamedTuple):
     labels: tuple[str, ...] | None = None
     base: ColumnType | None = None
     """What a domain stands for."""
+    is_nullable: bool = True
+    fields: tuple[tuple[str, ColumnType], ...] | None = None

@@ -22,7 +22,11 @@ def create_type(cursor: Cursor, catalog: Catalog, kind: str, modifiers: set[str]
         created = created._replace(labels=tuple(item.string() for item in cursor.group().split()))
     elif kind == "DOMAIN" or catalog.dialect != "postgres":
         cursor.take("AS")
-        created = created._replace(base=read_type(cursor, catalog))
+        created = created._replace(base=read_type(cursor, catalog), is_nullable=not cursor.has("NOT NULL"))
+    elif cursor.at("AS ("):
+        cursor.next()
+        fields = tuple((item.identifier(), read_type(item, catalog)) for item in cursor.group().split())
+        created = created._replace(fields=fields)
     elif not cursor:
         return
     catalog.types[created.id] = created
@@ -32,8 +36,7 @@ def alter_type(cursor: Cursor, catalog: Catalog) -> None:
     name = cursor.name()
     if cursor.at("OWNER TO", "SET DEFAULT", "DROP DEFAULT", "ADD CONSTRAINT", "ADD CHECK", "DROP CONSTRAINT"):
         return
-    # A domain's NOT NULL is not the column's: the catalog still shows the column as nullable.
-    if cursor.at("SET NOT NULL", "DROP NOT NULL", "VALIDATE", "RENAME CONSTRAINT"):
+    if cursor.at("VALIDATE", "RENAME CONSTRAINT"):
         return
     old = catalog.find_type(name)
     if not old:
@@ -43,14 +46,19 @@ def alter_type(cursor: Cursor, catalog: Catalog) -> None:
         new = old._replace(name=cursor.identifier())
     elif cursor.take("SET SCHEMA"):
         new = old._replace(schema=cursor.identifier())
+    elif change := cursor.take("SET NOT NULL", "DROP NOT NULL"):
+        new = old._replace(is_nullable=change == "DROP NOT NULL")
+    elif cursor.peek(1) == "ATTRIBUTE":
+        new = old._replace(fields=_altered_fields(cursor, catalog, dict(old.fields or ())))
     elif cursor.take("ADD VALUE"):
         if_absent, label = cursor.take("IF NOT EXISTS"), cursor.string()
+        if if_absent and label in labels:
+            return
         side = cursor.take("BEFORE", "AFTER")
         position = _position(labels, cursor.string()) + (side == "AFTER") if side else len(labels)
-        if label not in labels:
-            labels.insert(position, label)
-        elif not if_absent:
+        if label in labels:
             raise Refused("duplicate_object", f"`{name}` has the label `{label}` already")
+        labels.insert(position, label)
         new = old._replace(labels=tuple(labels))
     else:
         cursor.expect("RENAME VALUE")
@@ -65,6 +73,24 @@ def alter_type(cursor: Cursor, catalog: Catalog) -> None:
             c._replace(place=catalog.place) if _rests_on(catalog, c.type, old) else c for c in table.columns
         )
         catalog.save(table._replace(columns=tuple(columns)))
+
+
+def _altered_fields(
+    cursor: Cursor, catalog: Catalog, fields: dict[str, ColumnType]
+) -> tuple[tuple[str, ColumnType], ...]:
+    for action in cursor.split():
+        verb = action.expect("ADD", "DROP", "ALTER", "RENAME")
+        action.take("ATTRIBUTE IF EXISTS", "ATTRIBUTE")
+        name = action.identifier()
+        action.take("SET DATA TYPE", "TYPE", "TO")
+        if verb == "DROP":
+            fields.pop(name, None)
+        elif verb == "RENAME":
+            new = action.identifier()
+            fields = {new if old == name else old: field for old, field in fields.items()}
+        else:
+            fields[name] = read_type(action, catalog)
+    return tuple(fields.items())
 
 
 def _position(labels: list[str], label: str) -> int:
@@ -139,10 +165,11 @@ def drop(cursor: Cursor, catalog: Catalog, kind: str) -> None:
         if kind in ("TABLE", "VIEW"):
             item.take("CASCADE CONSTRAINTS", "CASCADE", "RESTRICT")
             item.finish()
-            if table := catalog.find(name):
+            table, possible = catalog.find(name), catalog.may_mean(name)
+            if table and not (name.schema and table in possible):
                 catalog.drop(table, cascade=cascade)
-            elif not if_exists and catalog.named(name.name):
-                catalog.doubt_name(name, f"`{name}` is not in the schema that the replay has it in")
+            elif possible or (not if_exists and catalog.named(name.name)):
+                catalog.doubt_name(name, f"which schema holds `{name}` depends on the connection")
             else:
                 catalog.absent.pop(name.name.lower(), None)
                 catalog.dropped.setdefault(name.name.lower(), catalog.place)

@@ -20,5 +20,7 @@ def note_copy(cursor: Cursor, catalog: Catalog) -> None:
         old = catalog.column(source, value.tokens[0].text) if len(value.tokens) == 1 else None
         new = catalog.column(target, name)
         if old and new and not catalog.column(target, old.name) and not catalog.column(source, name):
-            target = target.with_column(new._replace(former_names=(*old.former_names, old.name)))
+            dropped = {name: place for name, place in target.dropped_columns.items() if name != old.name}
+            renamed = new._replace(former_names=(*old.former_names, old.name))
+            target = target.with_column(renamed)._replace(dropped_columns=dropped)
     catalog.save(target)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from seawall.core.errors import InputError
+from seawall.producers.catalog_tables import produced_columns
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable, Unverified
 from seawall.producers.replay.catalog import TEMPORARY, Catalog
 from seawall.producers.replay.definitions import type_text
@@ -40,30 +41,28 @@ def replay(statements: Iterable[Statement], dialect: str) -> ProducedSchema:
 
 
 def _produced(table: Table, catalog: Catalog) -> ProducedTable:
-    columns = tuple(
-        ProducedColumn(
-            column.name,
-            type_text(column.type, catalog),
-            None if table.kind == "view" else catalog.allows_null(column),
-            column.place,
-            column.former_names,
-        )
-        for column in table.columns
-    )
+    columns = []
+    for column in table.columns:
+        text = type_text(column.type, catalog)
+        is_nullable = None if table.kind == "view" else catalog.allows_null(column)
+        columns.append(ProducedColumn(column.name, text, is_nullable, column.place, column.former_names))
+        if text and "(" in text:
+            whole = [columns[-1].as_column()]
+            columns += produced_columns(whole, TYPE_DIALECTS[catalog.dialect], column.place)[1:]
     dropped = dict(table.dropped_columns)
     return ProducedTable(
-        table.name, table.schema, columns, table.place, table.former_names, dropped, table.primary_key
+        table.name, table.schema, tuple(columns), table.place, table.former_names, dropped, table.primary_key
     )
 
 
 def _unverified(catalog: Catalog, tables: list[Table], order: dict[Statement, int]) -> tuple[Unverified, ...]:
     """One for each statement, with its first reason."""
-    doubted: list[tuple[Doubt, str | None]] = [(doubt, None) for doubt in catalog.broken]
+    doubted: list[tuple[Doubt, str | None]] = [(doubt, None) for doubt in catalog.unbounded]
     doubted += [(doubt, table.name.lower()) for table in tables for doubt in table.doubts]
     doubted += [(doubt, name) for name, doubts in catalog.absent.items() for doubt in doubts]
     reasons: dict[Statement, str] = {}
     names: dict[Statement, set[str | None]] = {}
-    for (statement, reason), name in doubted:
+    for (statement, reason, _), name in doubted:
         reasons.setdefault(statement, reason)
         names.setdefault(statement, set()).add(name)
     return tuple(

@@ -30,6 +30,14 @@ def define(text: str, catalog: Catalog) -> None:
     catalog.routines[name] = {**catalog.routines.get(name, {}), parameters: text}
 
 
+def follow_rename(cursor: Cursor, catalog: Catalog) -> None:
+    cursor.take("IF EXISTS")
+    old = cursor.name().name.lower()
+    cursor.until(("RENAME",))
+    if cursor.take("RENAME TO") and old in catalog.routines:
+        catalog.routines[cursor.name().name.lower()] = catalog.routines[old]
+
+
 def may_reshape(code: str, catalog: Catalog, seen: frozenset[str] = frozenset()) -> bool:
     return bool(RESHAPING.search(code) or reshaping_calls(code, catalog, seen))
 

@@ -3,7 +3,7 @@
 import re
 
 from seawall.producers.replay import objects, routines, session
-from seawall.producers.replay.altering import alter_table, rename_table
+from seawall.producers.replay.altering import alter_table
 from seawall.producers.replay.blocks import Block
 from seawall.producers.replay.catalog import TEMPORARY, Catalog
 from seawall.producers.replay.creating import create_table, from_query
@@ -11,6 +11,7 @@ from seawall.producers.replay.dynamic_sql import constant_sql, doubt_dynamic
 from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
 from seawall.producers.replay.headings import DATA_VERBS, HARMLESS_VERBS, Heading, check_whole, read_heading
 from seawall.producers.replay.model import Doubt
+from seawall.producers.replay.moves import rename_table
 from seawall.producers.replay.rebuilding import note_copy
 from seawall.producers.replay.tokens import Cursor, Name, read
 
@@ -37,28 +38,22 @@ class Runner:
         try:
             self._run(heading, is_guarded)
         except Broken as failure:
-            catalog.broken.append(Doubt(catalog.statement, str(failure)))
+            catalog.unbounded.append(Doubt(catalog.statement, str(failure), is_broken=True))
         except NotUnderstood as failure:
             if is_guarded and isinstance(failure, Refused):
                 raise
             self._doubt_subject(heading, str(failure))
         except RecursionError:
-            catalog.broken.append(Doubt(catalog.statement, "it is nested too deeply to read"))
+            catalog.unbounded.append(Doubt(catalog.statement, "it is nested too deeply to read"))
 
     def _doubt_subject(self, heading: Heading, reason: str) -> None:
         catalog = self.catalog
-        if heading.kind not in ("TABLE", "VIEW", "TYPE", "DOMAIN") or (
-            heading.verb == "DROP" and "," in heading.text
-        ):
+        name = heading.subject(catalog.dialect)
+        if not name:
             catalog.doubt(catalog.tables.values(), reason)
             if not catalog.tables:
-                catalog.broken.append(Doubt(catalog.statement, reason))
-            return
-        cursor = heading.body(catalog.dialect)
-        cursor.take("IF EXISTS", "IF NOT EXISTS")
-        cursor.take("ONLY")
-        name = cursor.name()
-        if heading.kind in ("TYPE", "DOMAIN"):
+                catalog.unbounded.append(Doubt(catalog.statement, reason))
+        elif heading.kind in ("TYPE", "DOMAIN"):
             catalog.doubt(objects.users_of(catalog, name), reason)
         else:
             catalog.doubt_name(name, reason)
@@ -70,6 +65,7 @@ class Runner:
         if verb in ("CREATE", "ALTER", "DROP", "RENAME", "UNDROP"):
             self._define(heading, is_guarded)
         elif verb == "DO" and catalog.dialect == "postgres":
+            check_whole(heading, catalog.dialect)
             if routines.may_reshape(text, catalog) or "search_path" in text:
                 self._run_block(routines.body_of(text, catalog.dialect))
             else:
@@ -102,6 +98,9 @@ class Runner:
             return
         if _CATALOG_WRITE.search(text):
             raise NotUnderstood("it writes to the database's own catalog")
+        if catalog.dialect == "mysql" and verb == "SELECT":
+            for name in re.findall(r"@(\w+)", text):
+                catalog.variables.pop(name.lower(), None)  # It may be given a new value here.
         if path := _SET_PATH.search(text):
             session.set_path(catalog, session.path_in(path[1], catalog), is_local=bool(path[2]))
         if verb == "INSERT" and catalog.dialect == "sqlite" and re.search(r"(?i)\bselect\b", text):
@@ -138,13 +137,18 @@ class Runner:
             raise Broken(f"what follows {verb} is no kind of object")
         if kind in ("FUNCTION", "PROCEDURE") and verb == "CREATE":
             routines.define(text, catalog)
+            if catalog.dialect == "postgres":
+                check_whole(heading, catalog.dialect)
             return
+        if kind in ("FUNCTION", "PROCEDURE", "ROUTINE") and verb == "ALTER":
+            routines.follow_rename(heading.body(catalog.dialect), catalog)
         check_whole(heading, catalog.dialect)
         if verb == "CREATE" and kind in ("INDEX", "SEQUENCE") and (name := _RELATION_NAME.search(text)):
             catalog.other_relations.update((name[1], name[1].lower()))
             if "UNIQUE" in modifiers:
                 catalog.unique_indexes[name[1].lower()] = text
-        if verb == "UNDROP" or (kind == "OWNED" and verb == "DROP"):
+        is_sweeping = kind == "OWNED" or (kind == "COLLATION" and "CASCADE" in text.upper())
+        if verb == "UNDROP" or (verb == "DROP" and is_sweeping):
             raise NotUnderstood(f"{verb} {kind} is not replayed")
         if kind not in ("TABLE", "VIEW", "TYPE", "DOMAIN", "SCHEMA", "DATABASE") and not (
             verb == "DROP" and kind in ("EXTENSION", "FUNCTION", "PROCEDURE", "ROUTINE")

@@ -11,11 +11,13 @@ from typing import Literal, NamedTuple
 
 from sqlglot import Dialect
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Tokenizer, TokenType
+from sqlglot.tokenizer_core import TokenType
+from sqlglot.tokens import Tokenizer
 
 from seawall.producers.replay.failures import Broken, NotUnderstood
 
 _WORD = re.compile(r"(?!\d+$)\w[\w$]*")
+_STRINGS = frozenset(kind for kind in TokenType if kind.name.endswith("STRING"))
 _POSTGRES_NAME_BYTES = 63
 _DEPTH = {"(": 1, "[": 1, ")": -1, "]": -1}
 
@@ -38,6 +40,10 @@ class Name(NamedTuple):
         return ".".join(part for part in reversed(self) if part)
 
 
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def fold(text: str, is_quoted: bool, dialect: str) -> str:
     """A name as the catalog stores it."""
     if dialect == "postgres":
@@ -56,10 +62,12 @@ def read(source: str, dialect: str) -> "Cursor":
         start, end = token.start, token.end + 1
         if token.token_type is TokenType.IDENTIFIER:
             tokens.append(Token("quoted", token.text, "", start, end))
-        elif token.token_type.name.endswith("STRING"):
+        elif token.token_type in _STRINGS:
             tokens.append(Token("string", token.text, "", start, end))
         elif token.token_type is TokenType.NUMBER or not _WORD.match(token.text):
             tokens.append(Token("symbol", token.text, token.text, start, end))
+        elif " " not in token.text:
+            tokens.append(Token("word", source[start:end], token.text.upper(), start, end))
         else:
             # sqlglot joins such keywords as PRIMARY KEY, and puts them in upper case.
             for part in re.finditer(r"\S+", source[start:end]):
@@ -77,6 +85,15 @@ def _tokenizer(dialect: str) -> Tokenizer:
     # With no COMMANDS, what follows a word such as RENAME or CALL is split too.
     splitting: type[Tokenizer] = type("Splitting", (rules.tokenizer_class,), {"COMMANDS": set()})
     return splitting(rules)
+
+
+@cache
+def _by_first_word(phrases: tuple[str, ...]) -> dict[str, list[tuple[str, list[str]]]]:
+    index: dict[str, list[tuple[str, list[str]]]] = {}
+    for phrase in phrases:
+        first, *more = phrase.split()
+        index.setdefault(first, []).append((phrase, more))
+    return index
 
 
 class Cursor:
@@ -100,11 +117,8 @@ class Cursor:
 
     def at(self, *phrases: str) -> str:
         """The first of the phrases that comes next, or an empty string."""
-        first = self.peek()
-        for phrase in phrases if first else ():
-            if phrase.startswith(first) and all(
-                self.peek(n) == word for n, word in enumerate(phrase.split())
-            ):
+        for phrase, more in _by_first_word(phrases).get(self.peek(), ()):
+            if not more or all(self.peek(n) == word for n, word in enumerate(more, 1)):
                 return phrase
         return ""
 
@@ -192,7 +206,7 @@ class Cursor:
             self.next()
             argument = self.group().next()
             if argument.kind != "string":
-                raise Broken("the name is held in a variable")
+                raise NotUnderstood("the name is held in a variable")
             return read(argument.text, self.dialect).name()
         parts = [self.identifier()]
         while self.take("."):

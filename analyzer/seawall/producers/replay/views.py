@@ -1,4 +1,4 @@
-"""Outside Postgres a view is bound when it is queried, so a later change to its tables changes or breaks it."""
+"""Outside Postgres a view is bound when it is queried, so later statements change or break it."""
 
 from seawall.producers.replay.catalog import Catalog
 from seawall.producers.replay.failures import NotUnderstood

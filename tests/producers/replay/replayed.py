@@ -1,0 +1,22 @@
+from seawall.core.problems import Place
+from seawall.producers.migrations.splitting import split_statements
+from seawall.producers.replay.replaying import replay
+from seawall.producers.statements import Statement
+
+
+def replay_texts(texts, dialect):
+    return replay([Statement(text, Place("1.sql", line)) for line, text in enumerate(texts, 1)], dialect)
+
+
+def replay_script(script, dialect="postgres"):
+    return replay(split_statements(script, dialect, "1.sql"), dialect)
+
+
+def outline(schema):
+    """Each table as `a integer!, b text`, where ! is NOT NULL."""
+    return {
+        table.name: ", ".join(
+            f"{c.name} {c.data_type}{'!' * (c.is_nullable is False)}" for c in table.columns
+        )
+        for table in schema.tables
+    }
