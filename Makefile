@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts replay dev fakesnow dbt-next buf seaweedfs peers pins clean
+.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-migrations replay dev fakesnow dbt-next buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -48,6 +48,9 @@ bench-alerts: dev ## Measure the time from a change to its alert, and the memory
 
 bench-contracts: dev ## Measure lint and sync of contract files
 	$(BIN)/python -m benchmarks.contract_files $(ARGS)
+
+bench-migrations: dev ## Score the replay of migrations: ARGS="FOLDER FINAL_CATALOG"
+	$(BIN)/python -m benchmarks.migration_replay $(ARGS)
 
 replay: dev ## Score detection on the schema histories of six applications
 	$(BIN)/python -m benchmarks.replay_histories $(ARGS)

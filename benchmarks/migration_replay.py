@@ -24,7 +24,7 @@ from seawall.producers.replay.replaying import replay
 
 LEAST_MATCHING = 0.995
 MOST_TIME = 1.5
-TIMINGS = 1
+TIMINGS = 5
 
 
 def plain_type(text):

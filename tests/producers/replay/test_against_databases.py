@@ -68,7 +68,10 @@ def compare(seed, dialect, cursor, error, recorded, comparable):
                 for column in table.columns
                 if not column.parent
             )
-            assert (ours, schema.unverified) == (by_table(recorded()), ()), ";\n".join(applied)
+            theirs, script = by_table(recorded()), ";\n".join(applied)
+            for table in {**ours, **theirs}:
+                assert ours.get(table) == theirs.get(table), f"{table} after {script}"
+            assert not schema.unverified, script
     assert len(applied) > ATTEMPTS / 10
 
 

@@ -61,7 +61,8 @@ LOCK TABLES `t` WRITE;
         ),
         (
             "mysql",
-            "create table t (a int not null, b text); alter table t modify A bigint, change b c char(2) first,"
+            "create table t (a int not null, b text);"
+            " alter table t modify A bigint, change b c char(2) first,"
             " add (d float, e decimal), add index i (a), algorithm=inplace;"
             " rename table t to x, x to y",
             {"y": "c character(2), A bigint, d real, e numeric(10,0)"},
@@ -69,7 +70,7 @@ LOCK TABLES `t` WRITE;
         (
             "mysql",
             "create table t (a int, b bigint); alter table t change a b int, change b a bigint;"
-            " alter table t rename u",
+            " alter table t rename u; drop temporary table if exists u",
             {"u": "b integer, a bigint"},
         ),
         (
@@ -102,6 +103,12 @@ LOCK TABLES `t` WRITE;
         ),
         ("postgres", START + "create temp table t (z int); alter table t drop z; drop table t", UNCHANGED),
         ("postgres", START + DROPPER, UNCHANGED),
+        (
+            "postgres",
+            START + "create view v as select a as b from t; create view w as select b from t;"
+            " alter table t drop b cascade",
+            {**UNCHANGED, "t": "a integer", "v": "b integer"},
+        ),
         (
             "postgres",
             "create type pair as (a int, b text); create domain code as char(2) not null;"
@@ -187,6 +194,10 @@ def test_makes_no_noise(statement):
         ("create table x (a int", None),
         ("create table x (a int b int)", None),
         ("create index on", None),
+        ("do $$ begin altr table t drop a; end $$", None),
+        ("alter table t add z varchar(ten)", None),
+        ("create table x (a int) and so on", {"x"}),
+        ("create table x as select * from generate('t')", {"x"}),
         ("create table x (a int default 0 b int)", None),
         ("create table x (a int not nul)", None),
         ("alter table t alter a set default 1 drop column b", None),

@@ -217,12 +217,11 @@ class _Alteration:
         if_exists = action.take("IF EXISTS")
         for item in action.group().split() if action.peek() == "(" else [action]:
             name = item.identifier()
-            item.take("CASCADE", "RESTRICT")
+            cascade = item.take("CASCADE", "RESTRICT") == "CASCADE"
             item.finish()
             if not if_exists or catalog.column(self.table, name):
-                changes.drop_column(
-                    catalog, self.table, catalog.require_column(self.table, name), only=self.only
-                )
+                column = catalog.require_column(self.table, name)
+                changes.drop_column(catalog, self.table, column, only=self.only, cascade=cascade)
 
     def _rename(self, action: Cursor) -> None:
         catalog, table = self.catalog, self.table

@@ -40,14 +40,17 @@ def _placed(catalog: Catalog, table: Table, definition: Definition) -> Table:
     return with_key(catalog, table, [column.name], definition.key_name) if definition.is_key else table
 
 
-def drop_column(catalog: Catalog, table: Table, column: Column, *, only: bool = False) -> None:
+def drop_column(
+    catalog: Catalog, table: Table, column: Column, *, only: bool = False, cascade: bool = True
+) -> None:
     key = table.primary_key
     if column.name in key:
         key = tuple(name for name in key if name != column.name) if catalog.dialect == "mysql" else ()
     columns = tuple(other for other in table.columns if other.id != column.id)
     dropped = {**table.dropped_columns, **dict.fromkeys((*column.former_names, column.name), catalog.place)}
     catalog.save(table._replace(columns=columns, dropped_columns=dropped, primary_key=key))
-    catalog.drop_readers(column.id)
+    if cascade:
+        catalog.drop_readers(column.id)
     for computed in columns if catalog.dialect == "postgres" else ():
         if column.id in computed.computed_from:
             drop_column(catalog, catalog.current(table), computed)
@@ -59,7 +62,7 @@ def drop_column(catalog: Catalog, table: Table, column: Column, *, only: bool = 
         if child.kind != "partition" and (only or inherited.is_local):
             catalog.save(child.with_column(inherited._replace(is_local=True)))
         else:
-            drop_column(catalog, child, inherited)
+            drop_column(catalog, child, inherited, cascade=cascade)
 
 
 def rename_columns(catalog: Catalog, table: Table, names: dict[str, str]) -> None:

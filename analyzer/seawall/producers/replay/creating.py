@@ -8,6 +8,7 @@ from seawall.producers.replay.model import UNKNOWN, Column, Doubt, Table, ViewQu
 from seawall.producers.replay.queries import read_query
 from seawall.producers.replay.tokens import Cursor, Name
 
+_TABLE_OPTIONS = ("PARTITION", "USING", "WITH", "WITHOUT", "ON", "TABLESPACE", "SERVER", "STRICT", "AS")
 _QUERY_STARTS = ("SELECT", "WITH", "VALUES", "TABLE", "FROM")
 
 
@@ -32,7 +33,7 @@ def create_table(cursor: Cursor, catalog: Catalog, modifiers: set[str], *, is_vi
         raise
     except NotUnderstood as failure:
         table = table._replace(doubts=(Doubt(catalog.statement, str(failure)),))
-    if existing and "REPLACE" in modifiers:
+    if existing and modifiers & {"REPLACE", "ALTER"}:
         catalog.remove(existing)
         table = table._replace(id=existing.id)
         catalog.vacated[catalog.key_of(table.schema, table.name)] = existing._replace(id=0)
@@ -73,6 +74,8 @@ def _table(cursor: Cursor, catalog: Catalog, table: Table) -> Table:
     parents = (
         [catalog.require(item.name()) for item in cursor.group().split()] if cursor.take("INHERITS") else []
     )
+    if catalog.dialect not in ("mysql", "snowflake") and cursor and not cursor.at(*_TABLE_OPTIONS):
+        raise cursor.surprise()
     table = _inherit(catalog, table, parents)
     constraints = []
     for item in items:

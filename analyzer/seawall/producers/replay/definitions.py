@@ -74,6 +74,8 @@ def _parameter(part: Cursor, type_name: str, catalog: Catalog) -> str:
     if catalog.dialect == "duckdb" and type_name in ("struct", "row", "map"):
         field = "" if type_name == "map" else f"{_quoted(part.identifier())} "
         return f"{field}{type_text(read_type(part, catalog), catalog)}"
+    if type_name in ("varchar", "char", "character", "numeric", "decimal") and part.peek().isalpha():
+        raise Broken(f"a number should stand where `{part.text()}` is")
     return part.text()
 
 

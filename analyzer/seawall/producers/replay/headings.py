@@ -102,7 +102,9 @@ def check_whole(heading: Heading, dialect: str) -> None:
         raise Broken(f"it is not a whole {heading.verb} statement")
     if heading.verb in ("COPY", "GRANT", "REVOKE") and (dialect != "postgres" or heading.verb == "COPY"):
         return
-    may_hold_statements = heading.kind in ("TRIGGER", "EVENT", "TASK", "SCHEMA", "PRIVILEGES", "PUBLICATION")
+    may_hold_statements = heading.kind in ("TRIGGER", "EVENT", "TASK", "SCHEMA") or (
+        heading.verb == "ALTER" and heading.kind in ("PRIVILEGES", "PUBLICATION", "EXTENSION")
+    )
     is_suspect = not may_hold_statements and _SUSPECT.search(text, max(heading.end, 1))
     if is_suspect or text.count("(") != text.count(")") or text.count("'") % 2:
         tokens = read(text, dialect).tokens[1:]

@@ -1,6 +1,6 @@
 """Statements about enums, domains and schemas, and DROP of anything."""
 
-from seawall.producers.replay.catalog import Catalog
+from seawall.producers.replay.catalog import TEMPORARY, Catalog
 from seawall.producers.replay.column_changes import drop_column
 from seawall.producers.replay.definitions import read_type
 from seawall.producers.replay.failures import NotUnderstood, Refused
@@ -158,11 +158,13 @@ def alter_schema(cursor: Cursor, catalog: Catalog) -> None:
     catalog.schemas.add(catalog.key(new))
 
 
-def drop(cursor: Cursor, catalog: Catalog, kind: str) -> None:
+def drop(cursor: Cursor, catalog: Catalog, kind: str, *, only_temporary: bool) -> None:
     if_exists, cascade = cursor.take("IF EXISTS"), cursor.has("CASCADE")
     for item in cursor.split() or [cursor]:
         name = item.name()
-        if kind in ("TABLE", "VIEW"):
+        if only_temporary:
+            catalog.tables.pop(catalog.key_of(TEMPORARY, name.name), None)
+        elif kind in ("TABLE", "VIEW"):
             item.take("CASCADE CONSTRAINTS", "CASCADE", "RESTRICT")
             item.finish()
             table, possible = catalog.find(name), catalog.may_mean(name)

@@ -31,14 +31,17 @@ def read_query(text: str, catalog: Catalog) -> Result:
         raise NotUnderstood("its query could not be parsed") from None
     reader = _Reader(catalog)
     columns = reader.columns(query, {})
-    tables = [table for node in query.find_all(exp.Table) if (table := catalog.find(reader.table_name(node)))]
-    names = {catalog.key(reader.name(node)) for node in query.find_all(exp.Identifier)}
-    reads = {column.id for column in columns} | {table.id for table in tables}
-    reads |= {column.id for table in tables for column in table.columns if catalog.key(column.name) in names}
+    found = [(node, catalog.find(reader.table_name(node))) for node in query.find_all(exp.Table)]
+    tables = [(node.alias_or_name.lower(), table) for node, table in found if table]
+    named = {(node.table.lower(), reader.key(node.this)) for node in query.find_all(exp.Column)}
+    reads = {column.id for column in columns} | {table.id for _, table in tables}
+    for alias, table in tables:
+        keys = {key for qualifier, key in named if qualifier in ("", alias)}
+        reads |= {column.id for column in table.columns if catalog.key(column.name) in keys}
     fresh = [
         Column(new_id(), column.name, column.type, column.is_nullable, catalog.place) for column in columns
     ]
-    return Result(fresh, frozenset(reads), tuple(doubt for table in tables for doubt in table.doubts))
+    return Result(fresh, frozenset(reads), tuple(doubt for _, table in tables for doubt in table.doubts))
 
 
 class _Reader:
@@ -52,6 +55,8 @@ class _Reader:
         return self.catalog.key(self.name(node))
 
     def table_name(self, node: exp.Table) -> Name:
+        if not isinstance(node.this, exp.Identifier):
+            return Name("")  # A table function.
         return Name(self.name(node.this), self.name(node.args.get("db")) or None)
 
     def columns(self, query: exp.Expr, outer: dict[str, list[Column]]) -> list[Column]:

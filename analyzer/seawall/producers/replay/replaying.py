@@ -60,6 +60,7 @@ def _unverified(catalog: Catalog, tables: list[Table], order: dict[Statement, in
     doubted: list[tuple[Doubt, str | None]] = [(doubt, None) for doubt in catalog.unbounded]
     doubted += [(doubt, table.name.lower()) for table in tables for doubt in table.doubts]
     doubted += [(doubt, name) for name, doubts in catalog.absent.items() for doubt in doubts]
+    broken = {doubt.statement for doubt in catalog.unbounded if doubt.is_broken}
     reasons: dict[Statement, str] = {}
     names: dict[Statement, set[str | None]] = {}
     for (statement, reason, _), name in doubted:
@@ -72,7 +73,7 @@ def _unverified(catalog: Catalog, tables: list[Table], order: dict[Statement, in
             reasons[statement],
             None if None in names[statement] else frozenset(filter(None, names[statement])),
             statement.waiver,
-            is_broken=None in names[statement],
+            is_broken=statement in broken,
         )
         for statement in sorted(reasons, key=lambda statement: order.get(statement, len(order)))
     )

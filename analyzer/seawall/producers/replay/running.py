@@ -19,6 +19,7 @@ _DEEPEST_CALL = 8
 _CATALOG_WRITE = re.compile(
     r"(?i)\b(?:update|delete\s+from|insert\s+into)\s+(?:\w+\.)?\"?(?:pg_(?:attribute|class|enum|type)|sqlite_(?:master|schema))\b"
 )
+_MISSPELT_DDL = re.compile(r"(?i)\w+\s+table\b")
 _SET_PATH = re.compile(r"(?i)\bset_config\s*\(\s*'search_path'\s*,\s*'([^']*)'\s*,\s*(true)?")
 _RELATION_NAME = re.compile(
     r'(?i)\b(?:index|sequence)\s+(?:concurrently\s+)?(?:if\s+not\s+exists\s+)?"?([\w$]+)'
@@ -66,7 +67,7 @@ class Runner:
             self._define(heading, is_guarded)
         elif verb == "DO" and catalog.dialect == "postgres":
             check_whole(heading, catalog.dialect)
-            if routines.may_reshape(text, catalog) or "search_path" in text:
+            if routines.may_reshape(text, catalog) or re.search(r"(?i)search_path|\b(alter|drop)\b", text):
                 self._run_block(routines.body_of(text, catalog.dialect))
             else:
                 read(text, catalog.dialect)
@@ -85,7 +86,7 @@ class Runner:
         elif verb in ("SET", "RESET", "USE", "PREPARE"):
             check_whole(heading, catalog.dialect)
             self._set(verb, read(text, catalog.dialect))
-        elif self._depth:
+        elif self._depth and not _MISSPELT_DDL.match(text):
             self._call_routines(text)  # An assignment, or another statement of the block's own language.
         else:
             raise Broken(f"`{text.split()[0][:40]}` does not begin a statement of {catalog.dialect}")
@@ -156,7 +157,7 @@ class Runner:
             return
         cursor = heading.body(catalog.dialect)
         if verb == "DROP":
-            objects.drop(cursor, catalog, kind)
+            objects.drop(cursor, catalog, kind, only_temporary="TEMPORARY" in modifiers)
         elif verb == "RENAME":
             for pair in cursor.split():
                 old = pair.name()
