@@ -100,13 +100,16 @@ def is_shown(schema, recorded, change):
     return agrees(column, after)
 
 
-def least_cpu(work):
-    def once():
+def least_cpu(*works):
+    """They take turns, so that a busy moment slows each alike."""
+
+    def once(work):
         start = time.process_time()
         work()
         return time.process_time() - start
 
-    return min(once() for _ in range(TIMINGS))
+    rounds = [[once(work) for work in works] for _ in range(TIMINGS)]
+    return map(min, zip(*rounds, strict=True))
 
 
 def parse_only(statements):
@@ -135,8 +138,9 @@ def measure(folder, catalog_path):
     steps = [json.loads(line) for line in read_text(steps_path).splitlines()] if has_steps else []
     outcomes = list(step_outcomes(statements, steps))
 
-    replaying = least_cpu(lambda: replay(read_statements(folder, "postgres"), "postgres"))
-    parsing = least_cpu(lambda: parse_only(statements))
+    replaying, parsing = least_cpu(
+        lambda: replay(read_statements(folder, "postgres"), "postgres"), lambda: parse_only(statements)
+    )
     share = 1 - len(different) / len(keys)
     faults = [f"differs silently: {'.'.join(key)}" for key in silent]
     faults += [f"passes silently: {label}" for outcome, label in outcomes if outcome == "silent"]

@@ -95,14 +95,18 @@ class Catalog:
         return [table for table in self.tables.values() if table.name.lower() == name.lower()]
 
     def find_type(self, name: Name) -> UserType | None:
-        for schema in self.schemas_for(name):
-            for found in self.types.values():
+        lower = name.name.lower()
+        alike = [found for found in self.types.values() if found.name.lower() == lower]
+        for schema in self.schemas_for(name) if alike else ():
+            for found in alike:
                 if self.key_of(found.schema, found.name) == self.key_of(schema, name.name):
                     return found
         return None
 
     def column(self, table: Table, name: str) -> Column | None:
         key = self.key(name)
+        if self.dialect == "postgres":
+            return next((column for column in table.columns if column.name == key), None)
         return next((column for column in table.columns if self.key(column.name) == key), None)
 
     def require_column(self, table: Table, name: str) -> Column:

@@ -20,6 +20,12 @@ _CATALOG_WRITE = re.compile(
     r"(?i)\b(?:update|delete\s+from|insert\s+into)\s+(?:\w+\.)?\"?(?:pg_(?:attribute|class|enum|type)|sqlite_(?:master|schema))\b"
 )
 _MISSPELT_DDL = re.compile(r"(?i)\w+\s+table\b")
+_FOREIGN_KEY = re.compile(
+    r"""(?ix) alter\s+table\s+(?:only\s+)?[\w."]+ \s+add\s+constraint\s+[\w"]+ \s+foreign\s+key\s*\([\w", ]+\)
+    \s*references\s+[\w."]+\s*\([\w", ]+\)
+    (?:\s+on\s+(?:delete|update)\s+(?:cascade|restrict|no\ action|set\ null))*"""
+)
+"""The commonest ALTER that generators write. It changes no column, so it need not be split."""
 _SET_PATH = re.compile(r"(?i)\bset_config\s*\(\s*'search_path'\s*,\s*'([^']*)'\s*,\s*(true)?")
 _RELATION_NAME = re.compile(
     r'(?i)\b(?:index|sequence)\s+(?:concurrently\s+)?(?:if\s+not\s+exists\s+)?"?([\w$]+)'
@@ -61,7 +67,7 @@ class Runner:
 
     def _run(self, heading: Heading, is_guarded: bool) -> None:
         catalog, verb, text = self.catalog, heading.verb, heading.text
-        if not text:
+        if not text or _FOREIGN_KEY.fullmatch(text):
             return
         if verb in ("CREATE", "ALTER", "DROP", "RENAME", "UNDROP"):
             self._define(heading, is_guarded)
