@@ -29,6 +29,7 @@
 
 
 {% macro upgrade_log(stored, now) %}
+    {% do seawall.warn_if_log_moved() if stored == 0 %}
     {% do seawall.begin_transaction() %}
     {% if adapter.type() == "postgres" %}
         {% do seawall.lock_log() %}
@@ -52,7 +53,6 @@
 
 
 {% macro create_log() %}
-    {% do seawall.warn_if_log_moved() %}
     {% set schema = seawall.log_schema() %}
     {# Asking to create a schema needs a privilege even when the schema is there. #}
     {% if not seawall.schema_exists(schema) %}

@@ -174,7 +174,7 @@ unit_tests:
         hourly,2031-04-07 08:00:00,true
         rarely,2031-04-07 06:00:00,false
 
-  - name: a_narrow_check_does_not_complete_the_full_one_that_it_overlapped
+  - name: a_narrow_check_does_not_complete_a_full_one
     model: int_seawall__last_checks
     config: *own_project_only
     given:
