@@ -12,7 +12,9 @@
         {% set limits = {"unit": "rows", "low": seawall.as_number(rule.get("min", written)), "high": seawall.as_number(rule.get("max"))} %}
         {% set wanted = "min or max" %}
     {% elif rule.check == "row_count_within_baseline" %}
-        {% set band = modules.re.findall("[0-9]*[.]?[0-9]+", written | string) | map("float") | list if written is not none else [0.5, 2] %}
+        {% set ratio = "([0-9]{0,9}[.]?[0-9]{1,9}%?)" %}
+        {% set ends = modules.re.match("(?i)\\s*" ~ ratio ~ "[_ ]*(?:to|-)[_ ]*" ~ ratio, written | string) %}
+        {% set band = [0.5, 2] if written is none else ends.groups() if ends else [] %}
         {% set band = [1 - number, 1 + number] if number is not none else band %}
         {% set band = [seawall.as_number(rule.get("min", band[0])), seawall.as_number(rule.get("max", band[1]))] if band | length == 2 else [none, none] %}
         {% set limits, wanted = {"unit": "ratio", "low": band[0], "high": band[1]}, "a band, such as 0.50_to_2.00_of_dow_baseline" %}
@@ -94,12 +96,15 @@
 {% endmacro %}
 
 
-{# A duration such as `45 minutes`, `<= 6h`, `PT6H` or a bare number of minutes. None for anything else. #}
+{# A duration such as `45 minutes`, `<= 1h 30m`, `P1DT6H` or a bare number of minutes. None for anything else, such as
+   the months of `P1M`. #}
 {% macro as_minutes(value) %}
-    {% set units = {"s|secs?|seconds?": 1 / 60, "|m|mins?|minutes?": 1, "h|hrs?|hours?": 60, "d|days?": 1440, "w|weeks?": 10080} %}
-    {% for unit, minutes in units.items() %}
-        {% set found = modules.re.fullmatch("(?i)\\s*(?:<=?|within|pt?)?\\s*([0-9]{1,7}(?:[.][0-9]+)?)[\\s_]*(?:" ~ unit ~ ")\\s*", value | string) %}
-        {% if found %} {% do return(found.group(1) | float * minutes) %} {% endif %}
+    {% set text, amount, parts = value | string | lower | trim, "([0-9]{1,7}(?:[.][0-9]+)?)", [] %}
+    {% set bare = modules.re.fullmatch("(?:<=?|within)?\\s*" ~ amount, text) %}
+    {% set part = amount ~ "[\\s_-]*(seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|wks?|w)" %}
+    {% set whole = "(?!p[^t]*m)(?:<=?|within|pt?)?\\s*(?:" ~ part ~ "(?:t|\\s+and\\s+|\\s*)){1,5}" %}
+    {% for number, unit in modules.re.findall(part, text) if modules.re.fullmatch(whole, text) %}
+        {% do parts.append(number | float * {"s": 1 / 60, "m": 1, "h": 60, "d": 1440, "w": 10080}[unit[0]]) %}
     {% endfor %}
-    {% do return(none) %}
+    {% do return(bare.group(1) | float if bare else parts | sum if parts else none) %}
 {% endmacro %}

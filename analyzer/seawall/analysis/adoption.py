@@ -36,6 +36,11 @@ def find_event(record: Record, reference: str, now: datetime) -> Event:
     if selection.source_id:
         raise InputError(f"'{reference}' is no event, nor a source of this project. Check the name.")
     event = read_events(record, now, selection.condition).events[0]
+    if event.gate_name:
+        raise InputError(
+            f"{event.short_id} is a failure of gate {event.gate_name}, and a bump adopts only columns. "
+            f"Change the gate in its file, or accept this data with `seawall resolve {event.short_id}`."
+        )
     if event.change_type in _NOT_OF_COLUMNS:
         raise InputError(
             f"{event.short_id} is a {event.change_type}, which no new version of the columns describes. "

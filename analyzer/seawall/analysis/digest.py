@@ -10,7 +10,7 @@ from seawall.analysis.events import event_filter, read_events
 from seawall.analysis.recovery import Recovery, measure_recovery
 from seawall.analysis.registry import read_registry
 from seawall.analysis.status import latest_overrides, read_statuses
-from seawall.analysis.violations import ContractReport, check_contracts
+from seawall.analysis.violations import ContractReport, check_contracts, with_gates
 from seawall.core.events import Event, Override, SourceStatus
 from seawall.warehouse.record import Record
 
@@ -82,7 +82,7 @@ def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int])
         tiers=tiers,
         events=read_events(record, now, condition).events,
         sources=sources,
-        contracts=check_contracts(record, registry, scan_data=False),
+        contracts=with_gates(record, check_contracts(record, registry, scan_data=False)),
         mttr=[row for row in recoveries if row.slo_tier in tiers],
         other_tiers=[row for row in recoveries if row.slo_tier not in tiers and row.days == days],
         unowned_sources=registry.unowned_sources,

@@ -1,9 +1,11 @@
-"""Deleting old heartbeats: the rows of checks that found nothing to record."""
+"""Deleting old heartbeats, which are the rows of checks that found nothing, and old gate measurements."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from seawall.analysis.scopes import read_scopes
 from seawall.warehouse.record import Record
+
+BASELINE_DAYS = 57
 
 
 def prune_heartbeats(record: Record, before: datetime, *, dry_run: bool) -> int:
@@ -20,3 +22,50 @@ def prune_heartbeats(record: Record, before: datetime, *, dry_run: bool) -> int:
     if count and not dry_run:
         record.query(f"delete {prunable}")
     return int(count)
+
+
+def measurement_cutoff(before: datetime, now: datetime) -> datetime:
+    return min(before, now - timedelta(days=BASELINE_DAYS))
+
+
+def prune_measurements(record: Record, before: datetime, *, dry_run: bool) -> tuple[int, int]:
+    """Returns how many results and value sets were, or would be, deleted."""
+    results, values = record.log("gate_results"), record.log("gate_values")
+    # A gate's last pass tells whether a failure that was accepted has ended.
+    prunable = f"""
+        from {results} as aged
+        where aged.measured_at < {record.warehouse.literal(before)}
+            and exists (
+                select 1 from (
+                    select source_id, layer, max(check_number) as check_number
+                    from {results} group by source_id, layer
+                ) as latest
+                where latest.source_id = aged.source_id and latest.layer = aged.layer
+                    and latest.check_number > aged.check_number
+            )
+            and not exists (
+                select 1 from (
+                    select source_id, gate_name, max(check_number) as check_number from {results}
+                    where outcome in ('pass', 'warn') and source_id in (
+                        select source_id from {record.log("events")} where gate_name is not null
+                    )
+                    group by source_id, gate_name
+                ) as passes
+                where passes.source_id = aged.source_id and passes.gate_name = aged.gate_name
+                    and passes.check_number = aged.check_number
+            )
+    """
+    # Not every set that no result names: a run in progress may be reading a contract's own values.
+    unused = f"""
+        select pruned.value_set
+        from (select value_set, count(*) as uses {prunable} group by value_set) as pruned
+        inner join (select value_set, count(*) as uses from {results} group by value_set) as logged
+            on pruned.value_set = logged.value_set and pruned.uses = logged.uses
+    """
+    ((count,),) = record.query(f"select count(*) {prunable}")
+    ((set_count,),) = record.query(f"select count(*) from ({unused}) as unused") if count else [(0,)]
+    if set_count and not dry_run:
+        record.query(f"delete from {values} where value_set in ({unused})")
+    if count and not dry_run:
+        record.query(f"delete {prunable}")
+    return int(count), int(set_count)

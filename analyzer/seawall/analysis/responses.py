@@ -59,6 +59,11 @@ def remap(
     record: Record, reference: str, renames: Mapping[str, str], *, by: str, note: str | None, now: datetime
 ) -> Response:
     condition, source_id, events = _subject(record, reference, now)
+    if events and all(event.gate_name for event in events):
+        raise InputError(
+            f"{reference} is a failure of gate {events[0].gate_name}, so there is no rename to remap. "
+            "Fix the data, or resolve it --as accepted."
+        )
     confirmed = confirm_renames(record, source_id, condition, renames)
     left_open = tuple(e for e in events if not e.is_resolved and e.event_id not in confirmed.event_ids)
     if not confirmed.pairs and left_open:

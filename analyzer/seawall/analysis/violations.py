@@ -1,8 +1,9 @@
-"""Each contract in force against the live table."""
+"""Each contract in force against the live table, and the gates that failed when they last ran."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from seawall.analysis.gates.latest import GateFinding, read_gate_findings
 from seawall.analysis.registry import Registry
 from seawall.core.comparison import compare_either
 from seawall.core.contracts import Contract, Violation
@@ -19,6 +20,10 @@ class Unchecked(NamedTuple):
     column_name: str | None
     reason: str
 
+    @property
+    def is_of_gate(self) -> bool:
+        return self.reason.startswith("gate ")
+
 
 @dataclass
 class ContractReport:
@@ -27,6 +32,9 @@ class ContractReport:
     unchecked: list[Unchecked] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Faults of the registry or of a contract, as opposed to a table's."""
+    gates: list[GateFinding] = field(default_factory=list)
+    """Those that failed or are in error. Some are among `violations` or `unchecked` too."""
+    contract_sources: frozenset[str] = frozenset()
 
     @property
     def errors(self) -> list[Violation]:
@@ -41,6 +49,7 @@ class _MaybeNull(NamedTuple):
 
 def check_contracts(record: Record, registry: Registry, *, scan_data: bool) -> ContractReport:
     report = ContractReport(len(registry.contracts), problems=list(registry.problems))
+    report.contract_sources = frozenset(contract.source_id for contract in registry.contracts)
     tables = read_tables(record.warehouse, (contract.table for contract in registry.contracts))
     maybe_null: list[_MaybeNull] = []
     for contract in registry.contracts:
@@ -60,6 +69,41 @@ def check_contracts(record: Record, registry: Registry, *, scan_data: bool) -> C
     undecided = _report_dropped_constraints(record, maybe_null, report)
     if scan_data:
         _report_nulls(record, undecided, report)
+    return _sorted(report)
+
+
+def with_gates(record: Record, report: ContractReport) -> ContractReport:
+    """Adds each source's latest gate results, but not what the report already says in other words."""
+    report.gates = read_gate_findings(record)
+    nulls = {
+        (v.source_id, (v.column_name or "").lower()) for v in report.violations if v.kind == "nullability"
+    }
+    unreadable = {entry.source_id for entry in report.unchecked if entry.column_name is None}
+    for gate in report.gates:
+        is_about_nulls = gate.check_kind in ("not_null", "null_rate")
+        if gate.outcome == "error":
+            if gate.mode == "block" and gate.source_id not in unreadable:
+                reason = f"gate {gate.gate_name} is in error: {(gate.detail or '').rstrip('.')}"
+                report.unchecked.append(Unchecked(gate.source_id, gate.column_name, reason))
+        elif not (is_about_nulls and (gate.source_id, (gate.column_name or "").lower()) in nulls):
+            report.violations.append(
+                Violation(
+                    source_id=gate.source_id,
+                    contract_version=gate.contract_version,
+                    kind="gate_failure",
+                    column_name=gate.column_name,
+                    expected=gate.gate_name,
+                    actual=gate.detail,
+                    severity="error" if gate.mode == "block" else "warning",
+                    owner=gate.owner,
+                    slo_tier=gate.slo_tier,
+                    defined_in=gate.defined_in,
+                )
+            )
+    return _sorted(report)
+
+
+def _sorted(report: ContractReport) -> ContractReport:
     broken = {violation.source_id for violation in report.errors}
     report.violations.sort(key=lambda v: (v.source_id not in broken, v.slo_tier, v.source_id, v.severity))
     return report

@@ -14,7 +14,11 @@ COMMANDS = {
     "digest": "digest_command.digest",
     "violations": "violations_command.violations",
     "status": "status_command.status",
+    "quarantine": "quarantine_command.quarantine",
     "events": "events_command.events",
+    "gates": "gates.review_command.gates",
+    "gates promote": "gates.mode_commands.promote",
+    "gates demote": "gates.mode_commands.demote",
     "ack": "responses.respond_commands.ack",
     "resolve": "responses.respond_commands.resolve",
     "remaps": "responses.remaps_command.remaps",
@@ -44,8 +48,8 @@ COMMANDS = {
     "import-check": "producers.import_command.import_check",
     "prune": "prune_command.prune",
 }
-"""A name of two words belongs to one of the groups."""
-GROUPS = {"contract": "Write, check and evolve contract files."}
+"""A name of two words belongs to one of the groups. A group that is a command too does that by default."""
+GROUPS = {"contract": "Write, check and evolve contract files.", "gates": "Review and promote quality gates."}
 
 
 def build_app(arguments: Sequence[str]) -> typer.Typer:
@@ -60,7 +64,7 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     app.callback()(_global_options)
     groups = {"": app}
     called = [name for name in COMMANDS if name.split() == list(arguments[: name.count(" ") + 1])]
-    for name in called or COMMANDS:
+    for name in called[-1:] or [name for name in COMMANDS if name.rpartition(" ")[0] not in COMMANDS]:
         group, _, verb = name.rpartition(" ")
         if group not in groups:
             groups[group] = typer.Typer(help=GROUPS[group], no_args_is_help=True, rich_markup_mode=None)

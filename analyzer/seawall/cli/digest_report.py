@@ -160,20 +160,37 @@ def _recovery_row(row: Recovery) -> list[str]:
     ]
 
 
+def _gates(digest: Digest) -> Iterator[Block]:
+    states = {
+        "fail observe": "failing in observe mode",
+        "fail block": "failing in block mode",
+        "error": "in error",
+    }
+    found = grouped(digest.contracts.gates, lambda g: f"fail {g.mode}" if g.outcome == "fail" else g.outcome)
+    parts = [
+        f"{len(gates):,} {text} ({listed(list(dict.fromkeys(gate.source_id for gate in gates)), 2)})"
+        for state, text in states.items()
+        if (gates := found.get(state))
+    ]
+    if parts:
+        yield Line(f"Gates: {', '.join(parts)}. See `seawall gates`.", 1, tone="yellow")
+
+
 def _coverage(digest: Digest) -> Iterator[Block]:
     if stale := [source.source_id for source in digest.stale_sources]:
         yield Line(f"{counted(len(stale), 'source')} overdue for a check: {listed(stale)}.", 1, tone="yellow")
     if missing := [source.source_id for source in digest.sources if source.check_status == "missing"]:
         yield Line(f"{counted(len(missing), 'source')} with no table: {listed(missing)}.", 1)
-    broken = list(dict.fromkeys(violation.source_id for violation in digest.contracts.errors))
+    broken = list(dict.fromkeys(v.source_id for v in digest.contracts.errors if v.kind != "gate_failure"))
     contracts = counted(digest.contracts.contract_count, "contract")
     if broken:
         yield Line(f"{len(broken):,} of {contracts} broken: {listed(broken)}.", 1, tone="red")
-    if unchecked := [entry.source_id for entry in digest.contracts.unchecked]:
+    if unchecked := [entry.source_id for entry in digest.contracts.unchecked if not entry.is_of_gate]:
         yield Line(f"{len(unchecked):,} of {contracts} not checked: {listed(unchecked)}.", 1, tone="yellow")
     if not broken and not unchecked:
         is_any = digest.contracts.contract_count > 0
         yield Line(f"No schema breaks its contract ({contracts})." if is_any else "No contracts yet.", 1)
+    yield from _gates(digest)
     if avoided := digest.breaks_avoided:
         yield Line(f"{counted(avoided, 'break')} avoided by checks of producers' pull requests.", 1)
     for row in digest.other_tiers:

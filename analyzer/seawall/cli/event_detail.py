@@ -83,7 +83,7 @@ def _definition(name: str | None, data_type: str | None, is_nullable: bool | Non
 
 def _timeline(event: Event, pause: Pause | None) -> Iterator[tuple[datetime, str]]:
     if event.last_unchanged_at:
-        yield event.last_unchanged_at, "last check without the change"
+        yield event.last_unchanged_at, "last passed" if event.gate_name else "last check without the change"
     yield event.detected_at, "detected"
     if event.acknowledged_at:
         yield event.acknowledged_at, _signed("acknowledged", event.acknowledged_by, event.acknowledged_note)
@@ -110,6 +110,7 @@ def _choices(event: Event, flags: ProjectFlags) -> Iterator[Block]:
         if event.is_unacknowledged:
             yield Command("Say that you are on it", flags.command("ack", short_id, "--note", "your plan"))
         fix = "the grant to be restored" if is_access else "the producer to undo it"
+        fix = "the data to pass the gate" if event.gate_name else fix
         yield Line(f"Wait for {fix}: the next dbt run then resolves it by itself.")
         # Only a drop that may be a rename has a hint.
         if event.change_type == "column_rename" or (event.change_type == "column_drop" and event.hint):
@@ -117,6 +118,10 @@ def _choices(event: Event, flags: ProjectFlags) -> Iterator[Block]:
             yield Command("Confirm the rename, and keep the old name in seawall.source()", remap)
         purpose = "Accept it and resume the models" if event.is_pausing else "Accept it"
         yield Command(purpose, flags.command("resolve", short_id, "--note", "why"))
+    if event.gate_name:
+        yield Command("See the gate's history", flags.command("gates", subject=event.source_id))
+        demote = flags.command("gates demote", event.gate_name, "--reason", "why", subject=event.source_id)
+        yield Command("If the gate is wrong, stop it blocking", demote)
     if event.is_pausing and not event.pause_lifted_until:
         override = flags.command("override", "--for", "4h", "--reason", "why", subject=event.source_id)
         yield Command("Build anyway for a while", override)
@@ -127,7 +132,11 @@ def _choices(event: Event, flags: ProjectFlags) -> Iterator[Block]:
 
 
 def _follow_ups(event: Event, pause: Pause | None, flags: ProjectFlags) -> Iterator[Block]:
-    if event.is_contract_violation and event.resolution in ("accepted", "remapped") and event.column_name:
+    if event.gate_name:
+        if event.resolution == "accepted":
+            review = flags.command("gates", subject=event.source_id)
+            yield Command("The gate is silent until it has passed once. To see whether it has", review)
+    elif event.is_contract_violation and event.resolution in ("accepted", "remapped") and event.column_name:
         bump = flags.command("contract bump", "--reason", "why", subject=event.source_id)
         yield Command(f"If the contract is still at {event.contract_version}, bump it", bump)
     if pause and pause.needs_backfill:

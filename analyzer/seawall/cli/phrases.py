@@ -65,6 +65,7 @@ def describe_violation(violation: Violation) -> str:
         "type_mismatch": f"{column} is {actual}, expected {expected}",
         "nullability": f"{column} must not be null: {actual}",
         "unexpected_column": f"{column} ({actual}) is not in the contract",
+        "gate_failure": f"gate {expected} failed: {shortened(violation.actual or '', 240)}",
     }[violation.kind]
 
 

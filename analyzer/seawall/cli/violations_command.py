@@ -7,7 +7,7 @@ import typer
 
 from seawall.analysis.registry import read_registry
 from seawall.analysis.remaps import Remap, read_remaps
-from seawall.analysis.violations import ContractReport, Unchecked, check_contracts
+from seawall.analysis.violations import ContractReport, Unchecked, check_contracts, with_gates
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line
 from seawall.cli.options import Format, ProjectFlags
@@ -22,7 +22,7 @@ _MESSAGES_SHOWN = 20
 
 def violations(
     schema_only: Annotated[
-        bool, typer.Option("--schema-only", help="Read only the catalog; do not look for nulls in the data.")
+        bool, typer.Option("--schema-only", help="Read only the catalog: no nulls, and no gates.")
     ] = False,
     output: options.FormatOption = Format.table,
     limit: options.LimitOption = None,
@@ -31,7 +31,7 @@ def violations(
     profile: options.ProfileOption = None,
     target: options.TargetOption = None,
 ) -> None:
-    """Compare each contract with the live table.
+    """Compare each contract with the live table, and list failing gates.
 
     Exits 1 on a violation, 2 on a fault in a contract or the registry, and 3 if a table could not be checked.
     """
@@ -39,10 +39,11 @@ def violations(
     with flags.open_record() as record:
         report = check_contracts(record, read_registry(record), scan_data=not schema_only)
         remaps = read_remaps(record) if report.errors else []
+        report = report if schema_only else with_gates(record, report)
 
     shown = report.violations[: options.row_limit(limit, output)]
     print_result(output, _report(report, shown, remaps, flags), Violation._fields, shown)
-    if not report.contract_count:
+    if not report.contract_count and not report.gates:
         tell(
             "To give a dbt source a contract, list its columns and set config.meta.seawall.contract_version."
         )
@@ -73,19 +74,22 @@ def _subject(entry: Unchecked) -> str:
 
 
 def _headline(report: ContractReport) -> str:
+    others = [v for v in report.violations if v.source_id not in report.contract_sources]
+    gates = f" {counted(len(others), 'gate')} failed in sources with no contract." if others else ""
     if not report.contract_count:
-        return "No source has a contract yet, so nothing was compared."
-    broken = {violation.source_id for violation in report.errors}
-    unchecked = {entry.source_id for entry in report.unchecked} - broken
-    warnings = len(report.violations) - len(report.errors)
+        return gates.strip() or "No source has a contract yet, so nothing was compared."
+    errors = [violation for violation in report.errors if violation.source_id in report.contract_sources]
+    broken = {violation.source_id for violation in errors}
+    unchecked = ({entry.source_id for entry in report.unchecked} & report.contract_sources) - broken
+    warnings = len(report.violations) - len(errors) - len(others)
     parts = [f"{report.contract_count - len(broken) - len(unchecked):,} met"]
     if broken:
-        parts.insert(0, f"{len(broken):,} broken ({counted(len(report.errors), 'violation')})")
+        parts.insert(0, f"{len(broken):,} broken ({counted(len(errors), 'violation')})")
     if unchecked:
         parts.append(f"{len(unchecked):,} could not be checked")
     if warnings:
         parts.append(counted(warnings, "warning"))
-    return f"{counted(report.contract_count, 'contract')}: {', '.join(parts)}."
+    return f"{counted(report.contract_count, 'contract')}: {', '.join(parts)}.{gates}"
 
 
 def _report(
@@ -95,7 +99,8 @@ def _report(
     yield Line(_headline(report), tone="green" if is_clean else "bold")
     for source_id, found in grouped(shown, lambda violation: violation.source_id).items():
         first, owner = found[0], found[0].owner or "unowned"
-        yield Heading(f"{source_id} (contract {first.contract_version}, Tier {first.slo_tier}, {owner})")
+        contract = f"contract {first.contract_version}" if first.contract_version else "no contract"
+        yield Heading(f"{source_id} ({contract}, Tier {first.slo_tier}, {owner})")
         for violation in found:
             is_error = violation.severity == "error"
             label = violation.severity.ljust(len("warning"))

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 from seawall.core.schemas import Column, TableAddress
 
 ViolationKind = Literal[
-    "missing_table", "missing_column", "type_mismatch", "nullability", "unexpected_column"
+    "missing_table", "missing_column", "type_mismatch", "nullability", "unexpected_column", "gate_failure"
 ]
 
 
 class Violation(NamedTuple):
     source_id: str
-    contract_version: str
+    contract_version: str | None
     kind: ViolationKind
     column_name: str | None
     expected: str | None

@@ -78,8 +78,10 @@ class Gate(Written):
     layer: Literal["raw", "curated"] = key("layer", "raw")
     mode: Literal["observe", "block"] = key("mode", "observe")
     threshold: Scalar = key("bound")
-    warn_threshold: float | None = key("number")
-    block_threshold: float | None = key("number")
+    warn_threshold: Scalar = key("bound")
+    block_threshold: Scalar = key("bound")
+    window: str | None = key("text")
+    """Judge only the rows loaded this recently."""
     min: Scalar = key("bound")
     max: Scalar = key("bound")
     values: tuple[Scalar, ...] | None = key("scalars")
@@ -185,6 +187,8 @@ class Definition(Written):
     """Such as `freshness` and `volume`, usually as text."""
     load_time_zone: str | None = key("text")
     gate_window: str | None = key("text")
+    on_gate_failure: Literal["hold_table", "quarantine_rows"] | None = key("gate_action")
+    max_quarantine_share: float | None = key("rate")
     quality_gates: tuple[Gate, ...] = key(Gate, ())
     examples: tuple[Mapping[str, Any], ...] = key("rows", ())
     consumers: tuple[Consumer, ...] = key(Consumer, (), "consumers_known")

@@ -59,6 +59,7 @@ class Event(NamedTuple):
     """Set only while an override lifts the source's pause."""
     migration_statement: str | None = None
     migration_problem: str | None = None
+    gate_name: str | None = None
 
     @property
     def short_id(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
 
+from seawall.contracts.gate_limits import rounded_up
 from seawall.contracts.type_names import unknown_type_name
 from seawall.core.definitions import Definition, Field
 from seawall.core.schemas import Column, with_nested_fields
@@ -11,7 +12,7 @@ from seawall.core.type_text import split_type
 from seawall.core.types import matches, parse_type
 from seawall.onboarding.column_names import is_identifier, is_own_identifier, looks_personal
 from seawall.onboarding.profile import HISTORY_DAYS, ColumnProfile, History, TableProfile, kind_of
-from seawall.onboarding.suggested_gates import rounded_up, suggest_gates
+from seawall.onboarding.suggested_gates import suggest_gates
 from seawall.onboarding.text_patterns import EPOCHS
 
 FIRST_VERSION = "1.0.0"

@@ -174,6 +174,8 @@ def _next_steps(unresolved: list[Event], status: SourceStatus | None, flags: Pro
     elif drops := [event for event in unresolved if event.change_type == "column_drop" and event.hint]:
         remap = flags.command("resolve", drops[0].short_id, "--as", "remapped")
         steps["If it was renamed, to keep the old name"] = remap
+    if lead.gate_name:
+        steps["To see the gate's history"] = flags.command("gates", subject=lead.source_id)
     if lead.change_type != "gate_failure":
         steps["To accept"] = flags.command("resolve", "--as", "accepted", subject=accepted)
     return steps

@@ -139,6 +139,9 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
         yield Command("To accept and resume", flags.command("resolve", subject=subject))
     elif any(event.is_pausing for event in accepted):
         yield Line(f"{source_id} is no longer paused. Its models build on the next dbt run.", tone="green")
+    if gates := [event.gate_name for event in response.accepted if event.gate_name]:
+        yield Line(f"Until it has passed once, no new event opens for {listed(gates)}.")
+        yield Command("To tune it", flags.command("gates", subject=source_id))
     if response.violations:
         yield from _how_to_bump(response.violations, flags)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from seawall.contracts.changes.fields import FieldComparison
 from seawall.contracts.changes.kinds import Difference, difference, transition
 from seawall.contracts.changes.promises import gate_differences, guarantee_differences
+from seawall.contracts.gate_limits import plain_minutes
 from seawall.core.definitions import Definition
 from seawall.core.versions import BUMPS, Bump
 
@@ -31,6 +32,15 @@ def differences(old: Definition, new: Definition) -> list[Difference]:
         found.append(
             difference("guarantee-changed", "load_time_column", text, new.place_of("load_time_column"))
         )
+    settings = {
+        "load_time_zone": (old.load_time_zone or "UTC") != (new.load_time_zone or "UTC"),
+        "gate_window": plain_minutes(old.gate_window) != plain_minutes(new.gate_window),
+        "on_gate_failure": (old.on_gate_failure or "hold_table") != (new.on_gate_failure or "hold_table"),
+        "max_quarantine_share": old.max_quarantine_share != new.max_quarantine_share,
+    }
+    for name in (name for name, is_changed in settings.items() if is_changed):
+        text = transition(name, getattr(old, name), getattr(new, name))
+        found.append(difference("gate-changed", name, text, new.place_of(name)))
     return [
         *found,
         *guarantee_differences(old, new),

@@ -7,6 +7,7 @@ from typing import Any
 
 from seawall.contracts.changes.constraints import constraint_differences
 from seawall.contracts.changes.kinds import Difference, difference, shown, transition
+from seawall.contracts.gate_limits import baseline_band, plain_minutes
 from seawall.contracts.scalars import as_minutes, as_number, as_time, order
 from seawall.core.definitions import Definition, Field, Gate
 
@@ -15,7 +16,7 @@ _HIGHER_IS_BETTER = ("availab", "uptime", "complete", "accura", "coverage")
 _NO_PROMISE = r"\s*(none|no (enforced|guarantee|bound|sla).*|n/a|unknown|best[ -]effort)?\s*"
 _GATE_SETTINGS = (
     *("mode", "layer", "threshold", "warn_threshold", "block_threshold"),
-    *("min", "max", "values", "pattern", "query", "odcs"),
+    *("min", "max", "values", "pattern", "type", "query", "window", "odcs"),
 )
 _ODCS_WORDING = (
     "id",
@@ -146,14 +147,8 @@ def _is_looser(setting: str, before: Any, after: Any) -> bool:
     old_band, new_band = baseline_band(before), baseline_band(after)
     if old_band and new_band:
         return new_band[0] < old_band[0] or new_band[1] > old_band[1]
-    before, after = (as_minutes(str(value)) or value for value in (before, after))
+    before, after = (plain_minutes(value) or value for value in (before, after))
     return order(after, before) == (-1 if setting == "min" else 1)
-
-
-def baseline_band(threshold: Any) -> tuple[float, float] | None:
-    """The two ratios of `0.50_to_2.00_of_dow_baseline`."""
-    band = re.match(r"(?i)\s*([0-9]*\.?[0-9]+)[_ ]to[_ ]([0-9]*\.?[0-9]+)", str(threshold)[:100])
-    return (float(band[1]), float(band[2])) if band else None
 
 
 def _as_field(gate: Gate) -> Field:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from seawall.contracts.changes.promises import baseline_band
-from seawall.contracts.scalars import as_minutes, as_number, order
+from seawall.contracts.gate_limits import baseline_band, plain_minutes, plain_number
+from seawall.contracts.scalars import order
 from seawall.core.definitions import Gate
 from seawall.core.problems import Problem
 
@@ -33,11 +33,16 @@ def gate_problems(gate: Gate) -> Iterator[Problem]:
             yield Problem(
                 gate.place_of(name), "bad-threshold", f"{name} of gate {gate.name} is '{value}'", fix
             )
+    if gate.window is not None and not plain_minutes(gate.window):
+        message = f"window of gate {gate.name} is '{gate.window}'"
+        yield Problem(gate.place_of("window"), "bad-threshold", message, "Use a duration, such as 3 days.")
     is_ceiling = gate.check in ("null_rate", "distribution_z_shift", "freshness")
-    if is_ceiling and order(gate.warn_threshold, gate.block_threshold) == 1:
-        message = (
-            f"gate {gate.name} blocks at {gate.block_threshold:g}, before it warns at {gate.warn_threshold:g}"
+    read = plain_minutes if gate.check == "freshness" else plain_number
+    if is_ceiling and order(read(gate.warn_threshold), read(gate.block_threshold)) == 1:
+        blocks, warns = (
+            str(value).removesuffix(".0") for value in (gate.block_threshold, gate.warn_threshold)
         )
+        message = f"gate {gate.name} blocks at {blocks}, before it warns at {warns}"
         yield Problem(gate.place_of("warn_threshold"), "bad-threshold", message, "Swap the two.")
     if order(gate.min, gate.max) == 1:
         message = f"gate {gate.name} has min {gate.min} and max {gate.max}, so nothing can pass"
@@ -46,8 +51,8 @@ def gate_problems(gate: Gate) -> Iterator[Problem]:
 
 def _is_sensible(gate: Gate, name: str) -> bool:
     value = getattr(gate, name)
-    number = as_number(value)
-    if number is not None:
+    number = plain_number(value)
+    if number is not None and gate.check != "freshness":
         is_share = gate.check == "null_rate"
         return (
             number > 0
@@ -59,7 +64,7 @@ def _is_sensible(gate: Gate, name: str) -> bool:
             band = baseline_band(value)
             return band is not None and band[0] <= 1 <= band[1] and band[0] < band[1]
         case "freshness":
-            return as_minutes(str(value)) is not None
+            return plain_minutes(value) is not None
         case "accepted_values":
             return str(value).lower() == "enum_present_in_recent_history"
-    return gate.check not in ("null_rate", "distribution_z_shift", "not_null", "unique")
+    return gate.check == "json_keys"

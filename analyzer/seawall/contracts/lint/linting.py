@@ -8,6 +8,7 @@ from pathlib import Path
 
 from seawall.contracts.binding import BoundSource, bind
 from seawall.contracts.lint.contract_rules import contract_problems
+from seawall.contracts.lint.gate_settings import gate_setting_problems
 from seawall.contracts.lint.registry_rules import source_problems, tier_inflation
 from seawall.contracts.loading import Loaded, load_paths, yaml_files
 from seawall.core.definitions import Definition
@@ -35,7 +36,7 @@ def lint_workspace(
     for contract in contracts:
         problems += contract_problems(contract, registries.get(id(contract), contract.registry), today)
     for source in sources.values():
-        problems += source_problems(source)
+        problems += [*source_problems(source), *gate_setting_problems(source)]
     if files >= {definition.place.path for definition in loaded.definitions}:
         problems += tier_inflation(sources.values())
     reported = (problem for problem in problems if only is None or _concerns(problem, files))

@@ -41,6 +41,7 @@ _CHOICES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "compatibility": (_same(*get_args(Compatibility)), {}),
     "layer": (_same("raw", "curated"), {}),
     "mode": (_same("observe", "block"), {}),
+    "gate_action": (_same("hold_table", "quarantine_rows"), {}),
     "check": (_same(*CHECKS), {}),
 }
 """For each kind, its values and their other spellings."""

@@ -1,0 +1,82 @@
+"""Thresholds with room for what a gate has seen, in the spelling that a contract takes."""
+
+import math
+from typing import NamedTuple
+
+from seawall.contracts.gate_limits import Limits, plain_minutes, rounded_up
+
+_ROOM = 1.5
+
+
+class Seen(NamedTuple):
+    lowest: float
+    highest: float
+    usual_low: float
+    usual_high: float
+    """Without the most extreme seventh of the days."""
+
+
+def suggest(check: str, present: Limits, seen: Seen) -> tuple[str | None, str | None]:
+    """The suggestion, and where it leaves out a few outlying days, the threshold that would allow them."""
+    if present.unit == "values" or (check == "sql" and present.low is not None):
+        return None, None
+    if check == "row_count" and present.high is not None:
+        return None, None
+    usual = _with_room(check, present.unit, seen.usual_low, seen.usual_high)
+    widest = _with_room(check, present.unit, seen.lowest, seen.highest)
+    if usual.allows(seen.lowest) and usual.allows(seen.highest):
+        return _as_threshold(widest), None
+    return _as_threshold(usual), _as_threshold(widest)
+
+
+def _with_room(check: str, unit: str, lowest: float, highest: float) -> Limits:
+    if check == "row_count":
+        return Limits(unit, low=math.ceil(lowest / _ROOM))
+    match unit:
+        case "ratio":
+            low, high = min(0.8 * lowest, 0.6), max(1.25 * highest, 2)
+            return Limits(unit, math.floor(round(low * 20, 6)) / 20, math.ceil(high * 4) / 4)
+        case "minutes":
+            return Limits(unit, high=plain_minutes(rounded_up(max(_ROOM * highest, 15))))
+        case "z":
+            return Limits(unit, high=max(math.ceil(_ROOM * highest), 5))
+        case "share":
+            percent = 100 * max(highest + min(highest, 1 - highest) / 2, 0.01 if check == "null_rate" else 0)
+            steps = 1 if percent >= 5 else 10 if percent >= 0.5 else 100
+            return Limits(unit, high=math.ceil(round(percent * steps, 6)) / steps / 100)
+    return Limits(unit, high=math.ceil(_ROOM * max(highest, 0)))
+
+
+def _as_threshold(limits: Limits) -> str | None:
+    is_floor = limits.unit == "rows" and limits.low is not None
+    return amount(limits.low or 0) if is_floor else spelled(limits)
+
+
+def spelled(limits: Limits) -> str | None:
+    unit, low, high = limits
+    if unit == "ratio" and low is not None and high is not None:
+        return f"{low:.2f}_to_{high:.2f}_of_dow_baseline"
+    if low is not None:
+        return (
+            f"at least {in_unit(low, unit)}"
+            if high is None
+            else f"{in_unit(low, unit)} to {in_unit(high, unit)}"
+        )
+    return None if high is None else in_unit(high, unit)
+
+
+def in_unit(value: float, unit: str | None) -> str:
+    if unit == "minutes":
+        size, name = next(
+            (size, name) for size, name in ((1440, "day"), (60, "hour"), (1, "minute"))
+            if size == 1 or (value >= size and value % size == 0)
+        )  # fmt: skip
+        return f"{amount(value / size)} {name}{'' if value == size else 's'}"
+    return f"{amount(100 * value)}%" if unit == "share" else amount(value)
+
+
+def amount(value: float) -> str:
+    """Whole from 100 on, and else to three digits. Never with an exponent."""
+    places = 0 if abs(value) >= 100 or not value else min(2 - math.floor(math.log10(abs(value))), 12)
+    text = f"{value:.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text

@@ -1,0 +1,1 @@
+"""The commands that review and promote quality gates."""
