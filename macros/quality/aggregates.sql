@@ -16,6 +16,13 @@
         {% do return({"skip": ("error", "it names no column. Add `column:`.")}) %}
     {% endif %}
 
+    {% set minutes = seawall.as_minutes(rule.window) if "window" in rule else none %}
+    {% if "window" in rule and not 0 < (minutes or 0) < 50000000 %}
+        {% do return({"skip": ("error", "its window is '" ~ rule.window ~ "'. Use a duration such as 3 days.")}) %}
+    {% elif minutes and "skip" not in table.time_column and not rule.get("judges_rows") %}
+        {% set scope = [scope, seawall.loaded_within(table, minutes, table.time_column)] | select | join(" and ") %}
+    {% endif %}
+
     {% set column, rows = columns | first, seawall.count_where(scope) %}
     {% if rule.check == "row_count" %} {% set sql = {"value": rows} %}
     {% elif rule.check == "row_count_within_baseline" %}
@@ -27,7 +34,13 @@
     {% elif rule.check == "freshness" %}
         {# One row dated far ahead would make the table fresh for years. #}
         {% set is_past = column.sql ~ " < " ~ seawall.moment_literal(seawall.start_of_day(table.now, 2), column.kind) %}
-        {% set sql = {"value": seawall.epoch_seconds("max(" ~ seawall.only_where(is_past, column.sql) ~ ")")} %}
+        {% set newest = "max(" ~ seawall.only_where(is_past, column.sql) ~ ")" %}
+        {# A table can be fresh with no row in a window that is shorter than its threshold. #}
+        {% set allowed = [rule.high or rule.warn_above or 0, 50000000] | min %}
+        {% if table.window_start and seawall.window_start(table.now, allowed, column) < table.window_start %}
+            {% set newest = "coalesce(" ~ newest ~ ", (select " ~ newest ~ " from " ~ table.relation ~ " where " ~ seawall.loaded_within(table, allowed, column) ~ "))" %}
+        {% endif %}
+        {% set sql = {"value": seawall.epoch_seconds(newest)} %}
     {% elif rule.check == "distribution_z_shift" %}
         {% if column.kind != "number" %}
             {% do return({"skip": ("not_evaluated", column.name ~ " is not a number")}) %}

@@ -82,7 +82,7 @@
     ] %}
     {% set keys = [
         "name", "check", "column", "columns", "layer", "mode", "threshold", "warn_threshold", "block_threshold", "min",
-        "max", "values", "pattern", "type", "query", "description", "note", "notes", "odcs",
+        "max", "values", "pattern", "type", "query", "description", "note", "notes", "odcs", "window",
     ] %}
     {% set gate, faults = {}, [] %}
     {% for key, value in (written if written is mapping else {"name": written}).items() if value is not none %}

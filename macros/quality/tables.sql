@@ -51,9 +51,20 @@
 
     {% set name = details.get("load_time_column") %}
     {% set column = seawall.time_column(table, name | string) if name else {"skip": ("not_evaluated", "the contract names no load_time_column")} %}
-    {% set start = local_now.tzinfo.normalize(local_now - modules.datetime.timedelta(minutes=minutes)) if minutes and not fault and "skip" not in column else none %}
-    {% if start and column.kind == "date" %} {% set start = seawall.start_of_day(start, 0) %} {% endif %}
+    {% set start = seawall.window_start(local_now, minutes, column) if minutes and not fault and "skip" not in column else none %}
     {% do return({"time_column": column, "has_load_time": name is not none, "now": local_now, "window_start": start, "fault": fault}) %}
+{% endmacro %}
+
+
+{% macro window_start(now, minutes, column) %}
+    {% set start = now.tzinfo.normalize(now - modules.datetime.timedelta(minutes=minutes)) %}
+    {% do return(seawall.start_of_day(start, 0) if column.kind == "date" else start) %}
+{% endmacro %}
+
+
+{# True for the rows whose time in this column is at most so many minutes ago. #}
+{% macro loaded_within(table, minutes, column) %}
+    {% do return(column.sql ~ " >= " ~ seawall.moment_literal(seawall.window_start(table.now, minutes, column), column.kind)) %}
 {% endmacro %}
 
 

@@ -144,11 +144,11 @@
             || column_name
             || {{ day }}
             || ' is '
-            || {{ seawall.rounded_text("measured_value", 2) }}
+            || {{ seawall.mean_text("measured_value") }}
             || ', '
             || {{ seawall.rounded_text("own_score", 1) }}
             || ' standard deviations from the usual '
-            || {{ seawall.rounded_text("usual", 2) }}
+            || {{ seawall.mean_text("usual") }}
         when unit = 'values' and own_score = 0
         then column_name || ' has nothing new'
         when check_kind = 'json_keys'
@@ -173,4 +173,14 @@
 
 {% macro rounded_text(number, places) -%}
     cast(cast(greatest(least({{ number }}, 1e30), -1e30) as decimal(38, {{ places }})) as text)
+{%- endmacro %}
+
+
+{# At two places, a small mean and its baseline would both read 0.00. #}
+{% macro mean_text(number) -%}
+    case
+        when abs(usual) < 0.1
+        then {{ seawall.rounded_text(number, 5) }}
+        else {{ seawall.rounded_text(number, 2) }}
+    end
 {%- endmacro %}

@@ -97,8 +97,10 @@ def test_thresholds_leave_room_for_the_next_month(volume):
     assert alarms / (30 * runs) < 0.01
 
 
-def test_an_empty_day_falls_through_the_floor_of_a_small_steady_table():
-    days = tuple(Day(date(2031, 1, 1) + timedelta(number), 24, {}, {}) for number in range(20))
+@pytest.mark.parametrize(("swing", "band"), [(0, "0.60_to_2.00"), (4, "0.10_to_3.00")])
+def test_the_floor_of_a_small_table_is_above_an_empty_day_and_follows_its_noise(swing, band):
+    counts = [24 + swing * (number % 3 - 1) for number in range(20)]
+    days = tuple(Day(date(2031, 1, 1) + timedelta(n), rows, {}, {}) for n, rows in enumerate(counts))
     profile = TableProfile(480, {}, History("at", True, days, days))
     volume = draft_contract("s.t", [Column("n", "integer")], "duckdb", profile).quality_gates[0]
-    assert volume.threshold == "0.15_to_2.75_of_dow_baseline"
+    assert volume.threshold == f"{band}_of_dow_baseline"
