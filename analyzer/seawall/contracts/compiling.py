@@ -63,16 +63,18 @@ def _line(source: BoundSource, root: Path) -> str:
         "defined_in": file_of(_in_files(source.definitions)[0]),
         "entry": {name: definition.registry[name] for name, definition in deciders.items()},
         "firm_keys": {name: file_of(definition) for name, definition in deciders.items() if name in firm},
-        "contracts": [_contract(contract, file_of(contract)) for contract in _in_files(source.contracts)],
+        "contracts": [
+            compiled_contract(contract, file_of(contract)) for contract in _in_files(source.contracts)
+        ],
     }
-    if details := _details_without_contract(_in_files(source.definitions)):
+    if details := details_without_contract(_in_files(source.definitions)):
         compiled["details"] = details
     # dbt compares this on every run, and looks at the rest only when it has changed.
     compiled["hash"] = hashlib.sha256(json.dumps(compiled).encode()).hexdigest()[:16]
     return _JINJA_MARK.sub(lambda mark: f"\\u{ord(mark[0]):04x}", json.dumps(compiled))
 
 
-def _details_without_contract(definitions: list[Definition]) -> dict[str, Any]:
+def details_without_contract(definitions: list[Definition]) -> dict[str, Any]:
     """A registry entry may have gates and their settings too."""
     details: dict[str, Any] = {}
     for entry in (definition for definition in definitions if not definition.is_contract):
@@ -83,7 +85,7 @@ def _details_without_contract(definitions: list[Definition]) -> dict[str, Any]:
     return details
 
 
-def _contract(contract: Definition, file: str) -> dict[str, Any]:
+def compiled_contract(contract: Definition, file: str) -> dict[str, Any]:
     details = to_compact(contract)
     for name in ("source", "contract_version", "fields", "odcs", *contract.registry):
         details.pop(name, None)

@@ -1,0 +1,104 @@
+"""A contract's gates on a DuckDB table, with the steps that `check_quality` takes inside dbt."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import duckdb
+
+from seawall.contracts.compiling import compiled_contract, details_without_contract
+from seawall.core.definitions import Definition
+from seawall.core.schemas import Column, with_nested_fields
+from seawall.core.types import parse_type
+from seawall.quality.macros import Macros
+
+Rule = dict[str, Any]
+_NOTHING_ACCEPTED = (
+    "(select '' as source_id, '' as gate_name, null::timestamp as recorded_at, "
+    "null::timestamp as resolved_at where false)"
+)
+
+
+class Promises(NamedTuple):
+    """As the macros take them."""
+
+    details: Mapping[str, Any]
+    fields: list[dict[str, Any]]
+    rules: list[Rule]
+
+
+class Verdict(NamedTuple):
+    gate_name: str
+    check: str
+    column_name: str | None
+    mode: str
+    outcome: str
+    detail: str
+
+
+class GateRunner:
+    """It keeps a log for one source, so that a run is judged against the earlier ones."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.macros = macros = Macros(connection)
+        self._connection = connection
+        self._run_count = 0
+        log = macros.log_tables()
+        self._columns = {
+            "measured": macros.measurement_columns(),
+            "members": log["gate_values"],
+            "results": log["gate_results"],
+        }
+        for name, definition in self._columns.items():
+            connection.execute(macros.create_scratch_sql(name, definition))
+        self._measured, self._members, self._results = map(macros.scratch_relation, self._columns)
+        baselines = macros.gate_baselines(self._measured, self._results, self._members, _NOTHING_ACCEPTED)
+        self._verdicts = macros.gate_verdicts(self._measured, f"({baselines})")
+
+    def promises(self, contract: Definition, entries: Sequence[Definition] = ()) -> Promises:
+        """`entries` are the source's other definitions, whose registry entries may add gates."""
+        row = self.macros.contract_row(contract.source, compiled_contract(contract, ""))
+        own, added = json.loads(row["details"]), details_without_contract(list(entries))
+        gates = own.get("quality_gates", []) + added.get("quality_gates", [])
+        details = added | own | {"quality_gates": gates}
+        fields = [
+            field | {"name": field["field_name"], "details": json.loads(field["details"] or "{}")}
+            for field in row["fields"]
+            if "parent_name" not in field
+        ]
+        return Promises(details, fields, self.macros.gate_rules(details, fields))
+
+    def run(self, relation: str, promises: Promises, now: datetime, *, record: bool = False) -> list[Verdict]:
+        """`now` is UTC without a zone. Only a recorded run becomes history."""
+        macros, execute = self.macros, self._connection.execute
+        table = macros.measured_table(relation, self._catalog(relation), promises.details, now)
+        rows = macros.measure_table(table, promises.rules, promises.fields)
+        self._run_count += 1
+        stamp = {"source_id": "", "check_number": self._run_count, "measured_at": str(now)}
+
+        known = {value_set for (value_set,) in execute(f"select value_set from {self._members}").fetchall()}
+        members = [member for member in macros.take_value_sets(rows) if member["value_set"] not in known]
+        macros.insert_rows(self._members, self._columns["members"], members)
+        execute(f"delete from {self._measured}")
+        macros.insert_rows(self._measured, self._columns["measured"], [row | stamp for row in rows])
+
+        shown = "gate_name, check_kind, column_name, mode, outcome, detail"
+        if record:
+            found = execute(f"insert into {self._results} {self._verdicts} returning {shown}")
+        else:
+            found = execute(f"select {shown} from ({self._verdicts})")
+        return sorted(Verdict(*row) for row in found.fetchall())
+
+    def _catalog(self, relation: str) -> list[dict[str, Any]]:
+        described = self._connection.execute(f"describe select * from {relation}").fetchall()
+        return [
+            {
+                "column_name": column.name,
+                "parent_name": column.parent,
+                "data_type": column.data_type,
+                "family": (parsed := parse_type(column.data_type or "", "duckdb")).family,
+                "array_depth": len(parsed.array_shape),
+            }
+            for column in with_nested_fields((Column(*row[:2]) for row in described), "duckdb")
+        ]

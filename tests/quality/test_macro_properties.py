@@ -1,0 +1,137 @@
+"""The gates' Jinja and SQL against plain Python, on seeded random input."""
+
+import operator
+import random
+import re
+from datetime import datetime, timedelta
+
+import duckdb
+import pytest
+
+from seawall.core.definitions import Definition, Field, Gate
+from seawall.quality.gates import GateRunner
+
+NOW = datetime.fromisoformat("2031-04-09 09:00:00")
+WORDS = ["a", "A", "it's", "", "ab-1", "{{ x }}", "é\\", None]
+
+
+@pytest.fixture(scope="module")
+def connection():
+    with duckdb.connect(config={"threads": 1}) as connection:
+        yield connection
+
+
+@pytest.fixture(scope="module")
+def runner(connection):
+    return GateRunner(connection)
+
+
+def fill(connection, rows):
+    connection.execute("create or replace table t (n integer, word varchar, loaded_at timestamp)")
+    connection.executemany("insert into t values (?, ?, ?)", rows)
+
+
+def verdicts(runner, gates, fields=(), **keys):
+    contract = Definition(
+        source="t",
+        contract_version="1",
+        load_time_column="loaded_at",
+        fields=fields,
+        quality_gates=gates,
+        **keys,
+    )
+    return {verdict.gate_name: verdict for verdict in runner.run("t", runner.promises(contract), NOW)}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rows_that_break_a_gate_are_counted_as_python_counts_them(connection, runner, seed):
+    rng = random.Random(seed)
+    rows = [
+        (rng.choice([None, *range(-4, 5)]), rng.choice(WORDS), NOW - timedelta(hours=rng.randrange(72)))
+        for _ in range(40)
+    ]
+    fill(connection, rows)
+    low, high, hours = rng.randint(-3, 0), rng.randint(0, 3), rng.choice([24, 48, 96])
+    accepted, window = tuple(rng.sample(WORDS, 4)), f"{hours} hours"
+    gates = (
+        Gate(name="null", check="not_null", columns=("n",), window=window),
+        Gate(name="range", check="range", columns=("n",), min=low, max=high, window=window),
+        Gate(name="values", check="accepted_values", columns=("word",), values=accepted, window=window),
+        Gate(name="length", check="length", columns=("word",), min=1, max=3, window=window),
+        Gate(name="pattern", check="pattern", columns=("word",), pattern="^[a-z]", window=window),
+        Gate(name="key", check="unique", columns=("n", "word"), window=window),
+    )
+    recent = [(n, word) for n, word, at in rows if at >= NOW - timedelta(hours=hours)]
+    numbers, words = (
+        [value for value in column if value is not None] for column in zip(*recent, strict=True)
+    )
+    keys = [row for row in recent if None not in row]
+    expected = {
+        "null": len(recent) - len(numbers),
+        "range": sum(not low <= n <= high for n in numbers),
+        "values": sum(word not in accepted for word in words),
+        "length": sum(not 1 <= len(word) <= 3 for word in words),
+        "pattern": sum(not re.search("^[a-z]", word) for word in words),
+        "key": len(keys) - len(set(keys)),
+    }
+    found = verdicts(runner, gates)
+    for name, count in expected.items():
+        assert f" in {count} of {len(recent)} rows" in found[name].detail, name
+        assert found[name].outcome == ("fail" if count else "pass"), name
+
+
+def test_odcs_operators_mean_what_python_s_do(connection, runner):
+    fill(connection, [(n, None, NOW) for n in range(5)])
+    rng, gates, expected = random.Random(0), [], {}
+    single = {
+        "mustBe": operator.eq,
+        "mustNotBe": operator.ne,
+        "mustBeGreaterThan": operator.gt,
+        "mustBeGreaterOrEqualTo": operator.ge,
+        "mustBeLessThan": operator.lt,
+        "mustBeLessOrEqualTo": operator.le,
+    }
+    cases = [(name, bound, holds(5, bound)) for name, holds in single.items() for bound in (0, 4, 5, 5.5, 6)]
+    for _ in range(15):
+        low, high = sorted(rng.sample(range(2, 9), 2))
+        cases += [("mustBeBetween", [low, high], low < 5 < high)]
+        cases += [("mustNotBeBetween", [low, high], not low < 5 < high)]
+    for number, (name, bound, holds) in enumerate(cases):
+        gates.append(Gate(name=f"{name}_{number}", check="odcs", odcs={"metric": "rowCount", name: bound}))
+        expected[gates[-1].name] = "pass" if holds else "fail"
+    assert {name: found.outcome for name, found in verdicts(runner, tuple(gates)).items()} == expected
+
+
+def test_a_duration_is_read_in_any_spelling_and_other_text_is_none(runner):
+    rng = random.Random(0)
+    units = {"s": 1 / 60, "seconds": 1 / 60, "": 1, "min": 1, "h": 60, "hour": 60, "days": 1440, "w": 10080}
+    for _ in range(300):
+        number, unit = rng.choice([rng.randrange(1000), rng.randrange(1000) / 8]), rng.choice(list(units))
+        start, gap = rng.choice(["", "<= ", "within ", " "]), rng.choice(["", " ", "_"]) if unit else ""
+        text = f"{start}{number}{gap}{unit}"
+        minutes = runner.macros.as_minutes(rng.choice([text, text.upper()]))
+        assert minutes == pytest.approx(number * units[unit]), text
+        assert runner.macros.as_minutes(rng.choice([f"{text} or so", f"-{text}", f"{text}!"])) is None, text
+
+
+@pytest.mark.parametrize(("text", "minutes"), [("PT1M", 1), ("P2D", 2880), ("PT6H", 360)])
+def test_an_iso_duration(runner, text, minutes):
+    assert runner.macros.as_minutes(text) == minutes
+
+
+@pytest.mark.parametrize(("age", "outcome"), [(30, "pass"), (40, "fail")])
+def test_a_table_can_be_fresh_with_no_row_in_its_window(connection, runner, age, outcome):
+    fill(connection, [(1, "a", NOW - timedelta(hours=age))])
+    gates = (Gate(name="fresh", check="freshness", threshold="36 hours"),)
+    assert verdicts(runner, gates, gate_window="1 day")["fresh"].outcome == outcome
+
+
+def test_a_gate_s_window_narrows_that_gate_alone(connection, runner):
+    fill(connection, [*[(1, "a", NOW - timedelta(days=3))] * 9, (None, "a", NOW)])
+    gates = tuple(
+        Gate(name=name, check="null_rate", columns=("n",), threshold=0.2, window=window)
+        for name, window in {"day": "1 day", "all": None, "typo": "1 dya"}.items()
+    )
+    found = verdicts(runner, gates, (Field(name="n", unique=True),))
+    outcomes = {name: verdict.outcome for name, verdict in found.items()}
+    assert outcomes == {"day": "fail", "all": "pass", "typo": "error", "n_unique": "fail"}
