@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from seawall.core.errors import InputError
@@ -53,7 +54,9 @@ def read_inputs(inputs: Inputs) -> list[ProducedSchema]:
 
 
 def read_migrations(path: Path, inputs: Inputs) -> ProducedSchema:
+    from seawall.producers.contract_types import translated_type
     from seawall.producers.migrations.code_files import unverified_code
+    from seawall.producers.migrations.left_out import left_out_changes
     from seawall.producers.migrations.reading import dialect_named, read_history, stated_dialect
     from seawall.producers.migrations.tokens import DIALECTS
     from seawall.producers.replay.replaying import replay
@@ -64,7 +67,11 @@ def read_migrations(path: Path, inputs: Inputs) -> ProducedSchema:
     history = read_history(path, dialect, inputs.placeholders)
     schema = replay(history.statements, dialect)
     unverified = (*schema.unverified, *unverified_code(history.code_files, schema))
-    return replace(schema, unverified=tuple(_waived(entry, inputs.waivers) for entry in unverified))
+    waived = tuple(_waived(entry, inputs.waivers) for entry in unverified)
+    left_out = tuple(left_out_changes(path, history.statements)) if inputs.against else ()
+    return replace(
+        schema, unverified=waived, left_out=left_out, translated=partial(translated_type, dialect=dialect)
+    )
 
 
 def _waived(entry: Unverified, waivers: Mapping[str, str]) -> Unverified:

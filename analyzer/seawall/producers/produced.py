@@ -1,11 +1,13 @@
 """The schema that a producer's branch would give. Every kind of input is read into this."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from seawall.core.problems import NOWHERE, Place
 from seawall.core.schemas import Column
-from seawall.core.types import ParsedType
+from seawall.core.types import ParsedType, matches, parse_type
 from seawall.producers.data.kinds import kind_of_type
+from seawall.producers.data.tables import DataTable
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class ProducedTable:
     dropped_columns: dict[str, Place] = field(default_factory=dict)
     """Where each name was last dropped, also one that a later column has taken."""
     primary_key: tuple[str, ...] = ()
+    files: DataTable | None = None
+    """Where its rows are, if it is a fixture."""
 
 
 @dataclass(frozen=True)
@@ -69,3 +73,13 @@ class ProducedSchema:
     dropped_tables: dict[str, Place] = field(default_factory=dict)
     """By lower-case name, with no schema."""
     unverified: tuple[Unverified, ...] = ()
+    translated: Callable[[str], str] = field(default=str, compare=False)
+    """From a type as the producer's own system spells it to the one that its columns are given here."""
+    left_out: tuple[Unverified, ...] = ()
+    """Changes in files that lie among the migrations, but are not run."""
+
+    def keeps(self, promised: str, column: ProducedColumn) -> bool:
+        """A contract may spell a type as the migration does: MySQL's `timestamp` is one with a time zone."""
+        actual = parse_type(column.data_type or "", self.dialect)
+        spellings = (promised, self.translated(promised))
+        return any(matches(parse_type(text, self.dialect), actual) for text in spellings)

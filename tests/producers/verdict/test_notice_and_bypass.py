@@ -221,19 +221,16 @@ def test_a_vendor_needs_only_the_version(new_repo):
     assert repo.verdict(inputs=()) == ["note column-dropped"]
 
 
-def test_a_shallow_clone_fails_only_where_it_hides_the_notice(repo):
-    repo.agree("--drop", "fax")
-    repo.merge()
-    repo.wait(days=20)
+def test_a_shallow_clone_is_refused_with_against(repo):
     repo.merge()
     repo.git("clone", "-q", "--depth", "1", "-b", "main", repo.path.as_uri(), "../clone")
     clone = ProducerRepo(repo.path.parent / "clone")
-    clone.now = repo.now
-    assert clone.verdict() == []
-    clone.migrate(DROP_FAX)
+    assert clone.verdict(against=None) == []
     result = clone.run("check", *INPUTS, "--against", "main")
-    assert result.exit_code == 2
+    assert (result.exit_code, result.stdout) == (2, "")
     assert "fetch-depth: 0" in result.stderr
+    clone.git("fetch", "-q", "--unshallow")
+    assert clone.verdict() == []
 
 
 def test_a_bypass_stands_expires_and_is_cleared(repo):

@@ -29,7 +29,7 @@ def check(
         typer.Option(metavar="REF", help="Take the contracts at this git ref as the published ones."),
     ] = None,
     format: Annotated[
-        CheckFormat, typer.Option("--format", case_sensitive=False, help="How to report.")
+        CheckFormat, typer.Option("--format", "-f", case_sensitive=False, help="How to report.")
     ] = CheckFormat.text,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the report here.")

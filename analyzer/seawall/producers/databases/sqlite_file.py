@@ -3,10 +3,12 @@
 import re
 import sqlite3
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from seawall.core.errors import CouldNotCheck
 from seawall.core.problems import Place
+from seawall.producers.contract_types import translated_type
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable, Unverified
 from seawall.producers.replay.type_names import TYPE_DIALECTS, spell_type
 
@@ -35,7 +37,8 @@ def read_sqlite(path: Path, name: str) -> ProducedSchema:
                 tables.append(_table(table, rows, place, is_view=is_view))
     except sqlite3.Error as error:
         raise CouldNotCheck(f"Cannot read {name}: {error}. Migrate a new file.") from None
-    return ProducedSchema(TYPE_DIALECTS["sqlite"], tuple(tables), unverified=tuple(unverified))
+    translated = partial(translated_type, dialect="sqlite")
+    return ProducedSchema(TYPE_DIALECTS["sqlite"], tuple(tables), {}, tuple(unverified), translated)
 
 
 def _table(name: str, rows: list[tuple[str, str, int, int]], place: Place, *, is_view: bool) -> ProducedTable:

@@ -59,7 +59,7 @@ def check_history(paths: Sequence[Path], kind: str, ref: str, mode_of: ModeOf) -
 
 
 def _versions(paths: Sequence[Path], form: Format, revision: Revision) -> Iterator[PastFiles]:
-    """Newest first. Lazy, since only the first can be had from a shallow clone."""
+    """Newest first. Lazy, since most modes need only the first."""
     yield (published := PastFiles(paths, form.suffixes, revision))
     # The newest of these commits made the version above.
     for earlier in revision.earlier_revisions([*paths, *sorted(published.outside)])[1:]:
@@ -78,7 +78,7 @@ class _Judge:
             if mode is None or mode == "none":
                 continue
             for found in self._breaks(old, new, mode):
-                subject = f"{name}.{found.column}" if found.column else name
+                subject = found.column or "the message"
                 findings[name, found] = Finding(
                     found.place,
                     found.code,

@@ -49,6 +49,13 @@ def migration_files(folder: Path) -> list[Path]:
     return ordered
 
 
+def stray_files(folder: Path) -> list[Path]:
+    """SQL files that are neither run, nor undo a migration, nor come before a Flyway baseline."""
+    files, run = _files_under(migrations_root(folder)), set(migration_files(folder))
+    others = (path for path in files if is_sql(path) and path not in run)
+    return [path for path in others if not (_is_down(path, files) or _FLYWAY.fullmatch(path.stem))]
+
+
 def migrations_root(folder: Path) -> Path:
     """People also give `prisma` or `db`, where a schema dump may lie beside the migrations."""
     inner = folder / "migrations"

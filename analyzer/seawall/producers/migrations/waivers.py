@@ -2,12 +2,25 @@
 
 import re
 from collections.abc import Callable
+from pathlib import PurePath
 
 from seawall.core.problems import Place, UnreadableFile
+from seawall.producers.migrations.ordering import CODE_SUFFIXES
 
 _WAIVER = re.compile(
     r"(?:--|#|//|/\*|^[ \t*]*)[ \t]*seawall:[ \t]*ignore\b([^\n]*)", re.IGNORECASE | re.MULTILINE
 )
+
+
+def how_to_waive(place: Place) -> str:
+    """Ends a sentence."""
+    suffix = PurePath(place.path).suffix
+    if suffix not in CODE_SUFFIXES:
+        comment, key = "put `-- seawall: ignore REASON` above it", f"{place.path}:{place.line}"
+    else:
+        mark = "#" if suffix in (".py", ".rb", ".sh", ".bash", ".ps1", ".exs") else "//"
+        comment, key = f"put `{mark} seawall: ignore REASON` in the file", place.path
+    return f"{comment}. If the file must not change, list `{key}: REASON` under `waivers:` in seawall.yml."
 
 
 def waiver_in(comment: str, place: Callable[[], Place]) -> str | None:

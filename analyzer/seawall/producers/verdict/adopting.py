@@ -50,6 +50,13 @@ def adopt_table(comparison: TableComparison) -> tuple[Definition, list[Step]]:
     retyped = {step.column for step in steps if step.kind == "retype"}
     # A type that was only guessed from values does not replace one that they fit.
     kept = {c.name for path, c in columns.items() if (c.could_be or not c.data_type) and path not in retyped}
+    # Nor does a translation replace the producer's own spelling.
+    schema = comparison.match.schema
+    kept |= {
+        column.name
+        for _, field, column in comparison.paired()
+        if field.type and schema.translated(field.type) != field.type and schema.keeps(field.type, column)
+    }
     contract = adopted(contract, _live(comparison), lambda path: path not in kept)
     for step in steps:
         column = columns.get(step.column)

@@ -11,6 +11,7 @@ from seawall.core.definitions import Compatibility
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.problems import NOWHERE, Place
 from seawall.producers.findings import Bypass, CheckReport, Finding, Severity
+from seawall.producers.migrations.waivers import how_to_waive
 from seawall.producers.produced import ProducedSchema, Unverified
 from seawall.producers.verdict.bypasses import bypassed, review_bypasses
 from seawall.producers.verdict.earlier import Earlier
@@ -40,22 +41,30 @@ class Branch:
         check = self._published_by_table.get(table.lower())
         return (check.contract.compatibility or "backward") if check else None
 
-    def judge(self, format_breaks: Iterable[Finding] = ()) -> CheckReport:
+    def judge(self, format_breaks: Iterable[Finding] = (), of_data: Iterable[Finding] = ()) -> CheckReport:
         """`format_breaks` were found by a message format's own rules, and name a table as their source."""
         findings, checked = list(self._published_faults()), []
+        breaks: dict[str, list[Finding]] = {}
         for found in format_breaks:
             owner = self._published_by_table.get((found.source_id or "").lower())
-            findings.append(owner.of_format_break(found) if owner else found)
+            if owner is None:
+                findings.append(found)
+            # A new optional property is additive, unless the contract itself asks for the strict rule.
+            elif found.code != "json-open-object" or owner.contract.compatibility:
+                breaks.setdefault(owner.source.source_id, []).append(found)
         for check in self._checks:
-            if self._is_about_another_input(check.source):
+            own_breaks = breaks.get(check.source.source_id, [])
+            if not own_breaks and self._is_about_another_input(check.source):
                 findings += [check.withdrawn()] if check.timeline and not check.successor else []
             else:
                 checked.append(check)
-                findings += self._of_source(check)
+                findings += self._of_source(check, own_breaks)
             findings += check.of_terms()
         if not checked and not any(finding.severity == "error" for finding in findings):
             raise InputError(self._why_nothing())
         findings += self._unverified([check.source for check in checked])
+        findings += self._left_out([check.source for check in checked])
+        findings += of_data
 
         reviewed = [
             r for source in self.sources.values() for r in review_bypasses(source, self.head, self.now)
@@ -114,7 +123,7 @@ class Branch:
                 return new.pop(source_id)
         return None
 
-    def _of_source(self, check: SourceCheck) -> Iterator[Finding]:
+    def _of_source(self, check: SourceCheck, breaks: list[Finding]) -> Iterator[Finding]:
         source = check.source
         found, earlier = self._tables.find(source), self._earlier.find(source)
         if len(found) != 1 and check.timeline and check.proposed:
@@ -128,13 +137,14 @@ class Branch:
             match, before = found[0], earlier[0] if len(earlier) == 1 else None
             if before and before.table.namespace != match.table.namespace:
                 match = match._replace(renamed_from=before.label)
-            yield from check.of_table(match, before)
+            yield from check.of_table(match, before, breaks)
         elif check.timeline and not earlier and self._earlier.dropped_at(source):
             # The table was gone before this branch, so there is nothing left to withdraw.
             if check.successor:
                 yield check.inherited(check.absence(self._tables.dropped_at(source)))
         else:
-            yield check.of_absent_table(self._tables.dropped_at(source) or (NOWHERE if earlier else None))
+            place_of_drop = self._tables.dropped_at(source) or (NOWHERE if earlier else None)
+            yield from check.of_absent_table(place_of_drop, breaks)
 
     def _repointed(self, proposed: BoundSource, found: list[Match], earlier: list[Match]) -> list[Match]:
         """The branch's `relation` may settle which table is meant, but not swap it for another."""
@@ -178,10 +188,18 @@ class Branch:
             if statement.is_broken and not (statement.waiver or is_old):
                 raise InputError(
                     f"{statement.place}: this is not valid SQL: {statement.reason}. Correct it, or check "
-                    "--dialect. If the database does accept it, put `-- seawall: ignore REASON` above it."
+                    f"--dialect. If the database does accept it, {how_to_waive(statement.place)}"
                 )
             if touched:
                 yield _unverified(statement, list(touched.values()), is_old=is_old)
+
+    def _left_out(self, sources: list[BoundSource]) -> Iterator[Finding]:
+        old = {_words(file) for schema in self.earlier.schemas for file in schema.left_out}
+        for file in (file for schema in self.schemas for file in schema.left_out if _words(file) not in old):
+            for source in (s for s in sources if file.tables and file.tables.intersection(self._names(s))):
+                message = f"this file changes {source.source_id}, and was not checked: {file.reason}"
+                fix = "If it is a migration, name, place and register it like the others."
+                yield Finding(file.place, "migration-left-out", "warning", message, fix, source.source_id)
 
     def _published_faults(self) -> Iterator[Finding]:
         """The pull request that repairs a published contract has to be able to pass."""
@@ -224,11 +242,12 @@ def _unverified(statement: Unverified, touched: list[BoundSource], *, is_old: bo
     only = touched[0] if len(touched) == 1 else None
     names = "a contracted table" if len(touched) > 3 else " or ".join(s.source_id for s in touched)
     severity: Severity = "note" if statement.waiver else "warning" if is_old else "error"
+    waive = how_to_waive(statement.place)
     fixes = {
         "note": f"It is waived: {statement.waiver}",
-        "warning": "It is not new, so it does not fail this pull request. A waiver makes it a note.",
+        "warning": "It is not new, so it does not fail this pull request. To make it a note, " + waive,
         "error": "Write it as plain DDL, or check a migrated --database. If it changes no contracted column, "
-        "put `-- seawall: ignore REASON` above it.",
+        + waive,
     }
     return Finding(
         place=statement.place,

@@ -31,6 +31,11 @@ class Published:
 
 def read_published(ref: str, folder: Path) -> Published:
     revision, paths = Revision.find(ref, folder), [folder]
+    if revision.is_shallow():
+        raise InputError(
+            f"{revision.root}: this clone is shallow, and --against needs the history of {ref}. "
+            "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+        )
     files = revision.files(paths)
     if not files and (former := _former_files(revision)):
         files, paths = revision.files(former), former

@@ -99,8 +99,6 @@ class Requirements:
         arrival = self._arrival(step)
         if not notice or self.now >= arrival.at + notice:
             return
-        if arrival.is_cut_off:
-            raise self.timeline.too_shallow(f"the announcement of {self.published.source_id}")
         yield Lack(
             f"the rest of its {spoken(notice)} of notice",
             f"It was announced on {self.timeline.revision.label} at {arrival.at:%Y-%m-%d %H:%M} UTC: "
@@ -132,8 +130,6 @@ class Requirements:
             return any(bare[-1] in other.sign_offs for other in announcements(source))
 
         signed = self.timeline.since(self.published.source_id, is_there)
-        if signed and signed.is_cut_off:
-            raise self.timeline.too_shallow(f"the sign-off of {consumer}")
         return signed is not None and signed.depth <= self._arrival(step).depth
 
     def _sign_offs(self, consumers: list[str]) -> Iterator[Lack]:
@@ -154,8 +150,6 @@ class Requirements:
         if change.step.kind != "retire" or not is_deprecated(self.published):
             return False
         arrival = self.timeline.since(self.published.source_id, is_deprecated)
-        if arrival and arrival.is_cut_off and self.now < arrival.at + notice:
-            raise self.timeline.too_shallow(f"the deprecation of {self.published.source_id}")
         return arrival is not None and self.now >= arrival.at + notice
 
     def _command(self, verb: str, *words: str) -> str:

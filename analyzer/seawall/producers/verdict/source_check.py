@@ -1,7 +1,7 @@
 """One source's contract against the table that the branch would give."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import product
 
@@ -10,6 +10,7 @@ from seawall.core.definitions import Definition
 from seawall.core.problems import Place
 from seawall.core.versions import major, version_numbers
 from seawall.producers.findings import Finding, Severity
+from seawall.producers.verdict.format_breaks import with_format_breaks
 from seawall.producers.verdict.pairing import Match, names_of
 from seawall.producers.verdict.requirements import Lack, Requirements, contract_command
 from seawall.producers.verdict.steps import Step, steps_of
@@ -35,8 +36,8 @@ class SourceCheck:
     def successor(self) -> Definition | None:
         return self.proposed.live_contracts[-1] if self.proposed and self.proposed.live_contracts else None
 
-    def of_table(self, match: Match, before: Match | None) -> Iterator[Finding]:
-        """`before` is the table at the ref, where the inputs can be read there."""
+    def of_table(self, match: Match, before: Match | None, breaks: Sequence[Finding]) -> Iterator[Finding]:
+        """`before` is the table at the ref, if it can be read there. `breaks` are by a format's own rules."""
         changes = self._closest(self.source, match, before)
         if self.timeline is None:
             yield from map(self._unversioned, changes)
@@ -46,6 +47,7 @@ class SourceCheck:
         subjects = {change.step.subject for change in changes}
         taken_back = [change for pair in self._successions() for change in broken_promises(*pair, match)]
         made += [change for change in taken_back if change.step.subject not in subjects]
+        made = with_format_breaks(made, breaks, self._announced(), TableComparison(self.contract, match))
         needs = self._requirements(match.schema.dialect)
         if self.successor is None:
             yield (withdrawal := self.withdrawn())
@@ -66,27 +68,16 @@ class SourceCheck:
             if change.step not in old and change.step.column not in failing:
                 yield self._undescribed(change)
 
-    def of_absent_table(self, place: Place | None) -> Finding:
+    def of_absent_table(self, place: Place | None, breaks: Sequence[Finding]) -> Iterator[Finding]:
         """`place` is where it was dropped."""
-        change = self.absence(place)
         if self.timeline is None:
-            return self._unversioned(change)
-        return self._judged(change, self._requirements("postgres"))
+            yield self._unversioned(self.absence(place))
+            return
+        for change in with_format_breaks([self.absence(place)], breaks, self._announced(), None):
+            yield self._judged(change, self._requirements("postgres"))
 
-    def of_format_break(self, found: Finding) -> Finding:
-        """It passes as any breaking change does, under an announcement that names its field."""
-        column = found.column_name or ""
-        listed = (step for announced in announcements(self.source) for step in steps_of(announced))
-        step = next((step for step in listed if not column or step.column.lower() == column.lower()), None)
-        if found.code == "message-removed":
-            step = Step("retire")
-        elif step is None:
-            field = dict(self.contract.field_paths()).get(column)
-            step = Step("retype", column, field.type or "object") if field else Step("add", column or "*")
-        change = TableChange(found.code, step, found.message, found.place)
-        judged = self._judged(change, self._requirements("duckdb"))
-        fix = f"{found.fix} Otherwise: {judged.fix}" if judged.severity == "error" else judged.fix
-        return replace(judged, fix=fix, column_name=found.column_name)
+    def _announced(self) -> list[Step]:
+        return [step for announced in announcements(self.source) for step in steps_of(announced)]
 
     def absence(self, place: Place | None) -> TableChange:
         if place is not None:
@@ -209,6 +200,7 @@ class SourceCheck:
         label = change.change_class.replace("_", "-")
         message = f"{change.text}. This {label} change still needs {'; '.join(lack.what for lack in lacks)}"
         hint = [self._repair(change)] if change.code == "table-missing" else []
+        hint += [f"{change.advice} Otherwise:"] if change.advice else []
         return self.finding(
             change, "error", message, " ".join([*hint, *(lack.fix for lack in lacks if lack.fix)])
         )

@@ -14,7 +14,7 @@ from seawall.core.definitions import Definition, Field
 from seawall.core.names import resolve_names
 from seawall.core.problems import Place
 from seawall.core.schemas import Column, TableAddress
-from seawall.core.types import ParsedType, keeps_every_value, matches, parse_type
+from seawall.core.types import ParsedType, keeps_every_value, parse_type
 from seawall.producers.produced import ProducedColumn, ProducedTable
 from seawall.producers.verdict.pairing import Match
 from seawall.producers.verdict.steps import Step
@@ -27,6 +27,8 @@ class TableChange(NamedTuple):
     step: Step
     text: str
     place: Place
+    advice: str = ""
+    """How to avoid the break altogether."""
 
     @property
     def change_class(self) -> Literal["breaking", "non_breaking"]:
@@ -59,7 +61,7 @@ class TableComparison:
             # A column that did not keep this contract before is on its way back, or over to this major.
             earlier = self.column(path, before.table) if before else None
             was_kept = earlier is not None and (
-                field.type is None or matches(self._parsed(field.type), self._parsed(earlier.data_type))
+                field.type is None or self.match.schema.keeps(field.type, earlier)
             )
             found += self._labels(path, field, column) or self._since(
                 earlier if was_kept else None, path, column
@@ -138,6 +140,8 @@ class TableComparison:
                     yield self._change(
                         "type-changed", Step("retype", path, violation.actual or ""), text, column
                     )
+            elif column and self.match.schema.keeps(violation.expected or "", column):
+                continue
             elif violation.actual is None:
                 text = f"is promised as {violation.expected}, and its type could not be worked out"
                 yield self._change("type-unknown", Step("retype", path), text, column)
@@ -146,6 +150,7 @@ class TableComparison:
 
     def _retyped(self, path: str, old: str, new: str, column: ProducedColumn | None) -> TableChange:
         before, after = self._parsed(old), self._parsed(new)
+        before = before if before.is_known else self._parsed(self.match.schema.translated(old))
         code = _type_code(before, after)
         verb = {"type-narrowed": "narrows", "type-changed": "changes"}.get(code, "widens")
         text = f"{verb} from {old} to {new}"
@@ -192,7 +197,14 @@ class TableComparison:
         if drop and not (earlier_drop and _file(earlier_drop) == _file(drop)):
             return True
         heirs = self._heirs.get(column.name, ())
-        return any(self.column(heir, before) is None for heir in heirs)
+        if any(self.column(heir, before) is None for heir in heirs):
+            return True
+        # Columns that swap their names leave no new name behind.
+        if (earlier := self.column(column.name, before)) is None:
+            return False
+        had, has = earlier.former_names, column.former_names
+        since = has[len(had) :] if has[: len(had)] == had else has
+        return any(self.column(name, before) not in (None, earlier) for name in since)
 
     @cached_property
     def _heirs(self) -> dict[str, list[str]]:
@@ -218,12 +230,10 @@ class TableComparison:
 def broken_promises(published: Definition, proposed: Definition, match: Match) -> list[TableChange]:
     """What an edit of the contract takes back ahead of the table, and would let through afterwards."""
     real = TableComparison(proposed, match)
-    dialect, columns = match.schema.dialect, []
+    columns = []
     for path, field in proposed.field_paths():
         column = real.column(path)
-        is_true = column and matches(
-            parse_type(field.type or "", dialect), parse_type(column.data_type or "", dialect)
-        )
+        is_true = column and match.schema.keeps(field.type or "", column)
         data_type = (
             column.data_type if column and (is_true or column.could_be or not field.type) else field.type
         )

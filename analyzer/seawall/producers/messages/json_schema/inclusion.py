@@ -203,7 +203,7 @@ class _Prover:
             )
             fix = "Keep the property, or close the object with `additionalProperties: false`."
             if self.direction == BACKWARD:
-                fix = "To let an open object gain properties, set `compatibility: forward` in the contract."
+                fix = "To let an open object gain properties, make `compatibility` forward or leave it out."
             yield self._break("open-object", cause, name, fix)._replace(place=found[0].place)
         else:
             yield from (one._replace(column=child(name, one.column).rstrip(".")) for one in found)
