@@ -19,7 +19,7 @@
             ~ seawall.override_runs("overrides.ends_at", seawall.timestamp_literal(seawall.run_state().get("now") or seawall.now())) %}
         select
             {{ seawall.select_list(definition, {
-                "topic": "case when " ~ is_lifted ~ " then 'override' else 'pause' end",
+                "topic": "case when pausing_kind is null then 'quarantine' when " ~ is_lifted ~ " then 'override' else 'pause' end",
                 "source_id": "open_events.source_id",
                 "event_id": "event_id",
                 "message": "summary",
@@ -32,7 +32,7 @@
         from open_events
         inner join current_sources on open_events.source_id = current_sources.source_id
         left join ({{ seawall.latest_overrides(log.overrides) }}) as overrides on open_events.source_id = overrides.source_id
-        where pausing_kind is not null
+        where pausing_kind is not null or gate_name is not null
         union all
         select distinct {{ seawall.select_list(definition, {"topic": "'migration'"}) }}
         from ({{ seawall.pending_migrations("open_events", "source_policies") }}) as pending

@@ -6,7 +6,7 @@
         {% for source_id in state.verdict.held.get(node.unique_id, []) %}
             {% do paragraphs.append(seawall.pause_message(node, source_id, state.verdict.pauses[source_id])) %}
         {% endfor %}
-        {% do return(paragraphs | join("\n\n") or none) %}
+        {% do return(paragraphs | join("\n\n") or (seawall.plain_reader_message(node) if "sieves" in state else none)) %}
     {% endif %}
 
     {% if "unchecked" not in state %}

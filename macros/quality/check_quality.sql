@@ -15,7 +15,7 @@
         {% endfor %}
     {% endfor %}
     {% set removed = seawall.events_of_removed_gates() if layer == "raw" else [] %}
-    {% do return(seawall.record_quality(rows, removed) if rows or removed else []) %}
+    {% do return(seawall.record_quality(rows, removed, layer) if rows or removed else []) %}
 {% endmacro %}
 
 
@@ -40,7 +40,19 @@
     {% if layer == "curated" and "skip" in table.time_column %}
         {% do table.update({"has_load_time": false}) %}
     {% endif %}
-    {% do return(seawall.measure_table(table, rules, subject.fields)) %}
+    {% if layer == "curated" %}
+        {% do return(seawall.measure_table(table, rules, subject.fields)) %}
+    {% endif %}
+
+    {% set limit = seawall.quarantine_limit(subject) if "on_gate_failure" in subject.details else none %}
+    {% do seawall.mark_row_rules(rules) if limit is not none %}
+    {% do table.update({"totals": {}}) %}
+    {% set rows = seawall.measure_table(table, rules, subject.fields) %}
+    {% if table.totals %}
+        {% set kept = seawall.quarantine_rows(subject, table, rules, rows, limit) if limit is not none else {} %}
+        {% do subject.update({"scan": dict(kept, row_count=table.totals.total | int)}) %}
+    {% endif %}
+    {% do return(rows) %}
 {% endmacro %}
 
 
@@ -59,13 +71,14 @@
 
 
 {# One transaction under the log's lock, like a check's revision. It takes a revision only if an event opens or ends. #}
-{% macro record_quality(rows, removed_event_ids) %}
+{% macro record_quality(rows, removed_event_ids, layer) %}
     {% set state, log = seawall.run_state(), seawall.log_relations() %}
     {% set scratch = {
         "measured": seawall.measurement_columns(),
         "members": seawall.log_tables()["gate_values"],
         "results": seawall.log_tables()["gate_results"],
         "outcomes": seawall.outcome_columns(),
+        "scans": seawall.scan_columns(),
     } %}
     {% set measured, members, results, outcomes = seawall.scratch_relation("measured"), seawall.scratch_relation("members"),
         seawall.scratch_relation("results"), seawall.scratch_relation("outcomes") %}
@@ -108,6 +121,7 @@
         {% do seawall.record_pauses(state.verdict, head.revision + 1) %}
         {% do seawall.append_rows("checks", [dict(state.check, stage="gates", revision=head.revision + 1, **dict(state.registry, registry_hash=head.registry_hash))]) %}
     {% endif %}
+    {% do seawall.record_certifications(set(rows | map(attribute="source_id")), layer, stamp) %}
     {% set judged = seawall.fetch("select source_id, gate_name, mode, outcome, detail from " ~ results ~ " order by source_id, gate_name") %}
     {% do seawall.commit_transaction() %}
     {% do return(judged) %}

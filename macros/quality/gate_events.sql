@@ -3,6 +3,7 @@
     select
         events.source_id,
         events.gate_name,
+        events.change_kind,
         events.revision,
         events.recorded_at,
         actions.acted_at as resolved_at
@@ -13,10 +14,17 @@
 
 
 {# The events that these results open and end, in the shape of outcomes(). A blocking gate that fails has one event
-   until it passes: accepting that event does not make the next run open another. #}
+   until it passes: accepting that event does not make the next run open another. The event of a gate whose rows are
+   quarantined does not pause, and gives way to one that does if the table must be held after all. #}
 {% macro gate_outcomes(results, logged_results, open_events, accepted_failures, sources, revision, now) %}
+    {% set was_quarantining = "coalesce(change_kind = 'rows_quarantined', false)" %}
+    {% set is_quarantining = "coalesce(results.is_quarantining, false)" %}
     with
-        standing as (select * from {{ open_events }} where gate_name is not null),
+        standing as (
+            select *, {{ was_quarantining }} as is_quarantining
+            from {{ open_events }}
+            where gate_name is not null
+        ),
 
         last_passes as (
             select
@@ -34,9 +42,9 @@
         ),
 
         last_acceptances as (
-            select source_id, gate_name, max(revision) as revision
+            select source_id, gate_name, {{ was_quarantining }} as is_quarantining, max(revision) as revision
             from {{ accepted_failures }} as accepted
-            group by source_id, gate_name
+            group by 1, 2, 3
         ),
 
         failures as (
@@ -61,6 +69,9 @@
                     {{ name }}
                     on results.source_id = {{ name }}.source_id
                     and results.gate_name = {{ name }}.gate_name
+                    {% if name != "last_passes" %}
+                        and {{ is_quarantining }} = {{ name }}.is_quarantining
+                    {% endif %}
             {% endfor %}
             where results.mode = 'block' and results.outcome = 'fail'
         )
@@ -71,12 +82,12 @@
             "recorded_at": now,
             "event_id": "substr(md5(failures.source_id || ':' || cast(" ~ revision ~ " as text) || ':gate:' || failures.gate_name), 1, 16)",
             "slo_tier": "sources.slo_tier",
-            "change_kind": "'gate_failure'",
+            "change_kind": "case when failures.is_quarantining then 'rows_quarantined' else 'gate_failure' end",
             "partner_name": "failures.stand_in_name",
             "gate_layer": "failures.layer",
             "gate_detail": "failures.detail",
-            "action": "'pause_and_alert'",
-            "policy_rule": "'gate in block mode'",
+            "action": "case when failures.is_quarantining then 'alert_continue' else 'pause_and_alert' end",
+            "policy_rule": "case when failures.is_quarantining then 'on_gate_failure' else 'gate in block mode' end",
             "is_contract_violation": "true",
             "detected_at": now,
             "last_unchanged_at": "failures.last_passed_at",
@@ -92,12 +103,16 @@
         {{ seawall.select_list(seawall.outcome_columns(), {
             "event_id": "standing.event_id",
             "is_new": "false",
-            "resolution": "case when results.outcome in ('pass', 'warn') then 'recovered' else 'contract_updated' end",
+            "resolution": "case when results.outcome in ('pass', 'warn') or results.is_quarantining then 'recovered'"
+                ~ " when results.mode = 'block' then 'superseded' else 'contract_updated' end",
         }) }}
     from standing
     inner join
         {{ results }} as results
         on standing.source_id = results.source_id
         and standing.gate_name = results.gate_name
-    where results.outcome in ('pass', 'warn') or (results.mode <> 'block' and results.outcome <> 'error')
+    where
+        results.outcome in ('pass', 'warn')
+        or (results.mode <> 'block' and results.outcome <> 'error')
+        or (results.outcome = 'fail' and {{ is_quarantining }} <> standing.is_quarantining)
 {% endmacro %}

@@ -1,5 +1,6 @@
 {# Measures a table for all of its rules in one scan. Returns rows for gate_verdicts(), some of which only supply
-   history, each with the `texts` of its value set if it has one. #}
+   history, each with the `texts` of its value set if it has one. If the table has `totals`, the scan also counts its
+   rows into them. A rule that `judges_rows` is measured outside the window too. #}
 {% macro measure_table(table, rules, fields=[]) %}
     {% set applicable = [] %}
     {% for rule in rules if rule.check != "sql" %}
@@ -14,14 +15,18 @@
     {% set yesterday = seawall.start_of_day(table.now, -1) %}
     {% set needs_more = start and yesterday < start and applicable | selectattr("unit", "defined") | selectattr("unit", "in", ["ratio", "z"]) | list %}
     {% set scanned = time.sql ~ " >= " ~ seawall.moment_literal(yesterday, time.kind) if needs_more else in_window %}
-    {% set scope = in_window if needs_more else none %}
+    {% set is_whole = applicable | selectattr("judges_rows") | list %}
+    {% set scanned, scope = none if is_whole else scanned, in_window if needs_more or is_whole else none %}
 
     {% set plans = [] %}
     {% for rule in applicable %}
-        {% do plans.append(seawall.gate_aggregates(rule, table, scope)) %}
+        {% do plans.append(seawall.gate_aggregates(rule, table, none if rule.get("judges_rows") else scope)) %}
     {% endfor %}
     {% set stand_ins = seawall.stand_in_aggregates(table, scope) %}
-    {% set results = seawall.scan(table.relation, scanned, plans + stand_ins) %}
+    {% set is_counted = "totals" in table and (applicable or stand_ins or rules | selectattr("check", "eq", "sql") | list) %}
+    {% set totals = {"sql": {"total": seawall.count_where(none if is_whole else scope), "recent": seawall.count_where(scope)}} %}
+    {% set results = seawall.scan(table.relation, scanned, plans + stand_ins + ([totals] if is_counted else [])) %}
+    {% do table.totals.update(results.pop() or {}) if is_counted %}
 
     {% set rows = [] %}
     {% for rule, plan, found in zip(applicable, plans, results) %}

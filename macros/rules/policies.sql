@@ -29,6 +29,7 @@
 
         {% set may_apply = " is not null and (can_auto_migrate or %s <> 'auto_migrate')" %}
         {% set precedence = [
+        ("change_kind = 'rows_quarantined'", "'alert_continue'", "'on_gate_failure'"),
         ("change_type = 'gate_failure'", "'pause_and_alert'", "'gate in block mode'"),
         ("problems is not null", "'pause_and_alert'", "'invalid registry entry'"),
         ("own_action" ~ may_apply % "own_action", "own_action", "rule_key"),
@@ -55,7 +56,7 @@
 {# The registry keys that set the action for one kind of change. #}
 {% macro specific_rule_keys() %}
     {% set keys = [] %}
-    {% for key in seawall.rule_registry_keys() if key.startswith("on_") %}
+    {% for key, kind in seawall.rule_registry_keys().items() if key.startswith("on_") and kind == "action" %}
         {% do keys.append(key) %}
     {% endfor %}
     {% do return(keys) %}

@@ -21,7 +21,8 @@
         ('table_drop', 'table_drop', 'breaking', 'on_table_drop', null, false),
         ('access_lost', 'access_lost', 'breaking', null, null, false),
         ('contract_mismatch', 'contract_mismatch', 'breaking', null, null, false),
-        ('gate_failure', 'gate_failure', 'breaking', null, null, false)
+        ('gate_failure', 'gate_failure', 'breaking', null, null, false),
+        ('rows_quarantined', 'gate_failure', 'non_breaking', null, null, false)
     ) as rule_rows (change_kind, change_type, change_class, rule_key, fallback_rule_key, can_auto_migrate)
 {% endmacro %}
 
@@ -93,6 +94,8 @@
         "odcs": "detail",
         "load_time_zone": "detail",
         "gate_window": "detail",
+        "on_gate_failure": "detail",
+        "max_quarantine_share": "detail",
     }) %}
 {% endmacro %}
 

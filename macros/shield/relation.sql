@@ -1,12 +1,12 @@
 {# The SQL for a plan's columns, each a dict of column_name and output_name. #}
-{% macro shielded_relation(relation, table_name, columns) %}
+{% macro shielded_relation(rows, table_name, columns) %}
     {% set items = [] %}
     {% for column in columns %}
         {% set alias = "" if column.output_name == column.column_name else " as " ~ seawall.quoted_name(column.output_name) %}
         {% do items.append(seawall.quoted_name(column.column_name) ~ alias) %}
     {% endfor %}
-    {% set query = "select " ~ items | join(", ") ~ " from " ~ relation %}
-    {% do return(adapter.dispatch("from_item", "seawall")(query, seawall.quoted_name(relation.identifier or table_name))) %}
+    {% set query = "select " ~ items | join(", ") ~ " from " ~ rows %}
+    {% do return(adapter.dispatch("from_item", "seawall")(query, seawall.quoted_name(table_name))) %}
 {% endmacro %}
 
 

@@ -12,4 +12,5 @@ models:
   - {name: stg_seawall__overrides, description: "Each override of a pause, and each early end of one."}
   - {name: stg_seawall__migrations, description: "Each attempt to migrate a destination."}
   - {name: stg_seawall__pauses, description: "The models that a pause stopped, and the views still serving."}
+  - {name: stg_seawall__certifications, description: "Each source's status after a run's raw gates, and after its curated ones."}
   - {name: stg_seawall__gate_results, description: "Each gate's measurement and verdict in each run."}

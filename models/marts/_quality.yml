@@ -22,6 +22,7 @@ models:
       - {name: row_count, description: "The rows in the table, or in its `gate_window`."}
       - {name: measured_day, description: "The day that was judged: the last whole one for a daily gate, else the run's."}
       - {name: stand_in_name, description: "The new column that is filled where this one is null, after a silent rename."}
+      - {name: is_quarantining, description: "Whether the gate failed and its rows were set aside, so that it holds nothing."}
       - {name: check_id, description: "dbt's invocation id."}
       - {name: check_number, description: "Orders the runs."}
       - {name: is_latest, description: "Whether it is from the last run that measured this source and layer."}

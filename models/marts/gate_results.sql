@@ -21,6 +21,7 @@ select
     row_count,
     measured_day,
     stand_in_name,
+    coalesce(is_quarantining, false) as is_quarantining,
     check_id,
     check_number,
     check_number = max(check_number) over (partition by source_id, layer) as is_latest

@@ -115,3 +115,7 @@ unit_tests:
         inner join rules on rules.covers in (kinds.change_kind, kinds.change_class)
         left join rules as own on rules.source_id = own.source_id and kinds.change_kind = own.covers
         where rules.covers = coalesce(own.covers, kinds.change_class)
+        union all
+        select distinct source_id, 'gate_failure', 'pause_and_alert', 'gate in block mode' from rules
+        union all
+        select distinct source_id, 'rows_quarantined', 'alert_continue', 'on_gate_failure' from rules

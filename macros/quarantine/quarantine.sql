@@ -1,0 +1,74 @@
+{# Sets a measured table's bad rows aside, and leaves its sieve for seawall.source(). Each failing row rule's reading is
+   marked `is_quarantining`, or else says why the table is held. Returns what the source's certification needs. #}
+{% macro quarantine_rows(subject, table, rules, rows, limit) %}
+    {% set state, relation = seawall.run_state(), seawall.quarantine_relation(subject.source_id) %}
+    {% set row_rules = rules | selectattr("judges_rows") | list %}
+    {% set readings = rows | selectattr("gate_name", "in", row_rules | map(attribute="name") | list) | selectattr("row_count") | list %}
+    {% set failing = seawall.failing_readings(readings) %}
+    {% set sieve = {"table": table, "rules": seawall.enforced_rules(row_rules, readings, failing), "has_bad_rows": failing | length > 0} %}
+    {% do state.setdefault("sieves", {}).update({subject.source_id: sieve}) if sieve.rules %}
+    {% if not failing %}
+        {% set is_released = subject.source_id in seawall.sources_with_kept_rows() and seawall.release_rows(relation) %}
+        {% do return({"kept_row_count": 0} if is_released else {}) %}
+    {% endif %}
+
+    {# The scan's counts often show that there are too many, and then nothing more is read. #}
+    {% set totals, bad = table.totals, {"total": failing | map(attribute="measured_value") | max | int, "recent": 0} %}
+    {% set is_lifted = seawall.hold_may_be_lifted(subject.source_id) %}
+    {% if is_lifted or not seawall.share_excess(bad, totals, limit) %}
+        {% set bad = seawall.collect_bad_rows(sieve) %}
+    {% endif %}
+    {% set excess = seawall.share_excess(bad, totals, limit) if bad else none %}
+    {% set is_kept = bad and (is_lifted or not excess) and seawall.keep_bad_rows(relation, subject.contract_version) %}
+
+    {% for row in failing %}
+        {% do row.update({"is_quarantining": is_kept and not excess or false, "finding": row.finding ~ ". " ~ (
+            excess or ("Those rows are quarantined" if is_kept else "The warehouse refused to copy them to quarantine, and dbt.log has the error")
+        )}) %}
+    {% endfor %}
+    {% if not is_kept %} {% do return({"has_unkept_rows": true}) %} {% endif %}
+    {% do seawall.say(subject.source_id ~ " has " ~ seawall.counted(bad.total, "row") ~ " in quarantine: " ~ relation) %}
+    {% do return({"kept_row_count": bad.total, "quarantine_table": relation}) %}
+{% endmacro %}
+
+
+{# Says that too many rows are bad, if so. The gate_window counts by itself too: a long history would hide a bad load. #}
+{% macro share_excess(bad, totals, limit) %}
+    {% for span, words in {"total": " rows", "recent": " recent rows"}.items() if totals[span] and bad[span] / totals[span] > limit + 1e-12 %}
+        {% do return(
+            "At least {:,} of {:,}{} are bad, which is above max_quarantine_share ({:g}%)".format(bad[span], totals[span] | int, words, limit * 100)
+        ) %}
+    {% endfor %}
+    {% do return(none) %}
+{% endmacro %}
+
+
+{# Under an override or an acceptance the models build past the share, so the rows that they miss must be kept. #}
+{% macro hold_may_be_lifted(source_id) %}
+    {% set state, log = seawall.run_state(), seawall.log_relations() %}
+    {% if "lifted_sources" not in state %}
+        {% set accepted = seawall.fetch(
+            "select distinct source_id from (" ~ seawall.accepted_gate_failures(log.events, log.actions) ~ ") as accepted where change_kind = 'gate_failure'"
+        ) %}
+        {% set overridden = state.verdict.gate_events | selectattr("topic", "eq", "override") | list %}
+        {% do state.update({"lifted_sources": (accepted + overridden) | map(attribute="source_id") | list}) %}
+    {% endif %}
+    {% do return(source_id in state.lifted_sources) %}
+{% endmacro %}
+
+
+{# The sources whose quarantine table had unreleased rows when it was last written. #}
+{% macro sources_with_kept_rows() %}
+    {% set state = seawall.run_state() %}
+    {% if "sources_with_kept_rows" not in state %}
+        {% set query %}
+            select source_id
+            from {{ seawall.log_relation("certifications") }}
+            where kept_row_count is not null
+            group by source_id
+            having max(case when kept_row_count > 0 then check_number end) >= max(check_number)
+        {% endset %}
+        {% do state.update({"sources_with_kept_rows": seawall.fetch(query) | map(attribute="source_id") | list}) %}
+    {% endif %}
+    {% do return(state.sources_with_kept_rows) %}
+{% endmacro %}

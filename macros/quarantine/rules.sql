@@ -1,0 +1,49 @@
+{# The largest share of rows that may be quarantined, or none where a failure holds the table. dbt's `meta` has not
+   been validated, and a fault there must not let rows through. #}
+{% macro quarantine_limit(subject) %}
+    {% set action = subject.details.on_gate_failure | string | trim | lower | replace("-", "_") | replace(" ", "_") %}
+    {% set written = subject.details.get("max_quarantine_share", 0.1) %}
+    {% set share = seawall.as_number(written) %}
+    {% set fault = "on_gate_failure is '" ~ subject.details.on_gate_failure ~ "'. Use hold_table or quarantine_rows." if action not in ["hold_table", "quarantine_rows"]
+        else "max_quarantine_share is '" ~ written ~ "'. Use a share from 0 to 1, or a percentage." if share is none or not 0 <= share <= 1 else none %}
+    {% do seawall.warn(subject.source_id ~ ": " ~ fault ~ " Until then, a failure holds the table.") if fault %}
+    {% do return(share if action == "quarantine_rows" and not fault else none) %}
+{% endmacro %}
+
+
+{# Marks the blocking rules whose failure is cured by taking rows away. They judge the whole table whatever its
+   gate_window: a bad row would otherwise reach the models by growing old. #}
+{% macro mark_row_rules(rules) %}
+    {% set checks = ["not_null", "missing_values", "accepted_values", "invalid_values", "range", "length", "pattern", "parses", "unique"] %}
+    {% for rule in rules if rule.mode == "block" and rule.check in checks and "skip" not in rule and rule.unit != "values" %}
+        {% set passes_at_zero = not rule.get("is_inverted") and (rule.get("low") is none or (rule.low <= 0 and not rule.get("is_exclusive"))) %}
+        {% do rule.update({"judges_rows": passes_at_zero and rule.get("high") is not none}) %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# The measurements of row rules that fail. A row rule needs no history, so it can be judged before the others. #}
+{% macro failing_readings(readings) %}
+    {% set rows, definition = [], seawall.measurement_columns() %}
+    {% for row in readings if row.measured_value %} {% do rows.append(tojson(row)) %} {% endfor %}
+    {% if not rows %} {% do return([]) %} {% endif %}
+    {% set no_history = seawall.no_rows(
+        "source_id text, gate_name text, baseline float, spread float, history_count integer, difference_count integer, appeared text, vanished text"
+    ) %}
+    {% set verdicts = seawall.gate_verdicts("(" ~ seawall.json_rows(definition, rows) ~ ")", "(" ~ no_history ~ ")") %}
+    {% set names = seawall.fetch("select gate_name from (" ~ verdicts ~ ") as verdicts where outcome = 'fail'") | map(attribute="gate_name") | list %}
+    {% do return(readings | selectattr("gate_name", "in", names) | selectattr("measured_value") | list) %}
+{% endmacro %}
+
+
+{# The rules that a row must keep in this run: those that fail, and those that allow no bad row, since one may arrive
+   after the scan. A rule within its tolerance takes no row, and nor does one that the warehouse did not run. #}
+{% macro enforced_rules(rules, readings, failing) %}
+    {% set enforced, failed = [], failing | map(attribute="gate_name") | list %}
+    {% for rule in rules if rule.name in readings | map(attribute="gate_name") %}
+        {% if rule.name in failed or rule.high == 0 or (rule.get("is_exclusive") and rule.unit == "rows" and rule.high <= 1) %}
+            {% do enforced.append(rule) %}
+        {% endif %}
+    {% endfor %}
+    {% do return(enforced) %}
+{% endmacro %}

@@ -1,0 +1,76 @@
+{# A sieve is a measured table with the rules that its rows must keep. The copy and seawall.source() both select from
+   sifted_rows(), so a row is on exactly one side.
+
+   This gives the table's columns and `seawall_broken`: ', <rule>' for each rule that the row breaks, or ''. A condition
+   that is null breaks nothing, as in the scan. #}
+{% macro sifted_rows(sieve, relation) %}
+    {% set table, marks = sieve.table, ["''"] %}
+    {% set names = seawall.row_columns(table) | map(attribute="sql") | join(", ") %}
+    {% for rule in sieve.rules if rule.check != "unique" %}
+        {% do marks.append(seawall.rule_mark(rule, seawall.bad_row_condition(rule, seawall.measured_column(table, rule.columns[0])).sql)) %}
+    {% endfor %}
+    {% set query = namespace(sql="select " ~ names ~ ", " ~ seawall.joined_texts(marks) ~ " as seawall_broken from " ~ relation) %}
+
+    {# Of the rows that share a key, one stays: a good one, then the first loaded, then by content. Each key is ranked
+       after the one before, so two keys never keep different copies of one row. #}
+    {% for rule in sieve.rules if rule.check == "unique" %}
+        {% set key = [] %}
+        {% for name in rule.columns %}
+            {% set part = seawall.measured_column(table, name) %}
+            {% do key.append(seawall.as_text(part) if part.kind == "other" and part.family != "uuid" else part.sql) %}
+        {% endfor %}
+        {% set order = ["case when sifted.seawall_broken = '' then 0 else 1 end"]
+            + ([table.time_column.sql ~ " nulls last"] if "sql" in table.time_column else []) + [seawall.row_hash(table)] %}
+        {% set is_repeat = key | join(" is not null and ") ~ " is not null and row_number() over (partition by " ~ key | join(", ")
+            ~ " order by " ~ order | join(", ") ~ ") > 1" %}
+        {% set query.sql = "select " ~ names ~ ", sifted.seawall_broken || " ~ seawall.rule_mark(rule, is_repeat)
+            ~ " as seawall_broken from (" ~ query.sql ~ ") as sifted" %}
+    {% endfor %}
+    {% do return(query.sql) %}
+{% endmacro %}
+
+
+{% macro rule_mark(rule, condition) %}
+    {% do return("case when " ~ condition ~ " then " ~ seawall.literal(", " ~ rule.name) ~ " else '' end") %}
+{% endmacro %}
+
+
+{# In the order of their names, which a reordering of the table does not change. #}
+{% macro row_columns(table) %}
+    {% do return(table.columns.values() | rejectattr("parent_name") | rejectattr("is_denied") | list) %}
+{% endmacro %}
+
+
+{# In groups, because DuckDB limits the depth of an expression. #}
+{% macro joined_texts(texts) %}
+    {% do return("(" ~ texts | batch(50) | map("join", " || ") | join(") || (") ~ ")") %}
+{% endmacro %}
+
+
+{% macro stored_text(column) %}
+    {% do return("cast(" ~ column.sql ~ " as text)" ~ (' collate "C"' if adapter.type() == "postgres" else "")) %}
+{% endmacro %}
+
+
+{# A null adds nothing, so a row is still itself after its table gains an empty column. #}
+{% macro row_hash(table) %}
+    {% set parts = [] %}
+    {% for column in seawall.row_columns(table) %}
+        {% do parts.append("coalesce(md5('" ~ local_md5(column.name)[:8] ~ "' || " ~ seawall.stored_text(column) ~ "), '')") %}
+    {% endfor %}
+    {% do return("md5(" ~ seawall.joined_texts(parts) ~ ")") %}
+{% endmacro %}
+
+
+{# The row as a JSON object of texts, which fits any columns and rounds no number. #}
+{% macro row_document(table) %}
+    {% set names, texts = [], [] %}
+    {% for column in seawall.row_columns(table) %}
+        {% do names.append(seawall.literal(column.name)) %} {% do texts.append(seawall.stored_text(column)) %}
+    {% endfor %}
+    {% if adapter.type() == "snowflake" %}
+        {% do return("object_construct_keep_null(" ~ zip(names, texts) | map("join", ", ") | join(", ") ~ ")") %}
+    {% endif %}
+    {% set lists = "array[" ~ names | join(", ") ~ "], array[" ~ texts | join(", ") ~ "]" %}
+    {% do return("jsonb_object(" ~ lists ~ ")" if adapter.type() == "postgres" else "to_json(map(" ~ lists ~ "))") %}
+{% endmacro %}
