@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-migrations replay dev fakesnow dbt-next buf seaweedfs peers pins clean
+.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates replay-gates bench-migrations replay dev fakesnow dbt-next buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -51,6 +51,13 @@ bench-contracts: dev ## Measure lint and sync of contract files
 
 bench-migrations: dev ## Score the replay of migrations: ARGS="FOLDER FINAL_CATALOG"
 	$(BIN)/python -m benchmarks.migration_replay $(ARGS)
+
+bench-gates: dev ## Measure the gates' query against a hand-written one, on 10 million rows
+	$(BIN)/python -m benchmarks.workload_b $(ARGS)
+
+replay-gates: dev ## Score inferred gates on a year of real flights and weather
+	$(BIN)/pip install --quiet --no-deps --group benchmark
+	$(BIN)/python -m benchmarks.gate_replay $(ARGS)
 
 replay: dev ## Score detection on the schema histories of six applications
 	$(BIN)/python -m benchmarks.replay_histories $(ARGS)
