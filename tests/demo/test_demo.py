@@ -88,6 +88,8 @@ def test_the_week_leaves_exactly_these_events(demo):
         ("payments.charges", 1, "column_rename", "processing_fee", "pause_and_alert", "contract_updated", 70),
         ("helpdesk.tickets", 2, "column_drop", "priority", "alert_continue", "acknowledged", None),
         ("sheets.sales_targets", 3, "type_change", "target", "alert_continue", "open", None),
+        ("shop.order_items", 1, "gate_failure", "quantity", "alert_continue", "open", None),
+        ("shop.subscriptions", 2, "gate_failure", "subscription_id", "pause_and_alert", "recovered", 50),
         ("billing.invoices", 1, "type_change", "amount", "pause_and_alert", "open", None),
     ]
 
@@ -103,7 +105,7 @@ def test_the_digest_has_one_tier_above_its_slo_and_nothing_overdue(demo):
     digest = shell("seawall digest --format json", demo.path).json()
     mttr = [(row["mean_minutes"], row["slo_minutes"]) for row in digest["mttr"] if row["days"] == 7]
 
-    assert mttr == [(42.5, 30), (96.5, 240)]
+    assert mttr == [(42.5, 30), (81, 240)]
     assert [source["source_id"] for source in digest["paused"]] == ["billing.invoices"]
     assert digest["stale_sources"] == []
     assert digest["problems"] == []
@@ -114,16 +116,36 @@ def test_it_ends_on_the_digest_that_the_suggested_set_up_leads_to(demo):
     command = f"{suggested(demo, 'Go to the project')} && seawall digest"
     digest = shell(command, demo.path.parent, PATH=os.defpath).succeeded().stdout
 
-    assert demo.result.stdout.split("\nYour turn\n")[0] == re.sub("Next: .*\n", "", digest)
+    # The demo suggests its own commands, and has no alerts to send.
+    left_out = "(Next:|To fill:|  No alerts were sent:) .*\n"
+    assert demo.result.stdout.split("\nYour turn\n")[0] == re.sub(left_out, "", digest)
     assert "unset DBT_PROFILES_DIR DBT_TARGET" in command
 
 
 def test_the_story_goes_to_standard_error_with_what_was_recorded(demo):
     story = demo.result.stderr
 
-    assert re.findall(r"^Day (\d)", story, re.MULTILINE) == list("1234567")
+    assert re.findall(r"^Day (\d)", story, re.MULTILINE) == list("12345677")
     assert "shop.customers: paused, then reverted in 15m" in story
+    assert "shop.orders: channel_accepted_values fails, and is only observed" in story
+    assert "shop.order_items: 3 rows quarantined" in story
     assert "\x1b" not in story
+
+
+def test_only_the_storys_three_gates_ever_fail_and_the_bad_rows_are_set_aside(demo):
+    failures = """select distinct source_id, gate_name, mode, outcome from analytics_seawall.gate_results
+        where outcome in ('warn', 'fail', 'error') order by 1"""
+    counts = """select
+        (select count(*) from shop.order_items) - (select count(*) from analytics.stg_shop__order_items),
+        (select count(*) from analytics_seawall.seawall_quarantine_shop__order_items)"""
+
+    assert query(demo.path, failures) == [
+        ("shop.order_items", "quantity_range", "block", "fail"),
+        ("shop.orders", "channel_accepted_values", "observe", "fail"),
+        ("shop.subscriptions", "subscription_id_unique", "block", "fail"),
+    ]
+    assert query(demo.path, counts) == [(3, 3)]
+    assert "3 quarantined" in shell(suggested(demo, "See the quarantined rows"), demo.path).succeeded().stdout
 
 
 def test_the_pause_kept_the_cents_in_the_revenue(demo):

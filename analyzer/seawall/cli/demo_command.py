@@ -119,12 +119,27 @@ def _print_day(console: "Console", played: "Played") -> None:
     from rich.text import Text
 
     lines = [Text(played.headline)]
-    for event in played.events:
-        lines.append(Text.assemble((f"{event.source_id}: ", "dim"), _verdict(event)))
+    for source_id, verdict in _findings(played):
+        lines.append(Text.assemble((f"{source_id}: ", "dim"), verdict))
     day = Table.grid(padding=(0, 2))
     day.add_column(style="bold", no_wrap=True)
     day.add_row(f"Day {played.day}", Text("\n").join(lines))
     console.print(day)
+
+
+def _findings(played: "Played") -> Iterator[tuple[str, tuple[str, str]]]:
+    quarantined = {r.source_id: r.quarantined_row_count for r in played.gate_reports if r.quarantine_table}
+    for report in played.gate_reports:
+        for gate in report.gates:
+            if gate.mode == "observe":
+                yield report.source_id, (f"{gate.gate_name} fails, and is only observed", "yellow")
+    for event in played.events:
+        if count := quarantined.get(event.source_id):
+            yield event.source_id, (f"{count} rows quarantined, and the rest built", "yellow")
+        else:
+            words, colour = _verdict(event)
+            cause = "a blocking gate failed: " if event.change_type == "gate_failure" else ""
+            yield event.source_id, (cause + words, colour)
 
 
 def _verdict(event: Event) -> tuple[str, str]:
@@ -150,6 +165,7 @@ def _next_steps(folder: Path, digest: Digest) -> Iterator[Block]:
     else:
         yield Command("Check every source again", "dbt build")
         yield Command("List the changes", "seawall events")
+    yield Command("See the quarantined rows", "seawall quarantine shop.order_items")
 
 
 def _shell_set_up(folder: Path) -> Iterator[str]:

@@ -46,6 +46,8 @@ def _contract(source: Source) -> str:
         contract_version=source.registry["contract_version"],
         status="documented_legacy" if spelling == "legacy" else "published",
         description=source.about,
+        quality_gates=source.gates,
+        on_gate_failure="quarantine_rows" if source.quarantines_rows else None,
         fields=tuple(
             Field(name=c.name, type=c.data_type, nullable=not c.is_required) for c in source.columns
         ),

@@ -4,6 +4,7 @@ Each file there maps a system to its `about`, `registry`, `tables` and the `spel
 A table has:
 
 - `about`, and `registry` keys that win over its system's;
+- `gates` of its contract, each with a `check` and a `column`, and whether it `quarantines_rows`;
 - `rows`: a count, or a FROM clause that gives one row for each of the table's;
 - `columns`, one to a line: `name type [not null] [= value]`. The value is SQL over the FROM clause, the row
   number `n` and the functions of `sample_rows.py`. Without one, the column is copied from the FROM clause.
@@ -15,7 +16,7 @@ from typing import Any
 
 import yaml
 
-from seawall.core.definitions import Spelling
+from seawall.core.definitions import Gate, Spelling
 
 _CATALOGUE = Path(__file__).with_name("catalogue")
 
@@ -46,6 +47,8 @@ class Source:
     registry: dict[str, Any]
     rows: int | str
     columns: tuple[SourceColumn, ...]
+    gates: tuple[Gate, ...]
+    quarantines_rows: bool
 
     @property
     def source_id(self) -> str:
@@ -76,7 +79,14 @@ def load_sources() -> dict[str, Source]:
 
 def _source(system: System, table: str, entry: dict[str, Any]) -> Source:
     columns = tuple(map(_column, entry["columns"].splitlines()))
-    return Source(system, table, entry["about"], entry.get("registry", {}), entry["rows"], columns)
+    gates = tuple(_gate(**written) for written in entry.get("gates", []))
+    registry, quarantines_rows = entry.get("registry", {}), entry.get("quarantines_rows", False)
+    return Source(system, table, entry["about"], registry, entry["rows"], columns, gates, quarantines_rows)
+
+
+def _gate(check: str, column: str, values: list[str] | None = None, **settings: Any) -> Gate:
+    listed = tuple(values) if values else None
+    return Gate(name=f"{column}_{check}", check=check, columns=(column,), values=listed, **settings)
 
 
 def _column(line: str) -> SourceColumn:

@@ -21,7 +21,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Build:
-    """`dbt build`, of everything or of what is downstream of one source."""
+    """`dbt build`, of everything or of what is downstream of one source or system."""
 
     downstream_of: str | None = None
     paused_by: str | None = None
@@ -131,6 +131,28 @@ INCIDENTS = (
             ),
             5: Check(),
             52: Acknowledge("helpdesk.tickets", "support-analyst", "No model reads it. Asking who did."),
+        },
+    ),
+    Incident(
+        timedelta(hours=3, minutes=22),
+        "A shop release sends bad data, and no column changes.",
+        {
+            0: Build("shop"),
+            2: Upstream(
+                "update shop.orders set channel = 'kiosk' where order_id > 106390; "
+                "insert into shop.order_items select order_item_id + 100000, order_id, product_id, -1, "
+                "unit_price from shop.order_items where order_item_id <= 3; "
+                "insert into shop.subscriptions select * from shop.subscriptions where subscription_id <= 40"
+            ),
+            5: Build("shop", paused_by="shop.subscriptions"),
+            11: Acknowledge(
+                "shop.subscriptions", "data-oncall", "A batch was replayed. Removing the copies."
+            ),
+            52: Upstream(
+                "delete from shop.subscriptions where rowid not in "
+                "(select min(rowid) from shop.subscriptions group by subscription_id)"
+            ),
+            55: Build("shop.subscriptions"),
         },
     ),
     Incident(

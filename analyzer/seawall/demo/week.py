@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 
 from seawall.analysis.events import event_filter, read_events
+from seawall.analysis.quarantine import FailureReport, read_failure_reports
 from seawall.analysis.responses import respond
 from seawall.core.clock import current_time
 from seawall.core.errors import CouldNotCheck
@@ -47,6 +48,8 @@ class Played:
     day: int
     headline: str
     events: list[Event]
+    gate_reports: list[FailureReport]
+    """Of the sources that list gates, if the incident is about data."""
 
 
 Progress = Started | Running | Played
@@ -95,8 +98,13 @@ class Player:
             self._take(step, now)
         with project.open_record(self._folder) as record:
             events = read_events(record, now, event_filter(record, detected_since=start)).events
+            is_of_data = any(event.change_type == "gate_failure" for event in events)
+            gated = [source.source_id for source in self._sources.values() if source.gates and is_of_data]
+            reports = [r for name in gated for r in read_failure_reports(record, name)]
         day = (story.LENGTH - incident.before_end).days + 1
-        self._report(Played(day, incident.headline, sorted(events, key=lambda event: event.slo_tier)))
+        self._report(
+            Played(day, incident.headline, sorted(events, key=lambda event: event.slo_tier), reports)
+        )
 
     def build(self, step: story.Build, now: datetime | None) -> None:
         selection = ["--select", f"source:{step.downstream_of}+"] if step.downstream_of else []

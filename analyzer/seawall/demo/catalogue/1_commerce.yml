@@ -27,6 +27,7 @@ shop:
     orders:
       about: One row per checkout or subscription renewal.
       registry: {slo_tier: 1, contract_version: "3.1", notify: {channel: pagerduty, escalation_policy: data-oncall}}
+      gates: [{check: accepted_values, column: channel, values: [web, app, subscription]}]
       rows: 6400
       columns: |
         order_id bigint not null = 100000 + n
@@ -38,6 +39,8 @@ shop:
     order_items:
       about: One row per product in an order.
       registry: {slo_tier: 1, contract_version: "1.0", notify: {channel: pagerduty, escalation_policy: data-oncall}}
+      gates: [{check: range, column: quantity, min: 1, mode: block}]
+      quarantines_rows: true
       rows: "shop.orders o join shop.products p on p.product_id in (1 + hash(o.order_id) % 18, 1 + hash(-o.order_id) % 40)"
       columns: |
         order_item_id bigint not null = n
@@ -48,6 +51,7 @@ shop:
     subscriptions:
       about: One row per recurring delivery plan.
       registry: {slo_tier: 2, contract_version: "1.1"}
+      gates: [{check: unique, column: subscription_id, mode: block}]
       rows: 620
       columns: |
         subscription_id bigint not null = n

@@ -4,4 +4,4 @@ select
     product_id,
     quantity,
     cast(quantity * unit_price as decimal(12, 2)) as line_amount
-from {{ source('shop', 'order_items') }}
+from {{ seawall.source('shop', 'order_items') }}
