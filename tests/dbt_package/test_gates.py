@@ -2,6 +2,7 @@
 
 import re
 
+import duckdb
 import pytest
 
 from tests.cli.running import seawall
@@ -161,6 +162,25 @@ def test_each_gate_gets_its_outcome(run, name):
     row, (_, outcome, words) = run[2]["s.parcels", name], PARCELS[name]
     assert (row["outcome"], row["mode"]) == (outcome, "observe"), row["detail"]
     assert words in row["detail"]
+
+
+def test_check_gives_a_fixture_the_verdicts_that_dbt_gave_the_table(run):
+    project, _, results = run
+    with duckdb.connect() as connection:
+        connection.execute(f"create table parcels ({COLUMNS}); insert into parcels values {ROWS}")
+        connection.execute(f"copy parcels to '{project.path / 'parcels.parquet'}'")
+    report = seawall(project, "check", "--data", "parcels.parquet", "--format", "json", now=NOW).json()
+    outcome_of = {"observed": "fail", "warning": "warn", "error": "error", "not-evaluated": "not_evaluated"}
+    found = {
+        finding["message"].split()[1].lower(): (outcome_of[finding["code"][5:]], finding["message"])
+        for finding in report["findings"]
+        if finding["code"].startswith("gate-")
+    }
+    assert {name: found.get(name, ["pass"])[0] for name in PARCELS} == outcomes(run, "s.parcels")
+    for name, (outcome, message) in found.items():
+        assert (
+            outcome not in ("fail", "warn") or results["s.parcels", name]["detail"].lower() in message.lower()
+        )
 
 
 def test_observing_opens_no_event_and_changes_no_row(run):

@@ -34,7 +34,7 @@ _FORMS = {
     }.items()
 }
 # Each is a value in a column of text, and a gap in any other.
-_MAYBE_NULLS = frozenset({"na", "none", "-", "nil"})
+MAYBE_NULLS = frozenset({"na", "none", "-", "nil"})
 _IS_SURELY: dict[str, Callable[[str], object]] = {
     "integer": re.compile(rf"{_SIGN}(?:0|[1-9]\d{{0,17}}|\d{{1,3}}(?:[,'\s]\d{{3}})+)").fullmatch,
     "decimal": re.compile(r"(?!0\d|\d{19,}$).*").fullmatch,
@@ -57,7 +57,7 @@ _ANYTHING = Guess(None, frozenset({*_FORMS, "float", "text"}))
 
 
 def guess_from_text(values: Iterable[str]) -> Guess:
-    distinct = {normalize("NFKC", value) for value in set(values) if value.lower() not in _MAYBE_NULLS}
+    distinct = {normalize("NFKC", value) for value in set(values) if value.lower() not in MAYBE_NULLS}
     if not distinct:
         return _ANYTHING
     kinds = {kind for kind, form in _FORMS.items() if all(map(form.fullmatch, distinct))}

@@ -29,7 +29,7 @@ def _read_table(table: DataTable) -> ProducedTable:
         columns = list(_csv_columns(table.files, place))
     stored = {column.name.lower() for column in columns}
     columns += [column for column in _partition_columns(table, place) if column.name.lower() not in stored]
-    return ProducedTable(table.name, None, tuple(columns), place)
+    return ProducedTable(table.name, None, tuple(columns), place, files=table)
 
 
 def _csv_columns(paths: list[Path], place: Place) -> Iterator[ProducedColumn]:

@@ -36,7 +36,7 @@ def run_check(inputs: Inputs, now: datetime, input_flags: str, environment: Mapp
         absent_kinds=_absent_kinds(inputs),
     )
     return replace(
-        branch.judge(_format_breaks(inputs, branch)),
+        branch.judge(_format_breaks(inputs, branch), _gate_findings(inputs, branch, environment)),
         origin=find_origin(environment, head.revision if head else None),
     )
 
@@ -46,6 +46,14 @@ def _format_breaks(inputs: Inputs, branch: Branch) -> Iterator[Finding]:
         from seawall.producers.messages.compatibility import check_history
 
         yield from check_history(paths, kind, inputs.against or "", branch.mode_of)
+
+
+def _gate_findings(inputs: Inputs, branch: Branch, environment: Mapping[str, str]) -> Iterator[Finding]:
+    if inputs.data:
+        from seawall.producers.verdict.fixture_gates import judge_fixtures
+
+        is_dated = bool(environment.get("SEAWALL_NOW", "").strip())
+        yield from judge_fixtures(branch.sources, branch.schemas, branch.now, is_dated=is_dated)
 
 
 def _work_tree_sources(folder: Path, published: Published | None) -> dict[str, BoundSource]:
