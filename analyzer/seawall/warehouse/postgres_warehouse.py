@@ -25,7 +25,9 @@ class PostgresWarehouse(Warehouse):
         self._connection.autocommit = True
         role = target.settings.get("role")
         try:
-            self.query("set standard_conforming_strings = on" + (f"; set role {role}" if role else ""))
+            # Compiling the views' plans takes Postgres far longer than running them.
+            settings = "set standard_conforming_strings = on; set jit = off"
+            self.query(settings + (f"; set role {role}" if role else ""))
         except QueryFailed:
             self.close()
             raise
