@@ -17,14 +17,36 @@ from tests.support.warehouses import EmulatedSnowflake, Warehouse, create_wareho
 
 ADAPTERS = ("duckdb", "postgres", "snowflake")
 
+SLOW_FOLDERS = ("demo", "install")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    # xdist would start the groups with the most tests first, and end on a slow one with a core idle.
+    config.option.loadscopereorder = False
+
+
+def adapter_of(item: pytest.Item) -> str:
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return parameters.get("warehouse") or parameters.get("project") or "any"
+
+
+def slowest_first(item: pytest.Item) -> tuple[bool, ...]:
+    folder = item.path.parent.name
+    runs_dbt = {"new_project", "project"}.intersection(getattr(item, "fixturenames", ()))
+    return folder not in SLOW_FOLDERS, adapter_of(item) != "snowflake", folder != "dbt_package", not runs_dbt
+
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Keeps the tests of one module and adapter on one worker, so that a scenario is built once."""
+    groups: dict[str, list[pytest.Item]] = {}
     for item in items:
-        parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        adapter = parameters.get("warehouse") or parameters.get("project") or "any"
-        item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}.{adapter}"))
+        name = f"{item.path.parent.name}.{item.path.stem}.{adapter_of(item)}"
+        item.add_marker(pytest.mark.xdist_group(name))
+        groups.setdefault(name, []).append(item)
+    if hasattr(config, "workerinput"):
+        ordered = sorted(groups.values(), key=lambda group: min(map(slowest_first, group)))
+        items[:] = [item for group in ordered for item in group]
 
 
 @pytest.hookimpl(wrapper=True)

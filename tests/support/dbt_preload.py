@@ -4,8 +4,6 @@ import gc
 import importlib
 from contextlib import suppress
 
-from tests.support.dbt_warm_up import warm_up
-
 MODULES = (
     "tests.support.dbt_process",
     "dbt.cli.main",
@@ -16,15 +14,23 @@ MODULES = (
     "dbt.adapters.duckdb",
     "dbt.adapters.postgres",
     "dbt.adapters.snowflake",
+    # dbt imports these only once a run is under way.
+    "dbt_common.clients.agate_helper",
+    "multiprocessing.dummy",
+    "opentelemetry.trace",
     # Each fork runs the top of the main script again, and in a test run that imports pytest.
     "pytest",
 )
+
+# Forks inherit this. A run is short and keeps most of what it makes, so collecting often gains nothing.
+gc.set_threshold(200_000)
 
 for module in MODULES:
     with suppress(ModuleNotFoundError):
         importlib.import_module(module)
 
-warm_up()
+importlib.import_module("tests.support.dbt_warm_up").warm_up()
 
 # Keeps each fork's collector from walking, and so copying, all that was imported.
+gc.collect()
 gc.freeze()

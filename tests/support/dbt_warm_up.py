@@ -9,7 +9,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import jinja2
+from dbt.adapters.contracts.connection import Credentials
 from dbt.cli.main import dbtRunner
+from dbt_common.behavior_flags import BehaviorFlagRendered
 from dbt_common.clients.jinja import get_template
 
 from tests.support.checkout import copy_dbt_package
@@ -38,6 +40,11 @@ def remember_by_source(method_name):
 def warm_up():
     remember_by_source("parse")
     remember_by_source("compile")
+    for credentials in Credentials.__subclasses__():
+        if credentials.__module__.startswith(("dbt.adapters.postgres", "dbt.adapters.snowflake")):
+            credentials.json_schema()
+    # dbt reads the source of its whole call stack for this label, which only a flag's notice carries.
+    BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt.adapters")
     environment = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, environment, clear=True):
         copy_dbt_package(Path(folder, "dbt_packages", "seawall"))

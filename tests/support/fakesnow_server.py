@@ -1,5 +1,6 @@
 """A Snowflake emulator on loopback. In its virtualenv: `python -m tests.support.fakesnow_server PORT`."""
 
+import gc
 import logging
 import os
 import sys
@@ -31,6 +32,9 @@ def main(port: int) -> None:
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
     fakesnow.server.shared_fs = Account()
     routes = [*fakesnow.server.routes, Route("/control/{action}", control, methods=["POST"])]
+    # A large statement is a large tree, which the collector would otherwise walk again and again.
+    gc.freeze()
+    gc.set_threshold(200_000)
     uvicorn.run(Starlette(routes=routes), host="127.0.0.1", port=port, access_log=False)
 
 

@@ -5,21 +5,29 @@ from typing import Any
 
 from fakesnow.instance import FakeSnow
 
-from tests.support.emulator import catalog, results
+from tests.support.emulator import catalog, parsing, results
 from tests.support.emulator.scenario import Scenario
 from tests.support.emulator.session import Session
 
 # By the database that a session names when it logs in. A test's own connection names none.
 scenarios: dict[str, Scenario] = defaultdict(Scenario)
 
+# On tiny tables, these take longer over a large statement than they save.
+SLOW_OPTIMIZERS = (
+    "column_lifetime, common_subexpressions, common_subplan, deliminator, projection_pullup,"
+    " self_join_aggregate, statistics_propagation"
+)
+
 
 class Account(FakeSnow):
     def __init__(self) -> None:
         super().__init__()
         catalog.install(self.duck_conn)
+        parsing.install()
         results.install()
         # Its tables are tiny, and the cores are shared with dbt.
         self.duck_conn.execute("set global threads = 1")
+        self.duck_conn.execute(f"set global disabled_optimizers = '{SLOW_OPTIMIZERS}'")
 
     def connect(self, database: str | None = None, schema: str | None = None, **options: Any) -> Session:
         return Session(

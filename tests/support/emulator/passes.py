@@ -1,9 +1,15 @@
 """fakesnow rewrites a statement in some eighty passes, and spends most of its time walking the tree."""
 
 from collections.abc import Callable
+from types import CodeType
 from typing import Any, Self
 
 from sqlglot import exp
+
+Rewrite = Callable[..., exp.Expr | None]
+
+# By code, because the passes that are lambdas are made anew for each statement.
+_ignored: dict[tuple[CodeType, type], bool] = {}
 
 
 class Passes:
@@ -11,15 +17,22 @@ class Passes:
 
     def __init__(self, statement: exp.Expr) -> None:
         self.statement = statement
-        self._nodes = list(statement.dfs())
+        self._walk()
 
-    def transform(self, rewrite: Callable[..., exp.Expr | None], copy: bool, **options: Any) -> Self:
+    def _walk(self) -> None:
+        self._nodes = list(self.statement.dfs())
+        self._types = set(map(type, self._nodes))
+
+    def transform(self, rewrite: Rewrite, copy: bool, **options: Any) -> Self:
+        wanted = {node_type for node_type in self._types if not _ignores(rewrite, node_type, options)}
+        if not wanted:
+            return self
         replaced: set[int] = set()
-        for node in self._nodes:
+        for node in [node for node in self._nodes if type(node) in wanted]:
             if replaced and id(node) in replaced:
                 continue
             parent, key, index = node.parent, node.arg_key, node.index
-            result = rewrite(node, **options) if options else rewrite(node)
+            result = rewrite(node, **options)
             if result is node:
                 continue
             # As in sqlglot, a pass does not look inside what it has replaced.
@@ -29,5 +42,24 @@ class Passes:
                 break
             parent.set(key, result, index)
         if replaced:
-            self._nodes = list(self.statement.dfs())
+            self._walk()
         return self
+
+
+def _ignores(rewrite: Rewrite, node_type: type, options: dict[str, Any]) -> bool:
+    """Whether the pass hands back a node of this type having asked for nothing but its type."""
+    key = (rewrite.__code__, node_type)
+    if key not in _ignored:
+
+        class Probe:
+            def __getattribute__(self, name: str) -> type:
+                if name != "__class__":
+                    raise LookupError(name)
+                return node_type
+
+        probe = Probe()
+        try:
+            _ignored[key] = rewrite(probe, **options) is probe
+        except Exception:
+            _ignored[key] = False
+    return _ignored[key]

@@ -2,15 +2,13 @@
 
 from typing import Any, Self
 
-import duckdb
 from fakesnow import transforms
 from fakesnow.conn import FakeSnowflakeConnection
 from fakesnow.cursor import FakeSnowflakeCursor
-from fakesnow.dialect import parse_one
 from snowflake.connector.errors import ProgrammingError
 from sqlglot import exp
 
-from tests.support.emulator import catalog, functions, refusals
+from tests.support.emulator import catalog, functions, parsing, refusals
 from tests.support.emulator.passes import Passes
 from tests.support.emulator.scenario import Scenario, refusal
 
@@ -33,10 +31,11 @@ class Cursor(FakeSnowflakeCursor):
     _conn: Session
 
     def execute(self, command: str, *arguments: Any, **options: Any) -> Self:
+        statement = parsing.take_tree(command)
         self._conn.scenario.admit(command)
         try:
             refusals.refuse_foreign_calls(command)
-            self._run(parse_one(command).transform(transforms.upper_case_unquoted_identifiers, copy=False))
+            self._run(statement.transform(parsing.upper_case, copy=False))
         except ProgrammingError:
             raise
         except Exception as error:
@@ -126,9 +125,8 @@ class Cursor(FakeSnowflakeCursor):
             self._duck_conn.execute(transformed.sql("duckdb"))
             transformed = transforms.SUCCESS_NOP.copy()
         super()._execute(transformed, params)
+        # Kept from the result, because DESCRIBE would plan the query again.
+        self._columns = [(name, str(kind), *[None] * 4) for name, kind, *_ in self._duck_conn.description]
 
     def _describe_last_sql(self) -> list[Any]:
-        try:
-            return self._duck_conn.execute(f"describe {self._last_sql}").fetchall()
-        except duckdb.Error as error:
-            raise refusal(str(error), errno=603) from error
+        return self._columns
