@@ -14,6 +14,8 @@
     {% for column in columns if "skip" in column %} {% do return(column) %} {% endfor %}
     {% if not rule.columns and rule.check not in ["freshness", "row_count", "row_count_within_baseline"] %}
         {% do return({"skip": ("error", "it names no column. Add `column:`.")}) %}
+    {% elif rule.columns[1:] and rule.unit in ["minutes", "z", "values"] %}
+        {% do return({"skip": ("error", "it can check only one column. Write a gate for each.")}) %}
     {% endif %}
 
     {% set minutes = seawall.as_minutes(rule.window) if "window" in rule else none %}
@@ -61,18 +63,18 @@
             {% do return({"skip": ("not_evaluated", column.name ~ " is " ~ column.data_type ~ ", and not JSON")}) %}
         {% endif %}
         {% set sql = {"texts": "left(" ~ seawall.distinct_texts(seawall.only_where(scope, text)) ~ ", 1000000)", "filled": "count(" ~ seawall.only_where(scope, text) ~ ")"} %}
-    {% else %} {% do return(seawall.bad_row_aggregates(rule, column, scope)) %}
+    {% else %} {% do return(seawall.bad_row_aggregates(rule, columns, scope)) %}
     {% endif %}
     {% do return({"sql": dict(sql, rows=rows), "is_daily": is_daily, "column": column or none}) %}
 {% endmacro %}
 
 
-{% macro bad_row_aggregates(rule, column, scope) %}
-    {% set condition = seawall.bad_row_condition(rule, column) %}
+{% macro bad_row_aggregates(rule, columns, scope) %}
+    {% set condition, column = seawall.any_column_condition(rule, columns), columns[0] %}
     {% if "skip" in condition %} {% do return(condition) %} {% endif %}
     {% set is_bad, rows = [scope, condition.sql] | select | join(" and "), seawall.count_where(scope) %}
     {% set sql = {"rows": rows, "value": seawall.count_where(is_bad)} %}
-    {% if rule.check in ["not_null", "null_rate"] %}
+    {% if rule.check in ["not_null", "null_rate"] and not columns[1:] %}
         {% do sql.update({"value": rows ~ " - count(" ~ seawall.only_where(scope, column.sql) ~ ")"}) %}
     {% elif condition.get("shows_values") and not rule.is_sensitive %}
         {% for end in ["min", "max"] %}

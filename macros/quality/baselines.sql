@@ -8,6 +8,23 @@
             where not is_history and skipped_as is null and unit in ('ratio', 'z', 'values')
         ),
 
+        {# A blocking gate keeps its history while it fails. Else the fault would in time become the baseline. #}
+        failing as (
+            select
+                judged.source_id,
+                judged.gate_name,
+                max(case when logged.outcome <> 'fail' then logged.measured_at end) as since
+            from judged
+            inner join
+                {{ logged_results }} as logged
+                on judged.source_id = logged.source_id
+                and judged.gate_name = logged.gate_name
+            where judged.mode = 'block' and logged.measured_value is not null
+            group by judged.source_id, judged.gate_name
+            having
+                max(logged.measured_at) > max(case when logged.outcome <> 'fail' then logged.measured_at end)
+        ),
+
         {% set columns = ["source_id", "gate_name", "measured_day", "measured_at", "measured_value", "value_set"] %}
         earlier as (
             select
@@ -23,6 +40,7 @@
                 and judged.gate_name = logged.gate_name
                 and judged.unit = logged.unit
                 and judged.is_whole_day = logged.is_whole_day
+            left join failing on judged.source_id = failing.source_id and judged.gate_name = failing.gate_name
             left join
                 {{ accepted_failures }} as accepted
                 on logged.source_id = accepted.source_id
@@ -31,7 +49,7 @@
             where
                 logged.measured_value is not null
                 and logged.measured_at
-                between {{ seawall.add_minutes("judged.measured_at", "-1440 * case when judged.unit = 'ratio' then 57 else 30 end") }}
+                between {{ seawall.add_minutes("coalesce(failing.since, judged.measured_at)", "-1440 * case when judged.unit = 'ratio' then 57 else 30 end") }}
                 and judged.measured_at
             union all
             select {{ columns | join(", ") }}, 0, 0

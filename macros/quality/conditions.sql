@@ -1,3 +1,15 @@
+{# A row breaks a rule of several columns if any of them does. #}
+{% macro any_column_condition(rule, columns) %}
+    {% set conditions = [] %}
+    {% for column in columns %}
+        {% set condition = seawall.bad_row_condition(rule, column) %}
+        {% if "skip" in condition or not columns[1:] %} {% do return(condition) %} {% endif %}
+        {% do conditions.append(condition) %}
+    {% endfor %}
+    {% do return({"sql": "(" ~ conditions | map(attribute="sql") | join(" or ") ~ ")", "fault": conditions[0].fault}) %}
+{% endmacro %}
+
+
 {# For a rule that each row keeps or breaks by itself: {"sql": true for a row that breaks it, "fault": what such rows
    do}, or {"skip": (outcome, reason)}. None for any other rule. Only the null checks judge a null. #}
 {% macro bad_row_condition(rule, column) %}

@@ -1,5 +1,5 @@
 {# What a rule's score is held to. The score is in `unit`: rows, share, minutes, ratio, z or values. It fails outside
-   `low` and `high`, and warns above `warn_above`. #}
+   `low` and `high`, and warns outside `warn_below` and `warn_above`. #}
 {% macro gate_limits(rule) %}
     {% set written = rule.get("block_threshold", rule.get("threshold")) %}
     {% set number, warn = seawall.as_number(written), seawall.as_number(rule.get("warn_threshold")) %}
@@ -9,22 +9,20 @@
         {% set limits = {"unit": "minutes", "high": seawall.as_minutes(written), "warn_above": seawall.as_minutes(rule.get("warn_threshold"))} %}
         {% set wanted = "a duration, such as 45 minutes" %}
     {% elif rule.check == "row_count" %}
-        {% set limits = {"unit": "rows", "low": seawall.as_number(rule.get("min", written)), "high": seawall.as_number(rule.get("max"))} %}
+        {% set limits = {"unit": "rows", "low": seawall.as_number(rule.get("min", written)), "high": seawall.as_number(rule.get("max")), "warn_below": warn} %}
         {% set wanted = "min or max" %}
     {% elif rule.check == "row_count_within_baseline" %}
-        {% set ratio = "([0-9]{0,9}[.]?[0-9]{1,9}%?)" %}
-        {% set ends = modules.re.match("(?i)\\s*" ~ ratio ~ "[_ ]*(?:to|-)[_ ]*" ~ ratio, written | string) %}
-        {% set band = [0.5, 2] if written is none else ends.groups() if ends else [] %}
-        {% set band = [1 - number, 1 + number] if number is not none else band %}
+        {% set band = [0.5, 2] if written is none else seawall.as_band(written) %}
         {% set band = [seawall.as_number(rule.get("min", band[0])), seawall.as_number(rule.get("max", band[1]))] if band | length == 2 else [none, none] %}
         {% set limits, wanted = {"unit": "ratio", "low": band[0], "high": band[1]}, "a band, such as 0.50_to_2.00_of_dow_baseline" %}
+        {% do limits.update(zip(["warn_below", "warn_above"], seawall.as_band(rule.warn_threshold))) if "warn_threshold" in rule %}
     {% elif rule.check == "distribution_z_shift" %}
         {% set limits = {"unit": "z", "high": 5 if written is none else number, "warn_above": 3 if written is none and warn is none else warn} %}
     {% elif rule.check == "json_keys" or (rule.check == "accepted_values" and ("values" not in rule or "history" in written | string | lower)) %}
-        {% set limits = {"unit": "values", "high": number or 0} %}
+        {% set limits = {"unit": "values", "high": number or 0, "warn_above": warn} %}
     {% elif rule.check == "sql" %}
         {% set has_bounds = "min" in rule or "max" in rule %}
-        {% set limits = {"unit": "rows", "low": seawall.as_number(rule.get("min")), "high": seawall.as_number(rule.get("max")) if has_bounds else number or 0} %}
+        {% set limits = {"unit": "rows", "low": seawall.as_number(rule.get("min")), "high": seawall.as_number(rule.get("max")) if has_bounds else number or 0, "warn_above": warn} %}
     {% elif rule.check == "null_rate" %}
         {% set limits = {"unit": "share", "high": number if number is not none and number <= 1 else none, "warn_above": warn} %}
         {% set wanted = "a share from 0 to 1, or a percentage" %}
@@ -38,6 +36,15 @@
         {% do limits.update({"skip": ("error", "its threshold is " ~ ("missing" if written is none else "'" ~ written ~ "'") ~ ". Use " ~ wanted ~ ".")}) %}
     {% endif %}
     {% do return(limits) %}
+{% endmacro %}
+
+
+{# The two ratios of `0.5_to_2`, or those within a bare share of 1. Empty for anything else. #}
+{% macro as_band(value) %}
+    {% set ratio, number = "([0-9]{0,9}[.]?[0-9]{1,9}%?)", seawall.as_number(value) %}
+    {% set ends = modules.re.match("(?i)\\s*" ~ ratio ~ "[_ ]*(?:to|-)[_ ]*" ~ ratio, value | string) %}
+    {% if number is not none %} {% do return([1 - number, 1 + number]) %} {% endif %}
+    {% do return([seawall.as_number(ends.group(1)), seawall.as_number(ends.group(2))] if ends else []) %}
 {% endmacro %}
 
 

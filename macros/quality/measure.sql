@@ -90,7 +90,7 @@
         "skipped_as": skip[0] if skip else none,
         "finding": skip[1] if skip else none,
     } %}
-    {% for key in ["layer", "mode", "unit", "low", "high", "warn_above", "is_exclusive", "is_inverted"] if key in rule %}
+    {% for key in ["layer", "mode", "unit", "low", "high", "warn_above", "warn_below", "is_exclusive", "is_inverted"] if key in rule %}
         {% do row.update({key: rule[key]}) %}
     {% endfor %}
     {% do return(row) %}
@@ -125,7 +125,7 @@
         {% elif "fault" in plan %}
         {% set shown = [found.get("min"), found.get("max")] | reject("none") | unique(case_sensitive=true) | list %}
         {% do row.update({"finding": (
-            row.column_name ~ " is " ~ plan.fault ~ " in " ~ "{:,}".format(value | int) ~ " of " ~ "{:,}".format(row.row_count) ~ " rows"
+            rule.columns | join(", " if rule.check == "unique" else " or ") ~ " is " ~ plan.fault ~ " in " ~ "{:,}".format(value | int) ~ " of " ~ "{:,}".format(row.row_count) ~ " rows"
             ~ (", such as '" ~ shown | join("' and '") ~ "'" if shown else "")
         )}) %}
     {% endif %}

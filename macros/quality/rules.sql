@@ -2,8 +2,11 @@
    one's name, or with its check and no settings, takes its place and its settings. `details` holds the contract's keys, and
    each of `fields` has a name, data_type, is_nullable and details. #}
 {% macro gate_rules(details, fields) %}
-    {% set by_name, implied = {}, {} %}
+    {% set by_name, implied, sensitive = {}, {}, seawall.as_list(details.get("sensitive_columns")) %}
     {% for field in fields %} {% do by_name.update({field.name | lower: field}) %} {% endfor %}
+    {% for name, field in by_name.items() if field.details.get("sensitivity") and seawall.is_sensitive(field.details.sensitivity) %}
+        {% do sensitive.append(name) %}
+    {% endfor %}
     {% for gate in seawall.implied_gates(details, fields) %}
         {% do implied.setdefault((gate.check, gate.columns | join(",") | lower), gate) %}
     {% endfor %}
@@ -11,6 +14,10 @@
     {% set gates = [] %}
     {% for written in seawall.as_list(details.get("quality_gates")) %}
         {% set gate = seawall.named_gate(written) %}
+        {# The name of a composite key's gate reads as that of one column. #}
+        {% for other in implied.values() if other.columns[1:] and other.name | lower == gate.name | lower == (gate.columns + [gate.check]) | join("_") | lower %}
+            {% do gate.update({"columns": other.columns}) %}
+        {% endfor %}
         {% set key = (gate.check, gate.columns | join(",") | lower) %}
         {% set is_its_own = gate | select("in", ["threshold", "values", "min", "max", "pattern"]) | list %}
         {% set is_same = key in implied and gate.layer == "raw" and (implied[key].name | lower == gate.name | lower or not is_its_own) %}
@@ -25,7 +32,8 @@
         {% do rule.update({
             "name": gate.name ~ ("_" ~ (names.count(gate.name) + 1) if gate.name in names else ""),
             "observed_values": field.details.get("observed_values"),
-            "is_sensitive": seawall.is_sensitive(field.details.get("sensitivity") or details.get("sensitivity")),
+            "is_sensitive": seawall.is_sensitive(field.details.get("sensitivity") or details.get("sensitivity"))
+                or (sensitive | length > 0 and seawall.reads_any(gate, sensitive)),
         }) %}
         {% do names.append(gate.name) %}
         {% do rule.update(seawall.odcs_rule(rule) if rule.check in ["odcs", "sql"] and rule.get("odcs") else {}) %}
@@ -40,7 +48,7 @@
     {% set gates = [{"check": "unique", "columns": key}] if key else [] %}
     {% for field in fields %}
         {% set said, checks = field.details, {} %}
-        {% if not field.is_nullable or field.name in key %}
+        {% if not field.is_nullable or field.name | lower in key | map("lower") %}
             {% do checks.update({"not_null": {}}) %}
         {% endif %}
         {% if said.get("unique") %} {% do checks.update({"unique": {}}) %} {% endif %}
@@ -60,6 +68,10 @@
         {% for check, settings in checks.items() %}
             {% do gates.append(dict(settings, check=check, columns=[field.name])) %}
         {% endfor %}
+    {% endfor %}
+
+    {% for name in key if name | lower not in fields | map(attribute="name") | map("lower") %}
+        {% do gates.append({"check": "not_null", "columns": [name]}) %}
     {% endfor %}
 
     {% set guarantees = details.get("guarantees") %}
@@ -114,6 +126,20 @@
 {% macro as_list(value) %}
     {% if value is none %} {% do return([]) %} {% endif %}
     {% do return(value | list if value is iterable and value is not string and value is not mapping else [value]) %}
+{% endmacro %}
+
+
+{# Whether a gate reads one of these columns, a part of one or a struct that holds one, or names one in its query. #}
+{% macro reads_any(gate, names) %}
+    {% for name in names %}
+        {% for column in gate.columns | map("lower") if (column ~ ".").startswith(name ~ ".") or name.startswith(column ~ ".") %}
+            {% do return(true) %}
+        {% endfor %}
+        {% if "query" in gate and modules.re.search("(?i)(?<!\\w)" ~ modules.re.escape(name.split(".")[-1]) ~ "(?!\\w)", gate.query | string) %}
+            {% do return(true) %}
+        {% endif %}
+    {% endfor %}
+    {% do return(false) %}
 {% endmacro %}
 
 

@@ -85,6 +85,13 @@
             {% endif %}
         {% endfor %}
     {% endfor %}
+    {# A column is sensitive even where dbt's columns are not the contract. #}
+    {% for column in graph.sources.get(source.unique_id, {}).get("columns", {}).values() %}
+        {% set said = column["meta"].get("seawall") %}
+        {% if said is mapping and seawall.is_sensitive(said.get("sensitivity")) %}
+            {% do details.setdefault("sensitive_columns", []).append(column["name"] | trim('"') | lower) %}
+        {% endif %}
+    {% endfor %}
     {% set loaded_at = modules.re.fullmatch('(\\w+)|"(.+)"', graph.sources.get(source.unique_id, {}).get("loaded_at_field") or "") %}
     {% if loaded_at %}
         {% do details.setdefault("load_time_column", loaded_at.group(1) or loaded_at.group(2)) %}

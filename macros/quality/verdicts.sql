@@ -1,6 +1,6 @@
 {# What a scan gives for a gate. `skipped_as` is the outcome of one that could not be measured. #}
 {% macro measurement_columns() %}
-    {% do return(seawall.log_tables()["gate_results"] ~ ", is_history boolean, is_sensitive boolean, skipped_as text, finding text") %}
+    {% do return(seawall.log_tables()["gate_results"] ~ ", is_history boolean, is_sensitive boolean, skipped_as text, finding text, warn_below float") %}
 {% endmacro %}
 
 
@@ -94,7 +94,7 @@
                     then coalesce(skipped_as, 'not_evaluated')
                     when own_score is null or is_outside
                     then 'fail'
-                    when own_score > warn_above
+                    when own_score > warn_above or own_score < warn_below
                     then 'warn'
                     else 'pass'
                 end as own_outcome
@@ -138,6 +138,14 @@
             || ' times the usual '
             || {{ seawall.rounded_text("usual", 0) }}
             || ' of this weekday'
+        when unit = 'z' and is_sensitive
+        then
+            'the mean of '
+            || column_name
+            || {{ day }}
+            || ' is '
+            || {{ seawall.rounded_text("own_score", 1) }}
+            || ' standard deviations from the usual one'
         when unit = 'z'
         then
             'the mean of '

@@ -7,7 +7,11 @@
     {% set table, marks = sieve.table, ["''"] %}
     {% set names = seawall.row_columns(table) | map(attribute="sql") | join(", ") %}
     {% for rule in sieve.rules if rule.check != "unique" %}
-        {% do marks.append(seawall.rule_mark(rule, seawall.bad_row_condition(rule, seawall.measured_column(table, rule.columns[0])).sql)) %}
+        {% set columns = [] %}
+        {% for name in rule.columns %}
+            {% do columns.append(seawall.measured_column(table, name)) %}
+        {% endfor %}
+        {% do marks.append(seawall.rule_mark(rule, seawall.any_column_condition(rule, columns).sql)) %}
     {% endfor %}
     {% set query = namespace(sql="select " ~ names ~ ", " ~ seawall.joined_texts(marks) ~ " as seawall_broken from " ~ relation) %}
 

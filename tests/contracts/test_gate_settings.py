@@ -44,7 +44,9 @@ def macros():
 
         return called
 
-    package = SimpleNamespace(**{name: call(name) for name in ("gate_limits", "as_number", "as_minutes")})
+    package = SimpleNamespace(
+        **{name: call(name) for name in ("gate_limits", "as_number", "as_minutes", "as_band")}
+    )
     context = {"seawall": package, "return": give, "modules": SimpleNamespace(re=re)}
     text = (ROOT / "macros/quality/limits.sql").read_text()
     module = jinja2.Environment(extensions=["jinja2.ext.do"]).from_string(text, globals=context).module
@@ -162,6 +164,7 @@ def test_a_bad_promotion_changes_nothing(project, arguments, message):
         ("quality_gates: [{name: at_freshness, warn_threshold: 1h, block_threshold: 90 minutes}]", []),
         ("quality_gates: [{name: at_freshness, threshold: daily}]", ["bad-threshold"]),
         ("quality_gates: [{name: id_null_rate}]", ["missing-key"]),
+        ("quality_gates: [{name: id_line_unique, mode: block}]", []),
         ("quality_gates: [{name: id_parses, type: intger}]", ["unknown-type"]),
     ],
 )
@@ -176,6 +179,12 @@ def test_lint_knows_the_settings_of_gates(project, more, codes):
         ("gate_window: 1 day", "gate_window: 24h", None),
         ("gate_window: 1 day", "gate_window: 2 days", "minor"),
         ("", "load_time_zone: Asia/Tokyo", "minor"),
+        ("quality_gates: [{name: id_unique}]", "quality_gates: [{name: id_unique, window: 1 day}]", "minor"),
+        (
+            "quality_gates: [{name: id_unique, window: 2 days}]",
+            "quality_gates: [{name: id_unique, window: 1 day}]",
+            "minor",
+        ),
         ("quality_gates: [{name: id_parses}]", "quality_gates: [{name: id_parses, type: date}]", "minor"),
     ],
 )

@@ -33,7 +33,24 @@ PARCELS = {
     "id_not_null": (None, "fail", "id is null in 1 of 4 rows"),
     "line_not_null": (None, "pass", "in 0 of 4 rows"),
     "id_unique": (None, "fail", "a repeat of another in 1 of 4 rows"),
-    "id_line_unique": (None, "pass", "in 0 of 4"),
+    "id_line_unique": ({}, "pass", "in 0 of 4"),
+    "both_set": (
+        {"check": "not_null", "columns": ["line", "size"]},
+        "fail",
+        "line or size is null in 1 of 4",
+    ),
+    "both_known": ({"check": "accepted_values", "columns": ["size", "code"]}, "error", "only one column"),
+    "few_row_count": ({"threshold": 2, "warn_threshold": 5}, "warn", "4 rows"),
+    "sql_warns": (
+        {"check": "sql", "query": "select count(email) from {object}", "threshold": 9, "warn_threshold": 2},
+        "warn",
+        "gave 3",
+    ),
+    "sql_private": (
+        {"check": "sql", "query": "select max(length(EMAIL)) from {object}"},
+        "fail",
+        "not shown",
+    ),
     "size_accepted_values": (None, "fail", "in 1 of 4 rows, such as 'huge'"),
     "weight_range": (None, "fail", "at or below 0 or above 5 in 2 of 4 rows"),
     "code_length": (None, "fail", "of a length below 2 in 1 of 4"),
@@ -106,8 +123,8 @@ def run(warehouse, new_project):
         *(f"insert into raw.{name} values {ROWS}" for name in ("parcels", "windowed", "unread")),
         f"create table raw.odd ({odd})",
         "insert into raw.odd values (1, 1, null, 1)",
-        "create table raw.sydney (seen_at timestamp, at_utc timestamptz)",
-        "insert into raw.sydney values ('2026-03-02 15:00:00', '2026-03-02 19:30:00+11:00')",
+        "create table raw.sydney (seen_at timestamp, at_utc timestamptz, driver varchar)",
+        "insert into raw.sydney values ('2026-03-02 15:00:00', '2026-03-02 19:30:00+11:00', 'nonsense')",
     )
     gates = [{"name": name, **gate} for name, (gate, _, _) in PARCELS.items() if gate is not None]
     timed = {"contract_version": "1", "load_time_column": "loaded_at"}
@@ -144,7 +161,8 @@ def run(warehouse, new_project):
         **{f"stg_{n}": f"select 1 as one from {{{{ source('s', '{n}') }}}}" for n in [*read, "unread"]}
     )
     seawall(project, "sync").succeeded()
-    in_meta.append({"name": "seen_at_not_null", "mode": "blok"})
+    in_meta += [{"name": "seen_at_not_null", "mode": "blok"}, {"name": "driver_pattern", "pattern": "@"}]
+    sydney["columns"] = [{"name": "driver", "config": {"meta": {"seawall": {"sensitivity": "personal"}}}}]
     project.set_sources({f"s.{name}": None for name in [*read, "unread"]} | {"s.sydney": sydney})
     result = project.dbt(
         "run", "--exclude", "stg_unread", now=NOW, env={"TZ": "America/Denver", "PGTZ": "Asia/Tokyo"}
@@ -219,5 +237,6 @@ def test_a_declared_zone_holds_under_any_session_zone_and_a_bad_gate_in_meta_is_
         "freshness": "fail",
         "at_utc_freshness": "pass",
         "seen_at_not_null": "error",
+        "driver_pattern": "fail",
     }
     assert [run[2]["s.sydney", name]["score"] for name in ("freshness", "at_utc_freshness")] == [300, 30]

@@ -38,7 +38,10 @@ CASES = {
         sifting(SIZES, load_time_column="loaded_at", gate_window="1 day"),
         f"(7, 'old', {LONG_AGO})",
     ),
-    "tolerated": (sifting(SIZES | {"threshold": 1}, block("id_not_null")), f"{HUGE}, (null, 'small', null)"),
+    "tolerated": (
+        sifting(SIZES | {"threshold": 1}, block("id_not_null", columns=["size", "id"])),
+        f"{HUGE}, (null, 'small', null)",
+    ),
     "refused": (sifting(block("size_pattern", pattern="("), block("id_not_null")), "(null, 'small', null)"),
     "late": (sifting(SIZES), None),
     "worsening": (sifting(SIZES, share="20%"), HUGE),

@@ -135,3 +135,53 @@ def test_a_gate_s_window_narrows_that_gate_alone(connection, runner):
     found = verdicts(runner, gates, (Field(name="n", unique=True),))
     outcomes = {name: verdict.outcome for name, verdict in found.items()}
     assert outcomes == {"day": "fail", "all": "pass", "typo": "error", "n_unique": "fail"}
+
+
+def test_a_key_s_columns_are_required_however_the_fields_list_them(connection, runner):
+    fill(connection, [(None, None, NOW)])
+    found = verdicts(runner, (), (Field(name="n"),), primary_key=("N", "word"))
+    assert [found[name].outcome for name in ("n_not_null", "word_not_null")] == ["fail", "fail"]
+
+
+@pytest.mark.parametrize(("count", "outcome"), [(4, "fail"), (7, "warn"), (10, "pass"), (13, "warn")])
+def test_volume_warns_on_either_side(connection, runner, count, outcome):
+    days = [1] * count + [8, 15] * 10
+    fill(connection, [(1, "a", NOW - timedelta(days=day)) for day in days])
+    gate = Gate(name="volume", check="row_count_within_baseline", warn_threshold="0.8_to_1.2")
+    assert verdicts(runner, (gate,))["volume"].outcome == outcome
+
+
+@pytest.mark.parametrize(("outer", "inner"), [("personal", None), (None, "personal")])
+def test_a_struct_and_its_fields_share_their_sensitivity(connection, runner, outer, inner):
+    connection.execute("create or replace table t as select {'zip': 'private'} as address")
+    fields = (Field(name="address", sensitivity=outer, fields=(Field(name="zip", sensitivity=inner),)),)
+    gates = tuple(
+        Gate(name=c, check="pattern", columns=(c,), pattern="9") for c in ("address", "address.zip")
+    )
+    found = verdicts(runner, gates, fields)
+    assert [verdict.outcome for verdict in found.values()] == ["fail", "fail"]
+    assert "private" not in str(found)
+
+
+def test_the_mean_of_a_sensitive_column_is_not_shown():
+    with duckdb.connect(config={"threads": 1}) as connection:
+        runner = GateRunner(connection)
+        gate = Gate(name="shift", check="distribution_z_shift", columns=("n",))
+        contract = Definition(source="t", contract_version="1", sensitivity="personal", quality_gates=(gate,))
+        for day, salary in enumerate([4711] * 7 + [9876]):
+            fill(connection, [(salary, None, NOW)])
+            (found,) = runner.run("t", runner.promises(contract), NOW + timedelta(days=day), record=True)
+    assert found.outcome == "fail"
+    assert not re.search("4711|9876", found.detail)
+
+
+@pytest.mark.parametrize(("mode", "outcome"), [("block", "fail"), ("observe", "pass")])
+def test_only_an_observed_gate_gets_used_to_a_lasting_fault(mode, outcome):
+    with duckdb.connect(config={"threads": 1}) as connection:
+        runner = GateRunner(connection)
+        gate = Gate(name="known", check="accepted_values", columns=("word",), mode=mode)
+        promises = runner.promises(Definition(source="t", contract_version="1", quality_gates=(gate,)))
+        for day, word in [(0, "usual"), (1, "new"), (40, "new"), (41, "new")]:
+            fill(connection, [(1, word, NOW)])
+            (found,) = runner.run("t", promises, NOW + timedelta(days=day), record=True)
+    assert found.outcome == outcome

@@ -7,7 +7,7 @@ from typing import Any
 from seawall.contracts.changes.types import NO_DIALECT
 from seawall.contracts.completeness import incompleteness
 from seawall.contracts.lint.examples import example_problems
-from seawall.contracts.lint.gates import gate_problems
+from seawall.contracts.lint.gates import composite_key, gate_problems
 from seawall.contracts.scalars import order
 from seawall.contracts.type_names import unknown_types
 from seawall.core.definitions import Definition, Field, Gate
@@ -92,7 +92,8 @@ def _unknown_fields(
         "load_time_column", filter(None, [contract.load_time_column]), contract, "load_time_column"
     )
     for gate in contract.quality_gates:
-        for problem in unknown(f"gate {gate.name}", gate.columns, gate, "columns"):
+        columns = composite_key(gate, [contract]) or gate.columns
+        for problem in unknown(f"gate {gate.name}", columns, gate, "columns"):
             # A curated gate may measure a column that only the destination has.
             if gate.layer == "raw":
                 yield problem

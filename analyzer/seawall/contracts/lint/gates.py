@@ -1,10 +1,10 @@
 """Quality gates that could not run, or could never pass."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from seawall.contracts.gate_limits import baseline_band, plain_minutes, plain_number
 from seawall.contracts.scalars import order
-from seawall.core.definitions import Gate
+from seawall.core.definitions import Definition, Gate
 from seawall.core.problems import Problem
 
 _COLUMN_CHECKS = (
@@ -47,6 +47,16 @@ def gate_problems(gate: Gate) -> Iterator[Problem]:
     if order(gate.min, gate.max) == 1:
         message = f"gate {gate.name} has min {gate.min} and max {gate.max}, so nothing can pass"
         yield Problem(gate.place_of("min"), "empty-range", message, "Swap or correct them.")
+
+
+def composite_key(gate: Gate, contracts: Iterable[Definition]) -> tuple[str, ...]:
+    """The key that a gate such as `id_line_unique` is named after. Its name reads as that of one column."""
+    written = tuple(map(str.lower, (gate.name, gate.check, *gate.columns)))
+    for key in (contract.primary_key for contract in contracts if contract.primary_key[1:]):
+        joined = "_".join(key).lower()
+        if written == (f"{joined}_unique", "unique", joined):
+            return key
+    return ()
 
 
 def _is_sensible(gate: Gate, name: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from seawall.contracts.binding import BoundSource
 from seawall.contracts.editing.editor import edit_text
 from seawall.contracts.gate_limits import gate_limits, plain_minutes, plain_number
-from seawall.contracts.lint.gates import gate_problems
+from seawall.contracts.lint.gates import composite_key, gate_problems
 from seawall.contracts.revisions.revising import next_version
 from seawall.core.definitions import Change, Definition, Gate, Scalar
 from seawall.core.errors import InputError
@@ -39,10 +39,12 @@ def held_gates(source: BoundSource, followed_version: str | None = None) -> dict
     held: dict[str, HeldGate] = {}
     for holder in (*contracts, *(d for d in source.definitions if not d.is_contract)):
         for gate in holder.quality_gates:
-            twin = implied.get(_identity(gate)) if gate.layer == "raw" else None
+            key = ("unique", ",".join(composite_key(gate, contracts)).lower())
+            key = key if key[1] else _identity(gate)
+            twin = implied.get(key) if gate.layer == "raw" else None
             settings = (gate.threshold, gate.values, gate.min, gate.max, gate.pattern)
             takes_over = twin and (twin.name.lower() == gate.name.lower() or set(settings) == {None})
-            inherited = implied.pop(_identity(gate)) if takes_over else None
+            inherited = implied.pop(key) if takes_over else None
             held[_unused(gate.name, held)] = HeldGate(holder, gate, inherited)
     for gate in implied.values():
         held[_unused(gate.name, held)] = HeldGate(contracts[0], gate, gate)
@@ -64,9 +66,11 @@ def implied_gates(contract: Definition) -> Iterator[Gate]:
 
     if contract.primary_key:
         yield gate("unique", *contract.primary_key)
+    key = {name.lower(): name for name in contract.primary_key}
     for field in contract.fields:
+        is_key = key.pop(field.name.lower(), None) is not None
         promises = {
-            "not_null": not field.nullable or field.name in contract.primary_key,
+            "not_null": not field.nullable or is_key,
             "unique": field.unique,
             "range": {field.min, field.max, field.exclusive_min, field.exclusive_max} != {None},
             "length": {field.min_length, field.max_length} != {None},
@@ -77,6 +81,7 @@ def implied_gates(contract: Definition) -> Iterator[Gate]:
         yield from (gate(check, field.name) for check, is_promised in promises.items() if is_promised)
         if field.accepted_values is not None:
             yield replace(gate("accepted_values", field.name), values=field.accepted_values)
+    yield from (gate("not_null", name) for name in key.values())
     if plain_minutes(contract.guarantees.get("freshness")):
         yield replace(gate("freshness"), threshold=contract.guarantees["freshness"])
 
