@@ -57,5 +57,7 @@
         "producer_checks": "report_id text, proposal_id text, checked_at timestamp, imported_at timestamp,
             repository text, branch text, commit_id text, pull_request text, outcome text, source_id text,
             detail text, column_name text, code text, severity text, place text",
+        "sightings": "source_id text, consumer_team text, contract_version text, seen_via text, first_seen timestamp,
+            last_seen timestamp",
     }) %}
 {% endmacro %}

@@ -111,6 +111,10 @@ class Change(Written):
 class Consumer(Written):
     name: str = key("name", "", "team")
     contact: str | None = key("text")
+    version: str | None = key("version")
+    """The pinned version. `1` is the live 1.x."""
+    columns: tuple[str, ...] = key("texts", ())
+    """The columns that the consumer reads. Empty means that nobody has said."""
 
 
 @dataclass(frozen=True, kw_only=True)
