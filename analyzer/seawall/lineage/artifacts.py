@@ -1,0 +1,109 @@
+"""dbt's manifest, catalog and compiled files."""
+
+import json
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from seawall.contracts.dbt_project import DbtProject
+from seawall.core.errors import InputError
+from seawall.core.files import read_file, shown_path
+
+Node = dict[str, Any]
+_SECTIONS = ("nodes", "sources", "exposures", "semantic_models", "metrics", "saved_queries")
+
+
+class NoManifest(InputError):
+    pass
+
+
+def parents_of(node: Node) -> list[str]:
+    return list(dict.fromkeys((node.get("depends_on") or {}).get("nodes") or ()))
+
+
+class Artifacts:
+    def __init__(self, project_root: Path) -> None:
+        project = DbtProject.find(project_root)
+        self.root, self.project_name = project.root, project.settings.get("name")
+        folder = os.environ.get("DBT_TARGET_PATH") or project.folders("target-path", "target")[0]
+        self.target = project.root / folder
+        path = self.target / "manifest.json"
+        try:
+            self.written_at = path.stat().st_mtime
+            content = json.loads(path.read_bytes())
+            self.nodes: dict[str, Node] = {
+                key: node for section in _SECTIONS for key, node in (content.get(section) or {}).items()
+            }
+            self.dialect: str = content["metadata"].get("adapter_type") or ""
+            self.macros: dict[str, Node] = content.get("macros") or {}
+            self.groups: dict[str, Node] = {g["name"]: g for g in (content.get("groups") or {}).values()}
+            self.sources: dict[str, str] = {}
+            """Unique ids by Seawall's source id."""
+            found = sorted(content["sources"].values(), key=lambda n: n["package_name"] != self.project_name)
+            for node in found:
+                name = f"{node['source_name']}.{node['name']}"
+                name = f"{node['package_name']}.{name}" if name in self.sources else name
+                self.sources[name] = node["unique_id"]
+        except OSError as error:
+            raise NoManifest(f"{shown_path(path)}: {error.strerror}. Run `dbt compile`.") from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise NoManifest(
+                f"{shown_path(path)} is not a whole dbt manifest. Run `dbt compile`, or let dbt finish."
+            ) from None
+
+    @cached_property
+    def catalog_columns(self) -> dict[str, list[str]]:
+        try:
+            tables = json.loads((self.target / "catalog.json").read_bytes())["sources"]
+            return {key: list(table["columns"]) for key, table in tables.items()}
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return {}
+
+    def macros_that_mention(self, pattern: re.Pattern[str]) -> set[str]:
+        """With those that call them, but without Seawall's and dbt's own."""
+        macros = {k: m for k, m in self.macros.items() if not k.startswith(("macro.seawall.", "macro.dbt."))}
+        found = {key for key, macro in macros.items() if pattern.search(macro.get("macro_sql", ""))}
+        while more := {k for k, m in macros.items() if found.intersection(m["depends_on"]["macros"])} - found:
+            found |= more
+        return found
+
+    def is_edited(self, node: Node) -> bool:
+        """Whether its file has changed since dbt wrote the manifest."""
+        path = self._file(node)
+        if path is None or path.suffix != ".sql" or _changed_at(path) <= self.written_at:
+            return False
+        text, raw = (_text(path) or "").strip(), node["raw_code"].replace("\r\n", "\n").strip("\ufeff \n\t")
+        return raw not in text if node["resource_type"] == "snapshot" else raw != text
+
+    def compiled_sql(self, node: Node) -> str | None:
+        if node.get("compiled_code"):
+            return str(node["compiled_code"])
+        path = self.target / "compiled" / node["package_name"] / node["original_file_path"]
+        if not path.is_file():
+            path = path / node["path"]
+        model = self._file(node)
+        # dbt sets created_at whenever it parses a node again, as after a change to a macro that it calls.
+        changed_at = _changed_at(model) if model else node.get("created_at", 0)
+        macros = (self.macros.get(key) for key in (node.get("depends_on") or {}).get("macros") or ())
+        files = filter(None, (self._file(macro) for macro in macros if macro))
+        return _text(path) if _changed_at(path) >= max([changed_at, *map(_changed_at, files)]) else None
+
+    def _file(self, node: Node) -> Path | None:
+        is_own = node.get("package_name") == self.project_name
+        return self.root / str(node["original_file_path"]) if is_own else None
+
+
+def _changed_at(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def _text(path: Path) -> str | None:
+    try:
+        return read_file(path).text
+    except InputError:
+        return None

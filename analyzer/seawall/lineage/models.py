@@ -1,0 +1,170 @@
+"""Each model's use of its parents: from its SQL, its Jinja and its config, cached by checksum."""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from seawall.core.errors import InputError
+from seawall.core.files import write_files
+from seawall.lineage.artifacts import Artifacts, Node, parents_of
+from seawall.lineage.rendering import address_of, render
+from seawall.lineage.usage import ANY_COLUMN, Parent, Ref, Star, Usage
+
+CACHE_FILE = "seawall_lineage.json"
+NOT_COMPILED = "it has no compiled SQL; run `dbt compile`"
+EDITED = "it has changed since the manifest was written; run `dbt compile`"
+_LISTS_COLUMNS = re.compile(r"get_columns_in_(relation|query)|get_column_schema_from_query")
+_RUNS_QUERIES = re.compile(r"\brun_query\b|\bstatement\s*\(")
+_IS_INCREMENTAL = re.compile(r"\bis_incremental\b")
+_BRANCHES = re.compile(r"\{%-?\s*(if|endif)\b.*?%\}", re.DOTALL)
+_JINJA = re.compile(r"\{%-?\s*(?:set\s+\w+\s*-?%\}|call\b).*?end(?:set|call)|\{[{%].*?[}%]\}", re.DOTALL)
+_ROW_SETTINGS = (
+    "unique_key", "updated_at", "check_cols", "event_time", "partition_by", "incremental_predicates",
+    "pre-hook", "post-hook",
+)  # fmt: skip
+_LAYOUT_SETTINGS = ("cluster_by", "indexes", "sort", "dist", "merge_update_columns")
+
+
+def words_in(value: Any) -> set[str]:
+    """Everything in a text, or in the texts of a setting, that could be a column's name."""
+    if isinstance(value, dict | list):
+        return set[str]().union(*map(words_in, value.values() if isinstance(value, dict) else value))
+    if not isinstance(value, str):
+        return set()
+    text = value.lower()
+    whole = [text] if len(text) < 64 else []
+    return {*whole, *re.findall(r"[\w$]+", text), *re.findall(r'["`]([^"`\n]+)["`]', text)}
+
+
+class Analyser:
+    def __init__(self, artifacts: Artifacts) -> None:
+        self._artifacts = artifacts
+        self._path = artifacts.target / CACHE_FILE
+        self._saved: dict[str, Any] = {}
+        self._is_changed = False
+        with suppress(OSError, ValueError):
+            self._saved = json.loads(self._path.read_bytes())
+        if not isinstance(self._saved, dict):
+            self._saved = {}
+
+    def save(self) -> None:
+        if self._is_changed:
+            self._is_changed = False
+            kept = {key: entry for key, entry in self._saved.items() if key in self._artifacts.nodes}
+            with suppress(InputError):  # A read-only folder costs only time.
+                write_files({self._path: json.dumps(kept, separators=(",", ":"))})
+
+    def usage(self, node: Node, known: dict[str, Usage]) -> Usage:
+        """`known` has the models among its parents."""
+        artifacts, ids = self._artifacts, parents_of(node)
+        if node.get("language") == "python":
+            return Usage.unknown(ids, "it is a Python model")
+        if artifacts.is_edited(node):
+            return Usage.unknown(ids, EDITED)
+        tables = [artifacts.nodes[key] for key in ids if key in artifacts.nodes]
+        rendered = render(node, tables, artifacts.dialect)
+        if (sql := rendered or artifacts.compiled_sql(node)) is None:
+            return Usage.unknown(ids, NOT_COMPILED)
+        parents = []
+        for table in (*tables, node):
+            above = known.get(table["unique_id"], Usage())
+            parents.append(Parent(table["unique_id"], address_of(table), (*above.outputs,), above.is_open))
+        usage = self._cached(node["unique_id"], sql, parents)
+        _fold_in_own_table(usage, node["unique_id"])
+        if not usage.problem:
+            _add_config(usage, node)
+            if rendered is None:
+                self._add_jinja(usage, node, sql)
+        return usage
+
+    def _cached(self, unique_id: str, sql: str, parents: list[Parent]) -> Usage:
+        dialect = self._artifacts.dialect
+        checksum = hashlib.sha256(
+            json.dumps([self._code_version, dialect, sql, parents]).encode()
+        ).hexdigest()
+        with suppress(KeyError, TypeError, ValueError, AttributeError):
+            if self._saved[unique_id]["checksum"] == checksum:
+                return Usage.from_json(self._saved[unique_id])
+        from seawall.lineage.queries import analyse
+
+        self._saved[unique_id] = vars(analyse(sql, dialect, parents)) | {"checksum": checksum}
+        self._is_changed = True
+        return Usage.from_json(self._saved[unique_id])
+
+    @cached_property
+    def _code_version(self) -> str:
+        files = (Path(__file__).with_name(f"{name}.py") for name in ("queries", "shapes", "usage"))
+        return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+    @cached_property
+    def _callers(self) -> dict[re.Pattern[str], set[str]]:
+        patterns = (_LISTS_COLUMNS, _RUNS_QUERIES, _IS_INCREMENTAL)
+        return {pattern: self._artifacts.macros_that_mention(pattern) for pattern in patterns}
+
+    def _add_jinja(self, usage: Usage, node: Node, sql: str) -> None:
+        """Compiled SQL shows one run. Another run may take other branches, or find other columns."""
+        raw, called = node["raw_code"], node["depends_on"].get("macros") or ()
+
+        def uses(pattern: re.Pattern[str]) -> bool:
+            return bool(pattern.search(raw) or self._callers[pattern].intersection(called))
+
+        words = words_in(_conditional_text(raw))
+        if uses(_RUNS_QUERIES) or self._callers[_IS_INCREMENTAL].intersection(called):
+            macros = self._callers[_RUNS_QUERIES] | self._callers[_IS_INCREMENTAL]
+            bodies = [self._artifacts.macros[key]["macro_sql"] for key in macros.intersection(called)]
+            words |= words_in(_JINJA.findall(raw)) | words_in(bodies)
+        if "macro.seawall.source" in called:
+            # The shield may stand in for a column that is gone.
+            words |= words_in(sql) - {ref.column for ref in usage.named}
+        for parent in parents_of(node):
+            hidden = [Ref(parent, word, False) for word in sorted(words)]
+            if uses(_LISTS_COLUMNS):
+                listed = sorted({ref.column for ref in usage.named if ref.parent == parent and ref.is_sure})
+                usage.stars.append(Star(parent, tuple(listed), False))
+                usage.is_open = True
+            usage.rows += hidden
+            usage.named += hidden
+
+
+def _conditional_text(raw: str) -> str:
+    texts, depth, start = [], 0, 0
+    for tag in _BRANCHES.finditer(raw):
+        if depth:
+            texts.append(raw[start : tag.start()])
+        depth, start = depth + (1 if tag[1] == "if" else -1), tag.end()
+    return " ".join(texts)
+
+
+def _fold_in_own_table(usage: Usage, unique_id: str) -> None:
+    """A column of `this` holds what earlier runs made of the parents' columns."""
+
+    def folded(refs: list[Ref]) -> list[Ref]:
+        own = [ref.column for ref in refs if ref.parent == unique_id and ref.is_sure]
+        earlier = [ref for column in own if column != ANY_COLUMN for ref in usage.inputs_of(column)]
+        return [ref for ref in refs + earlier if ref.parent != unique_id]
+
+    usage.rows, usage.named = folded(usage.rows), folded(usage.named)
+    usage.outputs = {name: folded(refs) for name, refs in usage.outputs.items()}
+    usage.stars = [star for star in usage.stars if star.parent != unique_id]
+
+
+def _add_config(usage: Usage, node: Node) -> None:
+    config = node.get("config") or {}
+    keys = [ref for word in words_in([config.get(k) for k in _ROW_SETTINGS]) for ref in usage.inputs_of(word)]
+    if config.get("check_cols") == "all":
+        keys += [ref for refs in usage.outputs.values() for ref in refs]
+        keys += [Ref(star.parent, ANY_COLUMN, not star.excluded) for star in usage.stars]
+    required = words_in([config.get(key) for key in _LAYOUT_SETTINGS])
+    if (config.get("contract") or {}).get("enforced"):
+        required |= {name.lower() for name in node.get("columns") or ()}
+    usage.rows += keys
+    usage.named += keys + [ref for word in required for ref in usage.inputs_of(word)]
+    if node["resource_type"] == "snapshot":
+        usage.is_open = True
+    elif config.get("materialized") == "incremental":
+        # Its table keeps the columns of earlier runs, and each run must supply them.
+        usage.named += [Ref(star.parent, ANY_COLUMN, False) for star in usage.stars if not star.excluded]

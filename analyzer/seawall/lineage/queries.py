@@ -1,0 +1,288 @@
+"""Follows columns through one query.
+
+sqlglot's own lineage needs every table's columns and ignores filters. Here a name that no known column
+explains is charged to each table that could have it, so a missing or outdated schema loses no reader.
+"""
+
+import logging
+from collections.abc import Sequence
+
+import sqlglot
+from sqlglot import exp
+
+from seawall.lineage.shapes import Scope, Shape, doubted
+from seawall.lineage.usage import ANY_COLUMN, Parent, Ref, Star, Usage
+
+EPHEMERAL_PREFIX = "__dbt__cte__"
+_READ_APART = ("expressions", "from_", "joins", "laterals", "with_", "exclude")
+
+
+class _Unsupported(Exception):
+    pass
+
+
+def analyse(sql: str, dialect: str, parents: Sequence[Parent]) -> Usage:
+    logger = logging.getLogger("sqlglot")
+    level, reader = logger.level, _Reader(parents)
+    logger.setLevel(logging.CRITICAL)
+    try:
+        parsed = sqlglot.parse(sql, dialect if sqlglot.Dialect.get(dialect) else None)
+        statements = [found for found in parsed if found and not isinstance(found, exp.Semicolon)]
+        if len(statements) != 1:
+            raise _Unsupported("is not one query")
+        shape = reader.query(statements[0], Scope())
+    except _Unsupported as error:
+        return Usage.unknown([parent.unique_id for parent in parents], f"its SQL {error}")
+    except Exception:  # sqlglot raises more than its own errors on SQL that it does not know
+        return Usage.unknown([parent.unique_id for parent in parents], "its SQL could not be parsed")
+    finally:
+        logger.setLevel(level)
+    # A parent that the SQL does not show is read in some other way, such as by run_query().
+    unseen = {Ref(p.unique_id, ANY_COLUMN, False) for p in parents if p.unique_id not in reader.seen}
+    outputs = {name: sorted(refs) for name, refs in shape.columns}
+    return Usage(
+        outputs, shape.stars, sorted(reader.rows | unseen), sorted(reader.named | unseen), shape.is_open
+    )
+
+
+class _Reader:
+    def __init__(self, parents: Sequence[Parent]) -> None:
+        self.parents = parents
+        self.seen: set[str] = set()
+        self.rows: set[Ref] = set()
+        self.named: set[Ref] = set()
+
+    def query(self, node: exp.Expr, outer: Scope) -> Shape:
+        if node.args.get("pivots") or node.args.get("match") or isinstance(node, exp.Pivot):
+            raise _Unsupported("uses PIVOT or MATCH_RECOGNIZE")
+        scope = Scope(dict(outer.ctes), outer)
+        if clause := node.args.get("with_"):
+            for cte in clause.expressions:
+                if not cte.alias.lower().startswith(EPHEMERAL_PREFIX):
+                    self._cte(cte, scope)
+        if isinstance(node, exp.Select):
+            return self._select(node, scope)
+        if isinstance(node, exp.SetOperation):
+            shape = self._union(node, scope)
+        elif isinstance(node, exp.Subquery):
+            shape = self.query(node.this, scope)
+        elif isinstance(node, exp.Values):
+            self.rows |= self.refs(node, scope)
+            return Shape(is_open=True)
+        else:
+            raise _Unsupported(f"has a {node.key.upper()} where a query was expected")
+        if order := node.args.get("order"):
+            scope.tables.append(("", shape))
+            self._clause(order, scope, shape)
+        return shape
+
+    def _cte(self, cte: exp.CTE, scope: Scope) -> None:
+        name, body = cte.alias.lower(), cte.this.unnest()
+        is_recursive = isinstance(body, exp.SetOperation) and any(
+            table.name.lower() == name and not table.db for table in body.find_all(exp.Table)
+        )
+        if is_recursive and name not in scope.ctes:
+            scope.ctes[name] = Shape(is_open=True)
+        scope.ctes[name] = self._renamed(self.query(cte.this, scope), cte)
+        if is_recursive:
+            self.rows |= doubted(scope.ctes[name].everything())
+
+    def _union(self, node: exp.SetOperation, scope: Scope) -> Shape:
+        left, right = self.query(node.this, scope), self.query(node.expression, scope)
+        both = left.everything() | right.everything()
+        if node.args.get("distinct") or not isinstance(node, exp.Union):
+            self.rows |= both
+        if node.args.get("by_name"):
+            names = dict.fromkeys(name for name, _ in left.columns + right.columns)
+            columns = [(name, left.find(name) | right.find(name)) for name in names]
+            return Shape(columns, left.stars + right.stars, left.is_open or right.is_open)
+        # Both sides must keep their number of columns.
+        self.named |= both
+        if left.is_open or right.is_open or len(left.columns) != len(right.columns):
+            self.rows |= doubted(both if left.is_open else right.everything())
+            return Shape(left.columns, left.stars + right.stars * left.is_open, left.is_open)
+        return Shape([(name, a | b) for (name, a), (_, b) in zip(left.columns, right.columns, strict=True)])
+
+    def _select(self, node: exp.Select, scope: Scope) -> Shape:
+        conditions: list[exp.Expr] = []
+        if start := node.args.get("from_"):
+            self._add_table(start.this, scope, conditions)
+        for item in (*(node.args.get("joins") or ()), *(node.args.get("laterals") or ())):
+            self._add_table(item, scope, conditions)
+        shape = Shape()
+        for item in node.expressions:
+            if isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
+                shape.extend(self._star(item, scope))
+                continue
+            refs = self.refs(item, scope)
+            if item.find(exp.Columns) or (item.find(exp.Star) and not item.alias and refs):
+                self.rows |= doubted(refs)
+                shape.is_open = True
+            elif item.find(exp.Explode, exp.Unnest, exp.GenerateSeries) or _may_return_rows(item):
+                self.rows |= refs
+                shape.is_open |= not item.alias
+            is_plain = isinstance(item, exp.Alias | exp.Column)
+            shape.add(item.alias_or_name.lower() if is_plain else "", refs)
+            if item.alias:
+                scope.aliases[item.alias.lower()] = refs
+        for condition in conditions:
+            self.rows |= self.refs(condition, scope)
+        for key, value in node.args.items():
+            for clause in value if isinstance(value, list) else [value]:
+                if key not in _READ_APART and isinstance(clause, exp.Expr):
+                    self._clause(clause, scope, shape)
+        return shape
+
+    def _clause(self, clause: exp.Expr, scope: Scope, shape: Shape) -> None:
+        self.rows |= self.refs(clause, scope)
+        if isinstance(clause, exp.Distinct) and not clause.args.get("on"):
+            self.rows |= shape.everything()
+        elif isinstance(clause, exp.Group | exp.Order | exp.Distinct):
+            words = {word.name.lower() for word in clause.find_all(exp.Var, exp.Column)}
+            if clause.args.get("all") or "all" in words:
+                self.rows |= doubted(shape.everything())
+            for number in clause.find_all(exp.Literal):
+                if number.is_int and isinstance(number.parent, _HOLD_POSITIONS):
+                    place = int(number.name)
+                    is_known = not shape.is_open and 0 < place <= len(shape.columns)
+                    self.rows |= shape.columns[place - 1][1] if is_known else doubted(shape.everything())
+
+    def _add_table(self, node: exp.Expr, scope: Scope, conditions: list[exp.Expr]) -> None:
+        if isinstance(node, exp.Join):
+            self._add_table(node.this, scope, conditions)
+            conditions += filter(None, (node.args.get("on"), node.args.get("match_condition")))
+            for name in (column.name.lower() for column in node.args.get("using") or ()):
+                scope.merged.add(name)
+                self._require(set[Ref]().union(*(shape.find(name) for _, shape in scope.tables)))
+            if node.method == "NATURAL":
+                self._require(doubted(scope.star().everything()))
+            return
+        if node.args.get("pivots"):
+            raise _Unsupported("uses PIVOT or UNPIVOT")
+        if isinstance(node, exp.Subquery) and isinstance(node.unnest(), exp.Table):
+            self._add_table(node.this, scope, conditions)
+            if node.alias:
+                scope.tables.append((node.alias.lower(), scope.star()))
+        else:
+            if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
+                shape = self._table(node, scope)
+            elif isinstance(node, exp.Subquery):
+                shape = self.query(node, scope)
+            elif isinstance(node, exp.Lateral) and isinstance(node.this, exp.Subquery):
+                shape = self.query(node.this, scope)
+            else:
+                self.rows |= self.refs(node, scope)
+                shape = Shape(is_open=True)
+            scope.tables.append((node.alias_or_name.lower(), self._renamed(shape, node)))
+        for join in node.args.get("joins") or ():
+            self._add_table(join, scope, conditions)
+
+    def _table(self, node: exp.Table, scope: Scope) -> Shape:
+        parts = tuple(part.name.lower() for part in node.parts)
+        if len(parts) == 1 and parts[0] in scope.ctes:
+            return scope.ctes[parts[0]]
+        matches = [parent for parent in self.parents if parent.address[-len(parts) :] == parts]
+        if not matches and len(parts) > 1 and (owner := scope.table(parts[0])):
+            self._require(owner.find(parts[1]))  # `from orders o, o.items`
+        # SQL that was compiled for another target has other schemas.
+        matches = matches or [parent for parent in self.parents if parent.address[-1] == parts[-1]]
+        shape = Shape(is_open=len(matches) != 1)
+        for parent in matches:
+            self.seen.add(parent.unique_id)
+            columns = [(name, {Ref(parent.unique_id, name)}) for name in parent.columns]
+            stars = [Star(parent.unique_id, tuple(sorted(parent.columns)))] if parent.is_open else []
+            shape.extend(Shape(columns, stars, parent.is_open))
+        return shape
+
+    def _renamed(self, shape: Shape, node: exp.Expr) -> Shape:
+        names = [name.lower() for name in node.alias_column_names]
+        if not names:
+            return shape
+        if shape.is_open:
+            self._require(doubted(shape.everything()))
+            return Shape([(name, set()) for name in names], is_open=True)
+        renamed = [(name, refs) for name, (_, refs) in zip(names, shape.columns, strict=False)]
+        self.named |= shape.everything()
+        return Shape(renamed + shape.columns[len(names) :])
+
+    def _star(self, node: exp.Expr, scope: Scope) -> Shape:
+        star = node.this if isinstance(node, exp.Column) else node
+        shape = scope.table(node.table.lower()) if isinstance(node, exp.Column) else scope.star()
+        if shape is None:  # the fields of a struct
+            self._require(self.refs(node, scope))
+            return Shape(is_open=True)
+        excluded = star.args.get("except_") or []
+        for column in excluded:
+            self.refs(column, scope)
+        # `exclude (a.id)` leaves another table's id in.
+        shape = shape.without({column.name.lower() for column in excluded if not column.text("table")})
+        shape.is_open |= bool(star.args.get("ilike")) or any(column.text("table") for column in excluded)
+        changes = [(item.alias, item) for item in star.args.get("replace") or ()]
+        changes += [(item.this.name, item) for item in star.args.get("rename") or ()]
+        new = {old.lower(): (item.alias.lower(), self.refs(item, scope)) for old, item in changes}
+        self.named.update(*(shape.find(old) for old in new))
+        columns = [new.get(name, (name, refs)) for name, refs in shape.columns]
+        columns += [column for old, column in new.items() if not shape.has(old)]
+        return Shape(columns, shape.without(set(new)).stars, shape.is_open)
+
+    def _require(self, refs: set[Ref]) -> None:
+        self.rows |= refs
+        self.named |= refs
+
+    def refs(self, root: exp.Expr, scope: Scope) -> set[Ref]:
+        found: set[Ref] = set()
+        for node in root.walk(prune=lambda node: isinstance(node, exp.Query | exp.Column)):
+            if isinstance(node, exp.Query):
+                columns = self.query(node, scope).everything()
+                found |= set() if isinstance(node.parent, exp.Exists) else columns
+            elif isinstance(node, exp.Column):
+                refs = self._column(node, scope)
+                found |= refs
+                self.named |= refs
+            elif isinstance(node, exp.Window):
+                for key in (*(node.args.get("partition_by") or ()), node.args.get("order")):
+                    self.rows |= self.refs(key, scope) if key else set()
+            elif _reads_whole_row(node):
+                found |= doubted(scope.star().everything())
+                self.named |= found
+        return found
+
+    def _column(self, node: exp.Column, scope: Scope) -> set[Ref]:
+        parts = [part.name.lower() for part in node.parts]
+        name = parts[0]
+        for alias, column in zip(parts, parts[1:], strict=False):  # noqa: RUF007
+            if shape := scope.table(alias):
+                name = column
+                found = shape.everything() if column == ANY_COLUMN else shape.find(column)
+                is_explained = shape.has(column) or shape.is_open
+                break
+        else:
+            found = scope.find(name)
+            is_explained = name in scope.aliases or any(shape.has(name) for _, shape in scope.tables)
+        if found or is_explained:
+            return found
+        # A macro may have listed the columns after this one was dropped.
+        return {Ref(parent.unique_id, name, False) for parent in self.parents}
+
+
+_HOLD_POSITIONS = (exp.Group, exp.Ordered, exp.Tuple, exp.Rollup, exp.Cube, exp.GroupingSets, exp.Paren)
+_ROW_FUNCTION_ENDINGS = (
+    "_elements",
+    "_elements_text",
+    "_each",
+    "_each_text",
+    "_to_table",
+    "_keys",
+    "_matches",
+)
+
+
+def _may_return_rows(item: exp.Expr) -> bool:
+    return any(call.name.lower().endswith(_ROW_FUNCTION_ENDINGS) for call in item.find_all(exp.Anonymous))
+
+
+def _reads_whole_row(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Star):
+        return not isinstance(node.parent, exp.Count)
+    is_by_text = isinstance(node, exp.Func) and "identifier" in (node.name.lower(), node.key[-10:])
+    return is_by_text or isinstance(node, exp.Columns | exp.PositionalColumn | exp.Parameter)
