@@ -2,10 +2,7 @@
    its table cannot be read. #}
 {% macro planned_columns(source_name, table_name) %}
     {% set is_unit_test = model.get("resource_type") == "unit_test" %}
-    {% if is_unit_test and "nodes" not in graph %}
-        {% do graph.update(adapter.config.vars.to_dict().get("seawall_graph", {})) %}
-    {% endif %}
-    {% if "nodes" not in graph or adapter.type() not in ["duckdb", "postgres", "snowflake"] %}
+    {% if not seawall.has_graph() or adapter.type() not in ["duckdb", "postgres", "snowflake"] %}
         {% do return(none) %}
     {% endif %}
 
@@ -39,12 +36,23 @@
 {% endmacro %}
 
 
+{# Gives a unit test the graph that prepare_shields() left for it. #}
+{% macro has_graph() %}
+    {% if model.get("resource_type") == "unit_test" and "nodes" not in graph %}
+        {% do graph.update(adapter.config.vars.to_dict().get("seawall_graph", {})) %}
+    {% endif %}
+    {% do return("nodes" in graph) %}
+{% endmacro %}
+
+
 {# The hook's part, once the check is recorded. It runs no statement unless a model calls seawall.source(). #}
 {% macro prepare_shields() %}
     {# A unit test has an empty `graph` of its own. The project's vars are the one dict that it shares with the hook. #}
     {% do seawall.run_state() %}
     {% do adapter.config.vars.to_dict().update({"seawall_graph": graph}) %}
-    {% if seawall.run_state().get("verdict") %} {% do seawall.shield_plans() %} {% endif %}
+    {% if seawall.run_state().get("verdict") and seawall.shield_plans() %}
+        {% do seawall.publications() %}
+    {% endif %}
 {% endmacro %}
 
 
@@ -66,40 +74,56 @@
 
 
 {% macro read_plans(sources) %}
-    {% set has_record = seawall.is_recording_target() and seawall.log_exists() %}
-    {% set log, rows, plans = seawall.log_relations(), [], {} %}
-    {% set address = "source_id text, database_name text, schema_name text, table_name text, external_location text" %}
-    {% set keys = seawall.parse_columns(address) | list %}
-    {% for source in sources %}
-        {% do plans.update({source.source_id: []}) %}
-        {% do rows.append(tojson(dict(source.items() | selectattr(0, "in", keys)))) %}
-    {% endfor %}
+    {% set plans = {} %}
+    {% for source in sources %} {% do plans.update({source.source_id: []}) %} {% endfor %}
     {% set query %}
-        with
-            shield_sources as ({{ seawall.json_rows(address, rows) }}),
-            shield_live as ({{ seawall.checked_columns("shield_sources") if seawall.run_state().get("verdict") else seawall.catalog_now("shield_sources", sources) }}),
-            {% if has_record %}
-                shield_fields as (
-                    select entries.source_id, fields.field_name, fields.field_number, fields.renamed_from
-                    from ({{ seawall.by_recency(log.sources) }}) as entries
-                    inner join {{ log.contract_fields }} as fields on entries.contract_id = fields.contract_id
-                    where entries.recency = 1 and fields.parent_name is null and entries.source_id in (select source_id from shield_sources)
-                ),
-                shield_events as ({{ seawall.plan_events(log.events, log.actions) }} and events.source_id in (select source_id from shield_sources)),
-                shield_remaps as ({{ seawall.remaps_in_force(log.remaps, "shield_live", "(select * from shield_events where resolution is null)") }})
-            {% else %}
-                shield_fields as ({{ seawall.declared_fields(sources) }}),
-                shield_events as ({{ seawall.no_rows(seawall.outcome_columns()) }}),
-                shield_remaps as ({{ seawall.declared_remaps("shield_live", "shield_fields") }})
-            {% endif %}
+        {{ seawall.shield_inputs(sources, seawall.is_recording_target() and seawall.log_exists()) }}
         select * from ({{ seawall.column_plan("shield_live", "shield_fields", "shield_remaps", "shield_events") }}) as column_plan
         order by output_number
     {% endset %}
-    {# Joins between these CTEs have no statistics, and nested loops over them would be quadratic. #}
-    {% set tuning = "set local enable_nestloop = off; set local jit = off;" if adapter.type() == "postgres" else "" %}
-    {% for row in seawall.fetch(tuning ~ query) %} {% do plans[row.source_id].append(row) %} {% endfor %}
+    {% for row in seawall.fetch(query) %} {% do plans[row.source_id].append(row) %} {% endfor %}
     {% do seawall.commit_statement() %}
     {% do return(plans) %}
+{% endmacro %}
+
+
+{# The start of a statement: CTEs for the sources, and their live columns, promised fields, events and remaps. #}
+{% macro shield_inputs(sources, has_record) %}
+    {% set log, rows = seawall.log_relations(), [] %}
+    {% set address = "source_id text, database_name text, schema_name text, table_name text, external_location text" %}
+    {% set keys = seawall.parse_columns(address) | list %}
+    {% for source in sources %}
+        {% do rows.append(tojson(dict(source.items() | selectattr(0, "in", keys)))) %}
+    {% endfor %}
+    {# Joins between these CTEs have no statistics, and nested loops over them would be quadratic. #}
+    {{ "set local enable_nestloop = off; set local jit = off;" if adapter.type() == "postgres" }}
+    with
+        shield_sources as ({{ seawall.json_rows(address, rows) }}),
+        shield_live as (
+            {{ seawall.checked_columns("shield_sources") if seawall.run_state().get("verdict") else seawall.catalog_now("shield_sources", sources) }}
+        ),
+        {% if has_record %}
+            shield_fields as (
+                select entries.source_id, fields.field_name, fields.field_number, fields.renamed_from
+                from ({{ seawall.by_recency(log.sources) }}) as entries
+                inner join {{ log.contract_fields }} as fields on entries.contract_id = fields.contract_id
+                where
+                    entries.recency = 1
+                    and fields.parent_name is null
+                    and entries.source_id in (select source_id from shield_sources)
+            ),
+            shield_events as (
+                {{ seawall.plan_events(log.events, log.actions) }}
+                and events.source_id in (select source_id from shield_sources)
+            ),
+            shield_remaps as (
+                {{ seawall.remaps_in_force(log.remaps, "shield_live", "(select * from shield_events where resolution is null)") }}
+            )
+        {% else %}
+            shield_fields as ({{ seawall.declared_fields(sources) }}),
+            shield_events as ({{ seawall.no_rows(seawall.outcome_columns()) }}),
+            shield_remaps as ({{ seawall.declared_remaps("shield_live", "shield_fields") }})
+        {% endif %}
 {% endmacro %}
 
 
@@ -134,7 +158,7 @@
                 ({{ query }})
             {% endfor %}
         )
-    select observed.source_id, seen.column_name, seen.column_number
+    select observed.source_id, seen.column_name, seen.column_number, seen.data_type
     from ({{ seawall.observed_tables(wanted, "seen") }}) as observed
     inner join
         seen

@@ -1,9 +1,10 @@
-{# The SQL for a plan's columns, each a dict of column_name and output_name. #}
+{# The SQL for a plan's columns, each a dict of output_name and either column_name or expression. #}
 {% macro shielded_relation(rows, table_name, columns) %}
     {% set items = [] %}
     {% for column in columns %}
-        {% set alias = "" if column.output_name == column.column_name else " as " ~ seawall.quoted_name(column.output_name) %}
-        {% do items.append(seawall.quoted_name(column.column_name) ~ alias) %}
+        {% set name = seawall.quoted_name(column.output_name) %}
+        {% set value = column.get("expression") or seawall.quoted_name(column.column_name) %}
+        {% do items.append(name if value == name else value ~ " as " ~ name) %}
     {% endfor %}
     {% set query = "select " ~ items | join(", ") ~ " from " ~ rows %}
     {% do return(adapter.dispatch("from_item", "seawall")(query, seawall.quoted_name(table_name))) %}

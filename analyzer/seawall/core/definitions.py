@@ -64,6 +64,8 @@ class Field(Written):
     business_rules: tuple[str, ...] = key("texts", ())
     examples: tuple[Any, ...] = key("list", ())
     renamed_from: str | None = key("name")
+    derived_from: str | Mapping[str, Scalar] | None = key("derivation")
+    """What a reader of this version gets once the table lacks the column: another one, or `{"value": ...}`."""
     fields: tuple["Field", ...] = key("fields", ())
     """Of a struct, or of the structs in a list."""
     odcs: Mapping[str, Any] = key("mapping", {})

@@ -12,7 +12,7 @@ from seawall.core.types import parse_type
 
 _DOCUMENTATION = (
     *("description", "sensitivity", "business_rules", "examples", "odcs", "observed_null_rate"),
-    *("observed_values", "observed_min", "observed_max", "observed_formats"),
+    *("observed_values", "observed_min", "observed_max", "observed_formats", "derived_from"),
 )
 
 

@@ -33,6 +33,7 @@ _CHOICES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "tier": ({"1": 1, "2": 2, "3": 3}, {}),
     "kind": (_same("internal", "vendor", "external"), {}),
     "action": (_same("pause_and_alert", "alert_continue", "auto_migrate"), {"alert_only": "alert_continue"}),
+    "pause_scope": (_same("downstream", "readers"), {}),
     "severity": (_same("critical", "error", "warning", "info"), {}),
     "status": (
         _same(*get_args(Status)),
@@ -162,6 +163,14 @@ def _mapping(value: Any) -> dict[str, Any]:
     return {name: plain(item) for name, item in value.items()}
 
 
+def _derivation(value: Any) -> str | dict[str, Any]:
+    if not isinstance(value, dict | list):
+        return _name(str(value))
+    if isinstance(value, list) or list(value) != ["value"] or isinstance(value["value"], dict | list):
+        raise BadValue("is neither a column nor a constant", "Write a column's name, or {value: 0}.")
+    return {"value": value["value"]}
+
+
 def _rows(value: Any) -> tuple[dict[str, Any], ...]:
     if not all(isinstance(row, dict) for row in _list(value)):
         raise BadValue("is not a list of rows", "Write each row as {column: value, ...}.")
@@ -208,6 +217,7 @@ _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
     "texts": _texts,
     "patterns": lambda value: list(_texts(value)),
     "mapping": _mapping,
+    "derivation": _derivation,
     "rows": _rows,
     "routes": _routes,
 }
