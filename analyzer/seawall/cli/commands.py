@@ -19,6 +19,7 @@ COMMANDS = {
     "gates": "gates.review_command.gates",
     "gates promote": "gates.mode_commands.promote",
     "gates demote": "gates.mode_commands.demote",
+    "consumers": "consumers.consumers_command.consumers",
     "ack": "responses.respond_commands.ack",
     "resolve": "responses.respond_commands.resolve",
     "remaps": "responses.remaps_command.remaps",

@@ -113,6 +113,8 @@ class Change(Written):
 class Consumer(Written):
     name: str = key("name", "", "team")
     contact: str | None = key("text")
+    identities: tuple[str, ...] = key("texts", ())
+    """The users, roles, application names and query tags that it goes by in a query log."""
     version: str | None = key("version")
     """The pinned version. `1` is the live 1.x."""
     columns: tuple[str, ...] = key("texts", ())
