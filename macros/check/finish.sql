@@ -2,9 +2,11 @@
 {% macro finish_check() %}
     {% set state = seawall.run_state() %}
     {% set registry = state.registry %}
+    {% do seawall.record_pins() if seawall.may_have_pins() %}
 
-    {% if registry.registry_hash == state.head.registry_hash and not seawall.has_table_changes() %}
-        {% set verdict = seawall.read_verdict() %}
+    {% set is_quiet = registry.registry_hash == state.head.registry_hash and not seawall.has_table_changes() %}
+    {% set verdict = seawall.read_verdict() if is_quiet else none %}
+    {% if is_quiet and not (verdict.narrowed and seawall.has_reach_changed(verdict)) %}
         {% do seawall.append_rows("checks", [dict(state.check, stage="completed")]) %}
         {% if adapter.type() == "postgres" %} {% do seawall.commit_transaction() %} {% endif %}
     {% else %} {% set verdict = seawall.record_revision(registry) %}

@@ -42,6 +42,9 @@ def bump(
     restore: Annotated[
         str | None, typer.Option(metavar="VERSION", help="Republish an earlier version as a new one.")
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Restore even if that breaks a pinned consumer.")
+    ] = False,
     keep_old: Annotated[
         bool, typer.Option("--keep-old", help="Leave the old major version live, as deprecated.")
     ] = False,
@@ -69,6 +72,7 @@ def bump(
 
     Example: seawall contract bump billing.invoices --reason "fax was retired" --rename total=amount
     """
+    from seawall.cli.pin_guards import guard_bump
     from seawall.contracts.editing.editor import edit
     from seawall.contracts.revisions.lifecycle import contract_to_bump, kept_beside
     from seawall.contracts.revisions.revising import next_version, queries_to_check
@@ -83,6 +87,8 @@ def bump(
         raise InputError("--keep-old and --sunset DATE go together. Give both, or neither.")
     if restore and (event or rename):
         raise InputError("--restore takes a version as it was. Leave out --event and --rename.")
+    if force and not restore:
+        raise InputError("--force belongs to --restore. Leave it out.")
     day, entry = sunset and sunset_date(sunset), decision(reason, by)
     flags = ProjectFlags(project_dir, profiles_dir, profile, target)
     has_input_flags = any((migrations, database, avro, json_schema, protobuf, data, config))
@@ -133,6 +139,7 @@ def bump(
         )
     step = bump_between(old.contract_version or "", new.contract_version or "")
     lines, contents = [f"{name} -> {new.contract_version} ({step}): {new.changes[-1].change}."], {}
+    lines += guard_bump(workspace, source, old, new, restore, keeps_old=keep_old, force=force)
     if reason is None:
         lines.append("Its `changes` entry says what changed. Give --reason TEXT to record why as well.")
     if day:

@@ -13,18 +13,20 @@ from seawall.cli.contract_options import (
     UnusedProfilesDirOption,
     UnusedTargetOption,
 )
-from seawall.cli.document import Block, Heading, Line, Table
+from seawall.cli.document import Block, Heading, Line, Table, to_markdown
 from seawall.cli.options import Format
-from seawall.cli.output import tell
+from seawall.cli.output import emit, tell
 from seawall.cli.phrases import counted, shortened
 from seawall.cli.results import print_result
 from seawall.contracts.changes.diff_inputs import Sides, against_ref, between_paths
 from seawall.contracts.changes.differences import bump_for
 from seawall.contracts.changes.evolution import Verdict, judge_all
 from seawall.contracts.dbt_project import DbtProject
+from seawall.contracts.loading import SUFFIXES
 from seawall.contracts.spellings.values import BadValue, read_value
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError
+from seawall.core.files import write_files
 from seawall.core.versions import BUMPS, bumped
 from seawall.warehouse.profiles import NoProject
 
@@ -72,6 +74,10 @@ def diff(
             help="backward, forward or full, each also with _transitive; or none. Overrides the files.",
         ),
     ] = None,
+    plan: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Write each consumer's migration plan as Markdown; - prints it."),
+    ] = None,
     output: options.FormatOption = Format.table,
     contracts: ContractsOption = None,
     project_dir: options.ProjectDirOption = None,
@@ -89,6 +95,8 @@ def diff(
         mode = None if compatibility is None else read_value("compatibility", compatibility)
     except BadValue as bad:
         raise InputError(f"--compatibility {bad.cause}. {bad.fix}") from None
+    if plan == "-" and not output.is_for_people:
+        raise InputError(f"--plan - prints Markdown in place of {output.value}. Give --plan a file's name.")
     sides = _sides(paths or [], against, contracts, project_dir)
     for fault in sides.past_faults[:10]:
         tell(f"Warning: {fault.place}: {fault.message}, so that part is left out of the comparison.")
@@ -102,8 +110,30 @@ def diff(
         "contracts": [_contract_row(verdict) for verdict in changed],
         "changes": rows,
     }
-    print_result(output, _report(changed, len(verdicts)), ChangeRow._fields, rows, whole)
+    if plan is not None:
+        _write_plan(plan, verdicts, project_dir)
+    if plan != "-":
+        print_result(output, _report(changed, len(verdicts)), ChangeRow._fields, rows, whole)
     raise typer.Exit(0 if passes else 1)
+
+
+def _write_plan(destination: str, verdicts: list[Verdict], project_dir: Path | None) -> None:
+    from seawall.analysis.pins import declared_pins
+    from seawall.cli.migration_plan import migration_plan
+
+    if not destination.strip() or Path(destination).suffix.lower() in (*SUFFIXES, ".sql"):
+        raise InputError(
+            f"--plan is '{destination}', and writes Markdown. Give a name such as plan.md, or -."
+        )
+    found = declared_pins(_project(project_dir))
+    for _, doubt in found.doubts:
+        tell(f"Warning: {doubt}")
+    text = to_markdown(migration_plan(verdicts, found.pins))
+    if destination == "-":
+        emit(text)
+    else:
+        write_files({Path(destination): text})
+        tell(f"Wrote the migration plan to {destination}.")
 
 
 def _sides(paths: list[Path], ref: str | None, contracts: Path | None, project_dir: Path | None) -> Sides:
@@ -113,13 +143,16 @@ def _sides(paths: list[Path], ref: str | None, contracts: Path | None, project_d
         raise InputError("Give two paths, OLD and NEW; or --against REF, with at most one path.")
     if path := paths[0] if paths else contracts:
         return against_ref(ref, path, None)
+    return against_ref(ref, None, _project(project_dir))
+
+
+def _project(project_dir: Path | None) -> DbtProject | None:
     try:
-        project = DbtProject.find(project_dir)
+        return DbtProject.find(project_dir)
     except NoProject:
         if project_dir:
             raise
-        project = None
-    return against_ref(ref, None, project)
+        return None
 
 
 def _change_rows(verdict: Verdict) -> list[ChangeRow]:

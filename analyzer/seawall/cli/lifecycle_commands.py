@@ -33,6 +33,9 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
             None, metavar="DATE", help="The last day of support.", hidden=status != "deprecated"
         ),
         version: VersionOption = None,
+        force: bool = typer.Option(
+            False, "--force", help="Retire it even if it is still pinned.", hidden=status != "retired"
+        ),
         reason: NoteOption = None,
         by: ByOption = None,
         dry_run: DryRunOption = False,
@@ -42,11 +45,14 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
         profile: UnusedProfileOption = None,
         target: UnusedTargetOption = None,
     ) -> None:
+        from seawall.cli.pin_guards import guard_retirement
         from seawall.contracts.editing.editor import edit
         from seawall.contracts.revisions.lifecycle import contract_to_move, moved
 
         if sunset and status != "deprecated":
             raise InputError("--sunset belongs to `seawall contract deprecate`. Leave it out.")
+        if force and status != "retired":
+            raise InputError("--force belongs to `seawall contract retire`. Leave it out.")
         workspace = open_workspace(project_dir, contracts).checked()
         bound = find_source(workspace.sources, source)
         old = contract_to_move(bound, status, version and flag_value("--version", "version", version))
@@ -55,6 +61,8 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
         if status == "deprecated" and not day:
             raise InputError("A deprecation needs the last day of support. Add --sunset DATE.")
         lines = [f"{bound.source_id} {new.contract_version}: {new.changes[-1].change}."]
+        if status == "retired":
+            lines += guard_retirement(workspace, bound, old, force=force)
         if status == "retired" and (old.sunset_date or "") > (entry.date or ""):
             lines.append(f"Its consumers were promised support until {old.sunset_date}.")
         save(workspace, {Path(old.place.path): edit(old, new)}, lines, dry_run=dry_run)
@@ -83,7 +91,7 @@ deprecate = _command(
 )
 retire = _command(
     "retired",
-    """Stop enforcing a deprecated version.
+    """Stop enforcing a deprecated version, once nobody pins it.
 
     Example: seawall contract retire billing.invoices""",
 )

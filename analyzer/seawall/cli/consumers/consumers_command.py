@@ -15,7 +15,7 @@ from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
 from seawall.cli.phrases import counted
 from seawall.cli.results import print_result
-from seawall.core.errors import CouldNotCheck
+from seawall.core.errors import CouldNotCheck, InputError
 from seawall.warehouse.base import QueryFailed
 from seawall.warehouse.connect import connect
 from seawall.warehouse.profiles import load_target
@@ -54,6 +54,9 @@ def consumers(
     no_record: Annotated[
         bool, typer.Option("--no-record", help="Do not write the sightings to Seawall's log.")
     ] = False,
+    pins: Annotated[
+        bool, typer.Option("--pins", help="Instead, show who pins each contract version, and its sunset.")
+    ] = False,
     limit: options.LimitOption = None,
     output: options.FormatOption = Format.table,
     contracts: ContractsOption = None,
@@ -69,6 +72,13 @@ def consumers(
     Example: seawall consumers shop.orders --log query_history.csv --register
     """
     flags = ProjectFlags(project_dir, profiles_dir, profile, target)
+    if pins:
+        from seawall.cli.consumers.pins_report import print_pins
+
+        if logs or days or register or limit:
+            raise InputError("--pins reads only the record. Leave out --log, --days, --register and --limit.")
+        print_pins(flags, source, output)
+        return
 
     from seawall.cli.consumers.readers_report import describe, first_of_each_source
     from seawall.consumers.inventory import Usage

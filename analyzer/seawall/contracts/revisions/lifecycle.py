@@ -66,7 +66,8 @@ def kept_beside(
         )
     what = f"{old.status} -> deprecated, sunset on {sunset}"
     entry = replace(new.changes[-1], version=version, change=what, status="deprecated", resolves=())
-    # The registry entry stays with the successor, so that it is written in one place.
+    # The registry entry and the pins stay with the successor, so that each is written in one place.
+    old = replace(old, consumers=tuple(replace(consumer, version=None) for consumer in old.consumers))
     kept = replace(old, status="deprecated", sunset_date=sunset, registry={}, changes=(*old.changes, entry))
     name = re.sub(r"[^\w.-]", "_", old.source).lstrip(".") + f".v{major(version)}"
     path = (folder if old.spelling == "dbt" else Path(old.place.path).parent) / (
