@@ -47,7 +47,9 @@
 
     {% for field in lines[version.version_key].values() %}
         {% set column, name = found.get(field.line), field.field_name %}
-        {% set rule = fromjson(field.details or "{}").get("derived_from") if not column else none %}
+        {# An earlier minor version has no file left to say it in. #}
+        {% set latest = field if column else lines[version.head.version_key].get(keys[name], field) %}
+        {% set rule = fromjson(latest.details or "{}").get("derived_from") if not column else none %}
         {% set is_upper = adapter.type() == "snowflake" and (column.name == column.name | upper if column else is_folded) %}
         {% if column and keys[column.name] == keys[name] %} {% set name = column.name %}
         {% elif is_upper and modules.re.fullmatch("[A-Za-z_][A-Za-z0-9_$]*", name) %}

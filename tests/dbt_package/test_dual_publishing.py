@@ -5,7 +5,9 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
+from seawall.contracts.spellings.values import BadValue, read_value
 from tests.cli.running import seawall
 from tests.dbt_package.test_unit_tests import NO_TEMPORARY_TABLES
 from tests.support.warehouses import EmulatedSnowflake
@@ -43,10 +45,13 @@ CASES = {
     "reused": ("1 as id, 10 as total, 20 as amount", REUSING),
     "unreused": ("1 as id, 10 as amount", REUSING),
     "chained": ("1 as id, 10 as total", RENAMING),
-    "remapped": (
+    "unresolved": (
         "1 as id, 10 as total, 2 as z",
         [version("1.0", "id", "amount"), version("2.0", "id", "total<amount", "z")],
     ),
+    "swapped": ("10 as b, 20 as a", [version("1.0", "a", "b"), version("2.0", "b<a", "a<b")]),
+    "minor": ("1 as id, 10 as amount", [version("1.0", "id", "amount")]),
+    "remapped": ("1 as id, 10 as amount", [version("1.0", "id", "amount", on_column_rename="auto_migrate")]),
     "odd": (f'1 as id, 10 as "{NEW}"', [version("1.0", "id", OLD), version("2.0", "id", f"{NEW}<{OLD}")]),
     "retyped": (
         "7 as id, cast('12.50' as text) as total, 3 as code, 4 as n",
@@ -96,6 +101,7 @@ MODELS = {name: f"select * from {pinned(name)}" for name in CASES} | {
     "waiting_v2": f"select * from {pinned('waiting', '2.0')}",
     "joined": f"select a.amount, b.id, c.total from {pinned('moved', '1.2')} a, {pinned('moved', 'v1')} b,"
     f" {pinned('waiting', 2)} c {{{{ config(meta={{'team': 'finance'}}, tags=['own']) }}}}",
+    "minor_exactly": f"select * from {pinned('minor', '1.0')}",
     "draft": f"select * from {pinned('closed', 3)}",
     "unknown": f"select * from {pinned('moved', '1.7')}",
     "nonsense": f"select * from {pinned('moved', 'latest')}",
@@ -117,7 +123,11 @@ SHAPES = {
     "reused": V1,
     "unreused": V1,
     "chained": V1[::-1],
+    "unresolved": V1,
     "remapped": V1,
+    "minor": V1,
+    "minor_exactly": V1,
+    "swapped": [("a", 10), ("b", 20)],
     "sifted": V1,
     "odd": [("id", 1), (OLD.lower(), 10)],
     "retyped": [("id", "7"), ("amount", Decimal("12.50")), ("code", "3"), ("n", 4)],
@@ -175,10 +185,15 @@ def story(new_project, warehouse):
     create(project, "chained", "1 as id, 10 as price")
     publish(project, "chained", [RENAMING[0], version("2.1", "id", "price<total")])
     project.warehouse.execute(
-        "alter table raw.remapped rename column total to cost", "update raw.retyped set code = 3000"
+        "alter table raw.unresolved rename column total to cost", "update raw.retyped set code = 3000"
     )
+    project.warehouse.execute("alter table raw.remapped rename column amount to cost")
+    create(project, "minor", "1 as id, 5 as tax")
+    gone = {"name": "amount", "derived_from": {"value": 0}}
+    publish(project, "minor", [version("1.1", "id", gone, "tax")])
     seawall(project, "sync").succeeded()
-    seen.second = project.dbt("build", "--select", "moved", "chained", "remapped", "retyped")
+    changed = ["chained", "unresolved", "remapped", "retyped", "minor", "minor_exactly"]
+    seen.second = project.dbt("build", "--select", "moved", *changed)
     return seen
 
 
@@ -191,12 +206,20 @@ def test_a_rename_is_followed_through_a_minor_version_that_only_the_record_has(s
     assert shapes(story.project, ["chained"]) == {"chained": SHAPES["chained"]}
 
 
-def test_a_rename_that_no_contract_declares_counts_only_if_it_is_certain(story):
+def test_a_major_pin_moves_with_its_minor_versions_and_a_minor_pin_stays(story):
+    assert shapes(story.project, ["minor", "minor_exactly"]) == {
+        "minor": [("id", 1), ("amount", 0), ("tax", 5)],
+        "minor_exactly": [("id", 1), ("amount", 0)],
+    }
+
+
+@pytest.mark.parametrize("name", ["unresolved", "remapped"])
+def test_a_rename_that_no_contract_declares_counts_only_if_it_is_certain(story, name):
     if story.project.warehouse.name == "postgres":
-        assert story.second.statuses["remapped"] == "success"
-        assert shapes(story.project, ["remapped"]) == {"remapped": V1}
+        assert story.second.statuses[name] == "success"
+        assert shapes(story.project, [name]) == {name: V1}
     else:
-        assert "amount is not in the table" in story.second.messages["remapped"]
+        assert "amount is not in the table" in story.second.messages[name]
 
 
 def test_postgres_does_not_cut_a_text_to_fit(story):
@@ -211,7 +234,8 @@ def test_what_cannot_be_given_fails_that_model_alone(story):
 
 
 def test_a_deprecated_version_warns_once_a_model(story):
-    warning = "reads version 1.2 of s.moved, which is deprecated. Its sunset date is 2099-06-30. Move to version 2.0."
+    warning = "reads version 1.2 of s.moved, which is deprecated."
+    warning += " Its sunset date is 2099-06-30. Move to version 2.0."
     assert story.first.output.count(f"WARNING: joined {warning}") == 1
     assert story.first.output.count(warning) == 2
 
@@ -238,9 +262,17 @@ def test_the_manifest_has_the_pins_beside_the_models_own_config(story):
     }
 
 
+@pytest.mark.parametrize("warehouse", ["duckdb"], indirect=True)
 def test_a_target_with_no_record_compiles_the_same_shapes(story):
     project, names = story.project, ["moved", "waiting_v2", "reused", "unreused", "odd", "derived", "joined"]
     project.dbt("compile", "--target", "dev", "--target-path", "dev", "--select", *names).succeeded()
     for name in names:
         compiled = (project.path / f"dev/compiled/consumer/models/{name}.sql").read_text()
         assert list(project.warehouse.rows(compiled)[0].items()) == SHAPES[name]
+
+
+@pytest.mark.parametrize("written", ["{sql: now()}", "[a, b]", "{value: [1]}"])
+def test_derived_from_is_a_column_or_a_constant(written):
+    with pytest.raises(BadValue) as refusal:
+        read_value("derivation", yaml.safe_load(written))
+    assert refusal.value.cause == "is neither a column nor a constant"

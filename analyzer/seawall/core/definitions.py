@@ -65,7 +65,7 @@ class Field(Written):
     examples: tuple[Any, ...] = key("list", ())
     renamed_from: str | None = key("name")
     derived_from: str | Mapping[str, Scalar] | None = key("derivation")
-    """What a reader of this version gets once the table lacks the column: another one, or `{"value": ...}`."""
+    """What this version's readers get once the column is gone: another one, or `{"value": ...}`."""
     fields: tuple["Field", ...] = key("fields", ())
     """Of a struct, or of the structs in a list."""
     odcs: Mapping[str, Any] = key("mapping", {})
