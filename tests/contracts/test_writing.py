@@ -51,6 +51,7 @@ def random_fields(chance, depth=0):
         | some(chance, min=chance.choice([0, 1e-7, "2020-01-01"]), exclusive_max=9.5, max_length=0)
         | some(chance, pattern="^\\d{2}$", observed_null_rate=0.0, sensitivity=text(), examples=[text(), 0])
         | some(chance, renamed_from=text(), business_rules=[text()], observed_formats={"iso": 0.5})
+        | some(chance, derived_from=chance.choice([text(), {"value": chance.choice([text(), 0, None])}]))
         | (some(chance, fields=random_fields(chance, depth + 1)) if depth < 1 else {})
         for name in chance.sample(["id", "a.b", "a", "Order Id", "on", "1.10", "null"], chance.randint(1, 3))
     ]
