@@ -2,6 +2,7 @@
    pauses      {source id: the events that pause it}
    overridden  the same, for each source whose pause an override lifts
    held        {model's unique id: ids of the paused sources upstream of it}
+   narrowed    what narrowed_pauses() says of the paused sources with `pause_scope: readers`
    gate_events the unresolved events of quality gates
    outcomes    the events that `revision` opened or ended
    warnings    sources with a bad entry, or that are missing or not checked
@@ -14,7 +15,7 @@
             latest_tables as (select * from ({{ seawall.by_recency(log.tables) }}) as ranked where recency = 1)
 
         {% set definition = "topic text, source_id text, event_id text, message text, hint text, owner text, contact text, runbook text, ends_at timestamp,
-            change_type text, gate_name text, curated_destination text" %}
+            change_type text, gate_name text, curated_destination text, column_name text, old_column_name text" %}
         {% set is_lifted = seawall.override_covers("overrides", "open_events") ~ " and "
             ~ seawall.override_runs("overrides.ends_at", seawall.timestamp_literal(seawall.run_state().get("now") or seawall.now())) %}
         select
@@ -27,6 +28,8 @@
                 "ends_at": "overrides.ends_at",
                 "change_type": "change_type",
                 "gate_name": "gate_name",
+                "column_name": "column_name",
+                "old_column_name": "old_column_name",
                 "curated_destination": "case when gate_layer = 'curated' then current_sources.destination end",
             }, "current_sources", ["owner", "contact", "runbook"]) }}
         from open_events
@@ -67,11 +70,18 @@
         {% do overridden.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
     {% do seawall.start_pauses_at_destinations(verdict.pauses) if verdict.pauses %}
+    {% set state, scoped = seawall.run_state(), [] %}
+    {% for source in (seawall.declared_sources() if verdict.pauses else []) if source.source_id in verdict.pauses %}
+        {% set scope = source.written.get("pause_scope") or (source.file_hash and state.contract_files[source.source_id].entry.get("pause_scope")) %}
+        {% do scoped.append(source) if scope | string | trim | lower == "readers" %}
+    {% endfor %}
+    {% do state.update({"narrowed": seawall.narrowed_pauses(scoped, verdict.pauses) if scoped else {}}) %}
     {% do verdict.update({
+        "narrowed": state.narrowed,
         "overridden": overridden,
         "gate_events": rows | selectattr("gate_name") | list,
         "awaits_migration": "migration" in rows | map(attribute="topic"),
-        "held": seawall.downstream_of(verdict.pauses) if verdict.pauses else {},
+        "held": seawall.held_models(verdict.pauses, state.narrowed) if scoped else seawall.downstream_of(verdict.pauses) if verdict.pauses else {},
         "outcomes": seawall.read_outcomes() if revision else [],
     }) %}
     {% do return(verdict) %}

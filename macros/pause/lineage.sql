@@ -43,9 +43,10 @@
 
 {# The models that a source's pause holds, and the views that exist and so go on serving the changed table. #}
 {% macro pause_reach(source_id) %}
-    {% set reach = {"models": [], "serving_views": []} %}
+    {% set narrow = seawall.run_state().get("narrowed", {}).get(source_id, {"spared": {}, "widened_by": none}) %}
+    {% set reach = {"models": [], "serving_views": [], "widened_by": narrow.widened_by} %}
     {% set unbuffered = seawall.downstream_of([source_id], through=["view", "ephemeral"]) %}
-    {% for unique_id in seawall.downstream_of([source_id]) %}
+    {% for unique_id in seawall.downstream_of([source_id]) if unique_id not in narrow.spared %}
         {% set node = graph.nodes[unique_id] %}
         {% if node["config"]["materialized"] != "ephemeral" %}
             {% do reach.models.append(node["name"]) %}
@@ -69,6 +70,7 @@
             "model_count": reach.models | length,
             "models": tojson(reach.models[:100]),
             "serving_views": tojson(reach.serving_views[:100]),
+            "widened_by": reach.widened_by,
         }) %}
     {% endfor %}
     {% do seawall.append_rows("pauses", rows) %}

@@ -28,6 +28,10 @@
         {% do lines.append("  " ~ event.event_id[:8] ~ "  " ~ event.message ~ (". " ~ event.hint if event.hint else "")) %}
     {% endfor %}
     {% if events[5:] %} {% do lines.append("  and " ~ events[5:] | length ~ " more") %} {% endif %}
+    {% set widened_by = seawall.run_state().get("narrowed", {}).get(source_id, {}).get("widened_by") %}
+    {% if widened_by %}
+        {% do lines.append("Doubt widened the pause beyond the column's readers: " ~ widened_by ~ ".") %}
+    {% endif %}
     {% do lines.append("Owner: " ~ (first.owner or "none registered") ~ (" (" ~ first.contact ~ ")" if first.contact else "")) %}
     {% if first.runbook %} {% do lines.append("Runbook: " ~ first.runbook) %} {% endif %}
 

@@ -46,6 +46,7 @@
             "deprecated": "deprecated",
             "retired": "retired",
         },
+        "pause_scope": {"downstream": "downstream", "readers": "readers"},
         "boolean": {"true": true, "false": false},
         "severity": {"critical": "critical", "error": "error", "warning": "warning", "info": "info"},
     }[value_kind] %}

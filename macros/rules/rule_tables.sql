@@ -58,6 +58,7 @@
         "on_nullability_change": "action",
         "on_column_reorder": "action",
         "on_table_drop": "action",
+        "pause_scope": "pause_scope",
         "poll_minutes": "minutes",
         "notify": "routes",
         "ignore_columns": "patterns",

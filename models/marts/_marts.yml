@@ -147,6 +147,7 @@ models:
       - {name: paused_model_count, description: "How many models and snapshots the pause holds, or would without an override."}
       - {name: paused_models, description: "The first of their names, as a JSON list."}
       - {name: serving_views, description: "Existing views that still serve the changed table, as a JSON list."}
+      - {name: pause_widened_by, description: "Under `pause_scope: readers`, why the pause holds more than the column's readers."}
       - {name: check_status, description: "`checked`, `missing` (no such table in a visible schema) or `not_checked`."}
       - {name: check_detail, description: "Why it is missing or was not checked."}
       - {name: last_checked_at, description: "The last good check."}

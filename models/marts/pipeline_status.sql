@@ -43,6 +43,7 @@ select
     pauses.model_count as paused_model_count,
     pauses.models as paused_models,
     pauses.serving_views,
+    pauses.widened_by as pause_widened_by,
     looks.check_status,
     looks.check_detail,
     looks.last_checked_at,

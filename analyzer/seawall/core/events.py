@@ -107,6 +107,7 @@ class SourceStatus(NamedTuple):
     override_started_at: datetime | None = None
     override_until: datetime | None = None
     override_ended_by: str | None = None
+    pause_widened_by: str | None = None
 
     @property
     def is_paused(self) -> bool:
