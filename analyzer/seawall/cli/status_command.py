@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Annotated
+
+import typer
 
 from seawall.analysis.status import latest_overrides, read_statuses
 from seawall.cli import options
@@ -17,6 +20,12 @@ _DETAILS_SHOWN = 10
 
 
 def status(
+    compare: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TARGET", help="List where schemas and contract versions differ in this dbt target."
+        ),
+    ] = None,
     output: options.FormatOption = Format.table,
     limit: options.LimitOption = None,
     project_dir: options.ProjectDirOption = None,
@@ -24,8 +33,16 @@ def status(
     profile: options.ProfileOption = None,
     target: options.TargetOption = None,
 ) -> None:
-    """Show which sources are paused, and their last checks."""
+    """Show which sources are paused, and their last checks.
+
+    Example: seawall status --target prod --compare dev
+    """
     flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    if compare is not None:
+        from seawall.cli.target_comparison import print_comparison
+
+        print_comparison(flags, compare, output, options.row_limit(limit, output))
+        return
     with flags.open_record() as record:
         sources = read_statuses(record, now)
     shown = sources[: options.row_limit(limit, output)]
@@ -67,6 +84,8 @@ def _pauses(paused: list[SourceStatus], now: datetime, flags: ProjectFlags) -> I
         yield Line(f"({ownership(source)}){cause}", 1, source.source_id, "red")
         if count := source.paused_model_count:
             yield Line(f"Holds {counted(count, 'model')}: {listed(source.paused_models, 5, count)}", 2)
+        if source.pause_widened_by:
+            yield Line(f"Doubt widened the pause: {source.pause_widened_by}", 2)
         if source.serving_views:
             yield Line(f"Views that still serve the changed data: {listed(source.serving_views, 5)}", 2)
     if len(paused) > _DETAILS_SHOWN:
