@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates replay-gates bench-migrations replay dev fakesnow dbt-next buf seaweedfs peers pins clean
+.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log replay-gates bench-migrations replay dev fakesnow dbt-next buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -54,6 +54,9 @@ bench-migrations: dev ## Score the replay of migrations: ARGS="FOLDER FINAL_CATA
 
 bench-gates: dev ## Measure the gates' query against a hand-written one, on 10 million rows
 	$(BIN)/python -m benchmarks.workload_b $(ARGS)
+
+bench-query-log: dev ## Measure the time and memory of seawall consumers on a million logged queries
+	$(BIN)/python -m benchmarks.query_log $(ARGS)
 
 replay-gates: dev ## Score inferred gates on a year of real flights and weather
 	$(BIN)/pip install --quiet --no-deps --group benchmark

@@ -62,13 +62,15 @@ class PostgresServer(Server):
     admin_role = "seawall_admin"
     dbt_role = "seawall_dbt"
 
-    def __init__(self) -> None:
+    def __init__(self, **more_settings: str) -> None:
         binaries = find_postgres_binaries()
         super().__init__("postgres")
         options: dict[str, Any] = {"cwd": self.folder}
         if os.geteuid() == 0:
             # Postgres refuses to run as root.
-            shutil.chown(self.folder, "nobody")
+            self.log_path.touch()
+            for path in (self.folder, self.log_path):
+                shutil.chown(path, "nobody")
             options |= {"user": "nobody", "extra_groups": []}
         data = self.folder / "data"
         initdb = [binaries / "initdb", "-D", data, "-U", self.admin_role, "-A", "trust", "-E", "UTF8"]
@@ -82,6 +84,10 @@ class PostgresServer(Server):
             "full_page_writes": "off",
             # Far from UTC, so that a time written in the session's zone shows up as wrong.
             "timezone": "Pacific/Auckland",
+            # Where the logging collector writes, if it is turned on.
+            "log_directory": self.folder,
+            "log_filename": self.log_path.name,
+            **more_settings,
         }
         command = [binaries / "postgres", "-D", data, *(f"--{k}={v}" for k, v in settings.items())]
         self.launch(command, "ready to accept connections", signal.SIGINT, **options)

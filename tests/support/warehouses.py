@@ -10,7 +10,7 @@ from typing import Any
 
 import duckdb
 
-from tests.support.servers import LOOPBACK, Unavailable, fakesnow_server, postgres_server
+from tests.support.servers import LOOPBACK, PostgresServer, Unavailable, fakesnow_server, postgres_server
 
 SOURCE_SCHEMA = "raw"
 TARGET_SCHEMA = "analytics"
@@ -77,8 +77,8 @@ class Postgres(Warehouse):
 
     name = "postgres"
 
-    def __init__(self) -> None:
-        self.server = postgres_server()
+    def __init__(self, server: PostgresServer | None = None) -> None:
+        self.server = server or postgres_server()
         self.dbt_role = self.server.dbt_role
         self.database = unique_database_name()
         self._on_server(f"create database {self.database}")

@@ -9,7 +9,7 @@ from seawall.core.errors import CouldNotCheck, InputError
 from seawall.warehouse.base import QueryFailed, Warehouse, quote
 
 ACCOUNT_HISTORY = "snowflake.account_usage.query_history"
-_RECENT_HISTORY = "information_schema.query_history(result_limit => 10000)"
+_RECENT_HISTORY = "table({database}.information_schema.query_history(result_limit => 10000))"
 _NAMES_IN_FILTER = 200
 _ENABLE_STATEMENTS = (
     "Add pg_stat_statements to shared_preload_libraries, restart Postgres, and run "
@@ -50,7 +50,7 @@ def _snowflake(
     except QueryFailed as failure:
         if not failure.is_missing_relation and "privilege" not in failure.reason.lower():
             raise
-        recent = f"table({quote(warehouse.database)}.{_RECENT_HISTORY})"
+        recent = _RECENT_HISTORY.format(database=quote(warehouse.database))
         grant = "`grant database role snowflake.governance_viewer to role ...`"
         try:
             rows = warehouse.query(query.format(recent, start, wanted))
@@ -60,8 +60,8 @@ def _snowflake(
                 f"({second.reason}). Run {grant}, or pass an export with --log."
             ) from None
         notes.append(
-            f"This role cannot read {ACCOUNT_HISTORY}, so readers may be missing: INFORMATION_SCHEMA has only "
-            f"the last 10,000 queries of 7 days that this role may monitor. To see all, run {grant}."
+            f"This role cannot read {ACCOUNT_HISTORY}, so readers may be missing: INFORMATION_SCHEMA has "
+            f"only the last 10,000 queries of 7 days that this role may monitor. For all, run {grant}."
         )
     for text, user, role, tag, database, schema, first, last, runs in rows:
         session = (user or "", role or "", tag or "", database or "", schema or "")

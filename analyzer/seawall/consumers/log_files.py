@@ -18,6 +18,7 @@ from seawall.consumers.queries import LoggedQuery
 from seawall.core.errors import InputError
 
 _LINES_SNIFFED = 200
+_TITLE_LINES = 10
 _LONGEST_CELL = 64 * 2**20
 _FORMATS = "Give a Postgres log, or a CSV or JSON Lines file with a column such as query_text."
 
@@ -90,11 +91,13 @@ class LogFile:
         csv.field_size_limit(_LONGEST_CELL)
         reader, line = csv.reader(lines, delimiter=delimiter, strict=True), 1
         header: tuple[str, ...] = ()
+        is_csvlog = False
         try:
             for row in reader:
                 if not "".join(row).strip() or row[0].lower().startswith("sep=") or tuple(row) == header:
                     pass
                 elif not header and postgres_logs.is_csvlog(row):
+                    is_csvlog = True
                     yield from filter(None, [postgres_logs.from_csvlog(row)])
                 elif not header and column_places(tuple(row))[0] is not None:
                     header = tuple(row)
@@ -102,7 +105,7 @@ class LogFile:
                     header and len(row) > len(header) and not any(row[len(header) :])
                 ):
                     yield header, row
-                else:
+                elif header or is_csvlog:  # Not a title above the header.
                     self._skip(line)
                 line = reader.line_num + 1
         except csv.Error as error:
@@ -127,15 +130,16 @@ def _json(line: str) -> Any:
 
 
 def _delimiter(start: list[str]) -> str | None:
-    """The one that makes the first row a header or a csvlog entry."""
+    """The one that makes an early line a header or a csvlog entry."""
     csv.field_size_limit(_LONGEST_CELL)
-    lines = [line for line in start if line.strip() and not line.lower().startswith("sep=")]
-    for delimiter in ",;\t|":
-        row = next(csv.reader(lines, delimiter=delimiter), [])
-        if postgres_logs.is_csvlog(row):
-            return delimiter
-        if row and not postgres_logs.ENTRY.match(lines[0]) and column_places(tuple(row))[0] is not None:
-            return delimiter
+    for place, line in enumerate(start[:_TITLE_LINES]):
+        for delimiter in ",;\t|":
+            row = next(csv.reader(start[place:], delimiter=delimiter), [])
+            if postgres_logs.is_csvlog(row):
+                return delimiter
+            is_logged = line.startswith("\t") or postgres_logs.ENTRY.match(line)
+            if not is_logged and column_places(tuple(row))[0] is not None:
+                return delimiter
     return None
 
 

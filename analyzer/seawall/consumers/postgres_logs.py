@@ -60,7 +60,7 @@ def from_stderr(lines: Iterable[str]) -> Iterator[LoggedQuery]:
 
 def _entries(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     """The prefix and message of each LOG entry. Postgres starts a message's later lines with a tab."""
-    prefix, message = "", []
+    prefix, message = "", list[str]()
     for line in lines:
         if line.startswith("\t"):
             if message:

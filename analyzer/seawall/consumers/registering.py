@@ -45,7 +45,7 @@ def with_readers(
     for source_id, names in readers.items():
         if not (contracts := contracts_in_use(sources[source_id])):
             raise InputError(
-                f"{source_id} has no contract to list its readers in. Run `seawall contract infer {source_id}`."
+                f"{source_id} has no contract to add readers to. Run `seawall contract infer {source_id}`."
             )
         old = contracts[-1]
         added = (Consumer(name=name) for name in names)

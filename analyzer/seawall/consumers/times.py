@@ -17,7 +17,7 @@ _TIME = re.compile(
     r"\s*([A-Z]{1,4})?\s*(?:([+-])(\d\d?):?(\d\d)?)?"
 )
 _SLASHED = re.compile(r"\s*(\d\d?)[/-](\d\d?)[/-]\d\d")
-_EPOCH = datetime(1970, 1, 1)
+_EPOCH = datetime.fromisoformat("1970-01-01")
 
 
 def read_time(text: str, *, day_first: bool = False) -> datetime | None:
@@ -27,7 +27,7 @@ def read_time(text: str, *, day_first: bool = False) -> datetime | None:
         if found := _TIME.fullmatch(text):
             return _from_parts(found, day_first)
         if re.fullmatch(r"\d{8}", text):
-            return datetime(int(text[:4]), int(text[4:6]), int(text[6:]))
+            return datetime.fromisoformat(f"{text[:4]}-{text[4:6]}-{text[6:]}")
         if re.fullmatch(r"\d{9,19}(\.\d*)?", text):
             seconds = float(text)
             while seconds > 1e11:  # Milliseconds, or finer.
@@ -60,7 +60,7 @@ def _from_parts(found: re.Match[str], day_first: bool) -> datetime:
         day, month, year = first, second, third
     else:
         month, day, year = first, second, third
-    moment = datetime(
+    moment = datetime(  # noqa: DTZ001 - moved to UTC below
         int(year) + 2000 * (len(year) <= 2),
         _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month),
         int(day),

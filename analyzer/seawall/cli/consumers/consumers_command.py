@@ -36,7 +36,7 @@ def consumers(
             "--log",
             "--from",
             metavar="FILE",
-            help="A Postgres log, or a CSV or JSON Lines export; repeatable. By default the warehouse's history.",
+            help="A Postgres log, CSV or JSON Lines file; repeatable. By default the warehouse's history.",
         ),
     ] = None,
     days: Annotated[
@@ -45,7 +45,7 @@ def consumers(
             min=1,
             max=options.MAX_DAYS,
             metavar="N",
-            help=f"Only the last N days. By default {HISTORY_DAYS} of the warehouse's history, or all of a file.",
+            help=f"Only the last N days. By default {HISTORY_DAYS} of the warehouse's, or all of a file.",
         ),
     ] = None,
     register: Annotated[
@@ -144,8 +144,8 @@ def _take_inventory(
         inventory.add(LogFile(path, notes))
     if logs and (undated := inventory.totals.undated):
         notes.append(
-            f"The time of {counted(undated, 'read')} is missing or unreadable, and last seen and --days take no "
-            "account of it. Give the file a start_time like 2031-04-09T14:30:00Z."
+            f"The time of {counted(undated, 'read')} is missing or unreadable, so last seen and --days "
+            "ignore it. Give the file a start_time like 2031-04-09T14:30:00Z."
         )
     return inventory
 
@@ -174,7 +174,7 @@ def _register(workspace: Workspace, unlisted: dict[str, list[str]]) -> None:
         tell("There is no unlisted reader to register.")
         return
     outcome = (
-        f"Registered {counted(sum(map(len, unlisted.values())), 'reader')}. Give each a `contact`, or move it "
-        "to the `identities` of its team: a breaking change needs every consumer's sign-off."
+        f"Registered {counted(sum(map(len, unlisted.values())), 'reader')}. Give each a `contact`, or move "
+        "it to the `identities` of its team: a breaking change needs every consumer's sign-off."
     )
     save(workspace, edited_files(with_readers(workspace.sources, unlisted)), [outcome], dry_run=False)
