@@ -25,7 +25,8 @@
     {% for source in seawall.declared_sources() %}
         {% set file = files.get(source.source_id, {}) %}
         {% for keys in [source.written, file.get("details", {})] + file.get("contracts", []) | map(attribute="details") | list %}
-            {% for consumer in keys.get("consumers") or keys.get("consumers_known") or [] if consumer is mapping and consumer.get("version") is not none %}
+            {% set consumers = keys.get("consumers") or keys.get("consumers_known") %}
+            {% for consumer in (consumers if consumers is iterable else []) if consumer is mapping and consumer.get("version") is not none %}
                 {% do pins.append({
                     "source_id": source.source_id,
                     "team": consumer.get("name") or consumer.get("team") or "unnamed",

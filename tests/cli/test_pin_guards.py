@@ -137,3 +137,12 @@ def test_the_plan_gives_each_consumer_its_own_steps(repo):
     assert (repo.path / "docs/plan.md").read_text() == plan
     assert "No change is breaking" in repo.run("diff before before --plan -").stdout
     assert repo.run("diff before contracts --plan contracts/orders.yml").exit_code == 2
+
+
+def test_a_moved_pin_shows_in_a_diff_and_needs_no_version(repo):
+    for folder, version in (("before", 1), ("contracts", 2)):
+        repo.write(
+            f"{folder}/o.yml", contract("2.0.0", [ID], consumers=[{"name": "fin", "version": version}])
+        )
+    (change,) = repo.run("diff before contracts -f json").succeeded().json()["changes"]
+    assert (change["text"], change["needed_bump"]) == ("pins fin on 1 -> fin on 2", None)

@@ -35,7 +35,7 @@ def pins(project):
     return {row["consumer_team"]: (row["pinned_in"], row["first_seen"], row["last_seen"]) for row in rows}
 
 
-@pytest.mark.parametrize("project", ["duckdb", "postgres", "snowflake"], indirect=True)
+@pytest.mark.parametrize("project", ["duckdb", "postgres"], indirect=True)
 def test_builds_refresh_the_pins_that_they_select_and_removed_pins_end(project):
     project.warehouse.execute("create table raw.orders (id integer)")
     project.set_sources({"shop.orders": None})

@@ -71,6 +71,7 @@ def _metadata_differences(old: Definition, new: Definition) -> Iterator[Differen
             "sunset_date": contract.sunset_date,
             "compatibility": contract.compatibility,
             "consumers": [consumer.name for consumer in contract.consumers] or None,
+            "pins": [f"{c.name} on {c.version}" for c in contract.consumers if c.version] or None,
             "non_breaking_notice_hours": contract.non_breaking_notice_hours,
             "breaking_notice_days": contract.breaking_notice_days,
             "announcements": [announced.version for announced in contract.announcements] or None,

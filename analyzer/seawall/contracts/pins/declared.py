@@ -72,7 +72,7 @@ def project_pins(project: DbtProject) -> ProjectPins:
         for folder, file, text in _texts(folders, (".sql",), found):
             if "seawall" in text:
                 inherited = _folder_configs(package, file.relative_to(folder).with_suffix("").parts)
-                written = properties.get(file.stem, {})
+                written: dict[str, Any] = properties.get(file.stem) or {}
                 _add_model(found, file, text, [*inherited, written, written.get("config")])
     return found
 
