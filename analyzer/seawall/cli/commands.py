@@ -16,6 +16,7 @@ COMMANDS = {
     "status": "status_command.status",
     "quarantine": "quarantine_command.quarantine",
     "events": "events_command.events",
+    "impact": "impact.command.impact",
     "gates": "gates.review_command.gates",
     "gates promote": "gates.mode_commands.promote",
     "gates demote": "gates.mode_commands.demote",

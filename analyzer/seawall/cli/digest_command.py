@@ -11,6 +11,7 @@ from seawall.cli import options
 from seawall.cli.alerts.digest_alerts import describe_undelivered
 from seawall.cli.digest_report import describe_digest
 from seawall.cli.document import Block
+from seawall.cli.impact.summary import ImpactLines
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
 from seawall.cli.results import print_result
@@ -62,8 +63,10 @@ def digest(
         result = build_digest(record, now, days, chosen_tiers)
         alerts = check_deliveries(record, now, result.unresolved)
 
+    impacts = ImpactLines(project_dir)
+
     def report(reader: ProjectFlags) -> Iterator[Block]:
-        yield from describe_digest(result, reader)
+        yield from describe_digest(result, reader, impacts)
         yield from describe_undelivered(alerts, result)
 
     whole = _as_json(result) | {"undelivered_alerts": alerts.undelivered}

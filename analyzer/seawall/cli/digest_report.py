@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from seawall.analysis.digest import Digest
 from seawall.analysis.recovery import Recovery
 from seawall.cli.document import Block, Command, Heading, Line, Table, Tone
+from seawall.cli.impact.summary import ImpactLines
 from seawall.cli.options import ProjectFlags
 from seawall.cli.phrases import age, counted, duration, grouped, listed, moment, outcome, ownership, shortened
 from seawall.cli.responses.backfill_report import describe_unverified
@@ -16,14 +17,16 @@ _SOURCES_SHOWN = 5
 _EVENTS_PER_SOURCE = 2
 
 
-def describe_digest(digest: Digest, flags: ProjectFlags) -> Iterator[Block]:
+def describe_digest(
+    digest: Digest, flags: ProjectFlags, impacts: ImpactLines | None = None
+) -> Iterator[Block]:
     tiers = ", ".join(map(str, digest.tiers))
     tiers = " and ".join(tiers.rsplit(", ", 1))
     yield Heading(
         f"Seawall digest: Tier {tiers}, {counted(digest.days, 'day')} to {moment(digest.generated_at)}"
     )
     yield Line(_totals(digest))
-    yield from _needs_attention(digest, flags)
+    yield from _needs_attention(digest, flags, impacts)
     yield from describe_unverified(digest.unverified_backfills, digest.generated_at, flags)
     yield from describe_overrides(digest.overrides, digest.generated_at)
     yield from _resolved(digest)
@@ -41,7 +44,7 @@ def _totals(digest: Digest) -> str:
     return f"{changes}. {counted(len(digest.paused), 'source') if digest.paused else 'Nothing'} paused."
 
 
-def _needs_attention(digest: Digest, flags: ProjectFlags) -> Iterator[Block]:
+def _needs_attention(digest: Digest, flags: ProjectFlags, impacts: ImpactLines | None) -> Iterator[Block]:
     paused = {source.source_id: source for source in digest.paused}
     by_source = grouped(sorted(digest.unresolved, key=_urgency), lambda event: event.source_id)
     # A paused source of another tier has no events here, but its models are held all the same.
@@ -60,6 +63,8 @@ def _needs_attention(digest: Digest, flags: ProjectFlags) -> Iterator[Block]:
         )
     for source_id in source_ids[:_SOURCES_SHOWN]:
         yield from _troubled_source(digest, by_source.get(source_id, []), paused.get(source_id))
+        if impact := impacts and impacts.of(by_source.get(source_id, [])):
+            yield Line(shortened(impact), 2, "Impact:")
     if rest := source_ids[_SOURCES_SHOWN:]:
         yield _more_sources(rest)
     first = source_ids[0]

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from seawall.analysis.backfill.pauses import Pause
 from seawall.cli.document import Block, Command, Heading, Line
+from seawall.cli.impact.summary import ImpactLines
 from seawall.cli.options import ProjectFlags
 from seawall.cli.phrases import age, duration, moment, outcome
 from seawall.cli.responses.backfill_report import recorded_outcome
@@ -15,6 +16,8 @@ def describe_event(event: Event, pause: Pause | None, now: datetime, flags: Proj
     """`pause` is the one that was on when the event was detected."""
     yield Heading(f"{event.source_id}: {event.summary}")
     facts = {key: value for key, value in _facts(event, now).items() if value}
+    if impact := ImpactLines(flags.project_dir).of([event]):
+        facts["Impact"] = impact
     width = max(map(len, facts)) + 1
     for key, value in facts.items():
         yield Line(value, 1, f"{key}:".ljust(width))

@@ -36,7 +36,7 @@ def words_in(value: Any) -> set[str]:
     if not isinstance(value, str):
         return set()
     text = value.lower()
-    whole = [text] if len(text) < 64 else []
+    whole = [text] if 0 < len(text) < 64 else []
     return {*whole, *re.findall(r"[\w$]+", text), *re.findall(r'["`]([^"`\n]+)["`]', text)}
 
 

@@ -62,5 +62,5 @@ class Usage:
     def inputs_of(self, column: str) -> list[Ref]:
         passed = [Ref(s.parent, column, s.is_sure) for s in self.stars if column not in s.excluded]
         if column in self.outputs:
-            return self.outputs[column] + [ref._replace(is_sure=False) for ref in passed]
+            return self.outputs[column] + [ref._replace(is_sure=False) for ref in passed if ref.is_sure]
         return passed

@@ -8,6 +8,7 @@ from seawall.alerts.config import AlertConfig
 from seawall.alerts.payloads import Message
 from seawall.alerts.planning import Notice
 from seawall.alerts.situation import NewVersion, Situation, is_urgent
+from seawall.cli.impact.summary import ImpactLines
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import printable
 from seawall.cli.phrases import age, counted, duration, listed, moment, outcome, shortened
@@ -16,7 +17,13 @@ from seawall.core.events import Event, SourceStatus
 _MODELS_SHOWN = 10
 
 
-def compose(notice: Notice, situation: Situation, config: AlertConfig, now: datetime) -> Message:
+def compose(
+    notice: Notice,
+    situation: Situation,
+    config: AlertConfig,
+    now: datetime,
+    impacts: ImpactLines | None = None,
+) -> Message:
     if notice.version:
         return _announcement(notice, notice.version)
     source, status = notice.source, situation.statuses.get(notice.source.source_id)
@@ -46,6 +53,8 @@ def compose(notice: Notice, situation: Situation, config: AlertConfig, now: date
         }
         changes, links = [], {}
     else:
+        if impact := impacts and impacts.of(unresolved):
+            facts["Impact"] = data["impact"] = shortened(impact, 300)
         commands |= {name: text for name, text in pointers.items() if name not in links}
     usual_severity = "warning" if not is_urgent(lead) else "critical" if source.slo_tier == 1 else "error"
     return Message(

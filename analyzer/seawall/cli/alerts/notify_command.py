@@ -20,6 +20,7 @@ from seawall.alerts.situation import read_situation
 from seawall.alerts.transport import NOT_TRIED, Result, send_all
 from seawall.cli import options
 from seawall.cli.alerts.alert_text import compose
+from seawall.cli.impact.summary import ImpactLines
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, printable, tell, to_json
 from seawall.cli.phrases import counted, grouped, listed
@@ -106,8 +107,10 @@ def _run(flags: ProjectFlags, config: Path | None, dry_run: bool, retry: bool) -
     with flags.open_record() as record:
         situation = read_situation(record, run.now)
 
+    impacts = ImpactLines(flags.project_dir)
+
     def message(notice: Notice) -> Message:
-        return compose(notice, situation, router.config, run.now)
+        return compose(notice, situation, router.config, run.now, impacts)
 
     if dry_run:
         notices = plan(situation, router, run.now)

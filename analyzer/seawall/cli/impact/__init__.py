@@ -1,0 +1,1 @@
+"""`seawall impact`, and the line that other commands show of it."""

@@ -1,0 +1,142 @@
+"""`seawall impact`"""
+
+import re
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from seawall.analysis.events import read_events, select_events
+from seawall.analysis.remaps import read_remaps
+from seawall.cli import options
+from seawall.cli.contract_options import ContractsOption
+from seawall.cli.impact.report import describe_impact, describe_origins, impact_graph, origins_graph
+from seawall.cli.options import Format, ProjectFlags
+from seawall.cli.output import emit, tell
+from seawall.cli.phrases import counted, grouped, listed
+from seawall.cli.results import print_result
+from seawall.contracts.binding import BoundSource, bind
+from seawall.contracts.dbt_project import DbtProject
+from seawall.core.errors import InputError, did_you_mean
+from seawall.lineage.graph import Lineage, load_lineage
+from seawall.lineage.impact import Affected, find_affected
+from seawall.lineage.subjects import Subject, find_subject, subject_names, subject_of_event
+from seawall.lineage.upstream import Origin, find_origins
+
+
+class ImpactFormat(str, Enum):
+    table = "table"
+    json = "json"
+    markdown = "markdown"
+    csv = "csv"
+    mermaid = "mermaid"
+
+
+def impact(
+    name: Annotated[
+        str,
+        typer.Argument(metavar="SUBJECT", help="SOURCE[.COLUMN], MODEL[.COLUMN], a metric or an event id."),
+    ],
+    upstream: Annotated[
+        bool, typer.Option("--upstream", help="Trace a model, a column or a metric back to its sources.")
+    ] = False,
+    output: Annotated[
+        ImpactFormat, typer.Option("--format", "-f", case_sensitive=False, help="How to print it.")
+    ] = ImpactFormat.table,
+    contracts: ContractsOption = None,
+    project_dir: options.ProjectDirOption = None,
+    profiles_dir: options.ProfilesDirOption = None,
+    profile: options.ProfileOption = None,
+    target: options.TargetOption = None,
+) -> None:
+    """Show the models, tests, metrics and exposures that depend on a table or a column.
+
+    It reads dbt's manifest. Only an event id needs the warehouse.
+
+    Example: seawall impact shop.orders.status
+    """
+    project = DbtProject.find(project_dir)
+    sources: dict[str, BoundSource] = {}
+    if upstream:
+        loaded = project.load(contracts)
+        sources = bind(loaded.definitions, loaded.dbt_sources, loaded.problems)
+        if errors := sum(problem.severity == "error" for problem in loaded.problems):
+            tell(
+                f"Warning: contracts may be missing: `seawall contract lint` has {counted(errors, 'error')}."
+            )
+    promised = {key: [f.name for c in bound.contracts for f in c.fields] for key, bound in sources.items()}
+    lineage = load_lineage(project.root, promised)
+    subject = find_subject(lineage, name, prefers_metric=upstream) or _find_event(
+        lineage, name, ProjectFlags(project_dir, profiles_dir, profile, target)
+    )
+    key, columns = subject
+    table = subject_names(lineage)[key]
+    title = " and ".join(f"{table}.{column}" for column in columns) if columns else table
+    whole = {"subject": table, "unique_id": key, "columns": columns}
+    _check_column(lineage, subject, table)
+    if upstream:
+        if lineage.nodes[key]["resource_type"] in ("source", "seed"):
+            raise InputError(
+                f"{table} has nothing upstream. Give --upstream a model, its column or a metric."
+            )
+        origins = find_origins(lineage, key, columns[0] if columns else None, sources)
+        if output is ImpactFormat.mermaid:
+            emit(origins_graph(title, origins))
+        else:
+            report = describe_origins(title, origins)
+            print_result(Format(output.value), report, Origin._fields, origins, whole | {"origins": origins})
+        usages = lineage.usages(models := list(filter(lineage.is_model, [key, *lineage.upstream([key])])))
+        _tell_problems([(lineage.nodes[model]["name"], usages[model].problem) for model in models])
+        return
+    affected = find_affected(lineage, key, columns)
+    if output is ImpactFormat.mermaid:
+        emit(impact_graph(title, key, affected, lineage.parents))
+    else:
+        report = describe_impact(title, key, affected)
+        print_result(Format(output.value), report, Affected._fields, affected, whole | {"affected": affected})
+    _tell_problems([(row.name, row.note) for row in affected])
+
+
+def _find_event(lineage: Lineage, name: str, flags: ProjectFlags) -> Subject:
+    if not re.fullmatch(r"[0-9a-f-]{4,}", name.strip().lower()):
+        names = subject_names(lineage).values()
+        fix = did_you_mean(name, names) or did_you_mean(name.rpartition(".")[0], names)
+        fix = fix or " Run `dbt compile` if it is new."
+        raise InputError(f"dbt's manifest has no source, model or metric '{name}'.{fix}")
+    with flags.open_record() as record:
+        events = read_events(record, options.now(), select_events(record, name).condition, 1).events
+        remaps = read_remaps(record, events[0].source_id) if events else []
+    if not events:
+        raise InputError(f"There is no event '{name}'. `seawall events` lists the events.")
+    key, columns = subject_of_event(lineage, events[0])
+    changed = {column.lower() for column in columns or ()}
+    # Models that read through seawall.source() still use the name from before a remap.
+    former = [remap.old_name for remap in remaps if remap.new_name.lower() in changed]
+    return Subject(key, columns and list(dict.fromkeys(columns + former)))
+
+
+def _check_column(lineage: Lineage, subject: Subject, table: str) -> None:
+    """A misspelt column must not pass for one that nothing reads."""
+    if not subject.columns or len(subject.columns) > 1:
+        return
+    key, column = subject.unique_id, subject.columns[0].lower()
+    if lineage.is_model(key):
+        usage = lineage.usages([key])[key]
+        if not usage.is_open and not {column, column.partition(".")[0]} & usage.outputs.keys():
+            fix = did_you_mean(column, usage.outputs) or f" It has {listed(list(usage.outputs), 10)}."
+            raise InputError(f"{table} has no column '{column}'.{fix}")
+        return
+    models = list(filter(lineage.is_model, lineage.downstream([key])))
+    usages = lineage.usages(models)
+    known = {
+        ref.column for model in models for ref in usages[model].named if ref.parent == key and ref.is_sure
+    }
+    known.update(lineage.source_columns(table))
+    if not {column, column.partition(".")[0]} & known and (fix := did_you_mean(column, known)):
+        tell(f"Warning: dbt knows of no column '{column}' in {table}.{fix}")
+
+
+def _tell_problems(problems: list[tuple[str, str | None]]) -> None:
+    for problem, nodes in grouped(problems, lambda item: item[1] or "").items():
+        if problem:
+            tell(f"Note: every column counts as possibly read by {listed([n for n, _ in nodes])}: {problem}.")

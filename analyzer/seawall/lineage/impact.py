@@ -1,0 +1,135 @@
+"""Everything downstream of a table or a column, with its owner."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from seawall.lineage.artifacts import Node
+from seawall.lineage.graph import Effect, Lineage, strongest
+from seawall.lineage.models import words_in
+from seawall.lineage.semantic import SemanticLayer
+from seawall.lineage.usage import UNNAMED
+
+
+class Affected(NamedTuple):
+    unique_id: str
+    kind: str
+    name: str
+    impact: str
+    """`certain`, `possible`, or `blocked` for one that only waits on a model that a drop would break."""
+    columns: list[str]
+    all_rows: bool
+    names_column: bool
+    owner: str | None
+    via: str
+    note: str | None = None
+
+
+def find_affected(lineage: Lineage, start: str, columns: Iterable[str] | None) -> list[Affected]:
+    """Parents come first. Seawall's own models and tests are left out."""
+    effects = lineage.trace(start, columns)
+    blocked = lineage.blocked(effects)
+    below = [key for key in lineage.downstream([start]) if lineage.nodes[key]["package_name"] != "seawall"]
+    with_sql = [key for key in below if lineage.is_model(key) or _is_singular_test(lineage.nodes[key])]
+    usages = {} if columns is None else lineage.usages(with_sql)
+    layer = SemanticLayer(lineage.nodes)
+    # A metric's filter may read a semantic model that dbt does not list among its parents.
+    metrics = [key for key, node in lineage.nodes.items() if node["resource_type"] == "metric"]
+    readers = dict.fromkeys([*below, *metrics, *lineage.downstream(metrics)])
+    found = []
+    for key in sorted(readers, key=lambda key: key.startswith(("saved_query.", "exposure."))):
+        node = lineage.nodes[key]
+        kind, effect = node["resource_type"], effects.get(key)
+        if kind in ("metric", "semantic_model"):
+            effect = _on_semantic_node(lineage, key, layer, effects)
+        elif key in usages and kind == "test":
+            effect = lineage.effect_on(key, usages[key], effects)
+        elif kind in ("test", "exposure", "saved_query"):
+            effect = _on_reader(node, lineage.parents[key], effects)
+        elif not lineage.is_model(key):
+            continue
+        if effect is not None:
+            effects[key] = effect
+        elif kind != "test" and (
+            waits_on := [p for p in lineage.parents[key] if _fails(p, effects, blocked)]
+        ):
+            blocked.setdefault(key, waits_on[0])
+        else:
+            continue
+        shown, is_model = effect or Effect(via=blocked[key]), lineage.is_model(key)
+        problem = usages[key].problem if effect and key in usages else None
+        found.append(
+            Affected(
+                key,
+                kind,
+                display_name(node),
+                "blocked" if effect is None else "certain" if effect.is_certain else "possible",
+                [name for name in shown.columns if is_model and not name.startswith(UNNAMED)],
+                is_model and shown.rows is not None,
+                is_model and bool(shown.named),
+                owner_of(lineage, node),
+                shown.via or start,
+                problem,
+            )
+        )
+    return found
+
+
+def display_name(node: Node) -> str:
+    if node["resource_type"] == "source":
+        return f"{node['source_name']}.{node['name']}"
+    return str(node["name"]) + (f".v{node['version']}" if node.get("version") else "")
+
+
+def owner_of(lineage: Lineage, node: Node) -> str | None:
+    config = node.get("config") or {}
+    metas = (config.get("meta") or {}, node.get("meta") or {}, node.get("source_meta") or {})
+    group_name = node.get("group") or config.get("group")
+    group = lineage.artifacts.groups.get(group_name or "", {})
+    for owner in (node.get("owner"), *(meta.get("owner") for meta in metas), group.get("owner"), group_name):
+        if text := _owner_text(owner):
+            return text
+    attached = lineage.nodes.get(node.get("attached_node") or "")
+    return owner_of(lineage, attached) if attached else None
+
+
+def _owner_text(owner: Any) -> str:
+    if isinstance(owner, dict):
+        owner = [owner.get("name"), owner.get("email")]
+    return ", ".join(filter(None, map(_owner_text, owner))) if isinstance(owner, list) else str(owner or "")
+
+
+def _is_singular_test(node: Node) -> bool:
+    return node["resource_type"] == "test" and not node.get("test_metadata")
+
+
+def _fails(key: str, effects: Mapping[str, Effect], blocked: Mapping[str, str]) -> bool:
+    return key in blocked or (key in effects and effects[key].named is not None)
+
+
+def _on_semantic_node(
+    lineage: Lineage, key: str, layer: SemanticLayer, effects: Mapping[str, Effect]
+) -> Effect | None:
+    refs = sorted(ref for ref in layer.inputs(key) if ref.parent in effects)
+    flags = {ref: strongest([effects[ref.parent].rows, effects[ref.parent].on(ref)]) for ref in refs}
+    if (flag := strongest(flags.values())) is None:
+        return None
+    model = next(ref.parent for ref in refs if flags[ref] is flag)
+    return Effect(rows=flag, via=next((p for p in lineage.parents[key] if p in effects), model))
+
+
+def _on_reader(node: Node, parents: list[str], effects: Mapping[str, Effect]) -> Effect | None:
+    """A generic test names its columns among its arguments. An exposure names none."""
+    arguments = dict((node.get("test_metadata") or {}).get("kwargs") or {})
+    arguments = {name: value for name, value in arguments.items() if name not in ("model", "to", "values")}
+    condition = (node.get("config") or {}).get("where")
+    words = words_in([arguments, node.get("column_name"), condition])
+    flags = {}
+    for parent in filter(effects.__contains__, parents):
+        above = effects[parent]
+        used = [
+            flag and bool(arguments) for name, flag in above.columns.items() if name in words or not arguments
+        ]
+        flags[parent] = strongest([above.rows, *used])
+    if (flag := strongest(flags.values())) is None:
+        return None
+    return Effect(rows=flag, via=next(parent for parent in flags if flags[parent] is flag))
