@@ -2,6 +2,7 @@
 
 import csv
 
+import duckdb
 import pytest
 
 from seawall.analysis.environments import Environment, compare_environments
@@ -63,6 +64,22 @@ def test_what_cannot_be_seen_is_not_the_same(targets):
     text = words(seawall(targets, "status", "--compare", "empty").succeeded().stdout)
     assert "3 sources, 3 not compared." in text
     assert "raw_empty does not exist" in text
+
+
+def test_postgres_is_compared_with_duckdb(postgres_project):
+    project, file = postgres_project, str(postgres_project.path / "local.duckdb")
+    outputs = {"prod": project.warehouse.profile_output(), "local": {"type": "duckdb", "path": file}}
+    project.write("profiles.yml", {"consumer": {"target": "prod", "outputs": outputs}})
+    project.set_sources({"shop.orders": None})
+    table = "create table raw.orders (id {}, note text, total numeric(10,2), at_utc timestamptz, f float8)"
+    project.warehouse.execute(table.format("bigint"))
+    with duckdb.connect(file) as local:
+        local.execute("create schema raw; " + table.format("integer"))
+    rows = seawall(project, "status", "--compare", "local", "-f", "json").succeeded().json()
+    assert [tuple(row.values())[:5] for row in rows] == [
+        ("shop.orders", "type", "id", "bigint", "INTEGER"),
+        *[(None, "not_compared", None, None, None)] * 2,
+    ]
 
 
 @pytest.mark.parametrize(("other", "cause"), [("prod", "the current target"), ("stagin", "staging")])
