@@ -58,6 +58,7 @@ def test_time_spellings():
         "April 13, 2031 2:30 pm",
         "Sun, 13 Apr 2031 14:30:00 GMT",
         "1933857000.5",
+        "47951,6041667",
     ]
     assert {text: read_time(text) for text in spellings} == dict.fromkeys(spellings, AT)
     assert [read_time(text) for text in ("", "soon", "2031-02-30", "2031-04-13 14:30 XYZ")] == [None] * 4
@@ -73,6 +74,7 @@ def test_damaged_rows_are_counted(tmp_path):
     queries, notes = read(tmp_path, b'{"sql": "select 1"}\n{"sql": "sel\n[1]\n{"sql": "select 2"}\n')
     assert len(queries) == 2
     assert notes[0].endswith("skipped 2 damaged rows, the first at line 2.")
+    assert read(tmp_path, b"sql,user\n,ann\n")[1][0].endswith("empty in 1 of its rows.")
 
 
 @pytest.mark.parametrize(

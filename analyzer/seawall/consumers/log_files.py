@@ -32,10 +32,14 @@ class LogFile:
         # A pipe cannot be read twice.
         again = LogFile(self._path, [])._rows if self._path.is_file() else tuple
         export, is_empty = Export(str(self._path), again, self._notes), True
+        blank_rows = 0
         for entry in self._entries():
             is_empty = False
             if query := entry if isinstance(entry, LoggedQuery) else export.query(entry):
+                blank_rows += not query.text
                 yield query
+        if blank_rows:
+            self._notes.append(f"{self._path}: the query's text is empty in {blank_rows:,} of its rows.")
         if is_empty:
             raise InputError(
                 f"{self._path} holds no queries. If it is a Postgres log, set log_statement = 'all' or "
@@ -54,7 +58,8 @@ class LogFile:
         with _opened(self._path) as file:
             start = list(islice(file, _LINES_SNIFFED))
             lines = chain(start, file)
-            first = next((line.strip() for line in start if line.strip()), "")
+            written = (line.strip() for line in start if not line.startswith(("#", "//", "```")))
+            first = next(filter(None, written), "")
             if first.startswith("{"):
                 yield from self._json_entries(lines)
             elif first == "[" or first.replace(" ", "").startswith("[{"):
@@ -124,7 +129,7 @@ class LogFile:
 
 def _json(line: str) -> Any:
     try:
-        return json.loads(line.lstrip("\ufeff"), strict=False)
+        return json.loads(line.strip("\ufeff,\n "), strict=False)
     except (ValueError, RecursionError):
         return None
 

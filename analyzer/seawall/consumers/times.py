@@ -17,6 +17,7 @@ _TIME = re.compile(
     r"\s*([A-Z]{1,4})?\s*(?:([+-])(\d\d?):?(\d\d)?)?"
 )
 _SLASHED = re.compile(r"\s*(\d\d?)[/-](\d\d?)[/-]\d\d")
+_SPREADSHEET_DAY_OF_EPOCH = 25569
 _EPOCH = datetime.fromisoformat("1970-01-01")
 
 
@@ -28,6 +29,8 @@ def read_time(text: str, *, day_first: bool = False) -> datetime | None:
             return _from_parts(found, day_first)
         if re.fullmatch(r"\d{8}", text):
             return datetime.fromisoformat(f"{text[:4]}-{text[4:6]}-{text[6:]}")
+        if re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", text):  # A spreadsheet's count of days.
+            return from_epoch(round((float(text.replace(",", ".")) - _SPREADSHEET_DAY_OF_EPOCH) * 86400))
         if re.fullmatch(r"\d{9,19}(\.\d*)?", text):
             seconds = float(text)
             while seconds > 1e11:  # Milliseconds, or finer.
