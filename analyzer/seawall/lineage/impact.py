@@ -28,6 +28,7 @@ def find_affected(lineage: Lineage, start: str, columns: Iterable[str] | None) -
     """Parents come first. Seawall's own models and tests are left out."""
     effects = lineage.trace(start, columns)
     blocked = lineage.blocked(effects)
+    failing = {key for key, effect in effects.items() if effect.named is not None}
     below = [key for key in lineage.downstream([start]) if lineage.nodes[key]["package_name"] != "seawall"]
     with_sql = [key for key in below if lineage.is_model(key) or _is_singular_test(lineage.nodes[key])]
     usages = {} if columns is None else lineage.usages(with_sql)
@@ -47,11 +48,12 @@ def find_affected(lineage: Lineage, start: str, columns: Iterable[str] | None) -
             effect = _on_reader(node, lineage.parents[key], effects)
         elif not lineage.is_model(key):
             continue
+        waits_on = [parent for parent in lineage.parents[key] if parent in failing]
+        if waits_on:
+            failing.add(key)
         if effect is not None:
             effects[key] = effect
-        elif kind != "test" and (
-            waits_on := [p for p in lineage.parents[key] if _fails(p, effects, blocked)]
-        ):
+        elif kind != "test" and waits_on:
             blocked.setdefault(key, waits_on[0])
         else:
             continue
@@ -100,10 +102,6 @@ def _owner_text(owner: Any) -> str:
 
 def _is_singular_test(node: Node) -> bool:
     return node["resource_type"] == "test" and not node.get("test_metadata")
-
-
-def _fails(key: str, effects: Mapping[str, Effect], blocked: Mapping[str, str]) -> bool:
-    return key in blocked or (key in effects and effects[key].named is not None)
 
 
 def _on_semantic_node(

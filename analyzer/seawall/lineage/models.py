@@ -23,9 +23,14 @@ _IS_INCREMENTAL = re.compile(r"\bis_incremental\b")
 _BRANCHES = re.compile(r"\{%-?\s*(if|endif)\b.*?%\}", re.DOTALL)
 _JINJA = re.compile(r"\{%-?\s*(?:set\s+\w+\s*-?%\}|call\b).*?end(?:set|call)|\{[{%].*?[}%]\}", re.DOTALL)
 _ROW_SETTINGS = (
-    "unique_key", "updated_at", "check_cols", "event_time", "partition_by", "incremental_predicates",
-    "pre-hook", "post-hook",
-)  # fmt: skip
+    "unique_key",
+    "updated_at",
+    "check_cols",
+    "event_time",
+    "partition_by",
+    "incremental_predicates",
+)
+_CALLED_NAME = re.compile(r"[\w.]+\(")
 _LAYOUT_SETTINGS = ("cluster_by", "indexes", "sort", "dist", "merge_update_columns")
 
 
@@ -155,6 +160,9 @@ def _fold_in_own_table(usage: Usage, unique_id: str) -> None:
 def _add_config(usage: Usage, node: Node) -> None:
     config = node.get("config") or {}
     keys = [ref for word in words_in([config.get(k) for k in _ROW_SETTINGS]) for ref in usage.inputs_of(word)]
+    hooks = [hook["sql"] for key in ("pre-hook", "post-hook") for hook in config.get(key) or ()]
+    for word in words_in([_CALLED_NAME.sub("(", hook) for hook in hooks]):
+        keys += [ref._replace(is_sure=False) for ref in usage.inputs_of(word) if word[0].isidentifier()]
     if config.get("check_cols") == "all":
         keys += [ref for refs in usage.outputs.values() for ref in refs]
         keys += [Ref(star.parent, ANY_COLUMN, not star.excluded) for star in usage.stars]
