@@ -4,6 +4,7 @@ import duckdb
 import pytest
 
 from seawall.lineage.queries import analyse
+from seawall.lineage.rendering import render
 from seawall.lineage.usage import Parent
 
 PARENTS = [Parent(name, ("db", "raw", name), (), True) for name in "tu"]
@@ -42,6 +43,12 @@ def effect_of_x(sql, dialect="duckdb"):
         ("select u.x from t join u on t.y = u.y", ""),
         ("select x from t join u on t.y = u.y", "x"),
         ("select u.y from (t join u on t.x = u.y)", "ROWS"),
+        ("select u.y from ((select * from t) as p join u on p.x = u.y)", "ROWS"),
+        ("select p.x as a from (((select * from t) as p join u on p.y = u.y) cross join u as v)", "a"),
+        ("select x as a from ((select * from t)) as p", "a"),
+        ("select coalesce(x -> 'k', y) as a, coalesce(y, x -> 'k' ->> 'l') as b from t", "a b"),
+        ("select list_transform(y, x -> x + 1) as a, list_transform(y, x -> x.upper()) as b from t", ""),
+        ("select x.upper() as a, t.x.trim().lower() as b, y.upper() as c from t", "a b"),
         ("select y from t join u using (x)", "ROWS"),
         ("select y from t natural join u", "ROWS"),
         ("select y from t where x > 0", "ROWS"),
@@ -83,6 +90,16 @@ def test_what_a_column_does_to_a_query(sql, expected):
 )
 def test_snowflake(sql, expected):
     assert effect_of_x(sql, "snowflake") == expected
+
+
+def test_postgres_json_arrow_in_a_call():
+    assert effect_of_x("select y from t where jsonb_array_length(x -> 'items') > 0", "postgres") == "ROWS"
+    assert effect_of_x("select x.own_function(y) as a from t", "postgres") == ""
+
+
+def test_a_config_with_nested_dicts_is_left_out_whole():
+    node = {"raw_code": "{{ config(meta={'a': {'b': {'c': '}}'}}}) -}} select 1"}
+    assert render(node, [], "duckdb") == " select 1"
 
 
 @pytest.mark.parametrize("sql", ["select from (", "", "pivot t on x", "select 1; select 2"])

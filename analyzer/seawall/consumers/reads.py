@@ -9,6 +9,8 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from seawall.core.sql_columns import restore_columns
+
 ALL_COLUMNS = "*"
 _DIALECTS = ("postgres", "snowflake", "duckdb")
 _BLOCKS = (exp.Select, exp.Update, exp.Delete, exp.Merge)
@@ -54,6 +56,7 @@ def _parse(statement: str, dialect: str) -> exp.Expr | None:
         except (SqlglotError, RecursionError, ValueError, TypeError, AttributeError, LookupError):
             continue
         if not isinstance(tree, exp.Command):
+            restore_columns(tree, candidate)
             return tree
     return None
 

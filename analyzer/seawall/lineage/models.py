@@ -102,7 +102,8 @@ class Analyser:
 
     @cached_property
     def _code_version(self) -> str:
-        files = (Path(__file__).with_name(f"{name}.py") for name in ("queries", "shapes", "usage"))
+        names = ("queries", "shapes", "usage", "../core/sql_columns")
+        files = (Path(__file__).parent / f"{name}.py" for name in names)
         return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
     @cached_property

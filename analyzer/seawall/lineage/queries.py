@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import sqlglot
 from sqlglot import exp
 
+from seawall.core.sql_columns import restore_columns
 from seawall.lineage.shapes import Scope, Shape, doubted
 from seawall.lineage.usage import ANY_COLUMN, Parent, Ref, Star, Usage
 
@@ -30,6 +31,7 @@ def analyse(sql: str, dialect: str, parents: Sequence[Parent]) -> Usage:
         statements = [found for found in parsed if found and not isinstance(found, exp.Semicolon)]
         if len(statements) != 1:
             raise _Unsupported("is not one query")
+        restore_columns(statements[0], dialect)
         shape = reader.query(statements[0], Scope())
     except _Unsupported as error:
         return Usage.unknown([parent.unique_id for parent in parents], f"its SQL {error}")
@@ -159,7 +161,7 @@ class _Reader:
             return
         if node.args.get("pivots"):
             raise _Unsupported("uses PIVOT or UNPIVOT")
-        if isinstance(node, exp.Subquery) and isinstance(node.unnest(), exp.Table):
+        if isinstance(node, exp.Subquery) and _is_table_or_join(node.this):
             self._add_table(node.this, scope, conditions)
             if node.alias:
                 scope.tables.append((node.alias.lower(), scope.star()))
@@ -275,6 +277,12 @@ _ROW_FUNCTION_ENDINGS = (
     "_keys",
     "_matches",
 )
+
+
+def _is_table_or_join(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Subquery) and not node.args.get("joins"):
+        return _is_table_or_join(node.this)
+    return isinstance(node, exp.Table | exp.Subquery)
 
 
 def _may_return_rows(item: exp.Expr) -> bool:

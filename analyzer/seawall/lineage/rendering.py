@@ -1,11 +1,15 @@
 """SQL from a model whose Jinja does no more than name tables, without running any of it."""
 
 import re
+from functools import reduce
 
 from seawall.lineage.artifacts import Node
 
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
-_EXPRESSION = re.compile(r"\{\{-?\s*((?:\"[^\"]*\"|'[^']*'|[^\"'])*?)\s*-?\}\}")
+_TOKEN = r"""(?:"[^"]*"|'[^']*'|[^"'{}])"""
+# A dict in a dict also ends in `}}`.
+_NESTED = reduce(lambda inner, _: rf"(?:{_TOKEN}|\{{{inner}*\}})", range(6), _TOKEN)
+_EXPRESSION = re.compile(rf"\{{\{{-?\s*({_NESTED}*?)\s*-?\}}\}}")
 _INCREMENTAL = re.compile(
     r"\{%-?\s*if\s+is_incremental\(\)\s*-?%\}((?:(?!\{%).)*)\{%-?\s*endif\s*-?%\}", re.S
 )
