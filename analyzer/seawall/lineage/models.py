@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,8 @@ _RUNS_QUERIES = re.compile(r"\brun_query\b|\bstatement\s*\(")
 _IS_INCREMENTAL = re.compile(r"\bis_incremental\b")
 _BRANCHES = re.compile(r"\{%-?\s*(if|endif)\b.*?%\}", re.DOTALL)
 _JINJA = re.compile(r"\{%-?\s*(?:set\s+\w+\s*-?%\}|call\b).*?end(?:set|call)|\{[{%].*?[}%]\}", re.DOTALL)
+_INLINE_IF = re.compile(r"(?:\{\{|\{%-?\s*set\b)(?:(?![}%]\}).)*?\sif\s.*?[}%]\}", re.DOTALL)
+_ASSIGNMENT = re.compile(r"\{%-?\s*(?:set|for)\s+(\w+)(?:\s*-?%\}(.*?)endset|(.*?)%\})", re.DOTALL)
 _ROW_SETTINGS = (
     "unique_key",
     "updated_at",
@@ -111,6 +114,15 @@ class Analyser:
         patterns = (_LISTS_COLUMNS, _RUNS_QUERIES, _IS_INCREMENTAL)
         return {pattern: self._artifacts.macros_that_mention(pattern) for pattern in patterns}
 
+    def _own_macros(self, called: Iterable[str]) -> list[str]:
+        """With those that they call, but without Seawall's and dbt's."""
+        macros, found = self._artifacts.macros, list[str]()
+        for key in (waiting := list(called)):
+            if key in macros and key not in found and not key.startswith(("macro.seawall.", "macro.dbt.")):
+                found.append(key)
+                waiting += macros[key]["depends_on"]["macros"]
+        return found
+
     def _add_jinja(self, usage: Usage, node: Node, sql: str) -> None:
         """Compiled SQL shows one run. Another run may take other branches, or find other columns."""
         raw, called = node["raw_code"], node["depends_on"].get("macros") or ()
@@ -118,7 +130,7 @@ class Analyser:
         def uses(pattern: re.Pattern[str]) -> bool:
             return bool(pattern.search(raw) or self._callers[pattern].intersection(called))
 
-        words = words_in(_conditional_text(raw))
+        words = branch_words(raw, [self._artifacts.macros[key] for key in self._own_macros(called)])
         if uses(_RUNS_QUERIES) or self._callers[_IS_INCREMENTAL].intersection(called):
             macros = self._callers[_RUNS_QUERIES] | self._callers[_IS_INCREMENTAL]
             bodies = [self._artifacts.macros[key]["macro_sql"] for key in macros.intersection(called)]
@@ -134,6 +146,18 @@ class Analyser:
                 usage.is_open = True
             usage.rows += hidden
             usage.named += hidden
+
+
+def branch_words(raw: str, macros: list[Node]) -> set[str]:
+    """What a branch could name: in its own text, or through the Jinja variables and macros that it uses."""
+    text = " ".join([_conditional_text(raw), *_INLINE_IF.findall(raw)])
+    meanings = [(name, block + value) for name, block, value in _ASSIGNMENT.findall(raw)]
+    meanings += [(macro["name"].split("__")[-1], macro["macro_sql"]) for macro in macros]
+    found, used = words_in(text), words_in([tag[0] for tag in _JINJA.finditer(text)])
+    while reached := [meaning for name, meaning in meanings if name.lower() in used]:
+        meanings = [(name, meaning) for name, meaning in meanings if name.lower() not in used]
+        used |= words_in(reached)
+    return found | used
 
 
 def _conditional_text(raw: str) -> str:
