@@ -44,4 +44,5 @@ def _standing(version: PinnedVersion) -> str:
 
 
 def _seen(at: datetime | None) -> str:
-    return moment(at) if at else "never"
+    # A query log may show a read without its time.
+    return moment(at) if at else "unknown"
