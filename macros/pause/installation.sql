@@ -13,9 +13,10 @@
 {% macro warn_of_exposed(ungated, verdict) %}
     {% set query %}
         with {{ seawall.open_record_ctes() }}
-        select distinct source_id from source_policies where action = 'pause_and_alert'
+        select distinct source_id from source_policies where action = 'pause_and_alert' and change_kind <> 'gate_failure'
     {% endset %}
-    {% set guarded = seawall.downstream_of(seawall.fetch(query) | map(attribute="source_id") | list) %}
+    {% set may_pause = seawall.fetch(query) + verdict.gate_results | selectattr("mode", "eq", "block") | list %}
+    {% set guarded = seawall.downstream_of(may_pause | map(attribute="source_id") | unique(case_sensitive=true) | list) %}
     {% set exposed = ungated | select("in", guarded) | list %}
     {% if not exposed %} {% do return(none) %} {% endif %}
 

@@ -117,7 +117,7 @@ def test_it_ends_on_the_digest_that_the_suggested_set_up_leads_to(demo):
     digest = shell(command, demo.path.parent, PATH=os.defpath).succeeded().stdout
 
     # The demo suggests its own commands, and has no alerts to send.
-    left_out = "(Next:|To fill:|  No alerts were sent:) .*\n"
+    left_out = "(Next:|  No alerts were sent:) .*\n"
     assert demo.result.stdout.split("\nYour turn\n")[0] == re.sub(left_out, "", digest)
     assert "unset DBT_PROFILES_DIR DBT_TARGET" in command
 

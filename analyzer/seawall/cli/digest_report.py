@@ -27,11 +27,11 @@ def describe_digest(
     )
     yield Line(_totals(digest))
     yield from _needs_attention(digest, flags, impacts)
-    yield from describe_unverified(digest.unverified_backfills, digest.generated_at, flags)
     yield from describe_overrides(digest.overrides, digest.generated_at)
     yield from _resolved(digest)
     yield from _recovery(digest)
     yield Heading("Also")
+    yield from describe_unverified(digest.unverified_backfills, digest.generated_at)
     yield from _coverage(digest)
 
 
@@ -63,7 +63,8 @@ def _needs_attention(digest: Digest, flags: ProjectFlags, impacts: ImpactLines |
         )
     for source_id in source_ids[:_SOURCES_SHOWN]:
         yield from _troubled_source(digest, by_source.get(source_id, []), paused.get(source_id))
-        if impact := impacts and impacts.of(by_source.get(source_id, [])):
+        # Only for the most urgent source, to keep the digest short.
+        if impact := impacts and source_id == source_ids[0] and impacts.of(by_source.get(source_id, [])):
             yield Line(shortened(impact), 2, "Impact:")
     if rest := source_ids[_SOURCES_SHOWN:]:
         yield _more_sources(rest)

@@ -159,16 +159,14 @@ def _number(value: "Value") -> str:
     return format(value, ",f" if isinstance(value, Decimal) else ",.15g" if isinstance(value, float) else ",")
 
 
-def describe_unverified(pauses: Sequence[Pause], now: datetime, flags: ProjectFlags) -> Iterator[Block]:
+def describe_unverified(pauses: Sequence[Pause], now: datetime) -> Iterator[Block]:
     if not pauses:
         return
-    yield Heading(f"Backfills to verify: {len(pauses):,}")
-    for pause in pauses[:_PAUSES_SHOWN]:
-        ended = pause.resolved_at or now
-        text = f"{pause.source_id}: paused {age(pause.paused_at, ended)}, until {age(ended, now)} ago"
-        if pause.outcome == "failed":
-            text += f". Check failed: {shortened(pause.detail or '')}"
-        yield Line(text, 1, pause.event_id[:SHORT_ID_LENGTH], "red" if pause.outcome == "failed" else "")
-    if len(pauses) > _PAUSES_SHOWN:
-        yield Line(f"and {len(pauses) - _PAUSES_SHOWN:,} more", 1)
-    yield Command("To fill", flags.command("backfill", pauses[0].event_id[:SHORT_ID_LENGTH]))
+    sources = listed(list(dict.fromkeys(pause.source_id for pause in pauses)))
+    yield Line(
+        f"{counted(len(pauses), 'backfill')} to verify: {sources}. See `seawall backfill`.", 1, tone="yellow"
+    )
+    for pause in [pause for pause in pauses if pause.outcome == "failed"][:_PAUSES_SHOWN]:
+        text = f"{pause.source_id}: paused until {age(pause.resolved_at or now, now)} ago"
+        label = pause.event_id[:SHORT_ID_LENGTH]
+        yield Line(f"{text}. Check failed: {shortened(pause.detail or '')}", 2, label, "red")
