@@ -24,7 +24,7 @@
 
 
 {# A query for each watched view and file. DuckDB's catalog keeps a view's columns as they were when it was last
-   bound, so only DESCRIBE is current. That fails on a broken view, which Jinja could not catch; so each is first
+   bound, so only DESCRIBE is current. That fails on a broken view, and would take the other views with it; so each is first
    tried through json_serialize_plan, which returns the error as a value. #}
 {% macro duckdb_described_relations(is_watched, sources) %}
     {% set wanted, candidates = {}, {} %}

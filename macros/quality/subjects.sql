@@ -1,4 +1,6 @@
 {% macro sources_with_gates() %}
+    {% set state = seawall.run_state() %}
+    {% if "sources_with_gates" in state %} {% do return(state.sources_with_gates) %} {% endif %}
     {% set sources, files = [], seawall.contract_files() %}
     {% for source in seawall.declared_sources() %}
         {% set file = files.get(source.source_id) %}
@@ -6,6 +8,7 @@
             {% do sources.append(source) %}
         {% endif %}
     {% endfor %}
+    {% do state.update({"sources_with_gates": sources}) %}
     {% do return(sources) %}
 {% endmacro %}
 

@@ -124,11 +124,6 @@ def load_files(files: Sequence[PastFile]) -> Loaded:
     return loaded
 
 
-def load_at(ref: str, path: Path) -> Loaded:
-    """The contracts of a file or a folder at `ref`. Empty if it did not exist then."""
-    return load_files(Revision.find(ref, path).files([path]))
-
-
 def _is_shallow(root: Path) -> bool:
     return _git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
 
