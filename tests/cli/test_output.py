@@ -16,8 +16,8 @@ from markdown_it import MarkdownIt
 
 from seawall.cli.document import Command, Heading, Line, Table, to_markdown, to_terminal
 from seawall.cli.options import ProjectFlags
-from seawall.cli.output import printable, to_csv, to_json
-from seawall.cli.phrases import duration
+from seawall.cli.output import to_csv, to_json
+from seawall.wording.phrases import duration, printable
 
 QUICK = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 PIECES = [*"a1 _*`[]()<>|\\#-+=.!~&;$@'\"\n\r\t\x1b\x9b\u202eé", "[red]", "&lt;", ":smile:", "<b>", "1. "]

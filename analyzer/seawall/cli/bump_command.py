@@ -10,8 +10,7 @@ from seawall.cli import options
 from seawall.cli.contract_edits import DryRunOption, decision, flag_value, save, sunset_date
 from seawall.cli.contract_options import ContractsOption, Workspace, open_workspace
 from seawall.cli.options import ProjectFlags
-from seawall.cli.output import emit, printable
-from seawall.cli.phrases import counted, listed
+from seawall.cli.output import emit
 from seawall.cli.producers import input_options as given
 from seawall.cli.responses.remap_report import parse_renames
 from seawall.cli.responses.respond_commands import ByOption
@@ -22,6 +21,7 @@ from seawall.core.events import Event
 from seawall.core.files import shown_path
 from seawall.core.versions import bump_between
 from seawall.producers.verdict.steps import Step
+from seawall.wording.phrases import counted, listed, printable
 
 
 def bump(

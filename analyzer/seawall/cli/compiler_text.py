@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from seawall.cli.output import printable
 from seawall.core.files import read_file
 from seawall.core.problems import Place, UnreadableFile
+from seawall.wording.phrases import printable
 
 _EXCERPT_WIDTH = 110
 _MAY_BE_SECRET = re.compile(

@@ -9,7 +9,7 @@ import typer
 
 from seawall.cli import options
 from seawall.cli.contract_options import Workspace
-from seawall.cli.output import emit, printable
+from seawall.cli.output import emit
 from seawall.cli.responses.respond_commands import actor
 from seawall.cli.sync_command import sync_saved
 from seawall.contracts.binding import bind
@@ -21,6 +21,7 @@ from seawall.core.definitions import Change
 from seawall.core.errors import InputError
 from seawall.core.files import decode, read_file, shown_path, write_files
 from seawall.core.problems import raise_errors
+from seawall.wording.phrases import printable
 
 SourceArgument = Annotated[
     str, typer.Argument(metavar="SOURCE", help="A source id, its table's name or its file.")

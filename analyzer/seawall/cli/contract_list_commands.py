@@ -16,11 +16,11 @@ from seawall.cli.contract_options import (
 )
 from seawall.cli.document import Block, Line, Table
 from seawall.cli.options import Format
-from seawall.cli.phrases import counted, listed
 from seawall.cli.results import print_result
 from seawall.contracts.binding import find_source
 from seawall.contracts.listing import Decision, Listing, decisions, search
 from seawall.core.events import SHORT_ID_LENGTH
+from seawall.wording.phrases import counted, listed
 
 
 def list_contracts(

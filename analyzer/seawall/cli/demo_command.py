@@ -17,9 +17,9 @@ from seawall.cli.digest_report import describe_digest
 from seawall.cli.document import Block, Command, Heading, Line, to_terminal
 from seawall.cli.options import ProjectFlags, now
 from seawall.cli.output import emit, tell
-from seawall.cli.phrases import duration, listed, outcome
 from seawall.cli.violations_command import tell_what_went_unchecked
 from seawall.core.events import Event
+from seawall.wording.phrases import duration, listed, outcome
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -16,7 +16,6 @@ from seawall.cli.contract_options import (
 from seawall.cli.document import Block, Heading, Line, Table, to_markdown
 from seawall.cli.options import Format
 from seawall.cli.output import emit, tell
-from seawall.cli.phrases import counted, shortened
 from seawall.cli.results import print_result
 from seawall.contracts.changes.diff_inputs import Sides, against_ref, between_paths
 from seawall.contracts.changes.differences import bump_for
@@ -29,6 +28,7 @@ from seawall.core.errors import InputError
 from seawall.core.files import write_files
 from seawall.core.versions import BUMPS, bumped
 from seawall.warehouse.profiles import NoProject
+from seawall.wording.phrases import counted, shortened
 
 _CLASS_ORDER = ("breaking", "non_breaking", "additive", None)
 

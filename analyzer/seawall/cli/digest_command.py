@@ -11,13 +11,13 @@ from seawall.cli import options
 from seawall.cli.alerts.digest_alerts import describe_undelivered
 from seawall.cli.digest_report import describe_digest
 from seawall.cli.document import Block
-from seawall.cli.impact.summary import ImpactLines
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
 from seawall.cli.results import print_result
 from seawall.cli.violations_command import tell_what_went_unchecked
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.events import Event
+from seawall.wording.impact import ImpactLines
 
 _CONDITIONS: dict[str, Callable[[Digest], object]] = {
     "paused": lambda digest: digest.paused,

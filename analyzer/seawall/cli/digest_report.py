@@ -6,12 +6,22 @@ from collections.abc import Iterator
 from seawall.analysis.digest import Digest
 from seawall.analysis.recovery import Recovery
 from seawall.cli.document import Block, Command, Heading, Line, Table, Tone
-from seawall.cli.impact.summary import ImpactLines
 from seawall.cli.options import ProjectFlags
-from seawall.cli.phrases import age, counted, duration, grouped, listed, moment, outcome, ownership, shortened
 from seawall.cli.responses.backfill_report import describe_unverified
 from seawall.cli.responses.override_report import describe_overrides
 from seawall.core.events import Event, SourceStatus
+from seawall.wording.impact import ImpactLines
+from seawall.wording.phrases import (
+    age,
+    counted,
+    duration,
+    grouped,
+    listed,
+    moment,
+    outcome,
+    ownership,
+    shortened,
+)
 
 _SOURCES_SHOWN = 5
 _EVENTS_PER_SOURCE = 2

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from seawall.cli.output import printable
+from seawall.wording.phrases import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -7,15 +7,15 @@ from typing import Annotated
 
 import typer
 
-from seawall.analysis.backfill.pauses import pause_during
 from seawall.analysis.events import EventList, event_filter, read_events, select_events
+from seawall.analysis.histories import read_histories
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.event_detail import describe_event
 from seawall.cli.options import Format, ProjectFlags
-from seawall.cli.phrases import age, counted, outcome, shortened
 from seawall.cli.results import print_result
 from seawall.core.events import Event
+from seawall.wording.phrases import age, counted, outcome, shortened
 
 
 class Status(str, Enum):
@@ -60,7 +60,8 @@ def events(
         found = read_events(record, now, condition, options.row_limit(limit, output))
         source_id = selection.source_id if selection else None
         if selection and not source_id and found.events:
-            report = describe_event(found.events[0], pause_during(record, found.events[0]), now, flags)
+            named = found.events[0]
+            report = describe_event(named, read_histories(record, named.source_id).of(named), now, flags)
         else:
             report = _report(found, source_id, now, flags)
     print_result(output, report, Event._fields, found.events)

@@ -18,9 +18,9 @@ from seawall.cli.contract_options import (
     open_workspace,
 )
 from seawall.cli.output import emit_file, tell
-from seawall.cli.phrases import counted
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path, write_files
+from seawall.wording.phrases import counted
 
 if TYPE_CHECKING:
     from seawall.core.definitions import Definition

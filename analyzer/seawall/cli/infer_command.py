@@ -16,8 +16,7 @@ from seawall.cli.contract_options import (
     Workspace,
     open_workspace,
 )
-from seawall.cli.output import emit, emit_file, printable, tell
-from seawall.cli.phrases import counted, listed
+from seawall.cli.output import emit, emit_file, tell
 from seawall.cli.producers import input_options
 from seawall.cli.sync_command import sync_saved
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
@@ -25,6 +24,7 @@ from seawall.core.files import shown_path, write_files
 from seawall.core.versions import version_numbers
 from seawall.warehouse.connect import connect
 from seawall.warehouse.profiles import NoProject, find_project_file, load_target
+from seawall.wording.phrases import counted, listed, printable
 
 if TYPE_CHECKING:
     from seawall.contracts.binding import BoundSource

@@ -11,12 +11,12 @@ import typer
 
 from seawall.cli import options
 from seawall.cli.contract_options import Workspace, open_workspace
-from seawall.cli.output import emit, printable, tell
-from seawall.cli.phrases import counted
+from seawall.cli.output import emit, tell
 from seawall.cli.sync_command import sync_workspace
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path
 from seawall.core.problems import raise_errors
+from seawall.wording.phrases import counted, printable
 
 if TYPE_CHECKING:
     from seawall.onboarding.init.plan import Plan

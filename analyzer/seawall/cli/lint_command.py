@@ -20,11 +20,11 @@ from seawall.cli.contract_options import (
 from seawall.cli.document import Block, Line, Table
 from seawall.cli.options import Format
 from seawall.cli.output import emit
-from seawall.cli.phrases import counted
 from seawall.cli.results import print_result
 from seawall.contracts.lint.linting import LintResult, lint_paths, lint_workspace
 from seawall.contracts.loading import Loaded
 from seawall.core.errors import InputError
+from seawall.wording.phrases import counted
 
 
 class Finding(NamedTuple):

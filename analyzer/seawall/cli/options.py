@@ -1,7 +1,6 @@
 """The flags that commands share."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from seawall.core.errors import InputError
 from seawall.warehouse.connect import connect
 from seawall.warehouse.profiles import load_target
 from seawall.warehouse.record import Record, find_record
+from seawall.wording.phrases import command_line
 
 MAX_DAYS = 36500
 ROWS_FOR_PEOPLE = 50
@@ -92,10 +92,7 @@ class ProjectFlags:
 
     def command(self, name: str, *arguments: str, subject: str | None = None) -> str:
         """A command line that reaches the same record, safe to paste into a shell."""
-        flags = self.words
-        if subject is not None and subject.startswith("-"):
-            return shlex.join(["seawall", *name.split(), *arguments, *flags, "--", subject])
-        return shlex.join(["seawall", *name.split(), *filter(None, [subject]), *arguments, *flags])
+        return command_line(name, *arguments, subject=subject, flags=self.words)
 
 
 def now() -> datetime:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from seawall.analysis.pins import declared_pins
 from seawall.cli.contract_options import Workspace
 from seawall.cli.output import tell
-from seawall.cli.phrases import listed
 from seawall.contracts.binding import BoundSource
 from seawall.contracts.pins.declared import Pin, contract_pins
 from seawall.contracts.pins.harm import broken_by_rollback, major_of
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError
+from seawall.wording.phrases import listed
 
 
 def guard_retirement(workspace: Workspace, source: BoundSource, old: Definition, *, force: bool) -> list[str]:

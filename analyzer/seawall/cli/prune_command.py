@@ -9,7 +9,7 @@ from seawall.analysis.pruning import measurement_cutoff, prune_heartbeats, prune
 from seawall.cli import options
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit
-from seawall.cli.phrases import counted, moment
+from seawall.wording.phrases import counted, moment
 
 
 def prune(

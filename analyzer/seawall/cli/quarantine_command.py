@@ -10,9 +10,9 @@ from seawall.analysis.quarantine import FailedGate, FailureReport, read_failure_
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line
 from seawall.cli.options import Format, ProjectFlags
-from seawall.cli.phrases import counted, moment
 from seawall.cli.results import print_result
 from seawall.core.errors import InputError
+from seawall.wording.phrases import counted, moment
 
 _CSV_HEADER = (*FailureReport._fields[:-1], *FailedGate._fields)
 

@@ -11,10 +11,10 @@ from seawall.analysis.status import latest_overrides, read_statuses
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.options import Format, ProjectFlags
-from seawall.cli.phrases import age, counted, grouped, listed, ownership, shortened
 from seawall.cli.responses.override_report import describe_overrides
 from seawall.cli.results import print_result
 from seawall.core.events import SourceStatus
+from seawall.wording.phrases import age, counted, grouped, listed, ownership, shortened
 
 _DETAILS_SHOWN = 10
 

@@ -13,10 +13,10 @@ from seawall.cli.contract_options import (
     Workspace,
     open_workspace,
 )
-from seawall.cli.output import emit, printable, tell
-from seawall.cli.phrases import counted, listed
+from seawall.cli.output import emit, tell
 from seawall.core.files import shown_path, write_files
 from seawall.core.problems import raise_errors
+from seawall.wording.phrases import counted, listed, printable
 
 
 def sync(

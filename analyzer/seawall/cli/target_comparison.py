@@ -6,11 +6,11 @@ from seawall.analysis.environments import Difference, compare_environments
 from seawall.cli.contract_options import open_workspace
 from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.options import Format, ProjectFlags
-from seawall.cli.phrases import counted, grouped, listed, shortened
 from seawall.cli.results import print_result
 from seawall.core.errors import InputError
 from seawall.onboarding.environment import read_environment
 from seawall.warehouse.profiles import load_target
+from seawall.wording.phrases import counted, grouped, listed, shortened
 
 
 def print_comparison(flags: ProjectFlags, other: str, output: Format, limit: int | None) -> None:

@@ -12,10 +12,10 @@ from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
-from seawall.cli.phrases import counted, describe_violation, grouped, listed
 from seawall.cli.results import print_result
 from seawall.core.contracts import Violation
 from seawall.core.errors import CouldNotCheck, InputError
+from seawall.wording.phrases import counted, describe_violation, grouped, listed
 
 _MESSAGES_SHOWN = 20
 

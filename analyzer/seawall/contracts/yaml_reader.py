@@ -72,6 +72,20 @@ class YamlList(list[Any]):
         self.written: dict[int, str] = {}
 
 
+def as_yaml(value: Any) -> Any:
+    """Plain dicts and lists, as if they had been read from a file."""
+    if isinstance(value, dict):
+        mapping = YamlMap()
+        for name, item in value.items():
+            mapping.put(name, as_yaml(item))
+        return mapping
+    if isinstance(value, list):
+        items = YamlList()
+        items.extend(map(as_yaml, value))
+        return items
+    return value
+
+
 @dataclass
 class _Node:
     value: Any

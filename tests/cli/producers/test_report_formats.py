@@ -14,12 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from seawall.cli.output import printable
 from seawall.cli.producers.report_formats import CheckFormat, print_report, render
 from seawall.core.errors import InputError
 from seawall.core.problems import NOWHERE, Place
 from seawall.producers.findings import Bypass, CheckReport, Finding
 from seawall.producers.report_file import read_report
+from seawall.wording.phrases import printable
 
 NOW = datetime.fromisoformat("2026-03-02T09:00")
 DROP = Finding(

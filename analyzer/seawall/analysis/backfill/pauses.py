@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from seawall.core.events import Event, SourceStatus
+from seawall.core.events import SourceStatus
 from seawall.warehouse.record import Record
 
 Outcome = Literal["passed", "empty", "failed", "skipped"]
@@ -46,20 +46,13 @@ class Window(NamedTuple):
     is_widened: bool = False
 
 
-def pauses_of(record: Record, source_id: str) -> list[Pause]:
-    """Oldest first."""
-    source = record.warehouse.literal(source_id)
+def pauses_of(record: Record, source_id: str | None) -> list[Pause]:
+    """Oldest first. None stands for every source."""
+    is_wanted = "true" if source_id is None else f"e.source_id = {record.warehouse.literal(source_id)}"
     pausing_today = (
-        f"select event_id from {record.view('drift_events')} where source_id = {source} and is_pausing"
+        f"select event_id from {record.view('drift_events')} as e where {is_wanted} and is_pausing"
     )
-    return _read(
-        record,
-        f"e.source_id = {source} and (e.action = 'pause_and_alert' or e.event_id in ({pausing_today}))",
-    )
-
-
-def pause_during(record: Record, event: Event) -> Pause | None:
-    return next((p for p in pauses_of(record, event.source_id) if p.covers(event.detected_at)), None)
+    return _read(record, f"{is_wanted} and (e.action = 'pause_and_alert' or e.event_id in ({pausing_today}))")
 
 
 def unverified_backfills(record: Record, since: datetime, sources: Iterable[SourceStatus]) -> list[Pause]:

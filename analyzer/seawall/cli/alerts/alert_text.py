@@ -8,11 +8,10 @@ from seawall.alerts.config import AlertConfig
 from seawall.alerts.payloads import Message
 from seawall.alerts.planning import Notice
 from seawall.alerts.situation import NewVersion, Situation, is_urgent
-from seawall.cli.impact.summary import ImpactLines
 from seawall.cli.options import ProjectFlags
-from seawall.cli.output import printable
-from seawall.cli.phrases import age, counted, duration, listed, moment, outcome, shortened
 from seawall.core.events import Event, SourceStatus
+from seawall.wording.impact import ImpactLines
+from seawall.wording.phrases import age, counted, duration, listed, moment, outcome, printable, shortened
 
 _MODELS_SHOWN = 10
 

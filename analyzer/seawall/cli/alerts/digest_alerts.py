@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from seawall.alerts.undelivered import AlertHealth
 from seawall.analysis.digest import Digest
 from seawall.cli.document import Block, Heading, Line
-from seawall.cli.phrases import age, counted, grouped, listed
+from seawall.wording.phrases import age, counted, grouped, listed
 
 _CAUSES_SHOWN = 3
 

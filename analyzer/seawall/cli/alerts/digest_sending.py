@@ -9,7 +9,8 @@ from seawall.alerts.payloads import Message, payload
 from seawall.alerts.routes import Router
 from seawall.alerts.transport import NOT_TRIED, Result, send_all
 from seawall.cli.document import Block, Command, Heading, Line, Table
-from seawall.cli.output import printable, tell, to_json
+from seawall.cli.output import tell, to_json
+from seawall.wording.phrases import printable
 
 
 def send_digest(

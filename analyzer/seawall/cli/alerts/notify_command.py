@@ -20,14 +20,14 @@ from seawall.alerts.situation import read_situation
 from seawall.alerts.transport import NOT_TRIED, Result, send_all
 from seawall.cli import options
 from seawall.cli.alerts.alert_text import compose
-from seawall.cli.impact.summary import ImpactLines
 from seawall.cli.options import ProjectFlags
-from seawall.cli.output import emit, printable, tell, to_json
-from seawall.cli.phrases import counted, grouped, listed
+from seawall.cli.output import emit, tell, to_json
 from seawall.core.errors import CouldNotCheck
 from seawall.core.files import read_file
 from seawall.core.rules import dbt_package_dir
 from seawall.warehouse.profiles import find_project_file
+from seawall.wording.impact import ImpactLines
+from seawall.wording.phrases import counted, grouped, listed, printable
 
 _RECORDING_PAUSES = (1, 5, 15, 30)
 _WHAT_FOLLOWS = {

@@ -2,9 +2,9 @@
 
 from seawall.cli import options
 from seawall.cli.output import tell
-from seawall.cli.phrases import counted, duration
 from seawall.core.errors import SeawallError
 from seawall.polling.watcher import Poll
+from seawall.wording.phrases import counted, duration
 
 
 class WatchLog:

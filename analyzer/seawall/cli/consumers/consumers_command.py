@@ -13,12 +13,12 @@ from seawall.cli import options
 from seawall.cli.contract_options import ContractsOption, Workspace, open_workspace
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
-from seawall.cli.phrases import counted
 from seawall.cli.results import print_result
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.warehouse.base import QueryFailed
 from seawall.warehouse.connect import connect
 from seawall.warehouse.profiles import load_target
+from seawall.wording.phrases import counted
 
 if TYPE_CHECKING:
     from seawall.consumers.inventory import Inventory, Usage

@@ -7,8 +7,8 @@ from seawall.analysis.pins import PinnedVersion, pinned_versions
 from seawall.cli import options
 from seawall.cli.document import Block, Heading, Line, Table
 from seawall.cli.options import Format, ProjectFlags
-from seawall.cli.phrases import counted, moment
 from seawall.cli.results import print_result
+from seawall.wording.phrases import counted, moment
 
 _HEADER = PinnedVersion._fields[:-1]
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from seawall.cli.document import Block, Command, Heading, Line, Table
-from seawall.cli.phrases import counted, grouped, listed, moment
 from seawall.consumers.inventory import Inventory, Totals, Usage
 from seawall.consumers.readers import UNKNOWN_USER
+from seawall.wording.phrases import counted, grouped, listed, moment
 
 _HEADER = ("Reader", "Owner", "Queries", "Last seen", "Columns")
 

@@ -11,8 +11,7 @@ from seawall.cli import options
 from seawall.cli.contract_edits import DryRunOption, SourceArgument, decision, save
 from seawall.cli.contract_options import ContractsOption, Workspace, open_workspace
 from seawall.cli.options import ProjectFlags
-from seawall.cli.output import emit, printable, tell
-from seawall.cli.phrases import counted, listed
+from seawall.cli.output import emit, tell
 from seawall.cli.responses.respond_commands import ByOption, NoteOption
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.contracts.gate_limits import gate_limits
@@ -20,6 +19,7 @@ from seawall.contracts.revisions.gate_modes import HeldGate, edited_files, held_
 from seawall.core.definitions import Change, Gate
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.versions import bump_between
+from seawall.wording.phrases import counted, listed, printable
 
 
 def promote(

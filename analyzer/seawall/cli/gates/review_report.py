@@ -8,7 +8,7 @@ from seawall.analysis.gates.thresholds import amount, in_unit
 from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.gates.trend import chart
 from seawall.cli.options import ProjectFlags
-from seawall.cli.phrases import counted, duration, grouped, listed, shortened
+from seawall.wording.phrases import counted, duration, grouped, listed, shortened
 
 _SHOWN = 10
 _SHOWN_OF_ONE_SOURCE = 25

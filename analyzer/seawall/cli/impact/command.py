@@ -13,7 +13,6 @@ from seawall.cli.contract_options import ContractsOption
 from seawall.cli.impact.report import describe_impact, describe_origins, impact_graph, origins_graph
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import emit, tell
-from seawall.cli.phrases import counted, grouped, listed
 from seawall.cli.results import print_result
 from seawall.contracts.binding import BoundSource, bind
 from seawall.contracts.dbt_project import DbtProject
@@ -22,6 +21,7 @@ from seawall.lineage.graph import Lineage, load_lineage
 from seawall.lineage.impact import Affected, find_affected
 from seawall.lineage.subjects import Subject, find_subject, subject_names, subject_of_event
 from seawall.lineage.upstream import Origin, find_origins
+from seawall.wording.phrases import counted, grouped, listed
 
 
 class ImpactFormat(str, Enum):

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from seawall.cli.document import Block, Heading, Line, Tone
-from seawall.cli.impact.summary import summarise
-from seawall.cli.output import printable
-from seawall.cli.phrases import counted, grouped, listed
 from seawall.lineage.impact import Affected
 from seawall.lineage.upstream import Origin
+from seawall.wording.impact import summarise
+from seawall.wording.phrases import counted, grouped, listed, printable
 
 _DEEPEST_LEVEL = 16
 _NAMES_SHOWN = 6

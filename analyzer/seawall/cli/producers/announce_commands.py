@@ -10,7 +10,6 @@ import typer
 from seawall.cli import options
 from seawall.cli.contract_edits import DryRunOption, SourceArgument, decision, flag_value, save
 from seawall.cli.contract_options import ContractsOption, Workspace, open_workspace
-from seawall.cli.phrases import moment
 from seawall.cli.producers import input_options as given
 from seawall.cli.responses.remap_report import parse_renames
 from seawall.cli.responses.respond_commands import ByOption
@@ -22,6 +21,7 @@ from seawall.core.versions import major
 from seawall.producers.verdict import announcing
 from seawall.producers.verdict.steps import Step, StepKind, steps_of
 from seawall.producers.verdict.terms import spoken, terms_of
+from seawall.wording.phrases import moment
 
 
 def _option(metavar: str, help: str, *names: str) -> Any:

@@ -10,11 +10,11 @@ from seawall.alerts.delivery_log import locked
 from seawall.cli import options
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit
-from seawall.cli.phrases import counted
 from seawall.core.files import MAX_FILE_BYTES, decode, read_file
 from seawall.producers.findings import CheckReport
 from seawall.producers.report_file import read_report
 from seawall.producers.report_log import append_reports
+from seawall.wording.phrases import counted
 
 
 def import_check(

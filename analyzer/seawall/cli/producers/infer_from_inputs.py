@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from seawall.cli.output import emit, emit_file, printable, tell
-from seawall.cli.phrases import counted, listed
+from seawall.cli.output import emit, emit_file, tell
 from seawall.contracts.binding import bind
 from seawall.contracts.loading import Loaded, load_paths
 from seawall.contracts.spellings.writing import to_yaml
@@ -17,6 +16,7 @@ from seawall.producers.first_contracts import chosen_tables, first_contract, is_
 from seawall.producers.inputs import Inputs, read_inputs
 from seawall.producers.produced import ProducedSchema
 from seawall.producers.verdict.pairing import Match, Tables
+from seawall.wording.phrases import counted, listed, printable
 
 _UNVERIFIED_SHOWN = 10
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from seawall.analysis.backfill.pauses import Pause, Window
 from seawall.cli.document import Block, Command, Heading, Line, Table, Tone
 from seawall.cli.options import ProjectFlags
-from seawall.cli.phrases import age, counted, grouped, listed, moment, shortened
 from seawall.core.events import SHORT_ID_LENGTH
+from seawall.wording.events import recorded_outcome
+from seawall.wording.phrases import age, counted, grouped, listed, moment, shortened
 
 # The digest imports this module, and should not pay for the comparison's.
 if TYPE_CHECKING:
@@ -65,11 +66,6 @@ def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block
     if others:
         ids = [other.event_id[:SHORT_ID_LENGTH] for other in reversed(others)]
         yield Line(f"Also unverified: {counted(len(ids), 'other pause')} of this source ({listed(ids)}).")
-
-
-def recorded_outcome(pause: Pause) -> str:
-    what = {"skipped": "skipped", "failed": "check failed"}.get(pause.outcome, "verified")
-    return f"backfill {what} by {pause.acted_by}: {pause.detail}"
 
 
 def _plan(plan: "Plan", pause: Pause, window: Window, flags: ProjectFlags) -> Iterator[Block]:

@@ -12,10 +12,10 @@ from seawall.cli import options
 from seawall.cli.document import Block, Command, Line, to_terminal
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit
-from seawall.cli.phrases import listed, moment, shortened
 from seawall.cli.responses.respond_commands import ByOption, actor
 from seawall.core.errors import InputError
 from seawall.core.events import LONGEST_OVERRIDE
+from seawall.wording.phrases import listed, moment, shortened
 
 _PART = r"([0-9]{1,9}(?:[.][0-9]{1,9})?) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?) *"
 _UNIT_MINUTES = {"d": 1440, "h": 60, "m": 1}

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from seawall.cli.document import Block, Heading, Line
-from seawall.cli.phrases import age, moment, shortened
 from seawall.core.events import Override
+from seawall.wording.phrases import age, moment, shortened
 
 _OVERRIDES_SHOWN = 5
 

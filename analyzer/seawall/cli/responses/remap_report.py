@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from seawall.analysis.remaps import Confirmation
 from seawall.cli.document import Block, Line
 from seawall.cli.options import ProjectFlags
-from seawall.cli.phrases import listed
 from seawall.core.errors import InputError, SeawallError
+from seawall.wording.phrases import listed
 
 
 def parse_renames(pairs: list[str]) -> dict[str, str]:

@@ -10,11 +10,11 @@ from seawall.analysis.remaps import Remap, read_remaps, remove_remap
 from seawall.cli import options
 from seawall.cli.document import Block, Line, Table
 from seawall.cli.options import Format, ProjectFlags
-from seawall.cli.phrases import moment
 from seawall.cli.responses.respond_commands import ByOption, actor
 from seawall.cli.results import print_result
 from seawall.core.errors import InputError
 from seawall.core.events import SHORT_ID_LENGTH
+from seawall.wording.phrases import moment
 
 
 def remaps(

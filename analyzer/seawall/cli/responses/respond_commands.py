@@ -13,11 +13,11 @@ from seawall.cli import options
 from seawall.cli.document import Block, Command, Line, to_terminal
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit
-from seawall.cli.phrases import counted, describe_violation, listed, moment, outcome, shortened
 from seawall.cli.responses.remap_report import parse_renames, remap_report
 from seawall.core.contracts import Violation
 from seawall.core.errors import InputError
 from seawall.core.events import Event
+from seawall.wording.phrases import counted, describe_violation, listed, moment, outcome, shortened
 
 _LINES_SHOWN = 10
 

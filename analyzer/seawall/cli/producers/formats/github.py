@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from seawall.cli.output import printable, tell
-from seawall.cli.phrases import counted, shortened
+from seawall.cli.output import tell
 from seawall.cli.producers.formats.plain import to_markdown_report, to_text
 from seawall.cli.producers.formats.repository import repository_path, repository_root
 from seawall.cli.producers.formats.wording import bypass_warnings, in_full
 from seawall.producers.findings import CheckReport, Finding
+from seawall.wording.phrases import counted, printable, shortened
 
 _ANNOTATIONS_PER_LEVEL = 10
 _SUMMARY_BYTES = 1024 * 1024

@@ -4,10 +4,10 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from seawall.cli.compiler_text import SourceLines, as_plain_text
-from seawall.cli.phrases import grouped
 from seawall.cli.producers.formats.plain import compiler_lines
 from seawall.cli.producers.formats.wording import bypass_warnings
 from seawall.producers.findings import CheckReport
+from seawall.wording.phrases import grouped
 
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 """Beside the characters that plain text already escapes."""

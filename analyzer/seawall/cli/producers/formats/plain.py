@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from seawall.cli.compiler_text import SourceLines, as_a_compiler, as_plain_text
 from seawall.cli.document import Heading, Line, to_markdown
-from seawall.cli.phrases import counted, shortened
 from seawall.cli.producers.formats.wording import bypass_warnings, notes, verdict, worst_first
 from seawall.core.problems import NOWHERE
 from seawall.producers.findings import CheckReport, Finding
+from seawall.wording.phrases import counted, shortened
 
 _LONGEST_MARKDOWN_LINE = 2000
 _ROOM_FOR_THE_LAST_LINE = 200

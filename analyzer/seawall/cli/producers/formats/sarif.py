@@ -7,11 +7,11 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from seawall.cli.output import printable
 from seawall.cli.producers.formats.records import json_text
 from seawall.cli.producers.formats.repository import repository_path, repository_root
 from seawall.cli.producers.formats.wording import bypass_warnings, in_full, worst_first
 from seawall.producers.findings import CheckReport, Finding
+from seawall.wording.phrases import printable
 
 _MOST_RESULTS = 25_000
 """GitHub refuses a run with more."""

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from seawall.cli.phrases import counted, moment
 from seawall.core.problems import NOWHERE, Place
 from seawall.producers.findings import Bypass, CheckReport, Finding
+from seawall.wording.phrases import counted, moment
 
 BYPASS_CODE = "emergency-bypass"
 _SEVERITIES = ("error", "warning", "note")

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seawall.cli.phrases import counted, listed
 from seawall.core.events import Event
+from seawall.wording.phrases import counted, listed
 
 if TYPE_CHECKING:
     from seawall.lineage.graph import Lineage

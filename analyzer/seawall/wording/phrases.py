@@ -1,5 +1,7 @@
 """The wording that reports share."""
 
+import re
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
@@ -9,6 +11,14 @@ from seawall.core.contracts import Violation
 from seawall.core.events import Event, SourceStatus
 
 T = TypeVar("T")
+
+# Control characters, and the marks that break a line or turn the text after them around.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Names and notes come from other people, and must not be able to drive the terminal."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def counted(count: int, noun: str) -> str:
@@ -67,6 +77,13 @@ def describe_violation(violation: Violation) -> str:
         "unexpected_column": f"{column} ({actual}) is not in the contract",
         "gate_failure": f"gate {expected} failed: {shortened(violation.actual or '', 240)}",
     }[violation.kind]
+
+
+def command_line(name: str, *arguments: str, subject: str | None = None, flags: Sequence[str] = ()) -> str:
+    """Safe to paste into a shell."""
+    if subject is not None and subject.startswith("-"):
+        return shlex.join(["seawall", *name.split(), *arguments, *flags, "--", subject])
+    return shlex.join(["seawall", *name.split(), *filter(None, [subject]), *arguments, *flags])
 
 
 def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:

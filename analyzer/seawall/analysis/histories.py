@@ -1,0 +1,71 @@
+"""What happened around events: the pause that was on, the alerts that were sent, and the overrides."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from seawall.analysis.backfill.pauses import Pause, pauses_of
+from seawall.core.events import Event
+from seawall.warehouse.record import Record
+
+
+class SentAlert(NamedTuple):
+    sent_at: datetime
+    kind: str
+    route: str
+
+
+class PastOverride(NamedTuple):
+    started_at: datetime
+    until: datetime
+    by: str
+    reason: str
+
+
+class History(NamedTuple):
+    pause: Pause | None
+    """The one that was on when the event was detected."""
+    alerts: Sequence[SentAlert]
+    overrides: Sequence[PastOverride]
+
+
+@dataclass(frozen=True)
+class Histories:
+    pauses: dict[str, list[Pause]] = field(default_factory=lambda: defaultdict(list))
+    overrides: dict[str, list[PastOverride]] = field(default_factory=lambda: defaultdict(list))
+    alerts: dict[str, list[SentAlert]] = field(default_factory=lambda: defaultdict(list))
+    """By event. The others are by source."""
+
+    def of(self, event: Event) -> History:
+        detected, resolved = event.detected_at, event.resolved_at
+        pause = next((p for p in self.pauses.get(event.source_id, ()) if p.covers(detected)), None)
+        overrides = [
+            override
+            for override in (self.overrides.get(event.source_id, ()) if pause else ())
+            if detected <= override.started_at <= (resolved or override.started_at)
+        ]
+        return History(pause, self.alerts.get(event.event_id, ()), overrides)
+
+
+def read_histories(record: Record, source_id: str | None = None) -> Histories:
+    is_wanted = "true" if source_id is None else f"source_id = {record.warehouse.literal(source_id)}"
+    histories = Histories()
+    for pause in pauses_of(record, source_id):
+        histories.pauses[pause.source_id].append(pause)
+    # Ending an override early appends it again, with an earlier end.
+    for source, *override in record.query(f"""
+        select source_id, started_at, min(ends_at), acted_by, reason from {record.log("overrides")}
+        where {is_wanted}
+        group by source_id, started_at, acted_by, reason
+    """):
+        histories.overrides[source].append(PastOverride(*override))
+    for event_id, *alert in record.query(f"""
+        select event_id, min(recorded_at), kind, route from {record.log("deliveries")}
+        where {is_wanted} and outcome = 'sent' and kind in ('trigger', 'update', 'escalate')
+        group by event_id, kind, route
+        order by route
+    """):
+        histories.alerts[event_id].append(SentAlert(*alert))
+    return histories

@@ -1,0 +1,1 @@
+"""The words that the terminal, the dashboard and the API share."""
