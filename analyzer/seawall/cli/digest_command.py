@@ -1,7 +1,7 @@
 """`seawall digest`"""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -17,6 +17,7 @@ from seawall.cli.results import print_result
 from seawall.cli.violations_command import tell_what_went_unchecked
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.events import Event
+from seawall.wording.digest import digest_document
 from seawall.wording.impact import ImpactLines
 
 _CONDITIONS: dict[str, Callable[[Digest], object]] = {
@@ -69,7 +70,7 @@ def digest(
         yield from describe_digest(result, reader, impacts)
         yield from describe_undelivered(alerts, result)
 
-    whole = _as_json(result) | {"undelivered_alerts": alerts.undelivered}
+    whole = digest_document(result, alerts)._asdict()
     print_result(output, report(flags), Event._fields, result.events, whole)
     tell_what_went_unchecked(result.contracts, problem_label="Warning")
     if send:
@@ -96,25 +97,3 @@ def _parse_conditions(written: list[str]) -> list[str]:
                 f"Choose from: {', '.join(choices)}."
             )
     return [name for name in _CONDITIONS if name in names or "any" in names]
-
-
-def _as_json(result: Digest) -> dict[str, Any]:
-    return {
-        "generated_at": result.generated_at,
-        "days": result.days,
-        "tiers": result.tiers,
-        "events": result.events,
-        "unacknowledged_24h": result.unacknowledged_24h,
-        "oldest_unacknowledged": result.oldest_unacknowledged,
-        "paused": result.paused,
-        "overrides": result.overrides,
-        "stale_sources": result.stale_sources,
-        "violations": result.contracts.violations,
-        "unchecked_contracts": result.contracts.unchecked,
-        "problems": result.contracts.problems,
-        "unverified_backfills": result.unverified_backfills,
-        "breaks_avoided": result.breaks_avoided,
-        "mttr": result.mttr,
-        "other_tiers": result.other_tiers,
-        "unowned_sources": result.unowned_sources,
-    }
