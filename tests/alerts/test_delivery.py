@@ -194,6 +194,7 @@ def test_the_config_chooses_variables_links_and_escalation(project, run, servers
         "escalate_to": "managers",
         "runbook": "https://wiki.example.com/drift",
         "diff_url": "https://seawall.example.com/events/{event_id}",
+        "dashboard_url": "https://reports.example.com/",
     }
     project.write("seawall.yml", {"alerts": settings, "other_feature": 1})
     for time in ("09:11", "13:11", "13:12"):
@@ -204,6 +205,24 @@ def test_the_config_chooses_variables_links_and_escalation(project, run, servers
     event_id = project.events(CHATTY[0])[0]["event_id"]
     links = f"<https://seawall.example.com/events/{event_id}|Diff>\n<https://wiki.example.com/drift|Runbook>"
     assert links in slack_text(messages[0])
+
+
+def test_alerts_and_the_digest_link_to_the_dashboard(project, run, servers):
+    report = "https://reports.example.com/seawall-report.html?team=data"
+    settings = {"dashboard_url": f"{report}#/events", "escalate_to": "webhook"}
+    project.write("seawall.yml", {"alerts": settings})
+    for time in ("09:11", "09:45"):
+        run(time, "notify").succeeded()
+    run("09:46", "digest", "--send").succeeded()
+    paged, chatted = (
+        f"{report}#/events/{project.events(source_id)[0]['event_id']}"
+        for source_id in ("shop.orders", CHATTY[0])
+    )
+    assert servers.incidents[0].triggers[0]["links"] == [{"href": paged, "text": "Diff"}]
+    escalation, digest = servers.accepted("webhook")
+    assert (escalation["diff"], digest["dashboard"]) == (paged, report)
+    assert f"<{chatted}|Diff>" in slack_text(servers.accepted("slack")[0])
+    assert f"<{report}|Dashboard>" in slack_text(servers.accepted("slack")[-1])
 
 
 def test_slack_can_refuse_with_status_200(run):
@@ -237,6 +256,12 @@ def test_a_digest_with_nowhere_to_go_is_an_error(project):
         ("chanels: {}", "Did you mean 'channels'?"),
         ("digest_to: pagerduty", "digest_to cannot go to `pagerduty`"),
         ("diff_url: https://seawall.example.com", "{event_id}"),
+        ("dashboard_url: reports/seawall.html", "seawall.yml:2:3: dashboard_url is no http or https address"),
+        ("dashboard_url: 'https://[reports.example.com'", "no http or https address"),
+        ("dashboard_url: https://reports.example.com:port", "no http or https address"),
+        (f"dashboard_url: https://me:{BOT_TOKEN}@reports.example.com", "holds credentials"),
+        (f"dashboard_url: https://reports.example.com/?token={BOT_TOKEN}", "holds credentials"),
+        ("dashboard_url: https://reports.example.com/#/events/{event_id}", "template under diff_url"),
     ],
 )
 def test_a_bad_config_is_refused_without_echoing_it(project, run, servers, text, expected):

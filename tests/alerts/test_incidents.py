@@ -73,6 +73,7 @@ def morning(warehouse, new_project):
         bumped = {"slo_tier": 2} | contract("1.1", id="int")
         project.set_sources(SOURCES | {"billing.invoices": rerouted, "crm.leads": bumped})
         check("09:15", invoices="id integer, amount varchar, added date")
+        project.write("seawall.yml", {"alerts": {"dashboard_url": "https://seawall.example.com/"}})
         seen.changed_again = notify("09:16")
         run("09:20", "ack", "billing.invoices", "--note", "on it")
         seen.acknowledged = notify("09:21")
@@ -154,6 +155,11 @@ def test_a_superseded_event_is_the_same_incident_on_its_first_route(morning):
         "acknowledge billing.invoices pagerduty/data-oncall",
         "acknowledge billing.invoices webhook",
     ]
+
+
+def test_an_announcement_links_to_the_contract(morning):
+    (announcement,) = [report for report in morning.changed_again if report["kind"] == "contract"]
+    assert "<https://seawall.example.com/#/catalog/crm.leads|Contract>" in slack_text(announcement["payload"])
 
 
 def test_an_unacknowledged_page_escalates_once_as_an_incident_of_its_own(morning):

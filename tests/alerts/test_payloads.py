@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from seawall.alerts.config import AlertConfig
 from seawall.alerts.payloads import Message, payload
 from seawall.alerts.routes import Address
 from tests.support.alert_servers import ROUTING_KEY, pagerduty_problem, slack_problem, slack_text
@@ -29,5 +30,11 @@ def test_any_text_fits_each_service(seed):
     for_slack = payload(message, Address("slack_webhook"), "")
     assert slack_problem(for_slack) is None
     assert all(block["text"]["text"].count("```") in (0, 2) for block in for_slack["blocks"])
+    assert slack_text(for_slack).endswith("|Runbook>")
     if not message.report:
         assert ("and 1,985 more" in slack_text(for_slack)) == (len(message.changes) > 1)
+
+
+def test_a_source_id_stays_one_part_of_its_address():
+    url = AlertConfig(dashboard_url="https://seawall.example.com/").catalog_url("shop.a/b #1 €")
+    assert url == "https://seawall.example.com/#/catalog/shop.a%2Fb%20%231%20%E2%82%AC"

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import SplitResult, parse_qsl, quote, urlsplit
 
 from seawall.contracts.yaml_reader import YamlMap, read_documents
 from seawall.core.errors import did_you_mean
@@ -17,10 +18,19 @@ SERVICE_KEYS = {
     "slack": ("webhook_url_env", "bot_token_env", "channel"),
     "webhook": ("url_env", "token_env"),
 }
-_KEYS = ("channels", "escalation_policies", "escalate_to", "digest_to", "runbook", "diff_url")
+_KEYS = (
+    "channels",
+    "escalation_policies",
+    "escalate_to",
+    "digest_to",
+    "runbook",
+    "dashboard_url",
+    "diff_url",
+)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 # Keys and tokens have long unbroken runs of letters and digits, which names do not.
 _SECRET = re.compile(r"://|^xox|[A-Za-z0-9]{20}")
+_SECRET_PARAMETER = re.compile(r"token|secret|passw|credential|signature|^sig$|key$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,20 @@ class AlertConfig:
     escalate_to: tuple[str, ...] = ()
     digest_to: tuple[str, ...] = ()
     runbook: str | None = None
+    dashboard_url: str | None = None
     diff_url: str | None = None
+
+    def event_url(self, event_id: str) -> str | None:
+        if self.diff_url:
+            return self.diff_url.replace("{event_id}", event_id)
+        return self._dashboard_page("events", event_id)
+
+    def catalog_url(self, source_id: str) -> str | None:
+        return self._dashboard_page("catalog", source_id)
+
+    def _dashboard_page(self, view: str, name: str) -> str | None:
+        """The static report and the server both open this form."""
+        return self.dashboard_url and f"{self.dashboard_url}#/{view}/{quote(name, safe='')}"
 
 
 def load_config(chosen: Path | None, project_dir: Path) -> AlertConfig:
@@ -63,13 +86,6 @@ class _Reader:
         self.check_keys(alerts, _KEYS)
         written, policies = self.mapping(alerts, "channels"), self.mapping(alerts, "escalation_policies")
         channels = {name.lower(): self.channel(written, name) for name in written}
-        diff_url = self.text(alerts, "diff_url")
-        if diff_url and not re.fullmatch(r"https?://\S*\{event_id\}\S*", diff_url):
-            self.refuse(
-                alerts.places["diff_url"],
-                "diff_url is no address with {event_id} in it",
-                "Write it like https://seawall.example.com/events/{event_id}.",
-            )
         known = [*channels, *SERVICE_KEYS]
         chats = [name for name in known if channels.get(name, {}).get("type", name) != "pagerduty"]
         return AlertConfig(
@@ -78,8 +94,34 @@ class _Reader:
             escalate_to=self.names(alerts, "escalate_to", [*known, *map(str.lower, policies)]),
             digest_to=self.names(alerts, "digest_to", chats),
             runbook=self.text(alerts, "runbook"),
-            diff_url=diff_url,
+            dashboard_url=self.dashboard_url(alerts),
+            diff_url=self.diff_url(alerts),
         )
+
+    def dashboard_url(self, alerts: YamlMap) -> str | None:
+        written = self.text(alerts, "dashboard_url")
+        if not written:
+            return None
+        # An address that was copied from a browser ends in the view that was open.
+        url, place = written.partition("#")[0], alerts.places["dashboard_url"]
+        parts = _web_address(url)
+        if parts is None:
+            fix = "Write it like https://reports.example.com/seawall-report.html."
+            self.refuse(place, "dashboard_url is no http or https address", fix)
+        elif "@" in parts.netloc or any(_SECRET_PARAMETER.search(name) for name, _ in parse_qsl(parts.query)):
+            fix = "Remove them from the address. If a secret was committed, replace it."
+            self.refuse(place, "dashboard_url holds credentials, which every alert would pass on", fix)
+        elif "{event_id}" in written:
+            fix = "Write only the dashboard's address, or put the template under diff_url."
+            self.refuse(place, "dashboard_url is a template", fix)
+        return url
+
+    def diff_url(self, alerts: YamlMap) -> str | None:
+        template = self.text(alerts, "diff_url")
+        if template and not re.fullmatch(r"https?://\S*\{event_id\}\S*", template):
+            fix = "Write it like https://seawall.example.com/events/{event_id}, or set dashboard_url instead."
+            self.refuse(alerts.places["diff_url"], "diff_url is no address with {event_id} in it", fix)
+        return template
 
     def channel(self, channels: YamlMap, name: str) -> dict[str, str]:
         written = self.mapping(channels, name)
@@ -141,6 +183,16 @@ class _Reader:
                 fix = f"Choose from {', '.join(dict.fromkeys(known))}, or a Slack channel in quotes."
                 self.refuse(parent.places[key], f"{key} cannot go to {_shown(name)}", fix)
         return names
+
+
+def _web_address(url: str) -> SplitResult | None:
+    if not re.fullmatch(r"https?://\S+", url) or not url.isprintable():
+        return None
+    try:
+        parts = urlsplit(url)
+        return parts if parts.hostname and parts.port != 0 else None
+    except ValueError:
+        return None
 
 
 def _shown(word: str) -> str:

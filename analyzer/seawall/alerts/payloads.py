@@ -76,11 +76,12 @@ def _slack(message: Message) -> dict[str, Any]:
     sections += _packed(facts)
     steps = [f"*{name}:* {_span(_escaped(text, 2000))}" for name, text in message.commands.items()]
     links = [f"<{_escaped(url.replace('|', '%7C'), 2000)}|{name}>" for name, url in message.links.items()]
-    sections += _packed(steps + links)
+    # The way onward must survive the cut of a long report.
+    ending = _packed(steps + links)
+    sections = _first(sections, _SLACK_BLOCKS - 1 - len(ending)) + ending
     # `verbatim` keeps Slack from making mentions and links of users' words.
     blocks = [
-        {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
-        for text in _first(sections, _SLACK_BLOCKS - 1)
+        {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}} for text in sections
     ]
     return {"text": title, "blocks": blocks, "unfurl_links": False}
 

@@ -24,17 +24,16 @@ def compose(
     impacts: ImpactLines | None = None,
 ) -> Message:
     if notice.version:
-        return _announcement(notice, notice.version)
+        return _announcement(notice, notice.version, config)
     source, status = notice.source, situation.statuses.get(notice.source.source_id)
     events = [event for event in notice.events if event.resolution != "superseded"] or list(notice.events)
     events.sort(key=lambda event: (event.is_resolved, not event.is_pausing, not is_urgent(event)))
     lead, unresolved = events[0], [event for event in events if not event.is_resolved]
     # The reader's own default target is seldom the one that alerts, and their folders are not this machine's.
     flags = ProjectFlags(target=situation.target_name)
-    diff = config.diff_url and config.diff_url.replace("{event_id}", lead.event_id)
     runbook = source.runbook or config.runbook
     pointers = {
-        "Diff": diff or flags.command("events", lead.short_id),
+        "Diff": config.event_url(lead.event_id) or flags.command("events", lead.short_id),
         "Runbook": runbook or "seawall runbook",
     }
     links = {name: text for name, text in pointers.items() if re.fullmatch(r"https?://\S{1,1500}", text)}
@@ -202,8 +201,9 @@ def _data(notice: Notice, events: list[Event], status: SourceStatus | None) -> d
     }
 
 
-def _announcement(notice: Notice, version: NewVersion) -> Message:
+def _announcement(notice: Notice, version: NewVersion, config: AlertConfig) -> Message:
     source = notice.source
+    page = config.catalog_url(source.source_id)
     return Message(
         kind=notice.kind,
         title=printable(f"{source.source_id}: contract {version.new_version} follows {version.old_version}"),
@@ -216,5 +216,6 @@ def _announcement(notice: Notice, version: NewVersion) -> Message:
             "Published": moment(version.published_at),
         },
         commands={"History": printable(ProjectFlags().command("contract log", subject=source.source_id))},
-        data=_data(notice, [], None) | version._asdict(),
+        links={"Contract": page} if page else {},
+        data=_data(notice, [], None) | version._asdict() | {"dashboard": page},
     )

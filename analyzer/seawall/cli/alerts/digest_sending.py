@@ -18,8 +18,10 @@ def send_digest(
 ) -> bool:
     """Whether every route got it."""
     _, title, *lines = (printable(line) for block in report for line in _lines(block))
-    data = {"text": "\n".join(lines), "digest": json.loads(to_json(whole))}
-    message = Message("digest", title, now, report=lines, data=data)
+    dashboard = router.config.dashboard_url
+    data = {"text": "\n".join(lines), "digest": json.loads(to_json(whole)), "dashboard": dashboard}
+    links = {"Dashboard": dashboard} if dashboard else {}
+    message = Message("digest", title, now, links=links, report=lines, data=data)
     routes = router.for_digest()
     if dry_run:
         for route in routes:
