@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 
+from tests.support.demo import PlayedDemo, play_once
 from tests.support.project import Project
 from tests.support.servers import Unavailable
 from tests.support.warehouses import EmulatedSnowflake, Warehouse, create_warehouse, real_snowflake_login
@@ -104,6 +105,14 @@ def emulator_project(request: pytest.FixtureRequest) -> Project:
     created: Project = request.getfixturevalue("snowflake_project")
     assert isinstance(created.warehouse, EmulatedSnowflake)
     return created
+
+
+@pytest.fixture(scope="session")
+def played_demo(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> PlayedDemo:
+    """`played_demo.copy_to(folder)` is the demo's project. Run commands in it with `demo.ENVIRONMENT`."""
+    own = tmp_path_factory.getbasetemp()
+    # Each xdist worker's folder is inside that of the run.
+    return play_once(own.parent if hasattr(request.config, "workerinput") else own)
 
 
 @pytest.fixture(scope="session")

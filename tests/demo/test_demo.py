@@ -1,12 +1,11 @@
-"""One real demo, and what a user then does in it. It is one module so that the week is played once."""
+"""One real demo, and what a user then does in it."""
 
 import json
 import os
 import re
 import shutil
-import subprocess
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 import duckdb
@@ -15,32 +14,15 @@ import yaml
 
 from seawall.cli.contract_options import open_workspace
 from tests.support.dbt_process import DbtProcess, DbtResult
-from tests.support.project import SCRIPTS, CliResult
+from tests.support.demo import ENVIRONMENT, NOW, shell
+from tests.support.project import CliResult
 from tests.support.servers import Unavailable
-
-NOW = datetime.fromisoformat("2031-04-09T09:30:00")
-ENVIRONMENT = {
-    name: value for name, value in os.environ.items() if not name.startswith(("DBT_", "SEAWALL_"))
-} | {
-    "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}",
-    "DBT_USE_COLORS": "false",
-    "SEAWALL_NOW": NOW.isoformat(),
-    "COLUMNS": "80",
-}
-ENVIRONMENT.pop("FORCE_COLOR", None)
 
 
 @dataclass(frozen=True)
 class Demo:
     path: Path
     result: CliResult
-
-
-def shell(command: str, folder: Path, **variables: str) -> CliResult:
-    done = subprocess.run(
-        ["bash", "-e", "-c", command], cwd=folder, env=ENVIRONMENT | variables, capture_output=True, text=True
-    )
-    return CliResult(done.returncode, done.stdout, done.stderr)
 
 
 def dbt(folder: Path, *arguments: str) -> DbtResult:
@@ -58,12 +40,9 @@ def suggested(demo: Demo, purpose: str) -> str:
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory) -> Demo:
-    """Started as `make demo` starts it, off the PATH, in a shell that is set up for another dbt project."""
+def demo(played_demo, tmp_path_factory) -> Demo:
     home = tmp_path_factory.mktemp("the user's home")
-    other_project = {"DBT_TARGET": "live", "DBT_PROFILES_DIR": str(home), "PATH": os.defpath}
-    result = shell('"$SEAWALL" demo', home, SEAWALL=str(SCRIPTS / "seawall"), **other_project)
-    return Demo(home / "seawall-demo", result.succeeded())
+    return Demo(played_demo.copy_to(home / "seawall-demo"), played_demo.result)
 
 
 @pytest.fixture
