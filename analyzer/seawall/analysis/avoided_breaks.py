@@ -1,20 +1,34 @@
-"""How many breaking changes `seawall check` stopped, by the reports that were imported."""
+"""The breaking changes that `seawall check` stopped, by the reports that were imported."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from seawall.warehouse.record import Record
 
 
-def count_avoided_breaks(record: Record, since: datetime, now: datetime) -> int:
-    """A break is one column, or the table, of one source in one pull request, dated by its first refusal.
+class AvoidedBreak(NamedTuple):
+    """One column, or the table, of one source in one pull request, dated by its first refusal."""
 
-    It was not avoided if that pull request has a bypass for the source, or another shipped it under one.
+    refused_at: datetime
+    source_id: str
+    detail: str | None
+    repository: str | None
+    pull_request: str | None
+    branch: str | None
+
+
+def read_avoided_breaks(record: Record, since: datetime, now: datetime) -> list[AvoidedBreak]:
+    """Newest first.
+
+    A break was not avoided if its pull request has a bypass for the source, or another shipped it under one.
     """
     log, literal = record.log("producer_checks"), record.warehouse.literal
     rows = record.query(f"""
-        select count(*)
+        select {", ".join(AvoidedBreak._fields)}
         from (
-            select proposal_id, source_id, lower(coalesce(column_name, '')) as subject
+            select proposal_id, source_id, lower(coalesce(column_name, '')) as subject,
+                min(checked_at) as refused_at, min(detail) as detail, min(repository) as repository,
+                min(pull_request) as pull_request, min(branch) as branch
             from {log}
             where outcome = 'break_refused'
             group by 1, 2, 3
@@ -31,5 +45,6 @@ def count_avoided_breaks(record: Record, since: datetime, now: datetime) -> int:
                 and shipped.source_id = breaks.source_id
                 and lower(coalesce(shipped.column_name, '')) = breaks.subject
         )
+        order by refused_at desc, source_id, subject
     """)
-    return int(rows[0][0])
+    return list(map(AvoidedBreak._make, rows))

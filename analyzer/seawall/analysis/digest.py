@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from seawall.analysis.avoided_breaks import count_avoided_breaks
+from seawall.analysis.avoided_breaks import read_avoided_breaks
 from seawall.analysis.backfill.pauses import Pause, unverified_backfills
 from seawall.analysis.events import event_filter, read_events
 from seawall.analysis.recovery import Recovery, measure_recovery
@@ -38,6 +38,11 @@ class Digest:
         return [event for event in self.events if not event.is_resolved]
 
     @property
+    def most_urgent_first(self) -> list[Event]:
+        """The unresolved events."""
+        return sorted(self.unresolved, key=_urgency)
+
+    @property
     def unacknowledged(self) -> list[Event]:
         return [event for event in self.events if event.is_unacknowledged]
 
@@ -68,6 +73,17 @@ class Digest:
         return any(row.is_above_slo or row.open_past_slo for row in self.mttr if row.days == self.days)
 
 
+def _urgency(event: Event) -> tuple[object, ...]:
+    is_breaking = event.change_class == "breaking"
+    return (
+        not event.is_pausing,
+        event.slo_tier,
+        not event.is_unacknowledged,
+        not is_breaking,
+        event.detected_at,
+    )
+
+
 def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int]) -> Digest:
     earliest = record.warehouse.literal(now - timedelta(days=max(days, TREND_DAYS)))
     record = record.narrowed("drift_events", f"resolved_at is null or resolved_at >= {earliest}")
@@ -87,5 +103,5 @@ def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int])
         other_tiers=[row for row in recoveries if row.slo_tier not in tiers and row.days == days],
         unowned_sources=registry.unowned_sources,
         unverified_backfills=unverified_backfills(record, now - timedelta(days=days), sources),
-        breaks_avoided=count_avoided_breaks(record, now - timedelta(days=days), now),
+        breaks_avoided=len(read_avoided_breaks(record, now - timedelta(days=days), now)),
     )

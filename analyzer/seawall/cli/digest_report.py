@@ -56,7 +56,7 @@ def _totals(digest: Digest) -> str:
 
 def _needs_attention(digest: Digest, flags: ProjectFlags, impacts: ImpactLines | None) -> Iterator[Block]:
     paused = {source.source_id: source for source in digest.paused}
-    by_source = grouped(sorted(digest.unresolved, key=_urgency), lambda event: event.source_id)
+    by_source = grouped(digest.most_urgent_first, lambda event: event.source_id)
     # A paused source of another tier has no events here, but its models are held all the same.
     source_ids = sorted(dict.fromkeys([*by_source, *paused]), key=lambda source_id: source_id not in paused)
     if not source_ids:
@@ -87,17 +87,6 @@ def _needs_attention(digest: Digest, flags: ProjectFlags, impacts: ImpactLines |
 def _more_sources(source_ids: list[str]) -> Line:
     names = ", ".join(source_ids[:3]) + (", ..." if len(source_ids) > 3 else "")
     return Line(f"and {counted(len(source_ids), 'more source')}: {names}", 1)
-
-
-def _urgency(event: Event) -> tuple[object, ...]:
-    is_breaking = event.change_class == "breaking"
-    return (
-        not event.is_pausing,
-        event.slo_tier,
-        not event.is_unacknowledged,
-        not is_breaking,
-        event.detected_at,
-    )
 
 
 def _troubled_source(digest: Digest, events: list[Event], pause: SourceStatus | None) -> Iterator[Block]:
