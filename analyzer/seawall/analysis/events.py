@@ -3,18 +3,43 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.events import SHORT_ID_LENGTH, Event, with_override_at
 from seawall.warehouse.record import Record
 
 StatusFilter = Literal["open", "acknowledged", "resolved", "unresolved"]
+ChangeType = Literal[
+    "column_add",
+    "column_drop",
+    "column_rename",
+    "column_reorder",
+    "type_change",
+    "nullability_change",
+    "table_drop",
+    "access_lost",
+    "contract_mismatch",
+    "gate_failure",
+]
 
 _FROM_REGISTRY = ("owner", "pipeline_owner", "contact", "runbook")
 _MINUTES = ("ttr_minutes", "tta_minutes", "max_ttd_minutes")
 _CANDIDATES_SHOWN = 5
 _RECENT_IDS = 2000
+_URGENT_FIRST = "e.resolved_at is not null, e.detected_at desc, e.source_id, e.column_name, e.event_id"
+_NEWEST_FIRST = "e.detected_at desc, e.event_id"
+
+
+class NotFound(InputError):
+    """The record has no such event, source or contract."""
+
+
+class Position(NamedTuple):
+    """An event's place in the history, which nothing that happens to it can move."""
+
+    detected_at: datetime
+    event_id: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +59,27 @@ class Selection:
 
 def read_events(record: Record, now: datetime, condition: str, limit: int | None = None) -> EventList:
     """Unresolved events come first, and then the newest. `condition` calls `drift_events` `e`."""
+    return _read(record, now, condition, _URGENT_FIRST, limit)
+
+
+def read_event_page(
+    record: Record, now: datetime, condition: str, limit: int | None, after: Position | None = None
+) -> EventList:
+    """Newest first. Paging with `after` neither skips nor repeats an event while others come and go."""
+    if after:
+        at, event_id = map(record.warehouse.literal, after)
+        condition += f" and (e.detected_at < {at} or (e.detected_at = {at} and e.event_id > {event_id}))"
+    return _read(record, now, condition, _NEWEST_FIRST, limit)
+
+
+def read_event(record: Record, now: datetime, id_or_prefix: str) -> Event:
+    event_id = _complete_id(record, id_or_prefix)
+    if event_id is None:
+        raise NotFound(f"There is no event '{id_or_prefix}'. Give an event's id, or its first characters.")
+    return read_events(record, now, f"e.event_id = {record.warehouse.literal(event_id)}").events[0]
+
+
+def _read(record: Record, now: datetime, condition: str, order: str, limit: int | None) -> EventList:
     expressions = {
         **{name: f"r.{name}" for name in _FROM_REGISTRY},
         **{name: f"cast(e.{name} as double precision)" for name in _MINUTES},
@@ -45,7 +91,7 @@ def read_events(record: Record, now: datetime, condition: str, limit: int | None
         from {record.view("drift_events")} as e
         left join {record.view("source_registry")} as r on r.source_id = e.source_id
         where {condition}
-        order by e.resolved_at is not null, e.detected_at desc, e.source_id, e.column_name, e.event_id
+        order by {order}
         {f"limit {limit}" if limit else ""}
     """)
     events = [with_override_at(Event._make(row[1:]), now) for row in rows]
@@ -58,9 +104,21 @@ def event_filter(
     tiers: Collection[int] = (),
     status: StatusFilter | None = None,
     detected_since: datetime | None = None,
+    detected_before: datetime | None = None,
+    source_id: str | None = None,
+    change_type: str | None = None,
+    change_class: str | None = None,
+    owner: str | None = None,
 ) -> str:
+    """A condition for `read_events` or `read_event_page`."""
     literal = record.warehouse.literal
-    conditions = []
+    exact = {
+        "e.source_id": source_id,
+        "e.change_type": change_type,
+        "e.change_class": change_class,
+        "r.owner": owner,
+    }
+    conditions = [f"{column} = {literal(value)}" for column, value in exact.items() if value is not None]
     if tiers:
         conditions.append(f"e.slo_tier in ({', '.join(map(str, tiers))})")
     if status:
@@ -69,7 +127,21 @@ def event_filter(
         )
     if detected_since:
         conditions.append(f"e.detected_at >= {literal(detected_since)}")
+    if detected_before:
+        conditions.append(f"e.detected_at < {literal(detected_before)}")
     return " and ".join(conditions) or "true"
+
+
+def require_source(record: Record, source_id: str) -> None:
+    """A misspelt id must not read as a source with nothing wrong. One that is no longer watched counts."""
+    known = _source_ids(record)
+    if source_id not in known:
+        raise no_such_source(source_id, known)
+
+
+def no_such_source(source_id: str, known: Collection[str]) -> NotFound:
+    fix = _same_table(source_id, known) or did_you_mean(source_id, known)
+    return NotFound(f"There is no source '{source_id}'.{fix or ' An id is written source_name.table_name.'}")
 
 
 def select_events(record: Record, reference: str) -> Selection:
@@ -79,37 +151,51 @@ def select_events(record: Record, reference: str) -> Selection:
     if record.query(f"select 1 from {sources} where source_id = {literal(reference)} limit 1"):
         return Selection(f"e.source_id = {literal(reference)}", source_id=reference)
 
+    if not reference.strip():
+        raise InputError("The event id is empty. Give an event id, its first characters, or a source id.")
+    if event_id := _complete_id(record, reference):
+        return Selection(f"e.event_id = {literal(event_id)}")
+    raise NotFound(
+        f"There is no event or source '{reference}'.{_nearest(record, reference)} "
+        "`seawall events` lists the events."
+    )
+
+
+def _complete_id(record: Record, reference: str) -> str | None:
     prefix = reference.strip().lower()
     if not prefix:
-        raise InputError("The event id is empty. Give an event id, its first characters, or a source id.")
+        return None
     found = record.query(f"""
         select distinct event_id, source_id from {record.log("events")}
-        where left(event_id, {len(prefix)}) = {literal(prefix)}
+        where left(event_id, {len(prefix)}) = {record.warehouse.literal(prefix)}
         order by event_id
         limit {_CANDIDATES_SHOWN + 1}
     """)
-    if len(found) == 1:
-        return Selection(f"e.event_id = {literal(found[0][0])}")
-    if found:
+    if len(found) > 1:
         length = max(SHORT_ID_LENGTH, len(prefix) + 4)
         listed = ", ".join(
             f"{event_id[:length]} ({source})" for event_id, source in found[:_CANDIDATES_SHOWN]
         )
         more = " and more" if len(found) > _CANDIDATES_SHOWN else ""
         raise InputError(f"'{reference}' starts several event ids: {listed}{more}. Give more of the id.")
-    raise InputError(
-        f"There is no event or source '{reference}'.{_nearest(record, reference)} "
-        "`seawall events` lists the events."
-    )
+    return found[0][0] if found else None
 
 
 def _nearest(record: Record, reference: str) -> str:
-    sources = [row[0] for row in record.query(f"select distinct source_id from {record.log('sources')}")]
-    same_table = [source for source in sources if source.lower().endswith(f".{reference.lower()}")]
-    if len(same_table) == 1:
-        return f" Did you mean '{same_table[0]}'?"
+    sources = _source_ids(record)
+    if suggestion := _same_table(reference, sources):
+        return suggestion
     latest = record.query(
         f"select event_id from {record.log('events')} order by revision desc limit {_RECENT_IDS}"
     )
     prefixes = [event_id[: max(SHORT_ID_LENGTH, len(reference))] for (event_id,) in latest]
     return did_you_mean(reference, sources + prefixes)
+
+
+def _source_ids(record: Record) -> list[str]:
+    return [row[0] for row in record.query(f"select distinct source_id from {record.log('sources')}")]
+
+
+def _same_table(name: str, sources: Collection[str]) -> str:
+    found = [source for source in sources if source.lower().endswith(f".{name.lower()}")]
+    return f" Did you mean '{found[0]}'?" if len(found) == 1 else ""

@@ -1,0 +1,86 @@
+"""Reaching one record again and again from a process that lives on, and from any of its threads."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from seawall.core.clock import current_time
+from seawall.core.errors import CouldNotCheck
+from seawall.warehouse.connect import connect
+from seawall.warehouse.duckdb_profile import is_local_file
+from seawall.warehouse.profiles import load_target
+from seawall.warehouse.record import Record, find_record
+from seawall.warehouse.target import Target
+
+_log = logging.getLogger("seawall")
+
+# An open DuckDB warehouse changes the process's folder, and DuckDB refuses to have a file open for reading
+# and for writing at once. A Snowflake login redirects the process's standard output.
+_PROCESS_STATE = threading.RLock()
+_ONE_WRITER = threading.RLock()
+
+
+class RecordAccess:
+    """The profile is read and its paths are settled once. No connection outlives `open`."""
+
+    def __init__(
+        self,
+        project_dir: Path | None,
+        profiles_dir: Path | None,
+        profile: str | None,
+        target: str | None,
+        *,
+        patience_seconds: float | None = None,
+    ) -> None:
+        """`patience_seconds` limits the wait for other threads."""
+        self._patience_seconds = patience_seconds
+        with _PROCESS_STATE:
+            loaded = load_target(project_dir, profiles_dir, profile, target)
+            self.project_dir = loaded.project_dir
+            self.target = _independent_of_folder(loaded)
+
+    @staticmethod
+    def now() -> datetime:
+        return current_time(os.environ.get("SEAWALL_NOW"))
+
+    @contextmanager
+    def open(self, *, writable: bool = False) -> Iterator[Record]:
+        with ExitStack() as until_closed:
+            if writable:
+                # A response reads before it appends, so two at once would both be recorded.
+                until_closed.enter_context(self._holding(_ONE_WRITER))
+            if self.target.adapter == "duckdb":
+                until_closed.enter_context(self._holding(_PROCESS_STATE))
+            with ExitStack() as until_connected:
+                if self.target.adapter == "snowflake":
+                    until_connected.enter_context(self._holding(_PROCESS_STATE))
+                warehouse = until_closed.enter_context(connect(self.target, writable=writable))
+            record = find_record(warehouse)
+            if record.target_name != self.target.name:
+                _log.info("Using the record last written by target '%s'.", record.target_name)
+            yield record
+
+    @contextmanager
+    def _holding(self, lock: "threading.RLock") -> Iterator[None]:
+        if not lock.acquire(timeout=self._patience_seconds or -1):
+            raise CouldNotCheck("Earlier requests are still using the warehouse. Try again shortly.")
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _independent_of_folder(target: Target) -> Target:
+    path = str(target.settings.get("path") or ":memory:")
+    if target.adapter != "duckdb" or not is_local_file(path):
+        return target
+    from seawall.warehouse.duckdb_warehouse import working_dir
+
+    folder = working_dir(target, path)
+    settings = target.settings | {"path": str(folder / Path(path).expanduser())}
+    return replace(target, project_dir=folder, settings=settings)

@@ -1,0 +1,1 @@
+"""`seawall serve`: the live pages, the HTTP API, metrics and health."""

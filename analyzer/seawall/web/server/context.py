@@ -1,0 +1,33 @@
+"""What a route is given: the way to the record, and the time."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from seawall.analysis.record_access import RecordAccess
+from seawall.core.errors import CouldNotCheck, InputError
+from seawall.warehouse.record import Record
+
+
+class Context:
+    """A route opens the record in its own body, so that it is closed before the response is sent."""
+
+    def __init__(self, request: Request) -> None:
+        self._access: RecordAccess = request.app.state.record_access
+        self.project_dir = self._access.project_dir
+        self.now = self._access.now()
+
+    @contextmanager
+    def open(self, *, writable: bool = False) -> Iterator[Record]:
+        with ExitStack() as stack:
+            try:
+                record = stack.enter_context(self._access.open(writable=writable))
+            except InputError as fault_of_profile:
+                # It is no fault of the caller's.
+                raise CouldNotCheck(str(fault_of_profile)) from None
+            yield record
+
+
+Given = Annotated[Context, Depends()]

@@ -1,0 +1,88 @@
+"""The digest as Prometheus gauges. Series are by tier; only a paused source has one of its own."""
+
+from collections.abc import Iterator
+from datetime import timezone
+
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector, CollectorRegistry
+
+from seawall.analysis.digest import Digest
+from seawall.core.clock import minutes_between
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_GAUGES = {
+    "sources": ("Watched sources, by the status of their pipeline.", "tier", "status"),
+    "source_paused": ("1 for each source that is paused.", "source", "tier", "owner"),
+    "sources_overdue": ("Sources that are overdue for a check.", "tier"),
+    "sources_not_checked": ("Sources that the last check found missing or could not see.", "tier"),
+    "last_check_timestamp_seconds": ("When a source of this tier was last checked.", "tier"),
+    "unresolved_events": ("Events that are open or acknowledged.", "tier", "status"),
+    "events_past_slo": ("Unresolved events that are past their recovery SLO.", "tier"),
+    "oldest_unacknowledged_seconds": ("The age of the oldest open event, or 0.", "tier"),
+    "mttr_seconds": ("Mean time to resolve. Absent where nothing was resolved.", "tier", "days"),
+    "recovery_slo_seconds": ("The recovery SLO, where it is a fixed time.", "tier"),
+    "violations": ("Contract violations and failed gates.", "tier", "severity"),
+    "unchecked_contracts": ("Tables and blocking gates that could not be checked.",),
+    "registry_problems": ("Faults of the registry or of a contract.",),
+}
+
+_Sample = tuple[str, tuple[object, ...], float]
+
+
+class _DigestCollector(Collector):
+    def __init__(self, digest: Digest) -> None:
+        self._digest = digest
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        gauges = {
+            name: GaugeMetricFamily(f"seawall_{name}", meaning, labels=labels)
+            for name, (meaning, *labels) in _GAUGES.items()
+        }
+        for name, values, measured in _samples(self._digest):
+            gauges[name].add_metric(list(map(str, values)), measured)
+        yield from gauges.values()
+
+
+def render_metrics(digest: Digest) -> bytes:
+    registry = CollectorRegistry()
+    registry.register(_DigestCollector(digest))
+    return generate_latest(registry)
+
+
+def _samples(digest: Digest) -> Iterator[_Sample]:
+    for tier in digest.tiers:
+        yield from _of_sources(digest, tier)
+        yield from _of_events(digest, tier)
+        severities = [found.severity for found in digest.contracts.violations if found.slo_tier == tier]
+        for severity in ("error", "warning"):
+            yield "violations", (tier, severity), severities.count(severity)
+    for source in digest.paused:
+        yield "source_paused", (source.source_id, source.slo_tier, source.owner or ""), 1
+    for row in digest.mttr:
+        if row.mean_minutes is not None:
+            yield "mttr_seconds", (row.slo_tier, row.days), round(row.mean_minutes * 60, 1)
+        if row.slo_minutes is not None and row.days == digest.days:
+            yield "recovery_slo_seconds", (row.slo_tier,), row.slo_minutes * 60
+    yield "unchecked_contracts", (), len(digest.contracts.unchecked)
+    yield "registry_problems", (), len(digest.contracts.problems)
+
+
+def _of_sources(digest: Digest, tier: int) -> Iterator[_Sample]:
+    sources = [source for source in digest.sources if source.slo_tier == tier]
+    for status in ("paused", "degraded", "running"):
+        yield "sources", (tier, status), sum(source.pipeline_status == status for source in sources)
+    yield "sources_overdue", (tier,), sum(source.is_overdue for source in sources)
+    yield "sources_not_checked", (tier,), sum(source.check_status != "checked" for source in sources)
+    if checks := [source.last_checked_at for source in sources if source.last_checked_at]:
+        yield "last_check_timestamp_seconds", (tier,), max(checks).replace(tzinfo=timezone.utc).timestamp()
+
+
+def _of_events(digest: Digest, tier: int) -> Iterator[_Sample]:
+    events = [event for event in digest.unresolved if event.slo_tier == tier]
+    for status in ("open", "acknowledged"):
+        yield "unresolved_events", (tier, status), sum(event.status == status for event in events)
+    yield "events_past_slo", (tier,), sum(event.is_slo_breached for event in events)
+    waits = (minutes_between(e.detected_at, digest.generated_at) for e in events if e.is_unacknowledged)
+    yield "oldest_unacknowledged_seconds", (tier,), round(max(waits, default=0) * 60)

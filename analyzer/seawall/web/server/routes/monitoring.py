@@ -1,0 +1,47 @@
+"""What a monitor asks for."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+from starlette.responses import Response
+
+from seawall.analysis.digest import build_digest
+from seawall.analysis.status import read_statuses
+from seawall.project import TIERS
+from seawall.web.server.context import Given
+from seawall.web.server.metrics import CONTENT_TYPE, render_metrics
+from seawall.web.server.schemas import Moment
+
+router = APIRouter(tags=["Monitoring"])
+
+_MTTR_DAYS = 7
+_PROMETHEUS_TEXT = {"description": "Gauges.", "content": {"text/plain": {"schema": {"type": "string"}}}}
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    project: str
+    target: str = Field(description="The dbt target that last wrote to the record.")
+    last_checked_at: Moment | None = Field(description="The latest good check of any source.")
+
+
+@router.get("/health")
+def get_health(given: Given) -> Health:
+    """200 while the record can be read, whatever it says."""
+    with given.open() as record:
+        checks = [source.last_checked_at for source in read_statuses(record, given.now)]
+    return Health(
+        status="ok",
+        project=record.warehouse.target.project_name,
+        target=record.target_name,
+        last_checked_at=max(filter(None, checks), default=None),
+    )
+
+
+@router.get("/metrics", response_class=Response, responses={200: _PROMETHEUS_TEXT})
+def get_metrics(given: Given) -> Response:
+    """In Prometheus's text format."""
+    with given.open() as record:
+        digest = build_digest(record, given.now, _MTTR_DAYS, TIERS)
+    return Response(render_metrics(digest), media_type=CONTENT_TYPE)

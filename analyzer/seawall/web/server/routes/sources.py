@@ -1,0 +1,102 @@
+"""Sources, their violations and the digest."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Path, Query
+from pydantic import BaseModel, Field
+
+from seawall.alerts.undelivered import check_deliveries
+from seawall.analysis.digest import build_digest
+from seawall.analysis.source_reports import RegistryEntry, read_entries, read_status, report_contracts
+from seawall.analysis.status import read_statuses
+from seawall.analysis.violations import Unchecked
+from seawall.core.contracts import Violation
+from seawall.core.events import SourceStatus
+from seawall.project import MAX_DAYS, TIERS
+from seawall.web.server.context import Given
+from seawall.web.server.errors import documented
+from seawall.web.server.schemas import Row, Strict, Tier, model_of
+from seawall.wording.digest import DigestDocument, digest_document
+
+router = APIRouter()
+
+SourceId = Annotated[str, Path(description="`source_name.table_name`, URL-encoded.")]
+
+
+class SourceFilters(Strict):
+    tier: list[Tier] = Field(list(TIERS), description="May be repeated.")
+    status: Literal["paused", "degraded", "running"] | None = None
+    owner: str | None = None
+
+
+class SourceList(BaseModel):
+    sources: list[Row[SourceStatus]]
+
+
+class SourceDetail(BaseModel):
+    source: Row[SourceStatus]
+    registry: Row[RegistryEntry]
+
+
+class ViolationOptions(Strict):
+    source: str | None = Field(None, description="Only this source.")
+    schema_only: bool = Field(False, description="Read only the catalog: no nulls, and no gates.")
+
+
+class ViolationReport(BaseModel):
+    ok: bool = Field(description="True only with no error, nothing `unchecked` and no `problems`.")
+    contract_count: int
+    violations: list[Row[Violation]]
+    unchecked: list[Row[Unchecked]]
+    problems: list[str] = Field(description="Faults of the registry or of a contract.")
+
+
+class DigestOptions(Strict):
+    days: int = Field(7, ge=1, le=MAX_DAYS)
+    tier: list[Tier] = Field([1, 2], description="May be repeated.")
+
+
+@router.get("/sources", tags=["Sources"])
+def list_sources(given: Given, filters: Annotated[SourceFilters, Query()]) -> SourceList:
+    """Every watched source. Those that most need a look come first."""
+    with given.open() as record:
+        sources = read_statuses(record, given.now)
+    return SourceList(
+        sources=[
+            source
+            for source in sources
+            if source.slo_tier in filters.tier
+            and filters.status in (None, source.pipeline_status)
+            and filters.owner in (None, source.owner)
+        ]
+    )
+
+
+@router.get("/sources/{source_id:path}", tags=["Sources"], responses=documented(404))
+def get_source(given: Given, source_id: SourceId) -> SourceDetail:
+    """One source's status, and its registry entry."""
+    with given.open() as record:
+        status = read_status(record, given.now, source_id)
+        return SourceDetail(source=status, registry=read_entries(record)[source_id])
+
+
+@router.get("/violations", tags=["Contracts"], responses=documented(404))
+def list_violations(given: Given, options: Annotated[ViolationOptions, Query()]) -> ViolationReport:
+    """Compares each contract with the live table now, and lists the failing gates."""
+    with given.open() as record:
+        report = report_contracts(record, options.source, schema_only=options.schema_only)
+    return ViolationReport(
+        ok=not (report.errors or report.unchecked or report.problems),
+        contract_count=report.contract_count,
+        violations=report.violations,
+        unchecked=report.unchecked,
+        problems=report.problems,
+    )
+
+
+@router.get("/digest", tags=["Digest"], response_model=model_of(DigestDocument))
+def get_digest(given: Given, options: Annotated[DigestOptions, Query()]) -> DigestDocument:
+    """What `seawall digest --format json` prints."""
+    with given.open() as record:
+        digest = build_digest(record, given.now, options.days, sorted(set(options.tier)))
+        return digest_document(digest, check_deliveries(record, given.now, digest.unresolved))
