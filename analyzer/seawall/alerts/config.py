@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, quote, urlsplit
 
-from seawall.contracts.yaml_reader import YamlMap, read_documents
+from seawall.contracts.settings_file import CONFIG_FILE, SettingsReader
+from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.errors import did_you_mean
-from seawall.core.files import read_file, shown_path
-from seawall.core.problems import Place, Problem, raise_errors
+from seawall.core.problems import Place, raise_errors
 
-CONFIG_FILE = "seawall.yml"
 SERVICE_KEYS = {
     "pagerduty": ("routing_key_env",),
     "slack": ("webhook_url_env", "bot_token_env", "channel"),
@@ -61,28 +60,14 @@ def load_config(chosen: Path | None, project_dir: Path) -> AlertConfig:
     path = chosen or project_dir / CONFIG_FILE
     if chosen is None and not path.exists():
         return AlertConfig()
-    name, reader = shown_path(path), _Reader()
-    documents = read_documents(read_file(path, name).text, name, reader.problems)
-    if len(documents) > 1 or not all(isinstance(document, YamlMap) for document in documents):
-        reader.refuse(Place(name), "this is not one mapping", "Put the settings under `alerts:`.")
-        documents = []
-    config = reader.read(documents[0]) if documents else AlertConfig()
+    reader = _Reader("alerts")
+    config = reader.read(reader.section(path, _KEYS, "Alerts"))
     raise_errors(reader.problems)
     return config
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.problems: list[Problem] = []
-
-    def refuse(self, place: Place, message: str, fix: str) -> None:
-        self.problems.append(Problem(place, "alert-config", message, fix))
-
-    def read(self, file: YamlMap) -> AlertConfig:
-        for key in file:
-            if "alerts" not in file and (key in _KEYS or did_you_mean(key, ["alerts"])):
-                self.refuse(file.places[key], f"`{key}` is not read here", "Alerts go under `alerts:`.")
-        alerts = self.mapping(file, "alerts")
+class _Reader(SettingsReader):
+    def read(self, alerts: YamlMap) -> AlertConfig:
         self.check_keys(alerts, _KEYS)
         written, policies = self.mapping(alerts, "channels"), self.mapping(alerts, "escalation_policies")
         channels = {name.lower(): self.channel(written, name) for name in written}
@@ -145,12 +130,9 @@ class _Reader:
             self.refuse(written.place, "a Slack webhook is bound to its own channel", fix)
         return channel | {"type": service}
 
-    def mapping(self, parent: YamlMap, key: str) -> YamlMap:
-        value = parent.get(key)
-        if value is not None and not isinstance(value, YamlMap):
-            fix = "Write `key: value` lines under it, with the names of variables and no secrets."
-            self.refuse(parent.places[key], f"{_shown(key)} is not a mapping", fix)
-        return value if isinstance(value, YamlMap) else YamlMap()
+    def refuse_as_no_mapping(self, place: Place, key: str) -> None:
+        fix = "Write `key: value` lines under it, with the names of variables and no secrets."
+        self.refuse(place, f"{_shown(key)} is not a mapping", fix)
 
     def check_keys(self, written: YamlMap, known: Collection[str]) -> None:
         for key in written:

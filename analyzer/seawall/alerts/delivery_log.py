@@ -1,13 +1,14 @@
 """What was sent where. A message has a row for each of its events, at each step of each attempt."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from seawall.alerts.routes import Address, Route
+from seawall.warehouse.appending import append_rows
 from seawall.warehouse.record import Record
 
 Kind = Literal["trigger", "update", "acknowledge", "escalate", "resolve", "contract", "digest", "start"]
@@ -15,7 +16,6 @@ Outcome = Literal["claimed", "sent", "failed", "refused", "no_credentials", "dro
 
 ANNOUNCEMENT_DAYS = 7
 _SETTLED = ("sent", "dropped", "not_needed")
-_ROWS_PER_INSERT = 500
 
 
 class Entry(NamedTuple):
@@ -108,14 +108,7 @@ def next_sequence(record: Record) -> int:
 
 
 def append(record: Record, entries: Sequence[Entry]) -> None:
-    literal = record.warehouse.literal
-
-    def values(entry: Iterable[str | int | datetime | None]) -> str:
-        return ", ".join(str(value) if isinstance(value, int) else literal(value) for value in entry)
-
-    for start in range(0, len(entries), _ROWS_PER_INSERT):
-        rows = ", ".join(f"({values(entry)})" for entry in entries[start : start + _ROWS_PER_INSERT])
-        record.query(f"insert into {record.log('deliveries')} ({', '.join(Entry._fields)}) values {rows}")
+    append_rows(record, "deliveries", Entry._fields, entries)
 
 
 @contextmanager

@@ -38,15 +38,25 @@ class Run:
 
     def mark(self, alert_key: str, delivery_id: str) -> Entry:
         """A row that stands for no message."""
-        unused = (None, None, None, None, None)
         return Entry(
-            delivery_id, self.sequence, self.run_id, "not_needed", alert_key, "start", *unused, self.now, None
+            delivery_id=delivery_id,
+            sequence=self.sequence,
+            run_id=self.run_id,
+            outcome="not_needed",
+            alert_key=alert_key,
+            kind="start",
+            source_id=None,
+            event_id=None,
+            route=None,
+            address=None,
+            detail=None,
+            recorded_at=self.now,
+            retry_at=None,
         )
 
 
 @dataclass
 class Outbox:
-    situation: Situation
     due: list[Notice] = field(default_factory=list)
     held: list[tuple[Notice, Result]] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
@@ -54,7 +64,7 @@ class Outbox:
 
 
 def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: bool) -> Outbox:
-    outbox, notices = Outbox(situation), plan(situation, router, run.now)
+    outbox, notices = Outbox(), plan(situation, router, run.now)
     pending = {each.last.delivery_id: each for each in situation.deliveries if each.is_pending}
     busy = {(d.last.alert_key, d.last.route) for d in pending.values() if _is_being_sent(d, run.now)}
     throttled = {
@@ -80,7 +90,7 @@ def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: b
             outbox.due.append(notice)
             outbox.entries += run.entries(notice, CLAIM)
 
-    stamp = run.mark("start", "start")
+    # What is pending and no longer owed is dropped.
     outbox.entries += [
         each.last._replace(
             outcome="dropped", sequence=run.sequence, run_id=run.run_id, recorded_at=run.now, retry_at=None
@@ -89,7 +99,7 @@ def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: b
         if (each.last.alert_key, each.last.route) not in busy
     ]
     if not any(delivery.last.alert_key == "start" for delivery in situation.deliveries):
-        outbox.entries.append(stamp)
+        outbox.entries.append(run.mark("start", "start"))
     outbox.entries += _left_for_digest(situation, notices, run)
     return outbox
 

@@ -79,6 +79,13 @@ def plan(situation: Situation, router: Router, now: datetime) -> list[Notice]:
         source = source or Source(incident.source_id, incident.events[0].slo_tier)
         planner = _Planner(incident, source, history.get(incident.key, []), router)
         notices += planner.notices(now, _override_ran_out_at(situation.statuses.get(incident.source_id), now))
+    notices += _announcements(situation, history, router)
+    return sorted(notices, key=lambda n: (n.kind not in ("trigger", "escalate"), n.source.slo_tier))
+
+
+def _announcements(
+    situation: Situation, history: dict[str, list[Delivery]], router: Router
+) -> Iterator[Notice]:
     for version in situation.new_versions:
         key = f"seawall-{short_hash(situation.identity, version.source_id, version.new_version)}"
         if source := situation.sources.get(version.source_id):
@@ -86,8 +93,7 @@ def plan(situation: Situation, router: Router, now: datetime) -> list[Notice]:
             is_done = bool(earlier) and not any(delivery.is_pending for delivery in earlier.values())
             for route in router.for_source(source.notify, source.slo_tier, may_page=False):
                 if not is_done and not (route.name in earlier and earlier[route.name].is_sent):
-                    notices.append(Notice("contract", key, route, source, version=version))
-    return sorted(notices, key=lambda n: (n.kind not in ("trigger", "escalate"), n.source.slo_tier))
+                    yield Notice("contract", key, route, source, version=version)
 
 
 def _override_ran_out_at(status: SourceStatus | None, now: datetime) -> datetime | None:
@@ -151,9 +157,10 @@ class _Planner:
         followed = self._followed_by(route)
         ids = {event.event_id for event in followed}
         decisive = self.urgent or followed
+        knows_all = ids <= thread.told("trigger", "update", "escalate", "acknowledge")
         if not followed:
             yield self._notice("resolve", route, self.incident.events)
-        elif thread.sent and not ids <= thread.told("trigger", "update", "escalate", "acknowledge"):
+        elif thread.sent and not knows_all:
             yield self._notice("update", route, followed)
         elif not any(event.is_unacknowledged for event in decisive) and not ids <= thread.told("acknowledge"):
             yield self._notice("acknowledge", route, followed)
@@ -161,7 +168,7 @@ class _Planner:
             news = [each.last.recorded_at for each in thread.sent if each.last.kind != "acknowledge"]
             # Any later alert has said already that the source is paused.
             is_told = any(at >= override_ended_at for at in news)
-            if not is_told and ids <= thread.told("trigger", "update", "escalate", "acknowledge"):
+            if knows_all and not is_told:
                 yield replace(self._notice("update", route, followed), override_ended_at=override_ended_at)
 
     def _is_escalation_due(self, now: datetime) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from seawall.alerts.config import CONFIG_FILE, SERVICE_KEYS, AlertConfig
+from seawall.alerts.config import SERVICE_KEYS, AlertConfig
+from seawall.contracts.settings_file import CONFIG_FILE
 from seawall.core.errors import did_you_mean
 from seawall.core.rules import rule_table
 

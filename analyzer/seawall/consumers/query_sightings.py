@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from seawall.consumers.inventory import Usage
+from seawall.warehouse.appending import append_rows
 from seawall.warehouse.record import Record
 
-_ROWS_PER_INSERT = 200
+_COLUMNS = ("source_id", "consumer_team", "seen_via", "first_seen", "last_seen")
 
 
 def append_sightings(record: Record, usages: Iterable[Usage]) -> int:
@@ -16,7 +17,7 @@ def append_sightings(record: Record, usages: Iterable[Usage]) -> int:
         if usage.reader:
             key = (usage.source_id, usage.consumer or usage.reader)
             times.setdefault(key, []).extend(filter(None, (usage.first_seen, usage.last_seen)))
-    log, literal = record.log("sightings"), record.warehouse.literal
+    log = record.log("sightings")
     known = {
         (source_id, team): (first, last)
         for source_id, team, first, last in record.warehouse.query(
@@ -28,11 +29,6 @@ def append_sightings(record: Record, usages: Iterable[Usage]) -> int:
     for key, moments in times.items():
         first, last = known.get(key, (None, None))
         if key not in known or not all(first and last and first <= at <= last for at in moments):
-            values = (*key, "query_log", min(moments, default=None), max(moments, default=None))
-            rows.append(f"({', '.join(map(literal, values))})")
-    for start in range(0, len(rows), _ROWS_PER_INSERT):
-        record.warehouse.query(
-            f"insert into {log} (source_id, consumer_team, seen_via, first_seen, last_seen) "
-            f"values {', '.join(rows[start : start + _ROWS_PER_INSERT])}"
-        )
+            rows.append((*key, "query_log", min(moments, default=None), max(moments, default=None)))
+    append_rows(record, "sightings", _COLUMNS, rows)
     return len(rows)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -39,10 +39,9 @@ def application_of(tag: str) -> str:
 class Directory:
     """A source's consumers, by each name that they go by."""
 
-    def __init__(self, consumers: Iterable[Consumer]) -> None:
-        self.consumers = list(consumers)
-        by_identity = {name.casefold(): c for c in reversed(self.consumers) for name in c.identities}
-        self._known = {consumer.name.casefold(): consumer for consumer in self.consumers} | by_identity
+    def __init__(self, consumers: Sequence[Consumer]) -> None:
+        by_identity = {name.casefold(): c for c in reversed(consumers) for name in c.identities}
+        self._known = {consumer.name.casefold(): consumer for consumer in consumers} | by_identity
 
     def find(self, reader: Reader, role: str, tag: str) -> Consumer | None:
         """The most specific match wins: many teams may share a login, and many logins a role."""

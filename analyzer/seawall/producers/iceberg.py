@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.problems import Place
+from seawall.producers.extras import missing_extra
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable
 from seawall.warehouse.base import quote
 from seawall.warehouse.target import Target
@@ -32,9 +33,7 @@ def read_iceberg(location: str) -> ProducedSchema:
     try:
         from pyiceberg import exceptions
     except ImportError:
-        raise CouldNotCheck(
-            'pyiceberg is not installed. In a clone of Seawall, run: pip install ".[iceberg]"'
-        ) from None
+        raise missing_extra("iceberg") from None
     place = Place(f"iceberg+{uri}/{'.'.join(identifier)}")
     properties |= {key: os.environ[name].strip() for key, name in _SECRETS.items() if os.environ.get(name)}
     try:

@@ -4,14 +4,13 @@ import os
 import re
 from pathlib import Path
 
-from seawall.contracts.yaml_reader import YamlMap, read_documents
+from seawall.contracts.settings_file import CONFIG_FILE, SettingsReader
+from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.errors import did_you_mean
-from seawall.core.files import read_file, shown_path
-from seawall.core.problems import Place, Problem, raise_errors
+from seawall.core.problems import Place, raise_errors
 from seawall.producers.databases.addresses import relative_to
 from seawall.producers.inputs import Inputs
 
-CONFIG_FILE = "seawall.yml"
 _INPUT_KEYS = ("migrations", "database", "avro", "json_schema", "protobuf", "data")
 _KEYS = (*_INPUT_KEYS, "dialect", "placeholders", "waivers", "contracts", "against")
 _VARIABLE = re.compile(r"\$\{(\w+)\}|^\$(\w+)$")
@@ -22,30 +21,19 @@ def load_inputs(chosen: Path | None, overridden: set[str]) -> Inputs:
     path = chosen or Path(CONFIG_FILE)
     if chosen is None and not path.exists():
         return Inputs()
-    name, reader = shown_path(path), _Reader(path.parent)
-    documents = read_documents(read_file(path, name).text, name, reader.problems)
-    if len(documents) > 1 or not all(isinstance(document, YamlMap) for document in documents):
-        reader.refuse(Place(name), "this is not one mapping", "Put the settings under `check:`.")
-        documents = []
-    inputs = reader.read(documents[0], overridden) if documents else Inputs()
+    reader = _Reader(path.parent)
+    inputs = reader.read(reader.section(path, _INPUT_KEYS, "Inputs"), overridden)
     raise_errors(reader.problems)
     return inputs
 
 
-class _Reader:
+class _Reader(SettingsReader):
     def __init__(self, folder: Path) -> None:
-        self.problems: list[Problem] = []
+        super().__init__("check")
         self._folder = folder
         self._settings = YamlMap()
 
-    def refuse(self, place: Place, message: str, fix: str) -> None:
-        self.problems.append(Problem(place, "check-config", message, fix))
-
-    def read(self, file: YamlMap, overridden: set[str]) -> Inputs:
-        for key in file:
-            if "check" not in file and (key in _INPUT_KEYS or did_you_mean(key, ["check"])):
-                self.refuse(file.places[key], f"`{key}` is not read here", "Inputs go under `check:`.")
-        written = self._mapping(file, "check")
+    def read(self, written: YamlMap, overridden: set[str]) -> Inputs:
         for key in written:
             name = {"proto": "protobuf"}.get(key, key.replace("-", "_"))
             if name not in _KEYS:
@@ -99,7 +87,7 @@ class _Reader:
         return _VARIABLE.sub(value_of, text)
 
     def _pairs(self, key: str, *, may_be_empty: bool) -> dict[str, str]:
-        written, pairs = self._mapping(self._settings, key), {}
+        written, pairs = self.mapping(self._settings, key), {}
         for name in written:
             value = "" if written[name] is None else written.text(name)
             if isinstance(value, str) and (value.strip() or may_be_empty):
@@ -109,9 +97,3 @@ class _Reader:
                     written.places[name], f"this entry of `{key}` has no text", "Write it after the colon."
                 )
         return pairs
-
-    def _mapping(self, parent: YamlMap, key: str) -> YamlMap:
-        value = parent.get(key)
-        if value is not None and not isinstance(value, YamlMap):
-            self.refuse(parent.places[key], f"`{key}` is not a mapping", "Write `key: value` lines under it.")
-        return value if isinstance(value, YamlMap) else YamlMap()

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path
 from seawall.producers.produced import ProducedSchema, Unverified
+
+MessageKind = Literal["avro", "json-schema", "protobuf"]
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,13 @@ class Inputs:
     against: str | None = None
 
     @property
-    def messages(self) -> dict[str, tuple[Path, ...]]:
+    def messages(self) -> dict[MessageKind, tuple[Path, ...]]:
         """The paths of each kind that was given."""
-        kinds = {"avro": self.avro, "json-schema": self.json_schema, "protobuf": self.protobuf}
+        kinds: dict[MessageKind, tuple[Path, ...]] = {
+            "avro": self.avro,
+            "json-schema": self.json_schema,
+            "protobuf": self.protobuf,
+        }
         return {kind: paths for kind, paths in kinds.items() if paths}
 
     @property

@@ -29,6 +29,7 @@ _FINDING = {
     "consumers": _TEXTS,
 }
 FINDING_KEYS = tuple(_FINDING)
+_PLAIN_KEYS = [key for key in _FINDING if key not in ("file", "line", "column", "consumers")]
 _BYPASS = {
     "source_id": _TEXT,
     "reason": _TEXT,
@@ -72,7 +73,7 @@ def to_document(report: CheckReport) -> dict[str, Any]:
 def finding_values(finding: Finding) -> list[Any]:
     """In the order of FINDING_KEYS."""
     place = [part or None for part in finding.place]
-    return [*place, *(getattr(finding, key) for key in FINDING_KEYS[3:-1]), list(finding.consumers)]
+    return [*place, *(getattr(finding, key) for key in _PLAIN_KEYS), list(finding.consumers)]
 
 
 def _written(moment: datetime) -> str:
@@ -103,7 +104,7 @@ def read_report(text: str, name: str) -> CheckReport:
 
 def _finding(written: dict[str, Any]) -> Finding:
     place = Place(written["file"] or "", written["line"] or 0, written["column"] or 0)
-    plain = {key: written[key] for key in FINDING_KEYS[3:-1]}
+    plain = {key: written[key] for key in _PLAIN_KEYS}
     return Finding(place, **plain, consumers=tuple(written["consumers"]))
 
 

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 from seawall.producers.findings import CheckReport, Finding
 from seawall.producers.report_file import to_document
+from seawall.warehouse.appending import append_rows
 from seawall.warehouse.record import Record
 
-_ROWS_PER_INSERT = 200
+_REPORT_COLUMNS = ("report_id", "proposal_id", "checked_at", "imported_at")
 _ORIGIN_KEYS = ("repository", "branch", "commit", "pull_request")
-_REPORT_COLUMNS = (
-    "report_id, proposal_id, checked_at, imported_at, repository, branch, commit_id, pull_request"
-)
+_ORIGIN_COLUMNS = ("repository", "branch", "commit_id", "pull_request")
 
 
 class _Entry(NamedTuple):
@@ -38,17 +37,11 @@ def append_reports(record: Record, reports: Sequence[CheckReport], now: datetime
         del by_id[report_id]
     rows = []
     for report_id, report in by_id.items():
-        shared = (
-            report_id,
-            _proposal_id(report),
-            report.checked_at,
-            now,
-            *map(report.origin.get, _ORIGIN_KEYS),
-        )
-        rows += [f"({', '.join(map(warehouse.literal, (*shared, *entry)))})" for entry in _entries(report)]
-    for start in range(0, len(rows), _ROWS_PER_INSERT):
-        values = ", ".join(rows[start : start + _ROWS_PER_INSERT])
-        record.query(f"insert into {log} ({_REPORT_COLUMNS}, {', '.join(_Entry._fields)}) values {values}")
+        shared = (report_id, _proposal_id(report), report.checked_at, now)
+        origin = tuple(report.origin.get(key) for key in _ORIGIN_KEYS)
+        rows += [(*shared, *origin, *entry) for entry in _entries(report)]
+    columns = (*_REPORT_COLUMNS, *_ORIGIN_COLUMNS, *_Entry._fields)
+    append_rows(record, "producer_checks", columns, rows)
     return list(by_id.values())
 
 

@@ -75,13 +75,12 @@ def test_the_token_is_sent_and_never_shown(monkeypatch):
 @pytest.mark.parametrize(
     ("rest", "message"),
     [
-        ("/shop.orders", 'pip install ".[iceberg]"'),
+        ("/shop.orders", r"needs the `iceberg` extra\. .*\n.*pip install .*\[iceberg\]"),
         ("/orders", "names no Iceberg table"),
         ("/shop.orders?token=s3cret", "Put a token in SEAWALL_ICEBERG_TOKEN"),
     ],
 )
 def test_what_stops_before_any_request(monkeypatch, rest, message):
     monkeypatch.setitem(sys.modules, "pyiceberg", None)
-    with pytest.raises(SeawallError) as refused:
+    with pytest.raises(SeawallError, match=message):
         read_iceberg(f"iceberg+http://127.0.0.1:0{rest}")
-    assert message in str(refused.value)

@@ -67,6 +67,12 @@ def test_placeholders_come_from_flyway_and_from_the_caller(write):
     ]
 
 
+def test_an_unknown_dialect_is_refused(write):
+    write({"m/1_a.sql": "select 1"})
+    with pytest.raises(InputError, match=r"The dialect 'oracle' is unknown\. Use one of postgres, "):
+        read_inputs(Inputs((Path("m"),), "oracle"))
+
+
 def test_an_included_file_is_read_in_its_place(write):
     write({"db/all.sql": "a;\n\\ir parts/b.sql\nc;", "db/parts/b.sql": "b"})
     places = [str(s.place) for s in read_statements(Path("db/all.sql"), "postgres")]

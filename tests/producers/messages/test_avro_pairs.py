@@ -11,7 +11,7 @@ from avro.compatibility import ReaderWriterCompatibilityChecker, SchemaCompatibi
 from avro.errors import AvroException
 from avro.io import BinaryDecoder, BinaryEncoder, DatumReader, DatumWriter
 
-from seawall.producers.messages.compatibility import breaks_between
+from tests.producers.messages.comparing import breaks_between
 
 PAIRS = 400
 VALUES = {"null": None, "boolean": True, "int": 7, "long": 2**40, "float": 0.5, "double": 0.25, "string": "a"}

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from seawall.core.errors import InputError
-from seawall.producers.messages.compatibility import breaks_between, check_history
+from seawall.producers.messages.compatibility import check_history
+from tests.producers.messages.comparing import breaks_between
 
 SUFFIXES = {"avro": "avsc", "json-schema": "json", "protobuf": "proto"}
 

@@ -6,7 +6,7 @@ import random
 
 from jsonschema import Draft202012Validator
 
-from seawall.producers.messages.compatibility import breaks_between
+from tests.producers.messages.comparing import breaks_between
 
 PAIRS = 300
 SCALARS = [None, True, False, *range(-2, 8), 100, -100, -0.5, 0.5, 1.5, 2.5, 3.5, 99.5, -99.5]

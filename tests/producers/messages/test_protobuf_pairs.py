@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from seawall.producers.messages.compatibility import breaks_between
+from tests.producers.messages.comparing import breaks_between
 from tests.support.servers import Unavailable
 
 PAIRS = 500

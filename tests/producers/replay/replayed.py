@@ -12,6 +12,11 @@ def replay_script(script, dialect="postgres"):
     return replay(split_statements(script, dialect, "1.sql"), dialect)
 
 
+def replayed_type(text, dialect):
+    (table,) = replay_texts([f"create table t (c {text})"], dialect).tables
+    return table.columns[0].data_type
+
+
 def outline(schema):
     """Each table as `a integer!, b text`, where ! is NOT NULL."""
     return {

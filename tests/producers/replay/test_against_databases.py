@@ -11,9 +11,8 @@ import pytest
 
 from seawall.core.type_text import split_type
 from seawall.core.types import parse_type
-from seawall.producers.replay.definitions import translate_type
 from tests.producers.replay.generating import random_migration
-from tests.producers.replay.replayed import replay_texts
+from tests.producers.replay.replayed import replay_texts, replayed_type
 
 SEEDS = range(int(os.environ.get("SEAWALL_TEST_SEEDS", "8")))
 ATTEMPTS = 250
@@ -112,7 +111,7 @@ def test_duckdb_agrees(seed):
 def test_sqlite_agrees(seed):
     def recorded():
         rows = connection.execute(SQLITE_COLUMNS).fetchall()
-        return [(*names, translate_type(text or "any", "sqlite"), bool(null)) for *names, text, null in rows]
+        return [(*names, replayed_type(text or "any", "sqlite"), bool(null)) for *names, text, null in rows]
 
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         compare(seed, "sqlite", connection, sqlite3.Error, recorded, str)

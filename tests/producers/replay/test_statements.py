@@ -2,10 +2,8 @@
 
 import pytest
 
-from seawall.core.errors import InputError
 from seawall.core.types import keeps_every_value, parse_type
-from seawall.producers.replay.definitions import translate_type
-from tests.producers.replay.replayed import outline, replay_script, replay_texts
+from tests.producers.replay.replayed import outline, replay_script, replay_texts, replayed_type
 
 START = "create table t (a int, b text);\ncreate table u (c int);\n"
 UNCHANGED = {"t": "a integer, b text", "u": "c integer"}
@@ -285,7 +283,7 @@ def test_sqlite_rebuild_shows_its_rename_and_its_drop():
 )
 def test_translated_types_keep_their_order(dialect, narrow, wide):
     rules = replay_texts([], dialect).dialect
-    narrow, wide = (parse_type(translate_type(text, dialect), rules) for text in (narrow, wide))
+    narrow, wide = (parse_type(replayed_type(text, dialect), rules) for text in (narrow, wide))
     assert keeps_every_value(narrow, wide)
     assert not keeps_every_value(wide, narrow)
 
@@ -297,8 +295,3 @@ def test_no_cut_of_a_statement_crashes(dialect):
         for count in range(1, len(words)):
             schema = replay_texts(["create table kept (a date)", " ".join(words[:count])], dialect)
             assert schema.tables[0].name.lower() == "kept"
-
-
-def test_unknown_dialect():
-    with pytest.raises(InputError, match="oracle"):
-        replay_texts([], "oracle")

@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import unquote
 
 import duckdb
 
@@ -60,12 +59,7 @@ def load_table(
 def _records(table: DataTable) -> list[Record]:
     records = []
     for file in table.files:
-        folders = (map(unquote, part.partition("=")) for part in file.relative_to(table.path).parts[:-1])
-        partition = {
-            name: None if value in ("__HIVE_DEFAULT_PARTITION__", "NULL", "") else value
-            for name, equals, value in folders
-            if equals
-        }
+        partition = table.partition_of(file)
         rows = read_json(file) if table.format == "json" else read_csv(file)[1]
         records += [partition | row for row in rows]
     return records

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote
 
 from seawall.core.files import shown_path
 from seawall.core.problems import Place
@@ -46,14 +45,10 @@ def _csv_columns(paths: list[Path], place: Place) -> Iterator[ProducedColumn]:
 
 
 def _partition_columns(table: DataTable, place: Place) -> Iterator[ProducedColumn]:
-    """Those in Hive's folder names, such as `day=2031-04-09`."""
-    values: dict[str, list[str]] = {}
+    values: dict[str, list[str | None]] = {}
     for file in table.files:
-        for folder in file.relative_to(table.path).parts[:-1]:
-            if "=" in folder:
-                name, _, value = map(unquote, folder.partition("="))
-                is_null = value in ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
-                values.setdefault(name, []).extend([] if is_null else [value])
+        for name, value in table.partition_of(file).items():
+            values.setdefault(name, []).append(value)
     for name, found in values.items():
-        guess = guess_from_text(found)
+        guess = guess_from_text(filter(None, found))
         yield ProducedColumn(name, guess.data_type, None, place, could_be=guess.kinds)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path
@@ -14,6 +15,7 @@ _FORMATS = {
     **dict.fromkeys((".csv", ".tsv"), "csv"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
 }
+_NULL_PARTITIONS = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
 _CODECS = (".gz", ".snappy", ".zstd")
 _PART = re.compile(r"(?:part|data|chunk|batch|file)?[-_.]?\d|[0-9a-f]{8}-?[0-9a-f]{4}", re.IGNORECASE)
 _HOLDS_MANY_TABLES = re.compile(
@@ -26,6 +28,12 @@ class DataTable(NamedTuple):
     path: Path
     files: list[Path]
     format: str
+
+    def partition_of(self, file: Path) -> dict[str, str | None]:
+        """The values in Hive's folder names, such as `day=2031-04-09`."""
+        folders = file.relative_to(self.path).parts[:-1]
+        pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
+        return {name: None if value in _NULL_PARTITIONS else value for name, value in pairs}
 
 
 def find_tables(path: Path, column_names: Callable[[DataTable], set[str]]) -> list[DataTable]:

@@ -18,6 +18,7 @@ from typing import Any
 from seawall.core.files import MAX_FILE_BYTES, decode, read_file, shown_path
 from seawall.core.problems import Place, UnreadableFile
 from seawall.core.schemas import MAX_NESTING
+from seawall.producers.messages.json_text import too_deep
 
 Record = dict[str, Any]
 
@@ -72,7 +73,7 @@ def read_json(path: Path) -> list[Record]:
         inner = (value for outer in level for value in (outer.values() if isinstance(outer, dict) else outer))
         level = [value for value in inner if isinstance(value, dict | list)]
     if level:
-        raise _too_deep(name)
+        raise too_deep(Place(name))
     return records
 
 
@@ -91,12 +92,8 @@ def _json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
                 Place(name), "holds a number that is too long", "Put it in quotes."
             ) from None
         except RecursionError:
-            raise _too_deep(name) from None
+            raise too_deep(Place(name)) from None
         yield start, value
-
-
-def _too_deep(name: str) -> UnreadableFile:
-    return UnreadableFile(Place(name), f"nested deeper than the limit of {MAX_NESTING} levels", "Flatten it.")
 
 
 def _text_of(path: Path) -> tuple[str, str]:

@@ -25,15 +25,8 @@ _SERVER = (
 _URLS = (re.compile(f"//{_SERVER}"), re.compile(f"//(?P<user>[^:/]*)(?::(?P<password>.*))?@{_SERVER}"))
 # Frameworks add their own, such as `pool` and `schema`, which libpq would refuse.
 _PASSED_ON = {"host", "port", "dbname", "user", "password", "passfile", "service", "options"}
-_PASSED_ON |= {
-    "connect_timeout",
-    "channel_binding",
-    "sslmode",
-    "sslcert",
-    "sslkey",
-    "sslpassword",
-    "sslrootcert",
-}
+_PASSED_ON |= {"sslmode", "sslcert", "sslkey", "sslpassword", "sslrootcert"}
+_PASSED_ON |= {"connect_timeout", "channel_binding"}
 _USER_SCHEMAS = """
     select lower(nspname) from pg_catalog.pg_namespace
     where nspname !~ '^pg_' and nspname <> 'information_schema'

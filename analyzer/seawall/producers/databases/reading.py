@@ -1,9 +1,10 @@
 """The tables of a scratch database that CI has migrated. Nothing is written, and no file is created."""
 
-from seawall.core.errors import CouldNotCheck, InputError
+from seawall.core.errors import InputError
 from seawall.core.files import shown_path
 from seawall.core.problems import Place, UnreadableFile
 from seawall.producers.databases.addresses import Address, address_of, file_candidates
+from seawall.producers.extras import missing_extra
 from seawall.producers.produced import ProducedSchema
 
 
@@ -24,9 +25,7 @@ def _read_postgres(address: Address) -> tuple[str, ProducedSchema]:
     try:
         from seawall.producers.databases.postgres import PostgresAddress, read_postgres
     except ImportError:
-        raise CouldNotCheck(
-            'The Postgres driver is not installed. In a clone of Seawall, run: pip install ".[postgres]"'
-        ) from None
+        raise missing_extra("postgres") from None
     server = PostgresAddress.parse(address.rest)
     return server.name, read_postgres(server)
 

@@ -7,6 +7,7 @@ from seawall.contracts.git_history import Revision
 from seawall.core.definitions import Compatibility
 from seawall.core.problems import UnreadableFile
 from seawall.producers.findings import Finding
+from seawall.producers.inputs import MessageKind
 from seawall.producers.messages.files import Files, PastFiles
 from seawall.producers.messages.formats import Format, format_of
 from seawall.producers.messages.model import BACKWARD, FORWARD, Break, Message
@@ -17,16 +18,7 @@ ModeOf = Callable[[str], Compatibility | None]
 _DIRECTIONS = {"backward": (BACKWARD,), "forward": (FORWARD,), "full": (BACKWARD, FORWARD)}
 
 
-def breaks_between(
-    old_paths: Sequence[Path], new_paths: Sequence[Path], kind: str, mode_of: ModeOf
-) -> list[Finding]:
-    """Each finding's `source_id` is the table's name."""
-    form = format_of(kind)
-    olds, news = (form.messages(Files(paths, form.suffixes)) for paths in (old_paths, new_paths))
-    return list(_Judge(form, news, mode_of).against(olds, "").values())
-
-
-def check_history(paths: Sequence[Path], kind: str, ref: str, mode_of: ModeOf) -> list[Finding]:
+def check_history(paths: Sequence[Path], kind: MessageKind, ref: str, mode_of: ModeOf) -> list[Finding]:
     """Compares the work tree with `ref`, and for a transitive mode with every version before that too."""
     form = format_of(kind)
     news = form.messages(Files(paths, form.suffixes))
@@ -48,7 +40,7 @@ def check_history(paths: Sequence[Path], kind: str, ref: str, mode_of: ModeOf) -
             fix = "If data was written with it, compare the two by hand."
             unread.append(Finding(error.problem.place, "version-unreadable", "warning", message, fix))
             continue
-        judge = _Judge(form, news, mode_of if is_latest else transitive_mode_of)
+        judge = Judge(form, news, mode_of if is_latest else transitive_mode_of)
         for key, finding in judge.against(olds, f" with {files.revision.label}").items():
             if is_latest or finding.code != "message-removed":
                 findings.setdefault(key, finding)
@@ -66,7 +58,9 @@ def _versions(paths: Sequence[Path], form: Format, revision: Revision) -> Iterat
         yield PastFiles(paths, form.suffixes, earlier)
 
 
-class _Judge:
+class Judge:
+    """Each finding's `source_id` is the table's name."""
+
     def __init__(self, form: Format, news: list[Message], mode_of: ModeOf) -> None:
         self.form, self.news, self.mode_of = form, news, mode_of
 

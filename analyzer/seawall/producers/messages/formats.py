@@ -1,16 +1,14 @@
 """The three formats behind one interface. Each is imported only when it is used."""
 
 from collections.abc import Callable
-from importlib.metadata import distribution
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from seawall.core.dbt_requirement import install_advice
-from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
+from seawall.core.errors import InputError
+from seawall.producers.extras import missing_extra
+from seawall.producers.inputs import MessageKind
 from seawall.producers.messages.files import Files
 from seawall.producers.messages.model import Break, Direction, Message, Struct
-
-KINDS = ("avro", "json-schema", "protobuf")
 
 
 class Format(NamedTuple):
@@ -31,7 +29,7 @@ class Format(NamedTuple):
         )
 
 
-def format_of(kind: str) -> Format:
+def format_of(kind: MessageKind) -> Format:
     if kind == "avro":
         _require("avro", "avro")
         from seawall.producers.messages.avro import loading, resolution, shapes
@@ -42,16 +40,12 @@ def format_of(kind: str) -> Format:
         from seawall.producers.messages.protobuf import descriptors, types, wire
 
         return Format("Protobuf", (".proto",), descriptors.load, types.shape, wire.breaks)
-    if kind == "json-schema":
-        from seawall.producers.messages.json_schema import inclusion, properties, tables
+    from seawall.producers.messages.json_schema import inclusion, properties, tables
 
-        suffixes = (".json", ".jsonschema", ".yaml", ".yml")
-        return Format("JSON Schema", suffixes, tables.load, properties.shape, inclusion.breaks)
-    raise InputError(f"'{kind}' is no message format. Use {', '.join(KINDS)}.{did_you_mean(kind, KINDS)}")
+    suffixes = (".json", ".jsonschema", ".yaml", ".yml")
+    return Format("JSON Schema", suffixes, tables.load, properties.shape, inclusion.breaks)
 
 
 def _require(module: str, extra: str) -> None:
     if find_spec(module) is None:
-        seawall = distribution("dbt-seawall")
-        advice = install_advice(seawall.read_text("INSTALLER"), seawall.read_text("direct_url.json"), extra)
-        raise CouldNotCheck(f"Reading {extra.title()} needs the `{extra}` extra. {advice}")
+        raise missing_extra(extra)

@@ -7,18 +7,20 @@ from pathlib import Path
 
 from seawall.core.problems import Place
 from seawall.core.schemas import MAX_NESTING
+from seawall.producers.inputs import MessageKind
 from seawall.producers.messages.files import Files
 from seawall.producers.messages.formats import format_of
 from seawall.producers.messages.json_text import too_deep
 from seawall.producers.messages.model import ListOf, MapOf, Member, Message, OneOf, Shape, Struct, child
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable
+from seawall.warehouse.base import quote
 
 # Types that refer to each other can spell out to millions of paths.
 MAX_NESTED_COLUMNS = 10_000
 
 
-def read_messages(paths: Sequence[Path], kind: str) -> ProducedSchema:
-    """`kind` is avro, json-schema or protobuf. Each path is a file or a folder."""
+def read_messages(paths: Sequence[Path], kind: MessageKind) -> ProducedSchema:
+    """Each path is a file or a folder."""
     form = format_of(kind)
     messages = form.messages(Files(paths, form.suffixes))
     return ProducedSchema("duckdb", tuple(_table(message, form.shape(message)) for message in messages))
@@ -92,6 +94,5 @@ class _Flattener:
 
 
 def _field(name: str, data_type: str | None) -> str:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        name = '"' + name.replace('"', '""') + '"'
-    return f"{name} {data_type or 'json'}"
+    is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)
+    return f"{name if is_plain else quote(name)} {data_type or 'json'}"

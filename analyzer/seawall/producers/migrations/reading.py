@@ -45,7 +45,6 @@ def read_statements(path: Path, dialect: str) -> list[Statement]:
 
 
 def read_history(path: Path, dialect: str, placeholder_values: Mapping[str, str] | None = None) -> History:
-    dialect = dialect_named(dialect)
     _require(path)
     files = migration_files(path) if path.is_dir() else [path]
     reader = _Reader(dialect, path if path.is_dir() else path.parent, placeholder_values or {})

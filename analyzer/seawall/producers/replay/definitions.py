@@ -7,23 +7,17 @@ from seawall.producers.replay.catalog import Catalog
 from seawall.producers.replay.failures import Broken, NotUnderstood
 from seawall.producers.replay.model import Column, ColumnType, Table, new_id
 from seawall.producers.replay.options import INTERVAL_FIELDS, OPTION_STARTS, skip_list, skip_option
-from seawall.producers.replay.tokens import Cursor, read
+from seawall.producers.replay.tokens import Cursor, phrase_list
 from seawall.producers.replay.type_names import spell_type
+from seawall.warehouse.base import quote
 
 ROW_ID = ColumnType("integer")
 """SQLite's INTEGER, told from INT by identity."""
 
 _SERIALS = ("SERIAL", "SERIAL2", "SERIAL4", "SERIAL8", "SMALLSERIAL", "BIGSERIAL")
-_TYPE_ENDINGS = (
-    *(
-        "WITH TIME ZONE",
-        "WITHOUT TIME ZONE",
-        "WITH LOCAL TIME ZONE",
-        "VARYING",
-        "PRECISION",
-        "CHARACTER VARYING",
-    ),
-    *("UNSIGNED", "SIGNED", "ZEROFILL", "VARCHAR", "VARBINARY"),
+_TYPE_ENDINGS = phrase_list(
+    "WITH TIME ZONE, WITHOUT TIME ZONE, WITH LOCAL TIME ZONE, VARYING, PRECISION, CHARACTER VARYING, "
+    "UNSIGNED, SIGNED, ZEROFILL, VARCHAR, VARBINARY"
 )
 
 
@@ -70,7 +64,7 @@ def read_type(cursor: Cursor, catalog: Catalog) -> ColumnType:
 
 def _parameter(part: Cursor, type_name: str, catalog: Catalog) -> str:
     if type_name in ("enum", "set"):
-        return quoted_label(part.next().text)
+        return _quoted_label(part.next().text)
     if catalog.dialect == "duckdb" and type_name in ("struct", "row", "map"):
         field = "" if type_name == "map" else f"{_quoted(part.identifier())} "
         return f"{field}{type_text(read_type(part, catalog), catalog)}"
@@ -80,7 +74,7 @@ def _parameter(part: Cursor, type_name: str, catalog: Catalog) -> str:
 
 
 def _quoted(name: str) -> str:
-    return name if re.fullmatch(r"[a-z_][a-z0-9_]*", name) else '"{}"'.format(name.replace('"', '""'))
+    return name if re.fullmatch(r"[a-z_][a-z0-9_]*", name) else quote(name)
 
 
 def _own_name(column_type: ColumnType, catalog: Catalog) -> str:
@@ -88,7 +82,7 @@ def _own_name(column_type: ColumnType, catalog: Catalog) -> str:
     return f"{_quoted(user_type.name) if user_type else column_type.text}{column_type.array_suffix}"
 
 
-def quoted_label(label: str) -> str:
+def _quoted_label(label: str) -> str:
     return "'{}'".format(label.replace("'", "''"))
 
 
@@ -96,7 +90,7 @@ def type_text(column_type: ColumnType, catalog: Catalog, *, with_name: bool = Tr
     text = column_type.text
     if user_type := catalog.types.get(column_type.user_type or 0):
         if user_type.labels is not None:
-            text = f"ENUM({', '.join(map(quoted_label, user_type.labels))})"
+            text = f"ENUM({', '.join(map(_quoted_label, user_type.labels))})"
         elif user_type.base:
             text = type_text(user_type.base, catalog, with_name=False)
         elif user_type.fields is not None:
@@ -106,18 +100,6 @@ def type_text(column_type: ColumnType, catalog: Catalog, *, with_name: bool = Tr
             text = f"{_quoted(user_type.name)} AS {text}"
         text = text or user_type.name
     return text and text + column_type.array_suffix
-
-
-def translate_type(text: str, dialect: str) -> str:
-    """A type as a migration spells it, spelled as a replayed column's. Other text is kept as it is."""
-    catalog = Catalog(dialect)
-    try:
-        cursor = read(text, dialect)
-        column_type = read_type(cursor, catalog)
-        cursor.finish()
-    except NotUnderstood:
-        return text
-    return type_text(column_type, catalog) or text
 
 
 def read_definition(cursor: Cursor, catalog: Catalog, table: Table) -> Definition:

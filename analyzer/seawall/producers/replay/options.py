@@ -4,57 +4,19 @@ from difflib import get_close_matches
 
 from seawall.core.types import known_type_names
 from seawall.producers.replay.failures import Broken
-from seawall.producers.replay.tokens import Cursor, words
+from seawall.producers.replay.tokens import Cursor, phrase_list, words
 
 INTERVAL_FIELDS = ("YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "TO")
-_PLAIN_OPTIONS = (
-    *(
-        "UNIQUE KEY",
-        "UNIQUE",
-        "NULLS NOT DISTINCT",
-        "NULLS DISTINCT",
-        "NOT DEFERRABLE",
-        "DEFERRABLE",
-        "NO INHERIT",
-    ),
-    *(
-        "INITIALLY DEFERRED",
-        "INITIALLY IMMEDIATE",
-        "NOT ENFORCED",
-        "ENFORCED",
-        "STORED",
-        "VIRTUAL",
-        "PERSISTENT",
-    ),
-    *(
-        "ASC",
-        "DESC",
-        "VISIBLE",
-        "INVISIBLE",
-        "BINARY",
-        "ASCII",
-        "UNICODE",
-        "ORDER",
-        "NOORDER",
-        "RELY",
-        "NORELY",
-    ),
-    *("ENABLE", "DISABLE", "VALIDATE", "NOVALIDATE", "FOREIGN KEY", "WITH", "AUTOINCREMENT", "IDENTITY"),
+_PLAIN_OPTIONS = phrase_list(
+    "UNIQUE KEY, UNIQUE, NULLS NOT DISTINCT, NULLS DISTINCT, NOT DEFERRABLE, DEFERRABLE, NO INHERIT, "
+    "INITIALLY DEFERRED, INITIALLY IMMEDIATE, NOT ENFORCED, ENFORCED, STORED, VIRTUAL, PERSISTENT, ASC, "
+    "DESC, VISIBLE, INVISIBLE, BINARY, ASCII, UNICODE, ORDER, NOORDER, RELY, NORELY, ENABLE, DISABLE, "
+    "VALIDATE, NOVALIDATE, FOREIGN KEY, WITH, AUTOINCREMENT, IDENTITY"
 )
-_NAMING_OPTIONS = (
-    *(
-        "COLLATE",
-        "CHARACTER SET",
-        "CHARSET",
-        "COMMENT",
-        "MATCH",
-        "ON CONFLICT",
-        "COMPRESSION",
-        "STORAGE",
-        "SRID",
-    ),
-    *("COLUMN_FORMAT", "USING INDEX TABLESPACE", "USING COMPRESSION", "START WITH", "START", "INCREMENT BY"),
-    *("INCREMENT", "MASKING POLICY", "PROJECTION POLICY"),
+_NAMING_OPTIONS = phrase_list(
+    "COLLATE, CHARACTER SET, CHARSET, COMMENT, MATCH, ON CONFLICT, COMPRESSION, STORAGE, SRID, "
+    "COLUMN_FORMAT, USING INDEX TABLESPACE, USING COMPRESSION, START WITH, START, INCREMENT BY, INCREMENT, "
+    "MASKING POLICY, PROJECTION POLICY"
 )
 _LIST_OPTIONS = ("CHECK", "TAG", "USING", "INCLUDE", "OPTIONS")
 OPTION_STARTS = words(

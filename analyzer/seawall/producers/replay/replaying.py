@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from seawall.core.errors import InputError
 from seawall.producers.catalog_tables import produced_columns
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable, Unverified
 from seawall.producers.replay.catalog import TEMPORARY, Catalog
@@ -15,10 +14,6 @@ from seawall.producers.statements import Statement
 
 
 def replay(statements: Iterable[Statement], dialect: str) -> ProducedSchema:
-    if dialect not in TYPE_DIALECTS:
-        raise InputError(
-            f"`{dialect}` is not a dialect that can be replayed. Use {', '.join(TYPE_DIALECTS)}."
-        )
     catalog = Catalog(dialect)
     runner = Runner(catalog)
     order: dict[Statement, int] = {}

@@ -44,6 +44,11 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def phrase_list(text: str) -> tuple[str, ...]:
+    """In order, because a cursor takes the first that fits."""
+    return tuple(text.split(", "))
+
+
 def fold(text: str, is_quoted: bool, dialect: str) -> str:
     """A name as the catalog stores it."""
     if dialect == "postgres":

@@ -15,7 +15,12 @@ from seawall.producers.produced import ProducedSchema
 from seawall.producers.verdict.announcing import announced_version
 from seawall.producers.verdict.pairing import Tables, labels
 from seawall.producers.verdict.steps import Step
-from seawall.producers.verdict.table_changes import TableChange, TableComparison, ignore_pattern
+from seawall.producers.verdict.table_changes import (
+    TableChange,
+    TableComparison,
+    ignore_pattern,
+    table_dropped,
+)
 from seawall.producers.verdict.terms import announced_renames
 
 
@@ -37,7 +42,7 @@ def changes_to_announce(
 ) -> list[TableChange]:
     tables = Tables(schemas)
     if not tables.find(source) and (place := tables.dropped_at(source)):
-        return [TableChange("table-dropped", Step("retire"), "the table is dropped", place)]
+        return [table_dropped(place)]
     changes = compare_source(source, contract, schemas, renames).changes()
     return [change for change in changes if change.step.kind != "add" and change.code != "type-unknown"]
 

@@ -1,6 +1,6 @@
 """Emergency bypasses: which stand, and what they let through."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -26,7 +26,18 @@ def flaw(bypass: EmergencyBypass, now: datetime) -> str | None:
     return None
 
 
-def review_bypasses(source: BoundSource, head: Timeline | None, now: datetime) -> Iterator[Bypass | Finding]:
+def with_bypasses(
+    findings: Iterable[Finding], sources: Iterable[BoundSource], head: Timeline | None, now: datetime
+) -> tuple[list[Finding], tuple[Bypass, ...]]:
+    """A standing bypass makes warnings of its source's errors. A faulty or expired one is itself an error."""
+    reviewed = [item for source in sources for item in _reviewed(source, head, now)]
+    bypasses = tuple(item for item in reviewed if isinstance(item, Bypass))
+    standing = {bypass.source_id: bypass for bypass in bypasses if not bypass.is_expired}
+    softened = [_softened(finding, standing.get(finding.source_id or "")) for finding in findings]
+    return softened + [item for item in reviewed if isinstance(item, Finding)], bypasses
+
+
+def _reviewed(source: BoundSource, head: Timeline | None, now: datetime) -> Iterator[Bypass | Finding]:
     """A `Bypass` for each one that is or was in force, and a `Finding` for each that fails the check."""
     clear = contract_command("bypass", source.source_id, "--clear")
     for written in dict.fromkeys(_bypasses(source)):
@@ -47,7 +58,9 @@ def review_bypasses(source: BoundSource, head: Timeline | None, now: datetime) -
             yield Finding(written.place, "bypass-expired", "error", message, fix, source.source_id)
 
 
-def bypassed(finding: Finding, bypass: Bypass) -> Finding:
+def _softened(finding: Finding, bypass: Bypass | None) -> Finding:
+    if bypass is None or finding.severity != "error":
+        return finding
     fix = f"The emergency bypass lets it through until {bypass.fix_by:%Y-%m-%d %H:%M} UTC. {finding.fix}"
     return replace(finding, severity="warning", fix=fix)
 

@@ -1,8 +1,7 @@
 """What the same inputs gave at the ref. It tells a branch's own changes from those that it inherited."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -22,33 +21,41 @@ class Earlier(NamedTuple):
 
 
 def read_earlier(inputs: Inputs, revision: Revision) -> Earlier:
-    blank = replace(inputs, migrations=(), databases=(), avro=(), json_schema=(), protobuf=(), data=())
     schemas: list[ProducedSchema] = []
     is_whole = not inputs.databases
     with TemporaryDirectory(prefix="seawall-") as folder:
-
-        def copies(*paths: Path) -> tuple[Path, ...]:
-            return tuple(_copy(path, revision, Path(folder)) for path in paths)
-
-        parts: list[Callable[[], Inputs]] = [
-            *(
-                partial(lambda own: replace(blank, migrations=copies(own)), path)
-                for path in inputs.migrations
-            ),
-            lambda: replace(blank, avro=copies(*inputs.avro)),
-            lambda: replace(blank, json_schema=copies(*inputs.json_schema)),
-            lambda: replace(blank, protobuf=copies(*inputs.protobuf)),
-            *(
-                partial(lambda own: replace(blank, data=(str(*copies(Path(own))),)), path)
-                for path in inputs.data
-            ),
-        ]
-        for part in parts:
+        for part in _parts(inputs):
             try:
-                schemas += read_inputs(part())
+                schemas += read_inputs(_copied(part, revision, Path(folder)))
             except (InputError, OSError):
                 is_whole = False
     return Earlier(schemas, is_whole)
+
+
+def _parts(inputs: Inputs) -> Iterator[Inputs]:
+    """Each input on its own, so that one which the ref lacks hides no other."""
+    blank = replace(inputs, migrations=(), databases=(), avro=(), json_schema=(), protobuf=(), data=())
+    for path in inputs.migrations:
+        yield replace(blank, migrations=(path,))
+    yield replace(blank, avro=inputs.avro)
+    yield replace(blank, json_schema=inputs.json_schema)
+    yield replace(blank, protobuf=inputs.protobuf)
+    for location in inputs.data:
+        yield replace(blank, data=(location,))
+
+
+def _copied(inputs: Inputs, revision: Revision, folder: Path) -> Inputs:
+    def copies(paths: Iterable[Path]) -> tuple[Path, ...]:
+        return tuple(_copy(path, revision, folder) for path in paths)
+
+    return replace(
+        inputs,
+        migrations=copies(inputs.migrations),
+        avro=copies(inputs.avro),
+        json_schema=copies(inputs.json_schema),
+        protobuf=copies(inputs.protobuf),
+        data=tuple(map(str, copies(map(Path, inputs.data)))),
+    )
 
 
 def _copy(path: Path, revision: Revision, folder: Path) -> Path:

@@ -1,8 +1,7 @@
 """The verdict on a branch: every live contract against the schema that the branch would give."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
@@ -10,16 +9,17 @@ from seawall.contracts.binding import BoundSource
 from seawall.core.definitions import Compatibility
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.problems import NOWHERE, Place
-from seawall.producers.findings import Bypass, CheckReport, Finding, Severity
-from seawall.producers.migrations.waivers import how_to_waive
-from seawall.producers.produced import ProducedSchema, Unverified
-from seawall.producers.verdict.bypasses import bypassed, review_bypasses
+from seawall.producers.findings import CheckReport, Finding
+from seawall.producers.produced import ProducedSchema
+from seawall.producers.verdict.bypasses import with_bypasses
 from seawall.producers.verdict.earlier import Earlier
+from seawall.producers.verdict.loosening import loosened_terms
 from seawall.producers.verdict.pairing import Match, Tables, labels, names_of, odcs_object
 from seawall.producers.verdict.published import Published
 from seawall.producers.verdict.source_check import SourceCheck
 from seawall.producers.verdict.terms import terms_of
 from seawall.producers.verdict.timeline import Timeline
+from seawall.producers.verdict.unverified import left_out_files, unverified_statements
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class Branch:
     """The work tree's."""
     schemas: Sequence[ProducedSchema]
     now: datetime
-    published: Published | None = None
-    earlier: Earlier = field(default_factory=Earlier)
-    head: Timeline | None = None
-    input_flags: str = ""
+    published: Published | None
+    earlier: Earlier
+    head: Timeline | None
+    input_flags: str
     """For the commands that findings suggest."""
-    absent_kinds: frozenset[str] = frozenset()
+    absent_kinds: frozenset[str]
     """The ODCS `physicalType`s, such as `topic`, that none of the inputs can hold."""
 
     def mode_of(self, table: str) -> Compatibility | None:
@@ -41,7 +41,7 @@ class Branch:
         check = self._published_by_table.get(table.lower())
         return (check.contract.compatibility or "backward") if check else None
 
-    def judge(self, format_breaks: Iterable[Finding] = (), of_data: Iterable[Finding] = ()) -> CheckReport:
+    def judge(self, format_breaks: Iterable[Finding], of_data: Iterable[Finding]) -> CheckReport:
         """`format_breaks` were found by a message format's own rules, and name a table as their source."""
         findings, checked = list(self._published_faults()), []
         breaks: dict[str, list[Finding]] = {}
@@ -59,23 +59,17 @@ class Branch:
             else:
                 checked.append(check)
                 findings += self._of_source(check, own_breaks)
-            findings += check.of_terms()
+            findings += loosened_terms(check)
         if not checked and not any(finding.severity == "error" for finding in findings):
             raise InputError(self._why_nothing())
-        findings += self._unverified([check.source for check in checked])
-        findings += self._left_out([check.source for check in checked])
+        by_table: dict[str, list[BoundSource]] = {}
+        for check in checked:
+            for name in self._names(check.source):
+                by_table.setdefault(name, []).append(check.source)
+        findings += unverified_statements(self.schemas, self.earlier.schemas, by_table)
+        findings += left_out_files(self.schemas, self.earlier.schemas, by_table)
         findings += of_data
-
-        reviewed = [
-            r for source in self.sources.values() for r in review_bypasses(source, self.head, self.now)
-        ]
-        bypasses = tuple(item for item in reviewed if isinstance(item, Bypass))
-        standing = {bypass.source_id: bypass for bypass in bypasses if not bypass.is_expired}
-        findings = [
-            bypassed(f, standing[f.source_id]) if f.severity == "error" and f.source_id in standing else f
-            for f in findings
-        ]
-        findings += [item for item in reviewed if isinstance(item, Finding)]
+        findings, bypasses = with_bypasses(findings, self.sources.values(), self.head, self.now)
         findings += self._behind(findings)
         return CheckReport(
             checked_at=self.now,
@@ -174,33 +168,6 @@ class Branch:
             or (is_elsewhere and not namesake)
         )
 
-    def _unverified(self, sources: list[BoundSource]) -> Iterator[Finding]:
-        old = Counter(_words(statement) for schema in self.earlier.schemas for statement in schema.unverified)
-        by_table: dict[str, dict[str, BoundSource]] = {}
-        for source in sources:
-            for name in self._names(source):
-                by_table.setdefault(name, {})[source.source_id] = source
-        for statement in (statement for schema in self.schemas for statement in schema.unverified):
-            names = by_table if statement.tables is None else sorted(statement.tables)
-            touched = {i: source for name in names for i, source in by_table.get(name, {}).items()}
-            is_old = old[_words(statement)] > 0
-            old[_words(statement)] -= 1
-            if statement.is_broken and not (statement.waiver or is_old):
-                raise InputError(
-                    f"{statement.place}: this is not valid SQL: {statement.reason}. Correct it, or check "
-                    f"--dialect. If the database does accept it, {how_to_waive(statement.place)}"
-                )
-            if touched:
-                yield _unverified(statement, list(touched.values()), is_old=is_old)
-
-    def _left_out(self, sources: list[BoundSource]) -> Iterator[Finding]:
-        old = {_words(file) for schema in self.earlier.schemas for file in schema.left_out}
-        for file in (file for schema in self.schemas for file in schema.left_out if _words(file) not in old):
-            for source in (s for s in sources if file.tables and file.tables.intersection(self._names(s))):
-                message = f"this file changes {source.source_id}, and was not checked: {file.reason}"
-                fix = "If it is a migration, name, place and register it like the others."
-                yield Finding(file.place, "migration-left-out", "warning", message, fix, source.source_id)
-
     def _published_faults(self) -> Iterator[Finding]:
         """The pull request that repairs a published contract has to be able to pass."""
         if self.published is None or not self.published.faults:
@@ -236,33 +203,6 @@ class Branch:
             f"No contract is about a table of these inputs, so nothing was checked. They have no "
             f"{source.source_id}.{guess} Check the inputs and --contracts, or add `relation: schema.table`."
         )
-
-
-def _unverified(statement: Unverified, touched: list[BoundSource], *, is_old: bool) -> Finding:
-    only = touched[0] if len(touched) == 1 else None
-    names = "a contracted table" if len(touched) > 3 else " or ".join(s.source_id for s in touched)
-    severity: Severity = "note" if statement.waiver else "warning" if is_old else "error"
-    waive = how_to_waive(statement.place)
-    fixes = {
-        "note": f"It is waived: {statement.waiver}",
-        "warning": "It is not new, so it does not fail this pull request. To make it a note, " + waive,
-        "error": "Write it as plain DDL, or check a migrated --database. If it changes no contracted column, "
-        + waive,
-    }
-    return Finding(
-        place=statement.place,
-        code="unverified-waived" if statement.waiver else "unverified",
-        severity=severity,
-        message=f"this statement may change {names}, and was not verified: {statement.reason}",
-        fix=fixes[severity],
-        source_id=only.source_id if only else None,
-        contract_version=only.live_contracts[-1].contract_version if only else None,
-        consumers=tuple(dict.fromkeys(name for source in touched for name in terms_of(source).consumers)),
-    )
-
-
-def _words(statement: Unverified) -> tuple[str, str]:
-    return statement.place.path.replace("\\", "/").rpartition("/")[2], " ".join(statement.text.split())
 
 
 def _shapes(schemas: Sequence[ProducedSchema]) -> list[object]:

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import product
 
 from seawall.contracts.binding import BoundSource
 from seawall.core.definitions import Definition
 from seawall.core.problems import Place
-from seawall.core.versions import major, version_numbers
+from seawall.core.versions import major
 from seawall.producers.findings import Finding, Severity
+from seawall.producers.verdict.broken_promises import broken_promises
 from seawall.producers.verdict.format_breaks import with_format_breaks
 from seawall.producers.verdict.pairing import Match, names_of
 from seawall.producers.verdict.requirements import Lack, Requirements, contract_command
 from seawall.producers.verdict.steps import Step, steps_of
-from seawall.producers.verdict.table_changes import TableChange, TableComparison, broken_promises
-from seawall.producers.verdict.terms import announced_renames, announcements, spoken, terms_of
+from seawall.producers.verdict.table_changes import TableChange, TableComparison, table_dropped
+from seawall.producers.verdict.terms import announced_renames, announcements, terms_of
 from seawall.producers.verdict.timeline import Timeline
 
 
@@ -81,7 +82,7 @@ class SourceCheck:
 
     def absence(self, place: Place | None) -> TableChange:
         if place is not None:
-            return TableChange("table-dropped", Step("retire"), "the table is dropped", place)
+            return table_dropped(place)
         text = "the inputs have no table of this name"
         return TableChange("table-missing", Step("retire"), text, self._own(self.contract.place_of("source")))
 
@@ -96,55 +97,6 @@ class SourceCheck:
         assert self.timeline is not None
         fix = f"It is the same on {self.timeline.revision.label}, so it does not fail this pull request."
         return self.finding(change, "warning", change.text, f"{fix} {self._repair(change)}")
-
-    def of_terms(self) -> Iterator[Finding]:
-        """Edits that would weaken the check of the next pull request."""
-        if self.timeline is None or self.proposed is None or self.successor is None:
-            return
-        source_id, old, new = (
-            self.source.source_id,
-            self.contract.contract_version,
-            self.successor.contract_version,
-        )
-        if version_numbers(new or "") < version_numbers(old or ""):
-            message = f"{source_id}: the version goes down from {old} to {new}"
-            fix = f"Merge {self.timeline.revision.label} into this branch, or publish a higher version."
-            yield Finding(
-                self.successor.place_of("contract_version"),
-                "version-lowered",
-                "error",
-                message,
-                fix,
-                source_id,
-                old,
-            )
-        was, now = terms_of(self.source), terms_of(self.proposed)
-        remaining = {name.lower() for name in now.consumers}
-        losses = [
-            f"{name} is no longer a consumer" for name in was.consumers if name.lower() not in remaining
-        ]
-        for change_class in ("breaking", "non_breaking"):
-            before, after = was.notice(change_class), now.notice(change_class)
-            if before is not None and (after is None or after < before):
-                label = change_class.replace("_", "-")
-                losses.append(
-                    f"{label} changes get {spoken(after or timedelta())} of notice, not {spoken(before)}"
-                )
-        if losses:
-            message, fix = (
-                f"{source_id}: {'; '.join(losses)}",
-                "It applies once merged. Have the consumers review it.",
-            )
-            yield Finding(
-                self.successor.place,
-                "terms-loosened",
-                "warning",
-                message,
-                fix,
-                source_id,
-                old,
-                consumers=was.consumers,
-            )
 
     def finding(self, change: TableChange, severity: Severity, message: str, fix: str) -> Finding:
         return Finding(

@@ -1,7 +1,7 @@
 """How a produced table differs from a contract, and the class of each difference."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import translate
 from functools import cached_property
 from pathlib import PurePath
@@ -227,42 +227,8 @@ class TableComparison:
         return TableChange(code, step, f"{step.column} {text}", place)
 
 
-def broken_promises(published: Definition, proposed: Definition, match: Match) -> list[TableChange]:
-    """What an edit of the contract takes back ahead of the table, and would let through afterwards."""
-    real = TableComparison(proposed, match)
-    columns = []
-    for path, field in proposed.field_paths():
-        column = real.column(path)
-        is_true = column and match.schema.keeps(field.type or "", column)
-        data_type = (
-            column.data_type if column and (is_true or column.could_be or not field.type) else field.type
-        )
-        former = (path.removesuffix(field.name) + field.renamed_from,) if field.renamed_from else ()
-        columns.append(
-            ProducedColumn(
-                path,
-                data_type,
-                field.nullable,
-                field.place,
-                former,
-                could_be=column.could_be if column else None,
-            )
-        )
-    promised = ProducedTable(match.table.name, None, tuple(columns), proposed.place_of("fields"))
-    open_ended = replace(published, additional_fields=True)
-    texts = {
-        "column-dropped": "is taken out of the contract",
-        "not-null-dropped": "is no longer promised to be NOT NULL",
-    }
-    return [
-        change._replace(
-            text=f"{change.step.column} {texts[change.code]}"
-            if change.code in texts
-            else f"in the contract, {change.text}"
-        )
-        for change in TableComparison(open_ended, Match(match.schema, promised)).changes()
-        if change.change_class == "breaking" and change.code not in ("type-unknown", "enum-label-removed")
-    ]
+def table_dropped(place: Place) -> TableChange:
+    return TableChange("table-dropped", Step("retire"), "the table is dropped", place)
 
 
 def ignore_pattern(patterns: Sequence[str]) -> str | None:

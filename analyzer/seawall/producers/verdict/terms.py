@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from seawall.contracts.binding import BoundSource
-from seawall.core.definitions import Announcement
+from seawall.core.definitions import Announcement, Definition
 from seawall.core.versions import version_numbers
 from seawall.producers.verdict.steps import steps_of
 
@@ -25,7 +25,7 @@ class Terms(NamedTuple):
 def terms_of(source: BoundSource) -> Terms:
     """A vendor gives no notice, so its contract needs none unless it sets a period."""
     kind = source.registry.get("kind", "internal")
-    in_force = [*source.live_contracts, *(d for d in source.definitions if not d.is_contract)]
+    in_force = _in_force(source)
 
     def period(key: str, default: int, unit: timedelta) -> timedelta | None:
         written = [getattr(d, key) for d in in_force if getattr(d, key) is not None]
@@ -48,7 +48,7 @@ def announcements(source: BoundSource, *, spent: bool = False) -> list[Announcem
     reached = version_numbers(live[-1].contract_version or "") if live else ()
     return [
         announced
-        for definition in (*live, *(d for d in source.definitions if not d.is_contract))
+        for definition in _in_force(source)
         for announced in definition.announcements
         if (version_numbers(announced.version) <= reached) == spent
     ]
@@ -57,6 +57,11 @@ def announcements(source: BoundSource, *, spent: bool = False) -> list[Announcem
 def announced_renames(source: BoundSource) -> dict[str, str]:
     steps = (step for announced in announcements(source) for step in steps_of(announced))
     return {step.column: step.target for step in steps if step.kind == "rename"}
+
+
+def _in_force(source: BoundSource) -> list[Definition]:
+    """The live contracts, and the registry's entries."""
+    return [*source.live_contracts, *(d for d in source.definitions if not d.is_contract)]
 
 
 def spoken(period: timedelta) -> str:

@@ -101,8 +101,8 @@ class _Copier:
         known = self.by_file_name.get(Path(name).name, [])
         given = [path for path in known if path.parts[-len(parts) :] == parts and path != importer]
         around = [real(folder / name) for folder in importer.parents]
-        for path in [*(path for path in around if path in given), *given]:
-            return path
+        if given:
+            return next((path for path in around if path in given), given[0])
         return next((path for path in around if path != importer and self.files.exists(path)), None)
 
     def _name(self, path: Path) -> str:

@@ -1,0 +1,22 @@
+"""Appending rows to a table of the log."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from seawall.warehouse.record import Record
+
+Value = str | int | datetime | None
+
+_ROWS_PER_INSERT = 200
+
+
+def append_rows(record: Record, log: str, columns: Sequence[str], rows: Sequence[Sequence[Value]]) -> None:
+    """It may take several statements, so only a transaction makes it all or nothing."""
+
+    def literal(value: Value) -> str:
+        return str(value) if isinstance(value, int) else record.warehouse.literal(value)
+
+    for start in range(0, len(rows), _ROWS_PER_INSERT):
+        batch = rows[start : start + _ROWS_PER_INSERT]
+        values = ", ".join(f"({', '.join(map(literal, row))})" for row in batch)
+        record.query(f"insert into {record.log(log)} ({', '.join(columns)}) values {values}")
