@@ -38,9 +38,10 @@ _FORMS = {
 }
 """What a statement that is passed over must hold, so that prose or a fragment is not taken for one."""
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
-_WORD = re.compile(
-    rf"(?:[\s(]|{_COMMENT})*+(?:(?:definer|algorithm)\s*=\s*\S+\s+)*+([a-z_]+)\b", re.IGNORECASE | re.DOTALL
+_BEFORE_WORD = re.compile(
+    rf"(?:[\s(]|{_COMMENT})*(?:(?:definer|algorithm)\s*=\s*\S+\s+)*", re.IGNORECASE | re.DOTALL
 )
+_WORD = re.compile(r"([a-z_]+)\b", re.IGNORECASE)
 _VERSIONED_COMMENT = re.compile(r"/\*M?!\d*(.*?)\*/", re.DOTALL)
 _SUSPECT = re.compile(r"(?i)\b(?:alter|drop|create|rename)\s+(?:table|type|view|schema)\b")
 
@@ -73,12 +74,12 @@ def read_heading(text: str, dialect: str) -> Heading:
     if dialect == "mysql":
         text = _VERSIONED_COMMENT.sub(r" \1 ", text)
     text = text.strip()
-    if not (word := _WORD.match(text)):
+    if not (word := _next_word(text, 0)):
         is_client_command = text.startswith("\\") and not re.match(r"\\(?:ir?|include\w*|gexec)\b", text)
         return Heading("", "", set(), "" if is_client_command or re.fullmatch(_COMMENT, text) else text, 0)
     verb, modifiers = word[1].upper(), set[str]()
     while verb in ("CREATE", "ALTER", "DROP", "RENAME", "UNDROP"):
-        if not (word := _WORD.match(text, word.end())):
+        if not (word := _next_word(text, word.end())):
             break
         kind = "TABLE" if word[1].upper() == "TABLES" else word[1].upper()
         if kind in _KINDS and not re.match(r"(?i)event\s+table|database\s+role", text[word.start(1) :]):
@@ -87,6 +88,12 @@ def read_heading(text: str, dialect: str) -> Heading:
             break
         modifiers.add(kind)
     return Heading(verb, "", modifiers, text, 0)
+
+
+def _next_word(text: str, position: int) -> re.Match[str] | None:
+    """In two steps, so that a failure never backs up into a comment and takes a word from there."""
+    skipped = _BEFORE_WORD.match(text, position)
+    return _WORD.match(text, skipped.end() if skipped else position)
 
 
 def check_whole(heading: Heading, dialect: str) -> None:
