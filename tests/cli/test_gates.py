@@ -137,7 +137,7 @@ def test_the_report_gives_the_range_a_suggestion_and_the_next_command(story):
     report = words(story.report.succeeded().stdout)
     assert "Would have fired in 3 of 3 runs, on 3 days. █ █ █ 25%; threshold 10%. Suggested: 38%" in report
     assert "seawall gates promote s.orders coupon_null_rate --threshold 38%" in report
-    assert "Suggested: 0, which takes the few worst days for incidents. To allow them too: 2." in report
+    assert "The threshold suits the usual days. To allow the worst too: 2." in report
     assert report.endswith("To promote them: seawall gates promote s.orders")
 
 

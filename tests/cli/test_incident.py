@@ -85,6 +85,9 @@ def morning(warehouse, new_project):
         ("ack_again", "09:21", ("ack", amount.upper(), "--by", "bo")),
         ("ack_additive", "09:22", ("ack", "crm.deals")),
         ("detail", "09:25", ("events", amount)),
+        ("backfill_paused", "09:26", ("backfill", "billing.invoices")),
+        ("override", "09:27", ("override", "billing.invoices", "--for", "2m", "--note", "close")),
+        ("backfill_overridden", "09:28", ("backfill", "billing.invoices")),
         ("resolve_couriers", "09:30", ("resolve", seen.ids["phone"], "--as", "accepted", "--by", "bo")),
         ("resolve", "10:10", ("resolve", "billing.invoices", "--reason", "=cents are gone")),
         ("resolve_again", "10:11", ("resolve", amount)),
@@ -215,6 +218,13 @@ def test_accepting_resumes_the_models_and_says_how_to_bump_the_contract(morning)
     assert "already resolved (accepted) by ann" in morning.resolve_again.succeeded().stdout
     assert "no unresolved events" in morning.resolve_source_again.succeeded().stdout
     assert morning.resumed.succeeded().statuses["stg_invoices"] == "success"
+
+
+def test_a_backfill_knows_of_an_override(morning):
+    paused, overridden = words(morning.backfill_paused.stdout), words(morning.backfill_overridden.stdout)
+    assert "The pause is overridden until 2031-04-07 09:29 UTC" in overridden
+    for advice in ("The pause is still on", "First end the pause"):
+        assert (advice in paused, advice in overridden) == (True, False)
 
 
 def test_mttr(morning):

@@ -87,3 +87,11 @@ def test_version_and_a_closed_pipe():
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_narrow_table_breaks_as_few_names_as_it_can(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    rows = [[f"billing.invoices_{n}", "billing-platform", "contracts/billing/invoices.yml"] for n in range(3)]
+    shown = to_terminal([Table(["Source", "Owner", "File"], rows, wrapping=["File"])])
+    assert (shown.count("billing.invoices_"), shown.count("billing-platform")) == (3, 3)
+    assert max(map(len, shown.splitlines())) <= 60

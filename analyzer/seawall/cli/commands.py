@@ -1,92 +1,125 @@
-"""Every command, and the module that has it. Only the one that is called is imported."""
+"""Every command, by job. Only the module of the one that is called is imported."""
 
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import TYPE_CHECKING, NamedTuple
 
-import typer
+if TYPE_CHECKING:
+    import typer
 
-from seawall.cli.output import emit
 
-COMMANDS = {
-    "demo": "demo_command.demo",
-    "init": "init_command.init",
-    "digest": "digest_command.digest",
-    "violations": "violations_command.violations",
-    "status": "status_command.status",
-    "quarantine": "quarantine_command.quarantine",
-    "events": "events_command.events",
-    "impact": "impact.command.impact",
-    "gates": "gates.review_command.gates",
-    "gates promote": "gates.mode_commands.promote",
-    "gates demote": "gates.mode_commands.demote",
-    "consumers": "consumers.consumers_command.consumers",
-    "ack": "responses.respond_commands.ack",
-    "resolve": "responses.respond_commands.resolve",
-    "remaps": "responses.remaps_command.remaps",
-    "backfill": "responses.backfill_command.backfill",
-    "watch": "alerts.watch_command.watch",
-    "override": "responses.override_command.override",
-    "notify": "alerts.notify_command.notify",
-    "runbook": "alerts.notify_command.runbook",
-    "sync": "sync_command.sync",
-    "check": "producers.check_command.check",
-    "contract announce": "producers.announce_commands.announce",
-    "contract sign-off": "producers.announce_commands.sign_off",
-    "contract bypass": "producers.announce_commands.bypass",
-    "contract lint": "lint_command.lint",
-    "contract diff": "diff_command.diff",
-    "contract new": "infer_command.new",
-    "contract infer": "infer_command.infer",
-    "contract export": "export_command.export",
-    "contract bump": "bump_command.bump",
-    "contract review": "lifecycle_commands.review",
-    "contract publish": "lifecycle_commands.publish",
-    "contract deprecate": "lifecycle_commands.deprecate",
-    "contract retire": "lifecycle_commands.retire",
-    "contract draft": "lifecycle_commands.draft",
-    "contract list": "contract_list_commands.list_contracts",
-    "contract log": "contract_list_commands.log",
-    "import-check": "producers.import_command.import_check",
-    "prune": "prune_command.prune",
+class Entry(NamedTuple):
+    name: str
+    function: str
+    """Its path under `seawall.cli`. Empty for a name that only gathers other commands."""
+    summary: str
+
+
+def _entries(*rows: tuple[str, str, str]) -> list[Entry]:
+    return [Entry(*row) for row in rows]
+
+
+JOBS = {
+    "Get started": _entries(
+        ("demo", "demo_command.demo", "Play a week of drift in an example project"),
+        ("init", "init_command.init", "Set up Seawall in your dbt project"),
+    ),
+    "Read": _entries(
+        ("digest", "digest_command.digest", "What needs attention, and MTTR"),
+        ("status", "status_command.status", "Which sources are paused or overdue"),
+        ("events", "events_command.events", "The changes, or one with its timeline"),
+        ("violations", "violations_command.violations", "Where tables break their contracts"),
+        ("impact", "impact.command.impact", "What depends on a table or a column"),
+    ),
+    "Respond": _entries(
+        ("ack", "responses.respond_commands.ack", "Say that you are on an event"),
+        ("resolve", "responses.respond_commands.resolve", "Accept or remap a change, and lift its pause"),
+        ("override", "responses.override_command.override", "Lift a pause for at most 24 hours"),
+        ("backfill", "responses.backfill_command.backfill", "Fill and verify what a pause missed"),
+        ("remaps", "responses.remaps_command.remaps", "List or remove the old names of columns"),
+        ("runbook", "alerts.notify_command.runbook", "Print the steps for responding"),
+    ),
+    "Alerts": _entries(
+        ("notify", "alerts.notify_command.notify", "Send the alerts that are due"),
+        ("watch", "alerts.watch_command.watch", "Check each source when it is due, and alert"),
+    ),
+    "Contracts": _entries(
+        ("contract", "", "Write, check and evolve contracts"),
+        ("sync", "contracts.sync_command.sync", "Compile contracts/ for dbt"),
+        ("consumers", "consumers.consumers_command.consumers", "Who reads each contracted table"),
+    ),
+    "Producers": _entries(
+        ("check", "producers.check_command.check", "Fail a pull request that breaks a contract"),
+        ("import-check", "producers.import_command.import_check", "Record check reports, for the digest"),
+    ),
+    "Quality": _entries(
+        ("gates", "gates.review_command.gates", "Review, promote and demote quality gates"),
+        ("quarantine", "quarantine_command.quarantine", "Which sources are not certified, and why"),
+    ),
+    "Share": _entries(
+        ("report", "report_command.report", "Write the dashboard as one HTML file"),
+        ("serve", "serve_command.serve", "Serve the dashboard and the HTTP API"),
+    ),
+    "Upkeep": _entries(("prune", "prune_command.prune", "Delete old heartbeats and gate results")),
 }
-"""A name of two words belongs to one of the groups. A group that is a command too does that by default."""
-GROUPS = {"contract": "Write, check and evolve contract files.", "gates": "Review and promote quality gates."}
+SUBCOMMAND_JOBS = {
+    "contract": {
+        "Write": _entries(
+            ("infer", "contracts.infer_command.infer", "Draft contracts from live tables or migrations"),
+            ("new", "contracts.infer_command.new", "Write a commented draft to fill in"),
+            ("export", "contracts.export_command.export", "Write contracts in another spelling"),
+        ),
+        "Read": _entries(
+            ("list", "contracts.list_commands.list_contracts", "List and search the contracts"),
+            ("log", "contracts.list_commands.log", "Show one's versions and decisions"),
+        ),
+        "Check": _entries(
+            ("lint", "contracts.lint_command.lint", "Find faults in contracts and registry entries"),
+            ("diff", "contracts.diff_command.diff", "Class each change, and check the version"),
+        ),
+        "Evolve": _entries(
+            ("bump", "contracts.bump_command.bump", "Adopt the live schema as the next version"),
+            ("review", "contracts.lifecycle_commands.review", "Put a draft up for review"),
+            ("draft", "contracts.lifecycle_commands.draft", "Send one in review back to draft"),
+            ("publish", "contracts.lifecycle_commands.publish", "Start to enforce a version"),
+            ("deprecate", "contracts.lifecycle_commands.deprecate", "Give a version a sunset date"),
+            ("retire", "contracts.lifecycle_commands.retire", "Stop enforcing a deprecated version"),
+        ),
+        "Give notice": _entries(
+            ("announce", "producers.announce_commands.announce", "Tell consumers of a change ahead of it"),
+            ("sign-off", "producers.announce_commands.sign_off", "Agree to it, as a consumer"),
+            ("bypass", "producers.announce_commands.bypass", "Let a change through in an emergency"),
+        ),
+    },
+    "gates": {
+        "Set the mode": _entries(
+            ("promote", "gates.mode_commands.promote", "Make observed gates block"),
+            ("demote", "gates.mode_commands.demote", "Put blocking gates back in observe mode"),
+        )
+    },
+}
+COMMANDS = {
+    f"{group} {entry.name}".strip(): entry.function
+    for group, jobs in {"": JOBS, **SUBCOMMAND_JOBS}.items()
+    for entries in jobs.values()
+    for entry in entries
+    if entry.function
+}
 
 
-def build_app(arguments: Sequence[str]) -> typer.Typer:
-    app = typer.Typer(
-        help="Catch, read and respond to schema drift in a dbt project's sources.",
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_global_options)
-    groups = {"": app}
-    called = [name for name in COMMANDS if name.split() == list(arguments[: name.count(" ") + 1])]
-    for name in called[-1:] or [name for name in COMMANDS if name.rpartition(" ")[0] not in COMMANDS]:
-        group, _, verb = name.rpartition(" ")
-        if group not in groups:
-            groups[group] = typer.Typer(help=GROUPS[group], no_args_is_help=True, rich_markup_mode=None)
-            app.add_typer(groups[group], name=group)
-        module, _, function = COMMANDS[name].rpartition(".")
-        groups[group].command(verb)(getattr(import_module(f"seawall.cli.{module}"), function))
-    return app
+def called_command(arguments: Sequence[str]) -> str | None:
+    """The longest name that the arguments start with."""
+    names = [name for name in COMMANDS if name.split() == list(arguments[: name.count(" ") + 1])]
+    return max(names, key=len, default=None)
 
 
-def _print_version(is_requested: bool) -> None:
-    if is_requested:
-        from importlib.metadata import version
+def build_app(arguments: Sequence[str]) -> "typer.Typer":
+    """An app that has only the command which these arguments call."""
+    from seawall.cli.application import app_with
 
-        emit(f"seawall {version('dbt-seawall')}\n")
-        raise typer.Exit
-
-
-def _global_options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
+    name = called_command(arguments)
+    if name is None:
+        return app_with({}, groups=[group for group in SUBCOMMAND_JOBS if group not in COMMANDS])
+    module, _, function = COMMANDS[name].rpartition(".")
+    command = getattr(import_module(f"seawall.cli.{module}"), function)
+    return app_with({name: command}, groups=name.split()[:-1])

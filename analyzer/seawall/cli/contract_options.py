@@ -9,6 +9,7 @@ import typer
 from seawall.cli.output import tell
 from seawall.core.errors import InputError
 from seawall.core.problems import raise_errors
+from seawall.warehouse.profiles import NoProject
 
 if TYPE_CHECKING:
     from seawall.contracts.binding import BoundSource
@@ -19,10 +20,6 @@ ContractsOption = Annotated[
     Path | None,
     typer.Option("--contracts", metavar="DIR", help="The folder of contract files. By default contracts/."),
 ]
-# Accepted where no warehouse is needed, so that a script can give every command the same flags.
-UnusedProfilesDirOption = Annotated[Path | None, typer.Option("--profiles-dir", hidden=True)]
-UnusedProfileOption = Annotated[str | None, typer.Option("--profile", hidden=True)]
-UnusedTargetOption = Annotated[str | None, typer.Option("--target", "-t", hidden=True)]
 _WARNINGS_SHOWN = 10
 
 
@@ -45,24 +42,32 @@ class Workspace:
         return self
 
 
+def find_project(project_dir: Path | None) -> "DbtProject | None":
+    """None outside a dbt project, unless one was named."""
+    from seawall.contracts.dbt_project import DbtProject
+
+    try:
+        return DbtProject.find(project_dir)
+    except NoProject:
+        if project_dir:
+            raise
+        return None
+
+
 def open_workspace(
     project_dir: Path | None, contracts_dir: Path | None, *, needs_dbt: bool = False
 ) -> Workspace:
     from seawall.contracts.binding import bind
     from seawall.contracts.dbt_project import CONTRACTS_FOLDER, DbtProject
     from seawall.contracts.loading import load_paths
-    from seawall.warehouse.profiles import NoProject
 
-    try:
-        project = DbtProject.find(project_dir)
-    except NoProject:
-        if needs_dbt or project_dir:
-            raise
+    project = DbtProject.find(project_dir) if needs_dbt else find_project(project_dir)
+    if project is None:
         folder = contracts_dir or Path(CONTRACTS_FOLDER)
         if not folder.exists():
             raise InputError(
                 f"There is no dbt project here and no folder {folder}. Pass --project-dir or --contracts."
-            ) from None
+            )
         loaded = load_paths([folder])
         return Workspace(None, folder, loaded, bind(loaded.definitions, None, loaded.problems))
     loaded = project.load(contracts_dir)

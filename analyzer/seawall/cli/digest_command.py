@@ -31,32 +31,28 @@ _CONDITIONS: dict[str, Callable[[Digest], object]] = {
 
 
 def digest(
-    days: Annotated[
-        int, typer.Option(min=1, max=options.MAX_DAYS, metavar="N", help="Days to look back.")
-    ] = 7,
-    tiers: Annotated[
-        str | None,
-        typer.Option(
-            metavar="LIST", help="The tiers to report on, or all. By default 1,2; with --send, all."
-        ),
-    ] = None,
+    days: options.DaysOption = 7,
+    tiers: Annotated[str | None, options.tiers_option(" By default 1,2; with --send, all.")] = None,
     send: Annotated[bool, typer.Option("--send", help="Also post it to Slack or a webhook.")] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Print what --send would post, and post nothing.")
-    ] = False,
+    dry_run: options.DryRunOption = False,
     config: options.AlertConfigOption = None,
     fail_on: Annotated[
         list[str] | None,
         typer.Option(metavar="LIST", help=f"Exit 1 if one of these holds: {', '.join(_CONDITIONS)}, any."),
     ] = None,
     output: options.FormatOption = Format.table,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
-    """Summarise recent drift and MTTR for a standup."""
-    flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    """Summarise recent drift and MTTR for a standup.
+
+    --dry-run prints what --send would post.
+
+    Example: seawall digest
+    Example: seawall digest --days 30 --tiers all --format markdown
+    Example: seawall digest --fail-on paused,stale
+    """
+    now = options.now()
     send = send or dry_run
     tiers = ("all" if send else "1,2") if tiers is None else tiers
     chosen_tiers, conditions = options.parse_tiers(tiers), _parse_conditions(fail_on or [])
@@ -64,7 +60,7 @@ def digest(
         result = build_digest(record, now, days, chosen_tiers)
         alerts = check_deliveries(record, now, result.unresolved)
 
-    impacts = ImpactLines(project_dir)
+    impacts = ImpactLines(flags.project_dir)
 
     def report(reader: ProjectFlags) -> Iterator[Block]:
         yield from describe_digest(result, reader, impacts)

@@ -4,6 +4,7 @@ import re
 import shutil
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -93,29 +94,32 @@ def _print_line(console: "Console", line: Line) -> None:
 
 
 def _print_table(console: "Console", table: Table) -> None:
-    from rich.cells import cell_len
     from rich.table import Table as RichTable
     from rich.text import Text
 
     rows = [[printable(cell) for cell in row] for row in table.rows]
-    natural = [max(map(cell_len, column)) for column in zip(table.header, *rows, strict=True)]
+    columns = list(zip(table.header, *rows, strict=True))
     shown = RichTable(box=None, padding=(0, 0, 0, 2), header_style="dim")
-    for name, width in zip(table.header, _fit(table, natural, console.width), strict=True):
+    for name, width in zip(table.header, _fit(table, columns, console.width), strict=True):
         shown.add_column(name, width=width, overflow="fold")
     for row in rows:
         shown.add_row(*map(Text, row))
     console.print(shown)
 
 
-def _fit(table: Table, widths: list[int], available: int) -> list[int]:
+def _fit(table: Table, columns: list[tuple[str, ...]], available: int) -> list[int]:
     """Narrow the wrapping columns first, so that ids and names stay in one piece for as long as they can."""
-    for may_shrink, floor in ((table.wrapping, 16), (table.header, 8)):
-        places = [place for place, name in enumerate(table.header) if name in may_shrink]
-        for _ in range(sum(widths) + 2 * len(widths) - available if places else 0):
-            widest = max(places, key=widths.__getitem__)
-            if widths[widest] <= floor:
-                break
-            widths[widest] -= 1
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in columns]
+    word_lengths = [Counter(map(cell_len, " ".join(column).split())) for column in columns]
+    wrapping = [place for place, name in enumerate(table.header) if name in table.wrapping]
+    for _ in range(sum(widths) + 2 * len(widths) - available):
+        if roomy := [place for place in wrapping if widths[place] > 16]:
+            widths[max(roomy, key=widths.__getitem__)] -= 1
+        elif roomy := [place for place, width in enumerate(widths) if width > 8]:
+            # The column in which this breaks the fewest words that are still whole.
+            widths[min(roomy, key=lambda place: (word_lengths[place][widths[place]], -widths[place]))] -= 1
     return widths
 
 

@@ -28,24 +28,27 @@ class Status(str, Enum):
 def events(
     event: Annotated[
         str | None,
-        typer.Argument(metavar="EVENT", help="An event id or its first characters, or a source id."),
+        typer.Argument(metavar="[EVENT]", help="An event id or its first characters, or a source id."),
     ] = None,
     status: Annotated[
         Status | None, typer.Option(case_sensitive=False, help="Only events in this state.")
     ] = None,
-    tiers: Annotated[str, typer.Option(metavar="LIST", help="Only these tiers, such as 1,2.")] = "all",
+    tiers: options.TiersOption = "all",
     days: Annotated[
-        int | None, typer.Option(min=1, max=options.MAX_DAYS, metavar="N", help="Only the last N days.")
+        int | None,
+        typer.Option(min=1, max=options.MAX_DAYS, metavar="N", help="Look back N days. By default all."),
     ] = None,
     output: options.FormatOption = Format.table,
     limit: options.LimitOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
-    """List events, or show one with its timeline and choices."""
-    flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    """List events, or show one with its timeline and choices.
+
+    Example: seawall events --status unresolved --tiers 1
+    Example: seawall events 3f9a1c2e
+    """
+    now = options.now()
     chosen_tiers = options.parse_tiers(tiers)
     with flags.open_record() as record:
         condition = event_filter(

@@ -11,8 +11,9 @@ import typer
 
 from seawall.cli import options
 from seawall.cli.contract_options import Workspace, open_workspace
+from seawall.cli.contracts.sync_command import sync_workspace
+from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, tell
-from seawall.cli.sync_command import sync_workspace
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path
 from seawall.core.problems import raise_errors
@@ -25,11 +26,11 @@ _REGISTRY_FOLDER = "registry"
 
 
 def init(
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print a diff, and write nothing.")] = False,
+    dry_run: options.DryRunOption = False,
     targets: Annotated[
         str | None,
         typer.Option(
-            metavar="A,B",
+            metavar="LIST",
             help="The dbt targets that record and pause. By default those named like production.",
         ),
     ] = None,
@@ -37,10 +38,8 @@ def init(
         str | None, typer.Option(metavar="URL", help="List the package by this git URL, and copy nothing.")
     ] = None,
     revision: Annotated[str | None, typer.Option(metavar="REF", help="The tag or commit for --git.")] = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Set up Seawall in an existing dbt project.
 
@@ -48,6 +47,7 @@ def init(
     comments and hooks are kept. Run it again to draft the sources that are new.
 
     Example: seawall init --dry-run
+    Example: seawall init --targets prod,prod_eu
     """
     from seawall.onboarding.init.hooks import add_gate, shield_package, warn_of_early_check
     from seawall.onboarding.init.package import add_package
@@ -61,7 +61,7 @@ def init(
         raise InputError("--targets is empty. Write it like --targets prod,prod_eu.")
     if revision and not git:
         raise InputError("--revision belongs to a git URL. Pass --git URL too.")
-    workspace = open_workspace(project_dir, None, needs_dbt=True).checked()
+    workspace = open_workspace(flags.project_dir, None, needs_dbt=True).checked()
     project = workspace.project
     assert project is not None
     if project.settings.get("name") == "seawall":
@@ -76,7 +76,10 @@ def init(
     add_gate(plan, project, "snapshots")
     shield_package(plan, project)
     next_target = set_targets(
-        plan, project, lambda: load_profile(project.root, profiles_dir, profile, target), asked
+        plan,
+        project,
+        lambda: load_profile(project.root, flags.profiles_dir, flags.profile, flags.target),
+        asked,
     )
     warn_of_early_check(plan, project)
     drafts = draft_registry(plan, project, workspace.contracts_dir / _REGISTRY_FOLDER, workspace.sources)
@@ -88,7 +91,7 @@ def init(
         lines = [*_diff(plan)] or ["Seawall is already set up. Nothing would change."]
     else:
         plan.apply()
-        flags = options.ProjectFlags(project_dir, profiles_dir, profile, next_target or target)
+        flags = replace(flags, target=next_target or flags.target)
         lines = [*_summary(plan), *_next_steps(plan, workspace, flags, has_drafts=bool(drafts))]
     emit("".join(printable(line) + "\n" for line in lines))
     for message in [*(plan.notes if dry_run else []), *(f"Warning: {text}" for text in plan.warnings)]:
@@ -155,12 +158,12 @@ def _summary(plan: "Plan") -> Iterator[str]:
 
 
 def _next_steps(
-    plan: "Plan", workspace: Workspace, flags: options.ProjectFlags, *, has_drafts: bool
+    plan: "Plan", workspace: Workspace, flags: ProjectFlags, *, has_drafts: bool
 ) -> Iterator[str]:
-    def dbt(verb: str, reaching: options.ProjectFlags) -> str:
-        return shlex.join(["dbt", *shlex.split(reaching.command(verb))[1:]])
+    def dbt(verb: str, reaching: ProjectFlags) -> str:
+        return shlex.join(["dbt", verb, *reaching.words])
 
-    project_only = options.ProjectFlags(flags.project_dir)
+    project_only = ProjectFlags(flags.project_dir)
     steps = [(dbt("deps", project_only), "install the packages")] if plan.needs_deps else []
     if has_drafts:
         folder = shown_path(workspace.contracts_dir / _REGISTRY_FOLDER)

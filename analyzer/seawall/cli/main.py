@@ -5,9 +5,11 @@ import gc
 import os
 import sys
 
-from seawall.cli.commands import build_app
+from seawall.cli.commands import build_app, called_command
 from seawall.cli.output import tell
 from seawall.core.errors import CouldNotCheck, SeawallError
+
+INTERRUPTED = 130
 
 
 def main() -> None:
@@ -16,19 +18,43 @@ def main() -> None:
     # Nor is there any use in the collections that Python makes as it exits.
     atexit.register(gc.freeze)
     try:
-        build_app(sys.argv[1:])(prog_name="seawall")
-    except SeawallError as error:
+        _run(sys.argv[1:])
+    except (Exception, KeyboardInterrupt) as error:
+        sys.exit(_exit_code_after_telling(error))
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
+    if called_command(arguments) or arguments[:1] == ["--version"]:
+        build_app(arguments)(arguments, prog_name="seawall")
+    else:
+        from seawall.cli.overview import answer
+
+        sys.exit(answer(arguments))
+
+
+def _exit_code_after_telling(error: BaseException) -> int:
+    if _is_interrupt(error):
+        return INTERRUPTED
+    if isinstance(error, SeawallError):
         tell(f"Error: {error}")
-        sys.exit(error.exit_code)
-    except OSError as error:
+        return error.exit_code
+    if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         tell(f"Error: {place}{error.strerror or error}. Check the path, its permissions and the free space.")
-        sys.exit(CouldNotCheck.exit_code)
-    except Exception as error:
-        if os.environ.get("SEAWALL_DEBUG"):
-            raise
+    elif os.environ.get("SEAWALL_DEBUG"):
+        raise error
+    else:
         tell(
             f"Error: Seawall failed unexpectedly ({type(error).__name__}: {error}). "
             "Run it again with SEAWALL_DEBUG=1, and report the output as a bug."
         )
-        sys.exit(CouldNotCheck.exit_code)
+    return CouldNotCheck.exit_code
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """DuckDB, and a library that is still loading, turn Ctrl-C into an error of their own."""
+    if isinstance(error, KeyboardInterrupt) or repr(error) == "RuntimeError('Query interrupted')":
+        return True
+    return error is not None and _is_interrupt(error.__context__)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, TextIO
 
+from seawall.cli.progress import progress_erased
 from seawall.wording.phrases import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -34,8 +35,9 @@ def tell(message: str) -> None:
 def _write(stream: TextIO, text: str) -> None:
     encoding = stream.encoding or "utf-8"
     try:
-        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
-        stream.flush()
+        with progress_erased():
+            stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+            stream.flush()
     except BrokenPipeError:
         # The reader has seen enough. The command goes on, so that its exit code stays true.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
@@ -69,7 +71,7 @@ def _csv_cell(value: Any) -> Any:
         return str(value).lower()
     if isinstance(value, datetime):
         return _iso_time(value)
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         value = "; ".join(value)
     if not isinstance(value, str):
         return value

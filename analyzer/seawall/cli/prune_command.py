@@ -16,21 +16,21 @@ def prune(
     older_than: Annotated[
         int, typer.Option(min=0, max=options.MAX_DAYS, metavar="DAYS", help="Keep this many days.")
     ] = 90,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the rows, and delete nothing.")] = False,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    dry_run: options.DryRunOption = False,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Delete old heartbeats of checks that found nothing, and old gate results.
 
     Events, actions, schemas and contracts are never deleted, nor a source's latest gate results, nor the
     57 days that baselines need.
+
+    Example: seawall prune --older-than 180 --dry-run
     """
     now = options.now()
     before = now - timedelta(days=older_than)
     cutoff = measurement_cutoff(before, now)
-    with ProjectFlags(project_dir, profiles_dir, profile, target).open_record(writable=not dry_run) as record:
+    with flags.open_record(writable=not dry_run) as record:
         count = prune_heartbeats(record, before, dry_run=dry_run)
         results, value_sets = prune_measurements(record, cutoff, dry_run=dry_run)
     verb = "Would delete" if dry_run else "Deleted"

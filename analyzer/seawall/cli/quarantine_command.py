@@ -22,10 +22,8 @@ def quarantine(
         str | None, typer.Argument(metavar="[SOURCE]", help="Only this source, even if it is certified.")
     ] = None,
     output: options.FormatOption = Format.table,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Report the sources that are not certified, and why.
 
@@ -33,7 +31,6 @@ def quarantine(
 
     Example: seawall quarantine shop.orders --format markdown
     """
-    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
     with flags.open_record() as record:
         if source is not None and not select_events(record, source).source_id:
             raise InputError(f"'{source}' is an event. Give a source id, or nothing for every source.")

@@ -28,16 +28,15 @@ def status(
     ] = None,
     output: options.FormatOption = Format.table,
     limit: options.LimitOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Show which sources are paused, and their last checks.
 
+    Example: seawall status
     Example: seawall status --target prod --compare dev
     """
-    flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    now = options.now()
     if compare is not None:
         from seawall.cli.target_comparison import print_comparison
 

@@ -1,6 +1,7 @@
 """`seawall status --compare`"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from seawall.analysis.environments import Difference, compare_environments
 from seawall.cli.contract_options import open_workspace
@@ -9,15 +10,11 @@ from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.results import print_result
 from seawall.core.errors import InputError
 from seawall.onboarding.environment import read_environment
-from seawall.warehouse.profiles import load_target
 from seawall.wording.phrases import counted, grouped, listed, shortened
 
 
 def print_comparison(flags: ProjectFlags, other: str, output: Format, limit: int | None) -> None:
-    targets = [
-        load_target(flags.project_dir, flags.profiles_dir, flags.profile, name)
-        for name in (flags.target, other)
-    ]
+    targets = [flags.load_target(), replace(flags, target=other).load_target()]
     if targets[0].name == targets[1].name:
         raise InputError(
             f"--compare is '{other}', which is the current target. Name another, or change --target."

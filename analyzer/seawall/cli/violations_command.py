@@ -12,6 +12,7 @@ from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
+from seawall.cli.progress import working
 from seawall.cli.results import print_result
 from seawall.core.contracts import Violation
 from seawall.core.errors import CouldNotCheck, InputError
@@ -26,17 +27,17 @@ def violations(
     ] = False,
     output: options.FormatOption = Format.table,
     limit: options.LimitOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Compare each contract with the live table, and list failing gates.
 
     Exits 1 on a violation, 2 on a fault in a contract or the registry, and 3 if a table could not be checked.
+
+    Example: seawall violations
+    Example: seawall violations --schema-only --format json
     """
-    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
-    with flags.open_record() as record:
+    with flags.open_record() as record, working("Comparing the contracts with the live tables"):
         report = check_contracts(record, read_registry(record), scan_data=not schema_only)
         remaps = read_remaps(record) if report.errors else []
         report = report if schema_only else with_gates(record, report)

@@ -10,6 +10,7 @@ from seawall.alerts.routes import Router
 from seawall.alerts.transport import NOT_TRIED, Result, send_all
 from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.output import tell, to_json
+from seawall.cli.progress import working
 from seawall.wording.phrases import printable
 
 
@@ -31,7 +32,8 @@ def send_digest(
         return True
     ready = [route for route in routes if not router.obstacle(route.address)]
     results = [NOT_TRIED] * len(ready)
-    send_all([(route.address, message) for route in ready], router, results.__setitem__)
+    with working("Sending the digest"):
+        send_all([(route.address, message) for route in ready], router, results.__setitem__)
     outcomes = dict(zip(ready, results, strict=True))
     for route in routes:
         result = outcomes.setdefault(route, Result("no_credentials", router.obstacle(route.address)))

@@ -4,7 +4,6 @@ import json
 import os
 import time
 from dataclasses import replace
-from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -20,8 +19,11 @@ from seawall.alerts.situation import read_situation
 from seawall.alerts.transport import NOT_TRIED, Result, send_all
 from seawall.cli import options
 from seawall.cli.alerts.alert_text import compose
-from seawall.cli.options import ProjectFlags
-from seawall.cli.output import emit, tell, to_json
+from seawall.cli.document import Table
+from seawall.cli.options import Format, ProjectFlags
+from seawall.cli.output import emit, tell
+from seawall.cli.progress import working
+from seawall.cli.results import print_result
 from seawall.core.errors import CouldNotCheck
 from seawall.core.files import read_file
 from seawall.core.rules import dbt_package_dir
@@ -34,11 +36,6 @@ _WHAT_FOLLOWS = {
     "failed": " A later run tries again.",
     "refused": " Fix the cause and run `seawall notify --retry`, or a run tries again in an hour.",
 }
-
-
-class NotifyFormat(str, Enum):
-    table = "table"
-    json = "json"
 
 
 class Report(NamedTuple):
@@ -54,30 +51,31 @@ class Report(NamedTuple):
 
 
 def notify(
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Print the payloads. Sends and records nothing.")
-    ] = False,
+    dry_run: options.DryRunOption = False,
     retry: Annotated[bool, typer.Option("--retry", help="Try refused alerts again now.")] = False,
     config: options.AlertConfigOption = None,
-    output: Annotated[
-        NotifyFormat, typer.Option("--format", "-f", case_sensitive=False, help="How to print it.")
-    ] = NotifyFormat.table,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    output: options.FormatOption = Format.table,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Send the alerts that are due to PagerDuty, Slack or a webhook.
 
-    Exits 3 if one could not be delivered. Run it after dbt, whether or not dbt failed.
+    Exits 3 if one could not be delivered. Run it after dbt, whether or not dbt failed. --dry-run
+    prints the payloads.
 
     Example: dbt build; seawall notify
+    Example: seawall notify --dry-run
     """
-    reports = _run(ProjectFlags(project_dir, profiles_dir, profile, target), config, dry_run, retry)
-    if output is NotifyFormat.json:
-        emit(to_json(reports))
-    else:
+    reports = _run(flags, config, dry_run, retry)
+    if output is Format.table:
         _print(reports)
+    else:
+        rows = [[r.outcome, r.route, r.title, r.detail or ""] for r in reports]
+        table = [Table(("Outcome", "Route", "Alert", "Detail"), rows)] if rows else []
+        without_payloads = [report[:-1] for report in reports]
+        print_result(
+            output, table, Report._fields[:-1], without_payloads if output is Format.csv else reports
+        )
     if not reports:
         tell("No alert is due.")
     raise typer.Exit(_tell_problems(reports))
@@ -126,7 +124,8 @@ def _run(flags: ProjectFlags, config: Path | None, dry_run: bool, retry: bool) -
 
     results = [NOT_TRIED] * len(outbox.due)
     try:
-        send_all([(n.route.address, message(n)) for n in outbox.due], router, results.__setitem__)
+        with working(lambda: f"Sending alerts: {len(results) - results.count(NOT_TRIED)} of {len(results)}"):
+            send_all([(n.route.address, message(n)) for n in outbox.due], router, results.__setitem__)
     finally:
         # Retry-After counts from the answer, not from the start of the run.
         run, tried = replace(run, now=options.now()), list(zip(outbox.due, results, strict=True))
@@ -144,7 +143,8 @@ def _record(flags: ProjectFlags, entries: list[Entry]) -> None:
         except CouldNotCheck as error:
             if pause is None:
                 raise CouldNotCheck(f"What was sent is not recorded, and may be repeated. {error}") from None
-            time.sleep(pause)
+            with working("Waiting to record what was sent"):
+                time.sleep(pause)
 
 
 def _report(notice: Notice, message: Message, outcome: str, detail: str | None) -> Report:

@@ -13,7 +13,7 @@ import typer
 from seawall.cli import options
 from seawall.cli.options import ProjectFlags
 from seawall.core.errors import InputError, SeawallError
-from seawall.warehouse.profiles import find_profiles_dir, load_target
+from seawall.warehouse.profiles import find_profiles_dir
 
 _ADAPTERS = ("duckdb", "postgres", "snowflake")
 
@@ -22,10 +22,8 @@ def watch(
     once: Annotated[bool, typer.Option("--once", help="Poll once and exit, as for cron.")] = False,
     no_notify: Annotated[bool, typer.Option("--no-notify", help="Record changes, and send nothing.")] = False,
     config: options.AlertConfigOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Check each source when its tier is due, and send alerts.
 
@@ -39,8 +37,7 @@ def watch(
     from seawall.polling.isolation import Stopped, run_isolated, stop_on_signals
     from seawall.polling.watcher import Watcher
 
-    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
-    found = load_target(project_dir, profiles_dir, profile, target)
+    found = flags.load_target()
     if found.adapter not in _ADAPTERS:
         raise InputError(
             f"{found.place}: the adapter '{found.adapter}' is not supported. "
@@ -52,7 +49,8 @@ def watch(
     log = WatchLog(is_repeating=not once)
 
     with stop_on_signals() as stop, _work_dir(found.project_dir) as work_dir, suppress(Stopped):
-        dbt = Dbt(found, find_profiles_dir(found.project_dir, profiles_dir, profile), profile, work_dir)
+        profiles_dir = find_profiles_dir(found.project_dir, flags.profiles_dir, flags.profile)
+        dbt = Dbt(found, profiles_dir, flags.profile, work_dir)
         dbt.load()
         watcher = Watcher(dbt, None if no_notify else partial(deliver, flags, config, False), stop)
         while not stop.is_made:
@@ -75,7 +73,7 @@ def watch(
 def _stale_contracts(project_dir: Path) -> str:
     """Why dbt does not see the contract files as they are; empty if it does."""
     from seawall.cli.contract_options import open_workspace
-    from seawall.cli.sync_command import sync_workspace
+    from seawall.cli.contracts.sync_command import sync_workspace
     from seawall.contracts.compiling import compiled_path
     from seawall.contracts.dbt_project import CONTRACTS_FOLDER, DbtProject
 

@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import ExitStack, redirect_stdout
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,11 +13,10 @@ from seawall.cli import options
 from seawall.cli.contract_options import ContractsOption, Workspace, open_workspace
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
+from seawall.cli.progress import working
 from seawall.cli.results import print_result
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.warehouse.base import QueryFailed
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profiles import load_target
 from seawall.wording.phrases import counted
 
 if TYPE_CHECKING:
@@ -36,7 +35,8 @@ def consumers(
             "--log",
             "--from",
             metavar="FILE",
-            help="A Postgres log, CSV or JSON Lines file; repeatable. By default the warehouse's history.",
+            help="A Postgres log, CSV or JSON Lines file. May be repeated. "
+            "By default the warehouse's history.",
         ),
     ] = None,
     days: Annotated[
@@ -45,7 +45,7 @@ def consumers(
             min=1,
             max=options.MAX_DAYS,
             metavar="N",
-            help=f"Only the last N days. By default {HISTORY_DAYS} of the warehouse's, or all of a file.",
+            help=f"Look back N days. By default {HISTORY_DAYS} of the warehouse's, or all of a file.",
         ),
     ] = None,
     register: Annotated[
@@ -57,21 +57,20 @@ def consumers(
     pins: Annotated[
         bool, typer.Option("--pins", help="Instead, show who pins each contract version, and its sunset.")
     ] = False,
-    limit: options.LimitOption = None,
+    dry_run: options.DryRunOption = False,
     output: options.FormatOption = Format.table,
+    limit: options.LimitOption = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """List who reads each contracted table, from query logs.
 
     Readers are ranked by their number of queries. No query text or literal is stored or printed.
 
+    Example: seawall consumers --days 7
     Example: seawall consumers shop.orders --log query_history.csv --register
     """
-    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
     if pins:
         from seawall.cli.consumers.pins_report import print_pins
 
@@ -84,7 +83,7 @@ def consumers(
     from seawall.consumers.inventory import Usage
     from seawall.consumers.registering import unlisted_readers
 
-    workspace = open_workspace(project_dir, contracts, needs_dbt=not logs).checked()
+    workspace = open_workspace(flags.project_dir, contracts, needs_dbt=not logs).checked()
     since = options.now() - timedelta(days=days or HISTORY_DAYS) if days or not logs else None
     notes: list[str] = []
     inventory = _take_inventory(workspace, flags, source, logs or [], since, notes)
@@ -105,11 +104,11 @@ def consumers(
         notes.append(f"{inventory.totals.unparsed:,} of the queries could not be parsed.")
     for note in notes:
         tell(f"Note: {note}")
-    if workspace.project and not no_record and inventory.totals.reads:
+    if workspace.project and not (no_record or dry_run) and inventory.totals.reads:
         _record(flags, usages)
     if register:
         with redirect_stdout(sys.stdout if output is Format.table else sys.stderr):
-            _register(workspace, unlisted)
+            _register(workspace, unlisted, dry_run=dry_run)
 
 
 def _take_inventory(
@@ -129,7 +128,7 @@ def _take_inventory(
         warehouse = None
         if workspace.project:
             try:
-                warehouse = stack.enter_context(connect(load_target(*astuple(flags))))
+                warehouse = stack.enter_context(flags.connect())
             except CouldNotCheck as error:
                 if not logs:
                     raise
@@ -137,11 +136,17 @@ def _take_inventory(
         tables = watched_tables(workspace, source, warehouse, notes)
         dialect = warehouse.dialect if warehouse else "postgres"
         inventory = Inventory(tables, dialect, since, own_projects(workspace))
+
+        def progress() -> str:
+            return f"Reading the query log: {inventory.totals.queries:,} so far"
+
         if warehouse and since and not logs:
+            stack.enter_context(working(progress))
             inventory.add(read_history(warehouse, {t.address.name.lower() for t in tables}, since, notes))
     # The connection is closed by now, so that a long file does not keep dbt out of a DuckDB database.
-    for path in {path.resolve(): path for path in logs}.values():
-        inventory.add(LogFile(path, notes))
+    with working(progress):
+        for path in {path.resolve(): path for path in logs}.values():
+            inventory.add(LogFile(path, notes))
     if logs and (undated := inventory.totals.undated):
         notes.append(
             f"The time of {counted(undated, 'read')} is missing or unreadable, so last seen and --days "
@@ -165,16 +170,17 @@ def _record(flags: ProjectFlags, usages: "list[Usage]") -> None:
         tell(f"Warning: the sightings were not recorded. {error}")
 
 
-def _register(workspace: Workspace, unlisted: dict[str, list[str]]) -> None:
-    from seawall.cli.contract_edits import save
+def _register(workspace: Workspace, unlisted: dict[str, list[str]], *, dry_run: bool) -> None:
+    from seawall.cli.contracts.edits import save
     from seawall.consumers.registering import with_readers
     from seawall.contracts.revisions.gate_modes import edited_files
 
     if not unlisted:
         tell("There is no unlisted reader to register.")
         return
+    readers = counted(sum(map(len, unlisted.values())), "reader")
     outcome = (
-        f"Registered {counted(sum(map(len, unlisted.values())), 'reader')}. Give each a `contact`, or move "
+        f"{'Would register' if dry_run else 'Registered'} {readers}. Give each a `contact`, or move "
         "it to the `identities` of its team: a breaking change needs every consumer's sign-off."
     )
-    save(workspace, edited_files(with_readers(workspace.sources, unlisted)), [outcome], dry_run=False)
+    save(workspace, edited_files(with_readers(workspace.sources, unlisted)), [outcome], dry_run=dry_run)

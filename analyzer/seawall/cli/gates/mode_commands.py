@@ -8,11 +8,10 @@ import typer
 from seawall.analysis.gates.promotion import objection
 from seawall.analysis.gates.review import GateReview, review_gates
 from seawall.cli import options
-from seawall.cli.contract_edits import DryRunOption, SourceArgument, decision, save
 from seawall.cli.contract_options import ContractsOption, Workspace, open_workspace
+from seawall.cli.contracts.edits import SourceArgument, decision, save
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, tell
-from seawall.cli.responses.respond_commands import ByOption, NoteOption
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.contracts.gate_limits import gate_limits
 from seawall.contracts.revisions.gate_modes import HeldGate, edited_files, held_gates, revise, with_mode
@@ -33,14 +32,12 @@ def promote(
     force: Annotated[
         bool, typer.Option("--force", help="Promote a gate before 14 days of observation, or while it fails.")
     ] = False,
-    reason: NoteOption = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
+    reason: options.ReasonOption = None,
+    dry_run: options.DryRunOption = False,
+    by: options.ByOption = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Make observed gates block, in the file that holds them.
 
@@ -50,8 +47,7 @@ def promote(
     """
     if threshold is not None and len(names or ()) != 1:
         raise InputError("--threshold is for one gate. Name that gate after the source.")
-    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
-    workspace = open_workspace(project_dir, contracts, needs_dbt=not (force and names)).checked()
+    workspace = open_workspace(flags.project_dir, contracts, needs_dbt=not (force and names)).checked()
     bound = find_source(workspace.sources, source)
     reviews = _reviews(bound, flags, is_optional=force and bool(names)) if workspace.project else {}
     held = held_gates(bound, next((review.contract_version for review in reviews.values()), None))
@@ -86,22 +82,20 @@ def promote(
 def demote(
     source: SourceArgument,
     names: Annotated[list[str], typer.Argument(metavar="GATE...", help="The gates that should not block.")],
-    reason: NoteOption = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
+    reason: options.ReasonOption = None,
+    dry_run: options.DryRunOption = False,
+    by: options.ByOption = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
     """Put blocking gates back in observe mode.
 
     That withdraws a promise, so a contract gets a new major version. The next dbt run ends their events.
 
-    Example: seawall gates demote shop.orders freshness --reason "the vendor now loads weekly"
+    Example: seawall gates demote shop.orders freshness --reason "it now loads weekly"
     """
-    workspace = open_workspace(project_dir, contracts).checked()
+    workspace = open_workspace(flags.project_dir, contracts).checked()
     bound = find_source(workspace.sources, source)
     held = held_gates(bound)
     chosen = _named(names, held, bound)

@@ -18,25 +18,25 @@ def gates(
         str | None,
         typer.Argument(metavar="[SOURCE]", help="A source id or its table's name. By default all."),
     ] = None,
-    days: Annotated[
-        int, typer.Option(min=1, max=options.MAX_DAYS, metavar="N", help="Days to look back.")
-    ] = DAYS_TO_REVIEW,
+    days: options.DaysOption = DAYS_TO_REVIEW,
     output: options.FormatOption = Format.table,
     limit: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="List at most N gates of each group; 0 for all.")
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="Show at most N; 0 for all. It counts for each group of gates."
+        ),
     ] = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Review quality gates, and see which are ready to block.
 
-    `seawall gates promote SOURCE [GATE...]` makes them block, and `seawall gates demote` takes that back.
+    It shows how often each gate fired, and suggests a threshold.
 
     Example: seawall gates shop.orders --days 14
+    Example: seawall gates promote shop.orders
     """
-    flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
+    now = options.now()
     with flags.open_record() as record:
         source_id = None if source is None else _recorded_source(record, source)
         reviews = review_gates(record, now, days, source_id)

@@ -113,6 +113,10 @@ def _unjudged(review: GateReview) -> str:
 
 
 def _outliers(review: GateReview) -> str | None:
+    if review.threshold_with_outliers and review.suggested_threshold == review.threshold:
+        return (
+            f"The threshold suits the usual days. To allow the worst too: {review.threshold_with_outliers}."
+        )
     return review.threshold_with_outliers and (
         f"Suggested: {review.suggested_threshold}, which takes the few worst days for incidents. "
         f"To allow them too: {review.threshold_with_outliers}."

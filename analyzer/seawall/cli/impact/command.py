@@ -13,6 +13,7 @@ from seawall.cli.contract_options import ContractsOption
 from seawall.cli.impact.report import describe_impact, describe_origins, impact_graph, origins_graph
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import emit, tell
+from seawall.cli.progress import working
 from seawall.cli.results import print_result
 from seawall.contracts.binding import BoundSource, bind
 from seawall.contracts.dbt_project import DbtProject
@@ -22,6 +23,8 @@ from seawall.lineage.impact import Affected, find_affected
 from seawall.lineage.subjects import Subject, find_subject, subject_names, subject_of_event
 from seawall.lineage.upstream import Origin, find_origins
 from seawall.wording.phrases import counted, grouped, listed
+
+_TRACING = "Tracing columns through the models"
 
 
 class ImpactFormat(str, Enum):
@@ -40,22 +43,19 @@ def impact(
     upstream: Annotated[
         bool, typer.Option("--upstream", help="Trace a model, a column or a metric back to its sources.")
     ] = False,
-    output: Annotated[
-        ImpactFormat, typer.Option("--format", "-f", case_sensitive=False, help="How to print it.")
-    ] = ImpactFormat.table,
+    output: Annotated[ImpactFormat, options.format_option()] = ImpactFormat.table,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Show the models, tests, metrics and exposures that depend on a table or a column.
 
     It reads dbt's manifest. Only an event id needs the warehouse.
 
     Example: seawall impact shop.orders.status
+    Example: seawall impact fct_orders.revenue --upstream --format mermaid
     """
-    project = DbtProject.find(project_dir)
+    project = DbtProject.find(flags.project_dir)
     sources: dict[str, BoundSource] = {}
     if upstream:
         loaded = project.load(contracts)
@@ -65,21 +65,22 @@ def impact(
                 f"Warning: contracts may be missing: `seawall contract lint` has {counted(errors, 'error')}."
             )
     promised = {key: [f.name for c in bound.contracts for f in c.fields] for key, bound in sources.items()}
-    lineage = load_lineage(project.root, promised)
-    subject = find_subject(lineage, name, prefers_metric=upstream) or _find_event(
-        lineage, name, ProjectFlags(project_dir, profiles_dir, profile, target)
-    )
+    with working("Reading dbt's manifest"):
+        lineage = load_lineage(project.root, promised)
+    subject = find_subject(lineage, name, prefers_metric=upstream) or _find_event(lineage, name, flags)
     key, columns = subject
     table = subject_names(lineage)[key]
     title = " and ".join(f"{table}.{column}" for column in columns) if columns else table
     whole = {"subject": table, "unique_id": key, "columns": columns}
-    _check_column(lineage, subject, table)
+    with working(_TRACING):
+        _check_column(lineage, subject, table)
     if upstream:
         if lineage.nodes[key]["resource_type"] in ("source", "seed"):
             raise InputError(
                 f"{table} has nothing upstream. Give --upstream a model, its column or a metric."
             )
-        origins = find_origins(lineage, key, columns[0] if columns else None, sources)
+        with working(_TRACING):
+            origins = find_origins(lineage, key, columns[0] if columns else None, sources)
         if output is ImpactFormat.mermaid:
             emit(origins_graph(title, origins))
         else:
@@ -88,7 +89,8 @@ def impact(
         usages = lineage.usages(models := list(filter(lineage.is_model, [key, *lineage.upstream([key])])))
         _tell_problems([(lineage.nodes[model]["name"], usages[model].problem) for model in models])
         return
-    affected = find_affected(lineage, key, columns)
+    with working(_TRACING):
+        affected = find_affected(lineage, key, columns)
     if output is ImpactFormat.mermaid:
         emit(impact_graph(title, key, affected, lineage.parents))
     else:

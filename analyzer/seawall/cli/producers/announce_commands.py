@@ -8,11 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from seawall.cli import options
-from seawall.cli.contract_edits import DryRunOption, SourceArgument, decision, flag_value, save
 from seawall.cli.contract_options import ContractsOption, Workspace, open_workspace
-from seawall.cli.producers import input_options as given
-from seawall.cli.responses.remap_report import parse_renames
-from seawall.cli.responses.respond_commands import ByOption
+from seawall.cli.contracts.edits import SourceArgument, decision, flag_value, save
+from seawall.cli.producers.input_options import InputFlags, read_with_progress, resolve_inputs
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.core.clock import current_time
 from seawall.core.definitions import Announcement, Definition, EmergencyBypass, SignOff
@@ -28,14 +26,13 @@ def _option(metavar: str, help: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help)
 
 
-VersionOption = Annotated[str | None, _option("V", "The version that is announced.", "--version")]
-ReasonOption = Annotated[str | None, _option("TEXT", "Why, for the history.")]
+VersionOption = Annotated[str | None, _option("VERSION", "The version that is announced.", "--version")]
 
 
 def announce(
     source: SourceArgument,
     drop: Annotated[list[str] | None, _option("COLUMN", "A column that will go.")] = None,
-    rename: Annotated[list[str] | None, _option("OLD=NEW", "A column's new name.")] = None,
+    rename: options.RenameOption = None,
     retype: Annotated[list[str] | None, _option("COLUMN=TYPE", "A column's new type.")] = None,
     nullable: Annotated[list[str] | None, _option("COLUMN", "A column that will allow nulls.")] = None,
     not_null: Annotated[list[str] | None, _option("COLUMN", "A column that will be NOT NULL.")] = None,
@@ -49,31 +46,24 @@ def announce(
         str | None, _option("TEXT", "When consumers can migrate.", "--window", "--migration-window")
     ] = None,
     rollback_plan: Annotated[str | None, _option("TEXT", "How the change is undone.")] = None,
-    reason: ReasonOption = None,
-    migrations: given.MigrationsOption = None,
-    dialect: given.DialectOption = None,
-    database: given.DatabaseOption = None,
-    avro: given.AvroOption = None,
-    json_schema: given.JsonSchemaOption = None,
-    protobuf: given.ProtobufOption = None,
-    data: given.DataOption = None,
-    config: given.ConfigOption = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
+    reason: options.ReasonOption = None,
+    dry_run: options.DryRunOption = False,
+    by: options.ByOption = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
+    *,
+    given: InputFlags,
+    flags: options.OfflineFlags,
 ) -> None:
-    """Give notice of a change, in the contract's file.
+    r"""Give notice of a change, in the contract's file.
 
     List the changes, or give the inputs that make them. Merge the result ahead of the change: notice counts
     from then. Run it again to add changes, the window or the rollback plan.
 
-    Example: seawall contract announce orders --drop fax --window "1 to 15 March" --rollback-plan "Revert V7"
+    Example: seawall contract announce orders --drop fax \
+      --window "1 to 15 March" --rollback-plan "Revert V7"
     """
-    inputs = given.resolve_inputs(
-        migrations, dialect, database, avro, json_schema, protobuf, data, config, contracts, required=False
-    )
-    workspace, bound, old = _live_contract(source, project_dir, inputs.contracts)
+    inputs = given.resolve(contracts, required=False)
+    workspace, bound, old = _live_contract(source, flags.project_dir, inputs.contracts)
     lists: dict[StepKind, list[str] | None] = {
         "drop": drop,
         "nullable": nullable,
@@ -81,7 +71,7 @@ def announce(
         "add": add,
     }
     steps = [Step(kind, column.strip()) for kind, columns in lists.items() for column in columns or ()]
-    steps += [Step("rename", *pair) for pair in parse_renames(rename or []).items()]
+    steps += [Step("rename", *pair) for pair in options.parse_renames(rename).items()]
     steps += map(_retype, retype or ())
     steps += (
         [Step("rename_table", target=flag_value("--rename-table", "name", rename_table))]
@@ -91,14 +81,12 @@ def announce(
     steps = [announcing.checked_step(old, step) for step in steps] + [Step("retire")] * retire
     breaks = any(announcing.is_breaking(old, step, inputs.dialect) for step in steps)
 
-    has_input_flags = any((migrations, database, avro, json_schema, protobuf, data, config))
     is_amendment = bool((window or rollback_plan) and announcing.pending(old))
-    if has_input_flags or not (steps or is_amendment or inputs.is_empty):
-        from seawall.producers.inputs import read_inputs
+    if given.names_an_input or not (steps or is_amendment or inputs.is_empty):
         from seawall.producers.verdict.adopting import changes_to_announce
 
         renames = {step.column: step.target for step in steps if step.kind == "rename"}
-        found = changes_to_announce(bound, old, read_inputs(inputs), renames)
+        found = changes_to_announce(bound, old, read_with_progress(inputs), renames)
         if not found and not steps:
             raise InputError(
                 f"The inputs change nothing in {bound.source_id} that needs notice. "
@@ -126,17 +114,18 @@ def sign_off(
     source: SourceArgument,
     consumer: Annotated[str, _option("NAME", "The registered consumer that agrees.")],
     version: VersionOption = None,
-    reason: ReasonOption = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
+    reason: options.ReasonOption = None,
+    dry_run: options.DryRunOption = False,
+    by: options.ByOption = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
     """Agree, as a consumer, to the changes that an announcement lists now.
 
     Example: seawall contract sign-off orders --consumer finance
     """
-    workspace, bound, old = _live_contract(source, project_dir, contracts)
+    workspace, bound, old = _live_contract(source, flags.project_dir, contracts)
     known = terms_of(bound).consumers
     name = next((name for name in known if name.lower() == consumer.strip().lower()), None)
     if name is None:
@@ -162,28 +151,29 @@ def sign_off(
 
 def bypass(
     source: SourceArgument,
-    reason: ReasonOption = None,
+    reason: options.ReasonOption = None,
     producer_approval: Annotated[str | None, _option("NAME", "Who approves for the producer.")] = None,
     consumer_approval: Annotated[str | None, _option("NAME", "Who approves for the consumers.")] = None,
     fix_by: Annotated[
         str | None, _option("TIME", "Within 24 hours: an ISO 8601 time, or hours from now, as in 12h.")
     ] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Remove the source's bypass.")] = False,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
+    dry_run: options.DryRunOption = False,
+    by: options.ByOption = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
-    """Let a source's changes through `seawall check` in an emergency, for at most 24 hours.
+    r"""Let a source's changes through `seawall check` in an emergency, for at most 24 hours.
 
     Every report shows it. Once it has expired, the check fails until it is cleared.
 
-    Example: seawall contract bypass orders --reason "card numbers leak" --producer-approval billing
-    --consumer-approval finance --fix-by 12h
+    Example: seawall contract bypass orders --reason "card numbers leak" \
+      --producer-approval billing --consumer-approval finance --fix-by 12h
     """
     from seawall.producers.verdict.bypasses import flaw
 
-    workspace, entry, now = _workspace(project_dir, contracts), decision(reason, by), options.now()
+    workspace, entry, now = _workspace(flags.project_dir, contracts), decision(reason, by), options.now()
     bound = find_source(workspace.sources, source)
     holder = next((definition for definition in bound.definitions if definition.bypasses), None)
     if clear:
@@ -236,7 +226,7 @@ def bypass(
 
 def _workspace(project_dir: Path | None, contracts: Path | None) -> Workspace:
     return open_workspace(
-        project_dir, given.resolve_inputs(contracts=contracts, required=False).contracts
+        project_dir, resolve_inputs(contracts=contracts, required=False).contracts
     ).checked()
 
 

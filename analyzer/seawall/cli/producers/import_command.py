@@ -24,10 +24,8 @@ def import_check(
             metavar="REPORT.json...", help="From `seawall check --format json`, or - for standard input."
         ),
     ],
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Record producers' check reports, for the digest.
 
@@ -36,7 +34,6 @@ def import_check(
     Example: seawall import-check reports/*.json
     """
     reports, now = [_read(path) for path in dict.fromkeys(paths)], options.now()
-    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
     with flags.open_record(writable=True) as record, locked(record):
         new = append_reports(record, reports, now)
     findings = counted(sum(len(report.findings) for report in new), "finding")

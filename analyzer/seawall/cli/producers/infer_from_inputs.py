@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from seawall.cli.output import emit, emit_file, tell
+from seawall.cli.producers.input_options import read_with_progress
 from seawall.contracts.binding import bind
 from seawall.contracts.loading import Loaded, load_paths
 from seawall.contracts.spellings.writing import to_yaml
@@ -13,7 +14,7 @@ from seawall.core.files import shown_path, write_files
 from seawall.core.problems import raise_errors
 from seawall.onboarding.destinations import Destinations
 from seawall.producers.first_contracts import chosen_tables, first_contract, is_unfinished, sources_for
-from seawall.producers.inputs import Inputs, read_inputs
+from seawall.producers.inputs import Inputs
 from seawall.producers.produced import ProducedSchema
 from seawall.producers.verdict.pairing import Match, Tables
 from seawall.wording.phrases import counted, listed, printable
@@ -34,7 +35,7 @@ def infer_from_inputs(
 ) -> None:
     if prefix is not None and (not prefix.strip(". ") or printable(prefix) != prefix):
         raise InputError("--source-name is empty or has control characters. Give a name such as billing.")
-    schemas = read_inputs(inputs)
+    schemas = read_with_progress(inputs)
     matches = chosen_tables(schemas, names)
     if not names and (unfinished := [match.label for match in matches if is_unfinished(match)]):
         matches = [match for match in matches if not is_unfinished(match)]

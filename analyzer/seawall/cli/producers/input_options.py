@@ -1,48 +1,58 @@
-"""The flags that say where a producer's schema comes from, for `check` and `contract infer`."""
+"""The flags that say where a producer's schema comes from."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from seawall.cli.progress import working
 from seawall.core.errors import InputError
 
 if TYPE_CHECKING:
     from seawall.producers.inputs import Inputs
+    from seawall.producers.produced import ProducedSchema
 
 
-def _option(*names: str, metavar: str, help: str) -> Any:
+def _option(metavar: str, help: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Where the schema comes from")
 
 
-MigrationsOption = Annotated[
-    list[Path] | None,
-    _option("--migrations", metavar="DIR", help="A folder of SQL migrations, or a schema dump."),
-]
-DialectOption = Annotated[
-    str | None, _option("--dialect", metavar="NAME", help="postgres, mysql, sqlite, snowflake or duckdb.")
-]
-DatabaseOption = Annotated[
-    list[str] | None,
-    _option("--database", metavar="URL", help="A migrated Postgres, SQLite or DuckDB database."),
-]
-AvroOption = Annotated[list[Path] | None, _option("--avro", metavar="PATH", help="Avro schemas.")]
-JsonSchemaOption = Annotated[
-    list[Path] | None, _option("--json-schema", metavar="PATH", help="JSON Schemas.")
-]
-ProtobufOption = Annotated[
-    list[Path] | None, _option("--protobuf", "--proto", metavar="PATH", help="Protobuf definitions.")
-]
-DataOption = Annotated[
-    list[str] | None,
-    _option("--data", metavar="PATH|URL", help="Parquet, CSV or JSON files, or an Iceberg table."),
-]
-ConfigOption = Annotated[
-    Path | None,
-    _option("--config", metavar="FILE", help="A file with these under `check:`. By default seawall.yml."),
-]
+@dataclass(frozen=True)
+class InputFlags:
+    migrations: Annotated[
+        list[Path] | None, _option("DIR", "A folder of SQL migrations, or a schema dump.")
+    ] = None
+    dialect: Annotated[str | None, _option("NAME", "postgres, mysql, sqlite, snowflake or duckdb.")] = None
+    database: Annotated[
+        list[str] | None, _option("URL", "A migrated Postgres, SQLite or DuckDB database.")
+    ] = None
+    avro: Annotated[list[Path] | None, _option("PATH", "Avro schemas.")] = None
+    json_schema: Annotated[list[Path] | None, _option("PATH", "JSON Schemas.")] = None
+    protobuf: Annotated[
+        list[Path] | None, _option("PATH", "Protobuf definitions.", "--protobuf", "--proto")
+    ] = None
+    data: Annotated[
+        list[str] | None, _option("PATH|URL", "Parquet, CSV or JSON files, or an Iceberg table.")
+    ] = None
+    config: Annotated[
+        Path | None, _option("FILE", "A file with these under `check:`. By default seawall.yml.")
+    ] = None
+
+    @property
+    def names_an_input(self) -> bool:
+        return any(value for name, value in vars(self).items() if name != "dialect")
+
+    def resolve(self, contracts: Path | None, against: str | None = None, *, required: bool) -> "Inputs":
+        return resolve_inputs(**vars(self), contracts=contracts, against=against, required=required)
+
+
+def read_with_progress(inputs: "Inputs") -> "list[ProducedSchema]":
+    from seawall.producers.inputs import read_inputs
+
+    with working("Reading the producer's schema"):
+        return read_inputs(inputs)
 
 
 def resolve_inputs(

@@ -13,13 +13,14 @@ from seawall.analysis.backfill.pauses import Pause, Window, missed_window, pause
 from seawall.analysis.backfill.plan import plan_backfill
 from seawall.analysis.backfill.verification import Request, Verification, verify
 from seawall.analysis.events import read_events, select_events
+from seawall.analysis.status import read_statuses
 from seawall.cli import options
 from seawall.cli.contract_options import open_workspace
 from seawall.cli.document import Line
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
+from seawall.cli.progress import working
 from seawall.cli.responses.backfill_report import Backfill, dbt_commands, describe_backfill
-from seawall.cli.responses.respond_commands import ByOption, actor
 from seawall.cli.results import print_result
 from seawall.contracts.dbt_project import DbtProject
 from seawall.core.clock import current_time
@@ -56,33 +57,33 @@ def backfill(
         bool, typer.Option("--whole-tables", help="Compare every row, not only the window's.")
     ] = False,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="A column that a model changes. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column that a model changes. May be repeated."),
     ] = None,
-    skip: Annotated[bool, typer.Option("--skip", help="Record that no backfill is needed.")] = False,
-    reason: Annotated[
-        str | None, typer.Option("--reason", "--note", metavar="TEXT", help="Why, for --skip.")
-    ] = None,
-    by: ByOption = None,
+    skip: Annotated[
+        bool, typer.Option("--skip", help="Record that no backfill is needed. Needs --reason.")
+    ] = False,
+    reason: options.ReasonOption = None,
+    by: options.ByOption = None,
     output: options.FormatOption = Format.table,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Show the window that a pause missed and the dbt command that fills it, or verify the fill.
 
     With --verify it exits 1 if the tables differ, and 3 if it could not check.
 
+    Example: seawall backfill billing.invoices
     Example: seawall backfill billing.invoices --verify
     """
     reason = (reason or "").strip()
     _check_usage(is_verifying, skip, reason, bool(destination or time_column or whole_tables or ignore))
     if time_column and whole_tables:
         raise InputError("--time-column limits the comparison to the window, so leave out --whole-tables.")
-    flags, now = ProjectFlags(project_dir, profiles_dir, profile, target), options.now()
-    name = actor(by) if is_verifying or skip else ""
+    now = options.now()
+    name = options.actor(by) if is_verifying or skip else ""
     earliest = None if since is None else _parse_since(since)
-    manifest = read_manifest(DbtProject.find(project_dir))
+    manifest = read_manifest(DbtProject.find(flags.project_dir))
 
     with flags.open_record(writable=is_verifying or skip) as record:
         source_id, pause, pauses = _find_pause(record, subject, now)
@@ -100,9 +101,11 @@ def backfill(
             elif is_verifying:
                 loaded_at = partial(_loaded_at_field, record, manifest, source_id)
                 request = Request(destination, time_column, whole_tables, ignore or [], loaded_at)
-                verification = verify(record, source_id, window, manifest, request)
+                with working("Comparing the source with its destination"):
+                    verification = verify(record, source_id, window, manifest, request)
                 pause, unrecorded = _record(record, pause, window, verification, name, now)
-            result = Backfill(pause, window, plan_backfill(source_id, held, window), verification, others)
+            plan, lifted_until = plan_backfill(source_id, held, window), _lifted_until(record, pause, now)
+            result = Backfill(pause, window, plan, verification, others, lifted_until)
 
     if result is None:
         nothing = (
@@ -150,6 +153,11 @@ def _find_pause(record: Record, reference: str, now: datetime) -> tuple[str, Pau
     return event.source_id, next((p for p in pauses if p.covers(event.detected_at)), None), pauses
 
 
+def _lifted_until(record: Record, pause: Pause, now: datetime) -> datetime | None:
+    statuses = [] if pause.resolved_at else read_statuses(record, now)
+    return next((s.pause_lifted_until for s in statuses if s.source_id == pause.source_id), None)
+
+
 def _skip(record: Record, pause: Pause, window: Window, reason: str, by: str, now: datetime) -> Pause:
     if pause.resolved_at is None:
         raise InputError(
@@ -193,6 +201,7 @@ def _print(result: Backfill, output: Format, flags: ProjectFlags) -> None:
         "window_start": result.window.start,
         "window_end": result.window.end,
         "is_ongoing": pause.resolved_at is None,
+        "pause_lifted_until": result.lifted_until,
         "has_resumed": result.window.has_resumed,
         "commands": dbt_commands(result.plan, flags),
         "models": result.plan.models,

@@ -36,6 +36,8 @@ class Backfill(NamedTuple):
     verification: "Verification | None"
     others: list[Pause]
     """The source's other pauses that still need a backfill."""
+    lifted_until: datetime | None
+    """The end of the override that lifts this pause now."""
 
 
 def dbt_commands(plan: "Plan", flags: ProjectFlags) -> list[str]:
@@ -43,13 +45,16 @@ def dbt_commands(plan: "Plan", flags: ProjectFlags) -> list[str]:
 
 
 def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
-    pause, window, plan, verification, others = backfill
+    pause, window, plan, verification, others, lifted_until = backfill
     short_id = pause.event_id[:SHORT_ID_LENGTH]
     yield Heading(f"Backfill of {pause.source_id} after {short_id}")
     yield Line(
         f"{moment(window.start)} to {moment(window.end)} ({age(window.start, window.end)})", 1, "Window:"
     )
-    if pause.resolved_at is None:
+    if lifted_until:
+        standing = f"The pause is overridden until {moment(lifted_until)}, so the models build"
+        yield Line(f"{standing}. The window grows until its events are resolved.", 1, tone="yellow")
+    elif pause.resolved_at is None:
         yield Line("The pause is still on, so the window ends now and keeps growing.", 1, tone="yellow")
     elif not window.has_resumed:
         yield Line("dbt has not run since the pause ended, so the window ends now.", 1)
@@ -62,13 +67,15 @@ def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block
         if pause.acted_at:
             yield Line(f"{recorded_outcome(pause)} ({moment(pause.acted_at)})", 1, "Status:")
         if pause.outcome != "skipped":
-            yield from _plan(plan, pause, window, flags)
+            yield from _plan(plan, pause, window, flags, is_lifted=lifted_until is not None)
     if others:
         ids = [other.event_id[:SHORT_ID_LENGTH] for other in reversed(others)]
         yield Line(f"Also unverified: {counted(len(ids), 'other pause')} of this source ({listed(ids)}).")
 
 
-def _plan(plan: "Plan", pause: Pause, window: Window, flags: ProjectFlags) -> Iterator[Block]:
+def _plan(
+    plan: "Plan", pause: Pause, window: Window, flags: ProjectFlags, *, is_lifted: bool
+) -> Iterator[Block]:
     if not plan.commands:
         yield Line("No model reads this source, so there is nothing to fill.")
         return
@@ -86,7 +93,7 @@ def _plan(plan: "Plan", pause: Pause, window: Window, flags: ProjectFlags) -> It
         yield Line(f"{text} {advice}." if advice else text, 1, tone="yellow" if advice else "")
     yield Line("")
     short_id = pause.event_id[:SHORT_ID_LENGTH]
-    if pause.resolved_at is None:
+    if pause.resolved_at is None and not is_lifted:
         yield Command("First end the pause", flags.command("events", subject=pause.source_id))
     commands = dbt_commands(plan, flags)
     for number, command in enumerate(commands, 1):
@@ -135,7 +142,7 @@ def _comparison(verification: "Verification", pause: Pause) -> Iterator[Block]:
         )
         yield Line(f"Nothing was missed, and no value was compared.{doubt}")
     if pause.resolved_at is None:
-        yield Line("This does not settle the backfill. Check again once the pause has ended.")
+        yield Line("This does not settle the backfill. Check again once its events are resolved.")
 
 
 def _row(measure: "Measure") -> list[str]:

@@ -12,7 +12,6 @@ from seawall.cli import options
 from seawall.cli.document import Block, Command, Line, to_terminal
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit
-from seawall.cli.responses.respond_commands import ByOption, actor
 from seawall.core.errors import InputError
 from seawall.core.events import LONGEST_OVERRIDE
 from seawall.wording.phrases import listed, moment, shortened
@@ -27,25 +26,22 @@ def override(
         str, typer.Argument(metavar="SOURCE", help="A source id, or the id of one of its open events.")
     ],
     length: Annotated[
-        str | None, typer.Option("--for", metavar="TIME", help="How long: 90m, 4h, 1h30m. At most 24h.")
+        str | None, typer.Option("--for", metavar="DURATION", help="How long: 90m, 4h, 1h30m. At most 24h.")
     ] = None,
-    reason: Annotated[
-        str | None, typer.Option("--reason", "--note", metavar="TEXT", help="Why, for the record.")
-    ] = None,
+    reason: options.ReasonOption = None,
     end: Annotated[bool, typer.Option("--end", help="Stop the running override now.")] = False,
-    by: ByOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    by: options.ByOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Lift a pause for at most 24 hours.
 
     The events stay open, and a new breaking change pauses the models again.
 
     Example: seawall override billing.invoices --for 4h --reason "month-end close"
+    Example: seawall override billing.invoices --end
     """
-    flags, now, name = ProjectFlags(project_dir, profiles_dir, profile, target), options.now(), actor(by)
+    now, name = options.now(), options.actor(by)
     if end:
         if length is not None:
             raise InputError("--end stops an override and --for starts one. Give only one of them.")

@@ -1,23 +1,12 @@
-"""What `seawall resolve --as remapped` reads and says."""
+"""What `seawall resolve --as remapped` says."""
 
 from collections.abc import Iterator
 
 from seawall.analysis.remaps import Confirmation
 from seawall.cli.document import Block, Line
 from seawall.cli.options import ProjectFlags
-from seawall.core.errors import InputError, SeawallError
+from seawall.core.errors import SeawallError
 from seawall.wording.phrases import listed
-
-
-def parse_renames(pairs: list[str]) -> dict[str, str]:
-    renames: dict[str, str] = {}
-    for pair in pairs:
-        old, _, new = (part.strip() for part in pair.partition("="))
-        if not old or not new:
-            raise InputError(f"--rename is '{pair}'. Write it like --rename old_name=new_name.")
-        if renames.setdefault(old, new) != new:
-            raise InputError(f"--rename gives '{old}' two new names. Keep one.")
-    return renames
 
 
 def remap_report(source_id: str, confirmed: Confirmation, flags: ProjectFlags) -> Iterator[Block]:

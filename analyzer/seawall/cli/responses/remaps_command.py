@@ -10,7 +10,6 @@ from seawall.analysis.remaps import Remap, read_remaps, remove_remap
 from seawall.cli import options
 from seawall.cli.document import Block, Line, Table
 from seawall.cli.options import Format, ProjectFlags
-from seawall.cli.responses.respond_commands import ByOption, actor
 from seawall.cli.results import print_result
 from seawall.core.errors import InputError
 from seawall.core.events import SHORT_ID_LENGTH
@@ -22,25 +21,23 @@ def remaps(
     remove: Annotated[
         str | None, typer.Option(metavar="OLD", help="Stop giving a column under this old name.")
     ] = None,
-    by: ByOption = None,
+    by: options.ByOption = None,
     output: options.FormatOption = Format.table,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """List the old column names that seawall.source() keeps, or remove one.
 
+    Example: seawall remaps
     Example: seawall remaps billing.invoices --remove amount
     """
-    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
     with flags.open_record(writable=remove is not None) as record:
         if source is not None and not select_events(record, source).source_id:
             raise InputError(f"'{source}' is an event. Give a source id, or nothing for every source.")
         if remove is None:
             rows = read_remaps(record, source)
         else:
-            rows = remove_remap(record, source, remove, actor(by), options.now())
+            rows = remove_remap(record, source, remove, options.actor(by), options.now())
     print_result(output, _listing(rows) if remove is None else _removal(rows), Remap._fields, rows)
 
 

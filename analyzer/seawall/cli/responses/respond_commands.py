@@ -1,7 +1,5 @@
 """`seawall ack` and `seawall resolve`"""
 
-import getpass
-import os
 from collections.abc import Iterator
 from enum import Enum
 from typing import Annotated
@@ -13,7 +11,7 @@ from seawall.cli import options
 from seawall.cli.document import Block, Command, Line, to_terminal
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit
-from seawall.cli.responses.remap_report import parse_renames, remap_report
+from seawall.cli.responses.remap_report import remap_report
 from seawall.core.contracts import Violation
 from seawall.core.errors import InputError
 from seawall.core.events import Event
@@ -34,28 +32,22 @@ EventArgument = Annotated[
         help="An event id, its first characters, or a source id for all its unresolved events.",
     ),
 ]
-NoteOption = Annotated[
-    str | None, typer.Option("--note", "--reason", metavar="TEXT", help="Why, for the record.")
-]
-ByOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Who is acting. By default SEAWALL_USER, else your login.")
-]
 
 
 def ack(
     event: EventArgument,
-    note: NoteOption = None,
-    by: ByOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    note: options.ReasonOption = None,
+    by: options.ByOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Say that someone is on an event.
 
     A pause stays in place. A change that neither breaks nor pauses is accepted as well.
+
+    Example: seawall ack billing.invoices --note "asked billing to revert"
     """
-    _respond("ack", event, note, by, ProjectFlags(project_dir, profiles_dir, profile, target))
+    _respond("ack", event, note, by, flags)
 
 
 def resolve(
@@ -63,27 +55,22 @@ def resolve(
     resolution: Annotated[
         Resolution, typer.Option("--as", case_sensitive=False, help="How it is resolved.")
     ] = Resolution.accepted,
-    rename: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="OLD=NEW", help="What a dropped column became, for --as remapped. May be repeated."
-        ),
-    ] = None,
-    note: NoteOption = None,
-    by: ByOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    rename: options.RenameOption = None,
+    note: options.ReasonOption = None,
+    by: options.ByOption = None,
+    *,
+    flags: ProjectFlags,
 ) -> None:
     """Accept a change or remap a rename, and resume the models that it paused.
 
     Later changes are measured from the accepted schema. After a remap, seawall.source() gives the column
-    under its old name.
+    under its old name. If a rename was seen as a drop and an add, pair them with --rename.
+
+    Example: seawall resolve 3f9a1c2e --note "the column was unused"
+    Example: seawall resolve billing.invoices --as remapped --rename total=amount
     """
-    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
     if resolution is Resolution.remapped:
-        _remap(event, parse_renames(rename or []), note, by, flags)
+        _remap(event, options.parse_renames(rename), note, by, flags)
     elif rename:
         raise InputError("--rename is for a remap. Add --as remapped, or leave it out.")
     else:
@@ -93,24 +80,17 @@ def resolve(
 def _remap(
     reference: str, renames: dict[str, str], note: str | None, by: str | None, flags: ProjectFlags
 ) -> None:
-    now, name = options.now(), actor(by)
+    now, name = options.now(), options.actor(by)
     with flags.open_record(writable=True) as record:
         response = remap(record, reference, renames, by=name, note=note or None, now=now)
     emit(to_terminal(_report(response, flags)))
 
 
 def _respond(action: Action, reference: str, note: str | None, by: str | None, flags: ProjectFlags) -> None:
-    now, name = options.now(), actor(by)
+    now, name = options.now(), options.actor(by)
     with flags.open_record(writable=True) as record:
         response = respond(record, reference, action, by=name, note=note or None, now=now)
     emit(to_terminal(_report(response, flags)))
-
-
-def actor(by: str | None) -> str:
-    try:
-        return (by or "").strip() or os.environ.get("SEAWALL_USER", "").strip() or getpass.getuser()
-    except (KeyError, OSError):
-        raise InputError("This process has no user name to record. Pass --by, or set SEAWALL_USER.") from None
 
 
 def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:

@@ -11,9 +11,6 @@ import typer
 from seawall.cli import options
 from seawall.cli.contract_options import (
     ContractsOption,
-    UnusedProfileOption,
-    UnusedProfilesDirOption,
-    UnusedTargetOption,
     Workspace,
     open_workspace,
 )
@@ -45,21 +42,21 @@ def export(
     to: Annotated[Target, typer.Option(case_sensitive=False, help="The spelling to write.")] = Target.odcs,
     out: Annotated[
         Path | None,
-        typer.Option("--out", "-o", metavar="PATH", help="A file, or a folder for one file per contract."),
+        typer.Option(
+            "--out", "--output", "-o", metavar="PATH", help="A file, or a folder for one file per contract."
+        ),
     ] = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: UnusedProfilesDirOption = None,
-    profile: UnusedProfileOption = None,
-    target: UnusedTargetOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
     """Write contracts in another spelling. Whatever it cannot hold is named.
 
-    Example: seawall contract export billing.invoices --to odcs --out invoices.odcs.yaml
+    Example: seawall contract export billing.invoices --to odcs --out invoices.yaml
     """
     from seawall.contracts.spellings.writing import losses, to_yaml, with_entries
 
-    definitions, inputs = _chosen(names or [], project_dir, contracts)
+    definitions, inputs = _chosen(names or [], flags.project_dir, contracts)
     if not (definitions := with_entries(definitions)):
         raise InputError("There is nothing to export. `seawall contract infer --all` drafts contracts.")
     groups = {out: definitions} if out is None or _is_file(out) else _by_file(definitions, to, out)

@@ -9,9 +9,8 @@ import typer
 
 from seawall.cli import options
 from seawall.cli.contract_options import Workspace
+from seawall.cli.contracts.sync_command import sync_saved
 from seawall.cli.output import emit
-from seawall.cli.responses.respond_commands import actor
-from seawall.cli.sync_command import sync_saved
 from seawall.contracts.binding import bind
 from seawall.contracts.completeness import incompleteness
 from seawall.contracts.loading import Loaded
@@ -26,12 +25,13 @@ from seawall.wording.phrases import printable
 SourceArgument = Annotated[
     str, typer.Argument(metavar="SOURCE", help="A source id, its table's name or its file.")
 ]
-DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Print the diff, and write nothing.")]
 
 
 def decision(reason: str | None, by: str | None) -> Change:
     return Change(
-        date=options.now().date().isoformat(), reason=(reason or "").strip() or None, by=actor(by).strip()
+        date=options.now().date().isoformat(),
+        reason=(reason or "").strip() or None,
+        by=options.actor(by).strip(),
     )
 
 

@@ -7,13 +7,11 @@ from typing import Annotated
 import typer
 
 from seawall.cli import options
-from seawall.cli.contract_edits import DryRunOption, decision, flag_value, save, sunset_date
 from seawall.cli.contract_options import ContractsOption, Workspace, open_workspace
+from seawall.cli.contracts.edits import decision, flag_value, save, sunset_date
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit
-from seawall.cli.producers import input_options as given
-from seawall.cli.responses.remap_report import parse_renames
-from seawall.cli.responses.respond_commands import ByOption
+from seawall.cli.producers.input_options import InputFlags, read_with_progress
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError, SeawallError
@@ -28,17 +26,15 @@ def bump(
     subject: Annotated[
         str, typer.Argument(metavar="SOURCE|EVENT", help="A source for its whole schema, or one event's id.")
     ],
-    reason: Annotated[
-        str | None, typer.Option("--reason", "--note", metavar="TEXT", help="Why, for the history.")
-    ] = None,
+    reason: options.ReasonOption = None,
     event: Annotated[str | None, typer.Option(metavar="ID", help="Adopt only this event's change.")] = None,
-    rename: Annotated[
-        list[str] | None, typer.Option(metavar="OLD=NEW", help="Declare a rename. May be repeated.")
-    ] = None,
+    rename: options.RenameOption = None,
     major: Annotated[bool, typer.Option("--major", help="Raise the first number.")] = False,
     minor: Annotated[bool, typer.Option("--minor", help="Raise the second number.")] = False,
     patch: Annotated[bool, typer.Option("--patch", help="Raise the third number.")] = False,
-    version: Annotated[str | None, typer.Option("--version", metavar="V", help="The new version.")] = None,
+    version: Annotated[
+        str | None, typer.Option("--version", metavar="VERSION", help="The new version.")
+    ] = None,
     restore: Annotated[
         str | None, typer.Option(metavar="VERSION", help="Republish an earlier version as a new one.")
     ] = None,
@@ -49,34 +45,25 @@ def bump(
         bool, typer.Option("--keep-old", help="Leave the old major version live, as deprecated.")
     ] = False,
     sunset: Annotated[str | None, typer.Option(metavar="DATE", help="The old version's last day.")] = None,
-    migrations: given.MigrationsOption = None,
-    dialect: given.DialectOption = None,
-    database: given.DatabaseOption = None,
-    avro: given.AvroOption = None,
-    json_schema: given.JsonSchemaOption = None,
-    protobuf: given.ProtobufOption = None,
-    data: given.DataOption = None,
-    config: given.ConfigOption = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
+    dry_run: options.DryRunOption = False,
+    by: options.ByOption = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    given: InputFlags,
+    flags: ProjectFlags,
 ) -> None:
     """Adopt a table's live schema as its contract's next version.
 
     The file is edited in place, and the next dbt run resolves the events that were adopted. In a
     producer's repository, give it the inputs of `seawall check`, and it needs no dbt and no warehouse.
 
-    Example: seawall contract bump billing.invoices --reason "fax was retired" --rename total=amount
+    Example: seawall contract bump billing.invoices --reason "fax was retired"
+    Example: seawall contract bump orders --migrations db --dialect postgres
     """
-    from seawall.cli.pin_guards import guard_bump
+    from seawall.cli.contracts.pin_guards import guard_bump
     from seawall.contracts.editing.editor import edit
     from seawall.contracts.revisions.lifecycle import contract_to_bump, kept_beside
     from seawall.contracts.revisions.revising import next_version, queries_to_check
-    from seawall.producers.inputs import read_inputs
     from seawall.producers.verdict.adopting import adopt_table, compare_source, least_version
     from seawall.producers.verdict.announcing import after_release
 
@@ -90,26 +77,13 @@ def bump(
     if force and not restore:
         raise InputError("--force belongs to --restore. Leave it out.")
     day, entry = sunset and sunset_date(sunset), decision(reason, by)
-    flags = ProjectFlags(project_dir, profiles_dir, profile, target)
-    has_input_flags = any((migrations, database, avro, json_schema, protobuf, data, config))
-    if has_input_flags and (restore or event):
+    if given.names_an_input and (restore or event):
         raise InputError("--restore and --event read no inputs. Leave out one or the other.")
-    inputs = given.resolve_inputs(
-        migrations,
-        dialect,
-        database,
-        avro,
-        json_schema,
-        protobuf,
-        data,
-        config,
-        contracts,
-        required=has_input_flags,
-    )
+    inputs = given.resolve(contracts, required=given.names_an_input)
     workspace = open_workspace(
-        project_dir, inputs.contracts, needs_dbt=not restore and inputs.is_empty
+        flags.project_dir, inputs.contracts, needs_dbt=not restore and inputs.is_empty
     ).checked()
-    is_from_inputs = has_input_flags or not (restore or workspace.project)
+    is_from_inputs = given.names_an_input or not (restore or workspace.project)
     made: list[Step] = []
 
     events: list[Event] = []
@@ -120,11 +94,11 @@ def bump(
     elif is_from_inputs:
         source = find_source(workspace.sources, subject)
         old = contract_to_bump(source)
-        comparison = compare_source(source, old, read_inputs(inputs), parse_renames(rename or []))
+        comparison = compare_source(source, old, read_with_progress(inputs), options.parse_renames(rename))
         (new, made), agrees_with = adopt_table(comparison), "describes it"
         asked = asked or least_version(new, comparison, is_major=keep_old)
     else:
-        source, old, new, events = _adopt(workspace, subject, event, parse_renames(rename or []), flags)
+        source, old, new, events = _adopt(workspace, subject, event, options.parse_renames(rename), flags)
         entry, agrees_with = replace(entry, resolves=tuple(e.event_id for e in events)), "describes it"
     name = f"{source.source_id} {old.contract_version}"
     if new == old and not events and not (is_from_inputs and asked):

@@ -7,12 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from seawall.cli import options
-from seawall.cli.contract_options import (
-    ContractsOption,
-    UnusedProfileOption,
-    UnusedProfilesDirOption,
-    UnusedTargetOption,
-)
+from seawall.cli.contract_options import ContractsOption, find_project
 from seawall.cli.document import Block, Heading, Line, Table, to_markdown
 from seawall.cli.options import Format
 from seawall.cli.output import emit, tell
@@ -20,14 +15,12 @@ from seawall.cli.results import print_result
 from seawall.contracts.changes.diff_inputs import Sides, against_ref, between_paths
 from seawall.contracts.changes.differences import bump_for
 from seawall.contracts.changes.evolution import Verdict, judge_all
-from seawall.contracts.dbt_project import DbtProject
 from seawall.contracts.loading import SUFFIXES
 from seawall.contracts.spellings.values import BadValue, read_value
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError
 from seawall.core.files import write_files
 from seawall.core.versions import BUMPS, bumped
-from seawall.warehouse.profiles import NoProject
 from seawall.wording.phrases import counted, shortened
 
 _CLASS_ORDER = ("breaking", "non_breaking", "additive", None)
@@ -64,9 +57,7 @@ def diff(
             metavar="[PATH]...", help="OLD and NEW, as files or folders. With --against, at most one."
         ),
     ] = None,
-    against: Annotated[
-        str | None, typer.Option(metavar="REF", help="Compare with this git branch, tag or commit.")
-    ] = None,
+    against: options.AgainstOption = None,
     compatibility: Annotated[
         str | None,
         typer.Option(
@@ -80,10 +71,8 @@ def diff(
     ] = None,
     output: options.FormatOption = Format.table,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: UnusedProfilesDirOption = None,
-    profile: UnusedProfileOption = None,
-    target: UnusedTargetOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
     """Class each change to a contract, and check its version.
 
@@ -97,7 +86,7 @@ def diff(
         raise InputError(f"--compatibility {bad.cause}. {bad.fix}") from None
     if plan == "-" and not output.is_for_people:
         raise InputError(f"--plan - prints Markdown in place of {output.value}. Give --plan a file's name.")
-    sides = _sides(paths or [], against, contracts, project_dir)
+    sides = _sides(paths or [], against, contracts, flags.project_dir)
     for fault in sides.past_faults[:10]:
         tell(f"Warning: {fault.place}: {fault.message}, so that part is left out of the comparison.")
     verdicts = judge_all(sides.olds, sides.news, mode, sides.history)
@@ -111,7 +100,7 @@ def diff(
         "changes": rows,
     }
     if plan is not None:
-        _write_plan(plan, verdicts, project_dir)
+        _write_plan(plan, verdicts, flags.project_dir)
     if plan != "-":
         print_result(output, _report(changed, len(verdicts)), ChangeRow._fields, rows, whole)
     raise typer.Exit(0 if passes else 1)
@@ -119,13 +108,13 @@ def diff(
 
 def _write_plan(destination: str, verdicts: list[Verdict], project_dir: Path | None) -> None:
     from seawall.analysis.pins import declared_pins
-    from seawall.cli.migration_plan import migration_plan
+    from seawall.cli.contracts.migration_plan import migration_plan
 
     if not destination.strip() or Path(destination).suffix.lower() in (*SUFFIXES, ".sql"):
         raise InputError(
             f"--plan is '{destination}', and writes Markdown. Give a name such as plan.md, or -."
         )
-    found = declared_pins(_project(project_dir))
+    found = declared_pins(find_project(project_dir))
     for _, doubt in found.doubts:
         tell(f"Warning: {doubt}")
     text = to_markdown(migration_plan(verdicts, found.pins))
@@ -143,16 +132,7 @@ def _sides(paths: list[Path], ref: str | None, contracts: Path | None, project_d
         raise InputError("Give two paths, OLD and NEW; or --against REF, with at most one path.")
     if path := paths[0] if paths else contracts:
         return against_ref(ref, path, None)
-    return against_ref(ref, None, _project(project_dir))
-
-
-def _project(project_dir: Path | None) -> DbtProject | None:
-    try:
-        return DbtProject.find(project_dir)
-    except NoProject:
-        if project_dir:
-            raise
-        return None
+    return against_ref(ref, None, find_project(project_dir))
 
 
 def _change_rows(verdict: Verdict) -> list[ChangeRow]:

@@ -10,20 +10,18 @@ import typer
 from seawall.cli import options
 from seawall.cli.contract_options import (
     ContractsOption,
-    UnusedProfileOption,
-    UnusedProfilesDirOption,
-    UnusedTargetOption,
     Workspace,
+    find_project,
     open_workspace,
 )
+from seawall.cli.contracts.sync_command import sync_saved
+from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, emit_file, tell
-from seawall.cli.producers import input_options
-from seawall.cli.sync_command import sync_saved
+from seawall.cli.producers.input_options import InputFlags
+from seawall.cli.progress import working
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.files import shown_path, write_files
 from seawall.core.versions import version_numbers
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profiles import NoProject, find_project_file, load_target
 from seawall.wording.phrases import counted, listed, printable
 
 if TYPE_CHECKING:
@@ -41,10 +39,12 @@ class FileSpelling(str, Enum):
 
 ToOption = Annotated[FileSpelling, typer.Option("--to", case_sensitive=False, help="The spelling to write.")]
 OutOption = Annotated[
-    Path | None, typer.Option("--out", metavar="DIR", help="The folder to write to. By default contracts/.")
+    Path | None,
+    typer.Option(
+        "--out", "--output", "-o", metavar="DIR", help="The folder to write to. By default contracts/."
+    ),
 ]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace a contract that exists.")]
-DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Print the YAML, and write nothing.")]
 SourceNameOption = Annotated[
     str | None,
     typer.Option("--source-name", metavar="NAME", help="For a producer's tables: makes each id NAME.TABLE."),
@@ -54,27 +54,18 @@ SourceNameOption = Annotated[
 def infer(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SOURCE...", help="Source ids, table names or dbt source names."),
+        typer.Argument(metavar="[SOURCE]...", help="Source ids, table names or dbt source names."),
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Every source that has no contract yet.")] = False,
     to: ToOption = FileSpelling.odcs,
     out: OutOption = None,
     force: ForceOption = False,
-    dry_run: DryRunOption = False,
+    dry_run: options.DryRunOption = False,
     source_name: SourceNameOption = None,
-    migrations: input_options.MigrationsOption = None,
-    dialect: input_options.DialectOption = None,
-    database: input_options.DatabaseOption = None,
-    avro: input_options.AvroOption = None,
-    json_schema: input_options.JsonSchemaOption = None,
-    protobuf: input_options.ProtobufOption = None,
-    data: input_options.DataOption = None,
-    config: input_options.ConfigOption = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: options.ProfilesDirOption = None,
-    profile: options.ProfileOption = None,
-    target: options.TargetOption = None,
+    *,
+    given: InputFlags,
+    flags: ProjectFlags,
 ) -> None:
     """Write version 1.0.0 of what live tables really deliver, or of a producer's own schema.
 
@@ -84,11 +75,12 @@ def infer(
     With --migrations or another input of `seawall check`, it needs no dbt project and no warehouse.
 
     Example: seawall contract infer --all
+    Example: seawall contract infer shop.orders --to compact --dry-run
+    Example: seawall contract infer --migrations db --dialect postgres
     """
-    given = (migrations, dialect, database, avro, json_schema, protobuf, data, config)
-    is_asked_for = any(given) or source_name is not None
-    if is_asked_for or not (project_dir or _is_in_dbt_project()):
-        inputs = input_options.resolve_inputs(*given, contracts, required=is_asked_for)
+    is_asked_for = given != InputFlags() or source_name is not None
+    if is_asked_for or not find_project(flags.project_dir):
+        inputs = given.resolve(contracts, required=is_asked_for)
         if not inputs.is_empty:
             from seawall.cli.producers.infer_from_inputs import infer_from_inputs
 
@@ -110,7 +102,7 @@ def infer(
             "A producer gives --migrations, --database or another input."
         )
     now = options.now()
-    workspace = open_workspace(project_dir, contracts, needs_dbt=True).checked()
+    workspace = open_workspace(flags.project_dir, contracts, needs_dbt=True).checked()
     assert workspace.project is not None
     if not workspace.sources:
         raise InputError("This dbt project has no sources. Declare them under `sources:` in models/.")
@@ -130,8 +122,8 @@ def infer(
     paths = {name: (file.path.absolute(), shown_path(file.path)) for name, file in plan.items()}
 
     texts: dict[str, str] = {}
-    failed = []
-    with connect(load_target(project_dir, profiles_dir, profile, target)) as warehouse:
+    failed: list[str] = []
+    with flags.connect() as warehouse, working(lambda: f"Profiling source {len(texts) + len(failed) + 1:,}"):
         jinja = ProjectJinja(workspace.project, warehouse)
         tables = [SourceTable(workspace.sources[name], jinja) for name in plan]
         tables = [table for table in tables if names or table.is_enabled]
@@ -162,12 +154,10 @@ def new(
     to: ToOption = FileSpelling.odcs,
     out: OutOption = None,
     force: ForceOption = False,
-    dry_run: DryRunOption = False,
+    dry_run: options.DryRunOption = False,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: UnusedProfilesDirOption = None,
-    profile: UnusedProfileOption = None,
-    target: UnusedTargetOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
     """Write a commented draft contract to fill in. It needs no warehouse.
 
@@ -181,8 +171,8 @@ def new(
     if not name.strip() or printable(name) != name:
         raise InputError("SOURCE is empty or has control characters. Give an id such as shop.orders.")
     folder = contracts or Path("contracts")
-    if project_dir or folder.exists() or _is_in_dbt_project():
-        workspace = open_workspace(project_dir, contracts).checked()
+    if folder.exists() or find_project(flags.project_dir):
+        workspace = open_workspace(flags.project_dir, contracts).checked()
     else:
         workspace = Workspace(None, folder, Loaded(), {})
     source = _find(workspace, name) if workspace.project else workspace.sources.get(name, BoundSource(name))
@@ -216,13 +206,6 @@ def _named(workspace: Workspace, name: str) -> "list[BoundSource]":
 
 def _is_known(workspace: Workspace, name: str) -> bool:
     return any(f".{known.lower()}".endswith(f".{name.lower()}") for known in workspace.sources)
-
-
-def _is_in_dbt_project() -> bool:
-    try:
-        return bool(find_project_file(None))
-    except NoProject:
-        return False
 
 
 def _find(workspace: Workspace, name: str) -> "BoundSource":

@@ -8,21 +8,18 @@ from typing import Annotated
 import typer
 
 from seawall.cli import options
-from seawall.cli.contract_edits import DryRunOption, SourceArgument, decision, flag_value, save, sunset_date
 from seawall.cli.contract_options import (
     ContractsOption,
-    UnusedProfileOption,
-    UnusedProfilesDirOption,
-    UnusedTargetOption,
     open_workspace,
 )
-from seawall.cli.responses.respond_commands import ByOption, NoteOption
+from seawall.cli.contracts.edits import SourceArgument, decision, flag_value, save, sunset_date
 from seawall.contracts.binding import find_source
 from seawall.core.definitions import Status
 from seawall.core.errors import InputError
 
 VersionOption = Annotated[
-    str | None, typer.Option("--version", metavar="V", help="Which version, where the source has several.")
+    str | None,
+    typer.Option("--version", metavar="VERSION", help="Which version, where the source has several."),
 ]
 
 
@@ -36,16 +33,14 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
         force: bool = typer.Option(
             False, "--force", help="Retire it even if it is still pinned.", hidden=status != "retired"
         ),
-        reason: NoteOption = None,
-        by: ByOption = None,
-        dry_run: DryRunOption = False,
+        reason: options.ReasonOption = None,
+        by: options.ByOption = None,
+        dry_run: options.DryRunOption = False,
         contracts: ContractsOption = None,
-        project_dir: options.ProjectDirOption = None,
-        profiles_dir: UnusedProfilesDirOption = None,
-        profile: UnusedProfileOption = None,
-        target: UnusedTargetOption = None,
+        *,
+        flags: options.OfflineFlags,
     ) -> None:
-        from seawall.cli.pin_guards import guard_retirement
+        from seawall.cli.contracts.pin_guards import guard_retirement
         from seawall.contracts.editing.editor import edit
         from seawall.contracts.revisions.lifecycle import contract_to_move, moved
 
@@ -53,7 +48,7 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
             raise InputError("--sunset belongs to `seawall contract deprecate`. Leave it out.")
         if force and status != "retired":
             raise InputError("--force belongs to `seawall contract retire`. Leave it out.")
-        workspace = open_workspace(project_dir, contracts).checked()
+        workspace = open_workspace(flags.project_dir, contracts).checked()
         bound = find_source(workspace.sources, source)
         old = contract_to_move(bound, status, version and flag_value("--version", "version", version))
         entry, day = replace(decision(reason, by), status=status), sunset and sunset_date(sunset)
@@ -87,7 +82,7 @@ deprecate = _command(
     "deprecated",
     """Give a published version a sunset date. It is enforced until it is retired.
 
-    Example: seawall contract deprecate billing.invoices --version 1.4.0 --sunset 2031-06-30""",
+    Example: seawall contract deprecate orders --version 1.4.0 --sunset 2031-06-30""",
 )
 retire = _command(
     "retired",

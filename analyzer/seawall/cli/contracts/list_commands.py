@@ -6,14 +6,11 @@ from typing import Annotated
 import typer
 
 from seawall.cli import options
-from seawall.cli.contract_edits import SourceArgument, flag_value
 from seawall.cli.contract_options import (
     ContractsOption,
-    UnusedProfileOption,
-    UnusedProfilesDirOption,
-    UnusedTargetOption,
     open_workspace,
 )
+from seawall.cli.contracts.edits import SourceArgument, flag_value
 from seawall.cli.document import Block, Line, Table
 from seawall.cli.options import Format
 from seawall.cli.results import print_result
@@ -29,23 +26,23 @@ def list_contracts(
     ] = "",
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Only this owner's.")] = None,
     domain: Annotated[str | None, typer.Option(metavar="NAME", help="Only this domain's.")] = None,
-    tier: Annotated[int | None, typer.Option(min=1, max=3, metavar="N", help="Only this tier's.")] = None,
+    tiers: options.TiersOption = "all",
     status: Annotated[str | None, typer.Option(metavar="NAME", help="Only those in this status.")] = None,
     output: options.FormatOption = Format.table,
     limit: options.LimitOption = None,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: UnusedProfilesDirOption = None,
-    profile: UnusedProfileOption = None,
-    target: UnusedTargetOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
     """List and search the contracts in the files.
 
     Example: seawall contract list invoice --owner billing --status published
     """
     wanted_status = status and flag_value("--status", "status", status)
-    sources = open_workspace(project_dir, contracts).checked().sources.values()
-    found = search(sources, text, owner=owner, domain=domain, tier=tier, status=wanted_status)
+    chosen_tiers = options.parse_tiers(tiers)
+    sources = open_workspace(flags.project_dir, contracts).checked().sources.values()
+    found = search(sources, text, owner=owner, domain=domain, status=wanted_status)
+    found = [row for row in found if row.slo_tier in chosen_tiers]
     shown = found[: options.row_limit(limit, output)]
     total = sum(len(source.contracts) for source in sources)
     print_result(output, _list_report(shown, len(found), total), Listing._fields, shown)
@@ -55,16 +52,14 @@ def log(
     source: SourceArgument,
     output: options.FormatOption = Format.table,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: UnusedProfilesDirOption = None,
-    profile: UnusedProfileOption = None,
-    target: UnusedTargetOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
     """Show a contract's versions and lifecycle moves, newest first.
 
     Example: seawall contract log billing.invoices
     """
-    bound = find_source(open_workspace(project_dir, contracts).checked().sources, source)
+    bound = find_source(open_workspace(flags.project_dir, contracts).checked().sources, source)
     history = decisions(bound)
     versions = ", ".join(f"{contract.contract_version} is {contract.status}" for contract in bound.contracts)
     print_result(output, _log_report(f"{bound.source_id}: {versions}.", history), Decision._fields, history)
@@ -77,6 +72,7 @@ def _list_report(shown: list[Listing], found: int, total: int) -> Iterator[Block
     if not found:
         yield Line(f"No match among {counted(total, 'contract')}.")
         return
+    has_domains = any(row.domain for row in shown)
     rows = [
         [
             row.source_id,
@@ -85,13 +81,13 @@ def _list_report(shown: list[Listing], found: int, total: int) -> Iterator[Block
             + (f", sunset {row.sunset_date}" if row.status == "deprecated" and row.sunset_date else ""),
             str(row.slo_tier),
             row.owner or "unowned",
-            row.domain or "-",
+            *([row.domain or "-"] if has_domains else []),
             row.defined_in,
         ]
         for row in shown
     ]
-    header = ("Source", "Version", "Status", "Tier", "Owner", "Domain", "File")
-    yield Table(header, rows, wrapping=("Status", "Owner", "File"))
+    header = ("Source", "Version", "Status", "Tier", "Owner", *["Domain"] * has_domains, "File")
+    yield Table(header, rows, wrapping=("Status", "File"))
     if found > len(shown):
         yield Line(f"and {found - len(shown):,} more, which --limit 0 shows")
 

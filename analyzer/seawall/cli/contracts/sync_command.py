@@ -7,13 +7,11 @@ import typer
 from seawall.cli import options
 from seawall.cli.contract_options import (
     ContractsOption,
-    UnusedProfileOption,
-    UnusedProfilesDirOption,
-    UnusedTargetOption,
     Workspace,
     open_workspace,
 )
 from seawall.cli.output import emit, tell
+from seawall.cli.progress import working
 from seawall.core.files import shown_path, write_files
 from seawall.core.problems import raise_errors
 from seawall.wording.phrases import counted, listed, printable
@@ -24,18 +22,17 @@ def sync(
         bool, typer.Option("--check", help="Write nothing, and exit 1 if the generated file is stale.")
     ] = False,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: UnusedProfilesDirOption = None,
-    profile: UnusedProfileOption = None,
-    target: UnusedTargetOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
     """Compile contracts/ into the one file that dbt reads.
 
     Commit that file, and run `seawall sync --check` on pull requests.
 
+    Example: seawall sync
     Example: seawall sync --check
     """
-    workspace = open_workspace(project_dir, contracts, needs_dbt=True).checked()
+    workspace = open_workspace(flags.project_dir, contracts, needs_dbt=True).checked()
     is_current, message = sync_workspace(workspace, check=check, check_readers=True)
     emit(printable(message) + "\n")
     raise typer.Exit(0 if is_current else 1)
@@ -100,7 +97,8 @@ def _readers_text(workspace: Workspace, old_text: str, check: bool) -> str:
     assert workspace.project is not None
     names = listed(scoped)
     try:
-        proofs = prove_readers(workspace.project, scoped)
+        with working("Tracing the columns that each model reads"):
+            proofs = prove_readers(workspace.project, scoped)
     except NoProof as reason:
         if check:
             tell(f"Note: the lineage of {names} was not checked: {reason}. Run `dbt compile` first.")

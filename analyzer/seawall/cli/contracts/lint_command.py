@@ -11,9 +11,6 @@ from seawall.cli import options
 from seawall.cli.compiler_text import SourceLines, as_a_compiler, as_plain_text
 from seawall.cli.contract_options import (
     ContractsOption,
-    UnusedProfileOption,
-    UnusedProfilesDirOption,
-    UnusedTargetOption,
     Workspace,
     open_workspace,
 )
@@ -44,10 +41,8 @@ def lint(
     ] = None,
     output: options.FormatOption = Format.table,
     contracts: ContractsOption = None,
-    project_dir: options.ProjectDirOption = None,
-    profiles_dir: UnusedProfilesDirOption = None,
-    profile: UnusedProfileOption = None,
-    target: UnusedTargetOption = None,
+    *,
+    flags: options.OfflineFlags,
 ) -> None:
     """Find faults in contracts and registry entries. Needs no warehouse.
 
@@ -57,12 +52,12 @@ def lint(
     """
     today = options.now().date()
     if paths:
-        around = _workspace_around(paths[0], project_dir, contracts)
+        around = _workspace_around(paths[0], flags.project_dir, contracts)
         result = lint_paths(
             paths, around.loaded if around else Loaded(), around.sources if around else {}, today
         )
     else:
-        workspace = open_workspace(project_dir, contracts)
+        workspace = open_workspace(flags.project_dir, contracts)
         result = lint_workspace(workspace.loaded, workspace.sources, today)
         if not (workspace.loaded.definitions or result.problems):
             raise InputError(
