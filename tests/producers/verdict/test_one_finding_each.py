@@ -1,6 +1,10 @@
 """A real change gives one finding with advice that works, and anything else gives none."""
 
 import json
+import re
+import shlex
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -96,6 +100,54 @@ def test_a_renumbered_field_passes_by_following_the_advice(new_repo):
 def test_an_open_object_may_gain_an_optional_property(new_repo, required, more, expected):
     old, new = json_schema(a="integer"), json_schema(required, a="integer", b="string")
     assert new_repo.verdict(inputs=changed(new_repo, "json-schema", old, new, more)) == expected
+
+
+def test_all_changes_to_a_table_ask_for_one_version(repo):
+    repo.migrate("alter table orders alter id type bigint;")
+    assert repo.needs().endswith("version 1.1.0")
+    repo.migrate("alter table orders drop fax;")
+    asked = [re.findall(r"--version ([\d.]+)`", found["fix"]) for found in repo.report()["findings"]]
+    assert asked == [["2.0.0"], ["2.0.0"]]
+
+
+@pytest.mark.parametrize(
+    ("columns", "hinted"),
+    [
+        ("a text, c text, z text", ["--rename b=c"]),
+        ("c text, b text, z text", ["--rename a=c"]),
+        ("a text, c integer, z text", []),
+        ("a text, z text, c text", []),
+    ],
+)
+def test_a_database_hints_at_a_rename_by_position_and_type(new_repo, columns, hinted):
+    repo = new_repo.start(contract(a="text", b="text", z="text"))
+    with closing(sqlite3.connect(repo.path.parent / "ci.db")) as database:
+        database.execute(f"create table orders ({columns})")
+    inputs = ("--database", str(repo.path.parent / "ci.db"))
+    for against in ("main", None):
+        (found,) = repo.report(against, inputs)["findings"]
+        assert (found["code"], re.findall("`(--rename .*?)`", found["fix"])) == ("column-dropped", hinted)
+    for flag in hinted:
+        assert "renamed" in repo.do("bump", *inputs, *shlex.split(flag))
+        assert repo.verdict(None, inputs) == []
+
+
+def test_a_fixture_beside_the_migrations_is_settled_by_following_the_advice(repo):
+    repo.write("data/orders.csv", "id,total,fax,state\n,2,555,open\n1,2,555,open\n")
+    inputs = (*INPUTS, "--data", "data")
+    found = repo.report(inputs=inputs)["findings"][0]
+    assert found["code"] == "ambiguous-table"
+    (relation,) = re.findall("`(.*?)`", found["fix"])
+    repo.edit("owner", f"{relation}\nowner")
+    assert repo.verdict(inputs=inputs) == ["warning gate-observed"]
+
+
+def test_no_relation_is_advised_where_none_could_choose(repo):
+    repo.write("seawall.yml", "check: {data: [first, second]}")
+    for folder in ("first", "second"):
+        repo.write(f"{folder}/orders.csv", "id,total,fax,state\n1,2,555,open\n")
+    found = repo.report(inputs=())["findings"][0]
+    assert (found["code"], found["fix"].split(":")[0]) == ("ambiguous-table", "Leave one of the inputs out")
 
 
 def renames(*pairs):

@@ -1,5 +1,6 @@
 """The verdict on a branch: every live contract against the schema that the branch would give."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -124,9 +125,8 @@ class Branch:
             found = self._repointed(check.proposed, found, earlier) or found
         if len(found) > 1:
             message = f"{source.source_id} could be {labels(found)}"
-            fix = "Add `relation: schema.table` to its contract, or leave one of the inputs out."
             place = (check.successor or check.contract).place_of("source")
-            yield Finding(place, "ambiguous-table", "error", message, fix, source.source_id)
+            yield Finding(place, "ambiguous-table", "error", message, _how_to_choose(found), source.source_id)
         elif found:
             match, before = found[0], earlier[0] if len(earlier) == 1 else None
             if before and before.table.namespace != match.table.namespace:
@@ -203,6 +203,18 @@ class Branch:
             f"No contract is about a table of these inputs, so nothing was checked. They have no "
             f"{source.source_id}.{guess} Check the inputs and --contracts, or add `relation: schema.table`."
         )
+
+
+def _how_to_choose(rivals: Sequence[Match]) -> str:
+    """A `relation` can pick only a table whose schema no rival shares. A fixture has none."""
+    schemas = Counter((match.table.namespace or "").lower() for match in rivals)
+    choices = [m.label for m in rivals if m.table.namespace and schemas[m.table.namespace.lower()] == 1]
+    leave_out = "one of the inputs out: those in seawall.yml count as well as the flags"
+    if not choices:
+        return f"Leave {leave_out}."
+    relations = " or ".join(f"`relation: {label}`" for label in choices)
+    gates = " The gates still run on the fixture." if any(match.table.files for match in rivals) else ""
+    return f"Add {relations} to its contract.{gates} Or leave {leave_out}."
 
 
 def _shapes(schemas: Sequence[ProducedSchema]) -> list[object]:

@@ -28,6 +28,8 @@ class Requirements:
     now: datetime
     dialect: str
     input_flags: str
+    has_breaks: bool
+    """Whether any of the branch's changes to this table breaks. They all go out in one version."""
 
     def lacks(self, change: TableChange) -> list[Lack]:
         notice = terms_of(self.published).notice(change.change_class)
@@ -64,7 +66,8 @@ class Requirements:
         # Short of the announced version, the announcement would stay open for a second use.
         if is_enough and not (announced and version_numbers(new) < version_numbers(announced.version)):
             return
-        wanted = max(bumped(old, bump), announced.version if announced else "0", key=version_numbers)
+        least = bumped(old, "major" if self.has_breaks else bump)
+        wanted = max(least, announced.version if announced else "0", key=version_numbers)
         command = self._command("bump", self.input_flags, "--version", wanted)
         yield Lack(f"version {wanted}", f"In this pull request, run {command}.")
 
@@ -80,6 +83,8 @@ class Requirements:
         plans = "--window TEXT --rollback-plan TEXT" if is_breaking else ""
         command = self._command("announce", change.step.flag, plans)
         fix = f"On a branch of its own, run {command}, and merge that first."
+        if change.may_be:
+            fix += f" If it was renamed, announce `{change.may_be.flag}` instead."
         if self.proposed and self._announced(self.proposed, change.step):
             fix = f"The announcement is only in this pull request: merge it into {base} on its own first."
         elif spent := self._announced(self.published, change.step, spent=True):

@@ -49,7 +49,7 @@ class SourceCheck:
         taken_back = [change for pair in self._successions() for change in broken_promises(*pair, match)]
         made += [change for change in taken_back if change.step.subject not in subjects]
         made = with_format_breaks(made, breaks, self._announced(), TableComparison(self.contract, match))
-        needs = self._requirements(match.schema.dialect)
+        needs = self._requirements(match.schema.dialect, made)
         if self.successor is None:
             yield (withdrawal := self.withdrawn())
             if withdrawal.severity != "error":
@@ -75,7 +75,7 @@ class SourceCheck:
             yield self._unversioned(self.absence(place))
             return
         for change in with_format_breaks([self.absence(place)], breaks, self._announced(), None):
-            yield self._judged(change, self._requirements("postgres"))
+            yield self._judged(change, self._requirements())
 
     def _announced(self) -> list[Step]:
         return [step for announced in announcements(self.source) for step in steps_of(announced)]
@@ -91,7 +91,7 @@ class SourceCheck:
         text = f"the contract is {f'set to {remains[-1].status}' if remains else 'deleted or renamed'}"
         place = remains[-1].place_of("status") if remains else self._own(self.contract.place)
         change = TableChange("contract-withdrawn", Step("retire"), text, place)
-        return self._judged(change, self._requirements("postgres"))
+        return self._judged(change, self._requirements())
 
     def inherited(self, change: TableChange) -> Finding:
         assert self.timeline is not None
@@ -135,9 +135,14 @@ class SourceCheck:
             match = match._replace(renamed_from=None)
         return self._closest(self.proposed, match, None)
 
-    def _requirements(self, dialect: str) -> Requirements:
+    def _requirements(self, dialect: str = "postgres", made: Sequence[TableChange] = ()) -> Requirements:
         assert self.timeline is not None
-        return Requirements(self.source, self.proposed, self.timeline, self.now, dialect, self.input_flags)
+        has_breaks = any(
+            change.change_class == "breaking" and change.code != "type-unknown" for change in made
+        )
+        return Requirements(
+            self.source, self.proposed, self.timeline, self.now, dialect, self.input_flags, has_breaks
+        )
 
     def _judged(self, change: TableChange, needs: Requirements) -> Finding:
         if change.code == "type-unknown":
@@ -174,7 +179,8 @@ class SourceCheck:
             )
         if change.step.kind == "retire":
             return "Keep the table, or retire its contract."
-        return f"Undo it, or run {contract_command('bump', self.source.source_id, self.input_flags)}."
+        fix = f"Undo it, or run {contract_command('bump', self.source.source_id, self.input_flags)}."
+        return f"{fix} If it was renamed, add `{change.may_be.flag}`." if change.may_be else fix
 
     def _own(self, place: Place) -> Place:
         """A ref's files are named `main:contracts/orders.yml`, which no editor can open."""

@@ -29,6 +29,8 @@ class TableChange(NamedTuple):
     place: Place
     advice: str = ""
     """How to avoid the break altogether."""
+    may_be: Step | None = None
+    """The rename that a missing column looks like, where the input has no history to tell."""
 
     @property
     def change_class(self) -> Literal["breaking", "non_breaking"]:
@@ -52,7 +54,7 @@ class TableComparison:
             found.append(
                 self._change("column-renamed", Step("rename", old, new), f"is renamed to {new}", column)
             )
-        found += self._violations()
+        found += self._violations(before)
         broken = {change.step.column.lower() for change in found if change.step.kind in ("drop", "retype")}
         for path, field, column in self.paired():
             found += self._nullability(path, field, column, before)
@@ -115,7 +117,7 @@ class TableComparison:
             text = f"the table {old} is renamed to {self.match.label if '.' in old else table.name}"
             yield TableChange("table-renamed", Step("rename_table", target=table.name), text, table.place)
 
-    def _violations(self) -> Iterator[TableChange]:
+    def _violations(self, before: Match | None) -> Iterator[TableChange]:
         table, dialect, renames = self.match.table, self.match.schema.dialect, self.renames()
         promises = tuple(Column(path, f.type) for path, f in renamed(self.contract, renames).field_paths())
         ignored = ignore_pattern(self.ignored)
@@ -129,7 +131,8 @@ class TableComparison:
             if violation.kind == "missing_column":
                 place = self._dropped_at(path)
                 text = f"{path} is {'dropped' if place else 'in the contract, but not in the table'}"
-                yield TableChange("column-dropped", Step("drop", path), text, place or table.place)
+                drop = TableChange("column-dropped", Step("drop", path), text, place or table.place)
+                yield drop if place else drop._replace(may_be=self._likely_rename(path, before))
             elif violation.kind == "unexpected_column":
                 if violation.severity == "error":
                     text = "is added, and the contract has `additional_fields: false`"
@@ -147,6 +150,22 @@ class TableComparison:
                 yield self._change("type-unknown", Step("retype", path), text, column)
             else:
                 yield self._retyped(path, violation.expected or "", violation.actual, column)
+
+    def _likely_rename(self, path: str, before: Match | None) -> Step | None:
+        """To the column that stands in the missing one's place, if it has the promised type."""
+        fields = {field.name: field for field in self.contract.fields}
+        if path not in fields:
+            return None
+        paired = {promised: column.name for promised, _, column in self.paired()}
+        names = list(fields)
+        predecessor = paired.get(names[names.index(path) - 1], "") if path != names[0] else None
+        columns = [column for column in self.match.table.columns if column.parent is None]
+        heir = dict(zip([None, *(column.name for column in columns)], columns, strict=False)).get(predecessor)
+        if heir is None or heir.name in paired.values() or (before and self.column(heir.name, before.table)):
+            return None
+        promised_type = fields[path].type or ""
+        fits = heir.fits(self._parsed(promised_type)) or self.match.schema.keeps(promised_type, heir)
+        return Step("rename", path, heir.name) if fits else None
 
     def _retyped(self, path: str, old: str, new: str, column: ProducedColumn | None) -> TableChange:
         before, after = self._parsed(old), self._parsed(new)
