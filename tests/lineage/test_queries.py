@@ -49,6 +49,10 @@ def effect_of_x(sql, dialect="duckdb"):
         ("select coalesce(x -> 'k', y) as a, coalesce(y, x -> 'k' ->> 'l') as b from t", "a b"),
         ("select list_transform(y, x -> x + 1) as a, list_transform(y, x -> x.upper()) as b from t", ""),
         ("select x.upper() as a, t.x.trim().lower() as b, y.upper() as c from t", "a b"),
+        ("select y.replace(x, '').upper() as a, (t.x + 1).abs() as b, x[1].z.upper() as c from t", "a b c"),
+        ("select (y).x.upper() as a, struct_pack(x := y).to_json() as b, y.x().trim() as c from t", ""),
+        ("select date_trunc(x, y) as a, date_diff(x, y, z) as b, time_bucket(y, z, x) as c from t", "a b c"),
+        ("select date_trunc('x', y) as a, extract(x from y) as b from t", ""),
         ("select y from t join u using (x)", "ROWS"),
         ("select y from t natural join u", "ROWS"),
         ("select y from t where x > 0", "ROWS"),
@@ -86,6 +90,7 @@ def test_what_a_column_does_to_a_query(sql, expected):
         ("select f.value from t, lateral flatten(input => x) f", "ROWS"),
         ("select object_construct(*) as a from t", "a"),
         ("select identifier('x') as a from t", "a"),
+        ("select dateadd(x, 1, y) as a, date_trunc(x, y) as b, dateadd(day, x, y) as c from t", "c"),
     ],
 )
 def test_snowflake(sql, expected):
@@ -95,6 +100,28 @@ def test_snowflake(sql, expected):
 def test_postgres_json_arrow_in_a_call():
     assert effect_of_x("select y from t where jsonb_array_length(x -> 'items') > 0", "postgres") == "ROWS"
     assert effect_of_x("select x.own_function(y) as a from t", "postgres") == ""
+
+
+def test_postgres_units_and_origins_are_columns():
+    assert (
+        effect_of_x("select date_trunc(x, y) as a, date_bin('1 day', y, x) as b from t", "postgres") == "a b"
+    )
+
+
+def test_no_argument_of_a_duckdb_function_is_missed():
+    with duckdb.connect() as database:
+        signatures = database.execute("""
+            select distinct function_name, len(parameters) from duckdb_functions()
+            where function_type in ('scalar', 'aggregate', 'macro') and len(parameters) > 1
+                and regexp_full_match(function_name, '[a-z]\\w*')
+        """).fetchall()
+    missed = []
+    for function, count in signatures:
+        names = [f"c{number}" for number in range(count)]
+        usage = analyse(f"select {function}({', '.join(names)}) as a from t", "duckdb", PARENTS[:1])
+        if not usage.problem and not {ref.column for ref in usage.named}.issuperset(names):
+            missed.append((function, count))
+    assert len(signatures) > 300 and missed == []
 
 
 def test_a_config_with_nested_dicts_is_left_out_whole():

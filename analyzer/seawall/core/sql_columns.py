@@ -1,8 +1,63 @@
 """Columns that sqlglot parses as something else."""
 
-from sqlglot import exp
+from collections.abc import Iterator
+from functools import cache
+
+import sqlglot
+from sqlglot import Token, TokenType, exp
 
 _COLUMN_PARTS = ("this", "table", "db", "catalog")
+# Elsewhere, as in Snowflake's `dateadd(day, 1, x)`, a bare word in a unit's place is a keyword.
+_UNITS_ARE_VALUES_IN = ("duckdb", "postgres")
+_OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
+_CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE)
+
+
+def parse_with_columns(sql: str, dialect: str) -> list[exp.Expr]:
+    """The statements, in which a search finds every column. They are not fit to be written as SQL."""
+    grammar = _grammar(dialect)
+    tokens = grammar.tokenize(sql)
+    for name, argument_count, closing in _calls(tokens):
+        if name in grammar.parser_class.FUNCTIONS and _loses_an_argument(name, argument_count, dialect):
+            # With this comment, sqlglot keeps the arguments as they were written.
+            closing.comments.append(exp.SQLGLOT_ANONYMOUS)
+    parsed = grammar.parser().parse(tokens, sql)
+    statements = [found for found in parsed if found and not isinstance(found, exp.Semicolon)]
+    for statement in statements:
+        restore_columns(statement, dialect)
+    return statements
+
+
+def _grammar(dialect: str) -> sqlglot.Dialect:
+    return sqlglot.Dialect.get_or_raise(dialect if sqlglot.Dialect.get(dialect) else None)
+
+
+def _calls(tokens: list[Token]) -> Iterator[tuple[str, int, Token]]:
+    """For each pair of parentheses: the word before it, the number of items in it, and its closing token."""
+    names: list[str] = []
+    counts: list[int] = []
+    for position, token in enumerate(tokens):
+        if token.token_type in _OPENING:
+            names.append(tokens[position - 1].text.upper() if position else "")
+            counts.append(1)
+        elif token.token_type == TokenType.COMMA and counts:
+            counts[-1] += 1
+        elif token.token_type in _CLOSING and counts:
+            name, count = names.pop(), counts.pop()
+            if token.token_type == TokenType.R_PAREN:
+                yield name, count, token
+
+
+@cache
+def _loses_an_argument(function: str, argument_count: int, dialect: str) -> bool:
+    """Tries it out: sqlglot drops some arguments, and makes a constant of others, such as a date's unit."""
+    names = [f"argument_{number}" for number in range(argument_count)]
+    try:
+        call = sqlglot.parse_one(f"{function}({', '.join(names)})", _grammar(dialect))
+    except Exception:  # a call that takes no columns there, on which sqlglot raises more than its own errors
+        return False
+    kinds = (exp.Column,) if dialect in _UNITS_ARE_VALUES_IN else (exp.Column, exp.Var, exp.Literal)
+    return not {node.name.lower() for node in call.find_all(*kinds)}.issuperset(names)
 
 
 def restore_columns(tree: exp.Expr, dialect: str) -> None:
@@ -13,10 +68,30 @@ def restore_columns(tree: exp.Expr, dialect: str) -> None:
             arrow.replace(exp.JSONExtract(this=column, expression=arrow.this))
     # DuckDB's `name.upper()`. Elsewhere, what stands before a function is its schema.
     for call in list(tree.find_all(exp.Dot)) if dialect == "duckdb" else ():
-        if isinstance(call.expression, exp.Func) and (path := _path(call.this)):
-            arrow_above = call.find_ancestor(exp.Lambda)
-            if not arrow_above or path[0] not in arrow_above.expressions:
-                call.set("this", exp.Column(**dict(zip(_COLUMN_PARTS, reversed(path[:4]), strict=False))))
+        if isinstance(call.expression, exp.Func):
+            _restore_receiver(call.this)
+
+
+def _restore_receiver(receiver: exp.Expr) -> None:
+    """sqlglot turns every column before a `.function()` into bare names, as in `(a + b).abs()`."""
+    for node in list(receiver.walk(prune=lambda node: bool(_path(node)))):
+        if (path := _path(node)) and _stands_for_a_value(node) and not _is_lambda_parameter(path[0]):
+            names = [name.copy() for name in reversed(path[:4])]
+            node.replace(exp.Column(**dict(zip(_COLUMN_PARTS, names, strict=False))))
+
+
+def _stands_for_a_value(name: exp.Expr) -> bool:
+    """As opposed to the name of a table, a field, a function or an alias."""
+    if isinstance(name.parent, exp.Column | exp.Table | exp.TableAlias | exp.ColumnDef | exp.DataType):
+        return False
+    if isinstance(name.parent, exp.Anonymous | exp.PropertyEQ | exp.Kwarg):
+        return name.arg_key != "this"
+    return name.arg_key != ("expression" if isinstance(name.parent, exp.Dot) else "alias")
+
+
+def _is_lambda_parameter(name: exp.Identifier) -> bool:
+    arrow = name.find_ancestor(exp.Lambda)
+    return arrow is not None and name in arrow.expressions
 
 
 def _is_json_arrow(arrow: exp.Lambda) -> bool:

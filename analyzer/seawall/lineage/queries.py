@@ -7,14 +7,12 @@ explains is charged to each table that could have it, so a missing or outdated s
 import logging
 from collections.abc import Sequence
 
-import sqlglot
 from sqlglot import exp
 
-from seawall.core.sql_columns import restore_columns
+from seawall.core.sql_columns import parse_with_columns
 from seawall.lineage.shapes import Scope, Shape, doubted
-from seawall.lineage.usage import ANY_COLUMN, Parent, Ref, Star, Usage
+from seawall.lineage.usage import ANY_COLUMN, EPHEMERAL_PREFIX, Parent, Ref, Star, Usage
 
-EPHEMERAL_PREFIX = "__dbt__cte__"
 _READ_APART = ("expressions", "from_", "joins", "laterals", "with_", "exclude")
 
 
@@ -27,11 +25,9 @@ def analyse(sql: str, dialect: str, parents: Sequence[Parent]) -> Usage:
     level, reader = logger.level, _Reader(parents)
     logger.setLevel(logging.CRITICAL)
     try:
-        parsed = sqlglot.parse(sql, dialect if sqlglot.Dialect.get(dialect) else None)
-        statements = [found for found in parsed if found and not isinstance(found, exp.Semicolon)]
+        statements = parse_with_columns(sql, dialect)
         if len(statements) != 1:
             raise _Unsupported("is not one query")
-        restore_columns(statements[0], dialect)
         shape = reader.query(statements[0], Scope())
     except _Unsupported as error:
         return Usage.unknown([parent.unique_id for parent in parents], f"its SQL {error}")

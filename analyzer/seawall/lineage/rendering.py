@@ -4,6 +4,7 @@ import re
 from functools import reduce
 
 from seawall.lineage.artifacts import Node
+from seawall.lineage.usage import EPHEMERAL_PREFIX
 
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _TOKEN = r"""(?:"[^"]*"|'[^']*'|[^"'{}])"""
@@ -20,7 +21,7 @@ _TABLE = re.compile(rf"(ref|source|seawall\.source)\s*\({_NAME}(?:,{_NAME})?\)")
 def address_of(node: Node) -> tuple[str, ...]:
     name = node.get("identifier") or node.get("alias") or node["name"]
     if (node.get("config") or {}).get("materialized") == "ephemeral":
-        return (f"__dbt__cte__{name}".lower(),)
+        return (f"{EPHEMERAL_PREFIX}{name}".lower(),)
     return tuple(part.lower() for part in (node.get("database"), node.get("schema"), name) if part)
 
 

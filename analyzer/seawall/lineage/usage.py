@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+EPHEMERAL_PREFIX = "__dbt__cte__"
 ANY_COLUMN = "*"
 UNNAMED = "?"
 """Starts the name of an output that the warehouse names."""
