@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -148,7 +149,7 @@ def test_another_adapter_is_not_supported(shop):
 def test_a_missing_extra_gives_the_install_command(shop, monkeypatch, adapter):
     (shop / "profiles.yml").write_text(f"shop: {{outputs: {{default: {{type: {adapter}}}}}}}")
     monkeypatch.setitem(sys.modules, f"seawall.warehouse.{adapter}_warehouse", None)
-    with pytest.raises(CouldNotCheck, match=rf'pip install "\.\[{adapter}\]"'):
+    with pytest.raises(CouldNotCheck, match=rf"{re.escape(sys.executable)}.* .*\[{adapter}\]"):
         connect(load_target()).__enter__()
 
 

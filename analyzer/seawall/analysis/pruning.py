@@ -1,4 +1,4 @@
-"""Deleting old heartbeats, which are the rows of checks that found nothing, and old gate measurements."""
+"""Deleting old heartbeats (the rows of checks that found nothing), gate measurements and sightings."""
 
 from datetime import datetime, timedelta
 
@@ -18,10 +18,7 @@ def prune_heartbeats(record: Record, before: datetime, *, dry_run: bool) -> int:
         where revision is null and checked_at < {record.warehouse.literal(before)}
             and check_number < {max(kept)} and check_number not in ({", ".join(map(str, kept))})
     """
-    ((count,),) = record.query(f"select count(*) {prunable}")
-    if count and not dry_run:
-        record.query(f"delete {prunable}")
-    return int(count)
+    return _delete(record, prunable, dry_run=dry_run)
 
 
 def measurement_cutoff(before: datetime, now: datetime) -> datetime:
@@ -62,10 +59,42 @@ def prune_measurements(record: Record, before: datetime, *, dry_run: bool) -> tu
         inner join (select value_set, count(*) as uses from {results} group by value_set) as logged
             on pruned.value_set = logged.value_set and pruned.uses = logged.uses
     """
-    ((count,),) = record.query(f"select count(*) {prunable}")
-    ((set_count,),) = record.query(f"select count(*) from ({unused}) as unused") if count else [(0,)]
+    ((count,),) = record.scan(f"select count(*) {prunable}")
+    ((set_count,),) = record.scan(f"select count(*) from ({unused}) as unused") if count else [(0,)]
     if set_count and not dry_run:
-        record.query(f"delete from {values} where value_set in ({unused})")
+        record.scan(f"delete from {values} where value_set in ({unused})")
     if count and not dry_run:
-        record.query(f"delete {prunable}")
+        record.scan(f"delete {prunable}")
     return int(count), int(set_count)
+
+
+def prune_sightings(record: Record, before: datetime, *, dry_run: bool) -> int:
+    """Returns how many rows were, or would be, deleted.
+
+    Each build adds a row for each pin. Only a consumer's first and last sighting are ever read, so they stay.
+    """
+    sightings = record.log("sightings")
+    prunable = f"""
+        from {sightings} as aged
+        where aged.last_seen < {record.warehouse.literal(before)}
+            and exists (
+                select 1 from (
+                    select source_id, consumer_team, contract_version, seen_via,
+                        min(first_seen) as first_seen, max(last_seen) as last_seen
+                    from {sightings} group by source_id, consumer_team, contract_version, seen_via
+                ) as spans
+                where spans.source_id = aged.source_id and spans.consumer_team = aged.consumer_team
+                    and coalesce(spans.contract_version, '') = coalesce(aged.contract_version, '')
+                    and spans.seen_via = aged.seen_via
+                    and spans.first_seen < aged.first_seen and spans.last_seen > aged.last_seen
+            )
+    """
+    return _delete(record, prunable, dry_run=dry_run)
+
+
+def _delete(record: Record, prunable: str, *, dry_run: bool) -> int:
+    """`prunable` is a FROM with its WHERE."""
+    ((count,),) = record.scan(f"select count(*) {prunable}")
+    if count and not dry_run:
+        record.scan(f"delete {prunable}")
+    return int(count)

@@ -1,4 +1,4 @@
-"""Telling a user who has no dbt exactly how to get it."""
+"""Telling a user who lacks dbt, or another extra, exactly how to get it."""
 
 import json
 import shlex
@@ -18,12 +18,15 @@ def require_dbt(purpose: str, adapter: str = "duckdb") -> None:
         try:
             distribution(name)
         except PackageNotFoundError:
-            seawall = distribution("dbt-seawall")
-            origin = seawall.read_text("INSTALLER"), seawall.read_text("direct_url.json")
-            advice = install_advice(*origin, _EXTRAS[adapter])
+            advice = how_to_install(_EXTRAS[adapter])
             # The postgres extra holds only the driver.
             advice += " dbt-postgres" if adapter == "postgres" else ""
             raise CouldNotCheck(f"{purpose}, and {name} is not installed beside Seawall. {advice}") from None
+
+
+def how_to_install(extras: str) -> str:
+    seawall = distribution("dbt-seawall")
+    return install_advice(seawall.read_text("INSTALLER"), seawall.read_text("direct_url.json"), extras)
 
 
 def install_advice(installer: str | None, direct_url: str | None, extras: str = "dbt") -> str:

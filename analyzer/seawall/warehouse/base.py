@@ -65,6 +65,10 @@ class Warehouse(ABC):
         a role that may only read cannot always create a temporary table."""
         return f"({select})"
 
+    def scan(self, sql: str) -> list[Row]:
+        """`query`, for a statement that joins a long table with no index."""
+        return self.query(sql)
+
     def unreachable_databases(self) -> list[str]:
         """Why parts of the target could not be opened."""
         return []
@@ -91,10 +95,3 @@ class Warehouse(ABC):
 
 def quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
-
-
-def missing_extra(target: Target, extra: str) -> CouldNotCheck:
-    return CouldNotCheck(
-        f"Target '{target.name}' is on {extra.title()}, and its driver is not installed. "
-        f'In a clone of Seawall, run: pip install ".[{extra}]"'
-    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from seawall.core.errors import CouldNotCheck
-from seawall.warehouse.base import Warehouse, missing_extra
+from seawall.warehouse.base import Warehouse
 from seawall.warehouse.target import Target
 
 
@@ -23,15 +23,24 @@ def _open(target: Target, writable: bool) -> Warehouse:
         try:
             from seawall.warehouse.postgres_warehouse import PostgresWarehouse
         except ImportError:
-            raise missing_extra(target, "postgres") from None
+            raise _missing_driver(target) from None
         return PostgresWarehouse(target)
     if target.adapter == "snowflake":
         try:
             from seawall.warehouse.snowflake_warehouse import SnowflakeWarehouse
         except ImportError:
-            raise missing_extra(target, "snowflake") from None
+            raise _missing_driver(target) from None
         return SnowflakeWarehouse(target)
     raise CouldNotCheck(
         f"{target.place}: the adapter '{target.adapter}' is not supported. Seawall works on DuckDB, Postgres "
         "and Snowflake. Pass another --target, and leave this one out of the dbt var `seawall_targets`."
+    )
+
+
+def _missing_driver(target: Target) -> CouldNotCheck:
+    from seawall.core.dbt_requirement import how_to_install
+
+    return CouldNotCheck(
+        f"Target '{target.name}' is on {target.adapter.title()}, and its driver is not installed. "
+        f"{how_to_install(target.adapter)}"
     )

@@ -44,6 +44,10 @@ class PostgresWarehouse(Warehouse):
             is_missing = error.pgcode == errorcodes.UNDEFINED_TABLE
             raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
 
+    def scan(self, sql: str) -> list[Row]:
+        # Postgres expects one row of "the latest of each source", and would read the table again for each.
+        return self.query(f"set local enable_nestloop = off; {sql}")
+
     def find_table(self, name: str) -> list[tuple[str, str]]:
         return self.query(
             "select current_database(), schemaname from pg_catalog.pg_tables "

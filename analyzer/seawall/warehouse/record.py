@@ -38,6 +38,11 @@ class Record:
         with self._explaining_missing_views():
             return self.warehouse.query(sql)
 
+    def scan(self, sql: str) -> list[Row]:
+        """`query`, for a statement that joins the gate results, of which there can be millions."""
+        with self._explaining_missing_views():
+            return self.warehouse.scan(sql)
+
     def narrowed(self, model: str, condition: str) -> "Record":
         """This record with only some rows of one view, for a caller that reads them more than once."""
         with self._explaining_missing_views():

@@ -25,7 +25,8 @@ def latest_results_sql(record: Record, condition: str = "true") -> str:
     """The rows of each watched source's latest measurement that meet `condition`.
 
     A source that loses its last gate is never measured again, so results from before its entry last changed
-    count only while their event is open. The log is read directly: its view sorts every row.
+    count only while their event is open. The log is read directly: its view sorts every row. Run it with
+    `record.scan`.
     """
     results, sources = record.log("gate_results"), record.log("sources")
     return f"""
@@ -55,5 +56,5 @@ def latest_results_sql(record: Record, condition: str = "true") -> str:
 
 def read_gate_findings(record: Record) -> list[GateFinding]:
     latest = latest_results_sql(record, "outcome in ('fail', 'error')")
-    rows = record.query(f"select {', '.join(GateFinding._fields)} from ({latest}) as findings")
+    rows = record.scan(f"select {', '.join(GateFinding._fields)} from ({latest}) as findings")
     return sorted(map(GateFinding._make, rows), key=lambda finding: finding[:2])

@@ -15,17 +15,8 @@ _LEAST_EVALUATED_DAYS = 3
 _TREND_POINTS = 28
 _OF_LATEST = (
     *("source_id", "gate_name", "check_kind", "column_name", "layer", "mode", "contract_version", "unit"),
-    *(
-        "low",
-        "high",
-        "is_exclusive",
-        "outcome",
-        "detail",
-        "measured_at",
-        "score",
-        "measured_value",
-        "row_count",
-    ),
+    *("low", "high", "is_exclusive", "outcome", "detail", "measured_at"),
+    *("score", "measured_value", "row_count"),
 )
 
 Status = Literal["failing", "error", "noisy", "not_evaluated", "ready", "observing", "blocking"]
@@ -105,7 +96,7 @@ def review_gates(
     for number, start in enumerate(starts):
         during = f"run_day >= {literal(start)} and run_day < {literal(start + timedelta(days=step))}"
         totals[f"point_{number}"] = f"max(case when {during} and {in_window} then highest end)"
-    rows = record.query(f"""
+    rows = record.scan(f"""
         with
             gates as ({latest_results_sql(record, is_wanted)}),
             {_days_sql(record)}
