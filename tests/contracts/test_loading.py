@@ -1,6 +1,12 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from seawall.contracts.binding import bind
+from seawall.contracts.compiling import compile_sources
+from seawall.contracts.dbt_project import DbtProject
+from seawall.contracts.listing import search
 from seawall.contracts.loading import Loaded, load_paths
 from seawall.contracts.spellings.compact import keys_of, to_compact
 from seawall.core.definitions import Definition
@@ -181,6 +187,44 @@ def test_the_highest_decided_version_of_each_major_is_live():
         ["2.10"],
         [],
     )
+
+
+def compiled_details(source):
+    line = compile_sources([source], Path()).splitlines()[3]
+    return json.loads(line)["contracts"][0]["details"]
+
+
+def test_a_contract_inherits_the_descriptive_keys_that_only_its_entry_says():
+    sources, problems = bound(
+        entry="{source: web.events, domain: growth, description: Any, tags: [clicks], sensitivity: pii, "
+        "retention: 2 years, gate_window: 1 day}",
+        contract="{source: web.events, contract_version: 1.0.0, description: One tap}",
+    )
+    assert problems == []
+    assert compiled_details(sources["web.events"]) == {
+        "description": "One tap",
+        "domain": "growth",
+        "tags": ["clicks"],
+        "sensitivity": "pii",
+        "retention": "2 years",
+    }
+    assert [row.source_id for row in search(sources.values(), "clicks")] == ["web.events"]
+
+
+def test_no_copy_of_a_sensitivity_can_outrank_the_one_in_dbt_meta():
+    loaded = load(
+        dbt="sources: [{name: s, tables: [{name: t, meta: {seawall: {domain: sales, sensitivity: pii}}}]}]",
+        entry="{source: s.t, domain: other, sensitivity: public}",
+        contract="{source: s.t, contract_version: 1.0.0}",
+    )
+    sources = bind(loaded.definitions, loaded.dbt_sources, [])
+    assert compiled_details(sources["s.t"]) == {"domain": "sales"}
+
+
+@pytest.mark.parametrize("variable", ["DBT_TARGET_PATH", "DBT_ENGINE_TARGET_PATH"])
+def test_the_target_folder_follows_either_of_dbts_variables(monkeypatch, tmp_path, variable):
+    monkeypatch.setenv(variable, "built")
+    assert DbtProject(tmp_path, {"target-path": "unused"}).target_dir() == tmp_path / "built"
 
 
 def test_dbt_accepts_every_key_of_a_contract():

@@ -239,7 +239,11 @@ def test_jinja_that_needs_dbt_falls_back_on_the_manifest(small):
     refused = seawall(small, "contract", "infer", "a")
     assert (refused.exit_code, "dbt parse" in refused.stderr) == (3, True)
     node = {"source_name": "shop", "name": "a", "database": "warehouse", "schema": "raw", "identifier": "a"}
-    small.write("target/manifest.json", json.dumps({"sources": {"source.consumer.shop.a": node}}))
+    sources = {
+        "source.consumer.shop.a": node | {"package_name": "consumer"},
+        "source.vendored.shop.a": node | {"package_name": "vendored", "identifier": "namesake"},
+    }
+    small.write("target/manifest.json", json.dumps({"nodes": {}, "sources": sources}))
     assert "manifest.json" in seawall(small, "contract", "infer", "a").succeeded().stderr
 
 

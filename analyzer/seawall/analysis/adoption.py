@@ -128,17 +128,13 @@ def recorded_version(record: Record, source_id: str, version: str, current: Defi
         order by ordinal_position
     """)
     rows = [row for row in rows if version_numbers(row[0]) == version_numbers(version)]
-    return (
-        adoption.with_columns(
-            replace(current, contract_version=rows[0][0]),
-            [
-                Field(name=name, type=data_type, nullable=is_nullable is not False, description=description)
-                for _, name, data_type, is_nullable, description in rows
-            ],
-        )
-        if rows
-        else None
-    )
+    if not rows:
+        return None
+    columns = [
+        Field(name=name, type=data_type, nullable=is_nullable is not False, description=description)
+        for _, name, data_type, is_nullable, description in rows
+    ]
+    return adoption.with_columns(replace(current, contract_version=rows[0][0]), columns)
 
 
 def _columns_of(event: Event) -> list[str]:

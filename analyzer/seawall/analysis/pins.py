@@ -3,13 +3,14 @@
 from datetime import date, datetime
 from typing import NamedTuple, TypedDict
 
-from seawall.analysis.backfill.manifest import Node, read_manifest
+from seawall.analysis.backfill.manifest import read_manifest
 from seawall.contracts.dbt_project import DbtProject
 from seawall.contracts.pins.declared import Pin, ProjectPins, project_pins, team_of
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.files import read_file, shown_path
 from seawall.core.problems import Place, UnreadableFile
 from seawall.core.versions import version_numbers
+from seawall.lineage.artifacts import Node
 from seawall.warehouse.record import Record
 
 _PIN_TAG = "seawall_pin:"
@@ -83,12 +84,15 @@ def pinned_versions(record: Record, source: str | None, today: date) -> list[Pin
                 )
     found = [
         PinnedVersion(
-            *(name, version, status),
-            sorted((pin["consumer_team"] for pin in pins), key=str.lower),
-            min(filter(None, (pin["first_seen"] for pin in pins)), default=None),
-            max(filter(None, (pin["last_seen"] for pin in pins)), default=None),
-            *(sunset, _days_until(sunset, today)),
-            sorted(pins, key=lambda pin: pin["consumer_team"].lower()),
+            contract_name=name,
+            contract_version=version,
+            status=status,
+            teams=sorted((pin["consumer_team"] for pin in pins), key=str.lower),
+            first_seen=min(filter(None, (pin["first_seen"] for pin in pins)), default=None),
+            last_seen=max(filter(None, (pin["last_seen"] for pin in pins)), default=None),
+            sunset_date=sunset,
+            days_to_sunset=_days_until(sunset, today),
+            pins=sorted(pins, key=lambda pin: pin["consumer_team"].lower()),
         )
         for (name, version, status, sunset), pins in versions.items()
     ]

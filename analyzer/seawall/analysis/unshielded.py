@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from seawall.analysis.backfill.manifest import Manifest, parents
+from seawall.analysis.backfill.manifest import Manifest
+from seawall.lineage.artifacts import parents_of
 
 
 class Unshielded(NamedTuple):
@@ -21,7 +22,7 @@ def unshielded_readers(manifest: Manifest, source_id: str, old_names: Collection
     old_name = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, old_names))})(?!\w)", re.IGNORECASE)
     found, shields = Unshielded([], []), manifest.callers_of("macro.seawall.source")
     for node in sorted(manifest.nodes.values(), key=lambda node: node["name"]):
-        if source["unique_id"] in parents(node):
+        if source["unique_id"] in parents_of(node):
             code = node.get("raw_code", "")
             if shields.isdisjoint(node["depends_on"].get("macros", [])) or plain_call.search(code):
                 (found.naming if old_name.search(code) else found.others).append(node["name"])

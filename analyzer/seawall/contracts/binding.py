@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,10 @@ from seawall.core.problems import Problem
 from seawall.core.versions import major, version_numbers
 
 _SUGGESTIONS = 20
+_DESCRIPTIVE_KEYS = (
+    *("description", "domain", "tags", "sensitivity", "retention"),
+    *("usage", "limitations", "provenance", "business_rules"),
+)
 
 
 @dataclass
@@ -31,13 +35,22 @@ class BoundSource:
     @property
     def live_contracts(self) -> list[Definition]:
         """The highest version of each major that is past review, unless it is retired."""
-        decided = (contract for contract in self.contracts if contract.status not in ("draft", "review"))
+        decided = (contract for contract in self.contracts if contract.is_decided)
         by_major = {major(contract.contract_version or ""): contract for contract in decided}
         return [contract for contract in by_major.values() if contract.is_live]
 
     @property
     def registry(self) -> dict[str, Any]:
         return {name: definition.registry[name] for name, definition in self.deciders().items()}
+
+    def described(self, contract: Definition) -> Definition:
+        """The contract, with what only a registry entry says about the data. As in dbt, `meta` goes first."""
+        entries = [definition for definition in self.definitions if not definition.is_contract]
+        entries.sort(key=lambda entry: entry.spelling != "dbt")
+        for entry in entries:
+            unsaid = (name for name in _DESCRIPTIVE_KEYS if not getattr(contract, name))
+            contract = replace(contract, **{name: getattr(entry, name) for name in unsaid})
+        return contract
 
     def deciders(self) -> dict[str, Definition]:
         """For each registry key, the definition whose value counts."""
@@ -48,14 +61,10 @@ class BoundSource:
         """Not those of a draft or a past version, which only fill gaps."""
         live = self.live_contracts
         for definition in self.definitions:
-            if (
-                not definition.is_contract
-                or definition.spelling == "dbt"
-                or any(definition is d for d in live)
-            ):
-                yield from (
-                    (name, definition) for name in definition.registry if name not in definition.implied_keys
-                )
+            is_live = any(definition is contract for contract in live)
+            if is_live or not definition.is_contract or definition.spelling == "dbt":
+                written = (name for name in definition.registry if name not in definition.implied_keys)
+                yield from ((name, definition) for name in written)
 
 
 def bind(

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +84,8 @@ def _line(source: BoundSource, root: Path) -> str:
         "entry": {name: definition.registry[name] for name, definition in deciders.items()},
         "firm_keys": {name: file_of(definition) for name, definition in deciders.items() if name in firm},
         "contracts": [
-            compiled_contract(contract, file_of(contract)) for contract in _in_files(source.contracts)
+            compiled_contract(_as_recorded(source, contract), file_of(contract))
+            for contract in _in_files(source.contracts)
         ],
     }
     if details := details_without_contract(_in_files(source.definitions)):
@@ -91,6 +93,15 @@ def _line(source: BoundSource, root: Path) -> str:
     # dbt compares this on every run, and looks at the rest only when it has changed.
     compiled["hash"] = hashlib.sha256(json.dumps(compiled).encode()).hexdigest()[:16]
     return _without_jinja(json.dumps(compiled))
+
+
+def _as_recorded(source: BoundSource, contract: Definition) -> Definition:
+    """A sensitivity in dbt's `meta` is not copied: dbt reads it on each run, and a stale copy would outrank
+    it and could let a gate log values."""
+    described = source.described(contract)
+    if any(d.spelling == "dbt" and not d.is_contract and d.sensitivity for d in source.definitions):
+        return replace(described, sensitivity=contract.sensitivity)
+    return described
 
 
 def _without_jinja(json_text: str) -> str:

@@ -9,7 +9,7 @@ from seawall.contracts.yaml_reader import YamlMap, read_documents
 from seawall.core.files import read_file, shown_path
 from seawall.core.problems import UnreadableFile
 from seawall.warehouse.profile_values import render
-from seawall.warehouse.profiles import find_project_file
+from seawall.warehouse.profiles import dbt_variable, find_project_file
 from seawall.warehouse.yaml_files import read_mapping
 
 CONTRACTS_FOLDER = "contracts"
@@ -36,11 +36,21 @@ class DbtProject:
         names = render(self.settings.get(setting) or default, f"{self.root / 'dbt_project.yml'}: {setting}")
         return [self.root / str(name) for name in (names if isinstance(names, list) else [names])]
 
+    def model_folders(self) -> list[Path]:
+        """Those of models and of snapshots."""
+        return self.folders("model-paths", "models") + self.folders("snapshot-paths", "snapshots")
+
+    def packages_dir(self) -> Path:
+        return self.folders("packages-install-path", "dbt_packages")[0]
+
+    def target_dir(self) -> Path:
+        """Where dbt writes its manifest."""
+        return self.root / (dbt_variable("TARGET_PATH") or self.folders("target-path", "target")[0])
+
     def packages(self) -> list["DbtProject"]:
-        installed = self.folders("packages-install-path", "dbt_packages")[0]
         found = [
             DbtProject(file.parent, read_mapping(file))
-            for file in sorted(installed.glob("*/dbt_project.yml"))
+            for file in sorted(self.packages_dir().glob("*/dbt_project.yml"))
         ]
         return [package for package in found if package.settings.get("name") != "seawall"]
 

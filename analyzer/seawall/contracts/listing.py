@@ -53,10 +53,10 @@ def search(
     for source in sources:
         for contract in source.contracts:
             row = _listing(source, contract)
-            words = _searched_text(row, contract) if text else ""
-            if all(word in words for word in text.casefold().split()) and all(
-                str(getattr(row, name) or "").casefold() == value for name, value in wanted.items()
-            ):
+            words = _searched_text(row, source.described(contract)) if text else ""
+            has_words = all(word in words for word in text.casefold().split())
+            is_wanted = all(str(getattr(row, key) or "").casefold() == value for key, value in wanted.items())
+            if has_words and is_wanted:
                 found.append(row)
     return found
 
@@ -93,7 +93,7 @@ def _listing(source: BoundSource, contract: Definition) -> Listing:
         slo_tier=registry.get("slo_tier", _DEFAULT_TIER),
         owner=registry.get("owner"),
         domain=next((d.domain for d in (contract, *source.definitions) if d.domain), None),
-        description=contract.description,
+        description=source.described(contract).description,
         field_count=len(contract.fields),
         defined_in=contract.place.path,
     )

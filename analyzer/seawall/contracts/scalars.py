@@ -15,7 +15,9 @@ _MINUTES = {
     "mo|months?": 43_200,
     "y|yrs?|years?": 525_600,
 }
-_DURATION = rf"(?<![0-9.])([0-9]{{1,12}}(?:\.[0-9]+)?)[ _-]*(?:business )?({'|'.join(_MINUTES)})(?![a-z])"
+_AMOUNT = r"(?<![0-9.])([0-9]{1,12}(?:\.[0-9]+)?)"
+# No letter may follow the unit but the lone T of `P1DT6H`.
+_DURATION = rf"{_AMOUNT}[ _-]*(?:business )?({'|'.join(_MINUTES)})(?![a-z]{{2}}|[a-su-z])"
 _PERIODS = {"hourly": 60, "daily": 1440, "nightly": 1440, "weekly": 10_080, "monthly": 43_200}
 
 
@@ -45,7 +47,7 @@ def as_time(value: Any) -> datetime | None:
 def as_minutes(text: str) -> float | None:
     """The first duration in a sentence: `typically <= 1h 30m`, `PT45M` or `daily`."""
     text, total, end = text.lower(), None, 0
-    for found in re.finditer(_DURATION.replace("(?![a-z])", "(?![a-z]{2}|[a-su-z])"), text):
+    for found in re.finditer(_DURATION, text):
         if total is not None and text[end : found.start()].strip() not in ("", "t", "and"):
             break
         unit = next(minutes for names, minutes in _MINUTES.items() if re.fullmatch(names, found[2]))

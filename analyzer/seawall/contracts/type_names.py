@@ -7,9 +7,7 @@ from seawall.core.definitions import Definition
 from seawall.core.errors import did_you_mean
 from seawall.core.problems import Problem
 from seawall.core.schemas import MAX_NESTING
-from seawall.core.types import known_type_names, parse_type
-
-DIALECTS = ("duckdb", "postgres", "snowflake")
+from seawall.core.types import DIALECTS, known_type_names, parse_in_any_dialect
 
 
 def unknown_types(contract: Definition) -> Iterator[Problem]:
@@ -22,8 +20,7 @@ def unknown_types(contract: Definition) -> Iterator[Problem]:
 
 @cache
 def unknown_type_name(text: str, depth: int = 0) -> str | None:
-    readings = [parse_type(text, dialect) for dialect in DIALECTS]
-    known = next((parsed for parsed in readings if parsed.is_known), readings[0])
+    known = parse_in_any_dialect(text)
     if not known.is_known and not known.members:
         return None if text.lstrip().startswith('"') else known.written_name
     inner = [*known.members, *(member_type for _, member_type in known.fields if member_type)]

@@ -72,6 +72,11 @@ class YamlList(list[Any]):
         self.written: dict[int, str] = {}
 
 
+def mappings_in(items: Any) -> list[YamlMap]:
+    """The items that are mappings, if it is a list at all."""
+    return [item for item in items if isinstance(item, YamlMap)] if isinstance(items, list) else []
+
+
 def as_yaml(value: Any) -> Any:
     """Plain dicts and lists, as if they had been read from a file."""
     if isinstance(value, dict):
@@ -79,7 +84,7 @@ def as_yaml(value: Any) -> Any:
         for name, item in value.items():
             mapping.put(name, as_yaml(item))
         return mapping
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         items = YamlList()
         items.extend(map(as_yaml, value))
         return items

@@ -212,6 +212,11 @@ class Definition(Written):
         return self.contract_version is not None
 
     @property
+    def is_decided(self) -> bool:
+        """Whether it is past review."""
+        return self.status not in ("draft", "review")
+
+    @property
     def is_live(self) -> bool:
         return self.is_contract and self.status in LIVE_STATUSES
 

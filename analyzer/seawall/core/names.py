@@ -1,5 +1,6 @@
 """Pairing the names that people write with the names in a catalog."""
 
+import re
 from collections.abc import Collection, Iterable
 
 
@@ -25,3 +26,9 @@ def resolve_names(written: Iterable[str], catalog: Collection[str]) -> dict[str,
         if len(candidates) == 1:
             resolved[name] = candidates[0]
     return resolved
+
+
+def names_in(expression: str) -> list[str]:
+    """What could be a column in a short piece of SQL: `_synced` in `cast(_synced as timestamp)`."""
+    code = re.sub(r"'[^']*'|(?:::|\b[aA][sS]\s)\s*\w+|\w+\s*\(", " ", expression)
+    return [quoted.replace('""', '"') or bare for quoted, bare in re.findall(r'"((?:[^"]|"")+)"|(\w+)', code)]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from seawall.core.rules import rule_table
 from seawall.core.type_text import enum_labels, split_field, split_list, split_type, union_members
 
+DIALECTS = ("duckdb", "postgres", "snowflake")
+
 
 class ParsedType(NamedTuple):
     written_name: str
@@ -63,6 +65,12 @@ def parse_type(text: str, dialect: str) -> ParsedType:
         capacity=float(rule["capacity"]), scale=float(rule["scale"]), is_signed=rule["is_signed"] == "true"
     )
     return _with_parameters(parsed, rule["parameters"], parameters or "")
+
+
+def parse_in_any_dialect(text: str) -> ParsedType:
+    """For a contract, which names no warehouse: the reading of the first one that knows the type."""
+    readings = [parse_type(text, dialect) for dialect in DIALECTS]
+    return next((parsed for parsed in readings if parsed.is_known), readings[0])
 
 
 def keeps_every_value(old: ParsedType, new: ParsedType) -> bool:

@@ -1,7 +1,6 @@
 """dbt's manifest, catalog and compiled files."""
 
 import json
-import os
 import re
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from seawall.core.errors import InputError
 from seawall.core.files import read_file, shown_path
 
 Node = dict[str, Any]
+MODEL_TYPES = ("model", "snapshot")
 _SECTIONS = ("nodes", "sources", "exposures", "semantic_models", "metrics", "saved_queries")
 
 
@@ -23,12 +23,20 @@ def parents_of(node: Node) -> list[str]:
     return list(dict.fromkeys((node.get("depends_on") or {}).get("nodes") or ()))
 
 
+def sources_by_id(manifest: dict[str, Any], project_name: str | None) -> dict[str, Node]:
+    """Where two sources have one name, the project's keeps it, and a package's begins with that package."""
+    sources: dict[str, Node] = {}
+    for node in sorted(manifest["sources"].values(), key=lambda node: node["package_name"] != project_name):
+        source_id = f"{node['source_name']}.{node['name']}"
+        sources[f"{node['package_name']}.{source_id}" if source_id in sources else source_id] = node
+    return sources
+
+
 class Artifacts:
     def __init__(self, project_root: Path) -> None:
         project = DbtProject.find(project_root)
         self.root, self.project_name = project.root, project.settings.get("name")
-        folder = os.environ.get("DBT_TARGET_PATH") or project.folders("target-path", "target")[0]
-        self.target = project.root / folder
+        self.target = project.target_dir()
         path = self.target / "manifest.json"
         try:
             self.written_at = path.stat().st_mtime
@@ -39,13 +47,9 @@ class Artifacts:
             self.dialect: str = content["metadata"].get("adapter_type") or ""
             self.macros: dict[str, Node] = content.get("macros") or {}
             self.groups: dict[str, Node] = {g["name"]: g for g in (content.get("groups") or {}).values()}
-            self.sources: dict[str, str] = {}
+            sources = sources_by_id(content, self.project_name)
+            self.sources: dict[str, str] = {name: node["unique_id"] for name, node in sources.items()}
             """Unique ids by Seawall's source id."""
-            found = sorted(content["sources"].values(), key=lambda n: n["package_name"] != self.project_name)
-            for node in found:
-                name = f"{node['source_name']}.{node['name']}"
-                name = f"{node['package_name']}.{name}" if name in self.sources else name
-                self.sources[name] = node["unique_id"]
         except OSError as error:
             raise NoManifest(f"{shown_path(path)}: {error.strerror}. Run `dbt compile`.") from None
         except (ValueError, KeyError, TypeError, AttributeError):

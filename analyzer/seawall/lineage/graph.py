@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from seawall.core.errors import InputError, did_you_mean
-from seawall.lineage.artifacts import Artifacts, NoManifest, parents_of
+from seawall.lineage.artifacts import MODEL_TYPES, Artifacts, NoManifest, parents_of
 from seawall.lineage.models import Analyser
 from seawall.lineage.usage import ANY_COLUMN, UNNAMED, Ref, Usage
 
 Certainty = Literal["certain", "possible"]
-MODEL_TYPES = ("model", "snapshot")
 
 
 @dataclass

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from seawall.lineage.artifacts import Node
 from seawall.lineage.graph import Effect, Lineage, strongest
-from seawall.lineage.models import words_in
 from seawall.lineage.semantic import SemanticLayer
 from seawall.lineage.usage import UNNAMED
+from seawall.lineage.words import words_in
 
 
 class Affected(NamedTuple):

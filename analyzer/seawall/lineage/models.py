@@ -14,6 +14,7 @@ from seawall.core.files import write_files
 from seawall.lineage.artifacts import Artifacts, Node, parents_of
 from seawall.lineage.rendering import address_of, render
 from seawall.lineage.usage import ANY_COLUMN, Parent, Ref, Star, Usage
+from seawall.lineage.words import branch_words, jinja_words, words_in
 
 CACHE_FILE = "seawall_lineage.json"
 NOT_COMPILED = "it has no compiled SQL; run `dbt compile`"
@@ -21,10 +22,6 @@ EDITED = "it has changed since the manifest was written; run `dbt compile`"
 _LISTS_COLUMNS = re.compile(r"get_columns_in_(relation|query)|get_column_schema_from_query")
 _RUNS_QUERIES = re.compile(r"\brun_query\b|\bstatement\s*\(")
 _IS_INCREMENTAL = re.compile(r"\bis_incremental\b")
-_BRANCHES = re.compile(r"\{%-?\s*(if|endif)\b.*?%\}", re.DOTALL)
-_JINJA = re.compile(r"\{%-?\s*(?:set\s+\w+\s*-?%\}|call\b).*?end(?:set|call)|\{[{%].*?[}%]\}", re.DOTALL)
-_INLINE_IF = re.compile(r"(?:\{\{|\{%-?\s*set\b)(?:(?![}%]\}).)*?\sif\s.*?[}%]\}", re.DOTALL)
-_ASSIGNMENT = re.compile(r"\{%-?\s*(?:set|for)\s+(\w+)(?:\s*-?%\}(.*?)endset|(.*?)%\})", re.DOTALL)
 _ROW_SETTINGS = (
     "unique_key",
     "updated_at",
@@ -35,17 +32,6 @@ _ROW_SETTINGS = (
 )
 _CALLED_NAME = re.compile(r"[\w.]+\(")
 _LAYOUT_SETTINGS = ("cluster_by", "indexes", "sort", "dist", "merge_update_columns")
-
-
-def words_in(value: Any) -> set[str]:
-    """Everything in a text, or in the texts of a setting, that could be a column's name."""
-    if isinstance(value, dict | list):
-        return set[str]().union(*map(words_in, value.values() if isinstance(value, dict) else value))
-    if not isinstance(value, str):
-        return set()
-    text = value.lower()
-    whole = [text] if 0 < len(text) < 64 else []
-    return {*whole, *re.findall(r"[\w$]+", text), *re.findall(r'["`]([^"`\n]+)["`]', text)}
 
 
 class Analyser:
@@ -134,7 +120,7 @@ class Analyser:
         if uses(_RUNS_QUERIES) or self._callers[_IS_INCREMENTAL].intersection(called):
             macros = self._callers[_RUNS_QUERIES] | self._callers[_IS_INCREMENTAL]
             bodies = [self._artifacts.macros[key]["macro_sql"] for key in macros.intersection(called)]
-            words |= words_in(_JINJA.findall(raw)) | words_in(bodies)
+            words |= jinja_words(raw) | words_in(bodies)
         if "macro.seawall.source" in called:
             # The shield may stand in for a column that is gone.
             words |= words_in(sql) - {ref.column for ref in usage.named}
@@ -146,27 +132,6 @@ class Analyser:
                 usage.is_open = True
             usage.rows += hidden
             usage.named += hidden
-
-
-def branch_words(raw: str, macros: list[Node]) -> set[str]:
-    """What a branch could name: in its own text, or through the Jinja variables and macros that it uses."""
-    text = " ".join([_conditional_text(raw), *_INLINE_IF.findall(raw)])
-    meanings = [(name, block + value) for name, block, value in _ASSIGNMENT.findall(raw)]
-    meanings += [(macro["name"].split("__")[-1], macro["macro_sql"]) for macro in macros]
-    found, used = words_in(text), words_in([tag[0] for tag in _JINJA.finditer(text)])
-    while reached := [meaning for name, meaning in meanings if name.lower() in used]:
-        meanings = [(name, meaning) for name, meaning in meanings if name.lower() not in used]
-        used |= words_in(reached)
-    return found | used
-
-
-def _conditional_text(raw: str) -> str:
-    texts, depth, start = [], 0, 0
-    for tag in _BRANCHES.finditer(raw):
-        if depth:
-            texts.append(raw[start : tag.start()])
-        depth, start = depth + (1 if tag[1] == "if" else -1), tag.end()
-    return " ".join(texts)
 
 
 def _fold_in_own_table(usage: Usage, unique_id: str) -> None:

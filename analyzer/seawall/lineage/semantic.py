@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from seawall.lineage.artifacts import Node, parents_of
-from seawall.lineage.models import words_in
 from seawall.lineage.usage import ANY_COLUMN, Ref
+from seawall.lineage.words import words_in
 
 _PARTS = ("entities", "dimensions", "measures")
 _QUOTED_TEXT = re.compile(r"'[^']*'")

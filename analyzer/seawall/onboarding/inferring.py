@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from seawall.core.definitions import Definition
 from seawall.core.errors import SeawallError
-from seawall.core.names import resolve_names
+from seawall.core.names import names_in, resolve_names
 from seawall.core.schemas import LiveTable, MissingTable, TableAddress, UnreadableTable
 from seawall.onboarding.drafting import draft_contract, personal_columns
 from seawall.onboarding.profiling import profile_table
@@ -46,13 +46,10 @@ def infer_contracts(
             case LiveTable() as table:
                 try:
                     yield _infer(warehouse, source, table, now)
+                except QueryFailed as failure:
+                    yield Inferred(source_id, failure=_without_values(failure.reason))
                 except SeawallError as error:
-                    yield Inferred(
-                        source_id,
-                        failure=_without_values(error.reason)
-                        if isinstance(error, QueryFailed)
-                        else str(error),
-                    )
+                    yield Inferred(source_id, failure=str(error))
 
 
 def _infer(warehouse: Warehouse, source: SourceTable, table: LiveTable, now: datetime) -> Inferred:
@@ -98,9 +95,5 @@ def _column_in(expression: str, names: list[str]) -> str | None:
     """The column that a `loaded_at_field` is, or the only one that it reads: `cast(_synced as timestamp)`."""
     if whole := resolve_names([expression], names):
         return whole[expression]
-    code = re.sub(r"'[^']*'|(?:::|\b[aA][sS]\s)\s*\w+|\w+\s*\(", " ", expression)
-    mentioned = (
-        quoted.replace('""', '"') or bare for quoted, bare in re.findall(r'"((?:[^"]|"")+)"|(\w+)', code)
-    )
-    found = set(resolve_names(mentioned, names).values())
+    found = set(resolve_names(names_in(expression), names).values())
     return found.pop() if len(found) == 1 else None

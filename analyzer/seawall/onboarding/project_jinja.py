@@ -1,6 +1,5 @@
 """The Jinja that dbt allows in a source's properties, rendered without dbt."""
 
-import json
 import os
 import re
 from dataclasses import dataclass
@@ -10,9 +9,10 @@ from typing import Any
 from jinja2 import StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 
+from seawall.analysis.backfill.manifest import read_manifest
 from seawall.contracts.dbt_project import DbtProject
-from seawall.core.errors import InputError
 from seawall.warehouse.base import Warehouse
+from seawall.warehouse.profile_values import has_jinja
 from seawall.warehouse.yaml_files import read_mapping
 
 _TARGET_KEYS = ("type", "threads", "dbname", "host", "port", "user", "role", "warehouse", "account", "path")
@@ -30,7 +30,7 @@ class ProjectJinja:
     warehouse: Warehouse
 
     def render(self, value: Any, package: str) -> Any:
-        if not isinstance(value, str) or not any(opening in value for opening in ("{{", "{%", "{#")):
+        if not isinstance(value, str) or not has_jinja(value):
             return value
 
         def var(name: str, default: Any = _REQUIRED) -> Any:
@@ -97,12 +97,7 @@ class ProjectJinja:
 
     @cached_property
     def _manifest_sources(self) -> dict[str, dict[str, Any]]:
-        try:
-            folder = os.environ.get("DBT_TARGET_PATH") or self.project.folders("target-path", "target")[0]
-            nodes = json.loads((self.project.root / folder / "manifest.json").read_bytes())["sources"]
-            return {f"{node['source_name']}.{node['name']}": node for node in nodes.values()}
-        except (OSError, ValueError, KeyError, TypeError, AttributeError, InputError):
-            return {}
+        return read_manifest(self.project).sources
 
 
 def _env_var(name: str, default: Any = None) -> Any:

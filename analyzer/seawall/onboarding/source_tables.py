@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 from seawall.contracts.binding import BoundSource
-from seawall.contracts.yaml_reader import YamlMap
+from seawall.contracts.yaml_reader import YamlMap, mappings_in
 from seawall.core.errors import CouldNotCheck
 from seawall.core.schemas import TableAddress
 from seawall.onboarding.column_names import words
@@ -74,12 +74,8 @@ class SourceTable:
 
     def notes(self) -> Notes:
         dbt, definitions = self.source.dbt, self.source.definitions
-        listed = dbt.table.get("columns") if dbt else None
-        columns = {
-            str(column.text("name")).strip('"').lower(): column
-            for column in (listed if isinstance(listed, list) else [])
-            if isinstance(column, YamlMap)
-        }
+        listed = mappings_in(dbt.table.get("columns")) if dbt else []
+        columns = {str(column.text("name")).strip('"').lower(): column for column in listed}
         texts = {name: self._optional(column.text("description")) for name, column in columns.items()}
         marked = {name for name, column in columns.items() if _is_marked(_layers(column))}
         fields = (item for definition in definitions for item in definition.field_paths())

@@ -8,26 +8,29 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from seawall.core.errors import InputError
+from seawall.core.schemas import MAX_NESTING
 
 if TYPE_CHECKING:
     from jinja2 import Environment
-
-_MAX_DEPTH = 64
 
 
 class _BadValue(Exception):
     """Its text never holds the value, which may be a secret."""
 
 
+def has_jinja(text: str) -> bool:
+    return any(opening in text for opening in ("{{", "{%", "{#"))
+
+
 def render(value: Any, place: str, depth: int = 0) -> Any:
     """Render every text inside `value`. `place` names it in errors."""
-    if depth > _MAX_DEPTH:
-        raise InputError(f"{place}: nested deeper than the limit of {_MAX_DEPTH} levels.")
+    if depth > MAX_NESTING:
+        raise InputError(f"{place}: nested deeper than the limit of {MAX_NESTING} levels.")
     if isinstance(value, dict):
         return {key: render(item, f"{place}.{key}", depth + 1) for key, item in value.items()}
     if isinstance(value, list):
         return [render(item, place, depth + 1) for item in value]
-    if not isinstance(value, str) or not any(opening in value for opening in ("{{", "{%", "{#")):
+    if not isinstance(value, str) or not has_jinja(value):
         return value
     try:
         return _render_text(value)

@@ -30,9 +30,9 @@ def load_profile(
     project_file = find_project_file(project_dir)
     project = read_mapping(project_file)
     project_name = _project_key(project, "name", project_file)
-    profile_name = profile_name or _dbt_variable("PROFILE") or _project_key(project, "profile", project_file)
+    profile_name = profile_name or dbt_variable("PROFILE") or _project_key(project, "profile", project_file)
 
-    candidates = _profiles_files(profiles_dir or _dbt_variable("PROFILES_DIR"), project_file.parent)
+    candidates = _profiles_files(profiles_dir or dbt_variable("PROFILES_DIR"), project_file.parent)
     profiles_file, profile = _find_profile(profile_name, candidates)
     place = f"{profiles_file}: {profile_name}"
     outputs = profile.get("outputs") if isinstance(profile, dict) else None
@@ -40,7 +40,7 @@ def load_profile(
         raise InputError(f"{place} has no `outputs`. List its targets under that key.")
 
     outputs = {str(name): settings for name, settings in outputs.items()}
-    target_name = target_name or _dbt_variable("TARGET")
+    target_name = target_name or dbt_variable("TARGET")
     target_name = target_name or str(render(profile.get("target", "default"), f"{place}.target"))
     if target_name not in outputs:
         raise InputError(
@@ -68,18 +68,18 @@ def load_target(
 def find_profiles_dir(project_dir: Path, profiles_dir: Path | None, profile_name: str | None) -> Path:
     """The folder in which `load_profile` finds the profile, for passing on to dbt."""
     project_file = project_dir / "dbt_project.yml"
-    name = profile_name or _dbt_variable("PROFILE")
+    name = profile_name or dbt_variable("PROFILE")
     name = name or _project_key(read_mapping(project_file), "profile", project_file)
-    candidates = _profiles_files(profiles_dir or _dbt_variable("PROFILES_DIR"), project_dir)
+    candidates = _profiles_files(profiles_dir or dbt_variable("PROFILES_DIR"), project_dir)
     return _find_profile(name, candidates)[0].parent
 
 
-def _dbt_variable(name: str) -> str | None:
+def dbt_variable(name: str) -> str | None:
     return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}") or None
 
 
 def find_project_file(project_dir: Path | None) -> Path:
-    here, chosen = Path.cwd(), project_dir or _dbt_variable("PROJECT_DIR")
+    here, chosen = Path.cwd(), project_dir or dbt_variable("PROJECT_DIR")
     folders = [Path(chosen).expanduser().resolve()] if chosen else [here, *here.parents]
     for folder in folders:
         if (folder / "dbt_project.yml").is_file():

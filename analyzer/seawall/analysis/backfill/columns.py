@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from seawall.core.errors import InputError, did_you_mean
-from seawall.core.names import resolve_names
+from seawall.core.names import names_in, resolve_names
 from seawall.core.schemas import Column
 from seawall.core.types import parse_type
 
@@ -98,8 +98,7 @@ class Pairing:
 
     def declared_time(self, expression: str) -> Pair | None:
         """A `loaded_at_field` can be SQL around the column, such as a cast."""
-        tokens = re.findall(r'"([^"]+)"|(\w+)', re.sub(r"'[^']*'|(?i:::|\bas\s)\s*\w+", " ", expression))
-        for candidates in ([expression], [quoted or bare for quoted, bare in tokens]):
+        for candidates in ([expression], names_in(expression)):
             names = {name for written in candidates if (name := self.find(written, self.source))}
             if len(names) == 1 and (pair := self.pairs.get(names.pop())) and pair.is_time:
                 return pair

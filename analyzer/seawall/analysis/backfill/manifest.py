@@ -1,15 +1,12 @@
 """What dbt's last manifest.json says of a source and the models that read it."""
 
 import json
-import os
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from typing import Any
 
 from seawall.contracts.dbt_project import DbtProject
 from seawall.core.errors import InputError
-
-Node = dict[str, Any]
+from seawall.lineage.artifacts import MODEL_TYPES, Node, parents_of, sources_by_id
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Manifest:
         if (source := self.sources.get(source_id)) is None:
             return None
         reached, found = {source["unique_id"]}, []
-        graph = {unique_id: parents(node) for unique_id, node in self.nodes.items()}
+        graph = {unique_id: parents_of(node) for unique_id, node in self.nodes.items()}
         for unique_id in TopologicalSorter(graph).static_order():
             if reached.intersection(graph.get(unique_id, ())):
                 reached.add(unique_id)
@@ -52,21 +49,12 @@ class Manifest:
         return bool(self.nodes.get("model.seawall.drift_events", {}).get("relation_name") == events_relation)
 
 
-def parents(node: Node) -> list[str]:
-    return list(node["depends_on"].get("nodes", []))
-
-
 def read_manifest(project: DbtProject) -> Manifest:
     """Empty if there is none, or dbt is halfway through writing it."""
     try:
-        folder = os.environ.get("DBT_TARGET_PATH") or project.folders("target-path", "target")[0]
-        content = json.loads((project.root / folder / "manifest.json").read_bytes())
-        nodes = {k: n for k, n in content["nodes"].items() if n["resource_type"] in ("model", "snapshot")}
-        sources: dict[str, Node] = {}
-        own_name = project.settings.get("name")
-        for node in sorted(content["sources"].values(), key=lambda node: node["package_name"] != own_name):
-            source_id = f"{node['source_name']}.{node['name']}"
-            sources[f"{node['package_name']}.{source_id}" if source_id in sources else source_id] = node
+        content = json.loads((project.target_dir() / "manifest.json").read_bytes())
+        nodes = {key: node for key, node in content["nodes"].items() if node["resource_type"] in MODEL_TYPES}
+        sources = sources_by_id(content, project.settings.get("name"))
         calls = {key: macro["depends_on"]["macros"] for key, macro in content.get("macros", {}).items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError, InputError):
         return Manifest({}, {})

@@ -4,8 +4,8 @@ import re
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from seawall.analysis.backfill.manifest import Node, parents
 from seawall.analysis.backfill.pauses import Window
+from seawall.lineage.artifacts import Node, parents_of
 
 Need = Literal["build", "batches", "full_refresh", "unknown", "refuses_refresh", "snapshot"]
 
@@ -55,11 +55,11 @@ def plan_backfill(source_id: str, nodes: list[Node] | None, window: Window) -> P
     staged: dict[int, list[Node]] = {}
     models = []
     for node in nodes:
-        is_below_gap = not has_gap.isdisjoint(parents(node))
+        is_below_gap = not has_gap.isdisjoint(parents_of(node))
         need, reason = _need(node, window, is_below_gap and window.has_resumed)
         if is_below_gap or need == "full_refresh" or _outlasts_lookback(node, window):
             has_gap.add(node["unique_id"])
-        stage = max((stages.get(parent, 0) for parent in parents(node)), default=0)
+        stage = max((stages.get(parent, 0) for parent in parents_of(node)), default=0)
         if node["config"].get("materialized") == "incremental" and stage % 2 != (need == "full_refresh"):
             stage += 1
         stages[node["unique_id"]] = stage

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from seawall.contracts.gate_limits import Limits, plain_minutes, rounded_up
 
 _ROOM = 1.5
+_DURATIONS = ((1440, "day"), (60, "hour"))
 
 
 class Seen(NamedTuple):
@@ -56,21 +57,17 @@ def spelled(limits: Limits) -> str | None:
     unit, low, high = limits
     if unit == "ratio" and low is not None and high is not None:
         return f"{low:.2f}_to_{high:.2f}_of_dow_baseline"
+    if low is not None and high is not None:
+        return f"{in_unit(low, unit)} to {in_unit(high, unit)}"
     if low is not None:
-        return (
-            f"at least {in_unit(low, unit)}"
-            if high is None
-            else f"{in_unit(low, unit)} to {in_unit(high, unit)}"
-        )
+        return f"at least {in_unit(low, unit)}"
     return None if high is None else in_unit(high, unit)
 
 
 def in_unit(value: float, unit: str | None) -> str:
     if unit == "minutes":
-        size, name = next(
-            (size, name) for size, name in ((1440, "day"), (60, "hour"), (1, "minute"))
-            if size == 1 or (value >= size and value % size == 0)
-        )  # fmt: skip
+        whole = ((size, name) for size, name in _DURATIONS if value >= size and value % size == 0)
+        size, name = next(whole, (1, "minute"))
         return f"{amount(value / size)} {name}{'' if value == size else 's'}"
     return f"{amount(100 * value)}%" if unit == "share" else amount(value)
 

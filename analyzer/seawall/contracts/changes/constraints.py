@@ -16,6 +16,8 @@ _LIMITS = (
     ("min_length", "", 1),
     ("max_length", "", -1),
 )
+# The same for ODCS's options, by how their names begin.
+_TIGHTER = {"min": 1, "max": -1}
 
 
 def constraint_differences(path: str, old: Field, new: Field) -> Iterator[Difference]:
@@ -46,13 +48,9 @@ def odcs_differences(path: str, old: Any, new: Any, place: Place) -> Iterator[Di
         )
         if before is None or after is None:
             movement: int | None = (after is not None) - (before is not None)
-        elif (movement := order(after, before)) and name.lower().removeprefix("exclusive")[:3] in (
-            "min",
-            "max",
-        ):
-            movement *= 1 if "min" in name.lower() else -1
-        elif movement:
-            movement = None
+        elif movement := order(after, before):
+            tighter = _TIGHTER.get(name.lower().removeprefix("exclusive")[:3])
+            movement = tighter and movement * tighter
         if movement != 0:
             yield difference(_code(movement), path, f"{path}: {transition(name, before, after)}", place)
     old_items, new_items = (_mapping(_mapping(element).get("items")) for element in (old, new))

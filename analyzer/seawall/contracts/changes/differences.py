@@ -25,13 +25,12 @@ def differences(old: Definition, new: Definition) -> list[Difference]:
         code = "fields-opened" if new.additional_fields else "fields-closed"
         text = transition("additional_fields", old.additional_fields, new.additional_fields)
         found.append(difference(code, "additional_fields", text, new.place_of("additional_fields")))
-    if (old.load_time_column and fields.new_path(old.load_time_column)) != (
-        new.load_time_column and new.load_time_column.lower()
-    ):
-        text = transition("load_time_column", old.load_time_column, new.load_time_column)
-        found.append(
-            difference("guarantee-changed", "load_time_column", text, new.place_of("load_time_column"))
-        )
+    load_time_before = old.load_time_column and fields.new_path(old.load_time_column)
+    load_time_after = new.load_time_column and new.load_time_column.lower()
+    if load_time_before != load_time_after:
+        name = "load_time_column"
+        text = transition(name, old.load_time_column, new.load_time_column)
+        found.append(difference("guarantee-changed", name, text, new.place_of(name)))
     settings = {
         "load_time_zone": (old.load_time_zone or "UTC") != (new.load_time_zone or "UTC"),
         "gate_window": plain_minutes(old.gate_window) != plain_minutes(new.gate_window),

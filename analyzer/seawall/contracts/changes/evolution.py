@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from seawall.contracts.changes.differences import differences, needed_bump
@@ -51,7 +52,8 @@ def judge(
     if mode and needed in ("major", "minor") and major(_version(old)) == major(_version(new)):
         others = {_numbers(old): old}
         for other in earlier() if mode.endswith("_transitive") else ():
-            if _numbers(other)[0] == _numbers(new)[0] and _numbers(other) < _numbers(new) and _is_out(other):
+            is_same_major = _numbers(other)[0] == _numbers(new)[0]
+            if is_same_major and _numbers(other) < _numbers(new) and other.is_decided:
                 others.setdefault(_numbers(other), other)
         forbidden = [
             (_version(others[numbers]), conflict)
@@ -63,7 +65,7 @@ def judge(
     if _numbers(new) < _numbers(old):
         outcome = "lowered"
     elif needed in ("major", "minor") and (raised is None or BUMPS.index(raised) > BUMPS.index(needed)):
-        outcome = "draft" if raised is None and not _is_out(old) else "not_raised_enough"
+        outcome = "draft" if raised is None and not old.is_decided else "not_raised_enough"
     return Verdict(old, new, found, outcome, needed, mode, forbidden)
 
 
@@ -76,13 +78,7 @@ def judge_all(
     """A verdict for each contract version, changed or not."""
     verdicts: list[Verdict] = []
     for before, after in _pair_sources(_by_source(olds), _by_source(news)):
-        names = {contract.source.lower() for contract in (*before, *after)}
-
-        def earlier(
-            on_hand: Sequence[Definition] = (*before, *after), names: set[str] = names
-        ) -> list[Definition]:
-            return [*on_hand, *(d for d in history() if d.is_contract and d.source.lower() in names)]
-
+        earlier = partial(_all_versions, [*before, *after], history)
         verdicts += _judge_source(before, after, mode, earlier)
     # The tables of one ODCS contract share its version, so a new major may drop some of them.
     in_new_major = {
@@ -99,17 +95,22 @@ def judge_all(
     return sorted(verdicts, key=lambda verdict: (verdict.contract.source, _numbers(verdict.contract)))
 
 
+def _all_versions(on_hand: list[Definition], history: History) -> list[Definition]:
+    names = {contract.source.lower() for contract in on_hand}
+    return [*on_hand, *(d for d in history() if d.is_contract and d.source.lower() in names)]
+
+
 def _judge_source(
     olds: list[Definition], news: list[Definition], mode: Compatibility | None, earlier: History
 ) -> Iterator[Verdict]:
     old_by_version, kept = {_numbers(old): old for old in olds}, set(map(_numbers, news))
     # A draft is measured from what was published before it, if anything was.
-    published = [old for old in olds if _is_out(old)] or olds
+    published = [old for old in olds if old.is_decided] or olds
     latest = {_numbers(old)[0]: old for old in published}
     continued = set(kept)
     for new in news:
         same = old_by_version.get(_numbers(new))
-        if same is not None and (_is_out(same) or same == new):
+        if same is not None and (same.is_decided or same == new):
             yield judge(same, new, mode, earlier)
             continue
         old = latest.get(_numbers(new)[0]) or (published[-1] if published else None)
@@ -150,10 +151,6 @@ def _pair_sources(
                 for side in (olds, news)
             )
             yield before, after
-
-
-def _is_out(contract: Definition) -> bool:
-    return contract.status not in ("draft", "review")
 
 
 def _version(contract: Definition) -> str:

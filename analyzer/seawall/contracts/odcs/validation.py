@@ -27,6 +27,7 @@ _KEYS_SINCE = {
 }
 _TYPES_SINCE = {"timestamp": 1, "time": 1, "map": 2, "vector": 2}
 _MISTAKEN_FOR = {"nullable": "required", "type": "logicalType", "fields": "properties", "rule": "metric"}
+_RULE_IS_METRIC = "ODCS 3.1 replaced `rule` by `metric`: rename it, or set apiVersion: v3.0.2."
 _INVALID: Any = object()
 
 
@@ -106,7 +107,7 @@ class _Checker:
             if name not in result and mapping.get(name) is None:
                 fix = f"Add `{name}:`."
                 if name == "metric" and "rule" in mapping:
-                    fix = "ODCS 3.1 replaced `rule` by `metric`: rename it, or set apiVersion: v3.0.2."
+                    fix = _RULE_IS_METRIC
                 self.problems.append(Problem(mapping.place, "missing-key", f"{path} has no `{name}`", fix))
         if rules.one_of and (count := sum(name in mapping for name in rules.one_of)) != 1:
             fix = f"Give it exactly one of {', '.join(rules.one_of)}."
@@ -118,7 +119,7 @@ class _Checker:
         meant = _MISTAKEN_FOR.get(name)
         fix = f"Did you mean '{meant}'?" if meant in rules.keys else did_you_mean(name, rules.keys).strip()
         if name == "rule" and self.minor:
-            fix = "ODCS 3.1 replaced `rule` by `metric`: rename it, or set apiVersion: v3.0.2."
+            fix = _RULE_IS_METRIC
         elif name in ("properties", "items") and "logicalType" in mapping:
             fix = f"It needs logicalType: {'array' if name == 'items' else 'object'}."
         elif not fix and "customProperties" in rules.keys:

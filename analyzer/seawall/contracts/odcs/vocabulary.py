@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from seawall.core.types import parse_type
+from seawall.core.types import parse_in_any_dialect
 
 DEFAULT_API_VERSION = "v3.1.0"
 ODCS_STATUSES = {"review": "proposed", "published": "active", "documented_legacy": "active"}
@@ -53,8 +53,7 @@ def type_of(logical: str | None, physical: str | None, minor: int) -> str | None
 def logical_type_of(type_text: str | None, minor: int, has_fields: bool) -> str | None:
     if type_text is None:
         return None
-    readings = [parse_type(type_text, dialect) for dialect in ("duckdb", "postgres", "snowflake")]
-    parsed = next((reading for reading in readings if reading.is_known), readings[0])
+    parsed = parse_in_any_dialect(type_text)
     if parsed.array_shape or parsed.type_name == "array":
         return "array"
     if has_fields:

@@ -5,7 +5,6 @@ differently is added as a custom property, so a new key needs no code here.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from seawall.contracts.odcs import vocabulary
 from seawall.contracts.odcs.custom_properties import custom_entries
@@ -20,7 +19,7 @@ from seawall.contracts.odcs.reading import read_odcs
 from seawall.contracts.odcs.validation import API_VERSIONS, conform
 from seawall.contracts.spellings.compact import to_compact, with_mode
 from seawall.contracts.spellings.values import plain
-from seawall.contracts.yaml_reader import YamlList, YamlMap
+from seawall.contracts.yaml_reader import as_yaml
 from seawall.core.definitions import Definition, Field, Written
 from seawall.core.errors import InputError
 
@@ -75,8 +74,8 @@ class _Writer:
     def contract(self) -> Element:
         definition = self.definition
         # Checking drops what ODCS does not allow there, such as a minimum for text.
-        contract: Element = plain(conform(_as_read(self._head()), []))
-        read = next(iter(read_odcs(_as_read(contract), [])), definition)
+        contract: Element = plain(conform(as_yaml(self._head()), []))
+        read = next(iter(read_odcs(as_yaml(contract), [])), definition)
         element = contract["schema"][0] if contract.get("schema") else contract
         keys = _differences(definition, read)
         if "owner" in definition.registry and "team" not in self.rest and not definition.implied_keys:
@@ -195,16 +194,3 @@ def _in_order(element: Element, next_keys: tuple[str, ...] = ()) -> Element:
     return {
         name: element[name] for name in (*_FIRST_KEYS, *next_keys, *middle, *_LAST_KEYS) if name in element
     }
-
-
-def _as_read(value: Any) -> Any:
-    if isinstance(value, dict):
-        mapping = YamlMap()
-        for name, item in value.items():
-            mapping.put(name, _as_read(item))
-        return mapping
-    if isinstance(value, list | tuple):
-        items = YamlList()
-        items += map(_as_read, value)
-        return items
-    return value

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from seawall.contracts.dbt_project import DbtProject
 from seawall.contracts.loading import yaml_files
 from seawall.contracts.pins.model_code import read_calls
-from seawall.contracts.yaml_reader import YamlMap, read_documents
+from seawall.contracts.yaml_reader import YamlMap, mappings_in, read_documents
 from seawall.core.definitions import Definition
 from seawall.core.files import read_file, shown_path
 from seawall.core.problems import Place, UnreadableFile
@@ -55,8 +55,7 @@ def project_pins(project: DbtProject) -> ProjectPins:
     """Those of exposures, and of the calls that models and snapshots spell out."""
     found = ProjectPins()
     for package in (project, *project.packages()):
-        folders = package.folders("model-paths", "models") + package.folders("snapshot-paths", "snapshots")
-        folders = [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+        folders = [folder for folder in dict.fromkeys(package.model_folders()) if folder.is_dir()]
         properties: dict[str, YamlMap] = {}
         for _, file, text in _texts(folders, (".yml", ".yaml"), found):
             try:
@@ -64,10 +63,10 @@ def project_pins(project: DbtProject) -> ProjectPins:
             except UnreadableFile as error:
                 found.doubts += [(None, str(error.problem))] if "pins" in text else []
                 continue
-            for document in _mappings(documents):
-                nodes = _mappings(document.get("models")) + _mappings(document.get("snapshots"))
+            for document in mappings_in(documents):
+                nodes = mappings_in(document.get("models")) + mappings_in(document.get("snapshots"))
                 properties |= {str(node.get("name")): node for node in nodes}
-                for exposure in _mappings(document.get("exposures")):
+                for exposure in mappings_in(document.get("exposures")):
                     _add_exposure(found, exposure)
         for folder, file, text in _texts(folders, (".sql",), found):
             if "seawall" in text:
@@ -146,7 +145,3 @@ def _is_enabled(configs: list[Any]) -> bool:
 
 def _setting(config: Any, name: str) -> Any:
     return config.get(f"+{name}", config.get(name)) if isinstance(config, dict) else None
-
-
-def _mappings(items: Any) -> list[YamlMap]:
-    return [item for item in items if isinstance(item, YamlMap)] if isinstance(items, list) else []

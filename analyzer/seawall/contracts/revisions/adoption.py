@@ -119,6 +119,10 @@ def with_columns(contract: Definition, columns: Sequence[Field]) -> Definition:
             contract = dropped(contract, path)
     known = dict(contract.field_paths())
 
+    def parent_of(path: str) -> str:
+        holder = path.rpartition(".")[0]
+        return holder if holder in names else ""
+
     def members(parent: str) -> tuple[Field, ...]:
         return tuple(
             replace(
@@ -130,7 +134,7 @@ def with_columns(contract: Definition, columns: Sequence[Field]) -> Definition:
                 fields=members(new.name),
             )
             for new in columns
-            if (holder if (holder := new.name.rpartition(".")[0]) in names else "") == parent
+            if parent_of(new.name) == parent
         )
 
     return replace(contract, fields=members(""))

@@ -11,14 +11,14 @@ def with_field(contract: Definition, path: str, change: Callable[[Field], Field 
     """`change` gives the field that takes the place of the one at `path`, or None to remove it."""
 
     def rebuilt(fields: tuple[Field, ...], prefix: str) -> tuple[Field, ...]:
-        members = (
-            change(field)
-            if prefix + field.name == path
-            else replace(field, fields=rebuilt(field.fields, f"{prefix}{field.name}."))
-            if field.fields
-            else field
-            for field in fields
-        )
+        members: list[Field | None] = []
+        for field in fields:
+            if prefix + field.name == path:
+                members.append(change(field))
+            elif field.fields:
+                members.append(replace(field, fields=rebuilt(field.fields, f"{prefix}{field.name}.")))
+            else:
+                members.append(field)
         return tuple(member for member in members if member is not None)
 
     return replace(contract, fields=rebuilt(contract.fields, ""))

@@ -54,19 +54,18 @@ def suggest_tiers(dependents: dict[str, Dependents]) -> dict[str, int]:
     weights = {source_id: (len(d.exposures), len(d.models)) for source_id, d in dependents.items()}
     heaviest = sorted(weights, key=weights.__getitem__, reverse=True)
     candidates = set(heaviest[: max(1, int(len(weights) * _TIER_1_SHARE))])
-    return {
-        source_id: 1
-        if source_id in candidates and weight >= (0, _MANY_MODELS)
-        else 2
-        if weight > (0, 1)
-        else 3
-        for source_id, weight in weights.items()
-    }
+
+    def tier(source_id: str) -> int:
+        exposures, models = weights[source_id]
+        if source_id in candidates and (exposures or models >= _MANY_MODELS):
+            return 1
+        return 2 if exposures or models > 1 else 3
+
+    return {source_id: tier(source_id) for source_id in weights}
 
 
 def _nodes(project: DbtProject) -> Iterator[tuple[_Node, str]]:
-    folders = [*project.folders("model-paths", "models"), *project.folders("snapshot-paths", "snapshots")]
-    for file in (file for folder in folders for file in folder.rglob("*")):
+    for file in (file for folder in project.model_folders() for file in folder.rglob("*")):
         # A file that cannot be read only weakens a suggestion.
         with suppress(InputError):
             yield from _nodes_in(file)

@@ -25,8 +25,7 @@ def add_package(plan: Plan, project: DbtProject, git_url: str | None, revision: 
         raise InputError(
             f"{shown_path(file)}: `packages` is not a list of packages. Check it with `dbt deps`."
         )
-    packages_dir = project.folders("packages-install-path", "dbt_packages")[0]
-    installed = packages_dir / "seawall"
+    installed = project.packages_dir() / "seawall"
     others_installed = len(project.packages())
 
     known = [*listed, *_locked(plan, project.root, listed)]

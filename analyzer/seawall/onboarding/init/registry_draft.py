@@ -18,6 +18,7 @@ from seawall.core.files import shown_path
 from seawall.onboarding.init.dependents import Dependents, find_dependents, suggest_tiers
 from seawall.onboarding.init.plan import Plan
 from seawall.onboarding.init.yaml_splice import flow
+from seawall.warehouse.profile_values import has_jinja
 
 _HEADING = """\
 # Who owns each table of the dbt source {name}, and how much it matters.
@@ -41,7 +42,7 @@ def draft_registry(
 ) -> dict[Path, str]:
     """Returns the new text of each file that gains entries."""
     lacking = [source.dbt for source in sources.values() if source.dbt and not _has_entry(source, project)]
-    if computed := [source.source_id for source in lacking if _has_jinja(source.source_id)]:
+    if computed := [source.source_id for source in lacking if has_jinja(source.source_id)]:
         plan.warnings.append(
             f"only dbt can work out the name of {computed[0]}, so it has no draft. "
             "Put its entry under its config.meta.seawall."
@@ -150,13 +151,9 @@ def _owner(node: YamlMap) -> str | None:
                 for item in (written if isinstance(written, list) else [written])
             ]
             text = ", ".join(owner.strip() for owner in owners if isinstance(owner, str) and owner.strip())
-            if text and not _has_jinja(text):
+            if text and not has_jinja(text):
                 return text
     return None
-
-
-def _has_jinja(text: str) -> bool:
-    return "{{" in text or "{%" in text
 
 
 def _one_line(text: str) -> str:

@@ -7,13 +7,13 @@ from typing import Any
 from seawall.contracts.dbt_project import DbtProject
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.files import shown_path
+from seawall.core.types import DIALECTS
 from seawall.onboarding.init import yaml_splice
 from seawall.onboarding.init.plan import Plan
 from seawall.warehouse.profiles import Profile
 
 _VAR = "seawall_targets"
 _COMMENT = "Only these targets record drift and pause, so a pause never blocks the fix in development or CI."
-_ADAPTERS = ("duckdb", "postgres", "snowflake")
 _PRODUCTION_WORDS = {"prod", "production", "prd", "live"}
 _LESSER_WORDS = {"pre", "non", "not", "dev", "ci", "test", "qa", "staging", "clone", "copy", "ro", "readonly"}
 
@@ -88,7 +88,7 @@ def _require_adapters(profile: Profile, targets: list[str]) -> None:
     for name in targets:
         output = profile.outputs.get(name)
         adapter = str(output.get("type", "")) if isinstance(output, dict) else ""
-        if adapter.isidentifier() and adapter not in _ADAPTERS:
+        if adapter.isidentifier() and adapter not in DIALECTS:
             raise InputError(
                 f"{profile.place}: target '{name}' is on {adapter}, and Seawall runs on DuckDB, Postgres and "
                 "Snowflake. Nothing was written. Name a target on one of those with --targets."
