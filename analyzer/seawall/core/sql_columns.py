@@ -24,7 +24,7 @@ def parse_with_columns(sql: str, dialect: str) -> list[exp.Expr]:
     parsed = grammar.parser().parse(tokens, sql)
     statements = [found for found in parsed if found and not isinstance(found, exp.Semicolon)]
     for statement in statements:
-        restore_columns(statement, dialect)
+        _restore_columns(statement, dialect)
     return statements
 
 
@@ -60,8 +60,7 @@ def _loses_an_argument(function: str, argument_count: int, dialect: str) -> bool
     return not {node.name.lower() for node in call.find_all(*kinds)}.issuperset(names)
 
 
-def restore_columns(tree: exp.Expr, dialect: str) -> None:
-    """Changes the tree so that a search finds them. It is then no longer fit to be written as SQL."""
+def _restore_columns(tree: exp.Expr, dialect: str) -> None:
     for arrow in list(tree.find_all(exp.Lambda)):
         if _is_json_arrow(arrow):
             column = exp.Column(this=arrow.expressions[0])
