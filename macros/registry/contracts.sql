@@ -1,14 +1,17 @@
 {# The contract that a source's dbt columns make, in the shape that `seawall sync` gives one from a file. #}
 {% macro dbt_contract(source, entry) %}
-    {% set columns, pending = [], [] %}
+    {% set columns, pending, key_columns = [], [], [] %}
     {% for column in source.columns.values() %}
         {% set name = column["name"] %}
+        {% set constraints = (column["constraints"] or []) | map(attribute="type") | list %}
         {% set field = {
             "name": name[1:-1].replace('""', '"') if name[:1] == '"' and name[-1:] == '"' else name,
             "type": column["data_type"],
-            "nullable": not column["constraints"] or "not_null" not in column["constraints"] | map(attribute="type"),
+            "nullable": "not_null" not in constraints,
             "description": column["description"],
         } %}
+        {% do field.update({"unique": true}) if "unique" in constraints %}
+        {% do key_columns.append(field.name) if "primary_key" in constraints %}
         {% if column["meta"].get("seawall") is mapping %}
             {% do field.update(seawall.json_safe(column["meta"]["seawall"])) %}
         {% endif %}
@@ -31,7 +34,7 @@
         }) %}
     {% endfor %}
 
-    {% set details = {} %}
+    {% set details = {"primary_key": key_columns} if key_columns else {} %}
     {% for key, kind in seawall.rule_registry_keys().items() if key in entry and key != "odcs" %}
         {% if kind == "detail" or key in ["status", "sunset_date", "additional_fields"] %}
             {% do details.update({key: seawall.json_safe(entry[key])}) %}

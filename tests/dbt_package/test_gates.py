@@ -112,6 +112,13 @@ FIELDS = [
     {"name": "email", "pattern": "@", "sensitivity": "personal"},
     {"name": "lost", "nullable": False},
 ]
+KEYED = {
+    "contract_version": "1",
+    "columns": [
+        {"name": name, "constraints": [{"type": kind}]}
+        for name, kind in {"id": "primary_key", "line": "primary_key", "code": "unique"}.items()
+    ],
+}
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +130,8 @@ def run(warehouse, new_project):
         *(f"insert into raw.{name} values {ROWS}" for name in ("parcels", "windowed", "unread")),
         f"create table raw.odd ({odd})",
         "insert into raw.odd values (1, 1, null, 1)",
+        "create table raw.keyed (id integer, line integer, code varchar)",
+        "insert into raw.keyed values (1, 1, 'a'), (1, 2, 'a'), (2, null, 'b')",
         "create table raw.sydney (seen_at timestamp, at_utc timestamptz, driver varchar)",
         "insert into raw.sydney values ('2026-03-02 15:00:00', '2026-03-02 19:30:00+11:00', 'nonsense')",
     )
@@ -155,15 +164,16 @@ def run(warehouse, new_project):
     )
     in_meta = [fresh, fresh | {"name": "at_utc_freshness"}]
     sydney = {"load_time_column": "seen_at", "load_time_zone": "Australia/Sydney", "quality_gates": in_meta}
-    read = ["parcels", "emptied", "windowed", "odd", "sydney"]
-    project.set_sources({f"s.{name}": None for name in [*read, "unread"]} | {"s.sydney": sydney})
+    read = ["parcels", "emptied", "windowed", "odd", "sydney", "keyed"]
+    sources = {f"s.{name}": None for name in [*read, "unread"]} | {"s.sydney": sydney, "s.keyed": KEYED}
+    project.set_sources(sources)
     project.set_models(
         **{f"stg_{n}": f"select 1 as one from {{{{ source('s', '{n}') }}}}" for n in [*read, "unread"]}
     )
     seawall(project, "sync").succeeded()
     in_meta += [{"name": "seen_at_not_null", "mode": "blok"}, {"name": "driver_pattern", "pattern": "@"}]
     sydney["columns"] = [{"name": "driver", "config": {"meta": {"seawall": {"sensitivity": "personal"}}}}]
-    project.set_sources({f"s.{name}": None for name in [*read, "unread"]} | {"s.sydney": sydney})
+    project.set_sources(sources)
     result = project.dbt(
         "run", "--exclude", "stg_unread", now=NOW, env={"TZ": "America/Denver", "PGTZ": "Asia/Tokyo"}
     )
@@ -230,6 +240,15 @@ def test_only_sources_upstream_of_the_selection_are_scanned(run):
 def test_odd_names_work(run):
     expected = {f"{name.lower()}_not_null": "fail" if name == "2nd leg" else "pass" for name in ODD}
     assert outcomes(run, "s.odd") == expected
+
+
+def test_dbt_s_key_constraints_imply_gates(run):
+    assert outcomes(run, "s.keyed") == {
+        "id_line_unique": "pass",
+        "id_not_null": "pass",
+        "line_not_null": "fail",
+        "code_unique": "fail",
+    }
 
 
 def test_a_declared_zone_holds_under_any_session_zone_and_a_bad_gate_in_meta_is_an_error(run):

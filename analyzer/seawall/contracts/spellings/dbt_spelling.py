@@ -45,18 +45,20 @@ def _to_compact(source_id: str, source: YamlMap, table: YamlMap, problems: list[
     if compact.get("contract_version") is not None:
         if "description" not in compact:
             compact.take(table, "description")
-        compact.put("fields", _fields(table, problems), table.places.get("columns"))
+        columns = [(column, _field(column, problems)) for column in _mappings(table.get("columns"))]
+        key = [field.get("name") for column, field in columns if _has_constraint(column, "primary_key")]
+        if key and compact.get("primary_key") is None:
+            compact.put("primary_key", key, table.places["columns"])
+        compact.put("fields", _nested(columns), table.places.get("columns"))
     literal: YamlMap = unwrap_literals(compact)
     return literal
 
 
-def _fields(table: YamlMap, problems: list[Problem]) -> list[YamlMap]:
+def _nested(columns: list[tuple[YamlMap, YamlMap]]) -> list[YamlMap]:
     """A column `address.zip` is a field of the column `address`, where there is one."""
-    columns = [
-        (str(column.text("name")), _field(column, problems)) for column in _mappings(table.get("columns"))
-    ]
-    by_path, fields = dict(columns), []
-    for path, field in columns:
+    paths = [(str(column.text("name")), field) for column, field in columns]
+    by_path, fields = dict(paths), []
+    for path, field in paths:
         parent_path, _, name = path.rpartition(".")
         parent = by_path.get(parent_path) if path.count(".") < MAX_NESTING else None
         if parent is None or not name or not isinstance(parent.get("fields", []), list):
@@ -74,10 +76,16 @@ def _field(column: YamlMap, problems: list[Problem]) -> YamlMap:
     field.take(column, "description")
     if isinstance(name := field.get("name"), str) and len(name) > 1 and name[0] == name[-1] == '"':
         field["name"] = name[1:-1].replace('""', '"')
-    if any(constraint.get("type") == "not_null" for constraint in _mappings(column.get("constraints"))):
+    if _has_constraint(column, "not_null"):
         field.put("nullable", False, column.places["constraints"])
+    if _has_constraint(column, "unique"):
+        field.put("unique", True, column.places["constraints"])
     field.take_all(_seawall_meta(column, problems))
     return field
+
+
+def _has_constraint(column: YamlMap, kind: str) -> bool:
+    return any(constraint.get("type") == kind for constraint in _mappings(column.get("constraints")))
 
 
 def _seawall_meta(node: YamlMap, problems: list[Problem]) -> YamlMap:
