@@ -20,6 +20,8 @@ SPARED = {
 READERS = {
     "totals": f"select id, total from {ORDERS}",
     "filtered": f"select id from {ORDERS} where total > 0",
+    "weights": f"select id, weight from {ORDERS}",
+    "codes": f"select id, code from {ORDERS}",
     "everything": f"select * from {ORDERS}",
     "below_everything": "select id from {{ ref('everything') }}",
 }
@@ -44,7 +46,8 @@ MACROS = """
 
 
 def create_orders(project):
-    project.warehouse.execute("create table raw.orders (id integer, total integer, status text, spare text)")
+    columns = "id integer, total integer, status text, weight integer, code text not null, spare text"
+    project.warehouse.execute(f"create table raw.orders ({columns})")
 
 
 def built(run):
@@ -70,9 +73,13 @@ def story(duckdb_warehouse, new_project):
     story.sync = seawall(project, "sync").succeeded()
     story.check = seawall(project, "sync", "--check")
 
-    project.warehouse.execute("alter table raw.orders drop column total")
+    project.warehouse.execute(
+        "alter table raw.orders drop column total",
+        "alter table raw.orders alter column weight type text",
+        "alter table raw.orders alter column code drop not null",
+    )
     story.dropped = project.dbt("run", "--select", "package:consumer")
-    story.narrow = pause(project)
+    story.narrow, story.events = pause(project), project.rows("seawall_log_events", order_by="column_name")
 
     project.set_models(edited=f"select id, 1 as one from {ORDERS}", lookup="select 2 as one")
     project.set_models(brand_new=f"select id from {ORDERS}")
@@ -94,12 +101,19 @@ def test_only_readers_and_models_in_doubt_are_held(story):
     assert story.narrow.held == {*READERS, *ALWAYS_IN_DOUBT}
     assert built(story.dropped) >= {*SPARED, *CHANGED_LATER}
     assert not built(story.dropped) & story.narrow.held
-    assert story.narrow.paused_model_count == 6
+    assert story.narrow.paused_model_count == 8
     assert story.narrow.pause_widened_by == (
         "by_target depends on run-time state (stage), hooked has a hook that may read the source"
     )
-    assert "which holds 6 models. Doubt widened the pause: by_target" in story.dropped.output
+    assert "which holds 8 models. Doubt widened the pause: by_target" in story.dropped.output
     assert "by_target depends on run-time state" in story.sync.stderr
+
+
+def test_a_new_type_and_a_dropped_not_null_hold_only_their_readers_too(story):
+    changes = [(event["column_name"], event["change_kind"]) for event in story.events]
+    assert changes == [("code", "not_null_dropped"), ("total", "column_drop"), ("weight", "type_break")]
+    statuses = [story.dropped.statuses[name] for name in ("codes", "weights", "ids")]
+    assert statuses == ["error", "error", "success"]
 
 
 def test_a_change_since_the_sync_widens_the_pause(story):
