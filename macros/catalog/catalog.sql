@@ -7,15 +7,31 @@
 {% endmacro %}
 
 
-{# Statements that copy the catalog of the sources' schemas into the scratch table. #}
-{% macro read_catalog_sql(sources) %}
+{# Queries whose rows together are the catalog of these sources' schemas. #}
+{% macro catalog_queries(sources) %}
     {% set schemas = {} %}
     {% for source in sources if not source.external_location %}
         {% do schemas.setdefault(source.database_name, {}).update({source.schema_name: true}) %}
     {% endfor %}
+    {% do return(adapter.dispatch("catalog_queries", "seawall")(schemas, sources)) %}
+{% endmacro %}
+
+
+{# Statements that copy that catalog into the scratch table. #}
+{% macro read_catalog_sql(sources) %}
     {% set statements = [] %}
-    {% for query in adapter.dispatch("catalog_queries", "seawall")(schemas, sources) %}
+    {% for query in seawall.catalog_queries(sources) %}
         {% do statements.append("insert into " ~ seawall.scratch_relation("catalog") ~ " " ~ query) %}
     {% endfor %}
     {% do return(statements) %}
+{% endmacro %}
+
+
+{# That catalog as one query, for a caller that has no scratch table. #}
+{% macro catalog_rows(sources) %}
+    {{ seawall.no_rows(seawall.catalog_columns()) }}
+    {% for query in seawall.catalog_queries(sources) %}
+        union all
+        ({{ query }})
+    {% endfor %}
 {% endmacro %}

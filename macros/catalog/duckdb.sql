@@ -38,9 +38,7 @@
     {% endfor %}
     {% set views = "select database_name, schema_name, view_name as table_name from duckdb_views() where " ~ is_watched %}
     {% for view in seawall.fetch(views) if (view.schema_name ~ "." ~ view.table_name) | lower in wanted %}
-        {% set parts = [] %}
-        {% for part in view.values() %} {% do parts.append(seawall.quoted_name(part)) %} {% endfor %}
-        {% do candidates.update({parts | join("."): view}) %}
+        {% do candidates.update({seawall.quoted_relation(view): view}) %}
     {% endfor %}
     {% do return(seawall.duckdb_describe_queries(candidates) if candidates else []) %}
 {% endmacro %}

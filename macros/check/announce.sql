@@ -1,27 +1,3 @@
-{# Names come from other people's tables, so control characters are kept off the terminal. #}
-{% macro printable(text) %}
-    {% do return(modules.re.sub("[\\x00-\\x09\\x0b-\\x1f\\x7f-\\x9f]", "?", text)) %}
-{% endmacro %}
-
-
-{% macro say(message) %} {% do log("Seawall: " ~ seawall.printable(message), info=true) %} {% endmacro %}
-
-
-{# Not exceptions.warn(): under --warn-error that would abort the run, and one bad source would stop the others. #}
-{% macro warn(message) %} {% do seawall.say("WARNING: " ~ message) %} {% endmacro %}
-
-
-{% macro counted(count, noun) %}
-    {% do return(count | int ~ " " ~ noun ~ ("" if count == 1 else "s")) %}
-{% endmacro %}
-
-
-{% macro abridged(names, most=5) %}
-    {% set rest = names | length - most %}
-    {% do return(names[:most] | join(", ") ~ (" and " ~ rest ~ " more" if rest > 0 else "")) %}
-{% endmacro %}
-
-
 {% macro announce(verdict) %}
     {% set unchecked = set(verdict.warnings | selectattr("topic", "eq", "not_checked") | map(attribute="source_id")) %}
     {% set checked = seawall.run_state().covered | rejectattr("source_id", "in", unchecked) | list %}

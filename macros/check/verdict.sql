@@ -6,7 +6,8 @@
    gate_events the unresolved events of quality gates
    outcomes    the events that `revision` opened or ended
    warnings    sources with a bad entry, or that are missing or not checked
-   awaits_migration  whether an event waits for its destination #}
+   awaits_migration  whether an event waits for its destination
+   finish_check() adds `gate_results`, and migrate_destinations() adds `migrations`. #}
 {% macro read_verdict(revision=none) %}
     {% set log = seawall.log_relations() %}
     {% set query %}
@@ -61,30 +62,29 @@
     {% endset %}
     {% set rows = seawall.fetch(query) %}
 
-    {% set verdict = {"pauses": {}, "warnings": rows | rejectattr("topic", "eq", "pause") | list} %}
+    {% set pauses, overridden, narrowed, held = {}, {}, {}, {} %}
     {% for row in rows if row.topic == "pause" %}
-        {% do verdict.pauses.setdefault(row.source_id, []).append(row) %}
+        {% do pauses.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
-    {% set overridden = {} %}
-    {% for row in rows if row.topic == "override" and row.source_id not in verdict.pauses %}
+    {% for row in rows if row.topic == "override" and row.source_id not in pauses %}
         {% do overridden.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
-    {% do seawall.start_pauses_at_destinations(verdict.pauses) if verdict.pauses %}
-    {% set state, scoped = seawall.run_state(), [] %}
-    {% for source in (seawall.declared_sources() if verdict.pauses else []) if source.source_id in verdict.pauses %}
-        {% set scope = source.written.get("pause_scope") or (source.file_hash and state.contract_files[source.source_id].entry.get("pause_scope")) %}
-        {% do scoped.append(source) if scope | string | trim | lower == "readers" %}
-    {% endfor %}
-    {% do state.update({"narrowed": seawall.narrowed_pauses(scoped, verdict.pauses) if scoped else {}}) %}
-    {% do verdict.update({
-        "narrowed": state.narrowed,
+    {% if pauses %}
+        {% do seawall.start_pauses_at_destinations(pauses) %}
+        {% set narrowed = seawall.narrowed_pauses(pauses) %}
+        {% set held = seawall.held_models(pauses, narrowed) %}
+    {% endif %}
+    {% do seawall.run_state().update({"narrowed": narrowed}) %}
+    {% do return({
+        "pauses": pauses,
         "overridden": overridden,
+        "held": held,
+        "narrowed": narrowed,
         "gate_events": rows | selectattr("gate_name") | list,
-        "awaits_migration": "migration" in rows | map(attribute="topic"),
-        "held": seawall.held_models(verdict.pauses, state.narrowed) if scoped else seawall.downstream_of(verdict.pauses) if verdict.pauses else {},
         "outcomes": seawall.read_outcomes() if revision else [],
+        "warnings": rows | selectattr("topic", "in", ["entry", "missing", "not_checked"]) | list,
+        "awaits_migration": "migration" in rows | map(attribute="topic"),
     }) %}
-    {% do return(verdict) %}
 {% endmacro %}
 
 

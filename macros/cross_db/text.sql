@@ -19,6 +19,15 @@
 {% macro quoted_name(name) %} {% do return('"' ~ name.replace('"', '""') ~ '"') %} {% endmacro %}
 
 
+{% macro quoted_relation(row) %}
+    {% set parts = [] %}
+    {% for name in [row.database_name, row.schema_name, row.table_name] if name %}
+        {% do parts.append(seawall.quoted_name(name)) %}
+    {% endfor %}
+    {% do return(parts | join(".")) %}
+{% endmacro %}
+
+
 {# Patterns given to these three keep to the syntax that POSIX and RE2 share. #}
 {% macro replace_matches(text, pattern, replacement) %}
     {% do return(adapter.dispatch("replace_matches", "seawall")(text, seawall.literal(pattern), replacement)) %}

@@ -13,25 +13,19 @@
 {%- endmacro %}
 
 
-{% macro warehouse_now() %} {% do return(adapter.dispatch("warehouse_now", "seawall")()) %} {% endmacro %}
-
-{% macro default__warehouse_now() -%}(now() at time zone 'UTC') {%- endmacro %}
-
-{% macro snowflake__warehouse_now() -%} sysdate() {%- endmacro %}
+{% macro warehouse_now() %}
+    {% do return("sysdate()" if adapter.type() == "snowflake" else "(now() at time zone 'UTC')") %}
+{% endmacro %}
 
 
 {# Not datediff('minute'), which counts the boundaries crossed. #}
-{% macro minutes_between(earlier, later) -%}
-    cast({{ adapter.dispatch("seconds_between", "seawall")(earlier, later) }} as double precision) / 60
-{%- endmacro %}
-
-{% macro default__seconds_between(earlier, later) -%}
-    extract(epoch from {{ later }} - {{ earlier }})
-{%- endmacro %}
-
-{% macro snowflake__seconds_between(earlier, later) -%}
-    datediff('millisecond', {{ earlier }}, {{ later }}) / 1000
-{%- endmacro %}
+{% macro minutes_between(earlier, later) %}
+    {% if adapter.type() == "snowflake" %}
+        {% set seconds = "datediff('millisecond', " ~ earlier ~ ", " ~ later ~ ") / 1000" %}
+    {% else %} {% set seconds = "extract(epoch from " ~ later ~ " - " ~ earlier ~ ")" %}
+    {% endif %}
+    {% do return("cast(" ~ seconds ~ " as double precision) / 60") %}
+{% endmacro %}
 
 
 {% macro add_minutes(moment, minutes) %}
@@ -48,9 +42,5 @@
 
 
 {% macro iso_weekday(moment) %}
-    {% do return(adapter.dispatch("iso_weekday", "seawall")(moment)) %}
+    {% do return(("dayofweekiso(" if adapter.type() == "snowflake" else "extract(isodow from ") ~ moment ~ ")") %}
 {% endmacro %}
-
-{% macro default__iso_weekday(moment) -%} extract(isodow from {{ moment }}) {%- endmacro %}
-
-{% macro snowflake__iso_weekday(moment) -%} dayofweekiso({{ moment }}) {%- endmacro %}

@@ -27,12 +27,6 @@
 {# One process at a time can open a DuckDB file for writing. #}
 {% macro default__lock_log() %} {% endmacro %}
 
-{% macro postgres__lock_log() %}
-    {% call statement(auto_begin=true) %}
-        select pg_advisory_xact_lock(hashtext({{ seawall.literal(seawall.log_schema()) }}))
-    {% endcall %}
-{% endmacro %}
-
 {# Snowflake has no advisory locks, but an UPDATE holds its table's lock. This one changes no value. #}
 {% macro snowflake__lock_log() %}
     {% do run_query("update " ~ seawall.log_relation("format") ~ " set format_version = format_version") %}

@@ -21,8 +21,7 @@
         {% if step.outcome %} {% do settled.append(step) %}
         {% elif step.problem %}
             {% do step.update({"outcome": "failed"}) %}
-            {% if step.problem != step.last_problem %} {% do settled.append(step) %}
-            {% endif %}
+            {% do settled.append(step) if step.problem != step.last_problem %}
         {% else %}
             {% do seawall.apply_migration(step) %}
             {% if step.problem == seawall.busy_destination() %}
@@ -69,12 +68,13 @@
             {% do destinations.update({step.destination: seawall.find_destination(step.destination)}) %}
         {% endif %}
         {% do step.update({"outcome": none, "problem": none, "statement": none, "relation": none, "note": none}, **destinations[step.destination]) %}
+        {% set destination = [step.database_name, step.schema_name, step.table_name] | join(".") %}
+        {% set source = [step.source_database, step.source_schema, step.source_table] | join(".") %}
         {% if not step.migrate_destination %}
             {% do step.update({"outcome": "not_needed", "problem": none, "note": "migrate_destination was switched off"}) %}
-        {% elif step.problem %}
-            {% elif [step.database_name, step.schema_name, step.table_name] | join(".") | lower == [step.source_database, step.source_schema, step.source_table] | join(".") | lower %}
+        {% elif not step.problem and destination | lower == source | lower %}
             {% do step.update({"problem": "the destination " ~ step.destination ~ " is the source itself"}) %}
-        {% elif step.parent_name is not none %}
+        {% elif not step.problem and step.parent_name is not none %}
             {% do step.update({"problem": "a nested field is not migrated. Alter " ~ step.destination ~ " yourself, then accept the event"}) %}
         {% endif %}
     {% endfor %}
@@ -114,9 +114,7 @@
         {% set step = by_event[row.event_id] %}
         {% do step.update(row) %}
         {% if row.table_name is not none %}
-            {% do step.update({"relation": [
-                seawall.quoted_name(row.database_name), seawall.quoted_name(row.schema_name), seawall.quoted_name(row.table_name)
-            ] | join(".")}) %}
+            {% do step.update({"relation": seawall.quoted_relation(row)}) %}
         {% endif %}
         {% if row.problem %}
         {% elif row.operation == "none" and step.last_outcome == "started" %}

@@ -75,3 +75,14 @@
     {% endfor %}
     {% do seawall.append_rows("pauses", rows) %}
 {% endmacro %}
+
+
+{# A pause by curated gates alone holds the models after the destination. The destination itself must build, or its
+   data could never pass again. #}
+{% macro start_pauses_at_destinations(pauses) %}
+    {% do seawall.run_state().update({"pause_starts": {}}) %}
+    {% for source_id, events in pauses.items() if events | selectattr("curated_destination") | list | length == events | length %}
+        {% set node = seawall.find_destination(events[0].curated_destination).get("node") %}
+        {% do seawall.run_state().pause_starts.update({source_id: node.unique_id}) if node %}
+    {% endfor %}
+{% endmacro %}

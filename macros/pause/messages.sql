@@ -49,14 +49,3 @@
     ]) %}
     {% do return(lines | join("\n")) %}
 {% endmacro %}
-
-
-{% macro shell_word(text) %}
-    {% do return(text if modules.re.fullmatch("\\w[\\w.-]*", text) else "'" ~ text.replace("'", "'\\''") ~ "'") %}
-{% endmacro %}
-
-
-{# Always quoted: YAML would read an id such as 00123456 as a number. #}
-{% macro yaml_text(text) %}
-    {% do return('"' ~ text.replace("\\", "\\\\").replace('"', '\\"') ~ '"') %}
-{% endmacro %}

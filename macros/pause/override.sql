@@ -2,14 +2,13 @@
    dbt run-operation seawall.override --args '{source_id: billing.invoices, end: true}' #}
 {% macro override(source_id=none, event_id=none, reason=none, by=none, end=false) %}
     {% set known = ["source_id", "event_id", "for", "reason", "by", "end", "source", "event", "duration", "note"] %}
-    {% for key in kwargs if key not in known %}
-        {% do seawall.fail("seawall.override has no argument '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, known) ~ "'?") %}
-    {% endfor %}
+    {% do seawall.require_known_arguments("override", kwargs, known) %}
     {% set subject = event_id or kwargs.get("event") or source_id or kwargs.get("source") %}
     {% if not (subject is string and subject) and not (subject is integer and subject >= 10000000) %}
         {% do seawall.fail("Name a source, or an event in quotes: --args '{source_id: billing.invoices, for: 4h, reason: why}'.") %}
     {% endif %}
-    {% set duration, reason = kwargs.get("for", kwargs.get("duration")), (reason or kwargs.get("note") or "") | string | trim %}
+    {% set duration = kwargs.get("for", kwargs.get("duration")) %}
+    {% set reason = (reason or kwargs.get("note") or "") | string | trim %}
     {% if end | string | lower not in ["true", "false"] %}
         {% do seawall.fail("`end` is '" ~ end ~ "'. Write end: true, or leave it out.") %}
     {% endif %}
@@ -25,7 +24,7 @@
     {% set subject = subject | string %}
     {% set named = seawall.events_named(subject) %}
     {% set source_id = named[0].source_id if named else subject %}
-    {% set name = (by or env_var("SEAWALL_USER", "") or env_var("USER", "") or env_var("USERNAME", "") or target.get("user") or "dbt") | string %}
+    {% set name = seawall.acting_user(by) %}
     {% set latest = seawall.fetch(
         "select * from (" ~ seawall.latest_overrides(seawall.log_relation("overrides")) ~ ") as latest where source_id = " ~ seawall.literal(source_id)
     ) | first | default(none) %}
@@ -33,8 +32,9 @@
     {% set now = seawall.now() %}
     {% set events = [] if is_ending or not named else seawall.events_named(source_id) %}
     {% set pausing = events | selectattr("pausing_kind") | map(attribute="summary") | list %}
+    {% set is_running = latest and latest.ended_by is none and latest.ends_at | string > now | string %}
 
-    {% if is_ending and latest and latest.ended_by is none and latest.ends_at | string > now | string %}
+    {% if is_ending and is_running %}
         {% do seawall.append_rows("overrides", [dict(
             row, revision=latest.revision | int, started_at=latest.started_at | string, acted_by=latest.acted_by, reason=latest.reason,
             ends_at=[now | string, latest.started_at | string] | max, ended_by=name

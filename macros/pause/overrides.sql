@@ -37,6 +37,3 @@
         ) %}
     {% endfor %}
 {% endmacro %}
-
-
-{% macro shown_time(moment) %} {% do return((moment | string)[:16] ~ " UTC") %} {% endmacro %}

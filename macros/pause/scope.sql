@@ -1,9 +1,14 @@
 {# For the paused sources that say `pause_scope: readers`, {source id: {
      spared      {unique id: true} for each model downstream that builds on
      widened_by  why models that are not known to read the column are held too, or none }}. #}
-{% macro narrowed_pauses(sources, pauses) %}
-    {% set state, narrowed = seawall.run_state(), {} %}
-    {% if "proofs" not in state %}
+{% macro narrowed_pauses(pauses) %}
+    {% set state, sources, narrowed = seawall.run_state(), [], {} %}
+    {% for source in seawall.declared_sources() if source.source_id in pauses %}
+        {% set in_file = state.contract_files[source.source_id].entry if source.file_hash else {} %}
+        {% set scope = source.written.get("pause_scope") or in_file.get("pause_scope") %}
+        {% do sources.append(source) if scope | string | trim | lower == "readers" %}
+    {% endfor %}
+    {% if sources and "proofs" not in state %}
         {# Looked up by name, as contract_files() does. #}
         {% set is_compiled = "seawall_readers" in context.get(project_name, {}) %}
         {% do state.update({"proofs": fromjson(context[project_name]["seawall_readers"](), {}) if is_compiled else {}}) %}
@@ -73,19 +78,17 @@
 
     {% set held, doubts = {}, [] %}
     {% set certain = column_readers.items() | selectattr(1, "eq", "certain") | map("first") | select("in", downstream) | list %}
-    {% for unique_id in certain + involved | sort %}
-        {% if unique_id not in held %}
-            {% set doubt = none if unique_id in certain else seawall.doubt_about(unique_id) or ("may read the column" if unique_id in column_readers else none) %}
-            {% set pending = [unique_id] if doubt or unique_id in certain else [] %}
-            {% set newly_held = [] %}
-            {% for reached in pending %}
-                {% if reached in seen and reached not in held %}
-                    {% do held.update({reached: true}) %} {% do pending.extend(readers.get(reached, [])) %}
-                    {% do newly_held.append(reached) if reached in downstream %}
-                {% endif %}
-            {% endfor %}
-            {% do doubts.append(graph.nodes[unique_id]["name"] ~ " " ~ doubt) if doubt and newly_held %}
+    {% for unique_id in certain + involved | sort if unique_id not in held %}
+        {% set doubt = none %}
+        {% if unique_id not in certain %}
+            {% set doubt = seawall.doubt_about(unique_id) or ("may read the column" if unique_id in column_readers else none) %}
         {% endif %}
+        {% set pending, newly_held = [unique_id] if doubt or unique_id in certain else [], [] %}
+        {% for reached in pending if reached in seen and reached not in held %}
+            {% do held.update({reached: true}) %} {% do pending.extend(readers.get(reached, [])) %}
+            {% do newly_held.append(reached) if reached in downstream %}
+        {% endfor %}
+        {% do doubts.append(graph.nodes[unique_id]["name"] ~ " " ~ doubt) if doubt and newly_held %}
     {% endfor %}
     {% set spared = {} %}
     {% for unique_id in downstream if unique_id not in held %}

@@ -52,8 +52,7 @@
         {% set sql = {"value": "avg(" ~ seawall.only_where(counted, number) ~ ")"} %}
     {% elif rule.check == "unique" %}
         {% set values = [] %}
-        {% for part in columns %}
-            {% do values.append(seawall.only_where(scope, seawall.as_text(part) if part.kind == "other" and part.family != "uuid" else part.sql)) %}
+        {% for part in columns %} {% do values.append(seawall.only_where(scope, part.key_sql)) %}
         {% endfor %}
         {% set filled = "count(" ~ values[0] ~ ")" if values | length == 1 else seawall.count_where(values | join(" is not null and ") ~ " is not null") %}
         {% do return({"sql": {"rows": rows, "value": filled ~ " - " ~ seawall.count_distinct(values)}, "fault": "a repeat of another"}) %}

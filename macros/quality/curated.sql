@@ -6,15 +6,9 @@
     {% set found = seawall.find_destination(subject.destination) %}
     {% if "problem" in found %} {% do return({"skip": ("error", found.problem)}) %} {% endif %}
 
-    {% set wanted = dict(found, external_location=none) %}
     {% set query %}
         with
-            seen as (
-                {{ seawall.no_rows(seawall.catalog_columns()) }}
-                {% for catalog in adapter.dispatch("catalog_queries", "seawall")({found.database_name: {found.schema_name: true}}, [wanted]) %}
-                    union all ({{ catalog }})
-                {% endfor %}
-            ),
+            seen as ({{ seawall.catalog_rows([dict(found, external_location=none)]) }}),
             own as (
                 select * from seen
                 where lower(schema_name) = {{ seawall.literal(found.schema_name | lower) }} and lower(table_name) = {{ seawall.literal(found.table_name | lower) }}
@@ -29,15 +23,4 @@
         {% do return({"skip": ("not_evaluated", "the destination " ~ subject.destination ~ " does not exist, or cannot be seen")}) %}
     {% endif %}
     {% do return({"relation": seawall.quoted_relation(columns[0]), "columns": columns}) %}
-{% endmacro %}
-
-
-{# A pause by curated gates alone holds the models after the destination. The destination itself must build, or its
-   data could never pass again. #}
-{% macro start_pauses_at_destinations(pauses) %}
-    {% do seawall.run_state().update({"pause_starts": {}}) %}
-    {% for source_id, events in pauses.items() if events | selectattr("curated_destination") | list | length == events | length %}
-        {% set node = seawall.find_destination(events[0].curated_destination).get("node") %}
-        {% do seawall.run_state().pause_starts.update({source_id: node.unique_id}) if node %}
-    {% endfor %}
 {% endmacro %}

@@ -10,13 +10,15 @@
         {% endif %}
     {% endfor %}
 
-    {% set time, start = table.time_column, table.window_start %}
-    {% set in_window = time.sql ~ " >= " ~ seawall.moment_literal(start, time.kind) if start else none %}
-    {% set yesterday = seawall.start_of_day(table.now, -1) %}
-    {% set needs_more = start and yesterday < start and applicable | selectattr("unit", "defined") | selectattr("unit", "in", ["ratio", "z"]) | list %}
-    {% set scanned = time.sql ~ " >= " ~ seawall.moment_literal(yesterday, time.kind) if needs_more else in_window %}
+    {# `scanned` says which rows are read. Where that is more than the window, `scope` picks the window out of them. #}
+    {% set time, yesterday = table.time_column, seawall.start_of_day(table.now, -1) %}
     {% set is_whole = applicable | selectattr("judges_rows") | list %}
-    {% set scanned, scope = none if is_whole else scanned, in_window if needs_more or is_whole else none %}
+    {% set daily_rules = applicable | selectattr("unit", "defined") | selectattr("unit", "in", ["ratio", "z"]) | list %}
+    {% if is_whole %} {% set scanned, scope = none, table.in_window %}
+    {% elif daily_rules and table.window_start and yesterday < table.window_start %}
+        {% set scanned, scope = time.sql ~ " >= " ~ seawall.moment_literal(yesterday, time.kind), table.in_window %}
+    {% else %} {% set scanned, scope = table.in_window, none %}
+    {% endif %}
 
     {% set plans = [] %}
     {% for rule in applicable %}

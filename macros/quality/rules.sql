@@ -43,6 +43,7 @@
 {% endmacro %}
 
 
+{# contracts/revisions/gate_modes.py implies the same gates, and a test holds the two together. #}
 {% macro implied_gates(details, fields) %}
     {% set key = seawall.as_list(details.get("primary_key")) | map("string") | list %}
     {% set gates = [{"check": "unique", "columns": key}] if key else [] %}

@@ -68,15 +68,6 @@
 {% endmacro %}
 
 
-{% macro quoted_relation(row) %}
-    {% set parts = [] %}
-    {% for name in [row.database_name, row.schema_name, row.table_name] if name %}
-        {% do parts.append(seawall.quoted_name(name)) %}
-    {% endfor %}
-    {% do return(parts | join(".")) %}
-{% endmacro %}
-
-
 {# What a registry entry, in dbt's `meta` or in a file, and dbt's `loaded_at_field` add to the contract. #}
 {% macro add_entry_settings(details, source) %}
     {% set in_dbt = {} if "contract_version" in source.written else source.written %}

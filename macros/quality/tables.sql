@@ -1,5 +1,5 @@
 {# What the gates need to know about a table, from its columns' names, types and type families:
-   relation, columns {name: {sql, kind, ...}}, and its load time with the span of rows to measure. #}
+   relation, columns {name: {sql, key_sql, kind, ...}}, and its load time with the span of rows to measure. #}
 {% macro measured_table(relation, catalog_columns, details, now) %}
     {% set kinds = {
         "exact_number": "number", "float": "number", "text": "text", "boolean": "boolean", "date": "date",
@@ -14,7 +14,10 @@
             {% set sql = "(" ~ parent.sql ~ ")." ~ seawall.quoted_name(column.column_name[column.parent_name | length + 1:]) %}
         {% endif %}
         {% set family = "array" if column.array_depth else column.family %}
-        {% do columns.update({column.column_name: dict(column, name=column.column_name, sql=sql, family=family, kind=kinds.get(family, "other"))}) %}
+        {% set kind = kinds.get(family, "other") %}
+        {# Not every type can be compared or grouped, so as a part of a key such a column counts by its text. #}
+        {% set key_sql = "cast(" ~ sql ~ " as text)" if sql and kind == "other" and family != "uuid" else sql %}
+        {% do columns.update({column.column_name: dict(column, name=column.column_name, sql=sql, key_sql=key_sql, family=family, kind=kind)}) %}
     {% endfor %}
     {% set table = {"relation": relation, "columns": columns} %}
     {% do return(dict(table, **seawall.load_time(table, details, now))) %}
@@ -41,18 +44,30 @@
 {# time_column     the load-time column, or why there is none to use
    now             aware, in the column's zone
    window_start    where the rows to measure begin, or none for all
+   in_window       true for those rows, or none
    fault           what is wrong with these settings #}
 {% macro load_time(table, details, now) %}
     {% set zone, window = details.get("load_time_zone", "UTC"), details.get("gate_window") %}
     {% set minutes = seawall.as_minutes(window) %}
-    {% set fault = "load_time_zone is '" ~ zone ~ "'. Use a name such as Australia/Sydney." if zone not in modules.pytz.all_timezones
-        else "gate_window is '" ~ window ~ "'. Use a duration such as 3 days." if window is not none and not 0 < (minutes or 0) < 50000000 else none %}
+    {% set fault = none %}
+    {% if zone not in modules.pytz.all_timezones %}
+        {% set fault = "load_time_zone is '" ~ zone ~ "'. Use a name such as Australia/Sydney." %}
+    {% elif window is not none and not 0 < (minutes or 0) < 50000000 %}
+        {% set fault = "gate_window is '" ~ window ~ "'. Use a duration such as 3 days." %}
+    {% endif %}
     {% set local_now = modules.pytz.utc.localize(now).astimezone(modules.pytz.timezone("UTC" if fault else zone)) %}
 
     {% set name = details.get("load_time_column") %}
     {% set column = seawall.time_column(table, name | string) if name else {"skip": ("not_evaluated", "the contract names no load_time_column")} %}
     {% set start = seawall.window_start(local_now, minutes, column) if minutes and not fault and "skip" not in column else none %}
-    {% do return({"time_column": column, "has_load_time": name is not none, "now": local_now, "window_start": start, "fault": fault}) %}
+    {% do return({
+        "time_column": column,
+        "has_load_time": name is not none,
+        "now": local_now,
+        "window_start": start,
+        "in_window": column.sql ~ " >= " ~ seawall.moment_literal(start, column.kind) if start else none,
+        "fault": fault,
+    }) %}
 {% endmacro %}
 
 

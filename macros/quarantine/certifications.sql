@@ -78,8 +78,11 @@
     {% set state, rows = seawall.run_state(), [] %}
     {% for subject in state.gate_subjects if subject.source_id in source_ids %}
         {% set events = state.verdict.pauses.get(subject.source_id, []) %}
-        {% set pause = "drift" if events | rejectattr("gate_name") | list else "gate" if events | rejectattr("curated_destination") | list
-            else "curated" if events else "overridden" if subject.source_id in state.verdict.overridden else none %}
+        {% if events | rejectattr("gate_name") | list %} {% set pause = "drift" %}
+        {% elif events | rejectattr("curated_destination") | list %} {% set pause = "gate" %}
+        {% elif events %} {% set pause = "curated" %}
+        {% else %} {% set pause = "overridden" if subject.source_id in state.verdict.overridden else none %}
+        {% endif %}
         {% do rows.append(dict(
             dict(subject.get("scan", {}), **stamp), layer=layer, pause=pause,
             source_id=subject.source_id, contract_version=subject.contract_version, fingerprint=subject.fingerprint

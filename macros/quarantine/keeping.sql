@@ -13,7 +13,6 @@
    warehouse refuses. Exact duplicates differ by their copy_number. #}
 {% macro collect_bad_rows(sieve) %}
     {% set table, scratch = sieve.table, seawall.scratch_relation("bad_rows") %}
-    {% set is_recent = table.time_column.sql ~ " >= " ~ seawall.moment_literal(table.window_start, table.time_column.kind) if table.window_start else "true" %}
     {% set collect %}
         {{ "drop table if exists " ~ scratch ~ "; create" if adapter.type() == "postgres" else "create or replace" }}
         temporary table {{ scratch }} as
@@ -23,7 +22,7 @@
                 {{ seawall.row_document(table) }} as row_data,
                 {{ seawall.row_hash(table) }} as row_hash,
                 substr(seawall_broken, 3) as broken_rules,
-                {{ is_recent }} as is_recent
+                {{ table.in_window or "true" }} as is_recent
             from ({{ seawall.sifted_rows(sieve, table.relation) }}) as judged
             where seawall_broken <> ''
         ) as bad_rows
@@ -59,22 +58,4 @@
 {% macro release_rows(relation) %}
     {% set now = seawall.timestamp_literal(seawall.run_state().now) %}
     {% do return(seawall.try_statements(["update " ~ relation ~ " set released_at = " ~ now ~ " where released_at is null"], is_locked=true)) %}
-{% endmacro %}
-
-
-{# Runs statements until one is refused, and says whether none was. `is_locked` makes an overlapping job wait, so that
-   it does not copy the same rows. Each statement must be safe to run again. #}
-{% macro try_statements(statements, is_locked=false) %}
-    {% if adapter.type() == "postgres" %}
-        {% set lock = "select pg_advisory_xact_lock(hashtext(" ~ seawall.literal(seawall.log_schema()) ~ "))" %}
-        {% set script = ["commit", "begin isolation level read committed"] + ([lock] if is_locked else []) + statements + ["commit"] %}
-        {% do return(seawall.try_fetch(script | join(";\n")) is not none) %}
-    {% endif %}
-    {% set refused, has_transaction = [], is_locked and adapter.type() == "snowflake" %}
-    {% if has_transaction %} {% do seawall.begin_transaction() %} {% do seawall.lock_log() %} {% endif %}
-    {% for statement in statements if not refused %}
-        {% do refused.append(statement) if seawall.try_fetch(statement) is none %}
-    {% endfor %}
-    {% do seawall.commit_transaction() if has_transaction %}
-    {% do return(not refused) %}
 {% endmacro %}

@@ -4,8 +4,12 @@
     {% set action = subject.details.on_gate_failure | string | trim | lower | replace("-", "_") | replace(" ", "_") %}
     {% set written = subject.details.get("max_quarantine_share", 0.1) %}
     {% set share = seawall.as_number(written) %}
-    {% set fault = "on_gate_failure is '" ~ subject.details.on_gate_failure ~ "'. Use hold_table or quarantine_rows." if action not in ["hold_table", "quarantine_rows"]
-        else "max_quarantine_share is '" ~ written ~ "'. Use a share from 0 to 1, or a percentage." if share is none or not 0 <= share <= 1 else none %}
+    {% set fault = none %}
+    {% if action not in ["hold_table", "quarantine_rows"] %}
+        {% set fault = "on_gate_failure is '" ~ subject.details.on_gate_failure ~ "'. Use hold_table or quarantine_rows." %}
+    {% elif share is none or not 0 <= share <= 1 %}
+        {% set fault = "max_quarantine_share is '" ~ written ~ "'. Use a share from 0 to 1, or a percentage." %}
+    {% endif %}
     {% do seawall.warn(subject.source_id ~ ": " ~ fault ~ " Until then, a failure holds the table.") if fault %}
     {% do return(share if action == "quarantine_rows" and not fault else none) %}
 {% endmacro %}

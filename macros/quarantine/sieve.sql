@@ -20,8 +20,7 @@
     {% for rule in sieve.rules if rule.check == "unique" %}
         {% set key = [] %}
         {% for name in rule.columns %}
-            {% set part = seawall.measured_column(table, name) %}
-            {% do key.append(seawall.as_text(part) if part.kind == "other" and part.family != "uuid" else part.sql) %}
+            {% do key.append(seawall.measured_column(table, name).key_sql) %}
         {% endfor %}
         {% set order = ["case when sifted.seawall_broken = '' then 0 else 1 end"]
             + ([table.time_column.sql ~ " nulls last"] if "sql" in table.time_column else []) + [seawall.row_hash(table)] %}

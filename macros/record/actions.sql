@@ -1,10 +1,7 @@
 {# Appends an acknowledgement or an acceptance for each unresolved event that the arguments name. With `renames`,
    even empty ones, it remaps instead. #}
 {% macro respond(action, arguments, renames=none) %}
-    {% set known = ["event_id", "source_id", "note", "by", "event", "source", "reason"] %}
-    {% for key in arguments if key not in known %}
-        {% do seawall.fail("seawall." ~ action ~ " has no argument '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, known) ~ "'?") %}
-    {% endfor %}
+    {% do seawall.require_known_arguments(action, arguments, ["event_id", "source_id", "note", "by", "event", "source", "reason"]) %}
     {% set subject = [arguments.event_id, arguments.get("event"), arguments.source_id, arguments.get("source")] | reject("none") | first %}
     {# YAML reads an unquoted id of digits as a number, and one with a leading zero as another number. #}
     {% if not (subject is string and subject) and not (subject is integer and subject >= 10000000) %}
@@ -19,7 +16,7 @@
     {% set events = seawall.events_named(subject | string) %}
     {% set stamp = {
         "acted_at": ([seawall.now()] + events | map(attribute="detected_at") | list) | map("string") | max,
-        "acted_by": (arguments.by or env_var("SEAWALL_USER", "") or env_var("USER", "") or env_var("USERNAME", "") or target.get("user") or "dbt") | string,
+        "acted_by": seawall.acting_user(arguments.by),
         "note": note if note is none else note | string,
     } %}
     {% if renames is not none %}
@@ -44,6 +41,19 @@
     {% do seawall.append_rows("actions", rows) %}
     {% do seawall.commit_statement() %}
     {% do seawall.say(lines | join("\n") or subject ~ " has nothing unresolved, so nothing was recorded.") %}
+{% endmacro %}
+
+
+{% macro require_known_arguments(operation, given, known) %}
+    {% for key in given if key not in known %}
+        {% do seawall.fail("seawall." ~ operation ~ " has no argument '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, known) ~ "'?") %}
+    {% endfor %}
+{% endmacro %}
+
+
+{% macro acting_user(by) %}
+    {% set name = by or env_var("SEAWALL_USER", "") or env_var("USER", "") or env_var("USERNAME", "") %}
+    {% do return((name or target.get("user") or "dbt") | string) %}
 {% endmacro %}
 
 

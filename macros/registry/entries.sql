@@ -58,16 +58,3 @@
     {% endfor %}
     {% do return("^(" ~ alternatives | join("|") ~ ")([.].*)?$") %}
 {% endmacro %}
-
-
-{# The choice that shares the largest part of its letter pairs with `word`. #}
-{% macro nearest(word, choices) %}
-    {% set letter_pairs = modules.re.compile("(?=(..))") %}
-    {% set wanted = set(letter_pairs.findall(" " ~ word | string | lower ~ " ")) %}
-    {% set scored = [] %}
-    {% for choice in choices %}
-        {% set offered = set(letter_pairs.findall(" " ~ choice | lower ~ " ")) %}
-        {% do scored.append((wanted.intersection(offered) | length / (wanted.union(offered) | length), choice)) %}
-    {% endfor %}
-    {% do return((scored | max)[1]) %}
-{% endmacro %}

@@ -62,7 +62,7 @@
 {% macro read_routes(value) %}
     {% set keys = {"channel": "text", "severity": "severity", "escalation_policy": "text"} %}
     {% set routes = [] %}
-    {% for written in (value if value is iterable and value is not string and value is not mapping else [value]) %}
+    {% for written in seawall.as_list(value) %}
         {% set route = {} %}
         {% for key, part in (written if written is mapping else {"channel": written}).items() if part is not none %}
             {% if key not in keys %}

@@ -65,7 +65,8 @@
 {% endmacro %}
 
 
-{# The renames that the `chosen` events are a part of: each an event, its old name and its new one. #}
+{# The renames that the `chosen` events are a part of: each an event, its old name and its new one.
+   analysis/rename_pairs.py chooses them for the CLI, and a test holds the two together. #}
 {% macro rename_pairs(history, chosen, live, renames) %}
     {% set adds = history | selectattr("change_kind", "eq", "column_add") | selectattr("column_name", "in", live) | list %}
     {% set chosen_adds = chosen | select("in", adds) | map(attribute="column_name") | list %}

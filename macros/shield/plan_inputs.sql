@@ -1,3 +1,90 @@
+{# The start of a statement: CTEs for the sources, and their live columns, promised fields, events and remaps. #}
+{% macro shield_inputs(sources, has_record) %}
+    {% set log, rows = seawall.log_relations(), [] %}
+    {% set address = "source_id text, database_name text, schema_name text, table_name text, external_location text" %}
+    {% set keys = seawall.parse_columns(address) | list %}
+    {% for source in sources %}
+        {% do rows.append(tojson(dict(source.items() | selectattr(0, "in", keys)))) %}
+    {% endfor %}
+    {{ seawall.postgres_planner_settings() ~ ";" if adapter.type() == "postgres" }}
+    with
+        shield_sources as ({{ seawall.json_rows(address, rows) }}),
+        shield_live as (
+            {{ seawall.checked_columns("shield_sources") if seawall.run_state().get("verdict") else seawall.catalog_now("shield_sources", sources) }}
+        ),
+        {% if has_record %}
+            shield_fields as (
+                select entries.source_id, fields.field_name, fields.field_number, fields.renamed_from
+                from ({{ seawall.by_recency(log.sources) }}) as entries
+                inner join {{ log.contract_fields }} as fields on entries.contract_id = fields.contract_id
+                where
+                    entries.recency = 1
+                    and fields.parent_name is null
+                    and entries.source_id in (select source_id from shield_sources)
+            ),
+            shield_events as (
+                {{ seawall.plan_events(log.events, log.actions) }}
+                and events.source_id in (select source_id from shield_sources)
+            ),
+            shield_remaps as (
+                {{ seawall.remaps_in_force(log.remaps, "shield_live", "(select * from shield_events where resolution is null)") }}
+            )
+        {% else %}
+            shield_fields as ({{ seawall.declared_fields(sources) }}),
+            shield_events as ({{ seawall.no_rows(seawall.outcome_columns()) }}),
+            shield_remaps as ({{ seawall.declared_remaps("shield_live", "shield_fields") }})
+        {% endif %}
+{% endmacro %}
+
+
+{# The live columns by the last check. #}
+{% macro checked_columns(wanted) %}
+    {% set log = seawall.log_relations() %}
+    select looks.source_id, logged.column_name, logged.column_number, logged.data_type
+    from ({{ seawall.by_recency(log.tables) }}) as looks
+    inner join
+        {{ log.columns }} as logged
+        on looks.source_id = logged.source_id
+        and looks.fingerprint = logged.fingerprint
+    where
+        looks.recency = 1
+        and looks.state = 'present'
+        and logged.parent_name is null
+        and looks.source_id in (select source_id from {{ wanted }})
+{% endmacro %}
+
+
+{# The live columns in an invocation that makes no check, and may write nothing. #}
+{% macro catalog_now(wanted, sources) %}
+    with seen as ({{ seawall.catalog_rows(sources) }})
+    select observed.source_id, seen.column_name, seen.column_number, seen.data_type
+    from ({{ seawall.observed_tables(wanted, "seen") }}) as observed
+    inner join
+        seen
+        on observed.database_name = seen.database_name
+        and observed.schema_name = seen.schema_name
+        and observed.table_name = seen.table_name
+    where observed.state = 'present' and seen.column_name is not null
+{% endmacro %}
+
+
+{# The fields of each source's highest live contract, as the project has it. #}
+{% macro declared_fields(sources) %}
+    {% set rows, keys = [], ["field_name", "field_number", "renamed_from"] %}
+    {% for source in sources if source.columns is not none or source.file_hash %}
+        {% set versions = seawall.declared_versions(source, seawall.resolve_entry(source)) %}
+        {% set followed = seawall.versions_in_force(versions, [], {}).entry.contract_id %}
+        {% for version in versions if version.contract_id == followed %}
+            {% for field in version.fields if "parent_name" not in field %}
+                {% do rows.append(tojson(dict(field.items() | selectattr(0, "in", keys), source_id=source.source_id))) %}
+            {% endfor %}
+        {% endfor %}
+    {% endfor %}
+    {% set definition = "source_id text, field_name text, field_number integer, renamed_from text" %}
+    {{ seawall.json_rows(definition, rows) if rows else seawall.no_rows(definition) }}
+{% endmacro %}
+
+
 {# What stands in for the remaps where there is no record: each rename that the contract declares and the table has made. #}
 {% macro declared_remaps(live, fields) %}
     select

@@ -11,3 +11,21 @@
     {% if is_postgres and (read_only or not outcome) %} {% do run_query("rollback") %} {% endif %}
     {% do return(outcome.get("rows")) %}
 {% endmacro %}
+
+
+{# Runs statements until one is refused, and says whether none was. `is_locked` makes an overlapping job wait, so that
+   it does not copy the same rows. Each statement must be safe to run again. #}
+{% macro try_statements(statements, is_locked=false) %}
+    {% if adapter.type() == "postgres" %}
+        {% set lock = [seawall.postgres_lock_sql()] if is_locked else [] %}
+        {% set script = ["commit", "begin isolation level read committed"] + lock + statements + ["commit"] %}
+        {% do return(seawall.try_fetch(script | join(";\n")) is not none) %}
+    {% endif %}
+    {% set refused, has_transaction = [], is_locked and adapter.type() == "snowflake" %}
+    {% if has_transaction %} {% do seawall.begin_transaction() %} {% do seawall.lock_log() %} {% endif %}
+    {% for statement in statements if not refused %}
+        {% do refused.append(statement) if seawall.try_fetch(statement) is none %}
+    {% endfor %}
+    {% do seawall.commit_transaction() if has_transaction %}
+    {% do return(not refused) %}
+{% endmacro %}

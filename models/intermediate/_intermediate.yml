@@ -1,5 +1,5 @@
 models:
-  - {name: int_seawall__clock, description: "One row: the time now, and that of the last completed check."}
+  - {name: int_seawall__clock, description: "One row: the time now."}
   - {name: int_seawall__last_checks, description: "How the last check that covered each source ended."}
   - {name: int_seawall__sources, description: "Each watched source's newest registry entry, with defaults."}
   - {name: int_seawall__policies, description: "The action for each source and kind of change, and the rule that chose it."}

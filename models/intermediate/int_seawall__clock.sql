@@ -13,7 +13,6 @@ with
     )
 
 select
-    completed_at,
     {% if pinned %}
         {# A later check moves a pinned clock on, even if that run did not rebuild this view. #}
         {% set literal = seawall.timestamp_literal(pinned) %}

@@ -1,6 +1,6 @@
 # Each of these reads the append-only table seawall_log_<name>, which the hook writes.
 models:
-  - {name: stg_seawall__checks, description: "The start and the completion of each check."}
+  - {name: stg_seawall__checks, description: "The start and the completion of each check, and each revision that its gates added."}
   - {name: stg_seawall__sources, description: "Each version of a registry entry."}
   - {name: stg_seawall__contracts, description: "Each text of a contract."}
   - {name: stg_seawall__contract_fields, description: "The fields of each text, nested ones included."}

@@ -9,7 +9,7 @@ models:
         name: change_type
         description: >
           `column_add`, `column_drop`, `column_rename`, `column_reorder`, `type_change`, `nullability_change`,
-          `table_drop`, `access_lost` or `contract_mismatch`.
+          `table_drop`, `access_lost`, `contract_mismatch` or `gate_failure`.
       - &change_class {name: change_class, description: "`additive`, `non_breaking` or `breaking`."}
       - &column_name
         name: column_name
@@ -27,7 +27,7 @@ models:
       - &resolved_at {name: resolved_at, description: "When it was resolved."}
       - &resolution
         name: resolution
-        description: "`auto_migrated`, `reverted`, `contract_updated`, `accepted`, `recovered`, `superseded` or `unwatched`."
+        description: "`auto_migrated`, `reverted`, `contract_updated`, `remapped`, `accepted`, `recovered`, `superseded` or `unwatched`."
       - &ttr_minutes {name: ttr_minutes, description: "Seconds from detection to resolution, over 60."}
       - &status {name: status, description: "`open`, `acknowledged` or `resolved`."}
       - &pipeline_status {name: pipeline_status, description: "The source's status now: `paused`, `degraded` or `running`."}
@@ -113,7 +113,7 @@ models:
       - *runbook
       - {name: drift_policy, description: "The entry's own rule for non-additive changes, if it has one."}
       - {name: on_column_add, description: "The action for an added column."}
-      - {name: on_column_rename, description: "The action for a likely rename."}
+      - {name: on_column_rename, description: "The action for a likely rename. Only a certain one can be auto-migrated."}
       - {name: on_column_drop, description: "The action for a dropped column."}
       - {name: on_type_change, description: "The action for a type change that can lose values."}
       - {name: on_type_widen, description: "The action for a type change that keeps every value."}

@@ -142,7 +142,7 @@ unit_tests:
           - {check_number: 2, stage: completed, checked_at: "2031-04-07 09:00:00"}
           - {check_number: 3, stage: started, checked_at: "2031-04-07 10:00:00"}
     expect:
-      rows: [{completed_at: "2031-04-07 09:00:00", now_at: "2031-04-07 09:00:00"}]
+      rows: [{now_at: "2031-04-07 09:00:00"}]
 
   - name: a_check_counts_only_for_the_sources_that_it_covered
     model: int_seawall__last_checks

@@ -1,0 +1,52 @@
+{# Names come from other people's tables, so control characters are kept off the terminal. #}
+{% macro printable(text) %}
+    {% do return(modules.re.sub("[\\x00-\\x09\\x0b-\\x1f\\x7f-\\x9f]", "?", text)) %}
+{% endmacro %}
+
+
+{% macro say(message) %} {% do log("Seawall: " ~ seawall.printable(message), info=true) %} {% endmacro %}
+
+
+{# Not exceptions.warn(): under --warn-error that would abort the run, and one bad source would stop the others. #}
+{% macro warn(message) %} {% do seawall.say("WARNING: " ~ message) %} {% endmacro %}
+
+
+{% macro fail(message) %} {% do exceptions.raise_compiler_error("Seawall: " ~ message) %} {% endmacro %}
+
+
+{% macro counted(count, noun) %}
+    {% do return(count | int ~ " " ~ noun ~ ("" if count == 1 else "s")) %}
+{% endmacro %}
+
+
+{% macro abridged(names, most=5) %}
+    {% set rest = names | length - most %}
+    {% do return(names[:most] | join(", ") ~ (" and " ~ rest ~ " more" if rest > 0 else "")) %}
+{% endmacro %}
+
+
+{% macro shown_time(moment) %} {% do return((moment | string)[:16] ~ " UTC") %} {% endmacro %}
+
+
+{% macro shell_word(text) %}
+    {% do return(text if modules.re.fullmatch("\\w[\\w.-]*", text) else "'" ~ text.replace("'", "'\\''") ~ "'") %}
+{% endmacro %}
+
+
+{# Always quoted: YAML would read an id such as 00123456 as a number. #}
+{% macro yaml_text(text) %}
+    {% do return('"' ~ text.replace("\\", "\\\\").replace('"', '\\"') ~ '"') %}
+{% endmacro %}
+
+
+{# The choice that shares the largest part of its letter pairs with `word`. #}
+{% macro nearest(word, choices) %}
+    {% set letter_pairs = modules.re.compile("(?=(..))") %}
+    {% set wanted = set(letter_pairs.findall(" " ~ word | string | lower ~ " ")) %}
+    {% set scored = [] %}
+    {% for choice in choices %}
+        {% set offered = set(letter_pairs.findall(" " ~ choice | lower ~ " ")) %}
+        {% do scored.append((wanted.intersection(offered) | length / (wanted.union(offered) | length), choice)) %}
+    {% endfor %}
+    {% do return((scored | max)[1]) %}
+{% endmacro %}

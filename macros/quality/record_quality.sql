@@ -1,0 +1,69 @@
+{# One transaction under the log's lock, like a check's revision. It takes a revision only if an event opens or ends. #}
+{% macro record_quality(rows, removed_event_ids, layer) %}
+    {% set state, log = seawall.run_state(), seawall.log_relations() %}
+    {% set scratch = {
+        "measured": seawall.measurement_columns(),
+        "members": seawall.log_tables()["gate_values"],
+        "results": seawall.log_tables()["gate_results"],
+        "outcomes": seawall.outcome_columns(),
+        "scans": seawall.scan_columns(),
+    } %}
+    {% set measured, members, results, outcomes = seawall.scratch_relation("measured"), seawall.scratch_relation("members"),
+        seawall.scratch_relation("results"), seawall.scratch_relation("outcomes") %}
+    {% for name, definition in scratch.items() %}
+        {% do run_query(seawall.create_scratch_sql(name, definition)) %}
+    {% endfor %}
+
+    {% do seawall.begin_transaction() %}
+    {% do seawall.lock_log() %}
+    {% set head, now = seawall.log_head(), seawall.timestamp_literal(state.now) %}
+    {% set stamp = {"check_id": state.check.check_id, "check_number": state.check.check_number, "revision": head.revision, "measured_at": state.now | string} %}
+    {% set value_rows = seawall.take_value_sets(rows) %}
+    {% for row in rows %} {% do row.update(stamp) %} {% endfor %}
+    {% do seawall.insert_rows(measured, scratch.measured, rows) %}
+    {% if value_rows %}
+        {% do seawall.insert_rows(members, scratch.members, value_rows) %}
+        {% do seawall.append_select(
+            "gate_values", "select * from " ~ members ~ " as members where not exists (select 1 from " ~ log.gate_values
+            ~ " as logged where logged.value_set = members.value_set)"
+        ) %}
+    {% endif %}
+
+    {% set accepted = "(" ~ seawall.accepted_gate_failures(log.events, log.actions) ~ ")" %}
+    {% set baselines = "(" ~ seawall.gate_baselines(measured, log.gate_results, log.gate_values, accepted) ~ ")" %}
+    {% do seawall.insert_select(results, scratch.results, seawall.gate_verdicts(measured, baselines)) %}
+    {% set events %}
+        with {{ seawall.open_record_ctes() }}
+        select * from ({{ seawall.gate_outcomes(results, log.gate_results, "open_events", accepted, "current_sources", head.revision + 1, now) }}) as decided
+        union all
+        select {{ seawall.select_list(scratch.outcomes, {"event_id": "event_id", "is_new": "false", "resolution": "'unwatched'"}) }}
+        from open_events
+        where event_id in ({{ seawall.literal_list(removed_event_ids or [none]) }})
+    {% endset %}
+    {% do seawall.insert_select(outcomes, scratch.outcomes, events) %}
+    {% do seawall.append_select("gate_results", "select * from " ~ results) %}
+
+    {% if seawall.fetch("select 1 as found from " ~ outcomes ~ " limit 1") %}
+        {% do seawall.append_outcomes(now) %}
+        {% do state.verdict.update(seawall.read_verdict(), outcomes=state.verdict.outcomes) %}
+        {% do seawall.record_pauses(state.verdict, head.revision + 1) %}
+        {% do seawall.append_rows("checks", [dict(state.check, stage="gates", revision=head.revision + 1, **dict(state.registry, registry_hash=head.registry_hash))]) %}
+    {% endif %}
+    {% do seawall.record_certifications(set(rows | map(attribute="source_id")), layer, stamp) %}
+    {% set judged = seawall.fetch("select source_id, gate_name, mode, outcome, detail from " ~ results ~ " order by source_id, gate_name") %}
+    {% do seawall.commit_transaction() %}
+    {% do return(judged) %}
+{% endmacro %}
+
+
+{# Moves each row's `texts` into rows of the gate_values log, where a set is stored once however often it is seen. #}
+{% macro take_value_sets(rows) %}
+    {% set sets, members = {}, [] %}
+    {% for row in rows if "texts" in row %}
+        {% do sets.update({row.value_set: row.pop("texts")}) %}
+    {% endfor %}
+    {% for value_set, texts in sets.items() %}
+        {% for text in texts %} {% do members.append({"value_set": value_set, "member": text}) %} {% endfor %}
+    {% endfor %}
+    {% do return(members) %}
+{% endmacro %}
