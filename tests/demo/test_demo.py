@@ -7,6 +7,8 @@ import shutil
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import duckdb
 import pytest
@@ -104,7 +106,8 @@ def test_it_ends_on_the_digest_that_the_suggested_set_up_leads_to(demo):
 def test_the_story_goes_to_standard_error_with_what_was_recorded(demo):
     story = demo.result.stderr
 
-    assert re.findall(r"^Day (\d)", story, re.MULTILINE) == list("12345677")
+    assert re.findall(r"^Day (\d)", story, re.MULTILINE) == list("123345677")
+    assert "billing.refunds: refused by seawall check" in story
     assert "shop.customers: paused, then reverted in 15m" in story
     assert "shop.orders: channel_accepted_values fails, and is only observed" in story
     assert "shop.order_items: 3 rows quarantined" in story
@@ -230,3 +233,12 @@ def test_the_pull_request_workflow_passes_and_then_fails_on_a_logic_regression(e
     model.write_text(model.read_text().replace("invoiced - refunded", "invoiced + refunded"))
     assert shell(commands[-1], checkout, **job["env"]).exit_code == 1
     assert unit_test_outcomes() == ["daily_revenue fail", "deliveries pass", "orders pass"]
+
+
+def test_it_ends_with_a_report_that_has_impact_graphs(demo):
+    address = demo.result.stdout.splitlines()[-1].removeprefix("Open in a browser: ")
+    page = Path(url2pathname(urlparse(address).path)).read_text()
+
+    assert "saltmarsh/billing #412" in page
+    assert '"revenue_dashboard","exposure"' in page
+    assert "Warning" not in demo.result.stderr

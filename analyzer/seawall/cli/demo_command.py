@@ -12,13 +12,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from seawall.analysis.digest import Digest
+from seawall.analysis.digest import Digest, build_digest
 from seawall.cli.digest_report import describe_digest
 from seawall.cli.document import Block, Command, Heading, Line, to_terminal
 from seawall.cli.options import ProjectFlags, now
 from seawall.cli.output import emit, tell
+from seawall.cli.report_command import REPORT_FILE, write_report
 from seawall.cli.violations_command import tell_what_went_unchecked
 from seawall.core.events import Event
+from seawall.web.report.reading import read_report
+from seawall.wording.impact import ImpactLines
 from seawall.wording.phrases import duration, listed, outcome
 
 if TYPE_CHECKING:
@@ -44,11 +47,15 @@ def demo(
 ) -> None:
     """Play a week of drift in an example dbt project.
 
-    Writes a project on DuckDB with more than 50 sources, changes them between real dbt runs, and shows the
-    digest. Run again, it starts afresh, unless you have changed the project or its warehouse. Files that
-    you added are always kept.
+    Writes a project on DuckDB with more than 50 sources, changes them between real dbt runs, shows the
+    digest and writes the dashboard. Run again, it starts afresh, unless you have changed the project or its
+    warehouse. Files that you added are always kept.
+
+    Example: seawall demo ~/seawall-demo
     """
-    from seawall.demo.run import read_digest, run_demo
+    from seawall.demo import story
+    from seawall.demo.project import open_record
+    from seawall.demo.run import run_demo
 
     now()  # Refuses a bad SEAWALL_NOW before the folder is made.
     folder, pinned_now = folder.expanduser(), os.environ.get("SEAWALL_NOW")
@@ -61,8 +68,12 @@ def demo(
         )
     tell("")
 
-    digest = read_digest(folder, pinned_now)
-    blocks = [block for block in describe_digest(digest, ProjectFlags()) if not isinstance(block, Command)]
+    with open_record(folder) as record:
+        digest = build_digest(record, now(), story.LENGTH.days, tiers=[1, 2])
+        content = read_report(record, digest.generated_at)
+    write_report(content, folder / REPORT_FILE)
+    described = describe_digest(digest, ProjectFlags(), ImpactLines(folder))
+    blocks = [block for block in described if not isinstance(block, Command)]
     emit(to_terminal([*blocks, *_next_steps(folder, digest)]))
     tell_what_went_unchecked(digest.contracts, problem_label="Warning")
 
@@ -133,6 +144,8 @@ def _findings(played: "Played") -> Iterator[tuple[str, tuple[str, str]]]:
         for gate in report.gates:
             if gate.mode == "observe":
                 yield report.source_id, (f"{gate.gate_name} fails, and is only observed", "yellow")
+    for avoided in played.avoided_breaks:
+        yield avoided.source_id, ("refused by seawall check, before it shipped", "green")
     for event in played.events:
         if count := quarantined.get(event.source_id):
             yield event.source_id, (f"{count} rows quarantined, and the rest built", "yellow")
@@ -166,6 +179,8 @@ def _next_steps(folder: Path, digest: Digest) -> Iterator[Block]:
         yield Command("Check every source again", "dbt build")
         yield Command("List the changes", "seawall events")
     yield Command("See the quarantined rows", "seawall quarantine shop.order_items")
+    yield Heading("The dashboard and the catalog")
+    yield Command("Open in a browser", (folder / REPORT_FILE).resolve().as_uri())
 
 
 def _shell_set_up(folder: Path) -> Iterator[str]:

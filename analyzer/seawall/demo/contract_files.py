@@ -1,11 +1,15 @@
 """The demo's contracts/ folder: the registry by system, and a file for each contract."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
+from seawall.contracts.spellings.compact import read_compact
 from seawall.contracts.spellings.writing import to_yaml
-from seawall.core.definitions import Definition, Field, Spelling
+from seawall.contracts.yaml_reader import as_yaml
+from seawall.core.definitions import Spelling
 from seawall.core.files import write_files
+from seawall.core.problems import Problem, raise_errors
 from seawall.demo.sources import Source
 from seawall.onboarding.init.yaml_splice import flow
 
@@ -40,16 +44,20 @@ def _entry(source: Source) -> str:
 
 
 def _contract(source: Source) -> str:
-    spelling = source.system.spelling
-    contract = Definition(
-        source=source.source_id,
-        contract_version=source.registry["contract_version"],
-        status="documented_legacy" if spelling == "legacy" else "published",
-        description=source.about,
-        quality_gates=source.gates,
-        on_gate_failure="quarantine_rows" if source.quarantines_rows else None,
-        fields=tuple(
-            Field(name=c.name, type=c.data_type, nullable=not c.is_required) for c in source.columns
-        ),
-    )
-    return f"# {_SPELLINGS[spelling]}\n{to_yaml([contract], spelling)}"
+    spelling, problems = source.system.spelling, list[Problem]()
+    fields = [
+        {"name": c.name, "type": c.data_type, "nullable": not c.is_required, **source.notes.get(c.name, {})}
+        for c in source.columns
+    ]
+    written = {
+        "source": source.source_id,
+        "contract_version": source.registry["contract_version"],
+        "status": "documented_legacy" if spelling == "legacy" else "published",
+        "description": source.about,
+        "on_gate_failure": "quarantine_rows" if source.quarantines_rows else None,
+        "fields": fields,
+    }
+    contract = read_compact(as_yaml(written | source.terms), problems)
+    raise_errors(problems)
+    assert contract is not None
+    return f"# {_SPELLINGS[spelling]}\n{to_yaml([replace(contract, quality_gates=source.gates)], spelling)}"

@@ -15,7 +15,7 @@ from typing import IO
 _WORKER_SETTINGS = {
     "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
     "DBT_USE_COLORS": "false",
-    # Nobody reads the debug log or the JSON artifacts of these runs, and both are slow to write.
+    # The debug log and the JSON artifacts are slow to write, and only the last manifest is read.
     "DBT_LOG_LEVEL_FILE": "none",
     "DBT_WRITE_JSON": "false",
     "PYTHONUTF8": "1",

@@ -18,6 +18,8 @@ RECEIPT_FILE = ".seawall-demo.json"
 _INSTALLED_PACKAGE = "dbt_packages/seawall"
 # dbt writes these again when it needs them, and they name the folder in which the week was played.
 _NOT_KEPT = ("target", "dbt_packages", ".user.yml")
+# What lineage reads is copied all the same. It is not in the receipt, as every dbt command changes it.
+_ARTIFACTS = ("target/manifest.json", "target/compiled/saltmarsh/**/*.sql")
 # Changes to the warehouse that DuckDB has not yet merged into it.
 _WRITE_AHEAD_LOG = f"{WAREHOUSE_FILE}.wal"
 
@@ -65,7 +67,8 @@ def install(played: Path, folder: Path, *, overwrite: bool) -> None:
         (folder / name).unlink(missing_ok=True)
     # First, so that an interrupted copy is still known as a demo.
     (folder / RECEIPT_FILE).write_text(json.dumps({"files": new}, indent=2) + "\n", encoding="utf-8")
-    for name in new:
+    artifacts = (file.relative_to(played).as_posix() for glob in _ARTIFACTS for file in played.glob(glob))
+    for name in [*new, *artifacts]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(played / name, folder / name)
     _link_package(folder)

@@ -3,12 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from seawall.analysis.digest import Digest, build_digest
-from seawall.core.clock import current_time
 from seawall.core.dbt_requirement import require_dbt
-from seawall.demo import story
 from seawall.demo.folder import changed_files, claim, install
-from seawall.demo.project import open_record
 from seawall.demo.week import Report, play_week
 
 
@@ -23,8 +19,3 @@ def run_demo(folder: Path, pinned_now: str | None, report: Report, *, force: boo
         play_week(Path(scratch), pinned_now, report)
         install(Path(scratch), folder, overwrite=force)
     return []
-
-
-def read_digest(folder: Path, pinned_now: str | None) -> Digest:
-    with open_record(folder) as record:
-        return build_digest(record, current_time(pinned_now), story.LENGTH.days, tiers=[1, 2])

@@ -1,10 +1,11 @@
 """The demo company's sources, read from `catalogue/`.
 
-Each file there maps a system to its `about`, `registry`, `tables` and the `spelling` of its contracts.
-A table has:
+Each file there maps a system to its `about`, `registry`, `tables`, and the `spelling` and `terms` of its
+contracts. A table has:
 
 - `about`, and `registry` keys that win over its system's;
 - `gates` of its contract, each with a `check` and a `column`, and whether it `quarantines_rows`;
+- more `terms` of its contract, in the compact spelling, and those of its fields as `notes` by name;
 - `rows`: a count, or a FROM clause that gives one row for each of the table's;
 - `columns`, one to a line: `name type [not null] [= value]`. The value is SQL over the FROM clause, the row
   number `n` and the functions of `sample_rows.py`. Without one, the column is copied from the FROM clause.
@@ -49,6 +50,8 @@ class Source:
     columns: tuple[SourceColumn, ...]
     gates: tuple[Gate, ...]
     quarantines_rows: bool
+    terms: dict[str, Any]
+    notes: dict[str, dict[str, Any]]
 
     @property
     def source_id(self) -> str:
@@ -73,15 +76,26 @@ def load_sources() -> dict[str, Source]:
             system = System(
                 name, written["about"], written.get("registry", {}), written.get("spelling", "compact")
             )
-            sources += [_source(system, table, entry) for table, entry in written["tables"].items()]
+            sources += [
+                _source(system, table, entry, written.get("terms", {}))
+                for table, entry in written["tables"].items()
+            ]
     return {source.source_id: source for source in sources}
 
 
-def _source(system: System, table: str, entry: dict[str, Any]) -> Source:
-    columns = tuple(map(_column, entry["columns"].splitlines()))
-    gates = tuple(_gate(**written) for written in entry.get("gates", []))
-    registry, quarantines_rows = entry.get("registry", {}), entry.get("quarantines_rows", False)
-    return Source(system, table, entry["about"], registry, entry["rows"], columns, gates, quarantines_rows)
+def _source(system: System, table: str, entry: dict[str, Any], system_terms: dict[str, Any]) -> Source:
+    return Source(
+        system=system,
+        table=table,
+        about=entry["about"],
+        registry=entry.get("registry", {}),
+        rows=entry["rows"],
+        columns=tuple(map(_column, entry["columns"].splitlines())),
+        gates=tuple(_gate(**written) for written in entry.get("gates", [])),
+        quarantines_rows=entry.get("quarantines_rows", False),
+        terms=system_terms | entry.get("terms", {}),
+        notes=entry.get("notes", {}),
+    )
 
 
 def _gate(check: str, column: str, values: list[str] | None = None, **settings: Any) -> Gate:

@@ -46,7 +46,16 @@ class AdoptRename:
     reason: str
 
 
-Step = Upstream | Check | Build | Acknowledge | AdoptRename
+@dataclass(frozen=True)
+class PullRequest:
+    """A producer proposes a migration. Its CI runs `seawall check`, and the report is imported."""
+
+    source_id: str
+    number: int
+    sql: str
+
+
+Step = Upstream | Check | Build | Acknowledge | AdoptRename | PullRequest
 
 
 @dataclass(frozen=True)
@@ -94,6 +103,11 @@ INCIDENTS = (
             5: Check(),
             43: Acknowledge("web.sessions", "analytics-engineer", "Planned. No model depends on the width."),
         },
+    ),
+    Incident(
+        timedelta(days=4, hours=1, minutes=9),
+        "A pull request in billing drops a column that finance reads.",
+        {0: PullRequest("billing.refunds", 412, "alter table refunds drop column refunded_at;")},
     ),
     Incident(
         timedelta(days=3, hours=5, minutes=7),

@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,13 +12,14 @@ from pathlib import Path
 
 import duckdb
 
+from seawall.analysis.avoided_breaks import AvoidedBreak, read_avoided_breaks
 from seawall.analysis.events import event_filter, read_events
 from seawall.analysis.quarantine import FailureReport, read_failure_reports
 from seawall.analysis.responses import respond
 from seawall.core.clock import current_time
 from seawall.core.errors import CouldNotCheck
 from seawall.core.events import Event
-from seawall.demo import project, story
+from seawall.demo import producer, project, story
 from seawall.demo.dbt_session import DbtRun, DbtSession, dbt_session, demo_environment
 from seawall.demo.sample_rows import loading_statements
 from seawall.demo.sources import load_sources
@@ -50,6 +52,7 @@ class Played:
     events: list[Event]
     gate_reports: list[FailureReport]
     """Of the sources that list gates, if the incident is about data."""
+    avoided_breaks: list[AvoidedBreak]
 
 
 Progress = Started | Running | Played
@@ -69,7 +72,9 @@ def play_week(folder: Path, pinned_now: str | None, report: Report) -> None:
         for incident in story.INCIDENTS:
             player.play(incident, end)
         # Unless the user pinned the clock, this build takes the story's clock back out of Seawall's views.
-        player.build(story.Build(paused_by=story.LEFT_PAUSED), end if (pinned_now or "").strip() else None)
+        # Its manifest gives the report its impact graphs.
+        last_clock = end if (pinned_now or "").strip() else None
+        player.build(story.Build(paused_by=story.LEFT_PAUSED), last_clock, "--write-json")
 
 
 class Player:
@@ -101,14 +106,14 @@ class Player:
             is_of_data = any(event.change_type == "gate_failure" for event in events)
             gated = [source.source_id for source in self._sources.values() if source.gates and is_of_data]
             reports = [r for name in gated for r in read_failure_reports(record, name)]
+            avoided = read_avoided_breaks(record, start.replace(microsecond=0), now)
         day = (story.LENGTH - incident.before_end).days + 1
-        self._report(
-            Played(day, incident.headline, sorted(events, key=lambda event: event.slo_tier), reports)
-        )
+        events.sort(key=lambda event: event.slo_tier)
+        self._report(Played(day, incident.headline, events, reports, avoided))
 
-    def build(self, step: story.Build, now: datetime | None) -> None:
+    def build(self, step: story.Build, now: datetime | None, *flags: str) -> None:
         selection = ["--select", f"source:{step.downstream_of}+"] if step.downstream_of else []
-        self._run_dbt(["build", *selection], now, step.paused_by)
+        self._run_dbt(["build", *selection, *flags], now, step.paused_by)
 
     def _take(self, step: story.Step, now: datetime) -> None:
         match step:
@@ -129,6 +134,23 @@ class Player:
                     )
             case story.AdoptRename():
                 self._adopt(step, now)
+            case story.PullRequest():
+                self._check(step, now)
+
+    def _check(self, proposal: story.PullRequest, now: datetime) -> None:
+        source = self._sources[proposal.source_id]
+        self._note(now, f"pull request {proposal.number}: {proposal.sql}")
+        with tempfile.TemporaryDirectory(prefix="seawall-demo-") as name:
+            repository, report = Path(name), str(Path(name, "check.json"))
+            producer.write_repository(repository, source, self._folder / "contracts", proposal.sql)
+            self._run_seawall(
+                ["check", "--migrations", "migrations", "--dialect", "postgres", "-f", "json", "-o", report],
+                now,
+                folder=repository,
+                variables=producer.ci_variables(source, proposal.number),
+                exit_code=1,
+            )
+            self._run_seawall(["import-check", report], now)
 
     def _adopt(self, rename: story.AdoptRename, now: datetime) -> None:
         flags = [
@@ -152,17 +174,25 @@ class Player:
             for statement in statements:
                 connection.execute(statement)
 
-    def _run_seawall(self, arguments: list[str], now: datetime) -> None:
+    def _run_seawall(
+        self,
+        arguments: list[str],
+        now: datetime,
+        *,
+        folder: Path | None = None,
+        variables: dict[str, str] | None = None,
+        exit_code: int = 0,
+    ) -> None:
         done = subprocess.run(
             [sys.executable, "-m", "seawall", *arguments],
-            cwd=self._folder,
-            env=demo_environment() | {"SEAWALL_NOW": now.isoformat()},
+            cwd=folder or self._folder,
+            env=demo_environment() | {"SEAWALL_NOW": now.isoformat(), **(variables or {})},
             capture_output=True,
             encoding="utf-8",
         )
         command, output = shlex.join(["seawall", *arguments]), done.stdout + done.stderr
         self._note(now, f"{command}\n{output}")
-        if done.returncode:
+        if done.returncode != exit_code:
             raise StoryFailed(f"The demo stopped at `{command}`:\n\n{output}\nReport this output as a bug.")
 
     def _run_dbt(self, arguments: list[str], now: datetime | None, paused_by: str | None = None) -> None:

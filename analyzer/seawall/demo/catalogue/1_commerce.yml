@@ -3,10 +3,15 @@ shop:
   about: The online store's database, replicated by change data capture.
   registry: {kind: internal, owner: storefront, contact: "#storefront-eng", pipeline: shop_cdc, runbook: "https://wiki.example.com/shop/schema-drift"}
   spelling: odcs
+  terms: {domain: commerce, sensitivity: internal, retention: 3 years}
   tables:
     customers:
       about: One row per customer account.
       registry: {slo_tier: 1, contract_version: "2.3", notify: {channel: pagerduty, escalation_policy: data-oncall}}
+      terms: {sensitivity: personal, retention: 2 years}
+      notes:
+        email: {description: Where receipts go., sensitivity: personal}
+        country: {description: ISO 3166 code of the billing address., examples: [US, GB]}
       rows: 1800
       columns: |
         customer_id bigint not null = n
@@ -108,10 +113,22 @@ billing:
   about: The invoicing service's database, replicated by change data capture.
   registry: {kind: internal, owner: billing-platform, contact: "#billing-eng", pipeline: billing_cdc, runbook: "https://wiki.example.com/billing/schema-drift"}
   spelling: odcs
+  terms: {domain: finance, sensitivity: confidential, retention: 7 years}
   tables:
     invoices:
       about: One row per paid order. Finance reports revenue from it.
       registry: {slo_tier: 1, contract_version: "1.4", notify: {channel: pagerduty, escalation_policy: data-oncall}}
+      terms:
+        consumers: [{name: finance, contact: "#finance-ops", columns: [amount, issued_at]}]
+        business_rules: [An invoice is never edited. A correction is a refund or a credit note.]
+        examples:
+          - {invoice_id: 500001, order_id: 100001, amount: 32.45, currency: USD, issued_at: "2026-03-02 09:14:00"}
+          - {invoice_id: 500002, order_id: 100002, amount: 18.95, currency: USD, issued_at: "2026-03-02 09:31:00"}
+      notes:
+        order_id: {description: The order in shop.orders.}
+        amount: {description: "Goods and shipping, with cents."}
+        currency: {description: ISO 4217 code., examples: [USD]}
+        issued_at: {description: In UTC.}
       rows: >-
         shop.orders join (select order_id, sum(quantity * unit_price) as goods from shop.order_items group by 1)
         using (order_id) where status = 'paid'
@@ -124,6 +141,8 @@ billing:
     refunds:
       about: Money returned against an invoice.
       registry: {slo_tier: 1, contract_version: "1.0", notify: {channel: pagerduty, escalation_policy: data-oncall}}
+      terms:
+        consumers: [{name: finance, contact: "#finance-ops", version: "1", columns: [amount, refunded_at]}]
       rows: "billing.invoices where invoice_id % 41 = 0 and issued_at < days_ago(4, 4)"
       columns: |
         refund_id bigint not null = n
@@ -161,6 +180,7 @@ billing:
 payments:
   about: The card processor, synced from its API.
   registry: {kind: vendor, owner: payments, contact: "#payments", pipeline: processor_sync, runbook: "https://wiki.example.com/payments/schema-drift"}
+  terms: {domain: finance, sensitivity: confidential, retention: 7 years}
   tables:
     charges:
       about: One row per card payment, with the processor's fee.

@@ -2,6 +2,7 @@ fulfilment:
   about: The warehouse management system.
   registry: {kind: internal, owner: logistics, contact: "#logistics-eng", pipeline: wms_replica}
   spelling: legacy
+  terms: {domain: logistics, sensitivity: internal}
   tables:
     warehouses:
       about: The sites that ship orders.
@@ -150,6 +151,7 @@ ledger:
   about: The accounting system, synced from its API.
   registry: {kind: vendor, owner: finance-systems, contact: "#finance-systems", pipeline: ledger_sync, slo_tier: 3}
   spelling: legacy
+  terms: {domain: finance, sensitivity: confidential, retention: 7 years}
   tables:
     accounts:
       about: The chart of accounts.

@@ -37,6 +37,7 @@ web:
 crm:
   about: The wholesale team's CRM, synced from its API.
   registry: {kind: vendor, owner: wholesale-ops, contact: "#wholesale", pipeline: crm_sync, slo_tier: 2}
+  terms: {domain: sales, sensitivity: confidential}
   tables:
     accounts:
       about: Businesses that buy, or might buy, wholesale.

@@ -1,0 +1,112 @@
+// The searchable list of sources and their contracts.
+
+const descriptionOf = (source) => source.contract?.description ?? source.description;
+
+/** The contract's, or else those of its fields. */
+function sensitivityOf(source) {
+  const ofFields = () => new Set(fieldsOf(source.contract).flatMap((field) => field.sensitivity ?? []));
+  return (source.sensitivity ??= source.contract?.sensitivity ?? [...ofFields()].sort().join(", "));
+}
+
+function columnNames(source) {
+  const live = source.columns.map((number) => shared(number)[0]);
+  return [...new Set([...fieldsOf(source.contract).map((field) => field.name), ...live])];
+}
+
+function searchedText(source) {
+  const { contract } = source;
+  return [
+    [source.id, source.owner, descriptionOf(source), columnNames(source)],
+    [contract?.domain, contract?.sensitivity, contract?.retention, contract?.tags, contract?.rules],
+    fieldsOf(contract).map((field) => [field.description, field.rules, field.sensitivity]),
+    source.consumers.map((consumer) => consumer.name),
+    source.facts.map((number) => shared(number)[1]),
+  ];
+}
+
+/** Says which fields a search found, since the row does not show them. */
+function sourceCell(source, query) {
+  const words = searchWords(query);
+  const found = words.length
+    ? columnNames(source).filter((name) => words.some((word) => name.toLowerCase().includes(word)))
+    : [];
+  const fields = found.length && ["Fields: ", code(shortened(found.join(", "), 100))];
+  const about = fields || shortened(descriptionOf(source) ?? "", 90);
+  return [tierTag(source.tier), sourceLink(source.id), about && html("small", null, about)];
+}
+
+function contractCell({ contract }) {
+  return contract
+    ? [contract.version, contract.status !== "published" && html("small", null, contract.status)]
+    : null;
+}
+
+function catalogView(query) {
+  const ownerOf = (source) => source.owner ?? "unowned";
+  const domainOf = (source) => source.contract?.domain;
+  const columns = [
+    {
+      title: "Source",
+      style: "source",
+      cell: (source) => sourceCell(source, query),
+      sortKey: "source",
+      sortBy: (source) => source.id,
+    },
+    { title: "Owner", cell: ownerOf, sortKey: "owner", sortBy: ownerOf },
+    { title: "Domain", isLabelled: true, cell: domainOf, sortKey: "domain", sortBy: domainOf },
+    { title: "Sensitivity", isLabelled: true, cell: sensitivityOf },
+    { title: "Contract", style: "tight", isLabelled: true, cell: contractCell },
+    { title: "Certification", cell: ({ certification }) => certification && badge(certification.status) },
+    { title: "Status", cell: sourceBadges },
+    {
+      title: "Changed",
+      style: "number quiet",
+      isLabelled: true,
+      cell: (source) => ago(source.lastChange),
+      sortKey: "changed",
+      sortBy: (source) => -source.lastChange,
+    },
+  ];
+  const isCovered = (source) => source.versions.some((version) => version.isLive);
+  const filters = [
+    filterOf("show", "All sources", {
+      changed: [
+        `Changed in ${data.recentDays} days`,
+        (source) => isWithinDays(source.lastChange, data.recentDays),
+      ],
+      paused: ["Paused", (source) => source.status === "paused"],
+      overridden: [
+        "Pause overridden",
+        (source) => source.events.some((event) => event.pause === "overridden"),
+      ],
+      overdue: ["Overdue for a check", (source) => source.isOverdue],
+      violated: ["In violation", (source) => source.isViolated],
+      covered: ["With a contract", isCovered],
+      uncovered: ["Without a contract", (source) => !isCovered(source)],
+    }),
+    filterBy(
+      "tier",
+      "Any tier",
+      sources,
+      (source) => source.tier,
+      (tier) => `Tier ${tier}`,
+    ),
+    filterBy("owner", "Any owner", sources, ownerOf),
+    filterBy("domain", "Any domain", sources, domainOf),
+    filterBy("sensitivity", "Any sensitivity", sources, sensitivityOf),
+    filterBy("certification", "Any certification", sources, (source) => source.certification?.status),
+  ];
+  return listView(
+    {
+      title: "Catalog",
+      noun: "source",
+      items: sources,
+      columns: columns.filter((column) => sources.some((source) => column.cell(source))),
+      filters,
+      hint: "Search sources, fields, owners and descriptions",
+      textOf: searchedText,
+      whenNone: "The dbt project declares no source.",
+    },
+    query,
+  );
+}

@@ -1,0 +1,146 @@
+// The small pieces that several views use. templates/parts.html has the overview's.
+
+const icon = (name) =>
+  svg("svg", { class: "icon", "aria-hidden": "true" }, svg("use", { href: `#i-${name}` }));
+
+/** Each state's tone and shape. */
+const STATES = new Map(
+  [
+    ["good", "good", "certified", "published", "additive"],
+    ["plain", "good", "running", "pass"],
+    ["info", "seen", "acknowledged", "review", "documented legacy"],
+    ["warn", "open", "open"],
+    ["warn", "warn", "degraded", "warn", "warning", "deprecated", "uncertified", "not checked", "no table"],
+    ["warn", "clock", "overridden", "overdue"],
+    ["bad", "paused", "paused", "pausing"],
+    ["bad", "clock", "past SLO", "late"],
+    ["bad", "bad", "fail", "violated", "breaking", "quarantined"],
+    ["bad", "warn", "error"],
+  ].flatMap(([tone, shape, ...states]) => states.map((state) => [state, [tone, shape]])),
+);
+
+function badge(state, [tone, shape] = STATES.get(state) ?? ["", "none"]) {
+  return html(`span.badge.${tone}`, null, icon(shape), spaced(state));
+}
+
+function eventBadges(event) {
+  const isResolved = event.status === "resolved";
+  return [
+    isResolved ? badge(event.outcome, ["plain", "good"]) : badge(event.status),
+    event.pause && badge(event.pause),
+    event.isLate && badge(isResolved ? "late" : "past SLO"),
+  ];
+}
+
+function sourceBadges(source) {
+  return [
+    badge(source.status),
+    source.isOverdue && badge("overdue"),
+    source.isMissing && badge("no table"),
+    source.isViolated && badge("violated"),
+    source.unchecked.length && badge("not checked"),
+  ];
+}
+
+const address = (view, name) => `#/${view}/${encodeURIComponent(name)}`;
+const tierTag = (tier) => html("abbr.tier", { title: `Tier ${tier}` }, `T${tier}`);
+const eventLink = (event, text) => html("a", { href: address("events", event.id) }, text);
+const code = (text) => text && html("code", null, text);
+
+function sourceLink(id) {
+  return sourcesById.has(id)
+    ? html("a.name", { href: address("catalog", id) }, id)
+    : html("span.name", null, id);
+}
+
+/** How long before the report was made. */
+function ago(seconds) {
+  if (!seconds) return null;
+  const span = formatSpan(data.now - seconds);
+  return html("time", { title: `${formatMoment(seconds)} UTC` }, span ? `${span} ago` : "under a minute ago");
+}
+
+function card(title, note, ...content) {
+  const header = html("header", null, html("h2", null, title), html("p", null, note));
+  return html("section.card", { "aria-label": title }, header, content);
+}
+
+function flushCard(title, note, ...content) {
+  const section = card(title, note, content);
+  section.classList.add("flush");
+  return section;
+}
+
+const empty = (...content) => html("p.empty", null, content);
+
+function notice(tone, shape, ...content) {
+  return html(`p.notice.${tone}`, null, icon(shape), html("span", null, content));
+}
+
+function heading(crumbs, title, ...lines) {
+  return html(
+    "header.heading",
+    null,
+    html("p.crumbs", null, crumbs),
+    html("h1", { tabindex: -1 }, title),
+    lines,
+  );
+}
+
+function factList(facts) {
+  const linked = (value) => (/^https?:\/\/\S+$/.test(value) ? html("a", { href: value }, value) : value);
+  return html(
+    "dl.facts",
+    null,
+    facts
+      .filter(([, value]) => value)
+      .map(([name, value]) => [
+        html("dt", null, name),
+        html("dd", null, name === "Runbook" ? linked(value) : value),
+      ]),
+  );
+}
+
+function commandLine(command) {
+  const text = code(command);
+  const button = html("button.control.copy", { type: "button", "aria-live": "polite", click: copy }, "Copy");
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(command);
+      button.textContent = "Copied";
+    } catch {
+      // A page served over plain HTTP has no clipboard.
+      getSelection().selectAllChildren(text);
+      button.textContent = "Selected";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 2000);
+  }
+  return html("div.command", null, text, button);
+}
+
+/** A column has a `title` and a `cell`, and may have a `style`. `isLabelled` repeats its title on a phone. */
+function table(columns, items, headerCell = (column) => html("th", { class: column.style }, column.title)) {
+  const cell = (column, item) =>
+    html("td", { class: column.style, "data-label": column.isLabelled && column.title }, column.cell(item));
+  return html(
+    "table.rows",
+    null,
+    html("thead", null, html("tr", null, columns.map(headerCell))),
+    html(
+      "tbody",
+      null,
+      items.map((item) =>
+        html(
+          "tr",
+          null,
+          columns.map((column) => cell(column, item)),
+        ),
+      ),
+    ),
+  );
+}
+
+function notFound(view, title, ...explanation) {
+  const back = html("a", { href: `#/${view.toLowerCase()}` }, view);
+  return { title, content: [heading(back, title), html("div.card", null, empty(explanation))] };
+}

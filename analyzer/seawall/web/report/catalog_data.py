@@ -1,0 +1,203 @@
+"""The sources with their contracts and gates, for the page's script."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from seawall.analysis.contract_versions import ContractVersion
+from seawall.analysis.gates.days import OUTCOMES, GateDays
+from seawall.analysis.pins import PinnedVersion
+from seawall.analysis.source_facts import Certification
+from seawall.core.definitions import Definition, Field
+from seawall.core.events import SourceStatus
+from seawall.core.versions import version_numbers
+from seawall.web.report.impact_data import Impacts
+from seawall.web.report.packing import Shared, seconds, without_blanks
+from seawall.web.report.reading import Report
+from seawall.wording.phrases import describe_violation, duration, grouped, listed, moment
+
+_VALUES_SHOWN = 12
+_EXAMPLE_ROWS = 5
+
+
+def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[str, Any]]:
+    facts, contracts = report.facts, report.digest.contracts
+    violations = grouped(contracts.violations, lambda violation: violation.source_id)
+    unchecked = grouped(contracts.unchecked, lambda entry: entry.source_id)
+    pins = grouped(report.pins, lambda pin: pin.contract_name)
+    remaps = grouped(report.remaps, lambda remap: remap.source_id)
+    sources = []
+    for status in sorted(report.digest.sources, key=lambda status: (status.slo_tier, status.source_id)):
+        name = status.source_id
+        versions, certification = report.versions.get(name, []), facts.certifications.get(name)
+        packed = without_blanks(
+            id=name,
+            tier=status.slo_tier,
+            owner=status.owner,
+            description=impacts.description_of(name),
+            status=status.pipeline_status,
+            isOverdue=status.is_overdue,
+            isMissing=status.check_status == "missing",
+            lastChecked=seconds(status.last_checked_at),
+            heldModels=listed(status.paused_models, 10, status.paused_model_count) * status.is_paused,
+            servingViews=listed(status.serving_views, 10),
+            facts=[shared(fact) for fact in _facts(report, status).items() if fact[1]],
+            columns=[shared((c.name, c.data_type, c.is_nullable)) for c in facts.columns.get(name, ())],
+            versions=[_version(version, shared) for version in versions],
+            violations=[(v.severity, describe_violation(v), v.column_name) for v in violations.get(name, ())],
+            unchecked=[entry.reason for entry in unchecked.get(name, ())],
+            remaps=[(remap.old_name, remap.new_name) for remap in remaps.get(name, ())],
+            certification=certification and _certification(certification),
+            consumers=_consumers(report, name, versions, pins.get(name, [])),
+        )
+        sources.append(packed | {"node": impacts.node_of(name)})
+    return sources
+
+
+def pack_gates(gates: GateDays, shared: Shared) -> list[list[Any]]:
+    """A day is the place of its outcome in `OUTCOMES`, or a space where the gate did not run."""
+    marks = {outcome: str(place) for place, outcome in enumerate(OUTCOMES)}
+    rows = []
+    for gate in gates.latest:
+        worst = gates.worst.get((gate.source_id, gate.gate_name), {})
+        days = "".join(marks[worst[day]] if day in worst else " " for day in gates.days)
+        said = (gate.source_id, gate.gate_name, gate.mode, gate.outcome, gate.detail, days)
+        rows.append([*map(shared, said), seconds(gate.measured_at)])
+    return rows
+
+
+def _facts(report: Report, status: SourceStatus) -> dict[str, str | None]:
+    entry, until = report.facts.entries.get(status.source_id), status.pause_lifted_until
+    facts = {
+        "Contact": status.contact,
+        "Pipeline owner": status.pipeline_owner,
+        "Checked every": duration(status.poll_minutes),
+        "Last check": status.check_status.replace("_", " ") + f": {status.check_detail}"
+        if status.check_detail
+        else None,
+        "Override": until and f"until {moment(until)}, by {status.override_by}: {status.override_reason}",
+    }
+    if entry:
+        facts |= {
+            "Kind": entry.kind,
+            "Table": ".".join(filter(None, (entry.database_name, entry.schema_name, entry.table_name))),
+            "Pipeline": entry.pipeline,
+            "Destination": entry.destination,
+            "Runbook": entry.runbook,
+        }
+    return facts
+
+
+def _certification(latest: Certification) -> dict[str, Any]:
+    return without_blanks(
+        status=latest.status,
+        reason=latest.reason,
+        measured=seconds(latest.measured_at),
+        rows=latest.row_count,
+        quarantined=latest.quarantined_row_count,
+    )
+
+
+def _version(version: ContractVersion, shared: Shared) -> dict[str, Any]:
+    contract = version.definition
+    numbers = version_numbers(version.version)
+    is_superseded = not version.is_live and contract.is_live
+    return without_blanks(
+        version=version.version,
+        status="superseded" if is_superseded else contract.status.replace("_", " "),
+        isCurrent=version.is_current,
+        isLive=version.is_live,
+        published=seconds(version.published_at),
+        description=contract.description,
+        domain=contract.domain,
+        sensitivity=contract.sensitivity,
+        retention=contract.retention,
+        tags=contract.tags,
+        facts=[shared(fact) for fact in _terms(version).items() if fact[1]],
+        rules=contract.business_rules,
+        fields=[shared(_field(path, field, contract)) for path, field in contract.field_paths()],
+        examples=[
+            [(name, _spelled(value)) for name, value in row.items()]
+            for row in contract.examples[:_EXAMPLE_ROWS]
+        ],
+        differences=[(found.change_class or "metadata", found.text) for found in version.changes()],
+        decisions=[
+            without_blanks(what=c.change or c.status, why=c.reason, by=c.by, date=c.date, resolves=c.resolves)
+            for c in contract.changes
+            if version_numbers(c.version) == numbers
+        ],
+        # The record may have begun after them.
+        earlier=[
+            (c.version, c.date, c.change)
+            for c in reversed(contract.changes)
+            if version.previous is None and version_numbers(c.version) < numbers
+        ],
+    )
+
+
+def _terms(version: ContractVersion) -> dict[str, str | None]:
+    contract = version.definition
+    guarantees = {name.replace("_", " ").capitalize(): _spelled(v) for name, v in contract.guarantees.items()}
+    return guarantees | {
+        "Sunset": contract.sunset_date,
+        "Compatibility": contract.compatibility,
+        "Usage": contract.usage,
+        "Limitations": contract.limitations,
+        "Provenance": contract.provenance,
+        "Defined in": version.defined_in,
+    }
+
+
+def _field(path: str, field: Field, contract: Definition) -> tuple[str | None, ...]:
+    rules = ["primary key"] * (path in contract.primary_key) + list(_rules(field))
+    examples = _values(field.examples) if field.examples else None
+    return path, field.type, "; ".join(rules), field.description, field.sensitivity, examples
+
+
+def _rules(field: Field) -> Iterator[str]:
+    if not field.nullable:
+        yield "not null"
+    if field.unique:
+        yield "unique"
+    if field.accepted_values:
+        yield f"one of {_values(field.accepted_values)}"
+    limits = {
+        "≥": field.min,
+        ">": field.exclusive_min,
+        "≤": field.max,
+        "<": field.exclusive_max,
+        "length ≥": field.min_length,
+        "length ≤": field.max_length,
+        "matches": field.pattern,
+        "was": field.renamed_from,
+    }
+    yield from (f"{words} {limit}" for words, limit in limits.items() if limit is not None)
+    yield from field.business_rules
+
+
+def _consumers(
+    report: Report, source_id: str, versions: list[ContractVersion], pins: list[PinnedVersion]
+) -> list[dict[str, Any]]:
+    """Those that a live contract lists, those with a pin, and those that were seen reading."""
+    teams: dict[str, dict[str, Any]] = {}
+
+    def team(name: str) -> dict[str, Any]:
+        return teams.setdefault(name.lower(), {"name": name})
+
+    for consumer in (c for version in versions if version.is_live for c in version.definition.consumers):
+        team(consumer.name).update(without_blanks(contact=consumer.contact, columns=consumer.columns))
+    for pinned in pins:
+        for pin in pinned.pins:
+            said = (pinned.contract_version, pinned.status.replace("_", " "), pin["pinned_in"])
+            team(pin["consumer_team"]).setdefault("pins", []).append(said)
+    for name, last_seen in report.facts.readers.get(source_id, {}).items():
+        team(name)["lastSeen"] = seconds(last_seen)
+    return [teams[name] for name in sorted(teams)]
+
+
+def _values(values: tuple[Any, ...]) -> str:
+    return listed([_spelled(value) for value in values], _VALUES_SHOWN)
+
+
+def _spelled(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,129 @@
+"""The overview's answers and charts, ready for its template."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from seawall.analysis.digest import TREND_DAYS
+from seawall.analysis.recovery import Recovery
+from seawall.analysis.trends import DETECTION_BOUNDS, Week
+from seawall.core.contracts import Violation
+from seawall.core.events import Event, SourceStatus
+from seawall.web.report.charts import Column, ColumnChart, Series, count_step, duration_step
+from seawall.web.report.reading import TIERS, Report
+from seawall.wording.phrases import counted, duration, grouped
+
+TIER_SERIES = [Series(f"Tier {tier}", f"tier-{tier}") for tier in TIERS]
+_GATE_SERIES = {
+    "fail": Series("Failed", "gate-fail"),
+    "error": Series("In error", "gate-error"),
+    "warn": Series("Warned", "gate-warn"),
+    "not_evaluated": Series("Not evaluated", "gate-unknown"),
+}
+
+
+class Coverage(NamedTuple):
+    name: str
+    tier: int | None
+    sources: int
+    contracted: int
+    owned: int
+
+
+@dataclass(frozen=True)
+class Overview:
+    report: Report
+
+    def changed_sources(self) -> dict[str, list[Event]]:
+        """The highest tier first, and within it the latest change."""
+        newest_first = sorted(self.report.recent_events, key=lambda event: event.detected_at, reverse=True)
+        return grouped(sorted(newest_first, key=lambda event: event.slo_tier), lambda event: event.source_id)
+
+    def longest_waiting_by_tier(self) -> list[Event]:
+        """The longest of all comes first."""
+        oldest: dict[int, Event] = {}
+        for event in sorted(self.report.digest.unacknowledged, key=lambda e: (e.detected_at, e.slo_tier)):
+            oldest.setdefault(event.slo_tier, event)
+        return list(oldest.values())
+
+    def tier_1_sources(self) -> list[SourceStatus]:
+        return [source for source in self.report.digest.sources if source.slo_tier == 1]
+
+    def recovery(self, tier: int) -> Recovery:
+        return next(r for r in self.report.digest.mttr if (r.slo_tier, r.days) == (tier, TREND_DAYS))
+
+    def violations(self) -> dict[str, list[Violation]]:
+        return grouped(self.report.digest.contracts.errors, lambda violation: violation.source_id)
+
+    def mttr_chart(self, tier: int) -> ColumnChart:
+        trends, slo = self.report.trends, self.recovery(tier).slo_minutes
+        columns = []
+        for monday in trends.mondays:
+            week = Week(tier, monday)
+            mean, remark = trends.mttr(week), f"{trends.resolved[week]:,} resolved"
+            is_above = bool(mean and slo and mean > slo)
+            values = [None, mean] if is_above else [mean, None]
+            columns.append(Column(_day(monday), values[: 1 + bool(slo)], "▲" * is_above, remark))
+        series = [Series("Within the SLO", "within"), Series("Above the SLO", "above")]
+        return ColumnChart(
+            f"Tier {tier} MTTR by week",
+            "Week of",
+            series if slo else [Series("MTTR", "within")],
+            columns,
+            lambda minutes: duration(minutes) if minutes else "0",
+            duration_step,
+            slo,
+        )
+
+    def events_by_type(self) -> dict[str, list[int]]:
+        """The most frequent type first, with its count in each tier."""
+        counts = self.report.trends.by_type
+        rows = {
+            change_type: [counts[change_type, tier] for tier in TIERS] for change_type, _ in sorted(counts)
+        }
+        return dict(sorted(rows.items(), key=lambda row: -sum(row[1])))
+
+    def detection_chart(self) -> ColumnChart:
+        labels = [*(f"≤ {duration(bound)}" for bound in DETECTION_BOUNDS), "longer"]
+        columns = []
+        for bucket, label in enumerate(labels):
+            counts = [self.report.trends.by_detection_time[bucket, tier] for tier in TIERS]
+            columns.append(Column(label, [n or None for n in counts], _count(sum(counts)) * any(counts)))
+        return ColumnChart("Events by time to detect", "Found in", TIER_SERIES, columns, _count, count_step)
+
+    def gate_chart(self) -> ColumnChart:
+        counts = self.report.gates.counts()
+        columns = [
+            Column(
+                _day(day),
+                [counts[day, outcome] or None for outcome in _GATE_SERIES],
+                remark=f"{counted(counts[day, 'pass'], 'gate')} passed",
+            )
+            for day in self.report.gates.days
+        ]
+        series = list(_GATE_SERIES.values())
+        return ColumnChart("Gates that did not pass, by day", "Day", series, columns, _count, count_step)
+
+    def latest_gate_outcomes(self) -> Counter[str]:
+        return Counter(result.outcome for result in self.report.gates.latest)
+
+    def coverage(self) -> list[Coverage]:
+        """Each tier that has a source, and then all of them."""
+        contracted, rows = self.report.contracted, []
+        for tier in (*TIERS, None):
+            if sources := [
+                source for source in self.report.digest.sources if tier in (None, source.slo_tier)
+            ]:
+                covered = sum(source.source_id in contracted for source in sources)
+                owned = sum(bool(source.owner) for source in sources)
+                rows.append(Coverage(f"Tier {tier}" if tier else "All", tier, len(sources), covered, owned))
+        return rows
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%b}"
+
+
+def _count(value: float) -> str:
+    return f"{value:,.0f}"

@@ -1,0 +1,35 @@
+"""What the page's script reads is JSON in which a repeated value is stored once."""
+
+import json
+from collections.abc import Hashable
+from datetime import datetime, timezone
+from typing import Any
+
+_EPOCH = datetime.fromtimestamp(0, timezone.utc).replace(tzinfo=None)
+
+
+class Shared:
+    """Gives each distinct value a number, which is its place in `values`."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {}
+
+    def __call__(self, value: Hashable) -> int:
+        return self._numbers.setdefault(value, len(self._numbers))
+
+    @property
+    def values(self) -> list[Hashable]:
+        return list(self._numbers)
+
+
+def seconds(at: datetime | None) -> int | None:
+    return None if at is None else int((at - _EPOCH).total_seconds())
+
+
+def without_blanks(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}
+
+
+def to_script_json(payload: Any) -> str:
+    """With no `<` in it, nothing that a user wrote can end the script element that holds it."""
+    return json.dumps(payload, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")

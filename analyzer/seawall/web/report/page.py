@@ -1,0 +1,109 @@
+"""The report as one HTML file. The overview is drawn here, and the other views by the script in it."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from seawall.analysis.digest import TREND_DAYS
+from seawall.analysis.gates.days import OUTCOMES
+from seawall.web.report.catalog_data import pack_gates, pack_sources
+from seawall.web.report.charts import PLOT_HEIGHT
+from seawall.web.report.event_data import pack_events
+from seawall.web.report.impact_data import Impacts
+from seawall.web.report.overview import TIER_SERIES, Overview
+from seawall.web.report.packing import Shared, seconds, to_script_json
+from seawall.web.report.reading import RECENT_DAYS, TIERS, Report
+from seawall.wording import phrases
+
+_STYLES = ("base", "components", "overview", "pages")
+# They are joined into one module, so each may use what the others declare.
+_SCRIPTS = (
+    "dom",
+    "data",
+    "parts",
+    "list",
+    "graph",
+    "events",
+    "event",
+    "catalog",
+    "source",
+    "gates",
+    "router",
+)
+
+
+def render_report(report: Report, *, is_live: bool = False, warn: Callable[[str], None] | None = None) -> str:
+    """A live page reads the record again when it has grown old. `warn` is told what the page lacks."""
+    impacts = Impacts(report)
+    if warn and impacts.problem:
+        warn(f"the report has no impact graphs. {impacts.problem}")
+    style, script = _joined(_STYLES, "css"), _joined(_SCRIPTS, "js")
+    page = _templates().get_template("page.html")
+    html = page.render(
+        report=report,
+        digest=report.digest,
+        overview=Overview(report),
+        style=Markup(style),
+        script=Markup(script),
+        data=Markup(to_script_json(_payload(report, impacts, is_live))),
+        policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}; "
+        "base-uri 'none'; form-action 'none'",
+    )
+    # A name from a broken file may hold half a surrogate pair, which UTF-8 cannot.
+    return html.encode(errors="replace").decode()
+
+
+def _payload(report: Report, impacts: Impacts, is_live: bool) -> dict[str, Any]:
+    shared = Shared()
+    return {
+        "now": seconds(report.now),
+        "isLive": is_live,
+        "recentDays": RECENT_DAYS,
+        "events": pack_events(report, impacts, shared),
+        "eventsLeftOut": report.events_left_out,
+        "sources": pack_sources(report, impacts, shared),
+        "gates": pack_gates(report.gates, shared),
+        "gateOutcomes": OUTCOMES,
+        "nodes": impacts.nodes(),
+        "hasManifest": not impacts.problem,
+        "shared": shared.values,
+    }
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("seawall.web.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    shared_phrases = ("age", "counted", "describe_violation", "duration", "moment", "outcome", "shortened")
+    environment.globals |= {name: getattr(phrases, name) for name in shared_phrases}
+    environment.globals |= {
+        "TIERS": TIERS,
+        "TIER_SERIES": TIER_SERIES,
+        "RECENT_DAYS": RECENT_DAYS,
+        "TREND_DAYS": TREND_DAYS,
+        "PLOT_HEIGHT": PLOT_HEIGHT,
+    }
+    environment.filters["segment"] = lambda text: quote(text, safe="", errors="replace")
+    environment.filters["number"] = lambda count: f"{count:,}"
+    return environment
+
+
+def _joined(names: tuple[str, ...], suffix: str) -> str:
+    assets = files("seawall.web.report") / "assets"
+    return "\n".join((assets / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
