@@ -27,6 +27,7 @@ POSTGRES = {
     "select amount, email from raw.orders join raw.users using (id)": "amount id",
     "select count(*) from raw.orders": "",
     "select jsonb_array_length(note -> 'items') from raw.orders": "note",
+    "select date_trunc(note, now()) from raw.orders": "note",
     "select sum(amount) as total from raw.orders order by total": "amount",
     "select sum(amount) as amount from raw.orders": "amount",
     "select undeclared from raw.orders": "undeclared",

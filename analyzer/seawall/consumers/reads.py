@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from seawall.core.sql_columns import restore_columns
+from seawall.core.sql_columns import parse_with_columns
 
 ALL_COLUMNS = "*"
 _DIALECTS = ("postgres", "snowflake", "duckdb")
@@ -52,11 +51,10 @@ def _parse(statement: str, dialect: str) -> exp.Expr | None:
     """An export may come from another warehouse than the target's."""
     for candidate in dict.fromkeys((dialect, *_DIALECTS)):
         try:
-            tree = sqlglot.parse_one(statement, read=candidate)
+            (tree,) = parse_with_columns(statement, candidate)
         except (SqlglotError, RecursionError, ValueError, TypeError, AttributeError, LookupError):
             continue
         if not isinstance(tree, exp.Command):
-            restore_columns(tree, candidate)
             return tree
     return None
 
