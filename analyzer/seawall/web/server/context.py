@@ -15,6 +15,7 @@ class Context:
     """A route opens the record in its own body, so that it is closed before the response is sent."""
 
     def __init__(self, request: Request) -> None:
+        _refuse_repeats(request)
         self._access: RecordAccess = request.app.state.record_access
         self.project_dir = self._access.project_dir
         self.now = self._access.now()
@@ -28,6 +29,13 @@ class Context:
                 # It is no fault of the caller's.
                 raise CouldNotCheck(str(fault_of_profile)) from None
             yield record
+
+
+def _refuse_repeats(request: Request) -> None:
+    """FastAPI would keep the last value and drop the others."""
+    for name in request.query_params:
+        if name != "tier" and len(request.query_params.getlist(name)) > 1:
+            raise InputError(f"query.{name}: given more than once. Only `tier` may be repeated.")
 
 
 Given = Annotated[Context, Depends()]
