@@ -49,12 +49,13 @@ _PLAIN_FILES = (
     "models/sources/billing.yml",
     "models/staging/stg_billing__invoices.sql",
 )
-_VOLATILE = r"\b[0-9a-f]{8}(?:[0-9a-f]{8})?\b|\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?Z?)?"
+_ID_OR_TIME = r"\b[0-9a-f]{8}(?:[0-9a-f]{8})?\b|\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?Z?)?"
+_AGE = r"\b\d+[dhms](?: \d+[hms])?\b"
 
 
 def shows(shown: str, printed: str) -> bool:
     def plain(text: str) -> str:
-        return re.sub(_VOLATILE, "#", words(text))
+        return re.sub(f"{_ID_OR_TIME}|{_AGE}", "#", words(text))
 
     pattern = ".*".join(re.escape(part.strip()) for part in plain(shown).split("..."))
     return re.fullmatch(pattern, plain(printed)) is not None
@@ -131,7 +132,8 @@ class Reader:
         """A plain `seawall` or `dbt` command is spared the start of a new Python."""
         program, *arguments = shlex.split(line)
         is_plain = not re.search(r"[;&|<>$*]", re.sub(r"'[^']*'", "", line))
-        if is_plain and program == "seawall":
+        # `watch` forks and takes over the signals, so it gets a process of its own.
+        if is_plain and program == "seawall" and "watch" not in arguments:
             return seawall(self, *arguments)
         if is_plain and program == "dbt":
             result = DbtProcess(arguments, self.path, self.environment()).wait()

@@ -41,7 +41,8 @@ def test_the_commands_in_sentences_exist(page):
 
 
 def test_the_flags_in_sentences_exist():
-    known = every_flag() | DBT_FLAGS
+    benchmarks = "".join(file.read_text() for file in (ROOT / "benchmarks").glob("*.py"))
+    known = every_flag() | DBT_FLAGS | set(re.findall(r'"(--[\w-]+)"', benchmarks))
     named = [
         (name, flag)
         for name, page in PAGES.items()
