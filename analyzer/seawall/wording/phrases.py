@@ -66,6 +66,11 @@ def outcome(event: Event) -> str:
     return (event.resolution or event.status).replace("_", " ")
 
 
+def describe_override(status: SourceStatus) -> str | None:
+    until = status.pause_lifted_until
+    return f"until {moment(until)}, by {status.override_by}: {status.override_reason}" if until else None
+
+
 def describe_violation(violation: Violation) -> str:
     column = violation.column_name
     expected, actual = shortened(violation.expected or "", 100), shortened(violation.actual or "", 100)

@@ -11,7 +11,17 @@ from seawall.alerts.situation import NewVersion, Situation, is_urgent
 from seawall.cli.options import ProjectFlags
 from seawall.core.events import Event, SourceStatus
 from seawall.wording.impact import ImpactLines
-from seawall.wording.phrases import age, counted, duration, listed, moment, outcome, printable, shortened
+from seawall.wording.phrases import (
+    age,
+    counted,
+    describe_override,
+    duration,
+    listed,
+    moment,
+    outcome,
+    printable,
+    shortened,
+)
 
 _MODELS_SHOWN = 10
 
@@ -128,7 +138,7 @@ def _facts(notice: Notice, events: list[Event], status: SourceStatus | None, now
     models = "Models paused" if status and status.is_paused else "Models that build on the changed table"
     facts = {
         "Status": status.pipeline_status if status else "no longer watched",
-        "Override": status and _override(status),
+        "Override": status and describe_override(status),
         models: status and listed(status.paused_models, _MODELS_SHOWN, status.paused_model_count),
         "Views that still serve the changed data": status and listed(status.serving_views, _MODELS_SHOWN),
         "Contract": contract,
@@ -142,11 +152,6 @@ def _facts(notice: Notice, events: list[Event], status: SourceStatus | None, now
         "Recovery due": f"{moment(lead.slo_due_at)} ({left})" if is_urgent(lead) else None,
     }
     return {name: text for name, text in facts.items() if text}
-
-
-def _override(status: SourceStatus) -> str | None:
-    until = status.pause_lifted_until
-    return f"until {moment(until)}, by {status.override_by}: {status.override_reason}" if until else None
 
 
 def _response(notice: Notice, events: list[Event]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from seawall.core.versions import version_numbers
 from seawall.web.report.impact_data import Impacts
 from seawall.web.report.packing import Shared, seconds, without_blanks
 from seawall.web.report.reading import Report
-from seawall.wording.phrases import describe_violation, duration, grouped, listed, moment
+from seawall.wording.phrases import describe_override, describe_violation, duration, grouped, listed
 
 _VALUES_SHOWN = 12
 _EXAMPLE_ROWS = 5
@@ -67,15 +67,13 @@ def pack_gates(gates: GateDays, shared: Shared) -> list[list[Any]]:
 
 
 def _facts(report: Report, status: SourceStatus) -> dict[str, str | None]:
-    entry, until = report.facts.entries.get(status.source_id), status.pause_lifted_until
+    entry = report.facts.entries.get(status.source_id)
     facts = {
         "Contact": status.contact,
         "Pipeline owner": status.pipeline_owner,
         "Checked every": duration(status.poll_minutes),
-        "Last check": status.check_status.replace("_", " ") + f": {status.check_detail}"
-        if status.check_detail
-        else None,
-        "Override": until and f"until {moment(until)}, by {status.override_by}: {status.override_reason}",
+        "Last check": status.check_detail,
+        "Override": describe_override(status),
     }
     if entry:
         facts |= {
