@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-lineage replay-gates bench-migrations replay dev fakesnow dbt-next buf seaweedfs peers pins clean
+.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -63,6 +63,12 @@ bench-impact: dev ## Score seawall impact on a dbt project built on DuckDB: ARGS
 
 bench-lineage: dev ## Measure seawall impact on 1,000 models, with and without its cache
 	$(BIN)/python -m benchmarks.lineage_cache $(ARGS)
+
+bench-report: dev ## Measure the time, size and opening time of seawall report, at 10,000 events
+	$(BIN)/python -m benchmarks.report $(ARGS)
+
+pictures: dev ## Make the README's pictures from the demo; needs Chromium
+	$(BIN)/python -m scripts.make_pictures
 
 replay-gates: dev ## Score inferred gates on a year of real flights and weather
 	$(BIN)/pip install --quiet --no-deps --group benchmark
