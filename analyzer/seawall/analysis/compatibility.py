@@ -69,7 +69,7 @@ def _by_source(
     left_out = []
     for contract in contracts:
         name = contract.source
-        matches = sorted({name} & entries.keys() or by_name.get(name.lower(), ()))
+        matches = sorted({name} & entries.keys() or by_name.get(name.lower(), set()))
         if len(matches) > 1:
             raise InputError(
                 f"'{name}' could be {' or '.join(matches)}. Give the whole source id as `source`."

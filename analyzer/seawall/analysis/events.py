@@ -67,7 +67,7 @@ def read_event_page(
 ) -> EventList:
     """Newest first. Paging with `after` neither skips nor repeats an event while others come and go."""
     if after:
-        at, event_id = map(record.warehouse.literal, after)
+        at, event_id = record.warehouse.literal(after.detected_at), record.warehouse.literal(after.event_id)
         condition += f" and (e.detected_at < {at} or (e.detected_at = {at} and e.event_id > {event_id}))"
     return _read(record, now, condition, _NEWEST_FIRST, limit)
 

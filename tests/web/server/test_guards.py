@@ -183,6 +183,7 @@ def test_a_body_at_the_limit_is_read(servers):
         (("GET", "/api/v1/digest?tier=4"), {}, 422, "less than or equal to 3"),
         (("GET", "/api/v2/events"), {}, 404, "/api/v1/openapi.json lists them"),
         (("GET", ACK[1]), {}, 405, "This route takes POST, not GET"),
+        (ACK, {}, 422, "The body is missing"),
         (ACK, {"json": {}}, 422, "body.by: Field required"),
         (ACK, {"json": {"by": " "}}, 422, "body.by: is blank"),
         (ACK, {"json": {"by": "ann", "\ud800": 1}}, 422, "body"),

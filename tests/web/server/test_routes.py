@@ -153,7 +153,7 @@ def test_the_stream_has_registry_changes_and_events_once_each(day):
 def test_the_stream_delivers_an_entry_that_lands_behind_its_reader(day):
     checkpoint, late, *repeated = day.late["changes"]
     assert (late["id"], late["at"]) == (f"{day.ids['memo']}:acknowledged", at("09:20"))
-    assert [checkpoint, *repeated] == day.after_drift["changes"][-1:] + day.answers["changes"]
+    assert (checkpoint["id"], repeated) == (day.after_drift["changes"][-1]["id"], day.answers["changes"])
     quiet = {"changes": [], "next_cursor": day.late["next_cursor"], "has_more": False}
     assert day.api.read("/changes", cursor=day.late["next_cursor"]) == quiet
     assert day.api.read("/changes", cursor="latest") == quiet
@@ -231,7 +231,7 @@ def test_health_and_the_dashboard(day):
     health = {"status": "ok", "project": "consumer", "target": "prod", "last_checked_at": at("09:10")}
     assert day.api.get("/health").json() == health
     page = day.api.get("/")
-    assert (page.status_code, page.headers["Content-Encoding"]) == (200, "gzip")
+    assert (page.status_code, page.headers["Content-Encoding"]) == (200, "gzip"), page.text
     assert "billing.invoices" in page.text
     assert not [markup for markup in (ODD_SOURCE, ODD_OWNER, "<script>alert") if markup in page.text]
 

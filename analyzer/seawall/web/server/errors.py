@@ -118,6 +118,8 @@ def _refusal(error: Exception, request: Request, target: Target) -> Refusal:
 def _faults(error: RequestValidationError) -> str:
     if isinstance(error.body, bytes) and error.body:
         return "The body must be JSON. Send it with the header 'Content-Type: application/json'."
+    if error.body is None and [fault["loc"] for fault in error.errors()] == [("body",)]:
+        return 'The body is missing. Send JSON that says who is acting, such as {"by": "data-oncall"}.'
     sentences = []
     for fault in error.errors()[:_FAULTS_SHOWN]:
         place = shortened(".".join(map(str, fault["loc"])))
