@@ -83,10 +83,10 @@ def morning(warehouse, new_project):
         ("digest_markdown", "09:45", ("digest", "--format", "markdown")),
         ("ack", "09:20", ("ack", amount, "--note", NOTE)),
         ("ack_again", "09:21", ("ack", amount.upper(), "--by", "bo")),
-        ("ack_additive", "09:22", ("ack", "crm.deals")),
+        ("ack_additive", "09:22", ("ack", "deals")),
         ("detail", "09:25", ("events", amount)),
         ("backfill_paused", "09:26", ("backfill", "billing.invoices")),
-        ("override", "09:27", ("override", "billing.invoices", "--for", "2m", "--note", "close")),
+        ("override", "09:27", ("override", "invoices", "--for", "2m", "--note", "close")),
         ("backfill_overridden", "09:28", ("backfill", "billing.invoices")),
         ("resolve_couriers", "09:30", ("resolve", seen.ids["phone"], "--as", "accepted", "--by", "bo")),
         ("resolve", "10:10", ("resolve", "billing.invoices", "--reason", "=cents are gone")),
@@ -273,7 +273,8 @@ def test_events_are_filtered_and_limited(morning):
             ("ack", "billing.invoice"),
             "no event or source 'billing.invoice'. Did you mean 'billing.invoices'?",
         ),
-        (("events", "deals"), "Did you mean 'crm.deals'?"),
+        (("events", "crm.deal"), "Did you mean 'crm.deals'?"),
+        (("quarantine", "crm.deal"), "no source 'crm.deal'. Did you mean 'crm.deals'?"),
         (("resolve", "%"), "no event or source '%'"),
         (("resolve", ""), "The event id is empty"),
         (("digest", "--tiers", "7"), "the tiers are 1, 2 and 3"),
@@ -284,6 +285,17 @@ def test_wrong_input(morning, arguments, message):
     result = seawall(morning.project, *arguments)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "command", ["events", "ack", "resolve", "override --end", "backfill", "remaps", "gates", "quarantine"]
+)
+def test_a_source_is_named_by_its_id_in_any_case_or_by_its_table(morning, command):
+    by_id, *others = (
+        seawall(morning.project, *command.split(), name, now=at("11:00")).succeeded().stdout
+        for name in ("crm.deals", "CRM.Deals", "deals")
+    )
+    assert others == [by_id, by_id]
 
 
 def test_prune_keeps_all_that_status_rests_on(morning):

@@ -9,11 +9,13 @@ import typer
 
 from seawall.analysis.events import EventList, event_filter, read_events, select_events
 from seawall.analysis.histories import read_histories
+from seawall.analysis.source_names import full_reference
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.event_detail import describe_event
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.results import print_result
+from seawall.core.clock import MAX_DAYS
 from seawall.core.events import Event
 from seawall.wording.phrases import age, counted, outcome, shortened
 
@@ -36,7 +38,7 @@ def events(
     tiers: options.TiersOption = "all",
     days: Annotated[
         int | None,
-        typer.Option(min=1, max=options.MAX_DAYS, metavar="N", help="Look back N days. By default all."),
+        typer.Option(min=1, max=MAX_DAYS, metavar="N", help="Look back N days. By default all."),
     ] = None,
     output: options.FormatOption = Format.table,
     limit: options.LimitOption = None,
@@ -57,7 +59,7 @@ def events(
             status=status.value if status else None,
             detected_since=now - timedelta(days=days) if days else None,
         )
-        selection = None if event is None else select_events(record, event)
+        selection = None if event is None else select_events(record, full_reference(record, event))
         if selection:
             condition += f" and {selection.condition}"
         found = read_events(record, now, condition, options.row_limit(limit, output))

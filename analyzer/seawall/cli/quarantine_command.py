@@ -5,13 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from seawall.analysis.events import select_events
 from seawall.analysis.quarantine import FailedGate, FailureReport, read_failure_reports
+from seawall.analysis.source_names import recorded_source
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.results import print_result
-from seawall.core.errors import InputError
 from seawall.wording.phrases import counted, moment
 
 _CSV_HEADER = (*FailureReport._fields[:-1], *FailedGate._fields)
@@ -32,8 +31,7 @@ def quarantine(
     Example: seawall quarantine shop.orders --format markdown
     """
     with flags.open_record() as record:
-        if source is not None and not select_events(record, source).source_id:
-            raise InputError(f"'{source}' is an event. Give a source id, or nothing for every source.")
+        source = None if source is None else recorded_source(record, source)
         reports = read_failure_reports(record, source)
     rows = _gate_rows(reports) if output is Format.csv else [_nested(report) for report in reports]
     print_result(output, _describe_all(reports, source, flags), _CSV_HEADER, rows)

@@ -9,14 +9,17 @@ from typing import Any
 from seawall.contracts.spellings.dbt_spelling import DbtSource
 from seawall.core.definitions import Definition
 from seawall.core.errors import InputError, did_you_mean
+from seawall.core.names import ambiguous_source, sources_named
 from seawall.core.problems import Problem
 from seawall.core.versions import major, version_numbers
 
 _SUGGESTIONS = 20
-_DESCRIPTIVE_KEYS = (
+DESCRIPTIVE_KEYS = (
     *("description", "domain", "tags", "sensitivity", "retention"),
     *("usage", "limitations", "provenance", "business_rules"),
 )
+INHERITED_KEY = "x_inherited"
+"""In a recorded contract's details, it lists those keys that came from a registry entry."""
 
 
 @dataclass
@@ -48,7 +51,7 @@ class BoundSource:
         entries = [definition for definition in self.definitions if not definition.is_contract]
         entries.sort(key=lambda entry: entry.spelling != "dbt")
         for entry in entries:
-            unsaid = (name for name in _DESCRIPTIVE_KEYS if not getattr(contract, name))
+            unsaid = (name for name in DESCRIPTIVE_KEYS if not getattr(contract, name))
             contract = replace(contract, **{name: getattr(entry, name) for name in unsaid})
         return contract
 
@@ -98,11 +101,9 @@ def bind(
 
 def find_source(sources: dict[str, BoundSource], name: str) -> BoundSource:
     """The source that a command's argument names, by its id, its table or its file."""
-    by_id = [source_id for source_id in sources if source_id.lower() == name.lower()]
-    by_table = [source_id for source_id in sources if source_id.lower().endswith(f".{name.lower()}")]
-    matches = [name] if name in sources else by_id or by_table or _in_file(sources, name)
+    matches = sources_named(name, sources) or _in_file(sources, name)
     if len(matches) > 1:
-        raise InputError(f"'{name}' could be {' or '.join(matches)}. Give the whole source id.")
+        raise ambiguous_source(name, matches)
     if not matches:
         fix = (
             did_you_mean(name, sources) or " `seawall contract list` shows the sources that have a contract."

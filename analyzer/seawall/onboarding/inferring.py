@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from fnmatch import fnmatchcase
 
 from seawall.core.definitions import Definition
 from seawall.core.errors import SeawallError
-from seawall.core.names import names_in, resolve_names
+from seawall.core.names import ignore_pattern, names_in, resolve_names
 from seawall.core.schemas import LiveTable, MissingTable, TableAddress, UnreadableTable
 from seawall.onboarding.drafting import draft_contract, personal_columns
 from seawall.onboarding.profiling import profile_table
@@ -59,15 +58,11 @@ def _infer(warehouse: Warehouse, source: SourceTable, table: LiveTable, now: dat
     profile = profile_table(warehouse, table, now, personal=personal, loaded_at=loaded_at)
 
     load_time = profile.history.column if profile.history else None
-    ignored = [
-        pattern.lower().replace("[", "[[]").replace("%", "*")
-        for pattern in source.source.registry.get("ignore_columns", [])
-    ]
+    ignored = ignore_pattern(source.source.registry.get("ignore_columns", ()))
     columns = [
         column
         for column in table.columns
-        if column.name == load_time
-        or not any(fnmatchcase(column.name.lower(), pattern) for pattern in ignored)
+        if column.name == load_time or not (ignored and re.fullmatch(ignored, column.name.lower()))
     ]
     contract = draft_contract(source_id, columns, warehouse.dialect, profile, notes)
 

@@ -21,6 +21,7 @@ from seawall.cli.producers.input_options import InputFlags
 from seawall.cli.progress import working
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.files import shown_path, write_files
+from seawall.core.names import sources_named
 from seawall.core.versions import version_numbers
 from seawall.wording.phrases import counted, listed, printable
 
@@ -205,7 +206,7 @@ def _named(workspace: Workspace, name: str) -> "list[BoundSource]":
 
 
 def _is_known(workspace: Workspace, name: str) -> bool:
-    return any(f".{known.lower()}".endswith(f".{name.lower()}") for known in workspace.sources)
+    return bool(sources_named(name, workspace.sources))
 
 
 def _find(workspace: Workspace, name: str) -> "BoundSource":

@@ -13,6 +13,7 @@ from seawall.analysis.backfill.pauses import Pause, Window, missed_window, pause
 from seawall.analysis.backfill.plan import plan_backfill
 from seawall.analysis.backfill.verification import Request, Verification, verify
 from seawall.analysis.events import read_events, select_events
+from seawall.analysis.source_names import full_reference
 from seawall.analysis.status import read_statuses
 from seawall.cli import options
 from seawall.cli.contract_options import open_workspace
@@ -86,6 +87,7 @@ def backfill(
     manifest = read_manifest(DbtProject.find(flags.project_dir))
 
     with flags.open_record(writable=is_verifying or skip) as record:
+        subject = full_reference(record, subject)
         source_id, pause, pauses = _find_pause(record, subject, now)
         if pause is None:
             result = None

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from seawall.analysis.overrides import Outcome, end_override, start_override
+from seawall.analysis.source_names import full_reference
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Line, to_terminal
 from seawall.cli.options import ProjectFlags
@@ -23,7 +24,8 @@ _EVENTS_SHOWN = 10
 
 def override(
     subject: Annotated[
-        str, typer.Argument(metavar="SOURCE", help="A source id, or the id of one of its open events.")
+        str,
+        typer.Argument(metavar="SOURCE", help="A source id, its table's name, or one of its open events."),
     ],
     length: Annotated[
         str | None, typer.Option("--for", metavar="DURATION", help="How long: 90m, 4h, 1h30m. At most 24h.")
@@ -46,7 +48,7 @@ def override(
         if length is not None:
             raise InputError("--end stops an override and --for starts one. Give only one of them.")
         with flags.open_record(writable=True) as record:
-            outcome = end_override(record, subject, by=name, now=now)
+            outcome = end_override(record, full_reference(record, subject), by=name, now=now)
         emit(to_terminal(_ended(outcome)))
         return
     until, reason = now + parse_length(length), (reason or "").strip()
@@ -55,6 +57,7 @@ def override(
             'An override needs a reason, for the record. Add --reason "why the models must build".'
         )
     with flags.open_record(writable=True) as record:
+        subject = full_reference(record, subject)
         outcome = start_override(record, subject, until=until, by=name, reason=reason, now=now)
     emit(to_terminal(_started(outcome, subject, until, flags)))
 

@@ -5,13 +5,12 @@ from typing import Annotated
 
 import typer
 
-from seawall.analysis.events import select_events
 from seawall.analysis.remaps import Remap, read_remaps, remove_remap
+from seawall.analysis.source_names import recorded_source
 from seawall.cli import options
 from seawall.cli.document import Block, Line, Table
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.results import print_result
-from seawall.core.errors import InputError
 from seawall.core.events import SHORT_ID_LENGTH
 from seawall.wording.phrases import moment
 
@@ -32,8 +31,7 @@ def remaps(
     Example: seawall remaps billing.invoices --remove amount
     """
     with flags.open_record(writable=remove is not None) as record:
-        if source is not None and not select_events(record, source).source_id:
-            raise InputError(f"'{source}' is an event. Give a source id, or nothing for every source.")
+        source = None if source is None else recorded_source(record, source)
         if remove is None:
             rows = read_remaps(record, source)
         else:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from seawall.analysis.responses import Action, Response, remap, respond
+from seawall.analysis.source_names import full_reference
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Line, to_terminal
 from seawall.cli.options import ProjectFlags
@@ -82,6 +83,7 @@ def _remap(
 ) -> None:
     now, name = options.now(), options.actor(by)
     with flags.open_record(writable=True) as record:
+        reference = full_reference(record, reference)
         response = remap(record, reference, renames, by=name, note=note or None, now=now)
     emit(to_terminal(_report(response, flags)))
 
@@ -89,6 +91,7 @@ def _remap(
 def _respond(action: Action, reference: str, note: str | None, by: str | None, flags: ProjectFlags) -> None:
     now, name = options.now(), options.actor(by)
     with flags.open_record(writable=True) as record:
+        reference = full_reference(record, reference)
         response = respond(record, reference, action, by=name, note=note or None, now=now)
     emit(to_terminal(_report(response, flags)))
 

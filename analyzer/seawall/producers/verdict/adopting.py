@@ -9,18 +9,14 @@ from seawall.contracts.revisions.adoption import LiveSchema, adopted, checked_re
 from seawall.contracts.revisions.column_edits import renamed, with_field
 from seawall.core.definitions import Definition, Field
 from seawall.core.errors import InputError
+from seawall.core.names import ignore_pattern
 from seawall.core.types import parse_type
 from seawall.core.versions import Bump, bumped, version_numbers
 from seawall.producers.produced import ProducedSchema
 from seawall.producers.verdict.announcing import announced_version
 from seawall.producers.verdict.pairing import Tables, labels
 from seawall.producers.verdict.steps import Step
-from seawall.producers.verdict.table_changes import (
-    TableChange,
-    TableComparison,
-    ignore_pattern,
-    table_dropped,
-)
+from seawall.producers.verdict.table_changes import TableChange, TableComparison, table_dropped
 from seawall.producers.verdict.terms import announced_renames
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import translate
 from functools import cached_property
 from pathlib import PurePath
 from typing import Literal, NamedTuple
@@ -11,7 +10,7 @@ from seawall.contracts.revisions.column_edits import is_within, renamed
 from seawall.core.comparison import compare
 from seawall.core.contracts import Contract
 from seawall.core.definitions import Definition, Field
-from seawall.core.names import resolve_names
+from seawall.core.names import ignore_pattern, resolve_names
 from seawall.core.problems import Place
 from seawall.core.schemas import Column, TableAddress
 from seawall.core.types import ParsedType, keeps_every_value, parse_type
@@ -248,10 +247,6 @@ class TableComparison:
 
 def table_dropped(place: Place) -> TableChange:
     return TableChange("table-dropped", Step("retire"), "the table is dropped", place)
-
-
-def ignore_pattern(patterns: Sequence[str]) -> str | None:
-    return "|".join(translate(p.lower().replace("[", "[[]").replace("%", "*")) for p in patterns) or None
 
 
 def _type_code(old: ParsedType, new: ParsedType) -> str:
