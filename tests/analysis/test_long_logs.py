@@ -1,13 +1,16 @@
-"""The log tables that grow with every run, filled directly. It needs no dbt run."""
+"""Pruning and reading log tables that are filled directly. It needs no dbt run."""
 
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
 import duckdb
+import pytest
 
 from seawall.analysis.gates.latest import read_gate_findings
-from seawall.analysis.pruning import prune_sightings
+from seawall.analysis.pruning import prune_certifications, prune_sightings
+from seawall.analysis.source_names import full_reference, recorded_source
+from seawall.core.errors import InputError
 from seawall.quality.macros import Macros
 from seawall.warehouse.connect import connect
 from seawall.warehouse.record import Record
@@ -22,6 +25,7 @@ def empty_record(warehouse, *tables):
     with connect(target, writable=True) as connection:
         connection.query("create schema if not exists long_logs")
         for name in tables:
+            connection.query(f"drop table if exists long_logs.seawall_log_{name}")
             connection.query(f"create table long_logs.seawall_log_{name} ({definitions[name]})")
         yield Record(connection, "long_logs", "prod", {})
 
@@ -50,6 +54,42 @@ def test_pruning_keeps_each_consumers_first_and_last_sighting(warehouse):
         assert set(record.query(f"select * from {log}")) == set(rows)
         assert prune_sightings(record, at(20), dry_run=False) == 4
         assert set(record.query(f"select * from {log}")) == {row for row in rows if not rows[row]}
+
+
+def test_pruning_keeps_the_latest_certification_and_the_last_that_wrote_a_quarantine_table(warehouse):
+    with empty_record(warehouse, "certifications") as record:
+        log = record.log("certifications")
+        record.query(f"""
+            insert into {log} (source_id, check_number, layer, kept_row_count, measured_at) values
+                ('a', 1, 'raw', 0, '2031-04-01'), ('a', 2, 'raw', 7, '2031-04-02'),
+                ('a', 3, 'raw', null, '2031-04-03'), ('a', 4, 'raw', null, '2031-04-21'),
+                ('a', 5, 'raw', null, '2031-04-22'), ('b', 1, 'raw', null, '2031-04-01'),
+                ('b', 2, 'raw', null, '2031-04-02'), ('b', 2, 'curated', null, '2031-04-02')
+        """)
+        before = datetime.fromisoformat("2031-04-20")
+        assert [prune_certifications(record, before, dry_run=dry) for dry in (True, False)] == [3, 3]
+        kept = record.query(f"select source_id, check_number from {log} order by 1, 2")
+        assert kept == [("a", 2), ("a", 4), ("a", 5), ("b", 2), ("b", 2)]
+
+
+def test_a_table_s_name_stands_for_a_source_only_if_nothing_else_fits(warehouse):
+    with empty_record(warehouse, "sources", "events") as record:
+        record.query(f"""
+            insert into {record.log("sources")} (source_id, revision, is_watched) values
+                ('old.orders', 1, true), ('old.orders', 2, false), ('shop.orders', 2, true),
+                ('crm.notes', 1, true), ('web.notes', 1, true), ('ads.ad', 1, true)
+        """)
+        record.query(f"insert into {record.log('events')} (event_id) values ('ad12345678')")
+        named = [full_reference(record, name) for name in ("orders", "OLD.orders", "ads.ad", "ad1")]
+        assert named == ["shop.orders", "old.orders", "ads.ad", "ad1"]
+        assert recorded_source(record, "ad") == "ads.ad"
+        for find, name, message in [
+            (full_reference, "notes", "could be crm.notes or web.notes"),
+            (full_reference, "ad", "could be ads.ad or the start of an event id"),
+            (recorded_source, "ad123456", "is an event"),
+        ]:
+            with pytest.raises(InputError, match=message):
+                find(record, name)
 
 
 def test_postgres_does_not_read_the_gate_results_again_for_each_source(postgres_warehouse):

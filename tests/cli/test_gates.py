@@ -108,6 +108,11 @@ def story(warehouse, new_project):
     seen.accepted = at(14, "events", event)
     seen.demoted = at(14, "gates", "demote", "orders", "status_accepted_values", "--dry-run")
 
+    sightings = (f"('s.orders', 'finance', 'build', '{day(n)[:10]}', '{day(n)[:10]}')" for n in (57, 58, 59))
+    warehouse.execute(
+        f"insert into {SEAWALL_SCHEMA}.seawall_log_sightings "
+        f"(source_id, consumer_team, seen_via, first_seen, last_seen) values {', '.join(sightings)}"
+    )
     seen.kept = at(56, "prune", "--older-than", "0")
     seen.would_prune = at(400, "prune", "--dry-run")
     seen.before = project.rows("seawall_log_gate_results")
@@ -206,12 +211,18 @@ def test_pruning_keeps_baselines_the_latest_results_and_last_passes(story):
     assert (len(story.before), len(story.after)) == (31, 10)
     assert {row["member"] for row in story.project.rows("seawall_log_gate_values")} == {"open", "paid"}
     assert story.after_pruning.json() == story.violations.json()
+    assert "Would delete 14 certifications" in story.would_prune.stdout
+    assert sorted(row["source_id"] for row in story.project.rows("seawall_log_certifications")) == sorted(
+        ENTRIES
+    )
+    assert "Deleted 1 consumer sighting" in story.pruned.stdout
 
 
 def test_the_queries_run_on_snowflake(snowflake_project):
     project = snowflake_project
     start(project)
-    review = by_gate(seawall(project, "gates", "-f", "json", now=day(0)))["s.orders coupon_null_rate"]
+    reviews = by_gate(seawall(project, "gates", "orders", "-f", "json", now=day(0)))
+    review = reviews["s.orders coupon_null_rate"]
     assert (review["status"], review["max_score"], review["suggested_threshold"]) == ("failing", 0.25, "38%")
     kinds = [row["kind"] for row in seawall(project, "violations", "-f", "json").json()]
     assert kinds.count("gate_failure") == 2

@@ -1,4 +1,4 @@
-"""Deleting old heartbeats (the rows of checks that found nothing), gate measurements and sightings."""
+"""Deleting old heartbeats (rows of checks that found nothing), gate results, certifications and sightings."""
 
 from datetime import datetime, timedelta
 
@@ -66,6 +66,29 @@ def prune_measurements(record: Record, before: datetime, *, dry_run: bool) -> tu
     if count and not dry_run:
         record.scan(f"delete {prunable}")
     return int(count), int(set_count)
+
+
+def prune_certifications(record: Record, before: datetime, *, dry_run: bool) -> int:
+    """Returns how many rows were, or would be, deleted.
+
+    A source keeps its latest run, and the latest that wrote its quarantine table: that one tells the next run
+    whether there are rows to release.
+    """
+    certifications = record.log("certifications")
+    prunable = f"""
+        from {certifications} as aged
+        where aged.measured_at < {record.warehouse.literal(before)}
+            and exists (
+                select 1 from (
+                    select source_id, max(check_number) as last_run,
+                        max(case when kept_row_count is not null then check_number end) as last_written
+                    from {certifications} group by source_id
+                ) as latest
+                where latest.source_id = aged.source_id and latest.last_run > aged.check_number
+                    and coalesce(latest.last_written, latest.last_run) <> aged.check_number
+            )
+    """
+    return _delete(record, prunable, dry_run=dry_run)
 
 
 def prune_sightings(record: Record, before: datetime, *, dry_run: bool) -> int:

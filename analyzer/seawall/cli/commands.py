@@ -60,7 +60,7 @@ JOBS = {
         ("report", "report_command.report", "Write the dashboard as one HTML file"),
         ("serve", "serve_command.serve", "Serve the dashboard and the HTTP API"),
     ),
-    "Upkeep": _entries(("prune", "prune_command.prune", "Delete old heartbeats and gate results")),
+    "Upkeep": _entries(("prune", "prune_command.prune", "Delete the old rows that each run adds")),
 }
 SUBCOMMAND_JOBS = {
     "contract": {
