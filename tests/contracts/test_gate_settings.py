@@ -106,6 +106,7 @@ schema:
         quality:
           - {metric: duplicateValues, mustBeLessThan: 3}
 """
+NESTED = COMPACT.replace("at, type: timestamp", "address, type: object, fields: [{name: zip, max_length: 5}]")
 ENTRY = "source: s.orders  # ours\nquality_gates: [{name: row_count, min: 1}]\n"
 
 
@@ -114,6 +115,7 @@ ENTRY = "source: s.orders  # ours\nquality_gates: [{name: row_count, min: 1}]\n"
     [
         (COMPACT, ["id_line_unique"], "1.1", {"columns": ("id", "line")}),
         (COMPACT, ["id_not_null", "--threshold", "2%"], "1.1", {"threshold": "2%"}),
+        (NESTED, ["address.zip_length"], "1.1", {"check": "length", "columns": ("address.zip",)}),
         (LEGACY, ["id_z", "--threshold", "8"], "1.1.0", {"block_threshold": 8}),
         (LEGACY, ["id_not_null"], "1.1.0", {}),
         (ODCS, ["id_duplicateValues"], "1.1.0", {"check": "odcs"}),

@@ -192,6 +192,17 @@ def test_each_gate_gets_its_outcome(run, name):
     assert words in row["detail"]
 
 
+def test_the_review_words_an_odcs_rule_s_operator(run):
+    reviews = seawall(run[0], "gates", "-f", "json", now=NOW).succeeded().json()
+    thresholds = {row["gate_name"]: row["threshold"] for row in reviews}
+    assert [thresholds[name] for name in ("few_nulls", "enough_rows", "no_gaps", "sql_rule")] == [
+        "below 25%",
+        "between 3 and 5",
+        "not 2",
+        "exactly -1",
+    ]
+
+
 def test_check_gives_a_fixture_the_verdicts_that_dbt_gave_the_table(run):
     project, _, results = run
     with duckdb.connect() as connection:

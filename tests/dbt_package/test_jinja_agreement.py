@@ -46,18 +46,23 @@ def runner():
         yield GateRunner(connection)
 
 
+def random_fields(rng, depth=0):
+    fields = []
+    for name in rng.sample(["id", "Line", "seen at", "total"], rng.randrange(5 - depth)):
+        keys = {key: rng.choice(values) for key, values in FIELD_KEYS.items() if rng.random() < 0.3}
+        if depth < 2 and rng.random() < 0.2:
+            keys |= {"type": rng.choice([None, "object", "struct(n integer, m date)"])}
+            keys |= {"fields": random_fields(rng, depth + 1)}
+        fields.append(Field(name=name, **keys))
+    return tuple(fields)
+
+
 def random_contract(rng):
-    fields = [
-        Field(
-            name=name, **{key: rng.choice(values) for key, values in FIELD_KEYS.items() if rng.random() < 0.3}
-        )
-        for name in rng.sample(["id", "Line", "seen at", "total"], rng.randrange(5))
-    ]
     return Definition(
         source="t",
         contract_version="1",
-        fields=tuple(fields),
-        primary_key=tuple(rng.sample(["ID", "Line", "unlisted"], rng.randrange(3))),
+        fields=random_fields(rng),
+        primary_key=tuple(rng.sample(["ID", "Line", "total.id", "unlisted"], rng.randrange(3))),
         guarantees=rng.choice([{}, *({"freshness": text} for text in ("2 h", "PT5M", 30, 0, "best effort"))]),
     )
 

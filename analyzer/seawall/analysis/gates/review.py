@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from seawall.analysis.gates.latest import latest_results_sql
-from seawall.analysis.gates.thresholds import Seen, spelled, suggest
+from seawall.analysis.gates.thresholds import Seen, as_odcs_operator, spelled, suggest
 from seawall.contracts.gate_limits import Limits
 from seawall.warehouse.record import Record
 
@@ -15,7 +15,7 @@ _LEAST_EVALUATED_DAYS = 3
 _TREND_POINTS = 28
 _OF_LATEST = (
     *("source_id", "gate_name", "check_kind", "column_name", "layer", "mode", "contract_version", "unit"),
-    *("low", "high", "is_exclusive", "outcome", "detail", "measured_at"),
+    *("low", "high", "is_exclusive", "is_inverted", "outcome", "detail", "measured_at"),
     *("score", "measured_value", "row_count"),
 )
 
@@ -176,7 +176,7 @@ def _review(row: dict[str, Any]) -> GateReview:
         not_evaluated_runs=int(row["runs"] - row["evaluated"] - row["errors"]),
         min_score=row["lowest"],
         max_score=row["highest"],
-        threshold=spelled(limits),
+        threshold=_threshold(row, limits),
         suggested_threshold=suggested,
         threshold_with_outliers=widest,
         last_outcome=row["outcome"],
@@ -187,6 +187,12 @@ def _review(row: dict[str, Any]) -> GateReview:
         last_row_count=row["row_count"],
         trend=tuple(trend[first:]),
     )
+
+
+def _threshold(row: dict[str, Any], limits: Limits) -> str | None:
+    if row["is_exclusive"] is None:
+        return spelled(limits)
+    return as_odcs_operator(limits, is_exclusive=row["is_exclusive"], is_inverted=bool(row["is_inverted"]))
 
 
 def _status(row: dict[str, Any], days_observed: int) -> Status:

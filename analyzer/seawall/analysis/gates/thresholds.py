@@ -64,6 +64,19 @@ def spelled(limits: Limits) -> str | None:
     return None if high is None else in_unit(high, unit)
 
 
+def as_odcs_operator(limits: Limits, *, is_exclusive: bool, is_inverted: bool) -> str | None:
+    """What an ODCS rule asks for. Its operator may leave out the ends, or forbid the range."""
+    low, high = (None if end is None else in_unit(end, limits.unit) for end in (limits.low, limits.high))
+    if low and high and low == high and not is_exclusive:
+        return f"not {low}" if is_inverted else f"exactly {low}"
+    if low and high:
+        span = f"between {low} and {high}" if is_exclusive else f"{low} to {high}"
+        return f"not {span}" if is_inverted else span
+    if low:
+        return f"above {low}" if is_exclusive else f"at least {low}"
+    return f"below {high}" if high and is_exclusive else high
+
+
 def in_unit(value: float, unit: str | None) -> str:
     if unit == "minutes":
         whole = ((size, name) for size, name in _DURATIONS if value >= size and value % size == 0)

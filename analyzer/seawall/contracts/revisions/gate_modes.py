@@ -67,8 +67,8 @@ def implied_gates(contract: Definition) -> Iterator[Gate]:
     if contract.primary_key:
         yield gate("unique", *contract.primary_key)
     key = {name.lower(): name for name in contract.primary_key}
-    for field in contract.fields:
-        is_key = key.pop(field.name.lower(), None) is not None
+    for path, field in contract.field_paths():
+        is_key = key.pop(path.lower(), None) is not None
         promises = {
             "not_null": not field.nullable or is_key,
             "unique": field.unique,
@@ -78,9 +78,9 @@ def implied_gates(contract: Definition) -> Iterator[Gate]:
             "parses": field.type
             and not any(word in field.type.lower() for word in ("string", "text", "char")),
         }
-        yield from (gate(check, field.name) for check, is_promised in promises.items() if is_promised)
+        yield from (gate(check, path) for check, is_promised in promises.items() if is_promised)
         if field.accepted_values is not None:
-            yield replace(gate("accepted_values", field.name), values=field.accepted_values)
+            yield replace(gate("accepted_values", path), values=field.accepted_values)
     yield from (gate("not_null", name) for name in key.values())
     if plain_minutes(contract.guarantees.get("freshness")):
         yield replace(gate("freshness"), threshold=contract.guarantees["freshness"])
