@@ -21,7 +21,9 @@ def day(new_project, duckdb_warehouse):
     )
     project.set_sources(SOURCES)
     project.set_models(stg_orders="select * from {{ source('shop', 'orders') }}")
-    project.configure({"on-run-start": ["create table if not exists raw.made_by_hook (id int)"]})
+    project.configure(
+        {"on-run-start": ["create table if not exists raw.made_by_hook (id int)"], "target-path": "out"}
+    )
 
     with watching(project, "--no-notify") as watch:
         watch.read_until("checked 2 sources")
@@ -36,7 +38,9 @@ def day(new_project, duckdb_warehouse):
         watch.read_until("parses again")
         exit_code = watch.stop(signal.SIGTERM)
     tables = {row["table_name"] for row in warehouse.rows("select table_name from duckdb_tables()")}
-    files = {path.name for pattern in ("logs/*", "target/*") for path in project.path.glob(pattern)}
+    files = {
+        f"{name}/{path.name}" for name in ("logs", "target", "out") for path in project.path.glob(f"{name}/*")
+    }
     return SimpleNamespace(
         project=project, lines=watch.lines, exit_code=exit_code, tables=tables, files=files
     )
@@ -53,7 +57,7 @@ def test_it_records_only_the_due_source_and_needs_no_view(day):
 
 def test_it_builds_nothing_runs_no_hook_and_keeps_out_of_dbts_files(day):
     assert {name for name in day.tables if not name.startswith("seawall_log_")} == {"orders", "notes"}
-    assert day.files == {"seawall_watch"}
+    assert day.files == {"out/seawall_watch"}
 
 
 def test_each_problem_is_reported_once(day):

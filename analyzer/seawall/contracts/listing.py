@@ -43,12 +43,11 @@ def search(
     *,
     owner: str | None = None,
     domain: str | None = None,
-    tier: int | None = None,
     status: str | None = None,
 ) -> list[Listing]:
     """Every word of `text` must occur somewhere in the contract. Letter case never counts."""
-    filters = {"owner": owner, "domain": domain, "slo_tier": tier, "status": status}
-    wanted = {name: str(value).casefold() for name, value in filters.items() if value}
+    filters = {"owner": owner, "domain": domain, "status": status}
+    wanted = {name: value.casefold() for name, value in filters.items() if value}
     found = []
     for source in sources:
         for contract in source.contracts:

@@ -129,7 +129,8 @@ def test_formats_for_people_keep_names_as_text(report):
     assert {part.type for line in lines for part in line} <= {"text", "strong_open", "strong_close"}
     shown = ["".join(part.content for part in line) for line in lines]
     assert len(shown) == 2 + 3 * len(report.findings) + 2 * len(report.bypasses)
-    assert all(printable(f"Fix: {finding.fix}").strip() in shown for finding in report.findings)
+    labels = {"error": "Fix", "warning": "Fix", "note": "Note"}
+    assert all(printable(f"{labels[f.severity]}: {f.fix}").strip() in shown for f in report.findings)
 
 
 @quick

@@ -89,7 +89,9 @@ def _stale_contracts(project_dir: Path) -> str:
 @contextmanager
 def _work_dir(project_dir: Path) -> Iterator[Path]:
     """A folder that outlives the run where possible, so that the next `--once` parses only what changed."""
-    folder = project_dir / os.environ.get("DBT_TARGET_PATH", "target") / "seawall_watch"
+    from seawall.contracts.dbt_project import DbtProject
+
+    folder = DbtProject.find(project_dir).target_dir() / "seawall_watch"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     if os.access(folder, os.W_OK):

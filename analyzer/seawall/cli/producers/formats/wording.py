@@ -46,8 +46,9 @@ def _as_warning(bypass: Bypass, place: Place) -> Finding:
 
 
 def notes(finding: Finding) -> dict[str, str]:
-    """The lines under a finding's message, by their labels."""
-    labelled = {"affects": ", ".join(finding.consumers), "fix": finding.fix}
+    """The lines under a finding's message, by their labels. A note has nothing that must be fixed."""
+    advice = "note" if finding.severity == "note" else "fix"
+    labelled = {"affects": ", ".join(finding.consumers), advice: finding.fix}
     return {label: note for label, note in labelled.items() if note}
 
 
