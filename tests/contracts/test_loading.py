@@ -207,6 +207,7 @@ def test_a_contract_inherits_the_descriptive_keys_that_only_its_entry_says():
         "tags": ["clicks"],
         "sensitivity": "pii",
         "retention": "2 years",
+        "x_inherited": ["domain", "tags", "sensitivity", "retention"],
     }
     assert [row.source_id for row in search(sources.values(), "clicks")] == ["web.events"]
 
@@ -218,7 +219,7 @@ def test_no_copy_of_a_sensitivity_can_outrank_the_one_in_dbt_meta():
         contract="{source: s.t, contract_version: 1.0.0}",
     )
     sources = bind(loaded.definitions, loaded.dbt_sources, [])
-    assert compiled_details(sources["s.t"]) == {"domain": "sales"}
+    assert compiled_details(sources["s.t"]) == {"domain": "sales", "x_inherited": ["domain"]}
 
 
 @pytest.mark.parametrize("variable", ["DBT_TARGET_PATH", "DBT_ENGINE_TARGET_PATH"])

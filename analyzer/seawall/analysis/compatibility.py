@@ -91,10 +91,10 @@ def _judge(
 ) -> list[Verdict]:
     in_force = [version for version in recorded if version.is_live] or recorded[:1]
     verdicts = judge_all(
-        [version.definition for version in in_force],
+        [version.as_written for version in in_force],
         [_as_recorded(contract, in_force) for contract in proposed],
         mode,
-        lambda: [version.definition for version in recorded],
+        lambda: [version.as_written for version in recorded],
     )
     # Of two live majors, the one that is not proposed stays as it is.
     return [verdict for verdict in verdicts if verdict.new]
@@ -102,7 +102,7 @@ def _judge(
 
 def _as_recorded(contract: Definition, in_force: Sequence[ContractVersion]) -> Definition:
     """Without what the record does not keep, which would always show as a difference."""
-    if contract.spelling == "dbt" and not any(version.definition.description for version in in_force):
+    if contract.spelling == "dbt" and not any(version.as_written.description for version in in_force):
         contract = replace(contract, description=None)
     return replace(contract, registry={}, odcs={}, fields=_without_odcs(contract.fields))
 

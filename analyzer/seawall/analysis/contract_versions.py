@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from seawall.contracts.binding import DESCRIPTIVE_KEYS, INHERITED_KEY
 from seawall.contracts.changes.differences import Difference, differences
 from seawall.contracts.spellings.compact import read_compact, read_record
 from seawall.contracts.yaml_reader import as_yaml
@@ -22,15 +23,17 @@ class ContractVersion(NamedTuple):
     is_live: bool
     published_at: datetime | None
     defined_in: str | None
+    as_written: Definition
+    """Without what it inherits from a registry entry, which no comparison of versions counts."""
     previous: Definition | None
-    """The next lower version."""
+    """The next lower version, as written."""
 
     @property
     def version(self) -> str:
         return self.definition.contract_version or ""
 
     def changes(self) -> list[Difference]:
-        return differences(self.previous, self.definition) if self.previous else []
+        return differences(self.previous, self.as_written) if self.previous else []
 
 
 class _FieldRow(NamedTuple):
@@ -65,9 +68,13 @@ def read_contract_versions(record: Record, source_id: str | None = None) -> dict
         rows, key=lambda row: (row[0], version_numbers(row[1]))
     ):
         versions = found.setdefault(source, [])
-        definition = _definition(source, version, json.loads(details or "{}"), fields[contract_id])
-        previous = versions[0].definition if versions else None
-        versions.insert(0, ContractVersion._make((definition, *standing, previous)))
+        said = json.loads(details or "{}")
+        definition = _definition(source, version, said, fields[contract_id])
+        inherited = said.get(INHERITED_KEY, ())
+        unsaid = {name: getattr(Definition, name) for name in DESCRIPTIVE_KEYS if name in inherited}
+        previous = versions[0].as_written if versions else None
+        as_written = replace(definition, **unsaid)
+        versions.insert(0, ContractVersion._make((definition, *standing, as_written, previous)))
     return found
 
 

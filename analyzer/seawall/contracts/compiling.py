@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from seawall.contracts.binding import BoundSource
+from seawall.contracts.binding import DESCRIPTIVE_KEYS, INHERITED_KEY, BoundSource
 from seawall.contracts.dbt_project import DbtProject
 from seawall.contracts.spellings.compact import to_compact
 from seawall.core.definitions import Definition
@@ -83,10 +83,7 @@ def _line(source: BoundSource, root: Path) -> str:
         "defined_in": file_of(_in_files(source.definitions)[0]),
         "entry": {name: definition.registry[name] for name, definition in deciders.items()},
         "firm_keys": {name: file_of(definition) for name, definition in deciders.items() if name in firm},
-        "contracts": [
-            compiled_contract(_as_recorded(source, contract), file_of(contract))
-            for contract in _in_files(source.contracts)
-        ],
+        "contracts": [_with_inherited(source, each, file_of(each)) for each in _in_files(source.contracts)],
     }
     if details := details_without_contract(_in_files(source.definitions)):
         compiled["details"] = details
@@ -95,13 +92,17 @@ def _line(source: BoundSource, root: Path) -> str:
     return _without_jinja(json.dumps(compiled))
 
 
-def _as_recorded(source: BoundSource, contract: Definition) -> Definition:
-    """A sensitivity in dbt's `meta` is not copied: dbt reads it on each run, and a stale copy would outrank
-    it and could let a gate log values."""
+def _with_inherited(source: BoundSource, contract: Definition, file: str) -> dict[str, Any]:
     described = source.described(contract)
+    # dbt reads a sensitivity in `meta` on each run. A stale copy would outrank it, and let a gate log values.
     if any(d.spelling == "dbt" and not d.is_contract and d.sensitivity for d in source.definitions):
-        return replace(described, sensitivity=contract.sensitivity)
-    return described
+        described = replace(described, sensitivity=contract.sensitivity)
+    compiled = compiled_contract(described, file)
+    if inherited := [
+        name for name in DESCRIPTIVE_KEYS if getattr(described, name) != getattr(contract, name)
+    ]:
+        compiled["details"][INHERITED_KEY] = inherited
+    return compiled
 
 
 def _without_jinja(json_text: str) -> str:

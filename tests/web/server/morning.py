@@ -83,6 +83,8 @@ def first_run(project: Project) -> None:
     project.set_sources(SOURCES)
     project.set_models(stg_clicks="select id from {{ source('web', 'clicks') }}")
     contracts = {"invoices": COMPACT, "invoices_2_0": EARLIER_COMPACT, "orders": ODCS, "clicks": LEGACY}
+    # The contract inherits it, and a posted one that lacks it must not seem to give it up.
+    contracts["clicks_entry"] = "{source: web.clicks, retention: 2 years}"
     for name, text in contracts.items():
         project.write(f"contracts/{name}.yml", text)
     seawall(project, "sync").succeeded()
