@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from benchmarks.markdown import markdown_table
-from benchmarks.speed.log_probes import LOG, count_events, grow_event_history
+from benchmarks.speed.log_probes import LOG, accept_open_events, count_events, grow_event_history
 from benchmarks.speed.measure import Command, measure, median
 from benchmarks.speed.workload import COLUMNS, SOURCE_NAME, TIER_CYCLE, Workload
 from seawall.lineage.models import CACHE_FILE
@@ -58,11 +58,15 @@ def record_history(workload: Workload, events: int) -> None:
     project.run_operation("seawall.detect").succeeded()
     grow_event_history(warehouse, events)
     names = list(warehouse.rows(f"select * from {LOG}gate_results limit 1")[0])
+    spread = "ascii(right(event_id, 1)) * ascii(right(event_id, 2)) % 800 * interval '1 hour'"
     earlier = {"measured_at": "measured_at - back * interval '1 day'", "check_number": "check_number - back"}
     warehouse.execute(
-        f"update {LOG}events set column_name = column_name || '_' || left(event_id, 4) where revision = 0",
+        f"update {LOG}events set column_name = column_name || '_' || left(event_id, 4),"
+        f" detected_at = detected_at + {spread}, last_unchanged_at = last_unchanged_at + {spread}"
+        " where revision = 0",
         f"update {LOG}actions set note = 'See the ticket ' || left(event_id, 8),"
-        " acted_at = acted_at + ascii(event_id) * ascii(right(event_id, 1)) * interval '1 second'",
+        f" acted_at = acted_at + {spread} + ascii(event_id) * interval '1 minute'"
+        f" where event_id in (select event_id from {LOG}events where revision = 0)",
         f"insert into {LOG}gate_results select {', '.join(earlier.get(name, name) for name in names)}"
         f" from {LOG}gate_results, generate_series(1, {GATE_DAYS - 1}) as days (back)",
         "analyze",
@@ -77,10 +81,9 @@ def seconds_to_open(file: Path, route: str, repeats: int) -> float:
             page = browser.new_page(viewport=WIDE)
             started = time.perf_counter()
             page.goto(f"{file.as_uri()}#/{route}")
+            page.wait_for_selector("nav [aria-current]")
             page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
             times.append(time.perf_counter() - started)
-            if not page.locator("nav [aria-current]").count():
-                raise RuntimeError(f"the report's script did not draw #/{route}")
             page.close()
     return statistics.median(times)
 
@@ -113,7 +116,9 @@ def main() -> None:
         declare(workload)
         record_history(workload, arguments.events)
         print(f"{arguments.sources:,} sources and {count_events(warehouse):,} events\n")
-        rows = [measure_case("Most are resolved", workload.with_seawall, arguments.repeats)]
+        rows = [measure_case("5% are unresolved", workload.with_seawall, arguments.repeats)]
+        accept_open_events(warehouse)
+        rows.append(measure_case("All are resolved", workload.with_seawall, arguments.repeats))
         warehouse.execute(f"delete from {LOG}actions")
         rows.append(measure_case("None is resolved", workload.with_seawall, arguments.repeats))
         warehouse.drop()

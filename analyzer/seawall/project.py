@@ -20,12 +20,10 @@ from seawall.analysis.source_reports import read_status, report_contracts
 from seawall.analysis.status import read_statuses
 from seawall.analysis.violations import ContractReport
 from seawall.contracts.changes.kinds import ChangeClass
+from seawall.core.clock import MAX_DAYS
 from seawall.core.contracts import Violation
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
-from seawall.core.events import Event, SourceStatus
-
-MAX_DAYS = 36500
-TIERS = (1, 2, 3)
+from seawall.core.events import TIERS, Event, SourceStatus
 
 
 def open_project(

@@ -101,7 +101,7 @@ class Cases:
             self.workload.change_every_table()
             costs.append(measure(self.run)[0])
             # Else each round would only supersede or revert the events of the last.
-            self._accept_open_events()
+            log_probes.accept_open_events(self.warehouse)
         self._expect_rows("drift_events", 2 * len(self.workload.tables) * self.repeats)
         self._record(CHANGED_RUN, costs, RUN_FLOOR)
 
@@ -114,13 +114,6 @@ class Cases:
         self._compare({HISTORY_SCAN_FLOOR: self.scan, DIGEST: digest})
         if self.extras:
             self._record(HISTORY_RUN, [measure(self.run)[0] for _ in range(self.repeats)], RUN_FLOOR)
-
-    def _accept_open_events(self) -> None:
-        self.warehouse.execute(
-            f"insert into {log_probes.LOG}actions (event_id, action, resolution, acted_at, acted_by, note)"
-            " select event_id, 'resolve', 'accepted', recorded_at, 'on-call', 'benchmark'"
-            f" from {SEAWALL_SCHEMA}.drift_events where status != 'resolved'"
-        )
 
     def _settle(self, *, under_contract: bool, floor_too: bool = False) -> None:
         """Leaves the project parsed, and the sources recorded."""

@@ -37,6 +37,14 @@ def count_events(warehouse: Warehouse) -> int:
     return warehouse.value(f"select count(*) from {LOG}events")
 
 
+def accept_open_events(warehouse: Warehouse) -> None:
+    warehouse.execute(
+        f"insert into {LOG}actions (event_id, action, resolution, acted_at, acted_by, note)"
+        " select event_id, 'resolve', 'accepted', recorded_at, 'on-call', 'benchmark'"
+        f" from {SEAWALL_SCHEMA}.drift_events where status != 'resolved'"
+    )
+
+
 def grow_event_history(warehouse: Warehouse, total: int) -> None:
     """Copies the recorded events back over the past year, each acknowledged and resolved, up to `total`."""
     recorded = count_events(warehouse)

@@ -5,22 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from seawall.analysis.source_reports import RegistryEntry, read_entries
 from seawall.core.schemas import Column
 from seawall.warehouse.record import Record
-
-
-class Entry(NamedTuple):
-    """Columns of `source_registry`."""
-
-    source_id: str
-    kind: str
-    pipeline: str | None
-    destination: str | None
-    runbook: str | None
-    database_name: str | None
-    schema_name: str | None
-    table_name: str | None
-    defined_in: str | None
 
 
 class Certification(NamedTuple):
@@ -35,7 +22,7 @@ class Certification(NamedTuple):
 class SourceFacts:
     """Each is by source id."""
 
-    entries: dict[str, Entry]
+    entries: dict[str, RegistryEntry]
     columns: dict[str, list[Column]]
     certifications: dict[str, Certification]
     readers: dict[str, dict[str, datetime | None]]
@@ -43,7 +30,6 @@ class SourceFacts:
 
 
 def read_source_facts(record: Record) -> SourceFacts:
-    entries = record.query(f"select {', '.join(Entry._fields)} from {record.view('source_registry')}")
     certifications = record.query(f"""
         select source_id, {", ".join(Certification._fields)} from {record.view("certifications")}
         where is_latest
@@ -61,7 +47,7 @@ def read_source_facts(record: Record) -> SourceFacts:
     """):
         readers[source_id][team] = last_seen
     return SourceFacts(
-        entries={row[0]: Entry._make(row) for row in entries},
+        entries=read_entries(record),
         columns=dict(columns),
         certifications={row[0]: Certification._make(row[1:]) for row in certifications},
         readers=dict(readers),

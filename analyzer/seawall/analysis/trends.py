@@ -39,7 +39,7 @@ def measure_trends(record: Record, now: datetime, days: int) -> Trends:
     # By day, because Snowflake's week starts where a session parameter says.
     for tier, day, count, minutes in record.query(f"""
         select slo_tier, cast(resolved_at as date), count(*), sum(ttr_minutes)
-        from {events}
+        from {events} as events
         where counts_toward_mttr and resolved_at >= {since}
         group by 1, 2
     """):
@@ -53,7 +53,7 @@ def measure_trends(record: Record, now: datetime, days: int) -> Trends:
         select change_type, slo_tier,
             case {" ".join(buckets)} when max_ttd_minutes is not null then {len(DETECTION_BOUNDS)} end,
             count(*)
-        from {events}
+        from {events} as events
         where detected_at >= {since}
         group by 1, 2, 3
     """):

@@ -14,8 +14,9 @@ import typer
 
 from seawall.cli.output import tell
 from seawall.cli.progress import working
-from seawall.core.clock import current_time
+from seawall.core.clock import MAX_DAYS, current_time
 from seawall.core.errors import InputError
+from seawall.core.events import TIERS
 from seawall.warehouse.base import Warehouse
 from seawall.warehouse.connect import connect
 from seawall.warehouse.profiles import load_target
@@ -23,7 +24,6 @@ from seawall.warehouse.record import Record, find_record
 from seawall.warehouse.target import Target
 from seawall.wording.phrases import command_line
 
-MAX_DAYS = 36500
 ROWS_FOR_PEOPLE = 50
 
 
@@ -173,7 +173,7 @@ def row_limit(limit: int | None, output: Format) -> int | None:
 def parse_tiers(text: str) -> list[int]:
     words = text.lower().replace(",", " ").split()
     if words == ["all"]:
-        return [1, 2, 3]
+        return list(TIERS)
     if not words or not set(words) <= {"1", "2", "3"}:
         raise InputError(f"--tiers is '{text}', but the tiers are 1, 2 and 3. Write it like --tiers 1,2.")
     return sorted(set(map(int, words)))

@@ -10,6 +10,7 @@ from seawall.analysis.record_access import RecordAccess
 from seawall.cli import options
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, tell
+from seawall.core.dbt_requirement import how_to_install
 from seawall.core.errors import CouldNotCheck
 from seawall.web.server.access import TOKEN_VARIABLE, Access
 
@@ -41,9 +42,7 @@ def serve(
     Example: seawall serve --target prod --port 8080
     """
     if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
-        raise CouldNotCheck(
-            'The web server is not installed. In a clone of Seawall, run: pip install ".[serve]"'
-        )
+        raise CouldNotCheck(f"The web server is not installed. {how_to_install('serve')}")
     from seawall.web.server.app import build_app
     from seawall.web.server.errors import SPEC_PATH
     from seawall.web.server.listening import listen, resolve, serve_until_stopped, url_of

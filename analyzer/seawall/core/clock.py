@@ -5,6 +5,9 @@ from datetime import datetime, timezone
 
 from seawall.core.errors import InputError
 
+MAX_DAYS = 36500
+"""The longest window that anyone may ask for."""
+
 
 def current_time(override: str | None) -> datetime:
     """The time that `SEAWALL_NOW` gives, if it is set, else the real one."""

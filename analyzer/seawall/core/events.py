@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple, TypeVar
 
+TIERS = (1, 2, 3)
 SHORT_ID_LENGTH = 8
 LONGEST_OVERRIDE = timedelta(hours=24)
 

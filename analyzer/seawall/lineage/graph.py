@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from typing import Literal
 from seawall.core.errors import InputError, did_you_mean
 from seawall.lineage.artifacts import MODEL_TYPES, Artifacts, NoManifest, parents_of
 from seawall.lineage.models import Analyser
+from seawall.lineage.semantic import SemanticLayer
 from seawall.lineage.usage import ANY_COLUMN, UNNAMED, Ref, Usage
 
 Certainty = Literal["certain", "possible"]
@@ -55,6 +57,15 @@ class Lineage:
             raise NoManifest(
                 f"The models form a cycle: {', '.join(error.args[1])}. Remove one ref."
             ) from None
+
+    @cached_property
+    def semantic_layer(self) -> SemanticLayer:
+        return SemanticLayer(self.nodes)
+
+    @cached_property
+    def metrics_and_below(self) -> list[str]:
+        metrics = [key for key, node in self.nodes.items() if node["resource_type"] == "metric"]
+        return [*metrics, *self.downstream(metrics)]
 
     def source_columns(self, source_id: str) -> list[str]:
         """In lower case, from the caller, dbt's catalog and the source's YAML. There may be more."""

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from seawall.lineage.artifacts import Node
 from seawall.lineage.graph import Effect, Lineage, strongest
-from seawall.lineage.semantic import SemanticLayer
 from seawall.lineage.usage import UNNAMED
 from seawall.lineage.words import words_in
 
@@ -32,16 +31,14 @@ def find_affected(lineage: Lineage, start: str, columns: Iterable[str] | None) -
     below = [key for key in lineage.downstream([start]) if lineage.nodes[key]["package_name"] != "seawall"]
     with_sql = [key for key in below if lineage.is_model(key) or _is_singular_test(lineage.nodes[key])]
     usages = {} if columns is None else lineage.usages(with_sql)
-    layer = SemanticLayer(lineage.nodes)
     # A metric's filter may read a semantic model that dbt does not list among its parents.
-    metrics = [key for key, node in lineage.nodes.items() if node["resource_type"] == "metric"]
-    readers = dict.fromkeys([*below, *metrics, *lineage.downstream(metrics)])
+    readers = dict.fromkeys([*below, *lineage.metrics_and_below])
     found = []
     for key in sorted(readers, key=lambda key: key.startswith(("saved_query.", "exposure."))):
         node = lineage.nodes[key]
         kind, effect = node["resource_type"], effects.get(key)
         if kind in ("metric", "semantic_model"):
-            effect = _on_semantic_node(lineage, key, layer, effects)
+            effect = _on_semantic_node(lineage, key, effects)
         elif key in usages and kind == "test":
             effect = lineage.effect_on(key, usages[key], effects)
         elif kind in ("test", "exposure", "saved_query"):
@@ -104,10 +101,8 @@ def _is_singular_test(node: Node) -> bool:
     return node["resource_type"] == "test" and not node.get("test_metadata")
 
 
-def _on_semantic_node(
-    lineage: Lineage, key: str, layer: SemanticLayer, effects: Mapping[str, Effect]
-) -> Effect | None:
-    refs = sorted(ref for ref in layer.inputs(key) if ref.parent in effects)
+def _on_semantic_node(lineage: Lineage, key: str, effects: Mapping[str, Effect]) -> Effect | None:
+    refs = sorted(ref for ref in lineage.semantic_layer.inputs(key) if ref.parent in effects)
     flags = {ref: strongest([effects[ref.parent].rows, effects[ref.parent].on(ref)]) for ref in refs}
     if (flag := strongest(flags.values())) is None:
         return None

@@ -1,5 +1,6 @@
 """What a name on the command line, or an event, stands for in the manifest."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from seawall.core.errors import InputError
@@ -43,7 +44,12 @@ def find_subject(lineage: Lineage, text: str, *, prefers_metric: bool = False) -
     return None
 
 
-def subject_of_event(lineage: Lineage, event: Event) -> Subject:
-    """Bad values can hold back the whole table, so a gate's failure is about all of it."""
-    columns = list(dict.fromkeys(filter(None, (event.old_column_name, event.column_name))))
+def subject_of_event(lineage: Lineage, event: Event, remaps: Iterable[tuple[str, str]] = ()) -> Subject:
+    """Bad values can hold back the whole table, so a gate's failure is about all of it.
+
+    `remaps` are the source's old and new names: models that read through seawall.source() use the old.
+    """
+    names = list(filter(None, (event.old_column_name, event.column_name)))
+    former = [old for old, new in remaps if new.lower() in map(str.lower, names)]
+    columns = list(dict.fromkeys(names + former))
     return Subject(lineage.source_key(event.source_id), None if event.gate_name else columns or None)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from seawall.contracts.binding import BoundSource
 from seawall.lineage.graph import Lineage
 from seawall.lineage.impact import display_name, owner_of
-from seawall.lineage.semantic import SemanticLayer
 from seawall.lineage.usage import ANY_COLUMN, Ref
 
 
@@ -27,7 +26,7 @@ def find_origins(
 ) -> list[Origin]:
     refs = {Ref(key, column or ANY_COLUMN)}
     if not lineage.is_model(key):
-        refs = SemanticLayer(lineage.nodes).inputs(key)
+        refs = lineage.semantic_layer.inputs(key)
     found: dict[tuple[str, str, bool], bool] = {}
     for ref in refs:
         for place, is_sure in lineage.origins(ref.parent, ref.column).items():

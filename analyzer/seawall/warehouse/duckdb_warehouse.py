@@ -113,7 +113,10 @@ class DuckDBWarehouse(Warehouse):
             reason = self.target.describe_failure(error)
             if _is_lock_conflict(error):
                 raise CouldNotCheck(f"{_locked(path)}. Let it finish or close it, then try again.") from None
-            raise CouldNotCheck(f"Cannot open {self.target.place}.path: {reason}. Try `dbt debug`.") from None
+            fix = "Try `dbt debug`."
+            if "version" in reason.lower():
+                fix = f"Seawall has duckdb {duckdb.__version__}: install the version that dbt uses beside it."
+            raise CouldNotCheck(f"Cannot open {self.target.place}.path: {reason}. {fix}") from None
 
     def _attach_sources(self, writable: bool) -> dict[str, str]:
         """Done only when needed, so that a loader's lock on a source does not hold up reading the record."""

@@ -12,6 +12,8 @@ class Visit:
     def go(self, route):
         self.page.goto("about:blank")
         self.page.goto(f"{self.address}#/{route}")
+        if route:
+            self.page.wait_for_selector("#view h1")
         return self
 
     def text(self, selector):

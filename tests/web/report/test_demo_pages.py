@@ -2,11 +2,17 @@
 
 import re
 
+import duckdb
 import pytest
 from playwright.sync_api import expect
 
+from seawall.analysis.record_access import RecordAccess
+from seawall.web.report import impact_data
+from seawall.web.report.page import render_report
+from seawall.web.report.reading import read_report
 from tests.support.browser import PHONE, WIDE
-from tests.support.demo import shell
+from tests.support.dbt_process import DbtProcess
+from tests.support.demo import ENVIRONMENT, NOW, shell
 
 VIEWS = ("", "events", "events/{paused}", "catalog", "catalog/billing.invoices", "gates", "events/none")
 
@@ -236,6 +242,29 @@ def test_an_old_report_says_so(visit, report):
 
     tab.page.clock.set_fixed_time("2031-04-12T09:30:00Z")
     assert tab.go("").text("#as-of") == "As of 2031-04-09 09:30 UTC 3d old"
+
+
+def test_an_event_past_the_tracing_budget_shows_its_whole_source_and_says_so(visit, folder, monkeypatch):
+    monkeypatch.setattr(impact_data, "_FOR_RESOLVED", impact_data.Budget(0, 0))
+    with RecordAccess(folder, folder, "saltmarsh", "prod").open() as record:
+        content = read_report(record, NOW)
+    (folder / "budget.html").write_text(render_report(content))
+    ids = {event.source_id: event.event_id for event in content.events}
+    tab = visit(folder / "budget.html", f"events/{ids['payments.charges']}")
+
+    assert "Everything below the source. For this column alone: seawall impact" in tab.card("Impact")
+    assert "model · invoiced_amount" in tab.go(f"events/{ids['billing.invoices']}").card("Impact")
+
+
+def test_a_source_that_a_poll_paused_is_no_longer_called_certified(visit, played_demo, tmp_path):
+    folder = played_demo.copy_to(tmp_path / "demo")
+    with duckdb.connect(folder / "saltmarsh.duckdb") as warehouse:
+        warehouse.execute("alter table shop.customers drop column country")
+    DbtProcess(["run-operation", "seawall.detect"], folder, ENVIRONMENT).wait().succeeded()
+    shell("seawall report", folder).succeeded()
+    source = visit(folder / "seawall-report.html", "catalog/shop.customers")
+
+    assert "Status outdated Why it was certified before the change" in source.card("Certification")
 
 
 def test_a_limit_drops_only_old_resolved_events_and_changes_no_figure(visit, folder):

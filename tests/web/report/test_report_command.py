@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
+from seawall.web.report import packing
 from tests.cli.running import seawall
 from tests.support.browser import PHONE
 
@@ -118,6 +119,20 @@ def test_an_odd_name_survives_its_link_and_its_command(visit, report):
 
     assert f"11:06 pause overridden until 2031-04-11 11:16 UTC by ann: {MARKUP}" in tab.card("Timeline")
     assert ["seawall", "override", ODD_SOURCE] in [shlex.split(command)[:3] for command in tab.commands()]
+
+
+def test_a_large_report_is_compressed_and_reads_the_same(visit, report, shop, monkeypatch):
+    monkeypatch.setattr(packing, "LARGEST_PLAIN_BYTES", 100)
+    seawall(shop, "report", "--out", "large.html", now=NOW).succeeded()
+    large = shop.path / "large.html"
+
+    assert ('"contracts/orders.yml"' in report.read_text(), "orders.yml" in large.read_text()) == (
+        True,
+        False,
+    )
+    assert visit(large, "catalog/shop.orders").text("#view") == visit(report, "catalog/shop.orders").text(
+        "#view"
+    )
 
 
 def test_versions_are_compared_from_the_record(visit, report):

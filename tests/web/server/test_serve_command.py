@@ -1,5 +1,6 @@
 """Starting, stopping, and living through an outage."""
 
+import re
 import signal
 import socket
 import sys
@@ -41,7 +42,7 @@ def test_a_missing_extra_gives_the_command(morning, busy_port, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     result = seawall(morning, "serve", "--port", busy_port)
     assert result.exit_code == 3
-    assert 'pip install ".[serve]"' in result.stderr
+    assert re.search(r"pip install .*\[serve\]", result.stderr)
 
 
 def test_only_loopback_addresses_count_as_loopback():

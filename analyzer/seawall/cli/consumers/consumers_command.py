@@ -15,6 +15,7 @@ from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
 from seawall.cli.progress import working
 from seawall.cli.results import print_result
+from seawall.core.clock import MAX_DAYS
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.warehouse.base import QueryFailed
 from seawall.wording.phrases import counted
@@ -43,7 +44,7 @@ def consumers(
         int | None,
         typer.Option(
             min=1,
-            max=options.MAX_DAYS,
+            max=MAX_DAYS,
             metavar="N",
             help=f"Look back N days. By default {HISTORY_DAYS} of the warehouse's, or all of a file.",
         ),

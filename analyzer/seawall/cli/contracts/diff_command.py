@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 
@@ -13,41 +13,13 @@ from seawall.cli.options import Format
 from seawall.cli.output import emit, tell
 from seawall.cli.results import print_result
 from seawall.contracts.changes.diff_inputs import Sides, against_ref, between_paths
-from seawall.contracts.changes.differences import bump_for
 from seawall.contracts.changes.evolution import Verdict, judge_all
 from seawall.contracts.loading import SUFFIXES
 from seawall.contracts.spellings.values import BadValue, read_value
-from seawall.core.definitions import Definition
 from seawall.core.errors import InputError
 from seawall.core.files import write_files
-from seawall.core.versions import BUMPS, bumped
 from seawall.wording.phrases import counted, shortened
-
-_CLASS_ORDER = ("breaking", "non_breaking", "additive", None)
-
-
-class ChangeRow(NamedTuple):
-    source_id: str
-    old_version: str | None
-    new_version: str | None
-    path: str
-    code: str
-    change_class: str | None
-    needed_bump: str | None
-    text: str
-    place: str
-    incompatible_with: str | None = None
-    """The earlier version, where the compatibility mode forbids the change."""
-
-
-class ContractRow(NamedTuple):
-    source_id: str
-    old_version: str | None
-    new_version: str | None
-    needed_bump: str | None
-    needed_version: str | None
-    compatibility: str | None
-    outcome: str
+from seawall.wording.verdicts import ChangeRow, change_rows, contract_row, largest_bump, version_of
 
 
 def diff(
@@ -90,13 +62,13 @@ def diff(
     for fault in sides.past_faults[:10]:
         tell(f"Warning: {fault.place}: {fault.message}, so that part is left out of the comparison.")
     verdicts = judge_all(sides.olds, sides.news, mode, sides.history)
-    changed = [v for v in verdicts if v.differences or _version(v.old) != _version(v.new)]
-    rows = [row for verdict in changed for row in _change_rows(verdict)]
+    changed = [v for v in verdicts if v.differences or version_of(v.old) != version_of(v.new)]
+    rows = [row for verdict in changed for row in change_rows(verdict)]
     passes = all(verdict.passes for verdict in changed)
     whole: dict[str, Any] = {
         "ok": passes,
-        "needed_bump": next((bump for bump in BUMPS if any(v.needed == bump for v in changed)), None),
-        "contracts": [_contract_row(verdict) for verdict in changed],
+        "needed_bump": largest_bump(changed),
+        "contracts": [contract_row(verdict) for verdict in changed],
         "changes": rows,
     }
     if plan is not None:
@@ -135,32 +107,11 @@ def _sides(paths: list[Path], ref: str | None, contracts: Path | None, project_d
     return against_ref(ref, None, find_project(project_dir))
 
 
-def _change_rows(verdict: Verdict) -> list[ChangeRow]:
-    conflicts = {found: version for version, found in reversed(verdict.forbidden)}
-    # A transitive mode may forbid a change that only shows against an older version.
-    everything = dict.fromkeys([*verdict.differences, *(found for _, found in verdict.forbidden)])
-    return [
-        ChangeRow(
-            *(verdict.contract.source, _version(verdict.old), _version(verdict.new)),
-            *(found.path, found.code, found.change_class),
-            "major" if found in conflicts else bump_for(found),
-            *(found.text, str(found.place), conflicts.get(found)),
-        )
-        for found in sorted(everything, key=lambda found: _CLASS_ORDER.index(found.change_class))
-    ]
-
-
-def _contract_row(verdict: Verdict) -> ContractRow:
-    old, new, needed = _version(verdict.old), _version(verdict.new), verdict.needed
-    least = bumped(old, needed) if old and new and needed else None
-    return ContractRow(verdict.contract.source, old, new, needed, least, verdict.mode, verdict.outcome)
-
-
 def _report(changed: list[Verdict], total: int) -> Iterator[Block]:
     for verdict in changed:
-        versions = dict.fromkeys(filter(None, (_version(verdict.old), _version(verdict.new))))
+        versions = dict.fromkeys(filter(None, (version_of(verdict.old), version_of(verdict.new))))
         yield Heading(f"{verdict.contract.source} {' -> '.join(versions)}")
-        if rows := [_cells(row, verdict) for row in _change_rows(verdict)]:
+        if rows := [_cells(row, verdict) for row in change_rows(verdict)]:
             yield Table(["Class", "Change", "Where"], rows, wrapping=["Change"])
         label = "OK" if verdict.passes else "FAIL"
         yield Line(_advice(verdict), label=label, tone="green" if verdict.passes else "red")
@@ -183,7 +134,7 @@ def _cells(row: ChangeRow, verdict: Verdict) -> list[str]:
 
 
 def _advice(verdict: Verdict) -> str:
-    row = _contract_row(verdict)
+    row = contract_row(verdict)
     match verdict.outcome:
         case "added":
             return "A new contract."
@@ -200,7 +151,3 @@ def _advice(verdict: Verdict) -> str:
     if row.needed_bump == "patch" and row.old_version == row.new_version:
         return f"Only documentation changed. A patch bump, to {row.needed_version}, is optional."
     return f"Needs a {row.needed_bump} bump, and has it." if row.needed_bump else "Needs no new version."
-
-
-def _version(contract: Definition | None) -> str | None:
-    return contract.contract_version if contract else None

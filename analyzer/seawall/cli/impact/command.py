@@ -110,11 +110,7 @@ def _find_event(lineage: Lineage, name: str, flags: ProjectFlags) -> Subject:
         remaps = read_remaps(record, events[0].source_id) if events else []
     if not events:
         raise InputError(f"There is no event '{name}'. `seawall events` lists the events.")
-    key, columns = subject_of_event(lineage, events[0])
-    changed = {column.lower() for column in columns or ()}
-    # Models that read through seawall.source() still use the name from before a remap.
-    former = [remap.old_name for remap in remaps if remap.new_name.lower() in changed]
-    return Subject(key, columns and list(dict.fromkeys(columns + former)))
+    return subject_of_event(lineage, events[0], [(remap.old_name, remap.new_name) for remap in remaps])
 
 
 def _check_column(lineage: Lineage, subject: Subject, table: str) -> None:

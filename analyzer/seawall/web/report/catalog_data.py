@@ -47,7 +47,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
             violations=[(v.severity, describe_violation(v), v.column_name) for v in violations.get(name, ())],
             unchecked=[entry.reason for entry in unchecked.get(name, ())],
             remaps=[(remap.old_name, remap.new_name) for remap in remaps.get(name, ())],
-            certification=certification and _certification(certification),
+            certification=certification and _certification(certification, status),
             consumers=_consumers(report, name, versions, pins.get(name, [])),
         )
         sources.append(packed | {"node": impacts.node_of(name)})
@@ -86,10 +86,12 @@ def _facts(report: Report, status: SourceStatus) -> dict[str, str | None]:
     return facts
 
 
-def _certification(latest: Certification) -> dict[str, Any]:
+def _certification(latest: Certification, source: SourceStatus) -> dict[str, Any]:
+    """A poll can pause a source with no new certification, and the old one must not still look good."""
+    is_outdated = latest.status == "certified" and source.pausing_events > 0
     return without_blanks(
-        status=latest.status,
-        reason=latest.reason,
+        status="outdated" if is_outdated else latest.status,
+        reason="it was certified before the change that pauses it" if is_outdated else latest.reason,
         measured=seconds(latest.measured_at),
         rows=latest.row_count,
         quarantined=latest.quarantined_row_count,

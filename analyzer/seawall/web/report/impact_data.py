@@ -1,10 +1,8 @@
 """The dbt graph below the sources, and the part of it that an event's columns reach."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from seawall.analysis.remaps import Remap
 from seawall.core.errors import InputError
 from seawall.core.events import Event
 from seawall.lineage.graph import Lineage, load_lineage
@@ -13,9 +11,16 @@ from seawall.lineage.subjects import subject_of_event
 from seawall.web.report.reading import Report
 from seawall.wording.phrases import grouped, listed
 
-# Nodes that tracing may visit for one report, which bounds both its time and the file's size.
-_TRACING_BUDGET = 40_000
-_NODES_SCANNED_PER_VISIT = 50
+
+class Budget(NamedTuple):
+    """How much tracing one report may have done before an event. It bounds the time and the file's size."""
+
+    visited_nodes: int
+    parsed_models: int
+
+
+_FOR_UNRESOLVED = Budget(20_000, 300)
+_FOR_RESOLVED = Budget(2_000, 80)
 _COLUMNS_SHOWN = 6
 
 Reached = tuple[tuple[int, str, str], ...]
@@ -38,7 +43,9 @@ class Impacts:
         self._numbers = {key: number for number, key in enumerate(self._keys)}
         self._remaps = grouped(report.remaps, lambda remap: remap.source_id)
         self._traced: dict[tuple[str, ...], Traced] = {}
-        self._budget = _TRACING_BUDGET
+        self._visits = 0
+        self._parsed: set[str] = set()
+        self._work: dict[str, tuple[int, set[str]]] = {}
 
     def node_of(self, source_id: str) -> int | None:
         return (
@@ -71,22 +78,37 @@ class Impacts:
     def of(self, event: Event) -> Traced:
         if self._lineage is None or self.node_of(event.source_id) is None:
             return "untraced"
-        start, columns = subject_of_event(self._lineage, event)
+        remaps = [(remap.old_name, remap.new_name) for remap in self._remaps.get(event.source_id, ())]
+        start, columns = subject_of_event(self._lineage, event, remaps)
         if columns is None:
             return "table"
         subject = (start, *columns)
         if subject not in self._traced:
-            remaps = self._remaps.get(event.source_id, [])
-            self._traced[subject] = self._trace(self._lineage, start, _with_former_names(columns, remaps))
+            is_affordable = self._spend(self._lineage, start, event)
+            self._traced[subject] = (
+                self._trace(self._lineage, start, columns) if is_affordable else "untraced"
+            )
         return self._traced[subject]
 
+    def _spend(self, lineage: Lineage, start: str, event: Event) -> bool:
+        """A cached model counts too, so that a report does not depend on the one before it."""
+        if start not in self._work:
+            below = lineage.downstream([start])
+            models = set(filter(lineage.is_model, [*below, *lineage.upstream(below)]))
+            self._work[start] = len(below) + len(lineage.metrics_and_below), models
+        visits, models = self._work[start]
+        budget = _FOR_RESOLVED if event.is_resolved else _FOR_UNRESOLVED
+        if visits and self._visits >= budget.visited_nodes:
+            return False
+        if unparsed := models - self._parsed:
+            # An unresolved event may overshoot, or a large project would have none traced.
+            if len(self._parsed) + (len(unparsed) if event.is_resolved else 0) > budget.parsed_models:
+                return False
+            self._parsed |= unparsed
+        self._visits += visits
+        return True
+
     def _trace(self, lineage: Lineage, start: str, columns: list[str]) -> Traced:
-        if self._budget <= 0:
-            return "untraced"
-        below = lineage.downstream([start])
-        if not below:
-            return (), 0
-        self._budget -= len(below) + len(lineage.nodes) // _NODES_SCANNED_PER_VISIT
         affected = find_affected(lineage, start, columns)
         reached = tuple(
             (
@@ -108,8 +130,3 @@ def _drawn_nodes(lineage: Lineage) -> list[str]:
         for key, node in below
         if node["resource_type"] not in ("test", "analysis") and node["package_name"] != "seawall"
     ]
-
-
-def _with_former_names(columns: list[str], remaps: Sequence[Remap]) -> list[str]:
-    changed = {column.lower() for column in columns}
-    return columns + [remap.old_name for remap in remaps if remap.new_name.lower() in changed]

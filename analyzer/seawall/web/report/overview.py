@@ -9,9 +9,9 @@ from seawall.analysis.digest import TREND_DAYS
 from seawall.analysis.recovery import Recovery
 from seawall.analysis.trends import DETECTION_BOUNDS, Week
 from seawall.core.contracts import Violation
-from seawall.core.events import Event, SourceStatus
+from seawall.core.events import TIERS, Event, SourceStatus
 from seawall.web.report.charts import Column, ColumnChart, Series, count_step, duration_step
-from seawall.web.report.reading import TIERS, Report
+from seawall.web.report.reading import Report
 from seawall.wording.phrases import counted, duration, grouped
 
 TIER_SERIES = [Series(f"Tier {tier}", f"tier-{tier}") for tier in TIERS]

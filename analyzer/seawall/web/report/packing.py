@@ -1,10 +1,13 @@
 """What the page's script reads is JSON in which a repeated value is stored once."""
 
+import base64
 import json
+import zlib
 from collections.abc import Hashable
 from datetime import datetime, timezone
 from typing import Any
 
+LARGEST_PLAIN_BYTES = 4_000_000
 _EPOCH = datetime.fromtimestamp(0, timezone.utc).replace(tzinfo=None)
 
 
@@ -31,5 +34,12 @@ def without_blanks(**values: Any) -> dict[str, Any]:
 
 
 def to_script_json(payload: Any) -> str:
-    """With no `<` in it, nothing that a user wrote can end the script element that holds it."""
-    return json.dumps(payload, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+    """With no `<` in it, nothing that a user wrote can end the script element that holds it.
+
+    A small report stays searchable as text. A large one becomes one string: the same JSON, deflated.
+    """
+    # A name from a broken file may hold half a surrogate pair, which UTF-8 cannot.
+    content = json.dumps(payload, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")
+    if len(content) > LARGEST_PLAIN_BYTES:
+        return f'"{base64.b64encode(zlib.compress(content, level=3)).decode()}"'
+    return content.decode().replace("<", "\\u003c")

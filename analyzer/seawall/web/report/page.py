@@ -13,13 +13,14 @@ from markupsafe import Markup
 
 from seawall.analysis.digest import TREND_DAYS
 from seawall.analysis.gates.days import OUTCOMES
+from seawall.core.events import TIERS
 from seawall.web.report.catalog_data import pack_gates, pack_sources
 from seawall.web.report.charts import PLOT_HEIGHT
 from seawall.web.report.event_data import pack_events
 from seawall.web.report.impact_data import Impacts
 from seawall.web.report.overview import TIER_SERIES, Overview
 from seawall.web.report.packing import Shared, seconds, to_script_json
-from seawall.web.report.reading import RECENT_DAYS, TIERS, Report
+from seawall.web.report.reading import RECENT_DAYS, Report
 from seawall.wording import phrases
 
 _STYLES = ("base", "components", "overview", "pages")
@@ -46,7 +47,7 @@ def render_report(report: Report, *, is_live: bool = False, warn: Callable[[str]
         warn(f"the report has no impact graphs. {impacts.problem}")
     style, script = _joined(_STYLES, "css"), _joined(_SCRIPTS, "js")
     page = _templates().get_template("page.html")
-    html = page.render(
+    return page.render(
         report=report,
         digest=report.digest,
         overview=Overview(report),
@@ -56,8 +57,6 @@ def render_report(report: Report, *, is_live: bool = False, warn: Callable[[str]
         policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}; "
         "base-uri 'none'; form-action 'none'",
     )
-    # A name from a broken file may hold half a surrogate pair, which UTF-8 cannot.
-    return html.encode(errors="replace").decode()
 
 
 def _payload(report: Report, impacts: Impacts, is_live: bool) -> dict[str, Any]:

@@ -14,10 +14,9 @@ from seawall.analysis.pins import PinnedVersion, pinned_versions
 from seawall.analysis.remaps import Remap, read_remaps
 from seawall.analysis.source_facts import SourceFacts, read_source_facts
 from seawall.analysis.trends import Trends, measure_trends
-from seawall.core.events import Event
+from seawall.core.events import TIERS, Event
 from seawall.warehouse.record import Record
 
-TIERS = (1, 2, 3)
 RECENT_DAYS = 7
 GATE_DAYS = 28
 OLDER_EVENTS = 15_000
@@ -31,7 +30,7 @@ class Report:
     digest: Digest
     """Of every tier."""
     events: list[Event]
-    """The digest's, and then older ones."""
+    """The unresolved ones by urgency, and then the newest."""
     events_left_out: int
     histories: Histories
     trends: Trends
@@ -63,7 +62,7 @@ def read_report(record: Record, now: datetime, older_events: int | None = OLDER_
     is_recent = event_filter(record, detected_since=now - timedelta(days=RECENT_DAYS))
     older = read_events(record, now, f"e.resolved_at is not null and not ({is_recent})", older_events)
     # On Postgres and Snowflake, an old event may have been resolved between the two reads.
-    events = {event.event_id: event for event in [*digest.events, *older.events]}
+    events = {event.event_id: event for event in [*digest.most_urgent_first, *digest.events, *older.events]}
     target = record.warehouse.target
     return Report(
         project_name=target.project_name,

@@ -103,7 +103,7 @@ function catalogView(query) {
       items: sources,
       columns: columns.filter((column) => sources.some((source) => column.cell(source))),
       filters,
-      hint: "Search sources, fields, owners and descriptions",
+      hint: "Search sources, fields and owners",
       textOf: searchedText,
       whenNone: "The dbt project declares no source.",
     },

@@ -1,6 +1,14 @@
-// Unpacks what event_data.py, catalog_data.py and impact_data.py wrote.
+// Unpacks what packing.py, event_data.py, catalog_data.py and impact_data.py wrote.
 
-const data = JSON.parse(document.getElementById("data").textContent);
+async function inflated(base64) {
+  const binary = atob(base64);
+  const bytes = new Uint8Array(binary.length);
+  for (let place = 0; place < binary.length; place++) bytes[place] = binary.charCodeAt(place);
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+const written = JSON.parse(document.getElementById("data").textContent);
+const data = typeof written === "string" ? await inflated(written) : written;
 const shared = (number) => data.shared[number];
 const SHORT_ID_LENGTH = 8;
 

@@ -10,7 +10,7 @@ const EVENT_COLUMNS = [
   },
   { title: "Change", style: "wide", cell: (event) => eventLink(event, shortened(event.summary, 200)) },
   { title: "Class", style: "quiet tight", cell: (event) => spaced(event.changeClass) },
-  { title: "Status", style: "states", cell: eventBadges },
+  { title: "Status", cell: eventBadges },
   { title: "Resolved in", style: "number quiet", isLabelled: true, cell: (event) => event.took },
   {
     title: "Detected",

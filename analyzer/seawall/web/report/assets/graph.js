@@ -128,6 +128,11 @@ function impactCard(title, source, traced, footnote) {
       ),
     footnote && html("p.footnote", null, footnote),
     all.length &&
-      html("details.reached", null, html("summary", null, "As a list"), table(REACHED_COLUMNS, all)),
+      html(
+        "details.reached",
+        { open: matchMedia("(max-width: 600px)").matches && all.length <= 20 },
+        html("summary", null, "As a list"),
+        table(REACHED_COLUMNS, all),
+      ),
   );
 }

@@ -57,7 +57,7 @@ function sourceLink(id) {
 function ago(seconds) {
   if (!seconds) return null;
   const span = formatSpan(data.now - seconds);
-  return html("time", { title: `${formatMoment(seconds)} UTC` }, span ? `${span} ago` : "under a minute ago");
+  return html("time", { title: `${formatMoment(seconds)} UTC` }, span ? `${span} ago` : "<1m ago");
 }
 
 function card(title, note, ...content) {
@@ -102,7 +102,8 @@ function factList(facts) {
 }
 
 function commandLine(command) {
-  const text = code(command);
+  // A line may break between words, but not at the dashes of a flag.
+  const text = code(command.split(/( )/).map((word) => (word === " " ? word : html("span", null, word))));
   const button = html("button.control.copy", { type: "button", "aria-live": "polite", click: copy }, "Copy");
   async function copy() {
     try {

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from seawall.analysis.digest import build_digest
 from seawall.analysis.status import read_statuses
-from seawall.project import TIERS
+from seawall.core.events import TIERS
 from seawall.web.server.context import Given
 from seawall.web.server.metrics import CONTENT_TYPE, render_metrics
 from seawall.web.server.schemas import Moment

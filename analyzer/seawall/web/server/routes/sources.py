@@ -10,9 +10,9 @@ from seawall.analysis.digest import build_digest
 from seawall.analysis.source_reports import RegistryEntry, read_entries, read_status, report_contracts
 from seawall.analysis.status import read_statuses
 from seawall.analysis.violations import Unchecked
+from seawall.core.clock import MAX_DAYS
 from seawall.core.contracts import Violation
-from seawall.core.events import SourceStatus
-from seawall.project import MAX_DAYS, TIERS
+from seawall.core.events import TIERS, SourceStatus
 from seawall.web.server.context import Given
 from seawall.web.server.errors import documented
 from seawall.web.server.schemas import Row, Strict, Tier, model_of
