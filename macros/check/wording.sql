@@ -33,6 +33,10 @@
 {% endmacro %}
 
 
+{# Ends a command that a message suggests. The reader's default target is seldom the one that records. #}
+{% macro target_flag() %} {% do return(" --target " ~ seawall.shell_word(target.name)) %} {% endmacro %}
+
+
 {# Always quoted: YAML would read an id such as 00123456 as a number. #}
 {% macro yaml_text(text) %}
     {% do return('"' ~ text.replace("\\", "\\\\").replace('"', '\\"') ~ '"') %}

@@ -37,15 +37,15 @@
 
     {% set key, subject = ("event_id", first.event_id[:8]) if events | length == 1 else ("source_id", source_id) %}
     {% for rename in (events | selectattr("change_type", "eq", "column_rename") | list)[:1] %}
-        {% do lines.append("To keep the old name for models that use seawall.source(): seawall resolve " ~ rename.event_id[:8] ~ " --as remapped") %}
+        {% do lines.append("To keep the old name for models that use seawall.source(): seawall resolve " ~ rename.event_id[:8] ~ " --as remapped" ~ seawall.target_flag()) %}
     {% endfor %}
     {% do lines.extend([
         "The pause ends when the data passes. To accept it as it is and resume:" if is_data
         else "The pause ends when the table goes back or a new contract version describes it. To accept the change and resume:",
-        "  seawall resolve " ~ seawall.shell_word(subject) ~ " --as accepted --note 'why'",
+        "  seawall resolve " ~ seawall.shell_word(subject) ~ " --as accepted --note why" ~ seawall.target_flag(),
         "or, with dbt alone:",
-        "  dbt run-operation seawall.resolve --args " ~ seawall.shell_word("{" ~ key ~ ": " ~ seawall.yaml_text(subject) ~ ", note: why}"),
-        "To build for a while without deciding: seawall override " ~ seawall.shell_word(source_id) ~ " --for 4h --reason 'why'",
+        "  dbt run-operation seawall.resolve --args " ~ seawall.shell_word("{" ~ key ~ ": " ~ seawall.yaml_text(subject) ~ ", note: why}") ~ seawall.target_flag(),
+        "To build for a while without deciding: seawall override " ~ seawall.shell_word(source_id) ~ " --for 4h --reason why" ~ seawall.target_flag(),
     ]) %}
     {% do return(lines | join("\n")) %}
 {% endmacro %}

@@ -30,7 +30,7 @@
                 {% do return(
                     "Seawall held " ~ node.name ~ " because source " ~ spoiled[parent] ~ " has quarantined rows, which " ~ reader.name
                     ~ " would read through plain source().\nIn " ~ reader.original_file_path ~ ", use seawall.source" ~ arguments
-                    ~ ", which passes only the good rows.\nTo see what failed: seawall quarantine " ~ seawall.shell_word(spoiled[parent])
+                    ~ ", which passes only the good rows.\nTo see what failed: seawall quarantine " ~ seawall.shell_word(spoiled[parent]) ~ seawall.target_flag()
                 ) %}
             {% elif parent not in pending and graph.nodes.get(parent, {}).get("config", {}).get("materialized") in ["view", "ephemeral"] %}
                 {% do pending.append(parent) %}

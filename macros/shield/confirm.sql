@@ -59,7 +59,7 @@
         {% do lines.append("  These read it without seawall.source(), and break if they use " ~ pairs | map(attribute="old") | join(" or ") ~ ": " ~ exposed | join(", ")) %}
     {% endif %}
     {% if pairs | selectattr("event.is_contract_violation") | list %}
-        {% do lines.append("  Its contract still disagrees. To bump it: seawall contract bump " ~ seawall.shell_word(source_id) ~ " --reason why") %}
+        {% do lines.append("  Its contract still disagrees. To bump it: seawall contract bump " ~ seawall.shell_word(source_id) ~ " --reason why" ~ seawall.target_flag()) %}
     {% endif %}
     {% do seawall.say(lines | join("\n")) %}
 {% endmacro %}

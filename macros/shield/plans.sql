@@ -29,7 +29,7 @@
     {% if not columns %}
         {% do seawall.fail(
             source_id ~ " has none of the columns that it promised, so seawall.source() has nothing to select."
-            ~ " `seawall events " ~ seawall.shell_word(source_id) ~ "` shows what changed."
+            ~ " `seawall events " ~ seawall.shell_word(source_id) ~ seawall.target_flag() ~ "` shows what changed."
         ) %}
     {% endif %}
     {% do return(columns) %}

@@ -134,6 +134,7 @@ def test_a_refused_alert_stays_visible_and_is_not_hammered(run, servers):
 def test_an_alert_that_never_went_out_is_dropped_with_its_event(run, servers):
     run("09:11", "notify", SEAWALL_PAGERDUTY_ROUTING_KEY="")
     run("09:12", "resolve", "shop.orders")
+    assert undelivered(run, "09:12") == []
     run("09:13", "notify").succeeded()
     assert servers.accepted("pagerduty") == undelivered(run, "09:14") == []
 

@@ -213,7 +213,7 @@ def test_an_events_detail_shows_a_note_as_plain_text(morning):
 def test_accepting_resumes_the_models_and_says_how_to_bump_the_contract(morning):
     text = words(morning.resolve.succeeded().stdout)
     assert "billing.invoices is no longer paused" in text
-    assert "To bump it: seawall contract bump billing.invoices --reason WHY" in text
+    assert "To bump it: seawall contract bump billing.invoices --reason why" in text
     assert "contract" not in morning.resolve_couriers.succeeded().stdout.lower()
     assert "already resolved (accepted) by ann" in morning.resolve_again.succeeded().stdout
     assert "no unresolved events" in morning.resolve_source_again.succeeded().stdout
@@ -225,6 +225,8 @@ def test_a_backfill_knows_of_an_override(morning):
     assert "The pause is overridden until 2031-04-07 09:29 UTC" in overridden
     for advice in ("The pause is still on", "First end the pause"):
         assert (advice in paused, advice in overridden) == (True, False)
+    # The registry names no destination, so --verify alone would fail.
+    assert paused.endswith("--verify --destination MODEL")
 
 
 def test_mttr(morning):

@@ -31,10 +31,16 @@ def test_the_record_is_found_in_any_schema(shop):
 def test_another_targets_record_is_not_read(shop):
     result = seawall(shop, "status", DBT_TARGET="dev")
     assert (result.exit_code, result.stdout) == (3, "")
-    assert (
-        "on target 'dev'. Run `dbt build`, with the target in seawall_targets, or pass --target prod"
-        in result.stderr
-    )
+    assert "on target 'dev'. Run `dbt build`, or pass --target prod, which has a record." in result.stderr
+    assert "Run `dbt build --target dev`, or pass" in seawall(shop, "status", "-t", "dev").stderr
+
+
+def test_a_target_that_never_records_is_not_told_to_run_dbt(shop):
+    shop.set_vars(seawall_targets=["prod"])
+    result = seawall(shop, "status", "--target", "dev")
+    shop.set_vars()
+    assert result.exit_code == 3
+    assert result.stderr.endswith("'dev' is not in the dbt var seawall_targets. Pass --target prod.\n")
 
 
 def test_a_target_with_the_same_database_and_schema_reads_it_and_says_so(shop):
@@ -59,6 +65,6 @@ def test_a_newer_log_is_refused(shop):
 
 
 def test_views_that_are_not_built(shop):
-    result = seawall(shop, "events")
+    result = seawall(shop, "events", "--target", "prod")
     assert result.exit_code == 3
-    assert "`dbt run --select package:seawall`" in result.stderr
+    assert "`dbt run --select package:seawall --target prod`" in result.stderr

@@ -58,6 +58,7 @@ def test_a_target_without_a_record_has_only_its_schemas_compared(targets):
     text = words(seawall(targets, "status", "--compare", "dev").succeeded().stdout)
     assert "3 sources, 3 with the same schema." in text
     assert "Every source, contract versions: No check has run yet" in text
+    assert "dbt build" not in text
 
 
 def test_what_cannot_be_seen_is_not_the_same(targets):

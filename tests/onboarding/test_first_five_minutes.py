@@ -45,8 +45,15 @@ def test_init_infer_and_build_are_clean_until_a_column_is_dropped(duckdb_warehou
     ]
 
     draft = tmp_path / "contracts" / "registry" / "app.yml"
-    draft.write_text(draft.read_text().replace("slo_tier:", "slo_tier: 2"))
+    draft.write_text(draft.read_text() + "# A comment needs no sync.\n")
+    assert seawall(project, "status").succeeded().stderr == ""
+    text = draft.read_text()
+    for tier in ("7", "2"):
+        draft.write_text(text.replace("slo_tier:", f"slo_tier: {tier}"))
+        for command in ("digest", "status", "violations", "gates"):
+            assert "edits that dbt has not seen. Run `seawall sync`" in seawall(project, command).stderr
     seawall(project, "sync").succeeded()
+    assert seawall(project, "status").succeeded().stderr == ""
     project.dbt("deps", "--warn-error").succeeded()
     paused = project.dbt("run", "--select", "stg_orders")
     assert "Seawall paused stg_orders because source app.orders" in paused.messages["stg_orders"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from seawall.alerts.delivery_log import read_deliveries
+from seawall.alerts.delivery_log import Delivery, is_unresolved, read_deliveries
 from seawall.alerts.situation import is_urgent
 from seawall.core.events import Event
 from seawall.warehouse.record import Record
@@ -42,8 +42,8 @@ def check_deliveries(record: Record, now: datetime, unresolved: Iterable[Event])
             each.first.recorded_at,
             each.last.detail or each.last.outcome,
         )
-        for each in deliveries
-        if each.is_pending and (each.last.outcome != "claimed" or now - each.first.recorded_at > _GRACE)
+        for each in _still_owed(record, deliveries)
+        if each.last.outcome != "claimed" or now - each.first.recorded_at > _GRACE
     ]
     seen = {event_id for delivery in deliveries for event_id in delivery.event_ids}
     unseen: dict[str, Undelivered] = {}
@@ -54,3 +54,20 @@ def check_deliveries(record: Record, now: datetime, unresolved: Iterable[Event])
             first = Undelivered(event.source_id, "trigger", None, [], event.detected_at, reason)
             unseen.setdefault(event.source_id, first).event_ids.append(event.event_id)
     return AlertHealth(True, sorted([*undelivered, *unseen.values()], key=lambda alert: alert.since))
+
+
+def _still_owed(record: Record, deliveries: list[Delivery]) -> list[Delivery]:
+    """Without the alerts that the next `notify` drops: they did not arrive, and their events are over."""
+    pending = [each for each in deliveries if each.is_pending]
+    if not any(map(_is_lost_alert, pending)):
+        return pending
+    rows = record.query(f"""
+        select distinct event_id from {record.log("deliveries")} as told where {is_unresolved(record, "told")}
+    """)
+    unresolved = {event_id for (event_id,) in rows}
+    return [each for each in pending if not _is_lost_alert(each) or each.event_ids & unresolved]
+
+
+def _is_lost_alert(delivery: Delivery) -> bool:
+    last = delivery.last
+    return last.kind in ("trigger", "update", "escalate") and last.outcome in ("no_credentials", "refused")

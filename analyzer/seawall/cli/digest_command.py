@@ -14,6 +14,7 @@ from seawall.cli.document import Block
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
 from seawall.cli.results import print_result
+from seawall.cli.unsynced import warn_if_unsynced
 from seawall.cli.violations_command import tell_what_went_unchecked
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.events import Event
@@ -69,6 +70,7 @@ def digest(
     whole = digest_document(result, alerts)._asdict()
     print_result(output, report(flags), Event._fields, result.events, whole)
     tell_what_went_unchecked(result.contracts, problem_label="Warning")
+    warn_if_unsynced(flags)
     if send:
         from seawall.cli.alerts.digest_sending import send_digest
         from seawall.cli.alerts.notify_command import open_router

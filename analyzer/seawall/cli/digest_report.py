@@ -41,7 +41,7 @@ def describe_digest(
     yield from _resolved(digest)
     yield from _recovery(digest)
     yield Heading("Also")
-    yield from describe_unverified(digest.unverified_backfills, digest.generated_at)
+    yield from describe_unverified(digest.unverified_backfills, digest.generated_at, flags)
     yield from _coverage(digest)
 
 

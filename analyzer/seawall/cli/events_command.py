@@ -77,7 +77,7 @@ def _report(found: EventList, source_id: str | None, now: datetime, flags: Proje
     if not found.events:
         yield Line(f"No events{of_source}.")
         return
-    yield Heading(f"{counted(found.total, 'event')}{of_source}, unresolved and newest first")
+    yield Heading(f"{counted(found.total, 'event')}{of_source}, unresolved first, then newest")
     header = ["Event", "Age", "Tier", "Status", "Change"]
     rows = [
         [

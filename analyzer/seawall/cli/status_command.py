@@ -13,6 +13,7 @@ from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.responses.override_report import describe_overrides
 from seawall.cli.results import print_result
+from seawall.cli.unsynced import warn_if_unsynced
 from seawall.core.events import SourceStatus
 from seawall.wording.phrases import age, counted, grouped, listed, ownership, shortened
 
@@ -46,6 +47,7 @@ def status(
         sources = read_statuses(record, now)
     shown = sources[: options.row_limit(limit, output)]
     print_result(output, _report(sources, shown, now, flags), SourceStatus._fields, shown)
+    warn_if_unsynced(flags)
 
 
 def _report(

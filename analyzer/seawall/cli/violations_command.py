@@ -14,6 +14,7 @@ from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import tell
 from seawall.cli.progress import working
 from seawall.cli.results import print_result
+from seawall.cli.unsynced import warn_if_unsynced
 from seawall.core.contracts import Violation
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.wording.phrases import counted, describe_violation, grouped, listed
@@ -45,10 +46,10 @@ def violations(
     shown = report.violations[: options.row_limit(limit, output)]
     print_result(output, _report(report, shown, remaps, flags), Violation._fields, shown)
     if not report.contract_count and not report.gates:
-        tell(
-            "To give a dbt source a contract, list its columns and set config.meta.seawall.contract_version."
-        )
+        infer = flags.command("contract infer", "--all")
+        tell(f"A contract counts from the first dbt run after it is written. To draft them: {infer}")
     tell_what_went_unchecked(report)
+    warn_if_unsynced(flags)
 
     if report.problems:
         raise typer.Exit(InputError.exit_code)
@@ -110,7 +111,7 @@ def _report(
         if remapped := [r for r in remaps if r.source_id == source_id and r.old_name.lower() in missing]:
             pairs = listed([f"{remap.old_name} to {remap.new_name}" for remap in remapped])
             yield Line(f"Renamed and remapped, but the contract still disagrees: {pairs}.", 1)
-            yield Command("To bump it", flags.command("contract bump", "--reason", "WHY", subject=source_id))
+            yield Command("To bump it", flags.command("contract bump", "--reason", "why", subject=source_id))
     if left_out := len(report.violations) - len(shown):
         yield Line("")
         yield Command(f"And {left_out:,} more", flags.command("violations", "--limit", "0"))

@@ -14,7 +14,7 @@ from seawall.warehouse.base import Warehouse
 from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.connect import connect
 from seawall.warehouse.record import find_record
-from seawall.warehouse.target import Target
+from seawall.warehouse.target import NoRecord, Target
 
 
 def read_environment(target: Target, project: DbtProject, sources: Collection[BoundSource]) -> Environment:
@@ -26,7 +26,8 @@ def read_environment(target: Target, project: DbtProject, sources: Collection[Bo
         try:
             recorded, versions = _read_record(warehouse)
         except CouldNotCheck as error:
-            no_record = str(error).rstrip(".")
+            # A target with no record is what a comparison expects, and needs no advice.
+            no_record = (error.fact if isinstance(error, NoRecord) else str(error)).rstrip(".")
 
         # A record is of the code that was deployed there, which need not be this checkout's.
         addresses = dict(recorded)

@@ -101,7 +101,7 @@ class DuckDBWarehouse(Warehouse):
         if duckdb_profile.is_local_file(path):
             path = str(Path(path).expanduser().absolute())
             if not Path(path).exists():
-                raise CouldNotCheck(f"{path} does not exist, so no check has run yet. Run `dbt build`.")
+                raise self.target.no_record(f"{path} does not exist, so no check has run yet.")
         config = dict(self._setting("config_options", dict))
         token = self.target.settings.get("motherduck_token")
         if token := token or self._setting("settings", dict).get("motherduck_token"):
@@ -113,7 +113,7 @@ class DuckDBWarehouse(Warehouse):
             reason = self.target.describe_failure(error)
             if _is_lock_conflict(error):
                 raise CouldNotCheck(f"{_locked(path)}. Let it finish or close it, then try again.") from None
-            fix = "Try `dbt debug`."
+            fix = f"Try `{self.target.dbt_command('debug')}`."
             if "version" in reason.lower():
                 fix = f"Seawall has duckdb {duckdb.__version__}: install the version that dbt uses beside it."
             raise CouldNotCheck(f"Cannot open {self.target.place}.path: {reason}. {fix}") from None

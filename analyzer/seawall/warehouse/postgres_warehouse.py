@@ -82,7 +82,8 @@ class PostgresWarehouse(Warehouse):
                 if retries_left <= 0 or not isinstance(error, psycopg2.OperationalError):
                     raise CouldNotCheck(
                         f"Cannot connect to Postgres with {self.target.place}: "
-                        f"{self.target.describe_failure(error)}. Check the target with `dbt debug`."
+                        f"{self.target.describe_failure(error)}. "
+                        f"Check the target with `{self.target.dbt_command('debug')}`."
                     ) from None
             retries_left -= 1
             time.sleep(0.5)

@@ -21,6 +21,7 @@ class Profile(NamedTuple):
     outputs: dict[str, Any]
     """By target, with their Jinja as written."""
     target_name: str
+    recording_targets: tuple[str, ...] | None
 
 
 def load_profile(
@@ -47,7 +48,15 @@ def load_profile(
             f"{place} has no target '{target_name}'.{did_you_mean(target_name, outputs)} "
             f"Pass --target with one of: {', '.join(outputs)}."
         )
-    return Profile(project_name, project_file.parent, place, outputs, target_name)
+    return Profile(
+        project_name, project_file.parent, place, outputs, target_name, _recording_targets(project)
+    )
+
+
+def _recording_targets(project: dict[Any, Any]) -> tuple[str, ...] | None:
+    variables = project.get("vars")
+    names = variables.get("seawall_targets") if isinstance(variables, dict) else None
+    return tuple(map(str, names)) if isinstance(names, list) and "{" not in str(names) else None
 
 
 def load_target(
@@ -57,12 +66,19 @@ def load_target(
     target_name: str | None = None,
 ) -> Target:
     profile = load_profile(project_dir, profiles_dir, profile_name, target_name)
-    project_name, project_dir, place, outputs, target_name = profile
+    given = {
+        "--project-dir": project_dir,
+        "--profiles-dir": profiles_dir,
+        "--profile": profile_name,
+        "--target": target_name,
+    }
+    dbt_flags = tuple(word for flag, value in given.items() if value for word in (flag, str(value)))
+    project_name, project_dir, place, outputs, target_name, recording_targets = profile
     place = f"{place}.outputs.{target_name}"
     settings = render(outputs[target_name], place)
     if not isinstance(settings, dict):
         raise InputError(f"{place} has no connection settings. Add `type` and the adapter's keys under it.")
-    return Target(project_name, project_dir, target_name, place, settings)
+    return Target(project_name, project_dir, target_name, place, settings, dbt_flags, recording_targets)
 
 
 def find_profiles_dir(project_dir: Path, profiles_dir: Path | None, profile_name: str | None) -> Path:

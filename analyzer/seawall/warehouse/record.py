@@ -61,9 +61,10 @@ class Record:
             raise
 
     def _views_not_built(self) -> ViewsNotBuilt:
+        command = self.warehouse.target.dbt_command("run", "--select", "package:seawall")
         return ViewsNotBuilt(
             f"Seawall's log is in {_plain(self.schema)}, but its views are not built, or this role cannot "
-            "see them. Run `dbt run --select package:seawall`."
+            f"see them. Run `{command}`."
         )
 
 
@@ -121,10 +122,7 @@ def _search(warehouse: Warehouse) -> _Log:
     others = sorted(
         {log.target_name for log in logs if log.project_name == target.project_name} - {target.name}
     )
-    advice = f", or pass --target {others[0]}, which has a record" if others else ""
-    raise CouldNotCheck(
-        f"{message[0].upper()}{message[1:]}. Run `dbt build`, with the target in seawall_targets{advice}."
-    )
+    raise target.no_record(f"{message[0].upper()}{message[1:]}.", others)
 
 
 def _read_log(warehouse: Warehouse, database: str, schema_name: str) -> _Log | None:

@@ -124,7 +124,7 @@ def _open(target: Target) -> Any:
     except Exception as error:
         raise CouldNotCheck(
             f"Cannot connect to Snowflake with {target.place}: {target.describe_failure(error)}. "
-            "Check the target with `dbt debug`."
+            f"Check the target with `{target.dbt_command('debug')}`."
         ) from None
 
 

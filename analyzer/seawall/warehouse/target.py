@@ -2,15 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seawall.core.errors import InputError, did_you_mean
+from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 
 _SECRET_KEY = re.compile(r"pass|secret|token|private_key$|key_id|access_key|connection_string", re.IGNORECASE)
 _SECRET_IN_ADDRESS = re.compile(r"((?:password|token)=|://[^\s/:@]+:)[^\s&@'\"]+", re.IGNORECASE)
+
+
+class NoRecord(CouldNotCheck):
+    """Raised with two sentences: that no check has run, and what to do about it."""
+
+    @property
+    def fact(self) -> str:
+        return str(self.args[0])
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
 
 
 @dataclass(frozen=True)
@@ -21,10 +33,29 @@ class Target:
     place: str
     """The file and the key path, for messages."""
     settings: dict[str, Any] = field(repr=False)
+    dbt_flags: tuple[str, ...] = ()
+    """The flags that chose it, which dbt needs too."""
+    recording_targets: tuple[str, ...] | None = None
+    """The project's `seawall_targets`, if that is a plain list."""
 
     @property
     def adapter(self) -> str:
         return str(self.require("type")).lower()
+
+    def dbt_command(self, *arguments: str) -> str:
+        """Reaches this target when pasted into a shell."""
+        return shlex.join(["dbt", *arguments, *self.dbt_flags])
+
+    def no_record(self, fact: str, targets_with_one: Sequence[str] = ()) -> NoRecord:
+        recording = self.recording_targets
+        if recording is None or self.name in recording:
+            other = (
+                f", or pass --target {targets_with_one[0]}, which has a record" if targets_with_one else ""
+            )
+            return NoRecord(fact, f"Run `{self.dbt_command('build')}`{other}.")
+        others = [*targets_with_one, *recording]
+        fix = f"Pass --target {others[0]}." if others else "Add it there, and run dbt."
+        return NoRecord(fact, f"Target '{self.name}' is not in the dbt var seawall_targets. {fix}")
 
     def require(self, key: str, *aliases: str) -> Any:
         for name in (key, *aliases):

@@ -17,6 +17,14 @@ class Tables(NamedTuple):
     destination: LiveTable
 
 
+def has_destination(record: Record, source_id: str) -> bool:
+    rows = record.query(f"""
+        select destination from {record.view("source_registry")}
+        where source_id = {record.warehouse.literal(source_id)}
+    """)
+    return any((destination or "").strip() for (destination,) in rows)
+
+
 def find_tables(record: Record, source_id: str, destination: str | None, manifest: Manifest) -> Tables:
     rows = record.query(f"""
         select destination, database_name, schema_name, table_name, external_location

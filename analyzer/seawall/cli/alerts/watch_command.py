@@ -14,6 +14,7 @@ from seawall.cli import options
 from seawall.cli.options import ProjectFlags
 from seawall.core.errors import InputError, SeawallError
 from seawall.warehouse.profiles import find_profiles_dir
+from seawall.warehouse.target import NoRecord
 
 _ADAPTERS = ("duckdb", "postgres", "snowflake")
 
@@ -59,7 +60,8 @@ def watch(
                 stale, _ = run_isolated(partial(_stale_contracts, found.project_dir), stop)
                 log.contracts(str(stale))
             if not watcher.has_manifest or (poll.check_error and poll.check_error.exit_code == 2):
-                log.delivery(poll)
+                if not isinstance(poll.delivery, NoRecord):
+                    log.delivery(poll)
                 raise poll.parse_error or poll.check_error or AssertionError
             if poll.said or not stop.is_made:
                 log.poll(poll)

@@ -1,5 +1,7 @@
 """What `seawall watch` prints: a line for each poll, and each problem once."""
 
+import re
+
 from seawall.cli import options
 from seawall.cli.output import tell
 from seawall.core.errors import SeawallError
@@ -36,7 +38,9 @@ class WatchLog:
             self.delivery(poll)
 
     def delivery(self, poll: Poll) -> None:
-        lines = [line for line in poll.delivery_output.splitlines() if line.strip()]
+        # One spelling in the whole log, for whoever searches it.
+        output = re.sub(r"(?m)^(Error|Warning):", lambda label: label[0].upper(), poll.delivery_output)
+        lines = [line for line in output.splitlines() if line.strip()]
         if isinstance(poll.delivery, SeawallError):
             lines.append(f"ERROR: no alerts were sent. {poll.delivery}")
         if poll.delivery:

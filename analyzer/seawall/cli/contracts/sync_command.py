@@ -1,5 +1,6 @@
 """`seawall sync`"""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -74,6 +75,10 @@ def sync_workspace(
     in_files = [d for s in workspace.sources.values() for d in s.contracts if d.spelling != "dbt"]
     totals = f"{counted(source_count, 'source')}, {counted(len(in_files), 'contract')}"
     if old_text == new_text or (check and not old_text and not source_count and not readers):
+        if not check:
+            # Other commands load contracts/ only if it is newer than this file.
+            with suppress(OSError):
+                path.touch()
         return True, f"{shown_path(path)} is up to date ({totals})."
     if check:
         changed = changed_sources(old_text, new_text) + ["pause_scope's lineage"] * (readers != old_readers)

@@ -10,6 +10,7 @@ from seawall.cli import options
 from seawall.cli.gates.review_report import describe_reviews
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.results import print_result
+from seawall.cli.unsynced import warn_if_unsynced
 
 _SUBCOMMANDS = ("promote", "demote")
 
@@ -47,3 +48,4 @@ def gates(
         print_result(output, (), header, [row[: len(header)] for row in rows])
     else:
         print_result(output, describe_reviews(reviews, source_id, days, limit, flags), (), rows)
+    warn_if_unsynced(flags)

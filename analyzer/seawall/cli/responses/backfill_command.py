@@ -11,6 +11,7 @@ from seawall.analysis.backfill.manifest import Manifest, read_manifest
 from seawall.analysis.backfill.measures import Measure
 from seawall.analysis.backfill.pauses import Pause, Window, missed_window, pauses_of, record_outcome
 from seawall.analysis.backfill.plan import plan_backfill
+from seawall.analysis.backfill.tables import has_destination
 from seawall.analysis.backfill.verification import Request, Verification, verify
 from seawall.analysis.events import read_events, select_events
 from seawall.analysis.source_names import full_reference
@@ -107,7 +108,8 @@ def backfill(
                     verification = verify(record, source_id, window, manifest, request)
                 pause, unrecorded = _record(record, pause, window, verification, name, now)
             plan, lifted_until = plan_backfill(source_id, held, window), _lifted_until(record, pause, now)
-            result = Backfill(pause, window, plan, verification, others, lifted_until)
+            is_registered = has_destination(record, source_id)
+            result = Backfill(pause, window, plan, verification, others, lifted_until, is_registered)
 
     if result is None:
         nothing = (

@@ -38,6 +38,8 @@ class Backfill(NamedTuple):
     """The source's other pauses that still need a backfill."""
     lifted_until: datetime | None
     """The end of the override that lifts this pause now."""
+    has_destination: bool
+    """Whether the registry names one, so that `--verify` needs no more."""
 
 
 def dbt_commands(plan: "Plan", flags: ProjectFlags) -> list[str]:
@@ -45,7 +47,7 @@ def dbt_commands(plan: "Plan", flags: ProjectFlags) -> list[str]:
 
 
 def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
-    pause, window, plan, verification, others, lifted_until = backfill
+    pause, window, _, verification, others, lifted_until, _ = backfill
     short_id = pause.event_id[:SHORT_ID_LENGTH]
     yield Heading(f"Backfill of {pause.source_id} after {short_id}")
     yield Line(
@@ -67,15 +69,14 @@ def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block
         if pause.acted_at:
             yield Line(f"{recorded_outcome(pause)} ({moment(pause.acted_at)})", 1, "Status:")
         if pause.outcome != "skipped":
-            yield from _plan(plan, pause, window, flags, is_lifted=lifted_until is not None)
+            yield from _plan(backfill, flags)
     if others:
         ids = [other.event_id[:SHORT_ID_LENGTH] for other in reversed(others)]
         yield Line(f"Also unverified: {counted(len(ids), 'other pause')} of this source ({listed(ids)}).")
 
 
-def _plan(
-    plan: "Plan", pause: Pause, window: Window, flags: ProjectFlags, *, is_lifted: bool
-) -> Iterator[Block]:
+def _plan(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
+    pause, window, plan = backfill.pause, backfill.window, backfill.plan
     if not plan.commands:
         yield Line("No model reads this source, so there is nothing to fill.")
         return
@@ -93,13 +94,18 @@ def _plan(
         yield Line(f"{text} {advice}." if advice else text, 1, tone="yellow" if advice else "")
     yield Line("")
     short_id = pause.event_id[:SHORT_ID_LENGTH]
-    if pause.resolved_at is None and not is_lifted:
+    if pause.resolved_at is None and not backfill.lifted_until:
         yield Command("First end the pause", flags.command("events", subject=pause.source_id))
     commands = dbt_commands(plan, flags)
     for number, command in enumerate(commands, 1):
         yield Command("Fill it" + (f" ({number} of {len(commands)})" if len(commands) > 1 else ""), command)
     widened = ("--since", window.start.isoformat()) if window.is_widened else ()
-    yield Command("Then check it", flags.command("backfill", short_id, "--verify", *widened))
+    verify = ("backfill", short_id, "--verify", *widened)
+    if backfill.has_destination:
+        yield Command("Then check it", flags.command(*verify))
+    else:
+        purpose = "Then check it against a model with a row for each of the source's"
+        yield Command(purpose, flags.command(*verify, "--destination", "MODEL"))
 
 
 def _comparison(verification: "Verification", pause: Pause) -> Iterator[Block]:
@@ -162,13 +168,12 @@ def _number(value: "Value") -> str:
     return format(value, ",f" if isinstance(value, Decimal) else ",.15g" if isinstance(value, float) else ",")
 
 
-def describe_unverified(pauses: Sequence[Pause], now: datetime) -> Iterator[Block]:
+def describe_unverified(pauses: Sequence[Pause], now: datetime, flags: ProjectFlags) -> Iterator[Block]:
     if not pauses:
         return
     sources = listed(list(dict.fromkeys(pause.source_id for pause in pauses)))
-    yield Line(
-        f"{counted(len(pauses), 'backfill')} to verify: {sources}. See `seawall backfill`.", 1, tone="yellow"
-    )
+    first = flags.command("backfill", pauses[0].event_id[:SHORT_ID_LENGTH])
+    yield Line(f"{counted(len(pauses), 'backfill')} to verify: {sources}. See `{first}`.", 1, tone="yellow")
     for pause in [pause for pause in pauses if pause.outcome == "failed"][:_PAUSES_SHOWN]:
         text = f"{pause.source_id}: paused until {age(pause.resolved_at or now, now)} ago"
         label = pause.event_id[:SHORT_ID_LENGTH]

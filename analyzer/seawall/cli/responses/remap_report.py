@@ -39,6 +39,7 @@ def _unshielded(source_id: str, old_names: list[str], flags: ProjectFlags) -> It
     if found.naming:
         models = listed(found.naming, 20)
         yield Line(f"These use a plain source() and name {names}, so they will break: {models}.", tone="red")
+        yield Line("To mend them, write seawall.source() in place of source().")
     if found.others:
         models = listed(found.others, 20)
         yield Line(

@@ -156,5 +156,5 @@ def _how_to_bump(violations: list[Violation], flags: ProjectFlags) -> Iterator[B
         )
     else:
         yield Command(
-            "To bump it", flags.command("contract bump", "--reason", "WHY", subject=first.source_id)
+            "To bump it", flags.command("contract bump", "--reason", "why", subject=first.source_id)
         )
