@@ -215,6 +215,10 @@ def test_accepting_resumes_the_models_and_says_how_to_bump_the_contract(morning)
     assert "billing.invoices is no longer paused" in text
     assert "To bump it: seawall contract bump billing.invoices --reason why" in text
     assert "contract" not in morning.resolve_couriers.succeeded().stdout.lower()
+    assert "A model that still names phone will fail" in morning.resolve_couriers.stdout.replace(
+        "PHONE", "phone"
+    )
+    assert "will fail" not in text
     assert "already resolved (accepted) by ann" in morning.resolve_again.succeeded().stdout
     assert "no unresolved events" in morning.resolve_source_again.succeeded().stdout
     assert morning.resumed.succeeded().statuses["stg_invoices"] == "success"

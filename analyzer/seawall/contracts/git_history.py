@@ -136,9 +136,9 @@ def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
         finished = subprocess.run(command, input=stdin, env=environment, capture_output=True, check=False)
     except FileNotFoundError:
         raise InputError(
-            "git is not installed, so no ref can be read. Install it, or compare two paths."
+            "git is not installed, so no ref can be read. Install it, or leave out --against."
         ) from None
     if finished.returncode:
         cause = finished.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-        raise InputError(f"{folder}: git says: {cause}. Run this in a clone, or compare two paths.")
+        raise InputError(f"{folder}: git says: {cause}. Run this in a clone, or leave out --against.")
     return finished.stdout

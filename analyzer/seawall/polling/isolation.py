@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from seawall.core.errors import CouldNotCheck, SeawallError
 from seawall.warehouse.record import ViewsNotBuilt
+from seawall.warehouse.target import NoRecord
 
 T = TypeVar("T")
 
@@ -101,7 +102,7 @@ def _run(step: Callable[[], object], sender: Connection, parents_end: Connection
             result = step()
         except SeawallError as error:
             # A subclass with arguments of its own would not survive pickling.
-            result = error if isinstance(error, ViewsNotBuilt) else SeawallError(str(error))
+            result = error if isinstance(error, ViewsNotBuilt | NoRecord) else SeawallError(str(error))
             result.exit_code = error.exit_code
         except Exception as error:
             if os.environ.get("SEAWALL_DEBUG"):

@@ -70,7 +70,7 @@ class Target:
         from_environment = (value for name, value in os.environ.items() if name.startswith("DBT_ENV_SECRET"))
         for secret in sorted({*_secrets(self.settings), *from_environment} - {""}, key=len, reverse=True):
             text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "*****", text)
-        text = re.split(r"\n\s*(?:LINE \d+:|Did you mean|Candidate )", text)[0]
+        text = re.split(r"\n\s*(?:LINE \d+:|Did you mean|Candidate |Is the server running)", text)[0]
         return " ".join(_SECRET_IN_ADDRESS.sub(r"\1*****", text).split()).rstrip(".") or type(error).__name__
 
 

@@ -1,6 +1,7 @@
 """`seawall watch`"""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -47,7 +48,10 @@ def watch(
     if config and not no_notify and not config.is_file():
         raise InputError(f"--config is {config}, which is not a file. Pass the file of alert routes.")
     options.now()
-    log = WatchLog(is_repeating=not once)
+    log = WatchLog(is_repeating=not once, debug_command=found.dbt_command("debug"))
+    # A line and not the spinner, whose thread must not be running when a step forks.
+    if sys.stderr.isatty():
+        log.line("starting dbt and parsing the project")
 
     with stop_on_signals() as stop, _work_dir(found.project_dir) as work_dir, suppress(Stopped):
         profiles_dir = find_profiles_dir(found.project_dir, flags.profiles_dir, flags.profile)

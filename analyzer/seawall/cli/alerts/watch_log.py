@@ -10,7 +10,8 @@ from seawall.wording.phrases import counted, duration
 
 
 class WatchLog:
-    def __init__(self, *, is_repeating: bool) -> None:
+    def __init__(self, *, is_repeating: bool, debug_command: str = "dbt debug") -> None:
+        self._debug_command = debug_command
         self._is_repeating = is_repeating
         self._failed_polls = 0
         self._last_said: dict[str, set[str]] = {}
@@ -52,7 +53,7 @@ class WatchLog:
 
     def _failure(self, error: SeawallError) -> None:
         if not self._failed_polls:
-            advice = "Trying again until it works." if self._is_repeating else "Try `dbt debug`."
+            advice = "Trying again until it works." if self._is_repeating else f"Try `{self._debug_command}`."
             self.line(f"ERROR: could not check: {error} {advice}")
         self._failed_polls += 1
 

@@ -119,5 +119,9 @@ def _readers_text(workspace: Workspace, old_text: str, check: bool) -> str:
         if "doubt" in model
     ]
     if doubts and not check:
-        tell(f"Note: a pause of {names} cannot spare these models or those below them: {listed(doubts, 10)}.")
+        # A doubt may be in a model that is only joined further down, and that the pause itself never holds.
+        tell(
+            f"Note: a pause of {names} cannot spare a model downstream that is one of these, "
+            f"or is below one: {listed(doubts, 10)}."
+        )
     return compile_readers(proofs)

@@ -1,6 +1,6 @@
 """`seawall ack` and `seawall resolve`"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import Annotated
 
@@ -122,11 +122,20 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
         yield Command("To accept and resume", flags.command("resolve", subject=subject))
     elif any(event.is_pausing for event in accepted):
         yield Line(f"{source_id} is no longer paused. Its models build on the next dbt run.", tone="green")
+    if not response.remapped:
+        yield from _lost_names(response.accepted, flags)
     if gates := [event.gate_name for event in response.accepted if event.gate_name]:
         yield Line(f"Until it has passed once, no new event opens for {listed(gates)}.")
         yield Command("To tune it", flags.command("gates", subject=source_id))
     if response.violations:
         yield from _how_to_bump(response.violations, flags)
+
+
+def _lost_names(accepted: Sequence[Event], flags: ProjectFlags) -> Iterator[Block]:
+    if lost := [event for event in accepted if event.change_type in ("column_drop", "column_rename")]:
+        names = listed([event.old_column_name or event.column_name or "" for event in lost])
+        yield Line(f"A model that still names {names} will fail until you change it.", tone="yellow")
+        yield Command("To find such models", flags.command("impact", lost[0].short_id))
 
 
 def _done(verb: str, event: Event) -> Line:
