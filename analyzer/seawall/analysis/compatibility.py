@@ -9,6 +9,7 @@ from seawall.analysis.source_reports import RegistryEntry, read_entries
 from seawall.contracts.binding import bind
 from seawall.contracts.changes.evolution import Verdict, judge_all
 from seawall.contracts.loading import Loaded
+from seawall.contracts.type_names import unknown_types
 from seawall.core.definitions import Compatibility, Definition, Field
 from seawall.core.errors import InputError
 from seawall.core.files import decode
@@ -46,6 +47,9 @@ def judge_proposal(
 ) -> tuple[list[Verdict], list[str]]:
     """A verdict for each proposed version, and the warnings."""
     by_source, left_out = _by_source(proposal.contracts, read_entries(record))
+    # `seawall sync` would refuse them, so they must not pass here.
+    synced = (c for contracts in by_source.values() for c in contracts if c.is_live and c.spelling != "dbt")
+    raise_errors(problem for contract in synced for problem in unknown_types(contract))
     recorded = read_contract_versions(record, min(by_source) if len(by_source) == 1 else None)
     verdicts = [
         verdict

@@ -12,6 +12,8 @@ from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, tell
 from seawall.core.dbt_requirement import how_to_install
 from seawall.core.errors import CouldNotCheck
+from seawall.warehouse.duckdb_profile import is_local_file
+from seawall.warehouse.target import Target
 from seawall.web.server.access import TOKEN_VARIABLE, Access
 
 DEFAULT_PORT = 8642
@@ -58,6 +60,7 @@ def serve(
     with listen(address) as listener:
         _try_the_record(flags)
         url, target = url_of(listener), record_access.target
+        _warn_of_lock(target)
 
         def announce() -> None:
             emit(f"Serving {target.project_name}, target {target.name}, at {url}\n")
@@ -73,6 +76,15 @@ def _try_the_record(flags: ProjectFlags) -> None:
             pass
     except CouldNotCheck as obstacle:
         tell(f"Warning: {obstacle} Until then, requests get 503.")
+
+
+def _warn_of_lock(target: Target) -> None:
+    path = str(target.settings.get("path") or ":memory:")
+    if target.adapter == "duckdb" and is_local_file(path) and not target.settings.get("retries"):
+        tell(
+            "Warning: a dbt run that starts during a request finds the DuckDB file locked, and fails. "
+            f"Add `retries: {{connect_attempts: 6}}` to the target '{target.name}' in profiles.yml."
+        )
 
 
 def _policy(access: Access) -> str:

@@ -2,6 +2,12 @@ import pytest
 
 from tests.support.browser import WIDE, chromium
 
+_FOLLOW = """(hash) => new Promise((shown) => {
+    if (location.hash === hash) return shown();
+    addEventListener("hashchange", () => shown(), {once: true});
+    location.hash = hash;
+})"""
+
 
 class Visit:
     """One tab on one report."""
@@ -9,11 +15,16 @@ class Visit:
     def __init__(self, page, address):
         self.page, self.address = page, address
 
-    def go(self, route):
+    def load(self, route):
         self.page.goto("about:blank")
         self.page.goto(f"{self.address}#/{route}")
         if route:
             self.page.wait_for_selector("#view h1")
+        return self
+
+    def go(self, route):
+        """As a link does, without loading the page again."""
+        self.page.evaluate(_FOLLOW, f"#/{route}")
         return self
 
     def text(self, selector):
@@ -56,7 +67,7 @@ def visit(browser):
         page.on("request", lambda request: requests.add(request.url.partition("#")[0]))
         pages.append(page)
         addresses.add(file.as_uri())
-        return Visit(page, file.as_uri()).go(route)
+        return Visit(page, file.as_uri()).load(route)
 
     yield open_report
     for page in pages:

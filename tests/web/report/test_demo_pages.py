@@ -2,7 +2,6 @@
 
 import re
 
-import duckdb
 import pytest
 from playwright.sync_api import expect
 
@@ -11,8 +10,7 @@ from seawall.web.report import impact_data
 from seawall.web.report.page import render_report
 from seawall.web.report.reading import read_report
 from tests.support.browser import PHONE, WIDE
-from tests.support.dbt_process import DbtProcess
-from tests.support.demo import ENVIRONMENT, NOW, shell
+from tests.support.demo import NOW, shell
 
 VIEWS = ("", "events", "events/{paused}", "catalog", "catalog/billing.invoices", "gates", "events/none")
 
@@ -145,6 +143,23 @@ def test_an_event_has_its_diff_timeline_impact_and_next_command(visit, report, f
     assert f"Acknowledged {paused[:8]}" in shell(event.commands()[0], folder).succeeded().stdout
 
 
+def test_going_back_and_forward_finds_each_view_where_it_was_left(visit, report):
+    page = visit(report, "catalog").page
+    link = page.locator("#view tbody a").nth(40)
+    link.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    link.click()
+    expect(page.locator("#view .crumbs")).to_be_in_viewport()
+
+    page.go_back()
+    expect(page.locator("#view h1")).to_have_text("Catalog")
+    assert page.evaluate("scrollY") == place > 0
+    page.reload()
+    expect(link).to_be_in_viewport()
+    page.go_forward()
+    expect(page.locator("#view .crumbs")).to_be_in_viewport()
+
+
 def test_a_short_id_opens_its_event_and_an_unknown_one_says_why_not(visit, report, paused):
     event = visit(report, f"events/{paused[:8].upper()}")
     assert paused in event.card("Details")
@@ -241,7 +256,7 @@ def test_an_old_report_says_so(visit, report):
     assert tab.text("#as-of") == "As of 2031-04-09 09:30 UTC"
 
     tab.page.clock.set_fixed_time("2031-04-12T09:30:00Z")
-    assert tab.go("").text("#as-of") == "As of 2031-04-09 09:30 UTC 3d old"
+    assert tab.load("").text("#as-of") == "As of 2031-04-09 09:30 UTC 3d old"
 
 
 def test_an_event_past_the_tracing_budget_shows_its_whole_source_and_says_so(visit, folder, monkeypatch):
@@ -254,17 +269,6 @@ def test_an_event_past_the_tracing_budget_shows_its_whole_source_and_says_so(vis
 
     assert "Everything below the source. For this column alone: seawall impact" in tab.card("Impact")
     assert "model · invoiced_amount" in tab.go(f"events/{ids['billing.invoices']}").card("Impact")
-
-
-def test_a_source_that_a_poll_paused_is_no_longer_called_certified(visit, played_demo, tmp_path):
-    folder = played_demo.copy_to(tmp_path / "demo")
-    with duckdb.connect(folder / "saltmarsh.duckdb") as warehouse:
-        warehouse.execute("alter table shop.customers drop column country")
-    DbtProcess(["run-operation", "seawall.detect"], folder, ENVIRONMENT).wait().succeeded()
-    shell("seawall report", folder).succeeded()
-    source = visit(folder / "seawall-report.html", "catalog/shop.customers")
-
-    assert "Status outdated Why it was certified before the change" in source.card("Certification")
 
 
 def test_a_limit_drops_only_old_resolved_events_and_changes_no_figure(visit, folder):

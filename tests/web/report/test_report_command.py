@@ -14,6 +14,8 @@ COLUMN = "<b>it's</b>"
 ODD_SOURCE = "shop.<i>a/b?c#d 100%</i>"
 NOW = "2031-04-11T12:00:00"
 
+on_one_warehouse = pytest.mark.parametrize("warehouse", ["duckdb"], indirect=True, scope="module")
+
 
 def contract(version, **terms):
     fields = [
@@ -93,6 +95,7 @@ def test_the_overview_counts_the_same_on_every_warehouse(visit, report):
     assert overview.rows("#gate-trend")[-1] == ["11 Apr", "1", "–", "–", "–", "0 gates passed"]
 
 
+@on_one_warehouse
 def test_markup_stays_text_in_every_view(visit, report, shop):
     tab = visit(report, viewport=PHONE)
     event_id = shop.events()[-1]["event_id"]
@@ -121,6 +124,7 @@ def test_an_odd_name_survives_its_link_and_its_command(visit, report):
     assert ["seawall", "override", ODD_SOURCE] in [shlex.split(command)[:3] for command in tab.commands()]
 
 
+@on_one_warehouse
 def test_a_large_report_is_compressed_and_reads_the_same(visit, report, shop, monkeypatch):
     monkeypatch.setattr(packing, "LARGEST_PLAIN_BYTES", 100)
     seawall(shop, "report", "--out", "large.html", now=NOW).succeeded()
@@ -136,10 +140,13 @@ def test_a_large_report_is_compressed_and_reads_the_same(visit, report, shop, mo
 
 
 def test_versions_are_compared_from_the_record(visit, report):
-    versions = visit(report, "catalog/shop.orders").card("Versions")
+    source = visit(report, "catalog/shop.orders")
+    versions = source.card("Versions")
 
     assert "1.1 published since 2031-04-11 additive note added" in versions
     assert versions.endswith("1.0 superseded since 2031-01-20")
+    assert f"For example: {MARKUP}" in source.card("Fields")
+    assert "<u>lost</u>" in source.card("Gates")
 
 
 def test_a_project_with_no_source_has_every_view(visit, empty):

@@ -18,6 +18,18 @@ from seawall.wording.phrases import describe_override, describe_violation, durat
 
 _VALUES_SHOWN = 12
 _EXAMPLE_ROWS = 5
+_CLASS_ORDER = ("breaking", "non_breaking", "additive", None)
+# ODCS names these in camel case, which the record has lost.
+_GUARANTEE_NAMES = {
+    "endoflife": "end of life",
+    "endofsupport": "end of support",
+    "generalavailability": "available from",
+    "timeofavailability": "time of availability",
+    "timetodetect": "time to detect",
+    "timetonotify": "time to notify",
+    "timetorepair": "time to repair",
+    "errorrate": "error rate",
+}
 
 
 def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[str, Any]]:
@@ -30,6 +42,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
     for status in sorted(report.digest.sources, key=lambda status: (status.slo_tier, status.source_id)):
         name = status.source_id
         versions, certification = report.versions.get(name, []), facts.certifications.get(name)
+        entry = facts.entries.get(name)
         packed = without_blanks(
             id=name,
             tier=status.slo_tier,
@@ -38,6 +51,10 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
             status=status.pipeline_status,
             isOverdue=status.is_overdue,
             isMissing=status.check_status == "missing",
+            isUnseen=status.check_status == "not_checked",
+            checkDetail=status.check_detail,
+            override=describe_override(status),
+            faults=(entry.problems or "").splitlines() if entry else None,
             lastChecked=seconds(status.last_checked_at),
             heldModels=listed(status.paused_models, 10, status.paused_model_count) * status.is_paused,
             servingViews=listed(status.serving_views, 10),
@@ -45,7 +62,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
             columns=[shared((c.name, c.data_type, c.is_nullable)) for c in facts.columns.get(name, ())],
             versions=[_version(version, shared) for version in versions],
             violations=[(v.severity, describe_violation(v), v.column_name) for v in violations.get(name, ())],
-            unchecked=[entry.reason for entry in unchecked.get(name, ())],
+            unchecked=[each.reason for each in unchecked.get(name, ())],
             remaps=[(remap.old_name, remap.new_name) for remap in remaps.get(name, ())],
             certification=certification and _certification(certification, status),
             consumers=_consumers(report, name, versions, pins.get(name, [])),
@@ -72,8 +89,6 @@ def _facts(report: Report, status: SourceStatus) -> dict[str, str | None]:
         "Contact": status.contact,
         "Pipeline owner": status.pipeline_owner,
         "Checked every": duration(status.poll_minutes),
-        "Last check": status.check_detail,
-        "Override": describe_override(status),
     }
     if entry:
         facts |= {
@@ -102,6 +117,7 @@ def _version(version: ContractVersion, shared: Shared) -> dict[str, Any]:
     contract = version.definition
     numbers = version_numbers(version.version)
     is_superseded = not version.is_live and contract.is_live
+    changes = sorted(version.changes(), key=lambda found: _CLASS_ORDER.index(found.change_class))
     return without_blanks(
         version=version.version,
         status="superseded" if is_superseded else contract.status.replace("_", " "),
@@ -120,7 +136,7 @@ def _version(version: ContractVersion, shared: Shared) -> dict[str, Any]:
             [(name, _spelled(value)) for name, value in row.items()]
             for row in contract.examples[:_EXAMPLE_ROWS]
         ],
-        differences=[(found.change_class or "metadata", found.text) for found in version.changes()],
+        differences=[(found.change_class or "metadata", found.text) for found in changes],
         decisions=[
             without_blanks(what=c.change or c.status, why=c.reason, by=c.by, date=c.date, resolves=c.resolves)
             for c in contract.changes
@@ -137,7 +153,10 @@ def _version(version: ContractVersion, shared: Shared) -> dict[str, Any]:
 
 def _terms(version: ContractVersion) -> dict[str, str | None]:
     contract = version.definition
-    guarantees = {name.replace("_", " ").capitalize(): _spelled(v) for name, v in contract.guarantees.items()}
+    guarantees = {
+        _GUARANTEE_NAMES.get(name, name).replace("_", " ").capitalize(): _spelled(value)
+        for name, value in contract.guarantees.items()
+    }
     return guarantees | {
         "Sunset": contract.sunset_date,
         "Compatibility": contract.compatibility,

@@ -33,7 +33,7 @@ def pack_events(report: Report, impacts: Impacts, shared: Shared) -> list[list[A
                 shared(event.source_id),
                 shared(event.summary),
                 shared(_standing(event)),
-                shared(duration(event.ttr_minutes) if event.ttr_minutes else None),
+                shared(_time_to_resolve(event)),
                 shared(diff_of(event)),
                 [shared(fact) for fact in facts_of(event, report.now).items()],
                 timeline,
@@ -43,6 +43,12 @@ def pack_events(report: Report, impacts: Impacts, shared: Shared) -> list[list[A
             ]
         )
     return rows
+
+
+def _time_to_resolve(event: Event) -> str | None:
+    """Nobody resolved an event that another replaced, or whose source was removed."""
+    is_set_aside = event.resolution in ("superseded", "unwatched")
+    return duration(event.ttr_minutes) if event.ttr_minutes and not is_set_aside else None
 
 
 def _standing(event: Event) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """The dbt graph below the sources, and the part of it that an event's columns reach."""
 
+import time
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ class Budget(NamedTuple):
 _FOR_UNRESOLVED = Budget(20_000, 300)
 _FOR_RESOLVED = Budget(2_000, 80)
 _COLUMNS_SHOWN = 6
+_STALE_AFTER_SECONDS = 86_400
 
 Reached = tuple[tuple[int, str, str], ...]
 """Each node's number, how surely it is reached, and what changes in it."""
@@ -46,6 +48,12 @@ class Impacts:
         self._visits = 0
         self._parsed: set[str] = set()
         self._work: dict[str, tuple[int, set[str]]] = {}
+
+    @property
+    def stale_since(self) -> int | None:
+        """When dbt wrote a manifest that is over a day old. A file's time ignores `SEAWALL_NOW`."""
+        written_at = self._lineage.artifacts.written_at if self._lineage else None
+        return int(written_at) if written_at and time.time() - written_at > _STALE_AFTER_SECONDS else None
 
     def node_of(self, source_id: str) -> int | None:
         return (

@@ -36,9 +36,14 @@ class Overview:
     report: Report
 
     def changed_sources(self) -> dict[str, list[Event]]:
-        """The highest tier first, and within it the latest change."""
-        newest_first = sorted(self.report.recent_events, key=lambda event: event.detected_at, reverse=True)
+        """Those still watched: the highest tier first, and within it the latest change."""
+        watched = self.report.watched
+        events = (event for event in self.report.recent_events if event.source_id in watched)
+        newest_first = sorted(events, key=lambda event: event.detected_at, reverse=True)
         return grouped(sorted(newest_first, key=lambda event: event.slo_tier), lambda event: event.source_id)
+
+    def changed_and_removed(self) -> set[str]:
+        return {event.source_id for event in self.report.recent_events} - self.report.watched
 
     def longest_waiting_by_tier(self) -> list[Event]:
         """The longest of all comes first."""
@@ -119,6 +124,12 @@ class Overview:
                 owned = sum(bool(source.owner) for source in sources)
                 rows.append(Coverage(f"Tier {tier}" if tier else "All", tier, len(sources), covered, owned))
         return rows
+
+
+def both_ends(text: str, length: int = 160) -> str:
+    """A summary ends with the new type. As `bothEnds` in assets/dom.js."""
+    tail = length // 3
+    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
 
 
 def _day(day: date) -> str:

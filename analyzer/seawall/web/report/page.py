@@ -18,7 +18,7 @@ from seawall.web.report.catalog_data import pack_gates, pack_sources
 from seawall.web.report.charts import PLOT_HEIGHT
 from seawall.web.report.event_data import pack_events
 from seawall.web.report.impact_data import Impacts
-from seawall.web.report.overview import TIER_SERIES, Overview
+from seawall.web.report.overview import TIER_SERIES, Overview, both_ends
 from seawall.web.report.packing import Shared, seconds, to_script_json
 from seawall.web.report.reading import RECENT_DAYS, Report
 from seawall.wording import phrases
@@ -51,11 +51,12 @@ def render_report(report: Report, *, is_live: bool = False, warn: Callable[[str]
         report=report,
         digest=report.digest,
         overview=Overview(report),
+        watched=report.watched,
         style=Markup(style),
         script=Markup(script),
         data=Markup(to_script_json(_payload(report, impacts, is_live))),
-        policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}; "
-        "base-uri 'none'; form-action 'none'",
+        policy=f"default-src 'none'; img-src data:; style-src {policy_hash(style)}; "
+        f"script-src {policy_hash(script)}; base-uri 'none'; form-action 'none'",
     )
 
 
@@ -72,6 +73,7 @@ def _payload(report: Report, impacts: Impacts, is_live: bool) -> dict[str, Any]:
         "gateOutcomes": OUTCOMES,
         "nodes": impacts.nodes(),
         "hasManifest": not impacts.problem,
+        "manifestStaleSince": impacts.stale_since,
         "shared": shared.values,
     }
 
@@ -95,6 +97,7 @@ def _templates() -> Environment:
         "PLOT_HEIGHT": PLOT_HEIGHT,
     }
     environment.filters["segment"] = lambda text: quote(text, safe="", errors="replace")
+    environment.filters["both_ends"] = both_ends
     environment.filters["number"] = lambda count: f"{count:,}"
     return environment
 
@@ -104,5 +107,6 @@ def _joined(names: tuple[str, ...], suffix: str) -> str:
     return "\n".join((assets / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
 
 
-def _hash(text: str) -> str:
+def policy_hash(text: str) -> str:
+    """How a content security policy names an inline script or style."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

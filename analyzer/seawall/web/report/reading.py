@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from seawall.alerts.undelivered import Undelivered, check_deliveries
 from seawall.analysis.avoided_breaks import AvoidedBreak, read_avoided_breaks
 from seawall.analysis.contract_versions import ContractVersion, read_contract_versions
 from seawall.analysis.digest import TREND_DAYS, Digest, build_digest
@@ -40,6 +41,7 @@ class Report:
     versions: dict[str, list[ContractVersion]]
     pins: list[PinnedVersion]
     remaps: list[Remap]
+    undelivered: list[Undelivered]
 
     @property
     def now(self) -> datetime:
@@ -51,8 +53,14 @@ class Report:
         return [event for event in self.digest.events if event.detected_at >= since]
 
     @property
+    def watched(self) -> set[str]:
+        """Events outlive a source that was removed from the project."""
+        return {source.source_id for source in self.digest.sources}
+
+    @property
     def contracted(self) -> set[str]:
-        return {source for source, versions in self.versions.items() if any(v.is_live for v in versions)}
+        live = {source for source, versions in self.versions.items() if any(v.is_live for v in versions)}
+        return live & self.watched
 
 
 def read_report(record: Record, now: datetime, older_events: int | None = OLDER_EVENTS) -> Report:
@@ -79,4 +87,5 @@ def read_report(record: Record, now: datetime, older_events: int | None = OLDER_
         versions=read_contract_versions(record),
         pins=pinned_versions(record, None, now.date()),
         remaps=read_remaps(record),
+        undelivered=check_deliveries(record, now, digest.unresolved).undelivered,
     )

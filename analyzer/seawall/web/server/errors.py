@@ -16,6 +16,7 @@ from starlette.responses import HTMLResponse, Response
 from seawall.analysis.events import NotFound
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.warehouse.target import Target
+from seawall.web.report.page import policy_hash
 from seawall.web.server.access import Refusal, is_page
 from seawall.wording.phrases import printable, shortened
 
@@ -36,11 +37,14 @@ _MEANINGS = {
 _ERROR_PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; {policy}">
 <title>Seawall: {title}</title>
 <body style="font: 16px/1.5 system-ui, sans-serif; max-width: 40rem; margin: 15vh auto; padding: 0 1rem">
 <main><h1 style="font-size: 1.4rem">{title}</h1><p style="overflow-wrap: anywhere">{message}</p></main>
+{script}
 """
+# An alert's link is often opened while dbt has the file. A reload keeps the event's address.
+_RETRY = "setTimeout(() => location.reload(), 15000)"
 
 
 class ErrorDetail(BaseModel):
@@ -63,13 +67,22 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 def error_response(refusal: Refusal, path: str, headers: Mapping[str, str] | None = None) -> Response:
     status, code, message = refusal
     if is_page(path):
-        title = "The record is out of reach" if status == 503 else "This page cannot be shown"
-        return HTMLResponse(
-            _ERROR_PAGE.format(title=title, message=escape(printable(message))), status, headers
-        )
+        return HTMLResponse(_error_page(refusal), status, headers)
     # Escaped to ASCII: a message may quote half a surrogate pair from the request.
     body = json.dumps({"error": {"code": code, "message": message}}, separators=(",", ":"))
     return Response(body, status, headers, media_type="application/json")
+
+
+def _error_page(refusal: Refusal) -> str:
+    message = escape(printable(refusal.message))
+    if refusal.status != 503:
+        return _ERROR_PAGE.format(title="This page cannot be shown", message=message, policy="", script="")
+    return _ERROR_PAGE.format(
+        title="The record is out of reach",
+        message=f"{message} This page tries again by itself.",
+        policy=f"script-src {policy_hash(_RETRY)}",
+        script=f"<script>{_RETRY}</script>",
+    )
 
 
 def handle_errors(app: FastAPI, target: Target) -> None:

@@ -2,10 +2,12 @@
 
 const descriptionOf = (source) => source.contract?.description ?? source.description;
 
-/** The contract's, or else those of its fields. */
-function sensitivityOf(source) {
-  const ofFields = () => new Set(fieldsOf(source.contract).flatMap((field) => field.sensitivity ?? []));
-  return (source.sensitivity ??= source.contract?.sensitivity ?? [...ofFields()].sort().join(", "));
+/** The contract's, and then those of its fields. */
+function sensitivitiesOf(source) {
+  source.sensitivities ??= [
+    ...new Set([source.contract, ...fieldsOf(source.contract)].flatMap((each) => each?.sensitivity ?? [])),
+  ];
+  return source.sensitivities;
 }
 
 function columnNames(source) {
@@ -32,13 +34,16 @@ function sourceCell(source, query) {
     : [];
   const fields = found.length && ["Fields: ", code(shortened(found.join(", "), 100))];
   const about = fields || shortened(descriptionOf(source) ?? "", 90);
-  return [tierTag(source.tier), sourceLink(source.id), about && html("small", null, about)];
+  const name = html("div", null, sourceLink(source.id), about && html("small", null, about));
+  return html("div.tiered", null, tierTag(source.tier), name);
 }
 
-function contractCell({ contract }) {
-  return contract
-    ? [contract.version, contract.status !== "published" && html("small", null, contract.status)]
-    : null;
+function contractCell({ contract, versions }) {
+  if (!contract) return null;
+  const others = versions.filter((version) => version.isLive && version !== contract);
+  const remarks = [contract.status, ...others.map(({ version }) => `${version} also live`)];
+  const remark = remarks.filter((text) => text !== "published").join(", ");
+  return [contract.version, remark && [" ", html("small", null, remark)]];
 }
 
 function catalogView(query) {
@@ -54,7 +59,7 @@ function catalogView(query) {
     },
     { title: "Owner", cell: ownerOf, sortKey: "owner", sortBy: ownerOf },
     { title: "Domain", isLabelled: true, cell: domainOf, sortKey: "domain", sortBy: domainOf },
-    { title: "Sensitivity", isLabelled: true, cell: sensitivityOf },
+    { title: "Sensitivity", isLabelled: true, cell: (source) => sensitivitiesOf(source).join(", ") },
     { title: "Contract", style: "tight", isLabelled: true, cell: contractCell },
     { title: "Certification", cell: ({ certification }) => certification && badge(certification.status) },
     { title: "Status", cell: sourceBadges },
@@ -75,11 +80,10 @@ function catalogView(query) {
         (source) => isWithinDays(source.lastChange, data.recentDays),
       ],
       paused: ["Paused", (source) => source.status === "paused"],
-      overridden: [
-        "Pause overridden",
-        (source) => source.events.some((event) => event.pause === "overridden"),
-      ],
+      overridden: ["Pause overridden", (source) => source.override],
       overdue: ["Overdue for a check", (source) => source.isOverdue],
+      unseen: ["Missing or not checked", (source) => source.isMissing || source.isUnseen],
+      faulty: ["With a faulty entry", (source) => source.faults.length],
       violated: ["In violation", (source) => source.isViolated],
       covered: ["With a contract", isCovered],
       uncovered: ["Without a contract", (source) => !isCovered(source)],
@@ -93,7 +97,7 @@ function catalogView(query) {
     ),
     filterBy("owner", "Any owner", sources, ownerOf),
     filterBy("domain", "Any domain", sources, domainOf),
-    filterBy("sensitivity", "Any sensitivity", sources, sensitivityOf),
+    filterBy("sensitivity", "Any sensitivity", sources, sensitivitiesOf),
     filterBy("certification", "Any certification", sources, (source) => source.certification?.status),
   ];
   return listView(

@@ -55,7 +55,15 @@ const nodes = data.nodes.map(([name, kind, owner, parents, tests]) => ({
 
 const eventsBySource = Map.groupBy(events, (event) => event.sourceId);
 const gatesBySource = Map.groupBy(gates, (gate) => gate.sourceId);
-const EMPTY_LISTS = { versions: [], columns: [], violations: [], unchecked: [], remaps: [], consumers: [] };
+const EMPTY_LISTS = {
+  versions: [],
+  columns: [],
+  violations: [],
+  unchecked: [],
+  faults: [],
+  remaps: [],
+  consumers: [],
+};
 
 const sources = data.sources.map((packed) => {
   const source = { ...EMPTY_LISTS, ...packed };

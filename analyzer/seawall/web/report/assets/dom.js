@@ -27,6 +27,12 @@ const spaced = (name) => name.replaceAll("_", " ").replace("non breaking", "non-
 const shortened = (text, length) => (text.length <= length ? text : `${text.slice(0, length - 1)}…`);
 const formatMoment = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 16).replace("T", " ");
 
+/** A summary ends with the new type, so it loses its middle. */
+function bothEnds(text, length) {
+  const tail = Math.floor(length / 3);
+  return text.length <= length ? text : `${shortened(text, length - tail)}${text.slice(-tail)}`;
+}
+
 /** As `duration` in wording/phrases.py, to the minute. */
 function formatSpan(seconds) {
   const minutes = Math.round(Math.max(seconds, 0) / 60);

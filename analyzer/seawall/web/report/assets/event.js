@@ -5,8 +5,8 @@ function diffLine(tag, sign, text, other) {
   const kept = new Set(other?.split(" "));
   const words = text
     .split(" ")
-    .map((word) => [" ", !other || kept.has(word) ? word : html("mark", null, word)]);
-  return html(tag, null, sign, words);
+    .map((word, place) => [place && " ", !other || kept.has(word) ? word : html("mark", null, word)]);
+  return html(tag, null, html("span.sign", null, sign), html("span", null, words));
 }
 
 function diffCard(event, [before, after], hint) {
@@ -42,6 +42,8 @@ function timelineCard(timeline) {
 }
 
 function pauseNotice(source) {
+  if (source?.override)
+    return notice("", "clock", `The pause of ${source.id} is overridden ${source.override}`);
   if (source?.status !== "paused") return null;
   return notice(
     "bad",
@@ -50,6 +52,17 @@ function pauseNotice(source) {
     source.heldModels && `Held: ${source.heldModels}. `,
     source.servingViews && `These views still serve the changed data: ${source.servingViews}.`,
   );
+}
+
+const successorOf = (event) => events.find((other) => other.replaces === event.id);
+
+/** An alert's link may lead to an event that is closed only because the column changed again. */
+function successorNotice(event) {
+  let latest = event;
+  for (let next; (next = successorOf(latest));) latest = next;
+  if (latest === event) return null;
+  const link = eventLink(latest, bothEnds(latest.summary, 160));
+  return notice("", "warn", "It changed again, so follow the newer event: ", link, " ", eventBadges(latest));
 }
 
 function eventView(reference) {
@@ -66,7 +79,7 @@ function eventView(reference) {
   const [event] = found;
   const source = sourcesById.get(event.sourceId);
   const { diff, facts, timeline, steps, impact } = detailsOf(event);
-  const successor = events.find((other) => other.replaces === event.id);
+  const successor = successorOf(event);
   const hint = new Map(facts).get("Hint");
   const linkedFacts = facts
     .filter(([name]) => name !== "Hint")
@@ -81,7 +94,7 @@ function eventView(reference) {
     content: [
       heading(
         [html("a", { href: "#/events" }, "Events"), ` / ${event.shortId}`],
-        shortened(event.summary, 300),
+        bothEnds(event.summary, 160),
         html(
           "p.line",
           null,
@@ -92,6 +105,7 @@ function eventView(reference) {
           ago(event.detected),
         ),
       ),
+      successorNotice(event),
       event.pause && pauseNotice(source),
       html(
         "div.columns",
@@ -100,7 +114,7 @@ function eventView(reference) {
           "div.stack",
           null,
           diffCard(event, diff, hint),
-          stepsCard(event, steps),
+          (!successor || steps.length) && stepsCard(event, steps),
           eventImpactCard(event, source, impact),
         ),
         html("div.stack", null, timelineCard(timeline), card("Details", null, factList(allFacts))),

@@ -8,7 +8,7 @@ const EVENT_COLUMNS = [
     sortKey: "source",
     sortBy: (event) => event.sourceId,
   },
-  { title: "Change", style: "wide", cell: (event) => eventLink(event, shortened(event.summary, 200)) },
+  { title: "Change", style: "wide", cell: (event) => eventLink(event, bothEnds(event.summary, 160)) },
   { title: "Class", style: "quiet tight", cell: (event) => spaced(event.changeClass) },
   { title: "Status", cell: eventBadges },
   { title: "Resolved in", style: "number quiet", isLabelled: true, cell: (event) => event.took },

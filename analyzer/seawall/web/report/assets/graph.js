@@ -95,6 +95,18 @@ const REACHED_COLUMNS = [
   { title: "Owner", style: "quiet", cell: (box) => box.owner },
 ];
 
+function staleManifestNote() {
+  const written = data.manifestStaleSince;
+  return (
+    written &&
+    html(
+      "p.footnote",
+      null,
+      `dbt's manifest is from ${formatMoment(written)} UTC, and may lack newer models.`,
+    )
+  );
+}
+
 /** `traced` is what impact_data.py found for an event's columns. Without it, the whole table counts. */
 function impactCard(title, source, traced, footnote) {
   if (source?.node == null) {
@@ -107,11 +119,13 @@ function impactCard(title, source, traced, footnote) {
       title,
       null,
       empty(data.hasManifest ? "dbt's manifest does not have this source." : noManifest),
+      staleManifestNote(),
     );
   }
   const reached = traced ? traced[0] : downstreamOf(source.node);
   const tests = traced ? traced[1] : reached.reduce((sum, [number]) => sum + nodes[number].tests, 0);
-  if (!reached.length && !tests) return card(title, null, empty("Nothing in the dbt project reads it."));
+  if (!reached.length && !tests)
+    return card(title, null, empty("Nothing in the dbt project reads it."), staleManifestNote());
   const { all, drawn } = layOut(source.node, reached);
   const kinds = Map.groupBy(all, (box) => (box.reach === "blocked" ? `blocked ${box.kind}` : box.kind));
   const counts = [...kinds].map(([kind, boxes]) => counted(boxes.length, kind).replace(/querys$/, "queries"));
@@ -127,6 +141,7 @@ function impactCard(title, source, traced, footnote) {
         "A blocked node does not use the column, but a drop or a rename breaks a model above it.",
       ),
     footnote && html("p.footnote", null, footnote),
+    staleManifestNote(),
     all.length &&
       html(
         "details.reached",

@@ -3,14 +3,14 @@
 const PAGE_SIZE = 100;
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 
-/** A filter over the values that `valueOf` gives. It is left out where there is nothing to choose. */
+/** A filter over the value, or the list, that `valueOf` gives. It is left out with nothing to choose. */
 function filterBy(key, label, items, valueOf, spell = (value) => value) {
-  const values = [...new Set(items.map(valueOf))].filter((value) => value).sort(byText);
+  const values = [...new Set(items.flatMap(valueOf))].filter((value) => value).sort(byText);
   return {
     key,
     label,
     options: values.map((value) => [String(value), spell(value)]),
-    accepts: (item, value) => String(valueOf(item)) === value,
+    accepts: (item, value) => [valueOf(item)].flat().some((each) => String(each) === value),
   };
 }
 
@@ -61,7 +61,7 @@ function listView(list, query) {
 
   function remember() {
     const search = query.size ? `?${query}` : "";
-    history.replaceState({ shown }, "", location.hash.split("?")[0] + search);
+    history.replaceState({ ...history.state, shown }, "", location.hash.split("?")[0] + search);
   }
 
   function choose(key, value) {

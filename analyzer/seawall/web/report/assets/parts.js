@@ -11,6 +11,8 @@ const STATES = new Map(
     ["info", "seen", "acknowledged", "review", "documented legacy"],
     ["warn", "open", "open"],
     ["warn", "warn", "degraded", "warn", "warning", "deprecated", "uncertified", "not checked", "no table"],
+    ["warn", "warn", "faulty entry", "outdated"],
+    ["plain", "none", "superseded", "unwatched"],
     ["warn", "clock", "overridden", "overdue"],
     ["bad", "paused", "paused", "pausing"],
     ["bad", "clock", "past SLO", "late"],
@@ -26,19 +28,23 @@ function badge(state, [tone, shape] = STATES.get(state) ?? ["", "none"]) {
 function eventBadges(event) {
   const isResolved = event.status === "resolved";
   return [
-    isResolved ? badge(event.outcome, ["plain", "good"]) : badge(event.status),
+    isResolved ? badge(event.outcome, STATES.get(event.outcome) ?? ["plain", "good"]) : badge(event.status),
     event.pause && badge(event.pause),
     event.isLate && badge(isResolved ? "late" : "past SLO"),
   ];
 }
 
 function sourceBadges(source) {
+  const isInDoubt = source.isOverdue || source.isMissing || source.isUnseen;
   return [
-    badge(source.status),
+    // It does run, but a tick would say that all is well.
+    badge(source.status, isInDoubt && source.status === "running" ? ["plain", "none"] : undefined),
+    source.override && badge("overridden"),
     source.isOverdue && badge("overdue"),
     source.isMissing && badge("no table"),
+    source.faults.length && badge("faulty entry"),
     source.isViolated && badge("violated"),
-    source.unchecked.length && badge("not checked"),
+    (source.isUnseen || source.unchecked.length) && badge("not checked"),
   ];
 }
 

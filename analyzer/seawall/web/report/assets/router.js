@@ -1,7 +1,7 @@
 // Shows the view that the address names, and runs the page's header.
 
 const LIVE_FOR_MILLISECONDS = 60_000;
-const STALE_AFTER_SECONDS = 86_400;
+const STALE_AFTER_SECONDS = data.isLive ? 300 : 86_400;
 const loadedAt = Date.now();
 const siteTitle = document.title;
 const overview = document.getElementById("overview");
@@ -37,6 +37,7 @@ function show() {
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.dataset.view === (page ? route.section : "") ? "page" : null;
   }
+  scrollTo(0, history.state?.scroll ?? 0);
 }
 
 const focusContent = () => (view.hidden ? overview : view).querySelector("h1").focus({ preventScroll: true });
@@ -45,19 +46,31 @@ const needsReload = () => data.isLive && Date.now() - loadedAt > LIVE_FOR_MILLIS
 addEventListener("hashchange", () => {
   if (needsReload()) return location.reload();
   show();
-  scrollTo(0, history.state?.scroll ?? 0);
   focusContent();
 });
-// Going back then finds the list where it was left.
-addEventListener("click", ({ target }) => {
-  if (target.closest("a")) history.replaceState({ ...history.state, scroll: scrollY }, "");
+
+// Each address keeps its own place. The browser would carry one view's over to the next on a reload.
+history.scrollRestoration = "manual";
+let pendingSave;
+function saveScroll() {
+  clearTimeout(pendingSave);
+  history.replaceState({ ...history.state, scroll: scrollY }, "");
+}
+addEventListener("click", ({ target }) => target.closest("a") && saveScroll());
+addEventListener("popstate", () => clearTimeout(pendingSave));
+// Safari limits how often the history may be written.
+addEventListener("scroll", () => {
+  clearTimeout(pendingSave);
+  pendingSave = setTimeout(saveScroll, 150);
 });
+
 document.addEventListener("visibilitychange", () => !document.hidden && needsReload() && location.reload());
 
 addEventListener("keydown", (press) => {
   if (press.key !== "/" || press.ctrlKey || press.metaKey || press.target.matches("input, select")) return;
   press.preventDefault();
   if (!view.querySelector("input")) {
+    saveScroll();
     history.pushState(null, "", "#/catalog");
     show();
   }
@@ -84,8 +97,17 @@ document.getElementById("theme").addEventListener("click", () => {
   root.dataset.theme = storedTheme(isDark ? "light" : "dark");
 });
 
-const reportAge = loadedAt / 1000 - data.now;
-if (!data.isLive && reportAge > STALE_AFTER_SECONDS) {
-  document.getElementById("as-of").append(badge(`${formatSpan(reportAge)} old`, ["warn", "clock"]));
+/** A page that is left open grows old too. A live one counts from its loading, whatever the clocks say. */
+function flagAge() {
+  const age = Date.now() / 1000 - (data.isLive ? loadedAt / 1000 : data.now);
+  if (age <= STALE_AFTER_SECONDS) return;
+  const reload = html("button.control.copy", { type: "button", click: () => location.reload() }, "Reload");
+  const asOf = document.getElementById("as-of");
+  asOf.querySelector(".badge")?.remove();
+  asOf.firstChild.after(badge(`${formatSpan(age)} old`, ["warn", "clock"]));
+  if (data.isLive && !asOf.querySelector("button")) asOf.append(reload);
 }
+
+flagAge();
+setInterval(flagAge, 60_000);
 show();

@@ -77,18 +77,19 @@ function examplesCard(version) {
   return flushCard(
     "Examples",
     "From the contract",
-    html("div.scrolls", { tabindex: 0 }, table(columns, rows)),
+    html("div.scrolls", { tabindex: 0, role: "group", "aria-label": "Example rows" }, table(columns, rows)),
   );
 }
 
 function versionEntry(source, version) {
   const incidents = source.events.filter(
-    (event) => event.version === version.version && event.changeClass === "breaking",
+    (event) =>
+      event.version === version.version && event.changeClass === "breaking" && event.outcome !== "superseded",
   );
   const decision = ({ what, why, by, date }) =>
     html("li.quiet", null, [date, by && `${by}:`, what, why && `(${why})`].filter((part) => part).join(" "));
   const incident = (event) =>
-    html("li", null, "Incident: ", eventLink(event, shortened(event.summary, 120)), " ", eventBadges(event));
+    html("li", null, "Incident: ", eventLink(event, bothEnds(event.summary, 120)), " ", eventBadges(event));
   const link = html(
     "a.name",
     { href: `${address("catalog", source.id)}?version=${encodeURIComponent(version.version)}` },
@@ -227,6 +228,30 @@ function violationsCard({ violations, unchecked }) {
   return found.length && card("Violations", null, html("ul.notes", null, found.map(entry)));
 }
 
+function versionNotice(source, version) {
+  if (version !== source.contract) {
+    const current = html("a", { href: address("catalog", source.id) }, `Go to ${source.contract.version}`);
+    return notice("", "clock", `This is version ${version.version}, which is ${version.status}. `, current);
+  }
+  return (
+    version &&
+    !version.isLive &&
+    notice(
+      "",
+      "warn",
+      `No contract is enforced: version ${version.version} has the status ${version.status}.`,
+    )
+  );
+}
+
+function checkNotices({ isMissing, isUnseen, checkDetail, faults }) {
+  const finding = isMissing ? "No table" : "Not checked";
+  return [
+    (isMissing || isUnseen) && notice("", "warn", finding, checkDetail && `: ${checkDetail}`, "."),
+    faults.map((fault) => notice("", "warn", fault)),
+  ];
+}
+
 function sourceView(id, query) {
   const source = sourcesById.get(id) ?? sources.find((each) => each.id.toLowerCase() === id.toLowerCase());
   if (!source)
@@ -236,7 +261,6 @@ function sourceView(id, query) {
       `No source called ${id} was watched when this report was made.`,
     );
   const version = source.versions.find((each) => each.version === query.get("version")) ?? source.contract;
-  const current = html("a", { href: address("catalog", source.id) }, `Go to ${source.contract?.version}`);
   const gatesCard =
     source.gates.length && flushCard("Gates", null, table(GATE_COLUMNS.slice(1, -1), source.gates));
   return {
@@ -245,7 +269,6 @@ function sourceView(id, query) {
       heading(
         html("a", { href: "#/catalog" }, "Catalog"),
         source.id,
-        html("p.about", null, version?.description ?? source.description),
         html(
           "p.line",
           null,
@@ -254,10 +277,11 @@ function sourceView(id, query) {
           version && html("span", null, `Contract ${version.version}`),
           version && badge(version.status),
         ),
+        html("p.about", null, version?.description ?? source.description),
       ),
-      version !== source.contract &&
-        notice("", "clock", `This is version ${version.version}, which is ${version.status}. `, current),
       pauseNotice(source),
+      checkNotices(source),
+      versionNotice(source, version),
       html(
         "div.columns",
         null,
