@@ -24,6 +24,8 @@ SLOW_FOLDERS = ("demo", "install")
 def pytest_configure(config: pytest.Config) -> None:
     # xdist would start the groups with the most tests first, and end on a slow one with a core idle.
     config.option.loadscopereorder = False
+    # dbt-snowflake passes this option to the connector, whatever the profile says.
+    config.addinivalue_line("filterwarnings", "ignore:The 'insecure_mode' connection:DeprecationWarning")
 
 
 def adapter_of(item: pytest.Item) -> str:

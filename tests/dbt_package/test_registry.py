@@ -68,12 +68,12 @@ def built(warehouse, new_project):
         on_good="select id from {{ source('plain', 'unregistered') }}",
         on_odd="select z from {{ source('odd', \"It's odd\") }}",
     )
-    first = project.dbt("run", "--warn-error").succeeded()
+    first = project.dbt("run", "--warn-error", "--log-path", "logs").succeeded()
     warehouse.execute(
         "alter table raw.plain drop column total",
         'alter table "Odd Schema"."Sélect\'s Table" rename column "driver\'s fee €" to "Fee ""net"""',
     )
-    second = project.dbt("run", "--exclude", "package:seawall")
+    second = project.dbt("run", "--exclude", "package:seawall", "--log-path", "logs")
     return project, first, second, {row["source_id"]: row for row in project.rows("source_registry")}
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 from dataclasses import dataclass
 from datetime import timedelta
@@ -221,8 +222,13 @@ def test_the_pull_request_workflow_passes_and_then_fails_on_a_logic_regression(e
             f"{r['unique_id'].split('.')[2]} {r['status']}" for r in results if "unit_test" in r["unique_id"]
         )
 
-    for command in commands:
-        shell(command, checkout, **job["env"]).succeeded()
+    def run(line: str) -> DbtResult:
+        program, *arguments = shlex.split(line)
+        assert program == "dbt"
+        return DbtProcess(arguments, checkout, ENVIRONMENT | job["env"]).wait()
+
+    for line in (line for command in commands for line in command.splitlines()):
+        run(line).succeeded()
     assert unit_test_outcomes() == ["daily_revenue pass", "deliveries pass", "orders pass"]
     with duckdb.connect(checkout / "ci.duckdb", read_only=True) as connection:
         assert (
@@ -231,7 +237,7 @@ def test_the_pull_request_workflow_passes_and_then_fails_on_a_logic_regression(e
 
     model = checkout / "models" / "marts" / "daily_revenue.sql"
     model.write_text(model.read_text().replace("invoiced - refunded", "invoiced + refunded"))
-    assert shell(commands[-1], checkout, **job["env"]).exit_code == 1
+    assert run(commands[-1]).exit_code == 1
     assert unit_test_outcomes() == ["daily_revenue fail", "deliveries pass", "orders pass"]
 
 

@@ -90,6 +90,7 @@ def _invoke(
             os.dup2(output.fileno(), stream.fileno())
     if halt_after:
         _install_halts(halt_after, pipe)
+    _skip_unread_output(arguments)
     outcome = dbtRunner().invoke(arguments)
     if outcome.exception:
         print(outcome.exception)
@@ -97,6 +98,27 @@ def _invoke(
     (scratch / "nodes.tmp").write_text(json.dumps(_node_outcomes(outcome.result)))
     (scratch / "nodes.tmp").rename(scratch / "nodes.json")
     sys.exit(0 if outcome.success else 2 if outcome.exception else 1)
+
+
+def _skip_unread_output(arguments: list[str]) -> None:
+    """There is a debug log only for a run that asks, with `--debug` or a flag such as `--log-path`."""
+    import dbt.task.runnable  # noqa: F401 - must take the real write_manifest first
+    from dbt.parser import manifest
+    from dbt_common.events.event_manager import EventManager
+
+    if arguments[0] in ("build", "run", "test"):
+        # These write the manifest again when they end.
+        manifest.write_manifest = lambda *_: None
+    if any(word.startswith(("--log-", "--debug")) for word in arguments):
+        return
+    os.environ["DBT_LOG_LEVEL_FILE"] = "none"
+    fire = EventManager.fire_event
+
+    def fire_unless_debug(manager: Any, e: Any, level: Any = None, *more: Any, **options: Any) -> None:
+        if (level or e.level_tag()) != "debug":
+            fire(manager, e, level, *more, **options)
+
+    EventManager.fire_event = fire_unless_debug
 
 
 def _install_halts(pattern: str, pipe: Any) -> None:

@@ -1,19 +1,25 @@
 """Does once, in the fork server, the work that is the same in every dbt process and takes over half of a run.
 
-Only pure functions are remembered, by their whole input, so a run's result is the same without this.
+A run's result is the same without this.
 """
 
+import json
 import os
 import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
-import jinja2
 from dbt.adapters.contracts.connection import Credentials
+from dbt.artifacts.schemas import base
 from dbt.cli.main import dbtRunner
+from dbt.contracts.graph.nodes import Macro
 from dbt_common.behavior_flags import BehaviorFlagRendered
-from dbt_common.clients.jinja import get_template
+from dbt_common.clients import system
+from dbt_common.clients.jinja import template_cache
+from dbt_common.tests import disable_test_caching, enable_test_caching
+from dbt_common.utils.encoding import JSONEncoder
 
+from tests.support import dbt_memory
 from tests.support.checkout import copy_dbt_package
 
 FILES = {
@@ -23,23 +29,18 @@ FILES = {
 }
 
 
-def remember_by_source(method_name):
-    method, results = getattr(jinja2.Environment, method_name), {}
-
-    def remembering(environment, source, *more, **options):
-        if more or options or not isinstance(source, str):
-            return method(environment, source, *more, **options)
-        key = (type(environment), source)
-        if key not in results:
-            results[key] = method(environment, source)
-        return results[key]
-
-    setattr(jinja2.Environment, method_name, remembering)
+def write_json_at_once(path, data):
+    """The same text as dbt's `json.dump`, which cannot use Python's C encoder."""
+    return system.write_file(path, json.dumps(data, cls=JSONEncoder))
 
 
 def warm_up():
-    remember_by_source("parse")
-    remember_by_source("compile")
+    dbt_memory.remember_compiled_templates()
+    dbt_memory.remember_where_ctes_go()
+    enable_test_caching()
+    base.write_json = write_json_at_once
+    # Before it writes the manifest, dbt copies each macro into a class with the same fields.
+    Macro.to_resource = lambda macro: macro
     for credentials in Credentials.__subclasses__():
         if credentials.__module__.startswith(("dbt.adapters.postgres", "dbt.adapters.snowflake")):
             credentials.json_schema()
@@ -55,8 +56,11 @@ def warm_up():
         silent = ["--log-level", "none", "--log-level-file", "none", "--no-send-anonymous-usage-stats"]
         # The second parse is a partial one, which takes other paths. Neither opens a database.
         for _ in range(2):
-            manifest = dbtRunner().invoke(["parse", *places, *silent]).result
-    # A package that does not parse is for the tests to report.
-    for macro in manifest.macros.values() if manifest else ():
+            manifest = dbtRunner().invoke(["parse", "--warn-error", *places, *silent]).result
+            if not manifest:
+                # It is for the tests to report, and dbt repeats no warning about a file in its cache.
+                disable_test_caching()
+                return
+    for macro in manifest.macros.values():
         if macro.package_name == "seawall" or macro.name.startswith("materialization_"):
-            get_template(macro.macro_sql, {}, macro)
+            template_cache.get_node_template(macro)

@@ -1,0 +1,58 @@
+"""Lets the forks of one server share the results of dbt's slow pure functions.
+
+Each is remembered by its whole input, so a run's result is the same without this.
+"""
+
+import hashlib
+import marshal
+import os
+import tempfile
+from pathlib import Path
+
+import jinja2
+from dbt import compilation
+from dbt.contracts.graph.nodes import InjectedCTE
+
+CTES_GO_HERE = "<the injected CTEs>"
+
+_folder = tempfile.TemporaryDirectory(prefix="seawall-dbt-memory-")
+_known = {}
+
+
+def remembered(key, work_out):
+    """A fork's own memory ends with it, so it leaves what it works out in a file."""
+    if key not in _known:
+        file = Path(_folder.name, hashlib.sha256(repr(key).encode()).hexdigest())
+        if not file.exists():
+            result = marshal.dumps(work_out())
+            # Renamed into place, because forks overlap and are killed.
+            handle, draft = tempfile.mkstemp(dir=_folder.name)
+            with os.fdopen(handle, "wb") as stream:
+                stream.write(result)
+            Path(draft).rename(file)
+        _known[key] = marshal.loads(file.read_bytes())
+    return _known[key]
+
+
+def remember_compiled_templates():
+    compile_template = jinja2.Environment.compile
+
+    def remembering(environment, source, *more, **options):
+        if more or options or not isinstance(source, str):
+            return compile_template(environment, source, *more, **options)
+        return remembered((type(environment), source), lambda: compile_template(environment, source))
+
+    jinja2.Environment.compile = remembering
+
+
+def remember_where_ctes_go():
+    """dbt parses all of a model's SQL to find the place, which does not depend on the CTEs."""
+    inject = compilation.inject_ctes_into_sql
+
+    def remembering(sql, ctes):
+        if not ctes:
+            return inject(sql, ctes)
+        marked = remembered(("ctes", sql), lambda: inject(sql, [InjectedCTE("marker", CTES_GO_HERE)]))
+        return marked.replace(CTES_GO_HERE, ", ".join(cte.sql for cte in ctes))
+
+    compilation.inject_ctes_into_sql = remembering
