@@ -100,7 +100,8 @@
     {% set type_hint %}
         case
             when was.family = 'exact_number' and became.family = 'exact_number' and became.scale < was.scale
-            then 'Values are now rounded to ' || cast(became.scale as text) || ' decimal places.'
+            then 'Values are now rounded to ' || cast(became.scale as text)
+                || case when became.scale = 1 then ' decimal place.' else ' decimal places.' end
         end
     {% endset %}
     select

@@ -1,7 +1,10 @@
 """Each kind of schema change gives exactly its events, once, on every warehouse."""
 
+import re
+
 import pytest
 
+from tests.cli.running import seawall, words
 from tests.support.stories import Step, Story, alter, cases, describe, drop_table, play, rebuild
 
 TABLE = (
@@ -146,6 +149,12 @@ def test_an_event_holds_both_definitions_and_the_rule_that_fired(played, warehou
     assert (event["policy_rule"], event["pipeline_status"]) == ("tier 1 default", "paused")
     assert event["hint"] == "Values are now rounded to 0 decimal places."
     assert event["max_ttd_minutes"] == 10
+
+
+def test_the_diff_of_a_reorder_is_the_two_orders(played):
+    shown = words(seawall(played[0], "events", event_of(played, "reorder")["event_id"]).succeeded().stdout)
+
+    assert re.search(r"diff - .*a, b.* \+ .*b, a.* timeline", shown.lower())
 
 
 def test_a_rename_is_certain_only_where_columns_have_an_identity(played, warehouse):

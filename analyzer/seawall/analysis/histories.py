@@ -1,4 +1,4 @@
-"""What happened around events: the pause that was on, the alerts that were sent, and the overrides."""
+"""What happened around events: the pause that was on, alerts, overrides, and a reorder's two orders."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,11 +24,19 @@ class PastOverride(NamedTuple):
     reason: str
 
 
+class Orders(NamedTuple):
+    """A table's columns on each side of a reorder."""
+
+    before: list[str]
+    after: list[str]
+
+
 class History(NamedTuple):
     pause: Pause | None
     """The one that was on when the event was detected."""
     alerts: Sequence[SentAlert]
     overrides: Sequence[PastOverride]
+    orders: Orders | None
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,8 @@ class Histories:
     pauses: dict[str, list[Pause]] = field(default_factory=lambda: defaultdict(list))
     overrides: dict[str, list[PastOverride]] = field(default_factory=lambda: defaultdict(list))
     alerts: dict[str, list[SentAlert]] = field(default_factory=lambda: defaultdict(list))
-    """By event. The others are by source."""
+    orders: dict[str, Orders] = field(default_factory=dict)
+    """The last two are by event, and the others by source."""
 
     def of(self, event: Event) -> History:
         detected, resolved = event.detected_at, event.resolved_at
@@ -46,7 +55,7 @@ class Histories:
             for override in (self.overrides.get(event.source_id, ()) if pause else ())
             if detected <= override.started_at <= (resolved or override.started_at)
         ]
-        return History(pause, self.alerts.get(event.event_id, ()), overrides)
+        return History(pause, self.alerts.get(event.event_id, ()), overrides, self.orders.get(event.event_id))
 
 
 def read_histories(record: Record, source_id: str | None = None) -> Histories:
@@ -68,4 +77,15 @@ def read_histories(record: Record, source_id: str | None = None) -> Histories:
         order by route
     """):
         histories.alerts[event_id].append(SentAlert(*alert))
+    for event_id, is_after, name, _ in record.query(f"""
+        select distinct e.event_id, c.fingerprint = t.fingerprint, c.column_name, c.column_number
+        from (select * from {record.log("events")} where {is_wanted} and change_kind = 'column_reorder') as e
+        inner join {record.log("tables")} as t on t.source_id = e.source_id and t.revision = e.revision
+        inner join {record.log("columns")} as c
+            on c.source_id = e.source_id and c.fingerprint in (e.old_fingerprint, t.fingerprint)
+        where c.parent_name is null
+        order by c.column_number
+    """):
+        orders = histories.orders.setdefault(event_id, Orders([], []))
+        (orders.after if is_after else orders.before).append(name)
     return histories

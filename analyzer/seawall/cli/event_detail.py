@@ -21,7 +21,7 @@ def describe_event(event: Event, history: History, now: datetime, flags: Project
     for key, value in facts.items():
         yield Line(value, 1, f"{key}:".ljust(width))
 
-    before, after = diff_of(event)
+    before, after = diff_of(event, history)
     if before or after:
         yield Heading("Diff")
     if before:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,18 @@ def split_readers(text: str) -> tuple[str, str]:
     """The generated file as what `compile_sources` wrote and what `compile_readers` wrote."""
     contracts, start, rest = text.partition(_READERS_START)
     return contracts, start + rest
+
+
+def entry_details(text: str) -> dict[str, dict[str, Any]]:
+    """By source, what `details_without_contract` put in the generated macro."""
+    details = {}
+    for line in text.splitlines():
+        # Most of the text is contracts, which are not worth parsing for this.
+        if line.startswith('{"source_id": ') and '], "details": {' in line:
+            with suppress(ValueError):
+                source = json.loads(line.rstrip(","))
+                details[source["source_id"]] = source.get("details", {})
+    return details
 
 
 def changed_sources(old_text: str, new_text: str) -> list[str]:

@@ -52,8 +52,10 @@ def _standing(event: Event, now: datetime) -> str:
     return f"{event.status}, {'pausing the source, ' if event.is_pausing else ''}{deadline}"
 
 
-def diff_of(event: Event) -> tuple[str | None, str | None]:
-    """The column before and after."""
+def diff_of(event: Event, history: History) -> tuple[str | None, str | None]:
+    """The column before and after. For a reorder, the order of the columns."""
+    if orders := history.orders:
+        return ", ".join(orders.before) or None, ", ".join(orders.after) or None
     return (
         _definition(event.old_column_name or event.column_name, event.old_type, event.old_is_nullable),
         _definition(event.column_name, event.new_type, event.new_is_nullable),

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from seawall.contracts.changes.differences import bump_for
 from seawall.contracts.changes.evolution import Outcome, Verdict
+from seawall.contracts.changes.kinds import CLASS_ORDER
 from seawall.core.definitions import Definition
 from seawall.core.versions import BUMPS, Bump, bumped
-
-_CLASS_ORDER = ("breaking", "non_breaking", "additive", None)
 
 
 class ChangeRow(NamedTuple):
@@ -54,7 +53,7 @@ def change_rows(verdict: Verdict) -> list[ChangeRow]:
             "major" if found in conflicts else bump_for(found),
             *(found.text, str(found.place), conflicts.get(found)),
         )
-        for found in sorted(everything, key=lambda found: _CLASS_ORDER.index(found.change_class))
+        for found in sorted(everything, key=lambda found: CLASS_ORDER.index(found.change_class))
     ]
 
 

@@ -27,7 +27,10 @@ ACKNOWLEDGE = """async ([url, token]) => {
 
 @pytest.fixture(scope="module")
 def folder(played_demo, tmp_path_factory):
-    return played_demo.copy_to(tmp_path_factory.mktemp("live") / "demo")
+    folder = played_demo.copy_to(tmp_path_factory.mktemp("live") / "demo")
+    profiles = folder / "profiles.yml"
+    profiles.write_text(profiles.read_text().replace("retries: {connect_attempts: 6}", ""))
+    return folder
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from tests.cli.running import seawall
 TIER_1 = {"slo_tier": 1, "owner": "shop"}
 WIDE_STRUCT = f"struct({', '.join(f'member_{n} varchar' for n in range(20))})"
 SOURCES = {
-    "shop.chain": TIER_1,
+    "shop.chain": TIER_1 | {"sensitivity": "secret"},
     "shop.wide": TIER_1,
     "shop.lifted": TIER_1,
     "shop.never": TIER_1,
@@ -34,6 +34,7 @@ CONTRACTS = """
     - {name: email, type: string, sensitivity: personal}
 - {source: shop.majors, contract_version: "1.0", status: deprecated, fields: [{name: id, type: integer}]}
 - {source: shop.majors, contract_version: "2.0", fields: [{name: key, type: integer}]}
+- {source: shop.chain, domain: logistics, retention: 30 days}
 - {source: shop.drafted, contract_version: "0.1", status: draft, fields: [{name: id, type: date}]}
 """
 
@@ -131,6 +132,14 @@ def test_a_superseded_event_leads_to_the_one_that_is_still_open(visit, report, s
     assert "Still to do" not in tab.text("#view")
     tab.page.click("#view .notice a")
     expect(tab.page.locator("#view h1")).to_have_text("n changed from INTEGER to VARCHAR")
+
+
+def test_a_source_without_a_contract_shows_the_terms_of_its_entry_and_its_meta(visit, report):
+    tab = visit(report, "catalog?domain=logistics&sensitivity=secret")
+    assert tab.sources() == ["shop.chain"]
+    assert "Domain logistics Sensitivity secret Retention 30 days" in tab.go("catalog/shop.chain").card(
+        "About"
+    )
 
 
 def test_a_long_summary_keeps_the_new_type(visit, report):

@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 from seawall.core.problems import Place
 
 ChangeClass = Literal["additive", "non_breaking", "breaking"]
+CLASS_ORDER = ("breaking", "non_breaking", "additive", None)
+"""Gravest first. None is a change to metadata."""
 Direction = Literal["backward", "forward"]
 """Backward: the new contract accepts all of the old one's data. Forward: the old accepts the new one's."""
 

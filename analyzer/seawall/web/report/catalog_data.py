@@ -8,9 +8,11 @@ from seawall.analysis.contract_versions import ContractVersion
 from seawall.analysis.gates.days import OUTCOMES, GateDays
 from seawall.analysis.pins import PinnedVersion
 from seawall.analysis.source_facts import Certification
+from seawall.contracts.changes.kinds import CLASS_ORDER
 from seawall.core.definitions import Definition, Field
 from seawall.core.events import SourceStatus
 from seawall.core.versions import version_numbers
+from seawall.web.report.entry_terms import read_entry_terms
 from seawall.web.report.impact_data import Impacts
 from seawall.web.report.packing import Shared, seconds, without_blanks
 from seawall.web.report.reading import Report
@@ -18,7 +20,6 @@ from seawall.wording.phrases import describe_override, describe_violation, durat
 
 _VALUES_SHOWN = 12
 _EXAMPLE_ROWS = 5
-_CLASS_ORDER = ("breaking", "non_breaking", "additive", None)
 # ODCS names these in camel case, which the record has lost.
 _GUARANTEE_NAMES = {
     "endoflife": "end of life",
@@ -38,6 +39,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
     unchecked = grouped(contracts.unchecked, lambda entry: entry.source_id)
     pins = grouped(report.pins, lambda pin: pin.contract_name)
     remaps = grouped(report.remaps, lambda remap: remap.source_id)
+    terms = read_entry_terms(impacts.artifacts) if impacts.artifacts else {}
     sources = []
     for status in sorted(report.digest.sources, key=lambda status: (status.slo_tier, status.source_id)):
         name = status.source_id
@@ -47,7 +49,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
             id=name,
             tier=status.slo_tier,
             owner=status.owner,
-            description=impacts.description_of(name),
+            terms=terms.get(name),
             status=status.pipeline_status,
             isOverdue=status.is_overdue,
             isMissing=status.check_status == "missing",
@@ -117,7 +119,7 @@ def _version(version: ContractVersion, shared: Shared) -> dict[str, Any]:
     contract = version.definition
     numbers = version_numbers(version.version)
     is_superseded = not version.is_live and contract.is_live
-    changes = sorted(version.changes(), key=lambda found: _CLASS_ORDER.index(found.change_class))
+    changes = sorted(version.changes(), key=lambda found: CLASS_ORDER.index(found.change_class))
     return without_blanks(
         version=version.version,
         status="superseded" if is_superseded else contract.status.replace("_", " "),

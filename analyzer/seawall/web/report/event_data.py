@@ -34,7 +34,7 @@ def pack_events(report: Report, impacts: Impacts, shared: Shared) -> list[list[A
                 shared(event.summary),
                 shared(_standing(event)),
                 shared(_time_to_resolve(event)),
-                shared(diff_of(event)),
+                shared(diff_of(event, history)),
                 [shared(fact) for fact in facts_of(event, report.now).items()],
                 timeline,
                 steps,

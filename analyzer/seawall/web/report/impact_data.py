@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from seawall.core.errors import InputError
 from seawall.core.events import Event
+from seawall.lineage.artifacts import Artifacts
 from seawall.lineage.graph import Lineage, load_lineage
 from seawall.lineage.impact import display_name, find_affected, owner_of
 from seawall.lineage.subjects import subject_of_event
@@ -52,19 +53,15 @@ class Impacts:
     @property
     def stale_since(self) -> int | None:
         """When dbt wrote a manifest that is over a day old. A file's time ignores `SEAWALL_NOW`."""
-        written_at = self._lineage.artifacts.written_at if self._lineage else None
+        written_at = self.artifacts.written_at if self.artifacts else None
         return int(written_at) if written_at and time.time() - written_at > _STALE_AFTER_SECONDS else None
 
     def node_of(self, source_id: str) -> int | None:
-        return (
-            self._numbers.get(self._lineage.artifacts.sources.get(source_id, "")) if self._lineage else None
-        )
+        return self._numbers.get(self.artifacts.sources.get(source_id, "")) if self.artifacts else None
 
-    def description_of(self, source_id: str) -> str | None:
-        number = self.node_of(source_id)
-        if self._lineage is None or number is None:
-            return None
-        return self._lineage.nodes[self._keys[number]].get("description")
+    @property
+    def artifacts(self) -> Artifacts | None:
+        return self._lineage.artifacts if self._lineage else None
 
     def nodes(self) -> list[list[Any]]:
         """Parents come first."""

@@ -1,11 +1,15 @@
 // The searchable list of sources and their contracts.
 
-const descriptionOf = (source) => source.contract?.description ?? source.description;
+const descriptionOf = (source) => termOf(source, "description");
 
 /** The contract's, and then those of its fields. */
 function sensitivitiesOf(source) {
   source.sensitivities ??= [
-    ...new Set([source.contract, ...fieldsOf(source.contract)].flatMap((each) => each?.sensitivity ?? [])),
+    ...new Set(
+      [termOf(source, "sensitivity"), ...fieldsOf(source.contract).map((field) => field.sensitivity)].filter(
+        (each) => each,
+      ),
+    ),
   ];
   return source.sensitivities;
 }
@@ -19,7 +23,11 @@ function searchedText(source) {
   const { contract } = source;
   return [
     [source.id, source.owner, descriptionOf(source), columnNames(source)],
-    [contract?.domain, contract?.sensitivity, contract?.retention, contract?.tags, contract?.rules],
+    [
+      ["domain", "sensitivity", "retention"].map((name) => termOf(source, name)),
+      contract?.tags,
+      contract?.rules,
+    ],
     fieldsOf(contract).map((field) => [field.description, field.rules, field.sensitivity]),
     source.consumers.map((consumer) => consumer.name),
     source.facts.map((number) => shared(number)[1]),
@@ -48,7 +56,7 @@ function contractCell({ contract, versions }) {
 
 function catalogView(query) {
   const ownerOf = (source) => source.owner ?? "unowned";
-  const domainOf = (source) => source.contract?.domain;
+  const domainOf = (source) => termOf(source, "domain");
   const columns = [
     {
       title: "Source",

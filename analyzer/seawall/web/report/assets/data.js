@@ -78,6 +78,9 @@ const sourcesById = new Map(sources.map((source) => [source.id, source]));
 
 const isWithinDays = (seconds, days) => seconds >= data.now - days * 86400;
 
+/** The contract's word, or else that of the registry entry or of dbt. */
+const termOf = (source, name, version = source.contract) => version?.[name] ?? source.terms?.[name];
+
 function fieldsOf(version) {
   return (version?.fields ?? [])
     .map(shared)

@@ -2,10 +2,13 @@
 
 /** Marks the words that the other side lacks. */
 function diffLine(tag, sign, text, other) {
-  const kept = new Set(other?.split(" "));
+  const kept = new Set(other?.split(/,? /));
   const words = text
     .split(" ")
-    .map((word, place) => [place && " ", !other || kept.has(word) ? word : html("mark", null, word)]);
+    .map((word, place) => [
+      place && " ",
+      !other || kept.has(word.replace(/,$/, "")) ? word : html("mark", null, word),
+    ]);
   return html(tag, null, html("span.sign", null, sign), html("span", null, words));
 }
 

@@ -202,9 +202,9 @@ function consumersCard({ consumers }) {
 function aboutCard(source, version) {
   const facts = [
     ["Owner", source.owner ?? "unowned"],
-    ["Domain", version?.domain],
-    ["Sensitivity", version?.sensitivity],
-    ["Retention", version?.retention],
+    ["Domain", termOf(source, "domain", version)],
+    ["Sensitivity", termOf(source, "sensitivity", version)],
+    ["Retention", termOf(source, "retention", version)],
     ["Tags", version?.tags?.join(", ")],
     ["Last good check", ago(source.lastChecked) ?? "never"],
     ...source.facts.map(shared),
@@ -277,7 +277,7 @@ function sourceView(id, query) {
           version && html("span", null, `Contract ${version.version}`),
           version && badge(version.status),
         ),
-        html("p.about", null, version?.description ?? source.description),
+        html("p.about", null, termOf(source, "description", version)),
       ),
       pauseNotice(source),
       checkNotices(source),

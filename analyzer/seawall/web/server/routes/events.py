@@ -57,7 +57,7 @@ class EventPage(BaseModel):
 
 
 class Diff(BaseModel):
-    """The column's definition."""
+    """The column's definition, or for a reorder the order of the columns."""
 
     before: str | None
     after: str | None
@@ -115,7 +115,7 @@ def get_event(given: Given, event_id: EventId) -> EventDetail:
     with given.open() as record:
         event = find_event(record, given.now, event_id)
         history = read_histories(record, event.source_id).of(event)
-    before, after = diff_of(event)
+    before, after = diff_of(event, history)
     return EventDetail(
         event=event,
         diff=Diff(before=before, after=after),
