@@ -116,13 +116,13 @@ def _with_drafts(workspace: Workspace, drafts: dict[Path, str]) -> Workspace:
 
 def _sync(plan: "Plan", workspace: Workspace) -> None:
     """`seawall sync`, but written together with the rest."""
-    from seawall.contracts.compiling import compile_sources, compiled_path
+    from seawall.contracts.compiling import compile_sources
 
     assert workspace.project is not None
     is_current, _ = sync_workspace(workspace, check=True)
     if not is_current:
         text = compile_sources(workspace.sources.values(), workspace.project.root)
-        plan.write(compiled_path(workspace.project), text, "compiles contracts/ for dbt")
+        plan.write(workspace.project.compiled_file(), text, "compiles contracts/ for dbt")
 
 
 def _package_lines(plan: "Plan") -> Iterator[tuple[str, str]]:

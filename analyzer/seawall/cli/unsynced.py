@@ -5,6 +5,7 @@ from pathlib import Path
 from seawall.cli.options import ProjectFlags
 from seawall.cli.output import tell
 from seawall.cli.progress import working
+from seawall.contracts.dbt_project import CONTRACTS_FOLDER, DbtProject
 from seawall.core.errors import SeawallError
 from seawall.warehouse.profiles import find_project_file
 
@@ -26,13 +27,10 @@ def warn_if_unsynced(flags: ProjectFlags) -> None:
 
 def _may_be_edited(root: Path) -> bool:
     """By the files' times, as loading hundreds of contracts would slow every command."""
-    from seawall.contracts.compiling import compiled_path
-    from seawall.contracts.dbt_project import CONTRACTS_FOLDER, DbtProject
-
     folder = root / CONTRACTS_FOLDER
     if not folder.is_dir():
         return False
-    compiled = compiled_path(DbtProject.find(root))
+    compiled = DbtProject.find(root).compiled_file()
     synced_at = compiled.stat().st_mtime if compiled.exists() else 0
     return any(path.lstat().st_mtime > synced_at for path in (folder, *folder.rglob("*")))
 

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from seawall.contracts.loading import Loaded, load_paths, yaml_files
-from seawall.contracts.yaml_reader import YamlMap, read_documents
-from seawall.core.files import read_file, shown_path
-from seawall.core.problems import UnreadableFile
 from seawall.warehouse.profile_values import render
 from seawall.warehouse.profiles import dbt_variable, find_project_file
 from seawall.warehouse.yaml_files import read_mapping
+
+if TYPE_CHECKING:
+    from seawall.contracts.loading import Loaded
 
 CONTRACTS_FOLDER = "contracts"
 _PROPERTY_FOLDERS = {
@@ -47,6 +46,10 @@ class DbtProject:
         """Where dbt writes its manifest."""
         return self.root / (dbt_variable("TARGET_PATH") or self.folders("target-path", "target")[0])
 
+    def compiled_file(self) -> Path:
+        """What `seawall sync` writes."""
+        return self.folders("macro-paths", "macros")[0] / "seawall_contracts.sql"
+
     def packages(self) -> list["DbtProject"]:
         found = [
             DbtProject(file.parent, read_mapping(file))
@@ -54,8 +57,11 @@ class DbtProject:
         ]
         return [package for package in found if package.settings.get("name") != "seawall"]
 
-    def load(self, contracts_dir: Path | None = None) -> Loaded:
+    def load(self, contracts_dir: Path | None = None) -> "Loaded":
         """Its sources and those of its packages, and every entry and contract in either spelling."""
+        # Commands that only read the record need this class for its paths, and should start quickly.
+        from seawall.contracts.loading import load_paths, yaml_files
+
         usual_folder = self.root / CONTRACTS_FOLDER
         loaded = load_paths([contracts_dir or usual_folder] if contracts_dir or usual_folder.exists() else [])
         for project in (self, *self.packages()):
@@ -64,17 +70,5 @@ class DbtProject:
                 file for path in folders if path.is_dir() for file in yaml_files(path, (".yml", ".yaml"))
             )
             for file in dict.fromkeys(files):
-                _add_sources(loaded, file)
+                loaded.add_dbt_file(file)
         return loaded
-
-
-def _add_sources(loaded: Loaded, file: Path) -> None:
-    try:
-        text = read_file(file, shown_path(file)).text
-        # Duplicate keys in these files are dbt's to report.
-        for document in read_documents(text, shown_path(file), []) if "sources" in text else ():
-            if isinstance(document, YamlMap) and "sources" in document:
-                loaded.files.append(shown_path(file))
-                loaded.add_dbt_sources(document)
-    except UnreadableFile as error:
-        loaded.problems.append(error.problem)

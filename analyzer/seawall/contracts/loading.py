@@ -41,6 +41,18 @@ class Loaded:
             for item in document if isinstance(document, list) else [document]:
                 self._add_document(item, getattr(document, "place", Place(name)))
 
+    def add_dbt_file(self, file: Path) -> None:
+        """Only its sources: the rest of a dbt property file is dbt's."""
+        try:
+            text = read_file(file, shown_path(file)).text
+            # Duplicate keys in these files are dbt's to report.
+            for document in read_documents(text, shown_path(file), []) if "sources" in text else ():
+                if isinstance(document, YamlMap) and "sources" in document:
+                    self.files.append(shown_path(file))
+                    self.add_dbt_sources(document)
+        except UnreadableFile as error:
+            self.problems.append(error.problem)
+
     def add_dbt_sources(self, document: YamlMap) -> None:
         for source in read_dbt_sources(document, self.problems):
             self.dbt_sources.append(source)

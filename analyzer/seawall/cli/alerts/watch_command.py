@@ -80,12 +80,11 @@ def _stale_contracts(project_dir: Path) -> str:
     """Why dbt does not see the contract files as they are; empty if it does."""
     from seawall.cli.contract_options import open_workspace
     from seawall.cli.contracts.sync_command import sync_workspace
-    from seawall.contracts.compiling import compiled_path
     from seawall.contracts.dbt_project import CONTRACTS_FOLDER, DbtProject
 
     if (
         not (project_dir / CONTRACTS_FOLDER).exists()
-        and not compiled_path(DbtProject.find(project_dir)).exists()
+        and not DbtProject.find(project_dir).compiled_file().exists()
     ):
         return ""
     is_current, message = sync_workspace(open_workspace(project_dir, None).checked(), check=True)

@@ -58,13 +58,13 @@ def sync_workspace(
 
     A check leaves out the lineage for `pause_scope: readers` unless asked: stale lineage only widens a pause.
     """
-    from seawall.contracts.compiling import changed_sources, compile_sources, compiled_path, split_readers
+    from seawall.contracts.compiling import changed_sources, compile_sources, split_readers
     from seawall.contracts.type_names import unknown_types
 
     assert workspace.project is not None
     live = (d for source in workspace.sources.values() for d in source.live_contracts if d.spelling != "dbt")
     raise_errors(problem for contract in live for problem in unknown_types(contract))
-    path = compiled_path(workspace.project)
+    path = workspace.project.compiled_file()
     # Git may have given the file other line ends.
     old_text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
     new_text = compile_sources(workspace.sources.values(), workspace.project.root)
