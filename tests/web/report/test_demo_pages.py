@@ -139,7 +139,8 @@ def test_an_event_has_its_diff_timeline_impact_and_next_command(visit, report, f
         ["revenue_dashboard", "exposure, possibly", ""],
         ["stg_billing__invoices", "model", "invoiced_amount"],
     ]
-    assert event.page.locator(".graph g").count() == 5
+    fits = "boxes => boxes.map(box => box.getBBox().width === box.querySelector('rect').getBBox().width)"
+    assert event.page.locator(".graph g").evaluate_all(fits) == [True] * 5
     assert f"Acknowledged {paused[:8]}" in shell(event.commands()[0], folder).succeeded().stdout
 
 

@@ -1,7 +1,7 @@
 """The sources with their contracts and gates, for the page's script."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from seawall.analysis.contract_versions import ContractVersion
@@ -10,7 +10,7 @@ from seawall.analysis.pins import PinnedVersion
 from seawall.analysis.source_facts import Certification
 from seawall.contracts.changes.kinds import CLASS_ORDER
 from seawall.core.definitions import Definition, Field
-from seawall.core.events import SourceStatus
+from seawall.core.events import Event, SourceStatus
 from seawall.core.versions import version_numbers
 from seawall.web.report.entry_terms import read_entry_terms
 from seawall.web.report.impact_data import Impacts
@@ -40,6 +40,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
     pins = grouped(report.pins, lambda pin: pin.contract_name)
     remaps = grouped(report.remaps, lambda remap: remap.source_id)
     terms = read_entry_terms(impacts.artifacts) if impacts.artifacts else {}
+    events = grouped(report.events, lambda event: event.source_id)
     sources = []
     for status in sorted(report.digest.sources, key=lambda status: (status.slo_tier, status.source_id)):
         name = status.source_id
@@ -66,7 +67,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
             violations=[(v.severity, describe_violation(v), v.column_name) for v in violations.get(name, ())],
             unchecked=[each.reason for each in unchecked.get(name, ())],
             remaps=[(remap.old_name, remap.new_name) for remap in remaps.get(name, ())],
-            certification=certification and _certification(certification, status),
+            certification=certification and _certification(certification, events.get(name, ())),
             consumers=_consumers(report, name, versions, pins.get(name, [])),
         )
         sources.append(packed | {"node": impacts.node_of(name)})
@@ -103,12 +104,16 @@ def _facts(report: Report, status: SourceStatus) -> dict[str, str | None]:
     return facts
 
 
-def _certification(latest: Certification, source: SourceStatus) -> dict[str, Any]:
-    """A poll can pause a source with no new certification, and the old one must not still look good."""
-    is_outdated = latest.status == "certified" and source.pausing_events > 0
+def _certification(latest: Certification, events: Sequence[Event]) -> dict[str, Any]:
+    """A poll can find a change with no new certification, and the old one must not still look good."""
+    is_outdated = latest.status == "certified" and any(
+        (event.is_pausing or (event.change_class == "breaking" and event.detected_at > latest.measured_at))
+        and event.resolution not in ("reverted", "superseded")
+        for event in events
+    )
     return without_blanks(
         status="outdated" if is_outdated else latest.status,
-        reason="it was certified before the change that pauses it" if is_outdated else latest.reason,
+        reason="it was certified before the change that broke or paused it" if is_outdated else latest.reason,
         measured=seconds(latest.measured_at),
         rows=latest.row_count,
         quarantined=latest.quarantined_row_count,

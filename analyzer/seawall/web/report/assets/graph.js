@@ -1,6 +1,6 @@
 // The impact graph: what is downstream of a source, in columns by distance from it.
 
-const BOX = { height: 42, gapX: 36, gapY: 10, characters: 32, characterWidth: 6.8, padding: 10 };
+const BOX = { height: 42, gapX: 36, gapY: 10, characters: 32, padding: 10 };
 const BOXES_PER_COLUMN = 7;
 const REACH_WORDS = { certain: "", possible: "possibly", blocked: "blocked" };
 
@@ -12,6 +12,15 @@ function downstreamOf(start) {
 }
 
 const aboutBox = (box) => [box.kind, REACH_WORDS[box.reach], box.what].filter((word) => word).join(" · ");
+
+const labelsOf = (box) => [box.name, aboutBox(box)].map((text) => shortened(text, BOX.characters));
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+
+/** In the larger of a box's two fonts, whichever family this machine has. */
+function textWidth(text) {
+  ruler.font = `500 12px ${getComputedStyle(document.body).fontFamily}`;
+  return ruler.measureText(text).width;
+}
 
 function layOut(start, reached) {
   const boxes = new Map([[start, { ...nodes[start], style: "start", depth: 0, parents: [] }]]);
@@ -38,8 +47,7 @@ function layOut(start, reached) {
         parents,
       });
     }
-    const longest = Math.max(...column.flatMap((box) => [box.name.length, aboutBox(box).length * 0.85]));
-    const width = Math.round(Math.min(longest, BOX.characters) * BOX.characterWidth) + 2 * BOX.padding;
+    const width = Math.ceil(Math.max(...column.flatMap(labelsOf).map(textWidth))) + 2 * BOX.padding;
     column.forEach((box, row) => Object.assign(box, { x, width, y: row * (BOX.height + BOX.gapY) }));
     for (const box of rest) Object.assign(box, { x, width, y: column.at(-1).y });
     drawn.push(...column);
@@ -63,14 +71,12 @@ function edgesInto(box) {
 }
 
 function drawBox(box) {
-  const about = aboutBox(box);
   return svg(
     "g",
     { class: box.style, transform: `translate(${box.x} ${box.y})` },
-    svg("title", null, [box.name, about, box.owner].filter((line) => line).join("\n")),
+    svg("title", null, [box.name, aboutBox(box), box.owner].filter((line) => line).join("\n")),
     svg("rect", { width: box.width, height: BOX.height, rx: 6 }),
-    svg("text", { x: BOX.padding, y: 18 }, shortened(box.name, BOX.characters)),
-    svg("text", { x: BOX.padding, y: 33 }, shortened(about, BOX.characters + 5)),
+    labelsOf(box).map((text, line) => svg("text", { x: BOX.padding, y: 18 + 15 * line }, text)),
   );
 }
 
