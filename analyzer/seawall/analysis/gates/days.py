@@ -15,8 +15,6 @@ OUTCOMES = ("fail", "error", "warn", "not_evaluated", "pass")
 class LatestResult(NamedTuple):
     source_id: str
     gate_name: str
-    check_kind: str
-    column_name: str | None
     mode: str
     outcome: str
     detail: str | None
