@@ -47,7 +47,7 @@ class _FieldRow(NamedTuple):
 
 def read_contract_versions(record: Record, source_id: str | None = None) -> dict[str, list[ContractVersion]]:
     """By source, the highest version first."""
-    is_wanted = "true" if source_id is None else f"source_id = {record.warehouse.literal(source_id)}"
+    is_wanted = record.of_source(source_id)
     fields: dict[str, list[_FieldRow]] = defaultdict(list)
     for contract_id, *field in record.query(f"""
         select contract_id, column_name, data_type, is_nullable, description, renamed_from, details

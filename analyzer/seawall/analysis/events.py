@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.events import SHORT_ID_LENGTH, Event, with_override_at
+from seawall.core.names import sources_named
 from seawall.warehouse.record import Record
 
 StatusFilter = Literal["open", "acknowledged", "resolved", "unresolved"]
@@ -197,5 +198,5 @@ def _source_ids(record: Record) -> list[str]:
 
 
 def _same_table(name: str, sources: Collection[str]) -> str:
-    found = [source for source in sources if source.lower().endswith(f".{name.lower()}")]
+    found = sources_named(name, sources)
     return f" Did you mean '{found[0]}'?" if len(found) == 1 else ""

@@ -59,7 +59,7 @@ class Histories:
 
 
 def read_histories(record: Record, source_id: str | None = None) -> Histories:
-    is_wanted = "true" if source_id is None else f"source_id = {record.warehouse.literal(source_id)}"
+    is_wanted = record.of_source(source_id)
     histories = Histories()
     for pause in pauses_of(record, source_id):
         histories.pauses[pause.source_id].append(pause)

@@ -16,7 +16,7 @@ class Registry:
 
 
 def read_registry(record: Record, source_id: str | None = None) -> Registry:
-    is_wanted = "true" if source_id is None else f"source_id = {record.warehouse.literal(source_id)}"
+    is_wanted = record.of_source(source_id)
     fields: dict[str, list[Column]] = {}
     for contract_id, name, data_type, is_nullable in record.query(f"""
         select contract_id, column_name, data_type, is_nullable from {record.view("contract_fields")}

@@ -32,7 +32,7 @@ class Confirmation(NamedTuple):
 
 
 def read_remaps(record: Record, source_id: str | None = None) -> list[Remap]:
-    condition = f"source_id = {record.warehouse.literal(source_id)}" if source_id else "true"
+    condition = record.of_source(source_id)
     rows = record.query(f"select {', '.join(Remap._fields)} from {record.view('remaps')} where {condition}")
     return sorted(map(Remap._make, rows))
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from seawall.analysis.registry import read_registry
 from seawall.analysis.remaps import Remap, read_remaps
-from seawall.analysis.violations import ContractReport, Unchecked, check_contracts, with_gates
+from seawall.analysis.source_reports import report_contracts
+from seawall.analysis.violations import ContractReport, Unchecked
 from seawall.cli import options
 from seawall.cli.document import Block, Command, Heading, Line
 from seawall.cli.options import Format, ProjectFlags
@@ -39,9 +39,8 @@ def violations(
     Example: seawall violations --schema-only --format json
     """
     with flags.open_record() as record, working("Comparing the contracts with the live tables"):
-        report = check_contracts(record, read_registry(record), scan_data=not schema_only)
+        report = report_contracts(record, None, schema_only=schema_only)
         remaps = read_remaps(record) if report.errors else []
-        report = report if schema_only else with_gates(record, report)
 
     shown = report.violations[: options.row_limit(limit, output)]
     print_result(output, _report(report, shown, remaps, flags), Violation._fields, shown)

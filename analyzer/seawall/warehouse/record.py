@@ -34,6 +34,10 @@ class Record:
             raise self._views_not_built()
         return self.model_relations[model]
 
+    def of_source(self, source_id: str | None, column: str = "source_id") -> str:
+        """A condition for one source's rows. None stands for every source."""
+        return "true" if source_id is None else f"{column} = {self.warehouse.literal(source_id)}"
+
     def query(self, sql: str) -> list[Row]:
         with self._explaining_missing_views():
             return self.warehouse.query(sql)

@@ -48,7 +48,7 @@ class Window(NamedTuple):
 
 def pauses_of(record: Record, source_id: str | None) -> list[Pause]:
     """Oldest first. None stands for every source."""
-    is_wanted = "true" if source_id is None else f"e.source_id = {record.warehouse.literal(source_id)}"
+    is_wanted = record.of_source(source_id, "e.source_id")
     pausing_today = (
         f"select event_id from {record.view('drift_events')} as e where {is_wanted} and is_pausing"
     )

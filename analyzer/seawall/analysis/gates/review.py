@@ -67,7 +67,7 @@ def review_gates(
     since = tomorrow - timedelta(days=days)
     starts = [tomorrow - timedelta(days=step * back) for back in range(math.ceil(days / step), 0, -1)]
     literal = record.warehouse.literal
-    is_wanted = "true" if source_id is None else f"source_id = {literal(source_id)}"
+    is_wanted = record.of_source(source_id)
     in_window = f"run_day >= {literal(since)}"
 
     def of_window(aggregate: str, value: str) -> str:
