@@ -24,9 +24,9 @@
         "is_build": flags.WHICH != "run-operation",
         "max_poll_minutes": limit if covered | length < sources | length else none,
     } %}
+    {% do state.update({"check": check, "head": head, "now": now, "registry": registry, "covered": covered}) %}
     {% do seawall.append_rows("checks", [dict(check, stage="started")]) %}
     {% do seawall.commit_statement() %}
-    {% do state.update({"check": check, "head": head, "now": now, "registry": registry, "covered": covered}) %}
 
     {% set statements = [seawall.create_scratch_sql("catalog", seawall.catalog_columns())] + seawall.read_catalog_sql(covered) %}
     {% do return(statements | join(";\n")) %}

@@ -116,7 +116,7 @@
         )
 
     select
-        {{ seawall.select_list(definition, dict(stamp, new_name="moves.column_name"), "remaps", seawall.parse_columns(definition)) }}
+        {{ seawall.select_list(definition, dict(stamp, new_name="moves.column_name", check_id="null"), "remaps", seawall.parse_columns(definition)) }}
     from {{ outcomes }} as moves
     inner join
         {{ remaps }} as remaps

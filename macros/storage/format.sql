@@ -1,11 +1,25 @@
-{% macro log_format_version() %} {% do return(1) %} {% endmacro %}
+{% macro log_format_version() %} {% do return(2) %} {% endmacro %}
 
 
 {# {format version: statements that bring the format before it up to that one}. Snowflake commits each DDL
    statement by itself, so every step must be safe to run twice. #}
 {% macro log_migrations() %} {% do return(adapter.dispatch("log_migrations", "seawall")()) %} {% endmacro %}
 
-{% macro default__log_migrations() %} {% do return({}) %} {% endmacro %}
+{% macro default__log_migrations() %}
+    {% set steps = {} %}
+    {% for version, tables in seawall.format_additions().items() %}
+        {% set statements = steps.setdefault(version, []) %}
+        {% for table, added in tables.items() %}
+            {% do statements.append(seawall.create_log_table_sql(table)) if added == "all" %}
+            {% for name, kind in modules.re.findall("(\\w+) (\\w+)", seawall.log_tables()[table]) if added != "all" and name in added %}
+                {% do statements.append(
+                    "alter table " ~ seawall.log_relation(table) ~ " add column if not exists " ~ seawall.column_definitions(name ~ " " ~ kind)
+                ) %}
+            {% endfor %}
+        {% endfor %}
+    {% endfor %}
+    {% do return(steps) %}
+{% endmacro %}
 
 
 {% macro stored_format_version() %}
@@ -68,11 +82,14 @@
         {% endif %}
     {% endfor %}
 
-    {% for name, definition in seawall.log_tables().items() | reverse %}
-        {% do run_query(
-            "create table if not exists " ~ seawall.log_relation(name) ~ " (" ~ seawall.column_definitions(definition) ~ ")"
-        ) %}
+    {% for name in seawall.log_tables() | reverse %}
+        {% do run_query(seawall.create_log_table_sql(name)) %}
     {% endfor %}
+{% endmacro %}
+
+
+{% macro create_log_table_sql(name) %}
+    {% do return("create table if not exists " ~ seawall.log_relation(name) ~ " (" ~ seawall.column_definitions(seawall.log_tables()[name]) ~ ")") %}
 {% endmacro %}
 
 

@@ -8,20 +8,22 @@
 {% endmacro %}
 
 
-{% macro insert_select(relation, definition, query) %}
-    {% set names = seawall.parse_columns(definition) | join(", ") %}
-    {% do run_query("insert into " ~ relation ~ " (" ~ names ~ ") select " ~ names ~ " from (" ~ query ~ ") as new_rows") %}
+{# A column that `expressions` names gets that value, whether the query has it or not. #}
+{% macro insert_select(relation, definition, query, expressions={}) %}
+    {% set names, values = seawall.parse_columns(definition) | list, [] %}
+    {% for name in names %} {% do values.append(expressions.get(name, name)) %} {% endfor %}
+    {% do run_query("insert into " ~ relation ~ " (" ~ names | join(", ") ~ ") select " ~ values | join(", ") ~ " from (" ~ query ~ ") as new_rows") %}
 {% endmacro %}
 
 
 {# `rows` are dicts; a missing key is null. Escaping at most doubles a batch, which keeps each statement under
    the 1 MB that Snowflake can retry. #}
-{% macro insert_rows(relation, definition, rows) %}
+{% macro insert_rows(relation, definition, rows, expressions={}) %}
     {% set batch = namespace(rows=[], size=0) %}
     {% for row in rows %}
         {% set text = tojson(row).replace("'", "\\u0027") %}
         {% if batch.rows and batch.size + (text | length) > 450000 %}
-            {% do seawall.insert_select(relation, definition, seawall.json_rows(definition, batch.rows)) %}
+            {% do seawall.insert_select(relation, definition, seawall.json_rows(definition, batch.rows), expressions) %}
             {% set batch.rows = [] %}
             {% set batch.size = 0 %}
         {% endif %}
@@ -29,18 +31,24 @@
         {% set batch.size = batch.size + (text | length) %}
     {% endfor %}
     {% if batch.rows %}
-        {% do seawall.insert_select(relation, definition, seawall.json_rows(definition, batch.rows)) %}
+        {% do seawall.insert_select(relation, definition, seawall.json_rows(definition, batch.rows), expressions) %}
     {% endif %}
 {% endmacro %}
 
 
 {% macro append_rows(table, rows) %}
-    {% do seawall.insert_rows(seawall.log_relation(table), seawall.log_tables()[table], rows) %}
+    {% do seawall.insert_rows(seawall.log_relation(table), seawall.log_tables()[table], rows, seawall.log_stamps()) %}
 {% endmacro %}
 
 
 {% macro append_select(table, query) %}
-    {% do seawall.insert_select(seawall.log_relation(table), seawall.log_tables()[table], query) %}
+    {% do seawall.insert_select(seawall.log_relation(table), seawall.log_tables()[table], query, seawall.log_stamps()) %}
+{% endmacro %}
+
+
+{# What every appended row gets, where its table has the column. #}
+{% macro log_stamps() %}
+    {% do return({"check_id": seawall.literal(seawall.run_state().get("check", {}).get("check_id"))}) %}
 {% endmacro %}
 
 

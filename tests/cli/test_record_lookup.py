@@ -57,11 +57,11 @@ def test_another_projects_record_is_not_read(shop, new_project):
 
 
 def test_a_newer_log_is_refused(shop):
-    shop.warehouse.execute("insert into governance_prod.seawall_log_format (format_version) values (2)")
+    shop.warehouse.execute("insert into governance_prod.seawall_log_format (format_version) values (99)")
     result = seawall(shop, "ack", "shop.orders")
-    shop.warehouse.execute("delete from governance_prod.seawall_log_format where format_version = 2")
+    shop.warehouse.execute("delete from governance_prod.seawall_log_format where format_version = 99")
     assert result.exit_code == 3
-    assert "has format 2" in result.stderr and "Upgrade" in result.stderr
+    assert "has format 99" in result.stderr and "Upgrade" in result.stderr
 
 
 def test_views_that_are_not_built(shop):

@@ -268,8 +268,8 @@ def test_a_schema_that_cannot_be_seen_is_no_baseline_and_no_drop(duckdb_project)
 MIGRATIONS = f"""
 {{% macro default__log_migrations() %}}
     {{% do return({{
-        1: ["select * from a_step_that_the_log_already_has"],
-        2: ["alter table {SEAWALL_SCHEMA}.seawall_log_actions add column ticket text"],
+        2: ["select * from a_step_that_the_log_already_has"],
+        3: ["alter table {SEAWALL_SCHEMA}.seawall_log_actions add column ticket text"],
     }}) %}}
 {{% endmacro %}}
 """
@@ -283,11 +283,11 @@ def test_a_migration_runs_once_and_the_older_seawall_then_refuses_the_log(postgr
 
     installed = project.path / "dbt_packages/seawall/macros/storage/format.sql"
     older = installed.read_text()
-    installed.write_text(older.replace("{% do return(1) %}", "{% do return(2) %}"))
+    installed.write_text(older.replace("{% do return(2) %}", "{% do return(3) %}"))
     # The step fails if it runs twice.
     kill_after(project, "add column ticket")
     overlapping(project, "orders", "unrelated")
-    assert [row["format_version"] for row in project.rows("seawall_log_format")] == [1, 2]
+    assert [row["format_version"] for row in project.rows("seawall_log_format")] == [2, 3]
     assert project.warehouse.value(f"select count(ticket) from {SEAWALL_SCHEMA}.seawall_log_actions") == 0
     assert told(project) == ["shop.users column_drop age: paused"]
 
@@ -296,8 +296,8 @@ def test_a_migration_runs_once_and_the_older_seawall_then_refuses_the_log(postgr
     before = log_sizes(project)
     for refused in (project.dbt("run"), project.run_operation("seawall.resolve", source_id="shop.users")):
         assert refused.exit_code != 0
-        assert "has format 2, and this Seawall reads up to format 1. Nothing was written." in refused.output
+        assert "has format 3, and this Seawall reads up to format 2. Nothing was written." in refused.output
     by_cli = seawall(project, "resolve", "shop.users", "--as", "accepted", "--note", "why")
     assert by_cli.exit_code == 3
-    assert "format 2" in words(by_cli.stderr)
+    assert "format 3" in words(by_cli.stderr)
     assert log_sizes(project) == before

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from seawall.core.errors import CouldNotCheck
 from seawall.warehouse.base import QueryFailed, Row, Warehouse
 
-LOG_FORMAT_VERSION = 1
+LOG_FORMAT_VERSION = 2
 _CHECKS_TABLE = "seawall_log_checks"
 
 
