@@ -25,8 +25,15 @@ class Record:
     target_name: str
     """The dbt target that last wrote to it."""
     model_relations: dict[str, str]
+    format_version: int = LOG_FORMAT_VERSION
+    """Lower until dbt has run with this version of the package."""
 
     def log(self, name: str) -> str:
+        """A table of the log, to read from."""
+        return self.log_table(name)
+
+    def log_table(self, name: str) -> str:
+        """A table of the log, to write to."""
         return f"{self.schema}.seawall_log_{name}"
 
     def view(self, model: str) -> str:
@@ -79,6 +86,7 @@ class _Log(NamedTuple):
     target_name: str
     target_schema: str
     model_relations: str
+    format_version: int
 
 
 def find_record(warehouse: Warehouse) -> Record:
@@ -90,7 +98,8 @@ def find_record(warehouse: Warehouse) -> Record:
         log = None
     if log is None or not _is_of_this_project(warehouse, log) or log.target_name != warehouse.target.name:
         log = _search(warehouse)
-    return Record(warehouse, log.schema, log.target_name, json.loads(log.model_relations or "{}"))
+    relations = json.loads(log.model_relations or "{}")
+    return Record(warehouse, log.schema, log.target_name, relations, log.format_version)
 
 
 def _search(warehouse: Warehouse) -> _Log:
@@ -133,7 +142,7 @@ def _read_log(warehouse: Warehouse, database: str, schema_name: str) -> _Log | N
     schema = warehouse.relation(database, schema_name)
     rows = warehouse.query(f"""
         select project_name, target_name, target_schema, model_relations,
-            (select max(format_version) from {schema}.seawall_log_format)
+            (select coalesce(max(format_version), 0) from {schema}.seawall_log_format)
         from {schema}.{_CHECKS_TABLE}
         where revision is not null
         order by revision desc
@@ -141,12 +150,11 @@ def _read_log(warehouse: Warehouse, database: str, schema_name: str) -> _Log | N
     """)
     if not rows:
         return None
-    *latest, format_version = rows[0]
-    log = _Log(database, schema, *latest)
-    if _is_of_this_project(warehouse, log) and (format_version or 0) > LOG_FORMAT_VERSION:
+    log = _Log(database, schema, *rows[0])
+    if _is_of_this_project(warehouse, log) and log.format_version > LOG_FORMAT_VERSION:
         raise CouldNotCheck(
-            f"The log in {_plain(schema)} has format {format_version}, and this Seawall reads only up to "
-            f"{LOG_FORMAT_VERSION}. Upgrade the analyzer to the version of the dbt package."
+            f"The log in {_plain(schema)} has format {log.format_version}, and this Seawall reads only up "
+            f"to {LOG_FORMAT_VERSION}. Upgrade the analyzer to the version of the dbt package."
         )
     return log
 
