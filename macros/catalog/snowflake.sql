@@ -59,3 +59,16 @@
     from {{ catalog }}.schemata
     where schema_name in ({{ name_list }})
 {% endmacro %}
+
+
+{# {name as given: the database that it names}, for those that the role can list. Not SHOW DATABASES, which also lists
+   every database that a role with MANAGE GRANTS cannot read. #}
+{% macro snowflake_databases(names) %}
+    {% set databases = seawall.log_schema().include(schema=false) ~ ".information_schema.databases" %}
+    {% set visible = (seawall.try_fetch("select database_name from " ~ databases) or []) | map(attribute="database_name") | list %}
+    {% set found = {} %}
+    {% for name in names if name in visible or name | upper in visible %}
+        {% do found.update({name: name if name in visible else name | upper}) %}
+    {% endfor %}
+    {% do return(found) %}
+{% endmacro %}

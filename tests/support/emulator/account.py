@@ -5,7 +5,7 @@ from typing import Any
 
 from fakesnow.instance import FakeSnow
 
-from tests.support.emulator import catalog, parsing, results
+from tests.support.emulator import catalog, parsing, results, stored_queries
 from tests.support.emulator.scenario import Scenario
 from tests.support.emulator.session import Session
 
@@ -25,6 +25,7 @@ class Account(FakeSnow):
         catalog.install(self.duck_conn)
         parsing.install()
         results.install()
+        stored_queries.install(self.duck_conn)
         # Its tables are tiny, and the cores are shared with dbt.
         self.duck_conn.execute("set global threads = 1")
         self.duck_conn.execute(f"set global disabled_optimizers = '{SLOW_OPTIMIZERS}'")

@@ -10,6 +10,7 @@ from fakesnow import info_schema, transforms
 from sqlglot import exp
 
 from tests.support.emulator.scenario import refusal
+from tests.support.emulator.stored_queries import FUNCTIONS
 
 Type = exp.DataType.Type
 DEFAULT_TEXT = "TEXT(16777216)"
@@ -69,11 +70,20 @@ from duckdb_views
 where database_name = '${catalog}' and schema_name != '_fs_information_schema'
 """
 
+# Views that fakesnow lacks. It looks for those in DuckDB's own information_schema.
+MORE_VIEWS = {"FUNCTIONS": f"select * from {FUNCTIONS} where FUNCTION_CATALOG = '${{catalog}}'"}
+
 
 def install(duck: DuckDBPyConnection) -> None:
     duck.execute(COLUMNS_VIEW)
     tables = info_schema.SQL_CREATE_INFORMATION_SCHEMA_TABLES_VIEW
-    info_schema.SQL_CREATE_INFORMATION_SCHEMA_TABLES_VIEW = Template(tables.template + VIEWS_AMONG_TABLES)
+    more = "".join(
+        f"; create view if not exists ${{catalog}}._fs_information_schema.{name} as {query}"
+        for name, query in MORE_VIEWS.items()
+    )
+    info_schema.SQL_CREATE_INFORMATION_SCHEMA_TABLES_VIEW = Template(
+        tables.template + VIEWS_AMONG_TABLES + more
+    )
     # fakesnow's own record of lengths is in another database, which no DuckDB transaction may write as well.
     transforms.extract_text_length = lambda node: node
 

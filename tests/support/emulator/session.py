@@ -1,5 +1,6 @@
 """A session with Snowflake's transactions, temporary tables and privileges on databases."""
 
+import json
 from typing import Any, Self
 
 from fakesnow import transforms
@@ -8,7 +9,7 @@ from fakesnow.cursor import FakeSnowflakeCursor
 from snowflake.connector.errors import ProgrammingError
 from sqlglot import exp
 
-from tests.support.emulator import catalog, functions, parsing, refusals
+from tests.support.emulator import catalog, functions, parsing, refusals, stored_queries
 from tests.support.emulator.passes import Passes
 from tests.support.emulator.scenario import Scenario, refusal
 
@@ -35,7 +36,10 @@ class Cursor(FakeSnowflakeCursor):
         self._conn.scenario.admit(command)
         try:
             refusals.refuse_foreign_calls(command)
-            self._run(statement.transform(parsing.upper_case, copy=False))
+            if query := stored_queries.show_query(command):
+                self._answer(query)
+            else:
+                self._run(statement.transform(parsing.upper_case, copy=False))
         except ProgrammingError:
             raise
         except Exception as error:
@@ -43,9 +47,18 @@ class Cursor(FakeSnowflakeCursor):
             raise refusal(f"{type(error).__name__}: {error}", errno=603) from error
         return self
 
+    def _answer(self, duckdb_query: str) -> None:
+        self._execute(exp.maybe_parse(duckdb_query, dialect="duckdb"))
+
     def _run(self, statement: exp.Expr) -> None:
         refusals.refuse_foreign_syntax(statement)
         statement = self._follow_transaction(statement)
+        if isinstance(statement, exp.Create):
+            left = stored_queries.create(statement, self._duck_conn, self._conn.database)
+            statement = left or transforms.SUCCESS_NOP.copy()
+        for call in list(statement.find_all(exp.CurrentSchemas)):
+            path = [f"{self._conn.database}.{schema}" for schema in (self._conn.schema, "PUBLIC")]
+            call.replace(exp.Literal.string(json.dumps(path)))
         self._resolve_tables(statement)
         defines_columns = isinstance(statement, exp.Create | exp.Alter) and statement.kind in RELATION_KINDS
         target = statement.this.find(exp.Table).copy() if defines_columns else None
@@ -95,6 +108,8 @@ class Cursor(FakeSnowflakeCursor):
             if not isinstance(statement, exp.Use | exp.Show) and table.db != "INFORMATION_SCHEMA":
                 table.set("catalog", exp.to_identifier(place[0], quoted=True))
                 table.set("db", exp.to_identifier(place[1], quoted=True))
+            elif table.name in catalog.MORE_VIEWS:
+                table.set("db", exp.to_identifier("_fs_information_schema", quoted=True))
 
     def _require_schema(self, database: str, schema: str) -> None:
         found = "select 1 from duckdb_schemas() where database_name = ? and schema_name = ?"
