@@ -48,14 +48,15 @@
             {% do return({"skip": ("not_evaluated", column.name ~ " is not a number")}) %}
         {% endif %}
         {% set number = "cast(" ~ column.sql ~ " as double precision)" %}
-        {% set counted = [seawall.loaded_on(table, 1) if is_daily else scope, "abs(" ~ number ~ ") < 1e100"] | select | join(" and ") %}
-        {% set sql = {"value": "avg(" ~ seawall.only_where(counted, number) ~ ")"} %}
+        {% set scope = [seawall.loaded_on(table, 1) if is_daily else scope, "abs(" ~ number ~ ") < 1e100"] | select | join(" and ") %}
+        {% set sql = {"value": "avg(" ~ seawall.only_where(scope, number) ~ ")"} %}
     {% elif rule.check == "unique" %}
         {% set values = [] %}
         {% for part in columns %} {% do values.append(seawall.only_where(scope, part.key_sql)) %}
         {% endfor %}
         {% set filled = "count(" ~ values[0] ~ ")" if values | length == 1 else seawall.count_where(values | join(" is not null and ") ~ " is not null") %}
-        {% do return({"sql": {"rows": rows, "value": filled ~ " - " ~ seawall.count_distinct(values)}, "fault": "a repeat of another"}) %}
+        {% set sql = {"rows": rows, "value": filled ~ " - " ~ seawall.count_distinct(values)} %}
+        {% do return({"sql": sql, "fault": "a repeat of another", "columns": columns, "scope": scope}) %}
     {% elif rule.unit == "values" %}
         {% set text = seawall.joined_json_keys(column) if rule.check == "json_keys" else "left(" ~ seawall.as_text(column) ~ ", 200)" %}
         {% if text is none %}
@@ -64,7 +65,7 @@
         {% set sql = {"texts": "left(" ~ seawall.distinct_texts(seawall.only_where(scope, text)) ~ ", 1000000)", "filled": "count(" ~ seawall.only_where(scope, text) ~ ")"} %}
     {% else %} {% do return(seawall.bad_row_aggregates(rule, columns, scope)) %}
     {% endif %}
-    {% do return({"sql": dict(sql, rows=rows), "is_daily": is_daily, "column": column or none}) %}
+    {% do return({"sql": dict(sql, rows=rows), "is_daily": is_daily, "column": column or none, "scope": scope}) %}
 {% endmacro %}
 
 
@@ -80,7 +81,7 @@
             {% do sql.update({end: end ~ "(" ~ seawall.only_where(is_bad, "left(" ~ seawall.as_text(column) ~ ", 100)") ~ ")"}) %}
         {% endfor %}
     {% endif %}
-    {% do return({"sql": sql, "fault": condition.fault, "column": column}) %}
+    {% do return({"sql": sql, "fault": condition.fault, "is_bad": condition.sql, "columns": columns, "scope": scope}) %}
 {% endmacro %}
 
 

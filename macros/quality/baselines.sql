@@ -101,13 +101,8 @@
             select source_id, gate_name, count(*) as set_count from known_sets group by source_id, gate_name
         ),
 
-        sightings as (
-            select
-                sets.source_id,
-                sets.gate_name,
-                members.member,
-                sum(sets.is_earlier) as earlier_sets,
-                min(sets.is_earlier) = 0 as is_present
+        members as (
+            select sets.source_id, sets.gate_name, sets.is_earlier, logged.member
             from
                 (
                     select source_id, gate_name, value_set, 1 as is_earlier
@@ -116,8 +111,33 @@
                     select source_id, gate_name, value_set, 0
                     from judged
                 ) as sets
-            inner join {{ logged_values }} as members on sets.value_set = members.value_set
-            group by sets.source_id, sets.gate_name, members.member
+            inner join {{ logged_values }} as logged on sets.value_set = logged.value_set
+        ),
+
+        {# A value is logged as itself or as its hash, by its column's mark at the time. The two count as one. #}
+        sightings as (
+            select
+                members.source_id,
+                members.gate_name,
+                coalesce(
+                    max(case when members.is_earlier = 0 then members.member end),
+                    max(
+                        case
+                            when not {{ seawall.matches_pattern("members.member", "'^[0-9a-f]{32}$'") }}
+                            then members.member
+                        end
+                    ),
+                    '?'
+                ) as member,
+                sum(members.is_earlier) as earlier_sets,
+                min(members.is_earlier) = 0 as is_present
+            from members
+            left join
+                (select distinct source_id, gate_name, member from members) as hashes
+                on members.source_id = hashes.source_id
+                and members.gate_name = hashes.gate_name
+                and md5(members.gate_name || members.member) = hashes.member
+            group by members.source_id, members.gate_name, coalesce(hashes.member, members.member)
         ),
 
         {# A key that only some rows ever had may come and go. One that was always there may not. #}
@@ -146,6 +166,7 @@
         end as baseline,
         stddev_samp(measured_value) as spread,
         cast(null as integer) as difference_count,
+        cast(null as integer) as appeared_count,
         cast(null as text) as appeared,
         cast(null as text) as vanished
     from good_days
@@ -161,6 +182,7 @@
         null,
         null,
         count(differences.member),
+        count(case when is_present then 1 end),
         {% for test in ["is_present", "not is_present"] %}
             nullif(
                 {{ seawall.ordered_concat("case when " ~ test ~ " then ' ''' || member || '''' end", "member") }},

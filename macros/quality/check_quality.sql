@@ -1,21 +1,38 @@
-{# Runs the gates of one layer for the sources upstream of this run, and records the results with the events that they
-   open or end. `raw` gates run before the models, and `curated` ones after them. Returns the results. #}
+{# Runs the gates of one layer for the sources upstream of this run: `raw` gates before the models, and `curated` ones
+   after them. Returns the results. #}
 {% macro check_quality(layer) %}
-    {% set state = seawall.run_state() %}
-    {% if "gate_subjects" not in state %}
-        {% set sources = seawall.gated_sources() %}
-        {% do state.update({"gate_subjects": seawall.gate_subjects(sources) if sources else []}) %}
-    {% endif %}
+    {% if layer == "raw" %} {% do return(seawall.measure_sources(seawall.gated_sources())) %} {% endif %}
+    {% do return(seawall.run_gates(seawall.run_state().gate_subjects, layer)) %}
+{% endmacro %}
 
+
+{# Runs the raw gates of those of these declared sources that this invocation has not measured yet, records them and
+   brings the verdict up to date. Returns the results. A model's pre-hook may call it too. #}
+{% macro measure_sources(sources) %}
+    {% set measured = seawall.run_state().setdefault("gate_subjects", []) %}
+    {% set gated = set(seawall.sources_with_gates() | map(attribute="source_id")) %}
+    {% set wanted = sources | selectattr("source_id", "in", gated) | rejectattr("source_id", "in", set(measured | map(attribute="source_id"))) | list %}
+    {% set subjects = seawall.gate_subjects(wanted) if wanted else [] %}
+    {% set results = seawall.run_gates(subjects, "raw") %}
+    {# Only now: another thread must not take a source for measured before the verdict has its results. #}
+    {% do measured.extend(subjects | rejectattr("source_id", "in", set(measured | map(attribute="source_id"))) | list) %}
+    {% do return(results) %}
+{% endmacro %}
+
+
+{% macro run_gates(subjects, layer) %}
     {% set rows = [] %}
-    {% for subject in state.gate_subjects %}
+    {% for subject in subjects %}
         {% set stamp = {"source_id": subject.source_id, "contract_version": subject.contract_version} %}
         {% for row in seawall.measure_subject(subject, layer) %}
-            {% do rows.append(dict(row, **stamp)) %}
+            {% if row.get("values_query") %}
+                {% do row.update({"values_command": "seawall gates values " ~ seawall.shell_word(subject.source_id) ~ " " ~ seawall.shell_word(row.gate_name)}) %}
+            {% endif %}
+            {% do rows.append(dict(stamp, **row)) %}
         {% endfor %}
     {% endfor %}
-    {% set removed = seawall.events_of_removed_gates() if layer == "raw" else [] %}
-    {% do return(seawall.record_quality(rows, removed, layer) if rows or removed else []) %}
+    {% set withdrawn = seawall.events_of_withdrawn_gates(subjects) if layer == "raw" else [] %}
+    {% do return(seawall.record_quality(subjects, rows, withdrawn, layer) if rows or withdrawn else []) %}
 {% endmacro %}
 
 
@@ -36,7 +53,7 @@
         {% endfor %}
         {% do return(rows) %}
     {% endif %}
-    {% set table = seawall.measured_table(found.relation, found.columns, subject.details, seawall.run_state().now) %}
+    {% set table = seawall.measured_table(found.relation, found.columns, subject.details, subject.marks, seawall.run_state().now) %}
     {% if layer == "curated" %}
         {% do table.update({"has_load_time": false}) if "skip" in table.time_column %}
         {% do return(seawall.measure_table(table, rules, subject.fields)) %}
@@ -54,15 +71,25 @@
 {% endmacro %}
 
 
-{# No measurement would ever end these. #}
-{% macro events_of_removed_gates() %}
-    {% set state = seawall.run_state() %}
-    {% set event_ids = [] %}
-    {% for event in state.verdict.gate_events %}
-        {% set subjects = state.gate_subjects | selectattr("source_id", "eq", event.source_id) | list %}
-        {% set is_gone = event.gate_name not in subjects[0].rules | map(attribute="name") if subjects
-            else event.source_id not in seawall.sources_with_gates() | map(attribute="source_id") %}
-        {% if is_gone %} {% do event_ids.append(event.event_id) %} {% endif %}
+{# The events of gates that a later version of the contract no longer has. That this invocation lacks a gate is not
+   enough: it may come from an older checkout. #}
+{% macro events_of_withdrawn_gates(subjects) %}
+    {% set versions, event_ids = {}, [] %}
+    {% for event in seawall.run_state().verdict.gate_events if event.get("event_id") %}
+        {% for subject in subjects if subject.source_id == event.source_id and subject.contract_version %}
+            {% if event.gate_name not in subject.rules | map(attribute="name") %}
+                {% do versions.update({event.event_id: seawall.version_key(subject.contract_version)}) %}
+            {% endif %}
+        {% endfor %}
+    {% endfor %}
+    {% if not versions %} {% do return([]) %} {% endif %}
+    {% set query %}
+        select event_id, contract_version
+        from {{ seawall.log_relations().events }} as events
+        where event_id in ({{ seawall.literal_list(versions) }}) and contract_version is not null
+    {% endset %}
+    {% for event in seawall.fetch(query) if seawall.version_key(event.contract_version) < versions[event.event_id] %}
+        {% do event_ids.append(event.event_id) %}
     {% endfor %}
     {% do return(event_ids) %}
 {% endmacro %}

@@ -2,6 +2,9 @@
    history, each with the `texts` of its value set if it has one. If the table has `totals`, the scan also counts its
    rows into them. A rule that `judges_rows` is measured outside the window too. #}
 {% macro measure_table(table, rules, fields=[]) %}
+    {% for rule in rules %}
+        {% do rule.update({"is_sensitive": not seawall.may_show_values(rule, table)}) %}
+    {% endfor %}
     {% set applicable = [] %}
     {% for rule in rules if rule.check != "sql" %}
         {# A column that has its declared type needs no parsing. #}
@@ -87,7 +90,8 @@
         "gate_name": rule.name,
         "check_kind": rule.check,
         "column_name": rule.columns | join(", ") or none,
-        "is_sensitive": rule.is_sensitive,
+        "is_sensitive": rule.get("is_sensitive", true),
+        "is_private": false,
         "is_history": false,
         "skipped_as": skip[0] if skip else none,
         "finding": skip[1] if skip else none,
@@ -131,11 +135,15 @@
             ~ (", such as '" ~ shown | join("' and '") ~ "'" if shown else "")
         )}) %}
     {% endif %}
+    {% set is_withheld = value and "min" not in found if "fault" in plan else rule.is_sensitive and rule.unit in ["z", "values"] %}
+    {% if is_withheld %}
+        {% do row.update({"values_query": seawall.values_query(rule, plan, table), "is_private": rule.unit == "z"}) %}
+    {% endif %}
     {% do return([row] + history) %}
 {% endmacro %}
 
 
-{# A sensitive column's values reach the log only as hashes. #}
+{# Values that may not be shown reach the log only as hashes. #}
 {% macro value_set(rule, values, column) %}
     {% if values | length > 500 %}
         {% do return({"skipped_as": "not_evaluated", "finding": column.name ~ " has more than 500 distinct values to remember"}) %}
@@ -146,7 +154,7 @@
         {% if column.kind == "number" and "." in text and "e" not in text | lower %}
             {% set text = text.rstrip("0").rstrip(".") %}
         {% endif %}
-        {% do texts.update({local_md5(rule.name ~ text) if rule.is_sensitive and rule.check != "json_keys" else text: true}) %}
+        {% do texts.update({local_md5(rule.name ~ text) if rule.is_sensitive else text: true}) %}
     {% endfor %}
     {% set texts = texts | sort(case_sensitive=true) %}
     {% do return({"texts": texts, "value_set": local_md5(tojson(texts)), "measured_value": texts | length}) %}

@@ -1,5 +1,5 @@
 {# One transaction under the log's lock, like a check's revision. It takes a revision only if an event opens or ends. #}
-{% macro record_quality(rows, removed_event_ids, layer) %}
+{% macro record_quality(subjects, rows, withdrawn_event_ids, layer) %}
     {% set state, log = seawall.run_state(), seawall.log_relations() %}
     {% set scratch = {
         "measured": seawall.measurement_columns(),
@@ -36,20 +36,22 @@
         with {{ seawall.open_record_ctes() }}
         select * from ({{ seawall.gate_outcomes(results, log.gate_results, "open_events", accepted, "current_sources", head.revision + 1, now) }}) as decided
         union all
-        select {{ seawall.select_list(scratch.outcomes, {"event_id": "event_id", "is_new": "false", "resolution": "'unwatched'"}) }}
+        select {{ seawall.select_list(scratch.outcomes, {"event_id": "event_id", "is_new": "false", "resolution": "'contract_updated'"}) }}
         from open_events
-        where event_id in ({{ seawall.literal_list(removed_event_ids or [none]) }})
+        where event_id in ({{ seawall.literal_list(withdrawn_event_ids or [none]) }})
     {% endset %}
     {% do seawall.insert_select(outcomes, scratch.outcomes, events) %}
     {% do seawall.append_select("gate_results", "select * from " ~ results) %}
 
-    {% if seawall.fetch("select 1 as found from " ~ outcomes ~ " limit 1") %}
-        {% do seawall.append_outcomes(now) %}
-        {% do state.verdict.update(seawall.read_verdict(), outcomes=state.verdict.outcomes) %}
+    {% set has_outcomes = seawall.fetch("select 1 as found from " ~ outcomes ~ " limit 1") | length > 0 %}
+    {% do seawall.append_outcomes(now) if has_outcomes %}
+    {# Even with no outcome of its own: another job may have opened the event since this one's check. #}
+    {% do state.verdict.update(seawall.read_verdict(), outcomes=state.verdict.outcomes) %}
+    {% if has_outcomes %}
         {% do seawall.record_pauses(state.verdict, head.revision + 1) %}
         {% do seawall.append_rows("checks", [dict(state.check, stage="gates", revision=head.revision + 1, **dict(state.registry, registry_hash=head.registry_hash))]) %}
     {% endif %}
-    {% do seawall.record_certifications(set(rows | map(attribute="source_id")), layer, stamp) %}
+    {% do seawall.record_certifications(subjects | selectattr("source_id", "in", set(rows | map(attribute="source_id"))) | list, layer, stamp) %}
     {% set judged = seawall.fetch("select source_id, gate_name, mode, outcome, detail from " ~ results ~ " order by source_id, gate_name") %}
     {% do seawall.commit_transaction() %}
     {% do return(judged) %}

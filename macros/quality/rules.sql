@@ -2,11 +2,8 @@
    one's name, or with its check and no settings, takes its place and its settings. `details` holds the contract's keys, and
    each of `fields` has a name, data_type, is_nullable and details. #}
 {% macro gate_rules(details, fields) %}
-    {% set by_name, implied, sensitive = {}, {}, seawall.as_list(details.get("sensitive_columns")) %}
+    {% set by_name, implied = {}, {} %}
     {% for field in fields %} {% do by_name.update({field.name | lower: field}) %} {% endfor %}
-    {% for name, field in by_name.items() if field.details.get("sensitivity") and seawall.is_sensitive(field.details.sensitivity) %}
-        {% do sensitive.append(name) %}
-    {% endfor %}
     {% for gate in seawall.implied_gates(details, fields) %}
         {% do implied.setdefault((gate.check, gate.columns | join(",") | lower), gate) %}
     {% endfor %}
@@ -32,8 +29,6 @@
         {% do rule.update({
             "name": gate.name ~ ("_" ~ (names.count(gate.name) + 1) if gate.name in names else ""),
             "observed_values": field.details.get("observed_values"),
-            "is_sensitive": seawall.is_sensitive(field.details.get("sensitivity") or details.get("sensitivity"))
-                or (sensitive | length > 0 and seawall.reads_any(gate, sensitive)),
         }) %}
         {% do names.append(gate.name) %}
         {% do rule.update(seawall.odcs_rule(rule) if rule.check in ["odcs", "sql"] and rule.get("odcs") else {}) %}
@@ -127,23 +122,4 @@
 {% macro as_list(value) %}
     {% if value is none %} {% do return([]) %} {% endif %}
     {% do return(value | list if value is iterable and value is not string and value is not mapping else [value]) %}
-{% endmacro %}
-
-
-{# Whether a gate reads one of these columns, a part of one or a struct that holds one, or names one in its query. #}
-{% macro reads_any(gate, names) %}
-    {% for name in names %}
-        {% for column in gate.columns | map("lower") if (column ~ ".").startswith(name ~ ".") or name.startswith(column ~ ".") %}
-            {% do return(true) %}
-        {% endfor %}
-        {% if "query" in gate and modules.re.search("(?i)(?<!\\w)" ~ modules.re.escape(name.split(".")[-1]) ~ "(?!\\w)", gate.query | string) %}
-            {% do return(true) %}
-        {% endif %}
-    {% endfor %}
-    {% do return(false) %}
-{% endmacro %}
-
-
-{% macro is_sensitive(classification) %}
-    {% do return((classification or "none") | string | lower not in ["none", "false", "no", "public", "internal", "low"]) %}
 {% endmacro %}

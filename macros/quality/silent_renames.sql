@@ -47,7 +47,7 @@
         {% if fitting %}
             {% set new = seawall.nearest(old, fitting) %}
             {% if not gates %}
-                {% set rule = {"name": old ~ "_silent_rename", "check": "silent_rename", "columns": [old], "is_sensitive": false} %}
+                {% set rule = {"name": old ~ "_silent_rename", "check": "silent_rename", "columns": [old]} %}
                 {% do gates.append(dict(
                     seawall.gate_row(dict(rule, layer="raw", mode="observe", unit="rows", high=0)),
                     row_count=stand_ins[new].rows,

@@ -23,8 +23,13 @@
         {% set is_empty = found | length < 2 and value is none %}
         {% do return(seawall.gate_row(rule, ("not_evaluated", "its query gave no value") if is_empty else ("error", "its query must give one row, with a number first."))) %}
     {% endif %}
-    {# Any number but a count may be one of the column's own values. #}
-    {% set is_shown = not rule.is_sensitive or modules.re.match("(?i)select\\s+count\\s*\\(", query) %}
-    {% set finding = "its query gave " ~ (value if is_shown else "a number that is not shown, as it reads a sensitive column") %}
-    {% do return(dict(seawall.gate_row(rule), measured_value=score, finding=finding)) %}
+    {% set row = dict(seawall.gate_row(rule), measured_value=score, finding="its query gave " ~ value) %}
+    {% if rule.is_sensitive and not seawall.is_count_query(query) %}
+        {% do row.update({
+            "finding": "its query gave a number that is not shown, as it may be a row's value",
+            "is_private": true,
+            "values_query": seawall.counted_values(seawall.first_column(parts | join)) ~ seawall.most_frequent_first(),
+        }) %}
+    {% endif %}
+    {% do return(row) %}
 {% endmacro %}

@@ -44,7 +44,11 @@
     {% for source in sources %}
         {% set subject = subjects[source.source_id] %}
         {% do seawall.add_entry_settings(subject.details, source) %}
-        {% do subject.update({"relation": source.external_location or seawall.quoted_relation(subject), "rules": seawall.gate_rules(subject.details, subject.fields)}) %}
+        {% do subject.update({
+            "relation": source.external_location or seawall.quoted_relation(subject),
+            "rules": seawall.gate_rules(subject.details, subject.fields),
+            "marks": seawall.privacy_marks(subject.fields, graph.sources.get(source.unique_id, {}).get("columns", {}).values()),
+        }) %}
     {% endfor %}
     {% do return(subjects.values() | list) %}
 {% endmacro %}
@@ -60,13 +64,6 @@
             {% else %} {% do details.setdefault(key, value) %}
             {% endif %}
         {% endfor %}
-    {% endfor %}
-    {# A column is sensitive even where dbt's columns are not the contract. #}
-    {% for column in graph.sources.get(source.unique_id, {}).get("columns", {}).values() %}
-        {% set said = column["meta"].get("seawall") %}
-        {% if said is mapping and seawall.is_sensitive(said.get("sensitivity")) %}
-            {% do details.setdefault("sensitive_columns", []).append(column["name"] | trim('"') | lower) %}
-        {% endif %}
     {% endfor %}
     {% set loaded_at = modules.re.fullmatch('(\\w+)|"(.+)"', graph.sources.get(source.unique_id, {}).get("loaded_at_field") or "") %}
     {% if loaded_at %}

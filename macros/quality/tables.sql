@@ -1,6 +1,7 @@
 {# What the gates need to know about a table, from its columns' names, types and type families:
-   relation, columns {name: {sql, key_sql, kind, ...}}, and its load time with the span of rows to measure. #}
-{% macro measured_table(relation, catalog_columns, details, now) %}
+   relation, columns {name: {sql, key_sql, kind, ...}}, their privacy_marks(), and its load time with the span of rows
+   to measure. #}
+{% macro measured_table(relation, catalog_columns, details, marks, now) %}
     {% set kinds = {
         "exact_number": "number", "float": "number", "text": "text", "boolean": "boolean", "date": "date",
         "timestamp": "timestamp", "timestamptz": "instant", "timestampltz": "instant",
@@ -19,7 +20,7 @@
         {% set key_sql = "cast(" ~ sql ~ " as text)" if sql and kind == "other" and family != "uuid" else sql %}
         {% do columns.update({column.column_name: dict(column, name=column.column_name, sql=sql, key_sql=key_sql, family=family, kind=kind)}) %}
     {% endfor %}
-    {% set table = {"relation": relation, "columns": columns} %}
+    {% set table = {"relation": relation, "columns": columns, "marks": marks} %}
     {% do return(dict(table, **seawall.load_time(table, details, now))) %}
 {% endmacro %}
 

@@ -1,6 +1,7 @@
-{# What a scan gives for a gate. `skipped_as` is the outcome of one that could not be measured. #}
+{# What a scan gives for a gate. `skipped_as` is the outcome of one that could not be measured, and
+   `values_command` runs its `values_query`. #}
 {% macro measurement_columns() %}
-    {% do return(seawall.log_tables()["gate_results"] ~ ", is_history boolean, is_sensitive boolean, skipped_as text, finding text, warn_below float") %}
+    {% do return(seawall.log_tables()["gate_results"] ~ ", is_history boolean, is_sensitive boolean, skipped_as text, finding text, warn_below float, values_command text") %}
 {% endmacro %}
 
 
@@ -14,6 +15,8 @@
                 baselines.baseline as usual,
                 baselines.appeared,
                 baselines.vanished,
+                baselines.appeared_count,
+                baselines.difference_count - baselines.appeared_count as vanished_count,
                 coalesce(baselines.history_count, 0) as history_count,
                 case
                     when unit = 'share'
@@ -99,6 +102,19 @@
                     else 'pass'
                 end as own_outcome
             from excused
+        ),
+
+        explained as (
+            select
+                *,
+                case
+                    when own_outcome not in ('fail', 'warn')
+                    then null
+                    when unit = 'values'
+                    then values_query || appeared || ')' || '{{ seawall.most_frequent_first() }}'
+                    else values_query
+                end as own_query
+            from decided
         )
 
         {% set definition = seawall.log_tables()["gate_results"] %}
@@ -107,88 +123,10 @@
             "score": "case when excuse is null then own_score end",
             "baseline": "usual",
             "outcome": "own_outcome",
-            "detail": "left(coalesce(excuse, " ~ seawall.gate_detail() ~ "), 1000)",
+            "detail": "left(coalesce(excuse, " ~ seawall.gate_detail() ~ "), 1000)"
+                ~ " || coalesce(case when own_query is not null then '. To see the values: ' || values_command end, '')",
+            "values_query": "own_query",
             "stand_in_name": "case when own_outcome in ('warn', 'fail') then stand_in_name end",
-        }, "decided", seawall.parse_columns(definition)) }}
-    from decided
+        }, "explained", seawall.parse_columns(definition)) }}
+    from explained
 {% endmacro %}
-
-
-{% macro gate_detail() %}
-    {% set day = "case when is_whole_day then ' on ' || left(cast(cast(measured_day as date) as text), 10) else '' end" %}
-    case
-        when check_kind = 'freshness' and measured_value is null
-        then 'no data: no row has a ' || column_name || ' that could be fresh'
-        when check_kind = 'freshness'
-        then
-            'the newest '
-            || column_name
-            || ' is '
-            || {{ seawall.rounded_text("measured_value", 0) }}
-            || ' minutes old'
-        when check_kind = 'row_count'
-        then {{ seawall.rounded_text("measured_value", 0) }} || ' rows'
-        when unit = 'ratio'
-        then
-            {{ seawall.rounded_text("measured_value", 0) }}
-            || ' rows'
-            || {{ day }}
-            || ', '
-            || {{ seawall.rounded_text("own_score", 2) }}
-            || ' times the usual '
-            || {{ seawall.rounded_text("usual", 0) }}
-            || ' of this weekday'
-        when unit = 'z' and is_sensitive
-        then
-            'the mean of '
-            || column_name
-            || {{ day }}
-            || ' is '
-            || {{ seawall.rounded_text("own_score", 1) }}
-            || ' standard deviations from the usual one'
-        when unit = 'z'
-        then
-            'the mean of '
-            || column_name
-            || {{ day }}
-            || ' is '
-            || {{ seawall.mean_text("measured_value") }}
-            || ', '
-            || {{ seawall.rounded_text("own_score", 1) }}
-            || ' standard deviations from the usual '
-            || {{ seawall.mean_text("usual") }}
-        when unit = 'values' and own_score = 0
-        then column_name || ' has nothing new'
-        when check_kind = 'json_keys'
-        then
-            column_name
-            || coalesce(' gained the keys' || appeared, '')
-            || case when appeared is not null and vanished is not null then ' and' else '' end
-            || coalesce(' lost the keys' || vanished, '')
-        when unit = 'values'
-        then
-            column_name
-            || ' has values not seen lately'
-            || case when is_sensitive then '' else ':' || appeared end
-        else finding
-    end || case
-        when stand_in_name is not null and own_outcome <> 'pass'
-        then '. The new column ' || stand_in_name || ' is filled instead, so it was probably renamed'
-        else ''
-    end
-{% endmacro %}
-
-
-{% macro rounded_text(number, places) -%}
-    cast(cast(greatest(least({{ number }}, 1e30), -1e30) as decimal(38, {{ places }})) as text)
-{%- endmacro %}
-
-
-{# At two places, a small mean and its baseline would both read 0.00. #}
-{% macro mean_text(number) -%}
-    case
-        when abs(usual) < 0.1
-        then {{ seawall.rounded_text(number, 5) }}
-        else {{ seawall.rounded_text(number, 2) }}
-    end
-{%- endmacro %}

@@ -74,9 +74,9 @@
 
 {# Certifies these sources, inside the transaction that records their results. After curated gates a source is
    certified again, on the results of both layers. #}
-{% macro record_certifications(source_ids, layer, stamp) %}
+{% macro record_certifications(subjects, layer, stamp) %}
     {% set state, rows = seawall.run_state(), [] %}
-    {% for subject in state.gate_subjects if subject.source_id in source_ids %}
+    {% for subject in subjects %}
         {% set events = state.verdict.pauses.get(subject.source_id, []) %}
         {% if events | rejectattr("gate_name") | list %} {% set pause = "drift" %}
         {% elif events | rejectattr("curated_destination") | list %} {% set pause = "gate" %}
@@ -90,7 +90,7 @@
     {% endfor %}
     {% set scans, results = seawall.scratch_relation("scans"), seawall.scratch_relation("results") %}
     {% if layer == "curated" %}
-        {% set results = "(select * from " ~ seawall.log_relation("gate_results") ~ " where check_number = " ~ stamp.check_number
+        {% set results = "(select * from " ~ seawall.log_relations().gate_results ~ " as logged where check_number = " ~ stamp.check_number
             ~ " and check_id = " ~ seawall.literal(stamp.check_id) ~ ")" %}
     {% endif %}
     {% do seawall.insert_rows(scans, seawall.scan_columns(), rows) %}

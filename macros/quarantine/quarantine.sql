@@ -63,7 +63,7 @@
     {% if "sources_with_kept_rows" not in state %}
         {% set query %}
             select source_id
-            from {{ seawall.log_relation("certifications") }}
+            from {{ seawall.log_relations().certifications }} as certifications
             where kept_row_count is not null
             group by source_id
             having max(case when kept_row_count > 0 then check_number end) >= max(check_number)

@@ -32,7 +32,8 @@
     {% for row in readings if row.measured_value %} {% do rows.append(tojson(row)) %} {% endfor %}
     {% if not rows %} {% do return([]) %} {% endif %}
     {% set no_history = seawall.no_rows(
-        "source_id text, gate_name text, baseline float, spread float, history_count integer, difference_count integer, appeared text, vanished text"
+        "source_id text, gate_name text, baseline float, spread float, history_count integer, difference_count integer, appeared_count integer,
+        appeared text, vanished text"
     ) %}
     {% set verdicts = seawall.gate_verdicts("(" ~ seawall.json_rows(definition, rows) ~ ")", "(" ~ no_history ~ ")") %}
     {% set names = seawall.fetch("select gate_name from (" ~ verdicts ~ ") as verdicts where outcome = 'fail'") | map(attribute="gate_name") | list %}

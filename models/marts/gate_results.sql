@@ -1,5 +1,8 @@
 {{ config(materialized=seawall.public_materialization()) }}
 
+{# Format 1 did not say which numbers may be a row's own value. #}
+{% set is_private = "coalesce(is_private, check_kind in ('sql', 'distribution_z_shift'))" %}
+
 select
     source_id,
     gate_name,
@@ -12,16 +15,18 @@ select
     layer,
     contract_version,
     unit,
-    score,
+    case when {{ is_private }} and unit <> 'z' then null else score end as score,
     low,
     high,
     warn_above,
-    measured_value,
-    baseline,
+    case when {{ is_private }} then null else measured_value end as measured_value,
+    case when {{ is_private }} then null else baseline end as baseline,
     row_count,
     measured_day,
     stand_in_name,
     coalesce(is_quarantining, false) as is_quarantining,
+    coalesce({{ is_private }}, false) as is_private,
+    values_query,
     check_id,
     check_number,
     check_number = max(check_number) over (partition by source_id, layer) as is_latest

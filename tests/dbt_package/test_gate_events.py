@@ -22,7 +22,13 @@ GATES = {
     "keys": [{"name": "payload_json_keys"} | BLOCK],
     "curated": [{"name": "id_unique", "layer": "curated"} | BLOCK],
 }
-ENTRIES = {"curated": {"destination": "stg_curated"}, "daily": {"load_time_column": "loaded_at"}}
+PUBLIC = {"config": {"meta": {"seawall": {"sensitivity": "public"}}}}
+ENTRIES = {
+    "curated": {"destination": "stg_curated"},
+    "daily": {"load_time_column": "loaded_at"},
+    "new_value": {"columns": [{"name": "size"} | PUBLIC]},
+    "keys": {"columns": [{"name": "payload"} | PUBLIC]},
+}
 
 
 def monday(week):
@@ -131,8 +137,8 @@ def test_an_accepted_failure_opens_no_second_event(weeks):
     )
 
 
-def test_removing_a_gate_ends_its_event(weeks):
-    assert events(weeks, "removed") == ["gate_failure id: unwatched"]
+def test_removing_a_gate_leaves_its_event_to_a_person(weeks):
+    assert events(weeks, "removed") == ["gate_failure id: paused"]
 
 
 def test_volume_is_held_to_the_same_weekday(weeks):

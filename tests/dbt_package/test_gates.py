@@ -57,7 +57,11 @@ PARCELS = {
     "code_pattern": (None, "fail", "such as 'x'"),
     "email_pattern": (None, "fail", "in 1 of 4 rows"),
     "lost_not_null": (None, "not_evaluated", "the table has no column lost"),
-    "seen_parses": ({}, "fail", "in 1 of 4 rows, such as 'soon'"),
+    "seen_parses": (
+        {},
+        "fail",
+        "in 1 of 4 rows. To see the values: seawall gates values s.parcels seen_parses",
+    ),
     "size_null_rate": ({"threshold": "30%", "warn_threshold": 0.2}, "warn", "1 of 4"),
     "weight_null_rate": ({"threshold": 0.2}, "fail", "1 of 4"),
     "with_null": (
@@ -105,9 +109,9 @@ PARCELS = {
 FIELDS = [
     {"name": "id", "unique": True},
     {"name": "LINE"},
-    {"name": "size", "accepted_values": ["small", "large"]},
-    {"name": "weight", "type": "number", "exclusive_min": 0, "max": 5},
-    {"name": "code", "min_length": 2, "pattern": r"^[A-Z]+-\d+$"},
+    {"name": "size", "accepted_values": ["small", "large"], "sensitivity": "public"},
+    {"name": "weight", "type": "number", "exclusive_min": 0, "max": 5, "sensitivity": "internal"},
+    {"name": "code", "min_length": 2, "pattern": r"^[A-Z]+-\d+$", "sensitivity": "internal"},
     {"name": "seen", "type": "union[timestamp, string]"},
     {"name": "email", "pattern": "@", "sensitivity": "personal"},
     {"name": "lost", "nullable": False},
@@ -217,9 +221,8 @@ def test_check_gives_a_fixture_the_verdicts_that_dbt_gave_the_table(run):
     }
     assert {name: found.get(name, ["pass"])[0] for name in PARCELS} == outcomes(run, "s.parcels")
     for name, (outcome, message) in found.items():
-        assert (
-            outcome not in ("fail", "warn") or results["s.parcels", name]["detail"].lower() in message.lower()
-        )
+        detail = results["s.parcels", name]["detail"].split(". To see the values")[0]
+        assert outcome not in ("fail", "warn") or detail.lower() in message.lower()
 
 
 def test_observing_opens_no_event_and_changes_no_row(run):

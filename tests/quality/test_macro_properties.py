@@ -185,3 +185,34 @@ def test_only_an_observed_gate_gets_used_to_a_lasting_fault(mode, outcome):
             fill(connection, [(1, word, NOW)])
             (found,) = runner.run("t", promises, NOW + timedelta(days=day), record=True)
     assert found.outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("query", "is_count"),
+    [
+        ("SELECT COUNT(*) FROM ${object} WHERE a IN (select max(a) from t)", True),
+        ("-- (why)\nwith a as (select 1) select count(distinct (b)) as n from a", True),
+        ("select count(*) filter (where a = ')') from t", True),
+        ("select count(*) * 0 + max(salary) from t", False),
+        ("select count(*) from t having false union all select max(salary) from t", False),
+        ("select count(*) from t having false union all (select max(salary) from t)", False),
+        ("select max(salary) /* select count(*) from */ from t", False),
+        ("select count from t", False),
+    ],
+)
+def test_only_a_bare_count_is_a_count(runner, query, is_count):
+    assert runner.macros.is_count_query(query) is is_count
+
+
+def test_a_column_is_open_only_under_an_open_mark_and_beside_no_other(runner):
+    rng, paths = random.Random(0), ["a", "a.b", "a.b.c", "a.bc", "ab"]
+    for _ in range(200):
+        said = [(rng.choice(paths), rng.choice(["public", "INTERNAL", "pii", "low", None])) for _ in range(3)]
+        fields = [{"name": path.upper(), "details": {"sensitivity": mark}} for path, mark in said[:2]]
+        in_dbt = [{"name": f'"{said[2][0]}"', "meta": {"seawall": {"sensitivity": said[2][1]}}}]
+        marks = runner.macros.privacy_marks(fields, in_dbt)
+        for path in paths:
+            above = {mark for other, mark in said if f"{path}.".startswith(f"{other}.")}
+            below = {mark for other, mark in said if other.startswith(f"{path}.")}
+            expected = bool(above & {"public", "INTERNAL"}) and not (above | below) & {"pii", "low"}
+            assert runner.macros.is_open_column(path, marks) == expected, (path, said)

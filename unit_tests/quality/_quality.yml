@@ -83,6 +83,40 @@ unit_tests:
         - {gate_name: keys, difference_count: 2, appeared: " 'new'", vanished: " 'lost'"}
         - {gate_name: values, difference_count: 1, appeared: " 'new'", vanished: null}
 
+  - name: a_value_and_its_hash_are_one_value
+    model: int_seawall__gate_baselines
+    config: *own_project_only
+    given:
+      - input: ref('int_seawall__measurements')
+        format: csv
+        rows: |
+          source_id,gate_name,check_kind,unit,is_history,is_whole_day,measured_at,value_set
+          closed,g,json_keys,values,false,false,2031-04-29 09:00:00,hashed
+          opened,g,json_keys,values,false,false,2031-04-29 09:00:00,plain
+          lost,g,json_keys,values,false,false,2031-04-29 09:00:00,fewer
+      - input: ref('stg_seawall__gate_results')
+        format: csv
+        rows: |
+          source_id,gate_name,unit,is_whole_day,outcome,measured_at,measured_value,value_set
+          closed,g,values,false,pass,2031-04-27 09:00:00,2,plain
+          opened,g,values,false,pass,2031-04-27 09:00:00,2,hashed
+          lost,g,values,false,pass,2031-04-27 09:00:00,2,hashed
+      - input: ref('int_seawall__gate_values')
+        format: csv
+        rows: |
+          value_set,member
+          plain,a
+          plain,ffffffffffffffffffffffffffffffff
+          hashed,32d7508fe69220cb40af28441ef746d9
+          hashed,9fd35e1c30dd516bf26b77ae8b60ce10
+          fewer,ffffffffffffffffffffffffffffffff
+      - {input: ref('int_seawall__accepted_failures'), rows: []}
+    expect:
+      rows:
+        - {source_id: closed, difference_count: 0, vanished: null}
+        - {source_id: opened, difference_count: 0, vanished: null}
+        - {source_id: lost, difference_count: 1, vanished: " '?'"}
+
   - name: a_score_is_held_to_its_limits
     model: int_seawall__gate_verdicts
     config: *own_project_only

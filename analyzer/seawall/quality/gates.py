@@ -14,6 +14,7 @@ from seawall.core.types import parse_type
 from seawall.quality.macros import Macros
 
 Rule = dict[str, Any]
+_HARMLESS = ("none", "false", "no", "public", "internal", "low")
 _NOTHING_ACCEPTED = (
     "(select '' as source_id, '' as gate_name, null::timestamp as recorded_at, "
     "null::timestamp as resolved_at where false)"
@@ -35,6 +36,17 @@ class Verdict(NamedTuple):
     mode: str
     outcome: str
     detail: str
+
+
+def _marks(promises: Promises) -> dict[str, Any]:
+    """A fixture is in its producer's own repository, so its values are shown unless a mark forbids that."""
+    written = {field["name"].lower(): field["details"].get("sensitivity") for field in promises.fields}
+    is_open = {name: str(mark).lower() in _HARMLESS for name, mark in written.items() if mark}
+    return {
+        "open": [name for name in is_open if is_open[name]],
+        "closed": [name for name in is_open if not is_open[name]],
+        "opens_unmarked": str(promises.details.get("sensitivity") or "none").lower() in _HARMLESS,
+    }
 
 
 class GateRunner:
@@ -72,7 +84,9 @@ class GateRunner:
     def run(self, relation: str, promises: Promises, now: datetime, *, record: bool = False) -> list[Verdict]:
         """`now` is UTC without a zone. Only a recorded run becomes history."""
         macros, execute = self.macros, self._connection.execute
-        table = macros.measured_table(relation, self._catalog(relation), promises.details, now)
+        table = macros.measured_table(
+            relation, self._catalog(relation), promises.details, _marks(promises), now
+        )
         rows = macros.measure_table(table, promises.rules, promises.fields)
         self._run_count += 1
         stamp = {"source_id": "", "check_number": self._run_count, "measured_at": str(now)}

@@ -1,0 +1,81 @@
+{# The query that shows someone with access what a gate's detail leaves out: `value` and `row_count`, most frequent
+   first. None for a gate with no values to show. That of a value set stops before its list of hashes, which only
+   gate_verdicts() knows. #}
+{% macro values_query(rule, plan, table) %}
+    {% set in_window = none if rule.get("judges_rows") or plan.get("is_daily") else table.in_window %}
+    {% set conditions = [in_window, plan.get("scope")] | select | unique(case_sensitive=true) | list %}
+    {% set rows = " from " ~ table.relation ~ " where " ~ (conditions or ["true"]) | join(" and ") %}
+    {% if rule.unit == "z" %}
+        {% do return("select " ~ plan.sql.value ~ " as value, count(*) as row_count" ~ rows) %}
+    {% elif rule.unit == "values" %}
+        {% set column, text = plan.column, "value" %}
+        {% set values = seawall.json_key_rows(column, rows) if rule.check == "json_keys"
+            else "select left(" ~ seawall.as_text(column) ~ ", 200) as value" ~ rows %}
+        {# As value_set() spells a number. #}
+        {% if column.kind == "number" %}
+            {% set text = "case when value like '%.%' and lower(value) not like '%e%' then rtrim(rtrim(value, '0'), '.') else value end" %}
+        {% endif %}
+        {% do return(seawall.counted_values(values) ~ " where md5(" ~ seawall.literal(rule.name) ~ " || " ~ text ~ ") in (") %}
+        {% elif "fault" not in plan or rule.check in ["not_null", "null_rate"] %} {% do return(none) %}
+    {% endif %}
+
+    {% set texts = [] %}
+    {% for column in plan.columns %}
+        {% set text = seawall.as_text(column) %}
+        {% do texts.append("coalesce(" ~ text ~ ", 'null')" if plan.columns[1:] else text) %}
+    {% endfor %}
+    {% set value = texts | join(" || ', ' || ") %}
+    {% if rule.check == "unique" %}
+        {% set key = plan.columns | map(attribute="key_sql") | list %}
+        {% do return(
+            "select min(" ~ value ~ ") as value, count(*) as row_count" ~ rows ~ " and " ~ key | join(" is not null and ")
+            ~ " is not null group by " ~ key | join(", ") ~ " having count(*) > 1 order by 2 desc, 1"
+        ) %}
+    {% endif %}
+    {% do return(seawall.counted_values("select " ~ value ~ " as value" ~ rows ~ " and " ~ plan.is_bad) ~ seawall.most_frequent_first()) %}
+{% endmacro %}
+
+
+{% macro counted_values(values) %}
+    {% do return("select value, count(*) as row_count from (" ~ values ~ ") as found") %}
+{% endmacro %}
+
+
+{% macro most_frequent_first() %} {% do return(" group by 1 order by 2 desc, 1") %} {% endmacro %}
+
+
+{# A `value` for each top-level key of each of `rows`, which is a FROM and a WHERE. #}
+{% macro json_key_rows(column, rows) %}
+    {% do return(adapter.dispatch("json_key_rows", "seawall")(column, rows)) %}
+{% endmacro %}
+
+{% macro duckdb__json_key_rows(column, rows) %}
+    {% do return("select unnest(json_keys(try_cast(" ~ column.sql ~ " as json))) as value" ~ rows) %}
+{% endmacro %}
+
+{% macro postgres__json_key_rows(column, rows) %}
+    {% do return(
+        "select " ~ column.family ~ "_object_keys(" ~ column.sql ~ ") as value" ~ rows ~ " and " ~ column.family ~ "_typeof(" ~ column.sql ~ ") = 'object'"
+    ) %}
+{% endmacro %}
+
+{% macro snowflake__json_key_rows(column, rows) %}
+    {% do return(
+        "select cast(listed.value as text) as value from (select cast(" ~ seawall.snowflake_json_keys(column) ~ " as variant) as key_list" ~ rows
+        ~ ") as documents, lateral flatten(input => documents.key_list) as listed"
+    ) %}
+{% endmacro %}
+
+
+{# A query's first column, whatever its name, as `value`. #}
+{% macro first_column(query) %}
+    {% do return(adapter.dispatch("first_column", "seawall")("(\n" ~ query ~ "\n) as seawall_rule")) %}
+{% endmacro %}
+
+{% macro default__first_column(subquery) %}
+    {% do return("select seawall_value as value from " ~ subquery ~ " (seawall_value)") %}
+{% endmacro %}
+
+{% macro snowflake__first_column(subquery) %}
+    {% do return("select $1 as value from " ~ subquery) %}
+{% endmacro %}
