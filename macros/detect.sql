@@ -6,6 +6,7 @@
         {% set limit = seawall.read_poll_limit(max_poll_minutes) %}
         {% set read_catalog = seawall.start_check(limit if flags.WHICH == "run-operation" else none) %}
         {% if read_catalog %} {% do run_query(read_catalog) %} {% do seawall.finish_check() %}
+        {% elif seawall.run_state().failure %} {% do seawall.announce_failure() %}
         {% else %}
             {% do seawall.say("no source has a poll interval of at most " ~ max_poll_minutes ~ " minutes, so nothing was checked.") %}
         {% endif %}
@@ -21,6 +22,7 @@
     {% if project_name == "seawall" and flags.WHICH == "test" %}
         {% do seawall.create_unit_test_inputs() %}
     {% endif %}
+    {% do seawall.put_gate_first() if seawall.is_active() %}
     {% if not seawall.is_active() %}
         {% if flags.EMPTY and seawall.is_recording_target() %} {% do seawall.say("skipped under --empty.") %}
         {% elif flags.WHICH in ["build", "run", "snapshot"] and var("seawall_targets", []) %}
@@ -30,7 +32,11 @@
         {% do seawall.run_state().update({
             "failure": "seawall_auto_detect is false, and no on-run-start hook called {{ seawall.detect() }}, or one before it failed"
         }) %}
-    {% else %} {% do return(seawall.start_check()) %}
+    {% else %}
+        {% set read_catalog = seawall.start_check() %}
+        {% if read_catalog %} {% do return(read_catalog) %}
+        {% endif %}
+        {% do seawall.announce_failure() %}
     {% endif %}
     {% do return("") %}
 {% endmacro %}
@@ -44,6 +50,7 @@
 
 
 {% macro hook_check_destinations() %}
+    {% do seawall.restore_hook_order() if execute and seawall.run_state().get("early_gates") %}
     {% if execute and seawall.run_state().get("gate_subjects") %}
         {% do seawall.announce_gates(seawall.check_quality("curated")) %}
     {% endif %}

@@ -2,9 +2,10 @@
     {% set unchecked = set(verdict.warnings | selectattr("topic", "eq", "not_checked") | map(attribute="source_id")) %}
     {% set checked = seawall.run_state().covered | rejectattr("source_id", "in", unchecked) | list %}
     {% set totals = verdict.outcomes[0] if verdict.outcomes else {"new_count": 0, "ended_count": 0} %}
+    {% set is_first = seawall.run_state().get("is_first_baseline") %}
     {% set lines = [
-        "checked " ~ seawall.counted(checked | length, "source") ~ ", "
-        ~ (seawall.counted(totals.new_count, "new change") if totals.new_count else "no new change")
+        ("no history found, so taking a first baseline of " if is_first else "checked ") ~ seawall.counted(checked | length, "source")
+        ~ (", " ~ seawall.counted(totals.new_count, "new change") if totals.new_count else "" if is_first else ", no new change")
         ~ (", " ~ totals.ended_count | int ~ " resolved" if totals.ended_count else "")
         ~ (", " ~ seawall.counted(verdict.pauses | length, "source") ~ " paused" if verdict.pauses else "")
     ] %}
@@ -25,6 +26,10 @@
             ~ (" These views still serve the changed table: " ~ seawall.abridged(reach.serving_views) ~ "." if reach.serving_views else "")
         ) %}
     {% endfor %}
+    {% for source_id in (verdict.remaps | list)[:10] if source_id not in verdict.pauses %}
+        {% set held = seawall.remap_reach(verdict, source_id).models %}
+        {% do seawall.say("the remap of " ~ source_id ~ " does not reach " ~ seawall.abridged(held) ~ ", so they stay held.") if held %}
+    {% endfor %}
     {% do seawall.announce_overrides(verdict) if verdict.overridden %}
     {% do seawall.announce_migrations(verdict.migrations) if "migrations" in verdict %}
     {% do seawall.announce_warnings(verdict.warnings) if verdict.warnings %}
@@ -34,8 +39,18 @@
             ~ " (in seawall_contracts.sql, but no enabled dbt source). Run seawall sync."
         ) %}
     {% endif %}
+    {% set place = seawall.log_place() %}
+    {% do seawall.announce_log_place() if place.neighbour or place.get("has_moved") %}
     {% do seawall.warn_if_views_are_overridden() %}
     {% do seawall.warn_if_ungated(verdict) %}
+{% endmacro %}
+
+
+{# A poll has no model to fail, so it fails itself. #}
+{% macro announce_failure() %}
+    {% set failure = "nothing was checked: " ~ seawall.run_state().failure ~ "." %}
+    {% do seawall.fail(failure) if flags.WHICH == "run-operation" %}
+    {% do seawall.warn(failure ~ " Until then, the readers of each source that could be paused are held.") %}
 {% endmacro %}
 
 
@@ -50,6 +65,8 @@
     {% for reason, rows in unchecked[:20] %}
         {% do seawall.warn("not checked: " ~ seawall.abridged(rows | map(attribute="source_id") | list) ~ " (" ~ reason ~ ").") %}
     {% endfor %}
+    {% set undeclared = warnings | selectattr("topic", "eq", "undeclared") | map(attribute="source_id") | list %}
+    {% do seawall.announce_undeclared(undeclared) if undeclared %}
     {% set missing = warnings | selectattr("topic", "eq", "missing") | map(attribute="source_id") | list %}
     {% if missing %} {% do seawall.say("no table found for " ~ seawall.abridged(missing) ~ ".") %} {% endif %}
 {% endmacro %}

@@ -5,15 +5,19 @@
     {% do seawall.record_pins() if seawall.may_have_pins() %}
 
     {% set is_quiet = registry.registry_hash == state.head.registry_hash and not seawall.has_table_changes() %}
-    {% set verdict = seawall.read_verdict() if is_quiet else none %}
-    {% if is_quiet and not (verdict.narrowed and seawall.has_reach_changed(verdict)) %}
+    {% set rows = seawall.verdict_rows() if is_quiet else none %}
+    {% do seawall.commit_transaction() if adapter.type() == "postgres" and registry.registry_hash == state.head.registry_hash %}
+    {% set verdict = seawall.verdict_of(rows) if is_quiet else none %}
+    {% if is_quiet and not ((verdict.narrowed or verdict.remaps) and seawall.has_reach_changed(verdict)) %}
         {% do seawall.append_rows("checks", [dict(state.check, stage="completed")]) %}
-        {% if adapter.type() == "postgres" %} {% do seawall.commit_transaction() %} {% endif %}
+        {% do seawall.commit_statement() %}
     {% else %} {% set verdict = seawall.record_revision(registry) %}
     {% endif %}
     {% do seawall.migrate_destinations(verdict) if verdict.awaits_migration %}
     {% do state.update({"verdict": verdict}) %}
     {% set has_gates = verdict.gate_events or seawall.sources_with_gates() %}
+    {# A gate that fails pauses its source inside a transaction, where this could not be read. #}
+    {% do seawall.stored_objects() if has_gates %}
     {% do verdict.update({"gate_results": seawall.check_quality("raw") if has_gates else []}) %}
     {% do seawall.announce(verdict) %}
 {% endmacro %}
@@ -23,6 +27,9 @@
 {% macro table_changes_sql(revision=none) %}
     {% set log = seawall.log_relations() %}
     {% set limit = seawall.run_state().check.max_poll_minutes %}
+    {% set unread = "source_id in (" ~ seawall.literal_list(seawall.run_state().unread or [""]) ~ ")" %}
+    {# A poll runs none of the project's hooks, so it lacks what they attach. #}
+    {% set may_lack_schemas = flags.WHICH == "run-operation" and var("seawall_auto_detect", true) | string | lower == "false" %}
     {% set is_covered = "true" if limit is none else "source_id in (" ~ seawall.scope_sql(limit) ~ ")" %}
     with
         watched as (
@@ -39,7 +46,16 @@
         {% else %}
             last_checks as (select cast(null as text) as source_id, cast(null as timestamp) as completed_at),
         {% endif %}
-        observed_tables as ({{ seawall.observed_tables("watched", seawall.scratch_relation("catalog")) }}),
+        looked_for as (select * from watched where not {{ unread }}),
+        found_tables as ({{ seawall.observed_tables("looked_for", seawall.scratch_relation("catalog")) }}),
+        observed_tables as (
+            select *, {{ "not is_visible" if may_lack_schemas else "false" }} as is_skipped
+            from found_tables
+            union all
+            select source_id, false, null, 'no longer declared', null, null, null, null, null, true
+            from watched
+            where {{ unread }}
+        ),
         table_changes as (
             {{ seawall.new_table_versions("observed_tables", "covered_tables", "last_checks") }}
         )

@@ -7,29 +7,31 @@
     {% do run_query(seawall.create_scratch_sql("nested_fields", nested_columns)) %}
     {% do run_query(seawall.create_scratch_sql("outcomes", seawall.outcome_columns())) %}
 
+    {% do seawall.stored_objects() %}
+
     {% do seawall.begin_transaction() %}
     {% do seawall.lock_log() %}
     {% set head = seawall.log_head() %}
-    {% if head.revision != state.head.revision %}
-        {# Another job recorded first, perhaps from a newer catalog than the one that this job read. #}
-        {% if registry.registry_hash != head.registry_hash %}
-            {% do state.check.update({"max_poll_minutes": none}) %}
-            {% do state.update({"covered": state.sources}) %}
-        {% endif %}
+    {% set revision, now = head.revision + 1, seawall.timestamp_literal(state.now) %}
+    {% do state.update({"labels": head.labels, "is_first_baseline": head.revision == 0}) %}
+    {% if registry.registry_hash != head.registry_hash %}
+        {% do seawall.record_registry(state.sources, {"revision": revision, "recorded_at": state.now | string}) %}
+        {% do state.check.update({"max_poll_minutes": none}) %}
+    {% endif %}
+    {% if head.revision > 0 %}
+        {# Another job may have seen a newer catalog than the one that this job read, even if it recorded nothing. #}
+        {% do state.update({"covered": seawall.sources_in_scope(seawall.checked_sources(true), state.check.max_poll_minutes)}) %}
         {% for statement in ["delete from " ~ seawall.scratch_relation("catalog")] + seawall.read_catalog_sql(state.covered) %}
             {% do run_query(statement) %}
         {% endfor %}
     {% endif %}
 
-    {% set revision, now = head.revision + 1, seawall.timestamp_literal(state.now) %}
-    {% if registry.registry_hash != head.registry_hash %}
-        {% do seawall.record_registry(state.sources, {"revision": revision, "recorded_at": state.now | string}) %}
-    {% endif %}
     {% do seawall.append_select(
         "tables", "select *, " ~ revision ~ " as revision, " ~ now ~ " as recorded_at from (" ~ seawall.table_changes_sql(revision) ~ ") as changes"
     ) %}
     {% do seawall.record_columns(revision, nested_columns) %}
-    {% set last_revision = seawall.record_version_switches(revision, now) %}
+    {# The revision after one that finds a source undeclared stays free for the command that closes it. #}
+    {% set last_revision = [seawall.record_version_switches(revision, now), revision + (1 if state.get("reserves_revision") else 0)] | max %}
     {% do seawall.record_events(revision, now) %}
 
     {% set verdict = seawall.read_verdict(revision) %}
@@ -92,7 +94,11 @@
         with
             {{ seawall.open_record_ctes() }},
             compared_tables as ({{ seawall.compared_tables(log.tables, log.sources, "current_sources", revision) }}),
-            old_columns as ({{ seawall.compared_columns("compared_tables", log.columns, "old") }}),
+            {% if seawall.run_state().get("ignores_fewer") %}
+                last_seen_columns as ({{ seawall.compared_columns("compared_tables", log.columns, "old") }}),
+                old_columns as ({{ seawall.last_watched_columns("last_seen_columns", "compared_tables", log.sources, log.tables, log.columns, revision) }}),
+            {% else %} old_columns as ({{ seawall.compared_columns("compared_tables", log.columns, "old") }}),
+            {% endif %}
             new_columns as ({{ seawall.compared_columns("compared_tables", log.columns, "new") }}),
             known_columns as ({{ seawall.known_columns("old_columns", "open_events", log.columns) }}),
             declared_renames as ({{ seawall.declared_renames(log.contracts, log.contract_fields) }}),

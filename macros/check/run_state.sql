@@ -15,7 +15,15 @@
     {% if names is not iterable %}
         {% do seawall.fail("The var seawall_targets is " ~ targets ~ ". Write a list of target names, such as [prod].") %}
     {% endif %}
-    {% do return(target.name in names | map("string") | list) %}
+    {% set names = names | map("string") | list %}
+    {% do return(target.name in names or (target.name == "default" and names | length > 0 and seawall.is_cloud_production())) %}
+{% endmacro %}
+
+
+{# A job in dbt Cloud keeps the target name `default` unless someone sets it. A CI job may run in the production environment. #}
+{% macro is_cloud_production() %}
+    {% set kind = env_var("DBT_CLOUD_INVOCATION_CONTEXT", "") or env_var("DBT_CLOUD_ENVIRONMENT_TYPE", "") %}
+    {% do return(kind | lower in ["prod", "production"] and not env_var("DBT_CLOUD_PR_ID", "")) %}
 {% endmacro %}
 
 

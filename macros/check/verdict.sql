@@ -2,21 +2,29 @@
    pauses      {source id: the events that pause it}
    overridden  the same, for each source whose pause an override lifts
    held        {model's unique id: ids of the paused sources upstream of it}
+   paused_keys {relation key: ids of the paused sources}, for the reads that only a model's compiled SQL shows
+   remaps      {source id: its remaps in force}, and held_for_remaps() of those
    narrowed    what narrowed_pauses() says of the paused sources with `pause_scope: readers`
    gate_events the unresolved events of quality gates
    outcomes    the events that `revision` opened or ended
-   warnings    sources with a bad entry, or that are missing or not checked
+   warnings    sources with a bad entry, or that are missing, undeclared or not checked
    awaits_migration  whether an event waits for its destination
    finish_check() adds `gate_results`, and migrate_destinations() adds `migrations`. #}
 {% macro read_verdict(revision=none) %}
+    {% do return(dict(seawall.verdict_of(seawall.verdict_rows()), outcomes=seawall.read_outcomes() if revision else [])) %}
+{% endmacro %}
+
+
+{% macro verdict_rows() %}
     {% set log = seawall.log_relations() %}
     {% set query %}
         with
             {{ seawall.open_record_ctes() }},
             latest_tables as (select * from ({{ seawall.by_recency(log.tables) }}) as ranked where recency = 1)
 
+        {% set place = ["database_name", "schema_name", "table_name", "external_location"] %}
         {% set definition = "topic text, source_id text, event_id text, message text, hint text, owner text, contact text, runbook text, ends_at timestamp,
-            change_type text, gate_name text, curated_destination text, column_name text, old_column_name text" %}
+            change_type text, gate_name text, curated_destination text, column_name text, old_column_name text, " ~ place | join(" text, ") ~ " text" %}
         {% set is_lifted = seawall.override_covers("overrides", "open_events") ~ " and "
             ~ seawall.override_runs("overrides.ends_at", seawall.timestamp_literal(seawall.run_state().get("now") or seawall.now())) %}
         select
@@ -32,7 +40,7 @@
                 "column_name": "column_name",
                 "old_column_name": "old_column_name",
                 "curated_destination": "case when gate_layer = 'curated' then current_sources.destination end",
-            }, "current_sources", ["owner", "contact", "runbook"]) }}
+            }, "current_sources", ["owner", "contact", "runbook"] + place) }}
         from open_events
         inner join current_sources on open_events.source_id = current_sources.source_id
         left join ({{ seawall.latest_overrides(log.overrides) }}) as overrides on open_events.source_id = overrides.source_id
@@ -48,7 +56,21 @@
                 "message": "coalesce(problems || ' Until then, every change to this source pauses its models.', notice)",
             }) }}
         from current_sources
-        where problems is not null or notice is not null
+        where (problems is not null or notice is not null) and not is_undeclared
+        union all
+        select {{ seawall.select_list(definition, {"topic": "'undeclared'"}, "current_sources", ["source_id"] + place) }}
+        from current_sources
+        where is_undeclared
+        union all
+        {# With those whose readers the log still shows as held. #}
+        select distinct {{ seawall.select_list(definition, {"topic": "'remap'"}, "remapped", ["source_id"]) }}
+        from
+            (
+                select source_id from ({{ seawall.standing_remaps(log.remaps) }}) as standing
+                union all
+                select source_id from ({{ seawall.by_recency(log.pauses) }}) as reaches where recency = 1 and is_for_remap and model_count > 0
+            ) as remapped
+        where source_id in (select source_id from current_sources where not is_undeclared)
         union all
         select
             {{ seawall.select_list(definition, {
@@ -57,32 +79,49 @@
                 "message": "detail",
             }) }}
         from latest_tables
-        where state <> 'unwatched' and not (is_visible and state = 'present')
+        where not (is_visible and state = 'present') and source_id in (select source_id from current_sources where not is_undeclared)
         order by 1, 2, 4
     {% endset %}
     {% set rows = seawall.fetch(query) %}
+    {% set placed = rows | selectattr("table_name") | list %}
+    {% do seawall.run_state().update({"logged_places": dict(zip(placed | map(attribute="source_id"), placed))}) %}
+    {% do return(rows) %}
+{% endmacro %}
 
-    {% set pauses, overridden, narrowed, held = {}, {}, {}, {} %}
+
+{% macro verdict_of(rows) %}
+    {% set pauses, overridden, narrowed, held, paused_keys = {}, {}, {}, {}, {} %}
     {% for row in rows if row.topic == "pause" %}
         {% do pauses.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
     {% for row in rows if row.topic == "override" and row.source_id not in pauses %}
         {% do overridden.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
+    {# This run acts on what it measured, even where a newer measurement keeps that from opening an event. #}
+    {% for failure in seawall.run_state().get("own_failures", []) if failure.source_id not in pauses and failure.source_id not in overridden %}
+        {% do pauses.update({failure.source_id: [dict(failure, event_id=none, change_type="gate_failure")]}) %}
+    {% endfor %}
     {% if pauses %}
         {% do seawall.start_pauses_at_destinations(pauses) %}
+        {% set paused_keys = seawall.sources_by_key(pauses) %}
+        {% do seawall.relation_readers(paused_keys) %}
         {% set narrowed = seawall.narrowed_pauses(pauses) %}
         {% set held = seawall.held_models(pauses, narrowed) %}
     {% endif %}
     {% do seawall.run_state().update({"narrowed": narrowed}) %}
+    {% set remapped = rows | selectattr("topic", "eq", "remap") | map(attribute="source_id") | list %}
+    {% set remaps = seawall.read_remaps(remapped) if remapped else {} %}
     {% do return({
         "pauses": pauses,
         "overridden": overridden,
         "held": held,
+        "paused_keys": paused_keys,
         "narrowed": narrowed,
+        "remaps": remaps,
+        "held_for_remaps": seawall.held_for_remaps(remaps) if remaps else {},
         "gate_events": rows | selectattr("gate_name") | list,
-        "outcomes": seawall.read_outcomes() if revision else [],
-        "warnings": rows | selectattr("topic", "in", ["entry", "missing", "not_checked"]) | list,
+        "outcomes": [],
+        "warnings": rows | selectattr("topic", "in", ["entry", "missing", "not_checked", "undeclared"]) | list,
         "awaits_migration": "migration" in rows | map(attribute="topic"),
     }) %}
 {% endmacro %}
@@ -104,7 +143,7 @@
             sum(case when outcomes.is_new then 1 else 0 end) over () as new_count,
             sum(case when outcomes.is_new then 0 else 1 end) over () as ended_count
         from {{ seawall.scratch_relation("outcomes") }} as outcomes
-        left join {{ seawall.log_relation("events") }} as ended on not outcomes.is_new and outcomes.event_id = ended.event_id
+        left join {{ seawall.log_relations().events }} as ended on not outcomes.is_new and outcomes.event_id = ended.event_id
         inner join
             ({{ seawall.rule_change_kinds() }}) as kinds on coalesce(outcomes.change_kind, ended.change_kind) = kinds.change_kind
         order by case outcomes.action when 'pause_and_alert' then 1 when 'alert_continue' then 2 else 3 end, 2, 5

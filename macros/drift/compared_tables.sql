@@ -5,7 +5,10 @@
 
         ranked_entries as ({{ seawall.by_recency(logged_sources) }}),
 
-        older_entries as (select * from {{ logged_sources }} where revision < {{ revision }})
+        {# A checkout that lacks the contract does not make its promises new again. #}
+        older_entries as (
+            select * from {{ logged_sources }} where revision < {{ revision }} and contract_id is not null
+        )
 
     select
         latest.source_id,

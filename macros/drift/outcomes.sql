@@ -17,9 +17,7 @@
             select
                 open_events.*,
                 {{ seawall.event_key("open_events") }} as column_key,
-                compared.state = 'unwatched'
-                or {{ seawall.matches_pattern("lower(open_events.column_name)", "compared.ignore_pattern") }}
-                as is_unwatched,
+                compared.state = 'unwatched' as is_unwatched,
                 compared.contract_version is not null
                 and compared.contract_version
                 is distinct from open_events.contract_version as has_new_contract_version,
@@ -27,7 +25,17 @@
                 compared.adopted_events like '%' || substr(open_events.event_id, 1, 8) || '%' as is_adopted
             from {{ open_events }} as open_events
             inner join {{ compared }} as compared on open_events.source_id = compared.source_id
-            where open_events.gate_name is null or compared.state = 'unwatched'
+            {# What this check ignores, or has no contract for, it did not look at. #}
+            where
+                compared.state = 'unwatched'
+                or (
+                    open_events.gate_name is null
+                    and
+                    not {{ seawall.matches_pattern("lower(open_events.column_name)", "compared.ignore_pattern") }}
+                    and
+                    not {{ seawall.matches_pattern("lower(open_events.old_column_name)", "compared.ignore_pattern") }}
+                    and (open_events.change_type <> 'contract_mismatch' or compared.contract_id is not null)
+                )
         ),
 
         {# A further change to a column opens all of its events anew. #}

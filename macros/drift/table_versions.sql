@@ -1,5 +1,4 @@
-{# Each watched source as the catalog shows it now. A name is matched exactly, else without case where that
-   leaves one table. #}
+{# Each watched source as the catalog shows it now. A name is matched as the warehouse resolves it. #}
 {% macro observed_tables(sources, catalog) %}
     with
         {# The catalog lists a file under its location, with no database or schema. #}
@@ -36,8 +35,13 @@
         ),
 
         visible_schemas as (
-            select distinct lower(database_name) as database_key, lower(schema_name) as schema_key
-            from {{ catalog }}
+            select distinct sources.source_id
+            from wanted as sources
+            inner join
+                (select distinct database_name, schema_name from {{ catalog }}) as found
+                on lower(sources.database_name) = lower(found.database_name)
+                and lower(sources.schema_name) = lower(found.schema_name)
+                and {{ seawall.resolves_to("sources.schema_name", "found.schema_name") }}
         ),
 
         name_matches as (
@@ -52,14 +56,16 @@
                 on lower(sources.database_name) = lower(found.database_name)
                 and lower(sources.schema_name) = lower(found.schema_name)
                 and lower(sources.table_name) = lower(found.table_name)
+                and {{ seawall.resolves_to("sources.schema_name", "found.schema_name") }}
+                and {{ seawall.resolves_to("sources.table_name", "found.table_name") }}
         )
 
     select
         sources.source_id,
-        visible_schemas.schema_key is not null as is_visible,
+        visible_schemas.source_id is not null as is_visible,
         case when found.source_id is null then 'missing' else coalesce(found.problem, 'present') end as state,
         case
-            when visible_schemas.schema_key is null
+            when visible_schemas.source_id is null
             then
                 'schema '
                 || sources.database_name
@@ -80,10 +86,7 @@
         case when found.problem is null then found.table_identity end as table_identity,
         case when found.problem is null then found.fingerprint end as fingerprint
     from wanted as sources
-    left join
-        visible_schemas
-        on lower(sources.database_name) = visible_schemas.database_key
-        and lower(sources.schema_name) = visible_schemas.schema_key
+    left join visible_schemas on sources.source_id = visible_schemas.source_id
     left join
         name_matches as found
         on sources.source_id = found.source_id
@@ -92,7 +95,8 @@
 
 
 {# The rows to add to the tables log. What could not be seen is carried over from the row before, so a table's
-   newest row always holds its last known columns. #}
+   newest row always holds its last known columns. A table whose schema was there and is gone is missing, unless this
+   check `is_skipped` it. #}
 {% macro new_table_versions(observed, logged_tables, last_checks) %}
     with
         latest_tables as (
@@ -101,13 +105,14 @@
             where recency = 1 and state <> 'unwatched'
         ),
 
+        {% set is_known = "(observed.is_visible or (latest.fingerprint is not null and not coalesce(observed.is_skipped, false)))" %}
         carried_over as (
             select
                 observed.source_id,
                 case
-                    when observed.is_visible then observed.state else coalesce(latest.state, 'unseen')
+                    when {{ is_known }} then observed.state else coalesce(latest.state, 'unseen')
                 end as state,
-                observed.is_visible,
+                {{ is_known }} as is_visible,
                 observed.detail,
                 {% for name in ["database_name", "schema_name", "table_name", "table_identity", "fingerprint"] %}
                     case

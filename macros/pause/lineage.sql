@@ -1,9 +1,21 @@
-{# {unique id of a node or source: the models and snapshots that read it} #}
+{# The models, snapshots and dbt functions, other than Seawall's own. #}
+{% macro building_nodes() %}
+    {% set nodes = graph.nodes.values() | selectattr("resource_type", "in", ["model", "snapshot"]) | list + graph.get("functions", {}).values() | list %}
+    {% do return(nodes | rejectattr("package_name", "eq", "seawall") | list) %}
+{% endmacro %}
+
+
+{% macro graph_node(unique_id) %}
+    {% do return(graph.nodes.get(unique_id) or graph.functions[unique_id]) %}
+{% endmacro %}
+
+
+{# {unique id of a node or source: the nodes that read it, by dbt's graph} #}
 {% macro readers() %}
     {% set state = seawall.run_state() %}
     {% if "readers" not in state %}
         {% set readers = {} %}
-        {% for node in graph.nodes.values() if node["resource_type"] in ["model", "snapshot"] %}
+        {% for node in seawall.building_nodes() %}
             {% for parent in node["depends_on"]["nodes"] %}
                 {% do readers.setdefault(parent, []).append(node["unique_id"]) %}
             {% endfor %}
@@ -12,77 +24,119 @@
         {% for source in seawall.declared_sources() %}
             {% do unique_ids.update({source.source_id: source.unique_id}) %}
         {% endfor %}
-        {% do state.update({"readers": readers, "unique_ids": unique_ids}) %}
+        {% do state.update({"unique_ids": unique_ids}) %} {% do state.update({"readers": readers}) %}
     {% endif %}
     {% do return(state.readers) %}
 {% endmacro %}
 
 
-{# {unique id of each model downstream of these sources: some of the sources that it reads}. Keeping three at most
-   bounds the walk. `through` limits it to models of those materializations. #}
-{% macro downstream_of(source_ids, through=none) %}
-    {% if not source_ids %} {% do return({}) %} {% endif %}
-    {% set readers = seawall.readers() %}
-    {% set unique_ids, starts = seawall.run_state().unique_ids, seawall.run_state().get("pause_starts", {}) %}
-    {% set reached, pending = {}, [] %}
-    {% for source_id in source_ids if source_id in unique_ids %}
-        {% do pending.append((starts.get(source_id, unique_ids[source_id]), source_id)) %}
-    {% endfor %}
-    {# A loop over a list also visits what is appended to it. #}
-    {% for parent, source_id in pending %}
-        {% for reader in readers.get(parent, []) if not through or graph.nodes[reader]["config"]["materialized"] in through %}
-            {% set sources = reached.setdefault(reader, []) %}
-            {% if source_id not in sources and sources | length < 3 %}
-                {% do sources.append(source_id) %} {% do pending.append((reader, source_id)) %}
+{# {unique id: up to three of the labels that reach it}, for `starts`, a list of (unique id, label), and all that is
+   downstream of them. Keeping only three bounds the walk. With `through`, it stops at a model of another materialization. #}
+{% macro walk_down(starts, through=none) %}
+    {% set readers, reached, walk = seawall.readers(), {}, namespace(frontier=starts) %}
+    {% for _ in range(readers | length + 1) %}
+        {% set next = [] %}
+        {% for unique_id, label in walk.frontier %}
+            {% set labels = reached.setdefault(unique_id, []) %}
+            {% if label not in labels and labels | length < 3 %}
+                {% do labels.append(label) %}
+                {% if not through or unique_id not in graph.nodes or graph.nodes[unique_id]["config"]["materialized"] in through %}
+                    {% for reader in readers.get(unique_id, []) %}
+                        {% do next.append((reader, label)) %}
+                    {% endfor %}
+                {% endif %}
             {% endif %}
         {% endfor %}
+        {% if not next %} {% break %} {% endif %}
+        {% set walk.frontier = next %}
     {% endfor %}
     {% do return(reached) %}
 {% endmacro %}
 
 
-{# The models that a source's pause holds, and the views that exist and so go on serving the changed table. #}
-{% macro pause_reach(source_id) %}
-    {% set narrow = seawall.run_state().get("narrowed", {}).get(source_id, {"spared": {}, "widened_by": none}) %}
-    {% set reach = {"models": [], "serving_views": [], "widened_by": narrow.widened_by} %}
-    {% set unbuffered = seawall.downstream_of([source_id], through=["view", "ephemeral"]) %}
-    {% for unique_id in seawall.downstream_of([source_id]) if unique_id not in narrow.spared %}
-        {% set node = graph.nodes[unique_id] %}
-        {% if node["config"]["materialized"] != "ephemeral" %}
-            {% do reach.models.append(node["name"]) %}
-            {% if unique_id in unbuffered and adapter.get_relation(node["database"], node["schema"], node["alias"]) %}
-                {% do reach.serving_views.append(node["name"]) %}
-            {% endif %}
-        {% endif %}
-    {% endfor %}
-    {% do return(reach) %}
+{# The models and snapshots among these unique ids and downstream of them. #}
+{% macro models_after(unique_ids, through=none) %}
+    {% do return(seawall.walk_down(zip(unique_ids, [none] * unique_ids | length) | list, through) | select("in", graph.nodes) | list) %}
 {% endmacro %}
 
 
-{# Each source needs its own walk of the project, so a pause of hundreds records the reach of the first. #}
-{% macro record_pauses(verdict, revision) %}
-    {% set rows = [] %}
-    {% for source_id in (verdict.pauses | list)[:100] %}
-        {% set reach = seawall.pause_reach(source_id) %}
-        {% do rows.append({
-            "revision": revision,
-            "source_id": source_id,
-            "model_count": reach.models | length,
-            "models": tojson(reach.models[:100]),
-            "serving_views": tojson(reach.serving_views[:100]),
-            "widened_by": reach.widened_by,
-        }) %}
+{# {unique id of each model downstream of these sources: some of the sources that it reads} #}
+{% macro downstream_of(source_ids, through=none) %}
+    {% if not source_ids %} {% do return({}) %} {% endif %}
+    {% set starts, models = [], {} %}
+    {% for source_id, unique_ids in seawall.first_readers(source_ids).items() %}
+        {% for unique_id in unique_ids %} {% do starts.append((unique_id, source_id)) %} {% endfor %}
     {% endfor %}
-    {% do seawall.append_rows("pauses", rows) %}
+    {% for unique_id, labels in seawall.walk_down(starts, through).items() if unique_id in graph.nodes %}
+        {% do models.update({unique_id: labels}) %}
+    {% endfor %}
+    {% do return(models) %}
+{% endmacro %}
+
+
+{# {source id: the unique ids at which a hold of it begins} #}
+{% macro first_readers(source_ids) %}
+    {% set keys, found = seawall.held_keys(source_ids), {} %}
+    {% set by_relation, destinations = seawall.relation_readers(keys.values()), seawall.run_state().get("destinations", {}) %}
+    {% for source_id, key in keys.items() %}
+        {% set destination = destinations[source_id].unique_id if source_id in destinations else none %}
+        {% do found.update({source_id: by_relation[key] | reject("eq", destination) | list + seawall.readers().get(destination, [])}) %}
+    {% endfor %}
+    {% do return(found) %}
+{% endmacro %}
+
+
+{# {source id: the key of the relation whose readers its pause holds} #}
+{% macro held_keys(source_ids) %}
+    {% set destinations, keys = seawall.run_state().get("destinations", {}), {} %}
+    {% for source_id in source_ids %}
+        {% set place = seawall.source_place(source_id) %}
+        {% if source_id in destinations %}
+            {% do keys.update({source_id: seawall.node_relation_key(destinations[source_id])}) %}
+        {% elif place %} {% do keys.update({source_id: seawall.relation_key(place)}) %}
+        {% endif %}
+    {% endfor %}
+    {% do return(keys) %}
+{% endmacro %}
+
+
+{# The reverse: {key: the ids of the sources whose pause holds that relation's readers} #}
+{% macro sources_by_key(source_ids) %}
+    {% set by_key = {} %}
+    {% for source_id, key in seawall.held_keys(source_ids).items() %}
+        {% do by_key.setdefault(key, []).append(source_id) %}
+    {% endfor %}
+    {% do return(by_key) %}
+{% endmacro %}
+
+
+{# Those of these sources that the model about to build reads, by its compiled SQL. #}
+{% macro sources_read(node, by_key) %}
+    {% set source_ids = [] %}
+    {% for key in (seawall.relations_read(seawall.compiled_sql(node), by_key) if by_key else []) if key != seawall.node_relation_key(node) %}
+        {% do source_ids.extend(by_key[key]) %}
+    {% endfor %}
+    {% do return(source_ids) %}
+{% endmacro %}
+
+
+{# A source's names: as the project declares them, or else as the verdict read them from the log. #}
+{% macro source_place(source_id) %}
+    {% set state = seawall.run_state() %}
+    {% if "places" not in state %}
+        {% do state.update({"places": dict(zip(seawall.declared_sources() | map(attribute="source_id"), seawall.declared_sources()))}) %}
+    {% endif %}
+    {% do return(state.places.get(source_id) or state.get("logged_places", {}).get(source_id)) %}
 {% endmacro %}
 
 
 {# A pause by curated gates alone holds the models after the destination. The destination itself must build, or its
    data could never pass again. #}
 {% macro start_pauses_at_destinations(pauses) %}
-    {% do seawall.run_state().update({"pause_starts": {}}) %}
+    {% set destinations = {} %}
     {% for source_id, events in pauses.items() if events | selectattr("curated_destination") | list | length == events | length %}
         {% set node = seawall.find_destination(events[0].curated_destination).get("node") %}
-        {% do seawall.run_state().pause_starts.update({source_id: node.unique_id}) if node %}
+        {% do destinations.update({source_id: node}) if node %}
     {% endfor %}
+    {% do seawall.run_state().update({"destinations": destinations}) %}
 {% endmacro %}

@@ -1,27 +1,30 @@
 {# Why a model may not build in this invocation, or none. #}
 {% macro reason_to_hold(node) %}
     {% set state = seawall.run_state() %}
-    {% if state.get("verdict") %}
-        {% set paragraphs = [] %}
-        {% for source_id in state.verdict.held.get(node.unique_id, []) %}
-            {% do paragraphs.append(seawall.pause_message(node, source_id, state.verdict.pauses[source_id])) %}
-        {% endfor %}
-        {% do return(paragraphs | join("\n\n") or (seawall.plain_reader_message(node) if "sieves" in state else none)) %}
-    {% endif %}
+    {% set verdict, paragraphs = state.get("verdict"), [] %}
+    {% if not verdict %} {% do return(seawall.unchecked_message(node)) %} {% endif %}
 
-    {% if "unchecked" not in state %}
-        {% do state.update({"unchecked": seawall.downstream_of(seawall.declared_sources() | map(attribute="source_id") | list)}) %}
-    {% endif %}
-    {% if node.unique_id not in state.unchecked %} {% do return(none) %} {% endif %}
+    {% for source_id in (verdict.held.get(node.unique_id) or seawall.sources_read(node, verdict.paused_keys) if verdict.pauses else [])[:3] %}
+        {% if node.unique_id not in verdict.narrowed.get(source_id, {}).get("spared", {}) %}
+            {% do paragraphs.append(seawall.pause_message(node, source_id, verdict.pauses[source_id])) %}
+        {% endif %}
+    {% endfor %}
     {% do return(
-        "Seawall stopped " ~ node.name ~ ": it reads " ~ state.unchecked[node.unique_id] | join(", ")
-        ~ ", and this run's check did not complete, so the source was not checked.\nCause: "
-        ~ state.get("failure", "an earlier on-run-start hook failed") ~ ". Fix that and run again."
+        paragraphs | join("\n\n")
+        or (verdict.remaps and seawall.unreached_message(node, verdict))
+        or ("sieves" in state and seawall.plain_reader_message(node))
+        or none
     ) %}
 {% endmacro %}
 
 
 {% macro pause_message(node, source_id, events) %}
+    {% if not events[0].event_id %}
+        {% do return(
+            "Seawall held " ~ node.name ~ " because source " ~ source_id ~ " failed its checks when this run measured it: " ~ events[0].message
+            ~ "\nAnother run has measured it since, so no event was opened. Run again."
+        ) %}
+    {% endif %}
     {% set first, is_data = events[0], not events | rejectattr("gate_name") | list %}
     {% set lines = ["Seawall paused " ~ node.name ~ " because source " ~ source_id ~ (" failed its checks:" if is_data else " changed:")] %}
     {% for event in events[:5] %}
@@ -31,6 +34,9 @@
     {% set widened_by = seawall.run_state().get("narrowed", {}).get(source_id, {}).get("widened_by") %}
     {% if widened_by %}
         {% do lines.append("Doubt widened the pause beyond the column's readers: " ~ widened_by ~ ".") %}
+    {% endif %}
+    {% if source_id not in seawall.run_state().unique_ids %}
+        {% do lines.append("This checkout does not declare the source, but the model reads its table.") %}
     {% endif %}
     {% do lines.append("Owner: " ~ (first.owner or "none registered") ~ (" (" ~ first.contact ~ ")" if first.contact else "")) %}
     {% if first.runbook %} {% do lines.append("Runbook: " ~ first.runbook) %} {% endif %}

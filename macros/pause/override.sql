@@ -26,7 +26,7 @@
     {% set source_id = named[0].source_id if named else subject %}
     {% set name = seawall.acting_user(by) %}
     {% set latest = seawall.fetch(
-        "select * from (" ~ seawall.latest_overrides(seawall.log_relation("overrides")) ~ ") as latest where source_id = " ~ seawall.literal(source_id)
+        "select * from (" ~ seawall.latest_overrides(seawall.log_relations().overrides) ~ ") as latest where source_id = " ~ seawall.literal(source_id)
     ) | first | default(none) %}
     {% set row = {"source_id": source_id, "sequence": (latest.sequence | int if latest else 0) + 1} %}
     {% set now = seawall.now() %}

@@ -76,12 +76,19 @@
         {% endfor %}
     {% endfor %}
 
+    {# The lineage follows only the source's own name through dbt's graph. #}
+    {% set first = seawall.first_readers([source_id])[source_id] %}
+    {% set own = seawall.run_state().unique_ids[source_id] %}
+    {% set functions = seawall.walk_down([(own, none)]) | reject("in", graph.nodes) | list %}
+    {% set untraced = seawall.models_after((first + functions) | reject("eq", own) | list) %}
+
     {% set held, doubts = {}, [] %}
     {% set certain = column_readers.items() | selectattr(1, "eq", "certain") | map("first") | select("in", downstream) | list %}
     {% for unique_id in certain + involved | sort if unique_id not in held %}
         {% set doubt = none %}
         {% if unique_id not in certain %}
-            {% set doubt = seawall.doubt_about(unique_id) or ("may read the column" if unique_id in column_readers else none) %}
+            {% set doubt = "reads the table by another route" if unique_id in untraced
+                else seawall.doubt_about(unique_id) or ("may read the column" if unique_id in column_readers else none) %}
         {% endif %}
         {% set pending, newly_held = [unique_id] if doubt or unique_id in certain else [], [] %}
         {% for reached in pending if reached in seen and reached not in held %}
@@ -95,18 +102,4 @@
         {% do spared.update({unique_id: true}) %}
     {% endfor %}
     {% do return({"spared": spared, "widened_by": seawall.abridged(doubts, 10) or none}) %}
-{% endmacro %}
-
-
-{# A change to a model, a macro or a var widens a pause with no change to any table, and the log must follow. #}
-{% macro has_reach_changed(verdict) %}
-    {% set query = "select * from (" ~ seawall.by_recency(seawall.log_relation("pauses")) ~ ") as ranked where recency = 1 and source_id in ("
-        ~ seawall.literal_list(verdict.narrowed | list) ~ ")" %}
-    {% for row in seawall.fetch(query) if row.source_id in (verdict.pauses | list)[:100] %}
-        {% set reach = seawall.pause_reach(row.source_id) %}
-        {% if (row.model_count, fromjson(row.models) | sort, row.widened_by) != (reach.models | length, reach.models[:100] | sort, reach.widened_by) %}
-            {% do return(true) %}
-        {% endif %}
-    {% endfor %}
-    {% do return(false) %}
 {% endmacro %}

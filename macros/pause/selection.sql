@@ -1,16 +1,65 @@
-{# Those of them that are upstream of what this run selected. A check that builds nothing scans nothing. #}
+{# The sources with gates that are upstream of what this run selected. A check that builds nothing scans nothing.
+   The others that could block wait in `unmeasured`, in case a model turns out to read one. #}
 {% macro gated_sources() %}
     {% set is_wanted = flags.WHICH != "run-operation" and var("seawall_gates", true) | string | lower != "false" %}
     {% set candidates = seawall.sources_with_gates() if is_wanted else [] %}
     {% if not candidates %} {% do return([]) %} {% endif %}
 
-    {% set upstream, pending = {}, [] %}
-    {% for unique_id in selected_resources if not unique_id.startswith(("test.", "unit_test.")) %}
-        {% do pending.append(unique_id) %}
+    {% set nodes, upstream, walk = dict(graph.nodes, **graph.get("functions", {})), {}, namespace(frontier=[]) %}
+    {# `dbt retry` does not say what it selected. #}
+    {% for unique_id in selected_resources or nodes if not unique_id.startswith(("test.", "unit_test.")) %}
+        {% do walk.frontier.append(unique_id) %}
     {% endfor %}
-    {% for unique_id in pending if unique_id not in upstream %}
-        {% do upstream.update({unique_id: true}) %}
-        {% do pending.extend(graph.nodes.get(unique_id, {}).get("depends_on", {}).get("nodes", [])) %}
+    {% for _ in range(nodes | length + 1) %}
+        {% set next = [] %}
+        {% for unique_id in walk.frontier if unique_id not in upstream %}
+            {% do upstream.update({unique_id: true}) %}
+            {% do next.extend(nodes.get(unique_id, {}).get("depends_on", {}).get("nodes", [])) %}
+        {% endfor %}
+        {% if not next %} {% break %} {% endif %}
+        {% set walk.frontier = next %}
     {% endfor %}
-    {% do return(candidates | selectattr("unique_id", "in", upstream) | list) %}
+
+    {# A model may read the table under another source's name. #}
+    {% set read_keys, wanted, unmeasured = {}, [], {} %}
+    {% for source in seawall.dbt_sources() if source.unique_id in upstream %}
+        {% do read_keys.update({seawall.relation_key(source): true}) %}
+    {% endfor %}
+    {% for source in candidates %}
+        {% set key = seawall.relation_key(source) %}
+        {% if key in read_keys %} {% do wanted.append(source) %}
+        {% elif seawall.may_block(source) %} {% do unmeasured.setdefault(key, []).append(source) %}
+        {% endif %}
+    {% endfor %}
+    {% do seawall.run_state().update({"unmeasured": unmeasured}) %}
+    {% do return(wanted) %}
+{% endmacro %}
+
+
+{# Errs towards yes. #}
+{% macro may_block(source) %}
+    {% set declared = [seawall.json_safe(source.written), seawall.contract_files().get(source.source_id)] %}
+    {% do return(modules.re.search('(?i)"mode": "(?!observe")', tojson(declared)) is not none) %}
+{% endmacro %}
+
+
+{# Runs the gates of the unmeasured sources that this SQL reads, by a route that dbt's graph does not show. #}
+{% macro measure_unnoticed(sql) %}
+    {% set state = seawall.run_state() %}
+    {% set keys = seawall.relations_read(sql, dict(state.unmeasured)) %}
+    {% if not keys %} {% do return(none) %} {% endif %}
+
+    {# Threads take turns, as they share the verdict. Jinja cannot sleep, so a query passes the time. #}
+    {% for _ in range(50000) %}
+        {% if state.setdefault("measuring", model.unique_id) == model.unique_id %} {% break %} {% endif %}
+        {% do run_query("select 1") %}
+    {% endfor %}
+    {% if state.measuring != model.unique_id %}
+        {% do seawall.fail(model.name ~ " reads a source whose gates are still running for another model. Run it again.") %}
+    {% endif %}
+    {% set waiting = [] %}
+    {% for key in keys %} {% do waiting.extend(state.unmeasured.get(key, [])) %} {% endfor %}
+    {% do seawall.announce_gates(seawall.measure_sources(waiting)) if waiting %}
+    {% for key in keys %} {% do state.unmeasured.pop(key, none) %} {% endfor %}
+    {% do state.pop("measuring") %}
 {% endmacro %}

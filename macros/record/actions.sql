@@ -23,16 +23,18 @@
         {% do return(seawall.remap(subject | string, events, renames, stamp)) %}
     {% endif %}
     {% set rows, lines = [], [] %}
+    {% set is_closed = action == "resolve" and seawall.close_undeclared(subject | string, stamp) %}
+    {% do lines.append("closed " ~ subject ~ ", which is no longer declared. Seawall has stopped watching it.") if is_closed %}
     {% for event in events %}
         {% set accepts = action == "resolve" or (event.change_class != "breaking" and event.pausing_kind is none) %}
         {% if action == "ack" and event.status == "open" %}
             {% do rows.append(dict(stamp, event_id=event.event_id, action="ack")) %}
         {% endif %}
         {% if accepts %}
-            {% do rows.append(dict(stamp, event_id=event.event_id, action="resolve", resolution="accepted")) %}
+            {% do rows.append(dict(stamp, event_id=event.event_id, action="resolve", resolution="unwatched" if is_closed else "accepted")) %}
         {% endif %}
         {% do lines.append(("accepted " if accepts else "acknowledged ") ~ event.event_id[:8] ~ "  " ~ event.source_id ~ ": " ~ event.summary) %}
-        {% if accepts and event.is_contract_violation %}
+        {% if accepts and event.is_contract_violation and not is_closed %}
             {% do lines.append("  Its contract still disagrees. To bump it: seawall contract bump " ~ seawall.shell_word(event.source_id) ~ " --reason why" ~ seawall.target_flag()) %}
         {% elif not accepts and event.pausing_kind %}
             {% do lines.append("  Its models stay paused until it is resolved.") %}
@@ -62,7 +64,9 @@
         {% do seawall.fail("Target '" ~ target.name ~ "' is not in seawall_targets and has no record. Pass --target with one that is.") %}
     {% endif %}
     {% do seawall.require_supported_adapter() %}
-    {% if not seawall.log_exists() %}
+    {% if seawall.log_place().get("problem") %}
+        {% do seawall.fail(seawall.log_place().problem ~ ". dbt.log has the warehouse's error.") %}
+    {% elif not seawall.log_exists() %}
         {% do seawall.fail("There is no record in " ~ seawall.log_schema() ~ " yet. Run dbt build first, or check --target.") %}
     {% endif %}
     {% do seawall.prepare_log(seawall.now()) %}

@@ -12,10 +12,11 @@
         {% for name in [
             "database_name", "schema_name", "table_name", "external_location", "defined_in", "is_registered", "owner",
             "pipeline_owner", "contact", "pipeline", "destination", "runbook", "drift_policy", "notify",
-            "ignore_columns", "ignore_pattern", "contract_id", "other_contract_id", "problems", "notice",
+            "ignore_columns", "ignore_pattern", "contract_id", "other_contract_id", "problems", "notice", "kept_pauses",
         ] + seawall.specific_rule_keys() %}
             entries.{{ name }},
         {% endfor %}
+        coalesce(entries.is_undeclared, false) as is_undeclared,
         tiers.slo_tier,
         tiers.slo_minutes,
         coalesce(entries.kind, 'internal') as kind,

@@ -1,6 +1,10 @@
-{# Each logged event with its first acknowledgement and resolution, and whether it pauses under today's rules. #}
+{# Each logged event with its first acknowledgement and resolution, and whether it pauses: under today's rules, or
+   because its pause was kept against an entry that may come from an older checkout. #}
 {% macro event_states(logged_events, logged_actions, policies) %}
-    with pausing_kinds as (select source_id, change_kind from {{ policies }} where action = 'pause_and_alert')
+    with
+        pausing_kinds as (select source_id, change_kind from {{ policies }} where action = 'pause_and_alert'),
+
+        kept as (select distinct source_id, kept_pauses from {{ policies }} where kept_pauses is not null)
 
     select
         events.*,
@@ -22,7 +26,14 @@
             else 'open'
         end as status,
         case
-            when resolves.event_id is null then coalesce(own.change_kind, inherited.change_kind)
+            when resolves.event_id is null
+            then
+                coalesce(
+                    own.change_kind,
+                    inherited.change_kind,
+                    case when kept.source_id is not null then events.inherited_kind end,
+                    case when kept.kept_pauses like '%' || events.event_id || '%' then events.change_kind end
+                )
         end as pausing_kind
     from {{ logged_events }} as events
     inner join ({{ seawall.rule_change_kinds() }}) as kinds on events.change_kind = kinds.change_kind
@@ -36,6 +47,7 @@
         pausing_kinds as inherited
         on events.source_id = inherited.source_id
         and events.inherited_kind = inherited.change_kind
+    left join kept on events.source_id = kept.source_id
 {% endmacro %}
 
 

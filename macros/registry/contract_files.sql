@@ -23,12 +23,12 @@
 {# A source that is no dbt source, from the `relation` of its entry; none if it has none. #}
 {% macro relation_source(file) %}
     {% set names = [] %}
-    {% for quoted, bare in modules.re.findall('"((?:[^"]|"")+)"|([^."]+)', file.entry.get("relation", "")) %}
-        {% set folded = {"snowflake": bare | upper, "postgres": bare | lower}.get(adapter.type(), bare) %}
-        {% do names.append(quoted.replace('""', '"') or folded | trim) %}
+    {% for part in modules.re.findall('"(?:[^"]|"")+"|[^."]+', file.entry.get("relation", "")) %}
+        {% do names.append(seawall.resolved_name(part | trim)) %}
     {% endfor %}
     {% if not names %} {% do return(none) %} {% endif %}
-    {% set names = ([target.database, target.schema][:[3 - names | length, 0] | max] + names)[-3:] %}
+    {% set home = seawall.stored_names([target.database, target.schema], api.Relation.create(database=target.database, schema=target.schema) | string) %}
+    {% set names = (home[:[3 - names | length, 0] | max] + names)[-3:] %}
     {% do return({
         "source_id": file.source_id,
         "unique_id": "relation." ~ file.source_id,

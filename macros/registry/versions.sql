@@ -11,8 +11,9 @@
 
 
 {# Gives each of `versions` its id. Returns the `new` ones, and the keys of the source's `entry` that name the live
-   ones: contract_id, which the table follows, and other_contract_id while two major versions are live. #}
-{% macro versions_in_force(versions, logged, last_entry) %}
+   ones: contract_id, which the table follows, and other_contract_id while two major versions are live. `stored_id` keeps
+   apart the ids of two records that have had one label. #}
+{% macro versions_in_force(versions, logged, last_entry, stored_id="") %}
     {% set undecided = ["draft", "review"] %}
     {% set decided = versions | rejectattr("status", "in", undecided) | list %}
     {% set published = logged | rejectattr("status", "in", undecided) | list %}
@@ -26,7 +27,7 @@
         {% if texts and texts[-1].content_hash == version.content_hash %}
             {% do version.update({"contract_id": texts[-1].contract_id}) %}
         {% else %}
-            {% do version.update({"contract_id": local_md5(version.content_hash ~ texts | length)}) %}
+            {% do version.update({"contract_id": local_md5(version.content_hash ~ texts | length ~ stored_id)}) %}
             {% do new.append(version) %}
             {% if texts and texts[-1].status not in undecided and texts[-1].promise_hash != version.promise_hash %}
                 {% do seawall.say(
@@ -64,7 +65,7 @@
    because `revision` may hold an entry too. Returns the last revision used. #}
 {% macro record_version_switches(revision, now) %}
     {% set log = seawall.log_relations() %}
-    {% set latest = "(select * from (" ~ seawall.by_recency(log.sources) ~ ") as ranked where recency = 1)" %}
+    {% set latest = "(select * from (" ~ seawall.by_recency(log.sources) ~ ") as ranked where recency = 1 and is_undeclared is null)" %}
     {% if not seawall.fetch("select source_id from " ~ latest ~ " as latest where other_contract_id is not null limit 1") %}
         {% do return(revision) %}
     {% endif %}

@@ -43,6 +43,7 @@
     select
         source_id,
         change_kind,
+        kept_pauses,
         case
             {% for condition, action, _ in precedence %} when {{ condition }} then {{ action }} {% endfor %}
         end as action,

@@ -25,3 +25,23 @@
         and doubts.change_kind = 'likely_rename'
     where doubts.source_id is null
 {% endmacro %}
+
+
+{# {source id: its remaps whose column is still there} #}
+{% macro read_remaps(source_ids) %}
+    {% set remaps = {} %}
+    {% for source_id in source_ids %} {% do remaps.update({source_id: []}) %} {% endfor %}
+    {% set query %}
+        with
+            remaps as ({{ seawall.standing_remaps(seawall.log_relations().remaps) }}),
+            live as ({{ seawall.checked_columns("remaps") }})
+        select remaps.source_id, old_name, new_name
+        from remaps
+        inner join live on remaps.source_id = live.source_id and remaps.new_name = live.column_name
+        order by remap_number, old_name
+    {% endset %}
+    {% for row in seawall.fetch(query) if row.source_id in remaps %}
+        {% do remaps[row.source_id].append(row) %}
+    {% endfor %}
+    {% do return(remaps) %}
+{% endmacro %}

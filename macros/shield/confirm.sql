@@ -54,10 +54,11 @@
     {% for event in events if event.event_id not in actions | map(attribute="event_id") %}
         {% do lines.append("still unresolved " ~ event.event_id[:8] ~ "  " ~ event.summary) %}
     {% endfor %}
-    {% set exposed = seawall.unshielded_readers(source_id) %}
-    {% if exposed %}
-        {% do lines.append("  These read it without seawall.source(), and break if they use " ~ pairs | map(attribute="old") | join(" or ") ~ ": " ~ exposed | join(", ")) %}
-    {% endif %}
+    {% set unreached = [] %}
+    {% for unique_id in (seawall.unreached_readers(source_id, seawall.read_remaps([source_id])) if seawall.source_place(source_id) else []) %}
+        {% do unreached.append(seawall.graph_node(unique_id).name) %}
+    {% endfor %}
+    {% do lines.append("  These read it without seawall.source(), so they stay held: " ~ unreached | sort | join(", ")) if unreached %}
     {% if pairs | selectattr("event.is_contract_violation") | list %}
         {% do lines.append("  Its contract still disagrees. To bump it: seawall contract bump " ~ seawall.shell_word(source_id) ~ " --reason why" ~ seawall.target_flag()) %}
     {% endif %}
@@ -111,29 +112,15 @@
 
 
 {# The name as written, or in another letter case where only one fits. #}
-{% macro named_column(written, names, what) %}
+{% macro named_column(written, names, what, argument="renames") %}
     {% set found = [] %}
     {% for name in names if name == written or (written not in names and name | lower == written | string | lower) %}
         {% do found.append(name) %}
     {% endfor %}
     {% if found | unique(case_sensitive=true) | list | length != 1 %}
         {% do seawall.fail(
-            "renames: this source has no " ~ what ~ " '" ~ written ~ "'." ~ (" Did you mean '" ~ seawall.nearest(written, names) ~ "'?" if names else "")
+            argument ~ ": this source has no " ~ what ~ " '" ~ written ~ "'." ~ (" Did you mean '" ~ seawall.nearest(written, names) ~ "'?" if names else "")
         ) %}
     {% endif %}
     {% do return(found[0]) %}
-{% endmacro %}
-
-
-{# The models that read a source through a plain source(). #}
-{% macro unshielded_readers(source_id) %}
-    {% set readers, names = seawall.readers(), [] %}
-    {% set plain_call = "(?<![\\w.])source\\s*\\([^()]*['\"]" ~ modules.re.escape(source_id.split(".")[-1]) ~ "['\"]" %}
-    {% for unique_id in readers.get(seawall.run_state().unique_ids.get(source_id), []) %}
-        {% set node = graph.nodes[unique_id] %}
-        {% if "macro.seawall.source" not in node.depends_on.macros or modules.re.search(plain_call, node.raw_code) %}
-            {% do names.append(node.name) %}
-        {% endif %}
-    {% endfor %}
-    {% do return(names | sort) %}
 {% endmacro %}

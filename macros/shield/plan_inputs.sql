@@ -27,7 +27,23 @@
                 and events.source_id in (select source_id from shield_sources)
             ),
             shield_remaps as (
-                {{ seawall.remaps_in_force(log.remaps, "shield_live", "(select * from shield_events where resolution is null)") }}
+                select source_id, old_name, new_name, remap_number
+                from
+                    (
+                        {{ seawall.remaps_in_force(log.remaps, "shield_live", "(select * from shield_events where resolution is null)") }}
+                    ) as confirmed
+                union all
+                {# A record that began after the rename could never have been told to remap it. #}
+                select *
+                from ({{ seawall.declared_remaps("shield_live", "shield_fields") }}) as declared
+                where
+                    not exists (
+                        select 1
+                        from {{ log.columns }} as logged
+                        where
+                            logged.source_id = declared.source_id
+                            and lower(logged.column_name) = lower(declared.old_name)
+                    )
             )
         {% else %}
             shield_fields as ({{ seawall.declared_fields(sources) }}),
@@ -68,16 +84,20 @@
 {% endmacro %}
 
 
-{# The fields of each source's highest live contract, as the project has it. #}
+{# The top-level fields of a source's highest live contract, as the project has it. #}
+{% macro followed_fields(source) %}
+    {% set has_contract = source.columns is not none or source.file_hash %}
+    {% set versions = seawall.declared_versions(source, seawall.resolve_entry(source)) if has_contract else [] %}
+    {% set followed = seawall.versions_in_force(versions, [], {}).entry.contract_id %}
+    {% do return(versions | selectattr("contract_id", "eq", followed) | sum(attribute="fields", start=[]) | rejectattr("parent_name") | list) %}
+{% endmacro %}
+
+
 {% macro declared_fields(sources) %}
     {% set rows, keys = [], ["field_name", "field_number", "renamed_from"] %}
-    {% for source in sources if source.columns is not none or source.file_hash %}
-        {% set versions = seawall.declared_versions(source, seawall.resolve_entry(source)) %}
-        {% set followed = seawall.versions_in_force(versions, [], {}).entry.contract_id %}
-        {% for version in versions if version.contract_id == followed %}
-            {% for field in version.fields if "parent_name" not in field %}
-                {% do rows.append(tojson(dict(field.items() | selectattr(0, "in", keys), source_id=source.source_id))) %}
-            {% endfor %}
+    {% for source in sources %}
+        {% for field in seawall.followed_fields(source) %}
+            {% do rows.append(tojson(dict(field.items() | selectattr(0, "in", keys), source_id=source.source_id))) %}
         {% endfor %}
     {% endfor %}
     {% set definition = "source_id text, field_name text, field_number integer, renamed_from text" %}

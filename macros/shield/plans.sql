@@ -17,7 +17,9 @@
     {% endif %}
 
     {% set plan = plans.get(source_id) %}
-    {% if not plan %} {% do return(none) %} {% endif %}
+    {% if not plan %}
+        {% do return(seawall.fixture_columns(source_id) if is_unit_test else none) %}
+    {% endif %}
     {# A fixture written in SQL may give only some of the columns. #}
     {% if is_unit_test and plan | map(attribute="column_name") | sort == plan | map(attribute="output_name") | map("string") | sort %}
         {% do return(none) %}
@@ -33,6 +35,17 @@
         ) %}
     {% endif %}
     {% do return(columns) %}
+{% endmacro %}
+
+
+{# With no table to go by, a unit test gets its fixture's columns, and each that the contract renamed under its old name too. #}
+{% macro fixture_columns(source_id) %}
+    {% set source, columns = seawall.source_place(source_id), [] %}
+    {% set fields = seawall.followed_fields(source) if source else [] %}
+    {% for field in fields if field.renamed_from and "." not in field.field_name and field.renamed_from not in fields | map(attribute="field_name") %}
+        {% do columns.append({"output_name": seawall.resolved_name(field.renamed_from), "column_name": seawall.resolved_name(field.field_name)}) %}
+    {% endfor %}
+    {% do return([{"expression": "*"}] + columns if columns else none) %}
 {% endmacro %}
 
 

@@ -2,8 +2,8 @@
 {% macro shielded_relation(rows, table_name, columns) %}
     {% set items = [] %}
     {% for column in columns %}
-        {% set name = seawall.quoted_name(column.output_name) %}
         {% set value = column.get("expression") or seawall.quoted_name(column.column_name) %}
+        {% set name = seawall.quoted_name(column.output_name) if "output_name" in column else value %}
         {% do items.append(name if value == name else value ~ " as " ~ name) %}
     {% endfor %}
     {% set query = "select " ~ items | join(", ") ~ " from " ~ rows %}

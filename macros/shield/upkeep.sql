@@ -153,7 +153,7 @@
 
 
 {% macro record_remaps(outcomes, now) %}
-    {% set remaps = "(" ~ seawall.standing_remaps(seawall.log_relation("remaps")) ~ ")" %}
+    {% set remaps = "(" ~ seawall.standing_remaps(seawall.log_relations().remaps) ~ ")" %}
     {% set live = "(" ~ seawall.checked_columns(outcomes) ~ ")" %}
     {% do seawall.append_select("remaps", seawall.remap_entries(outcomes, remaps, live, seawall.next_remap_entry(), now)) %}
 {% endmacro %}

@@ -22,35 +22,46 @@
 {% endmacro %}
 
 
-{% macro stored_format_version() %}
-    {% set rows = seawall.fetch("select max(format_version) as version from " ~ seawall.log_relation("format")) %}
-    {% set version = (rows[0].version or 0) | int %}
-    {% if version > seawall.log_format_version() %}
+{# The tables and columns that a log of this format lacks, in the shape of format_additions(). #}
+{% macro columns_added_after(format) %}
+    {% set added = {} %}
+    {% for version, tables in seawall.format_additions().items() if version > format %}
+        {% for table, names in tables.items() if added.get(table) != "all" %}
+            {% do added.update({table: names if names == "all" else added.get(table, []) + names}) %}
+        {% endfor %}
+    {% endfor %}
+    {% do return(added) %}
+{% endmacro %}
+
+
+{% macro require_known_format(format) %}
+    {% if format > seawall.log_format_version() %}
         {% do seawall.fail(
-            "The log in " ~ seawall.log_schema() ~ " has format " ~ version ~ ", and this Seawall reads up to format "
-            ~ seawall.log_format_version() ~ ". Nothing was written. Upgrade Seawall in packages.yml and run dbt deps."
+            "The log in " ~ seawall.log_schema() ~ " has format " ~ format ~ ", and this Seawall reads up to format "
+            ~ seawall.log_format_version() ~ ". Nothing was written. Upgrade Seawall: run seawall init, or raise it in packages.yml and run dbt deps."
         ) %}
     {% endif %}
-    {% do return(version) %}
 {% endmacro %}
 
 
 {# Creates the log or brings it up to this format, outside any check's transaction. #}
 {% macro prepare_log(now) %}
-    {% set stored = seawall.stored_format_version() if seawall.log_exists() else 0 %}
-    {% do seawall.upgrade_log(stored, now) if stored != seawall.log_format_version() %}
-{% endmacro %}
+    {% set place = seawall.log_place() %}
+    {% do seawall.require_known_format(place.format) %}
+    {% if place.format == seawall.log_format_version() %} {% do return(none) %} {% endif %}
 
-
-{% macro upgrade_log(stored, now) %}
-    {% do seawall.warn_if_log_moved() if stored == 0 %}
+    {% set stored = place.format %}
     {% do seawall.begin_transaction() %}
     {% if adapter.type() == "postgres" %}
         {% do seawall.lock_log() %}
         {# Another job may have done the work while this one waited, which dbt's cache would not show. #}
-        {% set lookup = "select 1 as found from pg_catalog.pg_tables where tablename = 'seawall_log_format' and schemaname = "
-            ~ seawall.literal(seawall.stored_names([seawall.log_schema().schema], seawall.log_schema().include(database=false) | string)[0]) %}
-        {% set stored = seawall.stored_format_version() if seawall.fetch(lookup) else 0 %}
+        {% set table = seawall.log_relation("format") %}
+        {% set lookup = "select 1 as found from pg_catalog.pg_tables where tablename = 'seawall_log_format" ~ place.suffix ~ "' and schemaname = "
+            ~ seawall.literal(seawall.stored_names([place.schema.schema], place.schema.include(database=false) | string)[0]) %}
+        {% set stored = (seawall.fetch("select max(format_version) as version from " ~ table)[0].version or 0) | int if seawall.fetch(lookup) else 0 %}
+        {% do seawall.require_known_format(stored) %}
+        {# Altering a table waits for its readers, and every later reader waits behind it. #}
+        {% do run_query("set local lock_timeout = '30s'") %}
     {% endif %}
     {% if stored == 0 %} {% do seawall.create_log() %}
     {% else %}
@@ -62,7 +73,8 @@
         {% do seawall.append_rows("format", [{"format_version": seawall.log_format_version(), "applied_at": now | string}]) %}
     {% endif %}
     {% do seawall.commit_transaction() %}
-    {% do seawall.run_state().update({"log_exists": true}) %}
+    {% do place.update({"format": seawall.log_format_version()}) %}
+    {% do seawall.run_state().pop("labels", none) %}
 {% endmacro %}
 
 
@@ -75,7 +87,7 @@
 
     {# Views built before the log existed, as by --empty, select from no table and would stay empty for ever. #}
     {% for node in graph.nodes.values() | selectattr("package_name", "eq", "seawall") if node.resource_type == "model" and node.relation_name %}
-        {% set view = adapter.get_relation(node.database, node.schema, node.alias) %}
+        {% set view = adapter.get_relation(node.database, node.schema, seawall.view_name(node.alias)) %}
         {% if view and view.is_view %}
             {% do run_query("drop view if exists " ~ view ~ (" cascade" if adapter.type() == "postgres" else "")) %}
             {% do adapter.cache_dropped(view) %}

@@ -1,5 +1,11 @@
 {# In a target that Seawall leaves alone its models build nothing, and a ref() to one gives no rows. #}
 {% macro public_materialization() %}
+    {% if execute and project_name != "seawall" and model.config.materialized not in ["seawall_view", "ephemeral"] and seawall.log_place().neighbour %}
+        {% do seawall.fail(
+            "Building " ~ model.name ~ " would replace the view of project " ~ seawall.log_place().neighbour
+            ~ ". Give this project's a schema of its own: models: {seawall: {+schema: seawall_" ~ project_name ~ "}}."
+        ) %}
+    {% endif %}
     {% if seawall.is_recording_target() %} {% do return("seawall_view") %} {% endif %}
     {# Development often has one schema for all, where dbt would refuse a second model called `contracts`. #}
     {% do config(alias="seawall_" ~ model.name) %}
@@ -14,14 +20,29 @@
 
 
 {# How Seawall's models refer to each other. Under --empty a plain ref() has no rows, and a view built from it would hide the record until the next run. #}
-{% macro input(name) %} {% do return(ref("seawall", name).render()) %} {% endmacro %}
+{% macro input(name) %}
+    {% set relation = ref("seawall", name) %}
+    {% set is_view = execute and project_name != "seawall" and not relation.is_cte %}
+    {% do return((seawall.own_view(relation) if is_view else relation).render()) %}
+{% endmacro %}
+
+
+{# The name of one of Seawall's views, which gives way to a neighbour's. #}
+{% macro view_name(alias) %}
+    {% do return(alias ~ (seawall.project_suffix() if seawall.log_place().neighbour else "")) %}
+{% endmacro %}
+
+
+{% macro own_view(relation) %}
+    {% do return(relation.incorporate(path={"identifier": seawall.view_name(relation.identifier)})) %}
+{% endmacro %}
 
 
 {# dbt's own view swaps three relations by fixed names, so two jobs that overlap would break each other.
    This replaces the view in one statement. #}
 {% materialization seawall_view, default %}
-    {% set view = this.incorporate(type="view") %}
-    {% set existing = load_cached_relation(this) %}
+    {% set view = seawall.own_view(this).incorporate(type="view") %}
+    {% set existing = load_cached_relation(view) %}
     {# A project can force this on a target that does not record, which may share its schema with one that does. #}
     {% if existing and not seawall.is_recording_target() %}
         {% do store_raw_result(name="main", message="OK", code="OK", rows_affected=0) %}

@@ -46,9 +46,12 @@
 {% endmacro %}
 
 
-{# What every appended row gets, where its table has the column. #}
+{# What every appended row gets, where its table has the column: its check, and its source's stored id. #}
 {% macro log_stamps() %}
-    {% do return({"check_id": seawall.literal(seawall.run_state().get("check", {}).get("check_id"))}) %}
+    {% do return({
+        "check_id": seawall.literal(seawall.run_state().get("check", {}).get("check_id")),
+        "source_id": seawall.translated_id(seawall.stored_ids()),
+    }) %}
 {% endmacro %}
 
 

@@ -36,7 +36,11 @@ select
     sources.owner,
     sources.pipeline_owner,
     sources.contact,
-    coalesce(states.pipeline_status, 'running') as pipeline_status,
+    coalesce(
+        nullif(states.pipeline_status, 'running'),
+        case when pauses.is_for_remap then 'degraded' end,
+        'running'
+    ) as pipeline_status,
     coalesce(states.open_events, 0) as open_events,
     coalesce(states.pausing_events, 0) as pausing_events,
     states.paused_since,
@@ -44,12 +48,14 @@ select
     pauses.models as paused_models,
     pauses.serving_views,
     pauses.widened_by as pause_widened_by,
-    looks.check_status,
-    looks.check_detail,
+    case when sources.is_undeclared then 'not_declared' else looks.check_status end as check_status,
+    case when sources.is_undeclared then 'no longer declared' else looks.check_detail end as check_detail,
     looks.last_checked_at,
     sources.poll_minutes,
-    {{ overdue_at }} as overdue_at,
-    coalesce(looks.now_at > {{ overdue_at }}, true) as is_overdue,
+    case when sources.is_undeclared then null else {{ overdue_at }} end as overdue_at,
+    case
+        when sources.is_undeclared then false else coalesce(looks.now_at > {{ overdue_at }}, true)
+    end as is_overdue,
     states.pause_lifted_until,
     states.override_by,
     states.override_reason,
@@ -61,5 +67,9 @@ inner join looks on sources.source_id = looks.source_id
 left join {{ seawall.input("int_seawall__source_states") }} as states on sources.source_id = states.source_id
 left join
     pauses
-    on states.source_id = pauses.source_id
-    and (states.pipeline_status = 'paused' or states.pausing_events > 0)
+    on sources.source_id = pauses.source_id
+    and (
+        states.pipeline_status = 'paused'
+        or states.pausing_events > 0
+        or (pauses.is_for_remap and pauses.model_count > 0)
+    )

@@ -4,6 +4,7 @@
     "slo_tier", "kind", "owner", "pipeline_owner", "contact", "pipeline", "destination", "runbook", "drift_policy",
     "poll_minutes", "notify", "ignore_columns", "migrate_destination", "database_name", "schema_name", "table_name",
 ] + seawall.specific_rule_keys() %}
+{% set is_declared = "(entries.is_watched and entries.is_undeclared is null)" %}
 {% set in_order = "over (partition by entries.source_id order by entries.revision)" %}
 
 with
@@ -12,11 +13,11 @@ with
             entries.revision,
             entries.recorded_at,
             entries.source_id,
-            entries.is_watched,
+            {{ is_declared }} as is_watched,
             entries.defined_in,
             contracts.contract_version,
             contracts.status,
-            coalesce(lag(entries.is_watched) {{ in_order }}, false) as was_watched,
+            coalesce(lag({{ is_declared }}) {{ in_order }}, false) as was_watched,
             {% for key in keys %}
                 case
                     when entries.{{ key }} is distinct from lag(entries.{{ key }}) {{ in_order }}
@@ -53,7 +54,7 @@ with
             status,
             defined_in
         from entries
-        where is_watched <> was_watched or changed_keys <> ''
+        where is_watched <> was_watched or (is_watched and changed_keys <> '')
 
         union all
 

@@ -132,9 +132,42 @@ STORIES = {
     "tier_raised_later": story(
         [NO_NOTE, register(slo_tier=1)], "column_drop note: paused", entry={"slo_tier": 3}
     ),
-    "unwatched": story([NO_NOTE, register(enabled=False)], "column_drop note: unwatched"),
-    "watched_again_starts_afresh": story([register(enabled=False), NO_NOTE, register(enabled=True)]),
-    "column_ignored_later": story([NO_NOTE, register(ignore_columns="no*")], "column_drop note: unwatched"),
+    "tier_lowered_later": story([NO_NOTE, register(slo_tier=3)], "column_drop note: paused"),
+    "changed_again_under_a_lower_tier": story(
+        [amount("varchar"), register(slo_tier=3), amount("date"), amount("boolean")],
+        "type_change amount: superseded",
+        "type_change amount: superseded",
+        "type_change amount: paused",
+    ),
+    "former_policy_returns": story(
+        [register(on_column_drop="pause_and_alert"), NO_NOTE, register(on_column_drop="alert_continue")],
+        "column_drop note: paused",
+        entry={"on_column_drop": "alert_continue"},
+    ),
+    "lower_tier_applies_to_later_changes": story(
+        [NO_NOTE, register(slo_tier=3), ACCEPT, alter("drop column z")],
+        "column_drop note: accepted",
+        "column_drop z: open",
+    ),
+    "switched_off": story([NO_NOTE, register(enabled=False)], "column_drop note: paused"),
+    "closed": story([NO_NOTE, register(enabled=False), ACCEPT], "column_drop note: unwatched"),
+    "changed_while_off": story(
+        [register(enabled=False), NO_NOTE, register(enabled=True)], "column_drop note: paused"
+    ),
+    "closed_starts_afresh": story([register(enabled=False), ACCEPT, NO_NOTE, register(enabled=True)]),
+    "column_ignored_later": story([NO_NOTE, register(ignore_columns="no*")], "column_drop note: paused"),
+    "changed_while_ignored": story(
+        [register(ignore_columns="no*"), NO_NOTE, register(ignore_columns=None)], "column_drop note: paused"
+    ),
+    "ignored_and_watched_again": story(
+        [NO_NOTE, register(ignore_columns="no*"), register(ignore_columns=None), ORIGINAL],
+        "column_drop note: reverted",
+    ),
+    "mismatch_outlives_its_contract": story(
+        [register(contract_version=None), register(contract_version="1")],
+        "contract_mismatch z: paused",
+        entry=contract("1", z="timestamp"),
+    ),
     "never_seen": story([WAIT, ORIGINAL], columns=None),
     "never_seen_under_contract": story([], "contract_mismatch: paused", columns=None, entry=V1),
     "arrives_under_contract": story([ORIGINAL], "contract_mismatch: reverted", columns=None, entry=V1),
@@ -275,4 +308,4 @@ def test_contract_fields_keep_each_version(played):
 def test_a_missing_table_is_listed(played):
     assert played[3]["s.never_seen_under_contract"]["check_status"] == "missing"
     assert played[3]["s.never_seen"]["check_status"] == "checked"
-    assert "s.unwatched" not in played[3]
+    assert "s.closed" not in played[3]

@@ -233,7 +233,7 @@ def test_a_failed_catalog_query_records_nothing_and_stops_the_readers(project):
     assert set(check_statuses(project).values()) == {"checked"}
 
 
-def test_a_schema_that_cannot_be_seen_is_no_baseline_and_no_drop(duckdb_project):
+def test_a_schema_never_seen_is_no_baseline_and_one_that_is_gone_is_a_drop(duckdb_project):
     project, execute = duckdb_project, duckdb_project.warehouse.execute
     set_up(project).set_sources(
         [
@@ -247,13 +247,14 @@ def test_a_schema_that_cannot_be_seen_is_no_baseline_and_no_drop(duckdb_project)
     assert "not checked: crm.deals (schema" in project.dbt("run").succeeded().output
 
     execute("drop schema raw cascade", "create schema late", "create table late.deals (id integer)")
-    result = project.dbt("run", "--select", "unrelated").succeeded()
-    assert "checked 1 source, no new change" in result.output
-    assert "not checked: shop.orders, shop.users (schema" in result.output
+    result = project.dbt(*RUN_MODELS)
+    assert (result.statuses["orders"], result.statuses["unrelated"]) == ("error", "success")
+    assert "schema warehouse.raw does not exist" in result.messages["orders"]
+    assert told(project) == ["shop.orders table_drop: paused", "shop.users table_drop: paused"]
     assert check_statuses(project) == {
         "crm.deals": "checked",
-        "shop.orders": "not_checked",
-        "shop.users": "not_checked",
+        "shop.orders": "missing",
+        "shop.users": "missing",
     }
 
     execute(
@@ -262,7 +263,11 @@ def test_a_schema_that_cannot_be_seen_is_no_baseline_and_no_drop(duckdb_project)
         "create table raw.users (id integer)",
     )
     project.dbt(*RUN_MODELS).succeeded()
-    assert told(project) == ["shop.users column_drop age: paused"]
+    assert told(project) == [
+        "shop.orders table_drop: reverted",
+        "shop.users table_drop: superseded",
+        "shop.users column_drop age: paused",
+    ]
 
 
 MIGRATIONS = f"""

@@ -119,16 +119,12 @@ def test_project_wide_settings_neither_freeze_the_views_nor_lose_the_log(project
     assert [event["resolution"] for event in project.events()] == ["accepted"]
 
 
-def test_a_moved_record_and_views_that_would_go_stale_are_not_silent(postgres_project):
+def test_views_that_would_go_stale_are_not_silent(postgres_project):
     project = set_up(postgres_project)
     assert "WARNING" not in project.dbt("run", "--select", "orders").succeeded().output
-    settings = {"+materialized": "table", "+persist_docs": {"relation": True}, "+schema": "core"}
+    settings = {"+materialized": "table", "+persist_docs": {"relation": True}}
     project.configure(models=settings | {"+pre-hook": "{{ seawall.gate() }}"})
-    output = project.dbt("run").succeeded().output
-    assert (
-        "STARTS ANEW in analytics_core. This target's history and pauses are in analytics_seawall" in output
-    )
-    assert "+materialized: table also applies to Seawall's models" in output
+    assert "+materialized: table also applies to Seawall's models" in project.dbt("run").succeeded().output
 
 
 def test_the_record_follows_generate_schema_name(duckdb_project):

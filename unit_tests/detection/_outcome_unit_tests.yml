@@ -106,7 +106,8 @@ unit_tests:
           table_now_keeps_contract,plain,contract_mismatch,ref,,1,true
           field_went_back,plain,type_change,to.zip,to,1,false
           stays_while_its_struct_is_gone,plain,type_change,from.zip,from,1,false
-          column_now_ignored,plain,type_change,_ETL_at,,1,false
+          stays_while_its_column_is_ignored,plain,type_change,_ETL_at,,1,false
+          stays_without_its_contract,readable,contract_mismatch,ref,,1,true
           access_is_back,readable,access_lost,,,,false
           source_removed,removed,column_drop,fee,,,false
           stays_until_compared,not_compared,column_drop,fee,,,false
@@ -135,7 +136,6 @@ unit_tests:
         table_came_back,reverted
         table_now_keeps_contract,reverted
         field_went_back,reverted
-        column_now_ignored,unwatched
         access_is_back,recovered
         source_removed,unwatched
         new_version_describes_it,contract_updated

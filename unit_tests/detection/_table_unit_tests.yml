@@ -10,9 +10,7 @@ unit_tests:
         rows:
           - {source_id: exact_name, database_name: db, schema_name: north, table_name: parcels}
           - {source_id: namesake_in_other_schema, database_name: db, schema_name: south, table_name: parcels}
-          - {source_id: other_case, database_name: DB, schema_name: NORTH, table_name: PARCELS}
           - {source_id: exact_among_cases, database_name: db, schema_name: north, table_name: Scans}
-          - {source_id: ambiguous_case, database_name: db, schema_name: north, table_name: scans}
           - {source_id: absent_table, database_name: db, schema_name: empty, table_name: parcels}
           - {source_id: unseen_schema, database_name: db, schema_name: west, table_name: parcels}
           - {source_id: unreadable, database_name: db, schema_name: north, table_name: payroll}
@@ -37,9 +35,7 @@ unit_tests:
         source_id,is_visible,state,table_name,fingerprint
         exact_name,true,present,parcels,099072f53f717d2b72a2b0acf01e4f58
         namesake_in_other_schema,true,present,parcels,303e84d6a62580a6f8d79e04f44467fd
-        other_case,true,present,parcels,099072f53f717d2b72a2b0acf01e4f58
         exact_among_cases,true,present,Scans,303e84d6a62580a6f8d79e04f44467fd
-        ambiguous_case,true,missing,,
         absent_table,true,missing,,
         unseen_schema,false,missing,,
         unreadable,true,no_access,payroll,
@@ -60,25 +56,27 @@ unit_tests:
           rebuilt,1,present,true,10,a,
           dropped,1,present,true,10,a,
           access_lost,1,present,true,10,a,
-          schema_hidden,1,present,true,10,a,
-          still_hidden,1,present,false,10,a,2031-04-07 08:00:00
+          schema_gone,1,present,true,10,a,
+          skipped,1,present,true,10,a,
+          still_skipped,1,present,false,10,a,2031-04-07 08:00:00
           seen_again,1,present,false,10,a,2031-04-07 08:00:00
           removed,1,present,true,10,a,
           removed_earlier,1,unwatched,false,,,
       - input: ref('int_seawall__observed_tables')
         format: csv
         rows: |
-          source_id,state,is_visible,table_identity,fingerprint
-          first_sight,present,true,10,a
-          never_seen,missing,false,,
-          unchanged,present,true,10,a
-          changed,present,true,10,b
-          rebuilt,present,true,11,a
-          dropped,missing,true,,
-          access_lost,no_access,true,,
-          schema_hidden,missing,false,,
-          still_hidden,missing,false,,
-          seen_again,present,true,10,a
+          source_id,state,is_visible,table_identity,fingerprint,is_skipped
+          first_sight,present,true,10,a,false
+          never_seen,missing,false,,,false
+          unchanged,present,true,10,a,false
+          changed,present,true,10,b,false
+          rebuilt,present,true,11,a,false
+          dropped,missing,true,,,false
+          access_lost,no_access,true,,,false
+          schema_gone,missing,false,,,false
+          skipped,,false,,,true
+          still_skipped,,false,,,true
+          seen_again,present,true,10,a,false
       - input: ref('int_seawall__last_checks')
         format: csv
         rows: |
@@ -88,8 +86,9 @@ unit_tests:
           rebuilt,2031-04-07 09:00:00
           dropped,2031-04-07 09:00:00
           access_lost,2031-04-07 09:00:00
-          schema_hidden,2031-04-07 09:00:00
-          still_hidden,2031-04-07 09:00:00
+          schema_gone,2031-04-07 09:00:00
+          skipped,2031-04-07 09:00:00
+          still_skipped,2031-04-07 09:00:00
           seen_again,2031-04-07 09:00:00
           removed,2031-04-07 09:00:00
     expect:
@@ -102,7 +101,8 @@ unit_tests:
         rebuilt,present,true,11,a,2031-04-07 09:00:00
         dropped,missing,true,10,a,2031-04-07 09:00:00
         access_lost,no_access,true,10,a,2031-04-07 09:00:00
-        schema_hidden,present,false,10,a,2031-04-07 09:00:00
+        schema_gone,missing,true,10,a,2031-04-07 09:00:00
+        skipped,present,false,10,a,2031-04-07 09:00:00
         seen_again,present,true,10,a,2031-04-07 08:00:00
         removed,unwatched,false,,,
 
@@ -179,3 +179,51 @@ unit_tests:
         same_table,address.zip,,false
         ignoring,_ETL_at,,true
         ignoring,no_etl,,false
+
+  - name: an_ignored_column_is_compared_with_how_it_was_last_watched
+    model: int_seawall__last_watched_columns
+    config: *own_project_only
+    given:
+      - input: ref('int_seawall__compared_tables')
+        rows: [{source_id: ignored_lately}, {source_id: always_ignored}]
+      - input: ref('stg_seawall__sources')
+        rows:
+          - {source_id: ignored_lately, revision: 1, is_watched: true}
+          - {source_id: ignored_lately, revision: 2, is_watched: true, ignore_pattern: "^(fee|tax|tip)$"}
+          - {source_id: always_ignored, revision: 1, is_watched: true, ignore_pattern: "^fee$"}
+      - input: ref('stg_seawall__tables')
+        format: csv
+        rows: |
+          source_id,revision,state,fingerprint
+          ignored_lately,1,present,a
+          ignored_lately,2,present,b
+          always_ignored,1,present,a
+          always_ignored,2,present,b
+      - input: ref('stg_seawall__columns')
+        format: csv
+        rows: |
+          source_id,fingerprint,column_name,data_type
+          ignored_lately,a,id,integer
+          ignored_lately,a,fee,double
+          ignored_lately,a,tax,double
+          ignored_lately,b,id,bigint
+          ignored_lately,b,fee,integer
+          ignored_lately,b,tip,integer
+          always_ignored,a,fee,double
+          always_ignored,b,fee,integer
+      - input: ref('int_seawall__old_columns')
+        format: csv
+        rows: |
+          source_id,column_name,data_type
+          ignored_lately,id,bigint
+          ignored_lately,fee,integer
+          ignored_lately,tip,integer
+          always_ignored,fee,integer
+    expect:
+      format: csv
+      rows: |
+        source_id,column_name,data_type
+        ignored_lately,id,bigint
+        ignored_lately,fee,double
+        ignored_lately,tax,double
+        always_ignored,fee,integer

@@ -110,12 +110,12 @@ unit_tests:
                     ('invalid',     'breaking',         'pause_and_alert', 'invalid registry entry')
                 ) as rules (source_id, covers, action, policy_rule)
             )
-        select rules.source_id, kinds.change_kind, rules.action, rules.policy_rule
+        select rules.source_id, kinds.change_kind, cast(null as text) as kept_pauses, rules.action, rules.policy_rule
         from kinds
         inner join rules on rules.covers in (kinds.change_kind, kinds.change_class)
         left join rules as own on rules.source_id = own.source_id and kinds.change_kind = own.covers
         where rules.covers = coalesce(own.covers, kinds.change_class)
         union all
-        select distinct source_id, 'gate_failure', 'pause_and_alert', 'gate in block mode' from rules
+        select distinct source_id, 'gate_failure', cast(null as text), 'pause_and_alert', 'gate in block mode' from rules
         union all
-        select distinct source_id, 'rows_quarantined', 'alert_continue', 'on_gate_failure' from rules
+        select distinct source_id, 'rows_quarantined', cast(null as text), 'alert_continue', 'on_gate_failure' from rules

@@ -30,8 +30,8 @@ def start_override(
         # Only the events that the user is shown count: a check may have recorded another since.
         shown = record.warehouse.literals(event.event_id for event in pausing)
         record.query(f"""
-            insert into {log} ({_COLUMNS})
-            select {literal(source_id)}, earlier.sequence + 1, covered.revision,
+            insert into {record.log_table("overrides")} ({_COLUMNS})
+            select {literal(record.stored_id(source_id))}, earlier.sequence + 1, covered.revision,
                 {literal(now)}, {literal(until)}, {literal(by)}, {literal(reason)}, null
             from (select coalesce(max(sequence), 0) as sequence from {log} where {is_of_source}) as earlier
             cross join (
@@ -53,9 +53,9 @@ def end_override(record: Record, reference: str, *, by: str, now: datetime) -> O
     is_running = bool(record.query(f"select 1 {running}"))
     if is_running:
         record.query(f"""
-            insert into {log} ({_COLUMNS})
-            select source_id, sequence + 1, revision, started_at, greatest(started_at, {literal(now)}),
-                acted_by, reason, {literal(by)}
+            insert into {record.log_table("overrides")} ({_COLUMNS})
+            select {literal(record.stored_id(source_id))}, sequence + 1, revision, started_at,
+                greatest(started_at, {literal(now)}), acted_by, reason, {literal(by)}
             {running}
         """)
     return Outcome(source_id, is_running, _pausing_events(record, source_id, now))

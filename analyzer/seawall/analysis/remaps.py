@@ -68,7 +68,7 @@ def record_remaps(
     entries = []
     for event, old, new in confirmed.pairs:
         entries.append(f"""
-            select {literal(source_id)}, {literal(old)}, {literal(new)}, entry_number,
+            select {literal(record.stored_id(source_id))}, {literal(old)}, {literal(new)}, entry_number,
                 {literal(event.event_id)}, {literal(acted_at)}, {literal(by)}
             from next_entry where {literal(old)} not in (select old_name from standing)
         """)
@@ -76,7 +76,7 @@ def record_remaps(
         if not event.old_column_name:
             entries.append(_repointed(f"new_name = {literal(old)}", literal(new)))
     resolutions = f"""
-        insert into {record.log("actions")} (event_id, action, resolution, acted_at, acted_by, note)
+        insert into {record.log_table("actions")} (event_id, action, resolution, acted_at, acted_by, note)
         select event_id, 'resolve', 'remapped', {literal(acted_at)}, {literal(by)}, {literal(note)}
         from {record.log("events")} where event_id in ({record.warehouse.literals(confirmed.event_ids)})
     """
@@ -116,14 +116,14 @@ def _repointed(condition: str, new_name: str) -> str:
 
 def _append_entries(record: Record, source_id: str, selects: list[str], by: str, now: datetime) -> None:
     """Each of `selects` gives the `_ENTRY` columns, and may read `standing` and `next_entry`."""
-    literal, log = record.warehouse.literal, record.log("remaps")
+    literal, log = record.warehouse.literal, record.log_table("remaps")
     record.query(f"""
         insert into {log} (entry_number, recorded_at, recorded_by, {_ENTRY})
         with
             next_entry as (select coalesce(max(entry_number), 0) + 1 as entry_number from {log}),
             ranked as (
                 select *, row_number() over (partition by old_name order by entry_number desc) as recency
-                from {log} where source_id = {literal(source_id)}
+                from {log} where source_id = {literal(record.stored_id(source_id))}
             ),
             standing as (select * from ranked where recency = 1 and new_name is not null),
             entries ({_ENTRY}) as ({" union all ".join(selects)})

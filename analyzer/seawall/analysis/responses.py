@@ -31,6 +31,8 @@ class Response:
     """With it, `accepted` are the events that the remap resolved."""
     left_open: tuple[Event, ...] = ()
     """Those that a remap was asked for, and that are no rename."""
+    is_closed: bool = False
+    """Whether the source was no longer declared, and is now no longer watched."""
 
 
 def respond(
@@ -42,7 +44,8 @@ def respond(
     accepted = [event for event in unresolved if action == "resolve" or event.is_accepted_by_ack]
     # A clock that is behind dbt's must not give a negative time to resolve.
     acted_at = max([now, *(event.detected_at for event in acknowledged + accepted)])
-    _append(record, acknowledged, accepted, by, note, acted_at)
+    is_closed = action == "resolve" and reference == source_id and _close_undeclared(record, source_id, now)
+    _append(record, acknowledged, accepted, "unwatched" if is_closed else "accepted", by, note, acted_at)
 
     touched = {event.event_id for event in acknowledged + accepted}
     return Response(
@@ -51,7 +54,8 @@ def respond(
         accepted=accepted,
         untouched=[event for event in events if event.event_id not in touched],
         still_pausing=_pausing(record, source_id, now),
-        violations=_disagreements(record, source_id) if accepted else [],
+        violations=_disagreements(record, source_id) if accepted and not is_closed else [],
+        is_closed=is_closed,
     )
 
 
@@ -101,8 +105,32 @@ def _pausing(record: Record, source_id: str, now: datetime) -> list[Event]:
     return read_events(record, now, is_pausing).events
 
 
+def _close_undeclared(record: Record, source_id: str, now: datetime) -> bool:
+    """As close_undeclared() in macros/registry/undeclared.sql."""
+    if record.format_version < 2:
+        return False
+    latest = record.query(f"""
+        select revision, is_undeclared from {record.log("sources")}
+        where {record.of_source(source_id)} order by revision desc limit 1
+    """)
+    if not latest or not latest[0][1]:
+        return False
+    literal = record.warehouse.literal
+    record.query(f"""
+        insert into {record.log_table("sources")} (revision, recorded_at, source_id, is_watched)
+        select {int(latest[0][0]) + 1}, {literal(now)}, {literal(record.stored_id(source_id))}, false
+    """)
+    return True
+
+
 def _append(
-    record: Record, acknowledged: list[Event], accepted: list[Event], by: str, note: str | None, now: datetime
+    record: Record,
+    acknowledged: list[Event],
+    accepted: list[Event],
+    resolution: str,
+    by: str,
+    note: str | None,
+    now: datetime,
 ) -> None:
     """One statement, so that an acknowledgement is never recorded without the acceptance that it implies."""
     literal = record.warehouse.literal
@@ -110,8 +138,8 @@ def _append(
     rows += [f"({literal(event.event_id)}, 'resolve')" for event in accepted]
     if rows:
         record.query(f"""
-            insert into {record.log("actions")} (event_id, action, resolution, acted_at, acted_by, note)
-            select event_id, action, case when action = 'resolve' then 'accepted' end,
+            insert into {record.log_table("actions")} (event_id, action, resolution, acted_at, acted_by, note)
+            select event_id, action, case when action = 'resolve' then {literal(resolution)} end,
                 {literal(now)}, {literal(by)}, {literal(note)}
             from (values {", ".join(rows)}) as responses (event_id, action)
         """)

@@ -65,6 +65,10 @@ class Warehouse(ABC):
         a role that may only read cannot always create a temporary table."""
         return f"({select})"
 
+    def from_item(self, select: str, name: str) -> str:
+        """A query as something to select from, which may be given an alias and needs none."""
+        return f"({select})"
+
     def scan(self, sql: str) -> list[Row]:
         """`query`, for a statement that joins a long table with no index."""
         return self.query(sql)

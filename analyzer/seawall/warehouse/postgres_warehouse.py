@@ -48,6 +48,10 @@ class PostgresWarehouse(Warehouse):
         # Postgres expects one row of "the latest of each source", and would read the table again for each.
         return self.query(f"set local enable_nestloop = off; {sql}")
 
+    def from_item(self, select: str, name: str) -> str:
+        # Before version 16 a subquery needs an alias, but a join does not.
+        return f"(({select}) as {name} cross join (select) as {name}_unit)"
+
     def find_table(self, name: str) -> list[tuple[str, str]]:
         return self.query(
             "select current_database(), schemaname from pg_catalog.pg_tables "

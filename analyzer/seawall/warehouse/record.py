@@ -3,14 +3,20 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from hashlib import md5
 from typing import NamedTuple
 
 from seawall.core.errors import CouldNotCheck
+from seawall.core.schemas import LiveTable, TableAddress
 from seawall.warehouse.base import QueryFailed, Row, Warehouse
+from seawall.warehouse.catalog import read_tables
 
 LOG_FORMAT_VERSION = 2
-_CHECKS_TABLE = "seawall_log_checks"
+_TABLES_OF_SOURCES = (
+    *("sources", "contracts", "tables", "columns", "events", "deliveries", "remaps", "overrides", "pauses"),
+    *("gate_results", "certifications", "backfills", "producer_checks", "pins", "sightings"),
+)
 
 
 class ViewsNotBuilt(CouldNotCheck):
@@ -27,14 +33,23 @@ class Record:
     model_relations: dict[str, str]
     format_version: int = LOG_FORMAT_VERSION
     """Lower until dbt has run with this version of the package."""
+    suffix: str = ""
+    """Ends the name of each log table, where another project's log is in the same schema."""
+    stored_ids: dict[str, str] = field(default_factory=dict)
+    """The id under which the log keeps each source that dbt has since renamed."""
+    relabelled: dict[str, str] = field(default_factory=dict)
+    """For each log table, what to select from to see such a source under today's id."""
 
     def log(self, name: str) -> str:
         """A table of the log, to read from."""
-        return self.log_table(name)
+        return self.relabelled.get(name) or self.log_table(name)
 
     def log_table(self, name: str) -> str:
-        """A table of the log, to write to."""
-        return f"{self.schema}.seawall_log_{name}"
+        """A table of the log, to write to. Its `source_id` is a `stored_id`."""
+        return f"{self.schema}.seawall_log_{name}{self.suffix}"
+
+    def stored_id(self, source_id: str) -> str:
+        return self.stored_ids.get(source_id, source_id)
 
     def view(self, model: str) -> str:
         if not self.model_relations.get(model):
@@ -81,6 +96,8 @@ class Record:
 
 class _Log(NamedTuple):
     database: str
+    schema_name: str
+    suffix: str
     schema: str
     project_name: str
     target_name: str
@@ -93,25 +110,56 @@ def find_record(warehouse: Warehouse) -> Record:
     """The record of the warehouse's target. The caller should say so if its `target_name` is another."""
     usual_place = (warehouse.database, warehouse.fold(f"{warehouse.schema}_seawall"))
     try:
-        log = _read_log(warehouse, *usual_place)
+        log = _read_log(warehouse, *usual_place, "")
     except QueryFailed:
         log = None
     if log is None or not _is_of_this_project(warehouse, log) or log.target_name != warehouse.target.name:
         log = _search(warehouse)
     relations = json.loads(log.model_relations or "{}")
-    return Record(warehouse, log.schema, log.target_name, relations, log.format_version)
+    record = Record(warehouse, log.schema, log.target_name, relations, log.format_version, log.suffix)
+    return _with_labels(record, log) if log.format_version > 1 else record
+
+
+def _with_labels(record: Record, log: _Log) -> Record:
+    """macros/storage/labels.sql says how a renamed source keeps its history."""
+    warehouse = record.warehouse
+    rows = warehouse.query(f"select source_id, label from {record.log_table('labels')} order by revision")
+    labels = {stored_id: label for stored_id, label in dict(rows).items() if label != stored_id}
+    if not labels:
+        return record
+
+    branches = " ".join(
+        f"when {warehouse.literal(old)} then {warehouse.literal(new)}" for old, new in labels.items()
+    )
+    addresses = {
+        name: TableAddress(log.database, log.schema_name, warehouse.fold(f"seawall_log_{name}{log.suffix}"))
+        for name in _TABLES_OF_SOURCES
+    }
+    tables, relabelled = read_tables(warehouse, addresses.values()), {}
+    for name, address in addresses.items():
+        if isinstance(table := tables[address], LiveTable):
+            others = ", ".join(column.name for column in table.columns if column.name.lower() != "source_id")
+            select = f"select case source_id {branches} else source_id end as source_id, {others}"
+            relabelled[name] = warehouse.from_item(f"{select} from {record.log_table(name)}", f"log_{name}")
+    return replace(record, stored_ids={new: old for old, new in labels.items()}, relabelled=relabelled)
 
 
 def _search(warehouse: Warehouse) -> _Log:
     """A project's `generate_schema_name` and `generate_database_name` can put the log anywhere."""
     logs: list[_Log] = []
     obstacles: list[str] = []
-    for database, schema in sorted(warehouse.find_table(_CHECKS_TABLE)):
-        try:
-            if log := _read_log(warehouse, database, schema):
+    # As project_suffix() in macros/storage/finding.sql.
+    own_suffix = "_" + md5(warehouse.target.project_name.encode(), usedforsecurity=False).hexdigest()[:8]
+    for suffix in ("", own_suffix):
+        for database, schema in sorted(warehouse.find_table(f"seawall_log_checks{suffix}")):
+            try:
+                log = _read_log(warehouse, database, schema, suffix)
+            except QueryFailed as failure:
+                obstacles.append(f"{database}.{schema} cannot be read: {failure.reason}")
+                continue
+            # dbt prefers the plain names, which a renamed project may have taken back.
+            if log and not any(o.schema == log.schema and o.project_name == log.project_name for o in logs):
                 logs.append(log)
-        except QueryFailed as failure:
-            obstacles.append(f"{database}.{schema} cannot be read: {failure.reason}")
     obstacles += warehouse.unreachable_databases()
 
     target = warehouse.target
@@ -138,19 +186,19 @@ def _search(warehouse: Warehouse) -> _Log:
     raise target.no_record(f"{message[0].upper()}{message[1:]}.", others)
 
 
-def _read_log(warehouse: Warehouse, database: str, schema_name: str) -> _Log | None:
+def _read_log(warehouse: Warehouse, database: str, schema_name: str, suffix: str) -> _Log | None:
     schema = warehouse.relation(database, schema_name)
     rows = warehouse.query(f"""
         select project_name, target_name, target_schema, model_relations,
-            (select coalesce(max(format_version), 0) from {schema}.seawall_log_format)
-        from {schema}.{_CHECKS_TABLE}
+            (select coalesce(max(format_version), 0) from {schema}.seawall_log_format{suffix})
+        from {schema}.seawall_log_checks{suffix}
         where revision is not null
         order by revision desc
         limit 1
     """)
     if not rows:
         return None
-    log = _Log(database, schema, *rows[0])
+    log = _Log(database, schema_name, suffix, schema, *rows[0])
     if _is_of_this_project(warehouse, log) and log.format_version > LOG_FORMAT_VERSION:
         raise CouldNotCheck(
             f"The log in {_plain(schema)} has format {log.format_version}, and this Seawall reads only up "

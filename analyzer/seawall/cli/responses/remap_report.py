@@ -31,17 +31,19 @@ def _unshielded(source_id: str, old_names: list[str], flags: ProjectFlags) -> It
     names = " or ".join(old_names)
     if found is None:
         yield Line(
-            f"A model that reads {names} through a plain source() still breaks. "
+            f"A model that reads {names} through a plain source() stays held. "
             "To have them listed next time, run dbt parse first.",
             tone="yellow",
         )
         return
     if found.naming:
         models = listed(found.naming, 20)
-        yield Line(f"These use a plain source() and name {names}, so they will break: {models}.", tone="red")
-        yield Line("To mend them, write seawall.source() in place of source().")
+        yield Line(f"These use a plain source() and name {names}, so they stay held: {models}.", tone="red")
     if found.others:
         models = listed(found.others, 20)
         yield Line(
-            f"These use a plain source(), so a `select *` passes on the new name: {models}.", tone="yellow"
+            f"These use a plain source(), and stay held if they select * or through a macro: {models}.",
+            tone="yellow",
         )
+    if found.naming or found.others:
+        yield Line("To release one, write seawall.source() in place of source(), or select the new name.")

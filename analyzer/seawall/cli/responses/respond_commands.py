@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from seawall.analysis.events import select_events
 from seawall.analysis.responses import Action, Response, remap, respond
 from seawall.analysis.source_names import full_reference
 from seawall.cli import options
@@ -26,17 +27,17 @@ class Resolution(str, Enum):
     remapped = "remapped"
 
 
-EventArgument = Annotated[
-    str,
+EventsArgument = Annotated[
+    list[str],
     typer.Argument(
-        metavar="EVENT",
+        metavar="EVENT...",
         help="An event id, its first characters, or a source id for all its unresolved events.",
     ),
 ]
 
 
 def ack(
-    event: EventArgument,
+    events: EventsArgument,
     note: options.ReasonOption = None,
     by: options.ByOption = None,
     *,
@@ -48,11 +49,11 @@ def ack(
 
     Example: seawall ack billing.invoices --note "asked billing to revert"
     """
-    _respond("ack", event, note, by, flags)
+    _respond("ack", events, note, by, flags)
 
 
 def resolve(
-    event: EventArgument,
+    events: EventsArgument,
     resolution: Annotated[
         Resolution, typer.Option("--as", case_sensitive=False, help="How it is resolved.")
     ] = Resolution.accepted,
@@ -66,16 +67,19 @@ def resolve(
 
     Later changes are measured from the accepted schema. After a remap, seawall.source() gives the column
     under its old name. If a rename was seen as a drop and an add, pair them with --rename.
+    A source that is no longer declared is closed, and Seawall stops watching it.
 
     Example: seawall resolve 3f9a1c2e --note "the column was unused"
     Example: seawall resolve billing.invoices --as remapped --rename total=amount
     """
+    if resolution is Resolution.remapped and events[1:]:
+        raise InputError("A remap is of one event or source. Give one at a time.")
     if resolution is Resolution.remapped:
-        _remap(event, options.parse_renames(rename), note, by, flags)
+        _remap(events[0], options.parse_renames(rename), note, by, flags)
     elif rename:
         raise InputError("--rename is for a remap. Add --as remapped, or leave it out.")
     else:
-        _respond("resolve", event, note, by, flags)
+        _respond("resolve", events, note, by, flags)
 
 
 def _remap(
@@ -88,16 +92,25 @@ def _remap(
     emit(to_terminal(_report(response, flags)))
 
 
-def _respond(action: Action, reference: str, note: str | None, by: str | None, flags: ProjectFlags) -> None:
+def _respond(
+    action: Action, references: list[str], note: str | None, by: str | None, flags: ProjectFlags
+) -> None:
     now, name = options.now(), options.actor(by)
     with flags.open_record(writable=True) as record:
-        reference = full_reference(record, reference)
-        response = respond(record, reference, action, by=name, note=note or None, now=now)
-    emit(to_terminal(_report(response, flags)))
+        named = list(dict.fromkeys(full_reference(record, reference) for reference in references))
+        # A misspelt name stops the command before anything is recorded.
+        for reference in named[1:]:
+            select_events(record, reference)
+        responses = [respond(record, each, action, by=name, note=note or None, now=now) for each in named]
+    emit(to_terminal(block for response in responses for block in _report(response, flags)))
 
 
 def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
     source_id, accepted = response.source_id, set(response.accepted)
+    if response.is_closed:
+        ended = f", and ended {counted(len(accepted), 'event')}" if accepted else ""
+        yield Line(f"{source_id}, which is no longer declared{ended}.", label="Closed", tone="bold")
+        return
     lines = [
         *(_done("Remapped" if response.remapped else "Accepted", event) for event in response.accepted),
         *(_done("Acknowledged", event) for event in response.acknowledged if event not in accepted),
@@ -121,7 +134,8 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
         subject = pausing[0] if len(pausing) == 1 else source_id
         yield Command("To accept and resume", flags.command("resolve", subject=subject))
     elif any(event.is_pausing for event in accepted):
-        yield Line(f"{source_id} is no longer paused. Its models build on the next dbt run.", tone="green")
+        models = "The models that the remap reaches" if response.remapped else "Its models"
+        yield Line(f"{source_id} is no longer paused. {models} build on the next dbt run.", tone="green")
     if not response.remapped:
         yield from _lost_names(response.accepted, flags)
     if gates := [event.gate_name for event in response.accepted if event.gate_name]:
@@ -134,7 +148,8 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
 def _lost_names(accepted: Sequence[Event], flags: ProjectFlags) -> Iterator[Block]:
     if lost := [event for event in accepted if event.change_type in ("column_drop", "column_rename")]:
         names = listed([event.old_column_name or event.column_name or "" for event in lost])
-        yield Line(f"A model that still names {names} will fail until you change it.", tone="yellow")
+        fate = "will fail, or give null if it fills missing columns, until you change it"
+        yield Line(f"A model that still names {names} {fate}.", tone="yellow")
         yield Command("To find such models", flags.command("impact", lost[0].short_id))
 
 

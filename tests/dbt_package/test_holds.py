@@ -1,0 +1,170 @@
+"""A hold comes before all that a model does, and outlasts a retry and a remap that misses the model."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from tests.cli.running import seawall, words
+from tests.support.stories import describe
+
+on_real_engines = pytest.mark.parametrize("project", ["duckdb", "postgres"], indirect=True)
+
+TIER_1 = {"slo_tier": 1, "owner": "shop"}
+SOURCE = "{{ source('shop', 'orders') }}"
+SHIELD = "{{ seawall.source('shop', 'orders') }}"
+EMPTY_FIRST = "{% if is_incremental() %} delete from {{ this }} {% endif %}"
+
+
+def set_up(project, entry=TIER_1):
+    project.warehouse.execute(
+        "create table raw.orders (id integer, fee decimal(10,2), z date)",
+        "insert into raw.orders values (1, 2.75, null)",
+    )
+    project.set_sources({"shop.orders": entry})
+    project.set_models(unrelated="select 1 as one")
+
+
+def held(result):
+    return {name for name, status in result.statuses.items() if status in ("error", "skipped")}
+
+
+def count(project, model):
+    return project.warehouse.value(f"select count(*) from analytics.{model}")
+
+
+@on_real_engines
+def test_the_gate_runs_before_every_other_hook(project):
+    set_up(project)
+    early = {"sql": EMPTY_FIRST, "transaction": False}
+    model = "{{ config(materialized='incremental', pre_hook=%s) }} select id from " + SOURCE
+    project.set_models(early=model % json.dumps(early), ordinary=model % json.dumps(EMPTY_FIRST))
+    # A package's own hooks come before the project's.
+    package = {"name": "vendored", "config-version": 2, "models": {"+pre-hook": EMPTY_FIRST + "; commit"}}
+    project.write(
+        "dbt_packages/vendored/dbt_project.yml",
+        package if project.warehouse.name == "postgres" else package | {"models": {"+pre-hook": early}},
+    )
+    project.write("dbt_packages/vendored/models/packaged.sql", model % "[]")
+    project.dbt("run", "--exclude", "package:seawall").succeeded()
+    project.dbt("run", "--exclude", "package:seawall").succeeded()
+
+    project.warehouse.execute("alter table raw.orders alter fee type decimal(10,0)")
+    result = project.dbt("run", "--exclude", "package:seawall")
+    assert (held(result), result.statuses["unrelated"]) == ({"early", "ordinary", "packaged"}, "success")
+    assert [count(project, name) for name in ("early", "ordinary", "packaged")] == [1, 1, 1]
+    manifest = json.loads((project.path / "target/manifest.json").read_text())
+    assert len(manifest["nodes"]["model.consumer.early"]["config"]["pre-hook"]) == 2
+
+
+@on_real_engines
+def test_a_retry_measures_again(project):
+    gates = {"quality_gates": [{"name": "id_not_null", "mode": "block"}]}
+    set_up(project, TIER_1 | gates)
+    project.warehouse.execute("create table raw.items as select * from raw.orders")
+    quarantining = {"on_gate_failure": "quarantine_rows", "max_quarantine_share": 1}
+    project.set_sources({"shop.orders": TIER_1 | gates, "shop.items": TIER_1 | gates | quarantining})
+    flaky = "select id from %s {{ 'where no_such_column' if env_var('FLAKY', '') }}"
+    project.set_models(orders=flaky % SOURCE, items=flaky % "{{ seawall.source('shop', 'items') }}")
+    assert held(project.dbt("run", env={"FLAKY": "yes"})) == {"orders", "items"}
+
+    project.warehouse.execute(
+        *(f"insert into raw.{name} values (null, 1, null)" for name in ("orders", "items"))
+    )
+    result = project.dbt("retry")
+    assert (held(result), "failed its checks" in result.messages["orders"]) == ({"orders"}, True)
+    assert project.warehouse.rows("select id from analytics.items") == [{"id": 1}]
+
+    project.warehouse.execute("delete from raw.orders where id is null")
+    assert project.dbt("retry").succeeded().statuses["orders"] == "success"
+    assert list(map(describe, project.events("shop.orders"))) == ["gate_failure id: recovered"]
+
+
+MACROS = """
+{% macro filled(relation, name) %}
+    {% set names = adapter.get_columns_in_relation(relation) | map(attribute="name") | list %}
+    {{ name if name in names else "cast(null as decimal(10,2)) as " ~ name }}
+{% endmacro %}
+{% macro wrapped(name) %} {{ seawall.source('shop', name) }} {% endmacro %}
+"""
+
+
+@on_real_engines
+def test_a_reader_that_a_remap_cannot_reach_stays_held(project):
+    set_up(project)
+    project.write("macros/own.sql", MACROS)
+    project.set_models(
+        shielded=f"select fee from {SHIELD}",
+        by_wrapper="{{ config(materialized='view') }} select fee from {{ wrapped('orders') }}",
+        after_wrapper="select fee from {{ ref('by_wrapper') }}",
+        other_columns=f"select id, count(*) as n from {SOURCE} group by id",
+        starred=f"select * from {SOURCE}",
+        filling="select {{ filled(ref('starred'), 'fee') }} from {{ ref('starred') }}",
+        by_name="select * from {{ var('place', 'raw') }}.orders",
+    )
+    project.dbt("run").succeeded()
+    project.warehouse.execute("alter table raw.orders rename column fee to charge")
+    project.dbt("run", "--select", "unrelated").succeeded()
+
+    said = words(seawall(project, "resolve", "shop.orders", "--as", "remapped").succeeded().stdout)
+    assert "starred" in said
+    result = project.dbt("run", "--exclude", "package:seawall")
+    assert held(result) == {"starred", "filling", "by_name"}
+    assert "the remap of shop.orders does not reach starred, filling" in result.output
+    assert "the remap does not reach starred" in result.messages["starred"]
+    assert held(project.dbt("run", "--select", "filling", "after_wrapper")) == {"filling"}
+    for name in ("filling", "after_wrapper"):
+        assert float(project.warehouse.value(f"select fee from analytics.{name}")) == 2.75
+    (status,) = project.rows("pipeline_status")
+    assert (status["pipeline_status"], status["paused_models"]) == ("degraded", '["starred", "filling"]')
+
+    project.set_models(starred=f"select id, charge as fee from {SOURCE}")
+    assert held(project.dbt("run", "--exclude", "package:seawall")) == {"by_name"}
+    assert project.rows("pipeline_status")[0]["pipeline_status"] == "running"
+
+    (command,) = re.findall(r"dbt (run-operation .*)", result.messages["by_name"])
+    project.dbt(*shlex.split(command)).succeeded()
+    project.dbt("run", "--select", "by_name").succeeded()
+
+
+def test_a_model_that_reads_through_a_dbt_function_is_held(postgres_project):
+    project = postgres_project
+    set_up(project)
+    project.write("functions/order_count.sql", f"select count(*) from {SOURCE}")
+    project.write(
+        "functions/functions.yml",
+        {"functions": [{"name": "order_count", "returns": {"data_type": "bigint"}}]},
+    )
+    project.set_models(counted="select {{ function('order_count') }}() as n")
+    project.dbt("build", "--exclude", "package:seawall").succeeded()
+    project.warehouse.execute("alter table raw.orders alter fee type decimal(10,0)")
+    result = project.dbt("build", "--exclude", "package:seawall")
+    assert (held(result), "holds 1 model" in result.output) == ({"counted"}, True)
+
+
+@on_real_engines
+def test_a_unit_test_needs_no_history_to_see_a_declared_rename(project):
+    columns = [
+        {"name": "id", "data_type": "integer"},
+        {"name": "charge", "data_type": "integer", "config": {"meta": {"seawall": {"renamed_from": "fee"}}}},
+    ]
+    project.set_sources({"shop.orders": {"contract_version": "2.0", "columns": columns}})
+    project.set_models(fees=f"select id, fee from {SHIELD}")
+    given = {"input": "source('shop', 'orders')", "format": "sql", "rows": "select 1 as id, 5 as charge"}
+    unit_test = {
+        "name": "old_name",
+        "model": "fees",
+        "given": [given],
+        "expect": {"rows": [{"id": 1, "fee": 5}]},
+    }
+    project.write("models/unit.yml", {"unit_tests": [unit_test]})
+    project.warehouse.execute(
+        "create schema analytics"
+        + (f" authorization {project.warehouse.dbt_role}" if project.warehouse.name == "postgres" else "")
+    )
+    assert project.dbt("test").succeeded().statuses["old_name"] == "pass"
+
+    project.warehouse.execute("create table raw.orders (id integer, charge integer)")
+    statuses = project.dbt("build", "--exclude", "package:seawall").succeeded().statuses
+    assert (statuses["old_name"], statuses["fees"]) == ("pass", "success")
