@@ -46,6 +46,7 @@
                 on logged.source_id = accepted.source_id
                 and logged.gate_name = accepted.gate_name
                 and logged.measured_at between accepted.recorded_at and accepted.resolved_at
+                and not coalesce(accepted.is_unrun, false)
             where
                 logged.measured_value is not null
                 and logged.measured_at

@@ -28,7 +28,8 @@
             {% if row.get("values_query") %}
                 {% do row.update({"values_command": "seawall gates values " ~ seawall.shell_word(subject.source_id) ~ " " ~ seawall.shell_word(row.gate_name)}) %}
             {% endif %}
-            {% do rows.append(dict(stamp, **row)) %}
+            {# What was not scanned is as old as this run's look at the source. #}
+            {% do rows.append(dict(row, scanned_at=row.get("scanned_at") or subject.read_at | string, **stamp)) %}
         {% endfor %}
     {% endfor %}
     {% set withdrawn = seawall.events_of_withdrawn_gates(subjects) if layer == "raw" else [] %}
@@ -44,16 +45,16 @@
 
     {% set found = seawall.curated_table(subject) if layer == "curated" else subject %}
     {% if layer == "raw" and not (subject.is_visible and subject.state == "present") %}
-        {% set found = {"skip": ("error" if subject.state == "no_access" else "not_evaluated", subject.detail)} %}
+        {% set found = {"skip": ("error" if subject.state == "no_access" else "not_evaluated", subject.detail or "the table was not found")} %}
     {% endif %}
     {% if "skip" in found %}
         {% set rows = [] %}
         {% for rule in rules if not (rule.check == "parses" and rule.get("is_implied")) %}
-            {% do rows.append(seawall.gate_row(rule, found.skip)) %}
+            {% do rows.append(dict(seawall.gate_row(rule, found.skip), is_unrun=not found.get("is_waiting"))) %}
         {% endfor %}
         {% do return(rows) %}
     {% endif %}
-    {% set table = seawall.measured_table(found.relation, found.columns, subject.details, subject.marks, seawall.run_state().now) %}
+    {% set table = seawall.measured_table(found.relation, found.columns, subject.details, subject.marks, seawall.run_state().now, found.get("remaps", {})) %}
     {% if layer == "curated" %}
         {% do table.update({"has_load_time": false}) if "skip" in table.time_column %}
         {% do return(seawall.measure_table(table, rules, subject.fields)) %}
@@ -61,7 +62,7 @@
 
     {% set limit = seawall.quarantine_limit(subject) if "on_gate_failure" in subject.details else none %}
     {% do seawall.mark_row_rules(rules) if limit is not none %}
-    {% do table.update({"totals": {}}) %}
+    {% do table.update({"totals": {}, "load_time_query": none if subject.dbt_freshness is none else seawall.load_time_query(subject, table)}) %}
     {% set rows = seawall.measure_table(table, rules, subject.fields) %}
     {% if table.totals %}
         {% set kept = seawall.quarantine_rows(subject, table, rules, rows, limit) if limit is not none else {} %}
@@ -75,7 +76,7 @@
    enough: it may come from an older checkout. #}
 {% macro events_of_withdrawn_gates(subjects) %}
     {% set versions, event_ids = {}, [] %}
-    {% for event in seawall.run_state().verdict.gate_events if event.get("event_id") %}
+    {% for event in seawall.run_state().verdict.gate_events %}
         {% for subject in subjects if subject.source_id == event.source_id and subject.contract_version %}
             {% if event.gate_name not in subject.rules | map(attribute="name") %}
                 {% do versions.update({event.event_id: seawall.version_key(subject.contract_version)}) %}
@@ -103,6 +104,12 @@
         {% for row in found | sort(attribute="mode") if outcome in ["fail", "error", "warn"] %}
             {% do lines.append("  " ~ row.source_id ~ " " ~ row.gate_name ~ ": " ~ row.detail ~ " [" ~ outcome ~ ", " ~ row.mode ~ "]") %}
         {% endfor %}
+    {% endfor %}
+    {% for row in results if row.get("unmoved_event_id") %}
+        {% do lines.insert(0,
+            "  " ~ row.source_id ~ " " ~ row.gate_name ~ " ran under an earlier rule than the one that failed, which ends no event. If that rule is meant to"
+            ~ " stay: seawall resolve " ~ row.unmoved_event_id[:8] ~ " --as accepted --note why" ~ seawall.target_flag()
+        ) %}
     {% endfor %}
     {% set rest = ["  and " ~ lines[15:] | length ~ " more in gate_results"] if lines[15:] else [] %}
     {% if results %}

@@ -46,7 +46,7 @@
 
 
 {% macro as_text(column) %}
-    {% do return(column.sql if column.kind == "text" else "cast(" ~ column.sql ~ " as text)") %}
+    {% do return(column.sql if column.kind == "text" else seawall.cast_to_text(column.sql, column.family)) %}
 {% endmacro %}
 
 

@@ -1,4 +1,5 @@
-{# A source's registered destination as {relation, columns}, or {"skip": (outcome, reason)}. #}
+{# A source's registered destination as {relation, columns}, or {"skip": (outcome, reason)}, which `is_waiting` if a
+   model has yet to build it. #}
 {% macro curated_table(subject) %}
     {% if not subject.destination %}
         {% do return({"skip": ("not_evaluated", "a curated gate needs the source's `destination`")}) %}
@@ -17,10 +18,12 @@
         from own
         inner join ({{ seawall.type_attributes("own") }}) as types on own.data_type = types.data_type
     {% endset %}
-    {% set columns = seawall.try_fetch(query) or [] %}
+    {% set columns = seawall.try_fetch(query) %}
+    {% if columns is none %} {% do return({"skip": seawall.refusal()}) %} {% endif %}
     {% set columns = columns | selectattr("table_name", "eq", found.table_name) | list or columns %}
     {% if not columns %}
-        {% do return({"skip": ("not_evaluated", "the destination " ~ subject.destination ~ " does not exist, or cannot be seen")}) %}
+        {% set reason = "the destination " ~ subject.destination ~ (" has not been built yet" if found.node else " does not exist, or cannot be seen") %}
+        {% do return({"skip": ("not_evaluated", reason), "is_waiting": found.node is not none}) %}
     {% endif %}
     {% do return({"relation": seawall.quoted_relation(columns[0]), "columns": columns}) %}
 {% endmacro %}

@@ -59,6 +59,31 @@
 {% endmacro %}
 
 
+{# When the statement began, in UTC, by the warehouse's own clock. #}
+{% macro statement_start() %} {% do return(adapter.dispatch("statement_start", "seawall")()) %} {% endmacro %}
+
+{% macro default__statement_start() %} {% do return(seawall.warehouse_now()) %} {% endmacro %}
+
+{% macro postgres__statement_start() %}
+    {% do return("(statement_timestamp() at time zone 'UTC')") %}
+{% endmacro %}
+
+
+{# A column of any type as text. #}
+{% macro cast_to_text(sql, family) %}
+    {% do return(adapter.dispatch("cast_to_text", "seawall")(sql, family)) %}
+{% endmacro %}
+
+{% macro default__cast_to_text(sql, family) %} {% do return("cast(" ~ sql ~ " as text)") %} {% endmacro %}
+
+{# These have no cast to text. The catalog does not say whether an array or an object is structured, so all go by VARIANT. #}
+{% macro snowflake__cast_to_text(sql, family) %}
+    {% if family in ["geography", "geometry"] %} {% do return("st_asewkt(" ~ sql ~ ")") %} {% endif %}
+    {% set between = {"vector": "array", "array": "variant", "struct": "variant", "map": "variant"}.get(family) %}
+    {% do return("cast(" ~ ("cast(" ~ sql ~ " as " ~ between ~ ")" if between else sql) ~ " as text)") %}
+{% endmacro %}
+
+
 {# Seconds since 1970 under any session zone. A time without a zone counts as UTC. #}
 {% macro epoch_seconds(moment) %}
     {% do return("date_part(epoch_second, " ~ moment ~ ")" if adapter.type() == "snowflake" else "extract(epoch from " ~ moment ~ ")") %}

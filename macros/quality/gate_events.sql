@@ -1,79 +1,115 @@
-{# The gate failures that someone accepted, each with the time for which it stood. #}
-{% macro accepted_gate_failures(logged_events, logged_actions) %}
-    select
-        events.source_id,
-        events.gate_name,
-        events.change_kind,
-        events.revision,
-        events.recorded_at,
-        actions.acted_at as resolved_at
-    from {{ logged_events }} as events
-    inner join {{ logged_actions }} as actions on events.event_id = actions.event_id
-    where events.gate_name is not null and actions.resolution in ('accepted', 'remapped')
-{% endmacro %}
-
-
-{# The events that these results open and end, in the shape of outcomes(). A blocking gate that fails has one event
-   until it passes: accepting that event does not make the next run open another. The event of a gate whose rows are
-   quarantined does not pause, and gives way to one that does if the table must be held after all. #}
+{# The events that these results open and end, in the shape of outcomes(). A blocking gate that fails, or cannot run, has
+   one event until that is over: accepting the event does not make the next run open another. The event of a gate whose
+   rows are quarantined does not pause, and gives way to one that does if the table must be held after all. #}
 {% macro gate_outcomes(results, logged_results, open_events, accepted_failures, sources, revision, now) %}
-    {% set was_quarantining = "coalesce(change_kind = 'rows_quarantined', false)" %}
-    {% set is_quarantining = "coalesce(results.is_quarantining, false)" %}
     with
+        weighed as ({{ seawall.weighed_results(results, logged_results, accepted_failures) }}),
+
+        newest as (select * from weighed where not is_overtaken),
+
         standing as (
-            select *, {{ was_quarantining }} as is_quarantining
-            from {{ open_events }}
+            select *, {{ seawall.event_trouble("unresolved") }} as trouble
+            from {{ open_events }} as unresolved
             where gate_name is not null
         ),
 
-        last_passes as (
+        drifted as (
+            select distinct source_id
+            from {{ open_events }} as unresolved
+            where gate_name is null and pausing_kind is not null
+        ),
+
+        reported as (
             select
-                logged.source_id,
-                logged.gate_name,
-                max(logged.revision) as revision,
-                max(logged.measured_at) as measured_at
+                newest.source_id,
+                newest.gate_name,
+                max(case when standing.trouble = newest.trouble then 1 else 0 end) as has_event,
+                max(case when standing.trouble = 'failing' then 1 else 0 end) as is_held
+            from newest
+            left join
+                standing on newest.source_id = standing.source_id and newest.gate_name = standing.gate_name
+            where newest.trouble is not null
+            group by newest.source_id, newest.gate_name
+        ),
+
+        last_passes as (
+            select logged.source_id, logged.gate_name, max(logged.measured_at) as measured_at
             from {{ logged_results }} as logged
             inner join
-                {{ results }} as results
-                on logged.source_id = results.source_id
-                and logged.gate_name = results.gate_name
-            where results.outcome = 'fail' and logged.outcome in ('pass', 'warn')
+                reported on logged.source_id = reported.source_id and logged.gate_name = reported.gate_name
+            where logged.outcome in ('pass', 'warn')
             group by logged.source_id, logged.gate_name
         ),
 
-        last_acceptances as (
-            select source_id, gate_name, {{ was_quarantining }} as is_quarantining, max(revision) as revision
-            from {{ accepted_failures }} as accepted
-            group by 1, 2, 3
-        ),
-
+        {# One cause has one event: that of unrun gates, or the silent rename that fails both null gates of a column.
+           A gate that cannot run is no news while a schema change or its own failure pauses the source. #}
         failures as (
             select
-                results.*,
+                newest.*,
+                reported.has_event,
                 last_passes.measured_at as last_passed_at,
-                {# Both null gates of a column that was silently renamed tell of the one change. #}
                 row_number() over (
                     partition by
-                        results.source_id,
-                        coalesce(results.stand_in_name || results.column_name, results.gate_name)
-                    order by results.gate_name
-                ) as telling,
-                standing.event_id is null
-                and (
-                    last_acceptances.revision is null
-                    or last_acceptances.revision <= coalesce(last_passes.revision, -1)
-                ) as is_unreported
-            from {{ results }} as results
-            {% for name in ["standing", "last_passes", "last_acceptances"] %}
-                left join
-                    {{ name }}
-                    on results.source_id = {{ name }}.source_id
-                    and results.gate_name = {{ name }}.gate_name
-                    {% if name != "last_passes" %}
-                        and {{ is_quarantining }} = {{ name }}.is_quarantining
-                    {% endif %}
-            {% endfor %}
-            where results.mode = 'block' and results.outcome = 'fail'
+                        newest.source_id,
+                        case
+                            when newest.trouble = 'unrun'
+                            then newest.layer || newest.cause
+                            else coalesce(newest.stand_in_name || newest.column_name, newest.gate_name)
+                        end
+                    order by reported.has_event desc, newest.gate_name
+                ) as telling
+            from newest
+            inner join
+                reported on newest.source_id = reported.source_id and newest.gate_name = reported.gate_name
+            left join
+                last_passes
+                on newest.source_id = last_passes.source_id
+                and newest.gate_name = last_passes.gate_name
+            left join drifted on newest.source_id = drifted.source_id
+            where
+                newest.trouble <> 'unrun'
+                or (not newest.is_accepted and reported.is_held = 0 and drifted.source_id is null)
+        ),
+
+        {# A rule that ran before the failure, and is not the one that failed, comes from an older checkout. #}
+        earlier_rules as (
+            select distinct standing.event_id, earlier.rule_hash
+            from standing
+            inner join
+                {{ logged_results }} as opening
+                on standing.source_id = opening.source_id
+                and standing.gate_name = opening.gate_name
+                and standing.check_id = opening.check_id
+            inner join
+                {{ logged_results }} as earlier
+                on standing.source_id = earlier.source_id
+                and standing.gate_name = earlier.gate_name
+            where earlier.rule_hash <> opening.rule_hash and earlier.scanned_at < opening.scanned_at
+        ),
+
+        endings as (
+            select
+                standing.event_id,
+                case
+                    when newest.outcome in ('pass', 'warn')
+                    then 'recovered'
+                    when newest.mode <> 'block'
+                    then 'contract_updated'
+                    when newest.trouble in ('unrun', standing.trouble)
+                    then null
+                    when newest.trouble = 'failing'
+                    then 'superseded'
+                    when newest.trouble = 'quarantining' or standing.trouble = 'unrun'
+                    then 'recovered'
+                end as resolution
+            from standing
+            inner join
+                newest on standing.source_id = newest.source_id and standing.gate_name = newest.gate_name
+            left join
+                earlier_rules
+                on standing.event_id = earlier_rules.event_id
+                and newest.rule_hash = earlier_rules.rule_hash
+            where earlier_rules.event_id is null
         )
 
     select
@@ -82,37 +118,27 @@
             "recorded_at": now,
             "event_id": "substr(md5(failures.source_id || ':' || cast(" ~ revision ~ " as text) || ':gate:' || failures.gate_name), 1, 16)",
             "slo_tier": "sources.slo_tier",
-            "change_kind": "case when failures.is_quarantining then 'rows_quarantined' else 'gate_failure' end",
+            "change_kind": "case when trouble = 'quarantining' then 'rows_quarantined' else 'gate_failure' end",
             "partner_name": "failures.stand_in_name",
             "gate_layer": "failures.layer",
-            "gate_detail": "failures.detail",
-            "action": "case when failures.is_quarantining then 'alert_continue' else 'pause_and_alert' end",
-            "policy_rule": "case when failures.is_quarantining then 'on_gate_failure' else 'gate in block mode' end",
-            "is_contract_violation": "true",
+            "gate_detail": "failures.cause",
+            "is_unrun": "trouble = 'unrun'",
+            "hint": "case when trouble = 'unrun' then 'The gate could not run, which in block mode holds the models' end",
+            "action": "case when trouble = 'quarantining' then 'alert_continue' else 'pause_and_alert' end",
+            "policy_rule": "case when trouble = 'quarantining' then 'on_gate_failure' else 'gate in block mode' end",
+            "is_contract_violation": "trouble <> 'unrun'",
             "detected_at": now,
             "last_unchanged_at": "failures.last_passed_at",
             "is_new": "true",
         }, "failures", ["source_id", "gate_name", "column_name", "contract_version"]) }}
     from failures
     inner join {{ sources }} as sources on failures.source_id = sources.source_id
-    where is_unreported and telling = 1
+    where telling = 1 and has_event = 0 and not is_accepted
 
     union all
 
     select
-        {{ seawall.select_list(seawall.outcome_columns(), {
-            "event_id": "standing.event_id",
-            "is_new": "false",
-            "resolution": "case when results.outcome in ('pass', 'warn') or results.is_quarantining then 'recovered'"
-                ~ " when results.mode = 'block' then 'superseded' else 'contract_updated' end",
-        }) }}
-    from standing
-    inner join
-        {{ results }} as results
-        on standing.source_id = results.source_id
-        and standing.gate_name = results.gate_name
-    where
-        results.outcome in ('pass', 'warn')
-        or (results.mode <> 'block' and results.outcome <> 'error')
-        or (results.outcome = 'fail' and {{ is_quarantining }} <> standing.is_quarantining)
+        {{ seawall.select_list(seawall.outcome_columns(), {"is_new": "false"}, "endings", ["event_id", "resolution"]) }}
+    from endings
+    where resolution is not null
 {% endmacro %}

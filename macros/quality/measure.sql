@@ -5,8 +5,11 @@
     {% for rule in rules %}
         {% do rule.update({"is_sensitive": not seawall.may_show_values(rule, table)}) %}
     {% endfor %}
-    {% set applicable = [] %}
-    {% for rule in rules if rule.check != "sql" %}
+    {% set applicable, queried = [], [] %}
+    {% for rule in rules if rule.check == "sql" or (rule.check == "freshness" and not rule.columns and table.get("load_time_query")) %}
+        {% do queried.append(rule) %}
+    {% endfor %}
+    {% for rule in rules if rule not in queried %}
         {# A column that has its declared type needs no parsing. #}
         {% if not (rule.check == "parses" and rule.is_implied and seawall.measured_column(table, rule.columns[0]).get("kind") != "text") %}
             {% do applicable.append(rule) %}
@@ -28,7 +31,7 @@
         {% do plans.append(seawall.gate_aggregates(rule, table, none if rule.get("judges_rows") else scope)) %}
     {% endfor %}
     {% set stand_ins = seawall.stand_in_aggregates(table, scope) %}
-    {% set is_counted = "totals" in table and (applicable or stand_ins or rules | selectattr("check", "eq", "sql") | list) %}
+    {% set is_counted = "totals" in table and (applicable or stand_ins or queried) %}
     {% set totals = {"sql": {"total": seawall.count_where(none if is_whole else scope), "recent": seawall.count_where(scope)}} %}
     {% set results = seawall.scan(table.relation, scanned, plans + stand_ins + ([totals] if is_counted else [])) %}
     {% do table.totals.update(results.pop() or {}) if is_counted %}
@@ -37,54 +40,14 @@
     {% for rule, plan, found in zip(applicable, plans, results) %}
         {% do rows.extend(seawall.gate_readings(rule, plan, found, table)) %}
     {% endfor %}
-    {% for rule in rules if rule.check == "sql" %}
-        {% do rows.append(seawall.run_sql_rule(rule, table)) %}
+    {% for rule in queried %}
+        {% do rows.append(seawall.run_sql_rule(rule, table) if rule.check == "sql" else seawall.run_freshness_query(rule, table)) %}
     {% endfor %}
     {% do return(seawall.with_silent_renames(rows, stand_ins, results[plans | length:], fields)) %}
 {% endmacro %}
 
 
-{# For each plan, {name: the value of that aggregate}, or none if the warehouse refuses it. A refusal is narrowed down by
-   halves, so that the other plans still get their values. Postgres returns at most 1,664 values from one scan. #}
-{% macro scan(relation, condition, plans) %}
-    {% set rows = " from " ~ relation ~ (" where " ~ condition if condition else "") %}
-    {% set aggregates, values = {}, {} %}
-    {% for plan in plans %}
-        {% for sql in plan.get("sql", {}).values() %}
-            {% do aggregates.setdefault(sql, "seawall_" ~ aggregates | length) %}
-        {% endfor %}
-    {% endfor %}
-    {% set pending, table = aggregates.items() | batch(1500) | list, namespace(is_readable=none) %}
-    {# A loop over a list also visits what is appended to it. #}
-    {% for batch in pending %}
-        {% set found = seawall.try_fetch("select " ~ batch | map("join", " as ") | join(", ") ~ rows) %}
-        {% if found %} {% do values.update(found[0]) %}
-        {% elif batch[1:] %}
-            {% if table.is_readable is none %}
-                {% set table.is_readable = seawall.try_fetch("select count(*) as found" ~ rows) is not none %}
-            {% endif %}
-            {% do pending.extend(batch | slice(2) if table.is_readable else []) %}
-        {% endif %}
-    {% endfor %}
-
-    {% set results = [] %}
-    {% for plan in plans %}
-        {% set found = {} %}
-        {% for name, sql in plan.get("sql", {}).items() if aggregates[sql] in values %}
-            {% do found.update({name: values[aggregates[sql]]}) %}
-        {% endfor %}
-        {% do results.append(found if found | length == plan.get("sql", {}) | length else none) %}
-    {% endfor %}
-    {% do return(results) %}
-{% endmacro %}
-
-
-{% macro refusal() %}
-    {% do return(("error", "the warehouse refused its query. dbt.log has the error.")) %}
-{% endmacro %}
-
-
-{# A rule's row before anything is measured. #}
+{# A rule's row before anything is measured. `skip` is why it cannot be: (outcome, reason). #}
 {% macro gate_row(rule, skip=none) %}
     {% set row = {
         "gate_name": rule.name,
@@ -95,8 +58,9 @@
         "is_history": false,
         "skipped_as": skip[0] if skip else none,
         "finding": skip[1] if skip else none,
+        "is_unrun": skip is not none,
     } %}
-    {% for key in ["layer", "mode", "unit", "low", "high", "warn_above", "warn_below", "is_exclusive", "is_inverted"] if key in rule %}
+    {% for key in ["rule_hash", "layer", "mode", "unit", "low", "high", "warn_above", "warn_below", "is_exclusive", "is_inverted"] if key in rule %}
         {% do row.update({key: rule[key]}) %}
     {% endfor %}
     {% do return(row) %}
@@ -108,13 +72,12 @@
     {% if row.skipped_as %} {% do return([row]) %} {% endif %}
     {% set day = seawall.start_of_day(table.now, -1 if plan.get("is_daily") else 0).replace(tzinfo=none) %}
     {% set value = none if found.get("value") is none else found.value | float %}
+    {% do row.update({"scanned_at": found.scanned_at}) %}
     {% do row.update({"row_count": found.rows | int, "measured_value": value, "measured_day": day | string, "is_whole_day": plan.get("is_daily", false)}) %}
 
     {% set history = [] %}
     {% if rule.check == "freshness" %}
-        {% set now = table.now if plan.column.kind == "instant" else table.now.replace(tzinfo=modules.pytz.utc) %}
-        {# A date says only that the load came before the end of that day. #}
-        {% set age = none if value is none else [(now.timestamp() - value) / 60 - (1440 if plan.column.kind == "date" else 0), 0] | max %}
+        {% set age = none if value is none else seawall.age_minutes(value, plan.column.kind, table.now) %}
         {% do row.update({"measured_value": age, "column_name": plan.column.name}) %}
     {% elif rule.unit == "ratio" %}
         {% for weeks in range(1, 5) if found.get(weeks) %}
@@ -146,7 +109,7 @@
 {# Values that may not be shown reach the log only as hashes. #}
 {% macro value_set(rule, values, column) %}
     {% if values | length > 500 %}
-        {% do return({"skipped_as": "not_evaluated", "finding": column.name ~ " has more than 500 distinct values to remember"}) %}
+        {% do return({"skipped_as": "not_evaluated", "is_unrun": true, "finding": column.name ~ " has more than 500 distinct values to remember"}) %}
     {% endif %}
     {% set texts = {} %}
     {% for value in values %}

@@ -18,23 +18,30 @@
 {% macro may_show_values(rule, table) %}
     {% set marks, names = table.marks, rule.columns | list %}
     {% if not (marks.opens_unmarked or (marks.open and names)) %} {% do return(false) %} {% endif %}
-    {% for name in table.columns if rule.check == "sql" %}
+    {% for name in table.columns | list + table.remaps | list if rule.check == "sql" %}
         {% set word = "(?i)(?<!\\w)" ~ modules.re.escape(name.split(".")[-1]) ~ "(?!\\w)" %}
         {% do names.append(name) if modules.re.search(word, rule.get("query") | string) %}
     {% endfor %}
-    {% for name in names if not seawall.is_open_column(name, marks) %} {% do return(false) %} {% endfor %}
+    {% for name in names if not seawall.is_open_column([name, seawall.remapped_name(table, name)], marks) %}
+        {% do return(false) %}
+    {% endfor %}
     {% do return(true) %}
 {% endmacro %}
 
 
-{# A struct's mark covers its members, and a closed member closes the struct that holds it. #}
-{% macro is_open_column(name, marks) %}
-    {% set path = name | lower ~ "." %}
-    {% for marked in marks.closed if path.startswith(marked ~ ".") or marked.startswith(path) %}
-        {% do return(false) %}
+{# By the marks on any of its names. A struct's mark covers its members, and a closed member closes its struct. #}
+{% macro is_open_column(names, marks) %}
+    {% set openings = [] %}
+    {% for name in names %}
+        {% set path = name | lower ~ "." %}
+        {% for marked in marks.closed if path.startswith(marked ~ ".") or marked.startswith(path) %}
+            {% do return(false) %}
+        {% endfor %}
+        {% for marked in marks.open if path.startswith(marked ~ ".") %}
+            {% do openings.append(marked) %}
+        {% endfor %}
     {% endfor %}
-    {% for marked in marks.open if path.startswith(marked ~ ".") %} {% do return(true) %} {% endfor %}
-    {% do return(marks.opens_unmarked) %}
+    {% do return(marks.opens_unmarked or openings | length > 0) %}
 {% endmacro %}
 
 

@@ -41,6 +41,11 @@
         where event_id in ({{ seawall.literal_list(withdrawn_event_ids or [none]) }})
     {% endset %}
     {% do seawall.insert_select(outcomes, scratch.outcomes, events) %}
+    {% set judged = seawall.fetch(
+        "select source_id, gate_name, mode, outcome, detail, trouble, is_overtaken, is_accepted from ("
+        ~ seawall.weighed_results(results, log.gate_results, accepted) ~ ") as weighed order by source_id, gate_name"
+    ) %}
+    {% do seawall.note_own_failures(judged, subjects, layer) %}
     {% do seawall.append_select("gate_results", "select * from " ~ results) %}
 
     {% set has_outcomes = seawall.fetch("select 1 as found from " ~ outcomes ~ " limit 1") | length > 0 %}
@@ -52,9 +57,33 @@
         {% do seawall.append_rows("checks", [dict(state.check, stage="gates", revision=head.revision + 1, **dict(state.registry, registry_hash=head.registry_hash))]) %}
     {% endif %}
     {% do seawall.record_certifications(subjects | selectattr("source_id", "in", set(rows | map(attribute="source_id"))) | list, layer, stamp) %}
-    {% set judged = seawall.fetch("select source_id, gate_name, mode, outcome, detail from " ~ results ~ " order by source_id, gate_name") %}
+    {% do seawall.note_unmoved_events(judged) %}
     {% do seawall.commit_transaction() %}
     {% do return(judged) %}
+{% endmacro %}
+
+
+{# A failure that a later measurement has overtaken opens no event, but this run still acts on what it saw. #}
+{% macro note_own_failures(judged, subjects, layer) %}
+    {% for row in judged if row.is_overtaken and row.trouble in ["failing", "unrun"] and not row.is_accepted %}
+        {% set subject = subjects | selectattr("source_id", "eq", row.source_id) | first %}
+        {% do seawall.run_state().setdefault("own_failures", []).append({
+            "source_id": row.source_id,
+            "gate_name": row.gate_name,
+            "message": "gate " ~ row.gate_name ~ " failed: " ~ row.detail,
+            "curated_destination": subject.destination if layer == "curated" else none,
+        }) %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# Marks the results that would have ended their event under a newer rule, so that the run can say why it stands. #}
+{% macro note_unmoved_events(judged) %}
+    {% for event in seawall.run_state().verdict.gate_events %}
+        {% for row in judged if (row.source_id, row.gate_name) == (event.source_id, event.gate_name) and not row.is_overtaken %}
+            {% do row.update({"unmoved_event_id": event.event_id}) if row.outcome in ["pass", "warn"] or row.mode != "block" %}
+        {% endfor %}
+    {% endfor %}
 {% endmacro %}
 
 

@@ -19,7 +19,7 @@
         {% set is_its_own = gate | select("in", ["threshold", "values", "min", "max", "pattern"]) | list %}
         {% set is_same = key in implied and gate.layer == "raw" and (implied[key].name | lower == gate.name | lower or not is_its_own) %}
         {% set inherited = implied.pop(key) if is_same else {} %}
-        {% do gates.append(dict(dict(inherited, is_implied=false), **gate)) %}
+        {% do gates.append(dict(dict(inherited, is_implied=false, written=written), **gate)) %}
     {% endfor %}
 
     {% set rules, names = [], [] %}
@@ -97,6 +97,7 @@
         {% if key | lower in keys %} {% do gate.update({key | lower: value}) %}
         {% else %}
             {% do faults.append("unknown key '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, keys) ~ "'?") %}
+            {% do gate.setdefault("mode", "block") if value | string | lower == "block" %}
         {% endif %}
     {% endfor %}
 
@@ -114,6 +115,10 @@
             {% do faults.append(key ~ " is '" ~ word ~ "'. Use one of " ~ choices | join(", ") ~ ".") %}
         {% endif %}
         {% do gate.update({key: word if word in choices or key == "check" else choices[0]}) %}
+        {# A mode that cannot be read holds the models, unless it is plainly a slip for `observe`. #}
+        {% if key == "mode" and not (word.startswith("ob") or set(word).intersection("observe") | length >= 5) %}
+            {% do gate.update({"mode": "block"}) %}
+        {% endif %}
     {% endfor %}
     {% do return(dict(gate, skip=("error", faults | join(" "))) if faults else gate) %}
 {% endmacro %}

@@ -30,6 +30,7 @@
         {% if new > both %}
             {% do candidates.setdefault(plan.old, {}).update({plan.new: {
                 "rows": total,
+                "scanned_at": counts.scanned_at,
                 "replaced": new - both,
                 "covers_nulls": new - both >= 0.75 * (total - old),
                 "took_over": both <= 0.01 * new and (old - both >= 0.75 * (total - new) if total > new else plan.old | lower in usually_filled),
@@ -51,6 +52,7 @@
                 {% do gates.append(dict(
                     seawall.gate_row(dict(rule, layer="raw", mode="observe", unit="rows", high=0)),
                     row_count=stand_ins[new].rows,
+                    scanned_at=stand_ins[new].scanned_at,
                     measured_value=stand_ins[new].replaced,
                     finding=old ~ " is null in all rows that have the new column",
                 )) %}

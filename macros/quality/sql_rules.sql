@@ -1,35 +1,66 @@
-{# A user's own query, whose first value is the score. It runs alone, as a subquery, so it can neither write nor take
-   another gate down with it. #}
+{# A user's own query, whose first value is the score. #}
 {% macro run_sql_rule(rule, table) %}
-    {% set query = (rule.get("query") or "") | string | trim | trim(";") %}
+    {% set written = (rule.get("query") or "") | string | trim | trim(";") %}
     {% set column = seawall.measured_column(table, rule.columns[0]) if rule.columns else {} %}
     {% set skip = rule.get("skip") or column.get("skip") %}
-    {% if not modules.re.match("(?is)(\\s|--[^\\n]*\\n|/\\*.*?\\*/|\\()*(select|with|from)\\b", query) or ";" in query %}
-        {% set skip = ("error", "its query must be one SELECT, with no semicolon in it.") %}
-    {% endif %}
     {% if skip %} {% do return(seawall.gate_row(rule, skip)) %} {% endif %}
 
-    {% set parts = [] %}
-    {% for part in modules.re.split("\\$?\\{(object|table|model|property|column|field)\\}", query) %}
-        {% set is_text, is_table = loop.index is odd, part in ["object", "table", "model"] %}
-        {% do parts.append(part if is_text else table.relation if is_table else column.get("sql", part)) %}
+    {# A CTE, so that the query may give the table an alias or not. #}
+    {% set parts, relation = [], "seawall_object" if table.remaps else table.relation %}
+    {% set old_names = [] %}
+    {% for old in table.remaps if old | lower == rule.columns[:1] | join | lower %}
+        {% do old_names.append(old) %}
     {% endfor %}
-    {% set found = seawall.try_fetch("select * from (\n" ~ parts | join ~ "\n) as seawall_rule limit 2", read_only=true) %}
-    {% if found is none %} {% do return(seawall.gate_row(rule, seawall.refusal())) %} {% endif %}
-
-    {% set value = found[0].values() | first if found | length == 1 else none %}
-    {% set score = value | int if value is boolean else seawall.as_number(value) %}
-    {% if score is none %}
-        {% set is_empty = found | length < 2 and value is none %}
-        {% do return(seawall.gate_row(rule, ("not_evaluated", "its query gave no value") if is_empty else ("error", "its query must give one row, with a number first."))) %}
+    {% set property = seawall.quoted_name(old_names[0]) if old_names else column.get("sql") %}
+    {% for part in modules.re.split("\\$?\\{(object|table|model|property|column|field)\\}", written) %}
+        {% set is_text, is_table = loop.index is odd, part in ["object", "table", "model"] %}
+        {% do parts.append(part if is_text else relation if is_table else property or part) %}
+    {% endfor %}
+    {% set query = parts | join %}
+    {% if table.remaps and seawall.is_one_select(query) %}
+        {% set query = "with seawall_object as (select * from " ~ seawall.remapped_rows(table, "remapped") ~ ") select * from (\n" ~ query ~ "\n) as written" %}
     {% endif %}
-    {% set row = dict(seawall.gate_row(rule), measured_value=score, finding="its query gave " ~ value) %}
-    {% if rule.is_sensitive and not seawall.is_count_query(query) %}
+    {% set found = seawall.first_value(query) %}
+    {% if "skip" in found %} {% do return(seawall.gate_row(rule, found.skip)) %} {% endif %}
+
+    {% set value, row = found.value, dict(seawall.gate_row(rule), scanned_at=found.scanned_at) %}
+    {% set score = value | int if value is boolean else seawall.as_number(value) %}
+    {% if found.has_several or (score is none and value is not none) %}
+        {% do return(seawall.gate_row(rule, ("error", "its query must give one row, with a number first."))) %}
+    {% elif score is none %}
+        {% do return(dict(row, skipped_as="not_evaluated", finding="its query gave no value")) %}
+    {% endif %}
+    {% do row.update({"measured_value": score, "finding": "its query gave " ~ value}) %}
+    {% if rule.is_sensitive and not seawall.is_count_query(written) %}
         {% do row.update({
             "finding": "its query gave a number that is not shown, as it may be a row's value",
             "is_private": true,
-            "values_query": seawall.counted_values(seawall.first_column(parts | join)) ~ seawall.most_frequent_first(),
+            "values_query": seawall.counted_values(seawall.first_column(query)) ~ seawall.most_frequent_first(),
         }) %}
     {% endif %}
     {% do return(row) %}
+{% endmacro %}
+
+
+{# {value, has_several rows, scanned_at} of a user's query, or {"skip": (outcome, reason)}. It runs alone, as a subquery,
+   so it can neither write nor take another gate down with it. #}
+{% macro first_value(query) %}
+    {% if not seawall.is_one_select(query) %}
+        {% do return({"skip": ("error", "its query must be one SELECT, with no semicolon in it.")}) %}
+    {% endif %}
+    {% set rows = seawall.try_fetch(
+        "select *, " ~ seawall.statement_start() ~ " as seawall_scanned_at from (\n" ~ query ~ "\n) as seawall_rule limit 2", read_only=true
+    ) %}
+    {% if rows is none %} {% do return({"skip": seawall.refusal()}) %} {% endif %}
+    {% do return({
+        "value": rows[0].values() | first if rows else none,
+        "has_several": rows | length > 1,
+        "scanned_at": rows[0].seawall_scanned_at | string if rows else none,
+    }) %}
+{% endmacro %}
+
+
+{% macro is_one_select(query) %}
+    {% set code = modules.re.sub("(?s)--[^\\n]*|/[*].*?[*]/", " ", query) %}
+    {% do return(modules.re.match("(?i)[\\s(]*(select|with|from)\\b", code) is not none and ";" not in query) %}
 {% endmacro %}

@@ -26,10 +26,11 @@
         where entries.recency = 1 and looks.recency = 1 and entries.source_id in ({{ ids }})
     {% endset %}
     {% set subjects = {} %}
-    {% set contracts = "select latest.*, contracts.contract_version, contracts.details from (" ~ latest ~ ") as latest left join "
+    {% set contracts = "select latest.*, contracts.contract_version, contracts.details, " ~ seawall.statement_start()
+        ~ " as read_at from (" ~ latest ~ ") as latest left join "
         ~ log.contracts ~ " as contracts on latest.contract_id = contracts.contract_id" %}
     {% for row in seawall.fetch(contracts) %}
-        {% do subjects.update({row.source_id: dict(row, details=fromjson(row.details or "{}"), fields=[], columns=[])}) %}
+        {% do subjects.update({row.source_id: dict(row, details=fromjson(row.details or "{}"), fields=[], columns=[], remaps={})}) %}
     {% endfor %}
 
     {% set fields = "select latest.source_id, field_name as name, data_type, is_nullable, fields.details from (" ~ latest ~ ") as latest inner join "
@@ -40,21 +41,44 @@
     {% for row in seawall.fetch(seawall.measured_columns_sql(latest)) %}
         {% do subjects[row.source_id].columns.append(row) %}
     {% endfor %}
+    {% set remaps = "select * from (" ~ seawall.standing_remaps(log.remaps) ~ ") as standing where source_id in (" ~ ids ~ ") order by old_name" %}
+    {% for row in seawall.fetch(remaps) %}
+        {% do subjects[row.source_id].remaps.update({row.old_name: row.new_name}) %}
+    {% endfor %}
 
     {% for source in sources %}
-        {% set subject = subjects[source.source_id] %}
-        {% do seawall.add_entry_settings(subject.details, source) %}
+        {% set subject, node = subjects[source.source_id], graph.sources.get(source.unique_id, {}) %}
+        {% set details = subject.details %}
+        {% do seawall.add_entry_settings(details, source) %}
         {% do subject.update({
             "relation": source.external_location or seawall.quoted_relation(subject),
-            "rules": seawall.gate_rules(subject.details, subject.fields),
-            "marks": seawall.privacy_marks(subject.fields, graph.sources.get(source.unique_id, {}).get("columns", {}).values()),
+            "rules": seawall.gate_rules(details, subject.fields),
+            "marks": seawall.privacy_marks(subject.fields, node.get("columns", {}).values()),
+            "dbt_freshness": none if details.get("load_time_column") else seawall.dbt_freshness(node),
         }) %}
+        {% set loaded_at = seawall.plain_name(node.get("loaded_at_field")) %}
+        {% do details.setdefault("load_time_column", loaded_at) if loaded_at %}
+        {% do seawall.hash_rules(subject) %}
     {% endfor %}
-    {% do return(subjects.values() | list) %}
+    {% do return(subjects.values() | sort(attribute="source_id", case_sensitive=true)) %}
 {% endmacro %}
 
 
-{# What a registry entry, in dbt's `meta` or in a file, and dbt's `loaded_at_field` add to the contract. #}
+{# Gives each rule a hash of all that decides its verdict. With the contract's version in it, a rule that a new version
+   takes back differs from its old self in an older checkout. #}
+{% macro hash_rules(subject) %}
+    {% set settings = [subject.contract_version, subject.destination, subject.dbt_freshness] %}
+    {% for key in ["load_time_column", "load_time_zone", "gate_window", "on_gate_failure", "max_quarantine_share"] %}
+        {% do settings.append(subject.details.get(key)) %}
+    {% endfor %}
+    {% set shared = tojson(seawall.json_safe(settings), sort_keys=true) %}
+    {% for rule in subject.rules %}
+        {% do rule.update({"rule_hash": local_md5(shared ~ tojson(rule, sort_keys=true))[:16]}) %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# What a registry entry, in dbt's `meta` or in a file, adds to the contract. #}
 {% macro add_entry_settings(details, source) %}
     {% set in_dbt = {} if "contract_version" in source.written else source.written %}
     {% for entry in [in_dbt, seawall.contract_files().get(source.source_id, {}).get("details", {})] %}
@@ -65,10 +89,6 @@
             {% endif %}
         {% endfor %}
     {% endfor %}
-    {% set loaded_at = modules.re.fullmatch('(\\w+)|"(.+)"', graph.sources.get(source.unique_id, {}).get("loaded_at_field") or "") %}
-    {% if loaded_at %}
-        {% do details.setdefault("load_time_column", loaded_at.group(1) or loaded_at.group(2)) %}
-    {% endif %}
 {% endmacro %}
 
 

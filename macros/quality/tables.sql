@@ -1,7 +1,7 @@
 {# What the gates need to know about a table, from its columns' names, types and type families:
    relation, columns {name: {sql, key_sql, kind, ...}}, their privacy_marks(), and its load time with the span of rows
-   to measure. #}
-{% macro measured_table(relation, catalog_columns, details, marks, now) %}
+   to measure. `remaps` is {a name that models still use: the column that it now stands for}. #}
+{% macro measured_table(relation, catalog_columns, details, marks, now, remaps={}) %}
     {% set kinds = {
         "exact_number": "number", "float": "number", "text": "text", "boolean": "boolean", "date": "date",
         "timestamp": "timestamp", "timestamptz": "instant", "timestampltz": "instant",
@@ -17,16 +17,43 @@
         {% set family = "array" if column.array_depth else column.family %}
         {% set kind = kinds.get(family, "other") %}
         {# Not every type can be compared or grouped, so as a part of a key such a column counts by its text. #}
-        {% set key_sql = "cast(" ~ sql ~ " as text)" if sql and kind == "other" and family != "uuid" else sql %}
+        {% set key_sql = seawall.cast_to_text(sql, family) if sql and kind == "other" and family != "uuid" else sql %}
         {% do columns.update({column.column_name: dict(column, name=column.column_name, sql=sql, key_sql=key_sql, family=family, kind=kind)}) %}
     {% endfor %}
-    {% set table = {"relation": relation, "columns": columns, "marks": marks} %}
+    {% set table = {"relation": relation, "columns": columns, "marks": marks, "remaps": {}} %}
+    {% for old, new in remaps.items() if new in columns %}
+        {% do table.remaps.update({old: new}) %}
+    {% endfor %}
     {% do return(dict(table, **seawall.load_time(table, details, now))) %}
 {% endmacro %}
 
 
+{# The name that the table has for what a contract calls by this one. #}
+{% macro remapped_name(table, name) %}
+    {% for old, new in table.remaps.items() if (name | lower ~ ".").startswith(old | lower ~ ".") %}
+        {% do return(new ~ name[old | length:]) %}
+    {% endfor %}
+    {% do return(name) %}
+{% endmacro %}
+
+
+{# A from-item in which a user's own SQL finds each remapped column under its old name too. #}
+{% macro remapped_rows(table, alias) %}
+    {% if not table.remaps %} {% do return(table.relation) %} {% endif %}
+    {% set items = [] %}
+    {% for column in seawall.row_columns(table) if column.name | lower not in table.remaps | map("lower") %}
+        {% do items.append(column.sql) %}
+    {% endfor %}
+    {% for old, new in table.remaps.items() %}
+        {% do items.append(table.columns[new].sql ~ " as " ~ seawall.quoted_name(old)) %}
+    {% endfor %}
+    {% do return("(select " ~ items | join(", ") ~ " from " ~ table.relation ~ ") as " ~ seawall.quoted_name(alias)) %}
+{% endmacro %}
+
+
 {# The column of this name, exactly or else without case, or {"skip": (outcome, reason)}. #}
-{% macro measured_column(table, name) %}
+{% macro measured_column(table, written) %}
+    {% set name = seawall.remapped_name(table, written) if table.remaps else written %}
     {% set matches = [table.columns[name]] if name in table.columns else [] %}
     {% for column in table.columns.values() if name not in table.columns and column.name | lower == name | lower %}
         {% do matches.append(column) %}

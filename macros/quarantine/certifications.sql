@@ -14,6 +14,7 @@
         ("is_held and row_count is null", "uncertified", "the table could not be read, and is held"),
         ("row_count is null and tallies.raw_count > 0", "uncertified", "the table could not be read"),
         ("pause = 'drift'", "quarantined", "a schema change holds the table"),
+        ("pause = 'gate' and unrun_count > 0 and blocking_count = 0", "uncertified", "a blocking gate could not be run, which holds the table"),
         ("pause = 'gate'", "quarantined", "a blocking gate holds the table"),
         ("unrun_count > 0", "uncertified", "a blocking gate could not be run"),
         ("pause = 'curated'", "uncertified", "a curated gate holds the models after the destination"),
@@ -33,9 +34,7 @@
                 count(case when layer = 'raw' then 1 end) as raw_count,
                 {{ seawall.count_where("mode = 'block' and outcome = 'fail' and not coalesce(is_quarantining, false)") }}
                 as blocking_count,
-                {# A gate that waits for data or history has a row count. One whose column is missing has none. #}
-                {{ seawall.count_where("mode = 'block' and (outcome = 'error' or (outcome = 'not_evaluated' and row_count is null))") }}
-                as unrun_count,
+                {{ seawall.count_where("mode = 'block' and is_unrun") }} as unrun_count,
                 nullif(
                     {{ seawall.ordered_concat("case when outcome = 'fail' then gate_name end", "gate_name") }},
                     ''

@@ -34,23 +34,25 @@
 
 
 {# Brings the quarantine table in step with the collected rows. Nothing is ever deleted: a row that is no longer held
-   back gets a released_at. Returns whether it worked. #}
-{% macro keep_bad_rows(relation, contract_version) %}
+   back gets a released_at. An overtaken scan changes no row, and adds its own as released. Returns whether it worked. #}
+{% macro keep_bad_rows(relation, contract_version, is_overtaken) %}
     {% set scratch, now = seawall.scratch_relation("bad_rows"), seawall.timestamp_literal(seawall.run_state().now) %}
     {% set definition = "row_data " ~ {"postgres": "jsonb", "snowflake": "variant"}.get(adapter.type(), "json")
         ~ ", broken_rules text, quarantined_at timestamp, released_at timestamp, contract_version text, row_hash text, copy_number bigint" %}
     {% set is_same = "found.row_hash = kept.row_hash and found.copy_number = kept.copy_number" %}
+    {% set insert = "insert into " ~ relation ~ " (row_data, broken_rules, quarantined_at, released_at, contract_version, row_hash, copy_number)"
+        ~ " select row_data, broken_rules, " ~ now ~ ", cast(" ~ (now if is_overtaken else "null") ~ " as " ~ seawall.sql_type("timestamp") ~ "), "
+        ~ seawall.literal(contract_version) ~ ", row_hash, copy_number from " ~ scratch
+        ~ " as found where not exists (select 1 from " ~ relation ~ " as kept where " ~ is_same ~ ")" %}
+    {% set updates = [
+        "update " ~ relation ~ " as kept set released_at = null, broken_rules = found.broken_rules from " ~ scratch ~ " as found where " ~ is_same
+        ~ " and (kept.released_at is not null or kept.broken_rules <> found.broken_rules)",
+        "update " ~ relation ~ " as kept set released_at = " ~ now ~ " where released_at is null and not exists (select 1 from " ~ scratch
+        ~ " as found where " ~ is_same ~ ")",
+    ] %}
     {% do return(
         seawall.try_statements(["create table if not exists " ~ relation ~ " (" ~ seawall.column_definitions(definition) ~ ")"])
-        and seawall.try_statements([
-            "insert into " ~ relation ~ " (row_data, broken_rules, quarantined_at, contract_version, row_hash, copy_number)"
-            ~ " select row_data, broken_rules, " ~ now ~ ", " ~ seawall.literal(contract_version) ~ ", row_hash, copy_number from " ~ scratch
-            ~ " as found where not exists (select 1 from " ~ relation ~ " as kept where " ~ is_same ~ ")",
-            "update " ~ relation ~ " as kept set released_at = null, broken_rules = found.broken_rules from " ~ scratch ~ " as found where " ~ is_same
-            ~ " and (kept.released_at is not null or kept.broken_rules <> found.broken_rules)",
-            "update " ~ relation ~ " as kept set released_at = " ~ now ~ " where released_at is null and not exists (select 1 from " ~ scratch
-            ~ " as found where " ~ is_same ~ ")",
-        ], is_locked=true)
+        and seawall.try_statements([insert] + ([] if is_overtaken else updates), is_locked=true)
     ) %}
 {% endmacro %}
 

@@ -7,8 +7,11 @@
     {% set failing = seawall.failing_readings(readings) %}
     {% set sieve = {"table": table, "rules": seawall.enforced_rules(row_rules, readings, failing), "has_bad_rows": failing | length > 0} %}
     {% do state.setdefault("sieves", {}).update({subject.source_id: sieve}) if sieve.rules %}
+    {# A rule that could not run may still be broken by the rows that it set aside. #}
+    {% set is_unsure = rows | selectattr("mode", "eq", "block") | selectattr("is_unrun") | list | length > 0 %}
     {% if not failing %}
-        {% set is_released = subject.source_id in seawall.sources_with_kept_rows() and seawall.release_rows(relation) %}
+        {% set is_released = subject.source_id in seawall.sources_with_kept_rows() and not is_unsure
+            and not seawall.is_overtaken(subject, table) and seawall.release_rows(relation) %}
         {% do return({"kept_row_count": 0} if is_released else {}) %}
     {% endif %}
 
@@ -19,7 +22,7 @@
         {% set bad = seawall.collect_bad_rows(sieve) %}
     {% endif %}
     {% set excess = seawall.share_excess(bad, totals, limit) if bad else none %}
-    {% set is_kept = bad and (is_lifted or not excess) and seawall.keep_bad_rows(relation, subject.contract_version) %}
+    {% set is_kept = bad and (is_lifted or not excess) and seawall.keep_bad_rows(relation, subject.contract_version, seawall.is_overtaken(subject, table)) %}
 
     {% for row in failing %}
         {% do row.update({"is_quarantining": is_kept and not excess or false, "finding": row.finding ~ ". " ~ (
@@ -29,6 +32,21 @@
     {% if not is_kept %} {% do return({"has_unkept_rows": true}) %} {% endif %}
     {% do seawall.say(subject.source_id ~ " has " ~ seawall.counted(bad.total, "row") ~ " in quarantine: " ~ relation) %}
     {% do return({"kept_row_count": bad.total, "quarantine_table": relation}) %}
+{% endmacro %}
+
+
+{# Whether the log has a later scan of the source than this run's, which then has the last word on its rows. #}
+{% macro is_overtaken(subject, table) %}
+    {% set query %}
+        select count(*) as later
+        from {{ seawall.log_relations().gate_results }} as logged
+        where
+            source_id = {{ seawall.literal(subject.source_id) }}
+            and layer = 'raw'
+            and scanned_at > {{ seawall.timestamp_literal(modules.datetime.datetime.fromisoformat(table.totals.scanned_at)) }}
+            and scanned_at <= {{ seawall.statement_start() }}
+    {% endset %}
+    {% do return(seawall.fetch(query)[0].later > 0) %}
 {% endmacro %}
 
 

@@ -51,7 +51,7 @@
 
 
 {% macro stored_text(column) %}
-    {% do return("cast(" ~ column.sql ~ " as text)" ~ (' collate "C"' if adapter.type() == "postgres" else "")) %}
+    {% do return(seawall.cast_to_text(column.sql, column.family) ~ (' collate "C"' if adapter.type() == "postgres" else "")) %}
 {% endmacro %}
 
 

@@ -25,6 +25,7 @@ models:
       - {name: is_quarantining, description: "Whether the gate failed and its rows were set aside, so that it holds nothing."}
       - {name: is_private, description: "Whether it measured what may be a row's value. A mean and its baseline, or an SQL rule's number, are then null here."}
       - {name: values_query, description: "For a gate that fails or warns, a SELECT of the values that `detail` leaves out: `value` and `row_count`."}
+      - {name: is_unrun, description: "Whether it could not be evaluated, for a reason other than waiting. In `block` mode that pauses."}
       - {name: check_id, description: "dbt's invocation id."}
       - {name: check_number, description: "Orders the runs."}
       - {name: is_latest, description: "Whether it is from the last run that measured this source and layer."}

@@ -27,6 +27,7 @@ select
     coalesce(is_quarantining, false) as is_quarantining,
     coalesce({{ is_private }}, false) as is_private,
     values_query,
+    coalesce(is_unrun, outcome = 'error') as is_unrun,
     check_id,
     check_number,
     check_number = max(check_number) over (partition by source_id, layer) as is_latest

@@ -175,7 +175,7 @@ def run(warehouse, new_project):
         **{f"stg_{n}": f"select 1 as one from {{{{ source('s', '{n}') }}}}" for n in [*read, "unread"]}
     )
     seawall(project, "sync").succeeded()
-    in_meta += [{"name": "seen_at_not_null", "mode": "blok"}, {"name": "driver_pattern", "pattern": "@"}]
+    in_meta += [{"name": "seen_at_not_null", "mode": "obsrve"}, {"name": "driver_pattern", "pattern": "@"}]
     sydney["columns"] = [{"name": "driver", "config": {"meta": {"seawall": {"sensitivity": "personal"}}}}]
     project.set_sources(sources)
     result = project.dbt(

@@ -117,7 +117,7 @@ def story(warehouse, new_project):
     project.configure({"on-run-start": [obstacle]})
 
     seen = SimpleNamespace(project=project, warehouse=warehouse, runs=[project.dbt("run", now=time_of(0))])
-    seen.passed = {name: passed(warehouse, name) for name in SHIELDED if name != "too_many"}
+    seen.passed = {name: passed(warehouse, name) for name in SHIELDED if name not in ("too_many", "refused")}
     seen.kept = kept(warehouse, "spoilt")
     seen.report = {
         output: seawall(project, "quarantine", "--format", output).succeeded().stdout
@@ -136,10 +136,10 @@ def story(warehouse, new_project):
         "alter table raw.drifting drop column size",
         "delete from raw.windowed where id = 7",
     )
-    for source_id in ("s.too_many", "s.worsening"):
+    for source_id in ("s.too_many", "s.worsening", "s.refused"):
         seawall(project, "resolve", source_id, now=f"{time_of(0):%F} 09:05").succeeded()
     selection = ("--select", "good_spoilt", "good_windowed", "good_late", "good_too_many", "others")
-    seen.runs.append(project.dbt("run", *selection, now=time_of(1)))
+    seen.runs.append(project.dbt("run", *selection, "good_refused", now=time_of(1)))
     return seen
 
 
@@ -219,8 +219,10 @@ def test_a_gate_within_its_tolerance_takes_no_row(story):
     assert certified(story, "tolerated") == [("quarantined", 7, 1)]
 
 
-def test_a_refused_rule_breaks_no_model_and_certifies_nothing(story):
-    assert (story.passed["refused"], certified(story, "refused")) == (SIX, [("uncertified", 6, 1)])
+def test_a_refused_rule_holds_the_table_until_that_is_accepted(story):
+    assert "size_pattern failed: the warehouse refused its query" in story.runs[0].messages["good_refused"]
+    assert passed(story.warehouse, "refused") == SIX
+    assert certified(story, "refused") == [("uncertified", 0, 7), ("uncertified", 6, 1)]
 
 
 def test_a_bad_row_that_arrives_after_the_scan_is_left_out_and_kept_by_the_next_run(story):

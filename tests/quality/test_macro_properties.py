@@ -215,4 +215,4 @@ def test_a_column_is_open_only_under_an_open_mark_and_beside_no_other(runner):
             above = {mark for other, mark in said if f"{path}.".startswith(f"{other}.")}
             below = {mark for other, mark in said if other.startswith(f"{path}.")}
             expected = bool(above & {"public", "INTERNAL"}) and not (above | below) & {"pii", "low"}
-            assert runner.macros.is_open_column(path, marks) == expected, (path, said)
+            assert runner.macros.is_open_column([path], marks) == expected, (path, said)

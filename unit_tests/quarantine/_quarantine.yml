@@ -24,27 +24,29 @@ unit_tests:
           accepted,10,,,
           curated,10,,,curated
           empty,0,,,
+          held_unrun,10,,,gate
       - input: ref('int_seawall__gate_verdicts')
         format: csv
         rows: |
-          source_id,gate_name,layer,mode,outcome,row_count,is_quarantining
-          observed,b,raw,observe,fail,10,
-          observed,a,raw,observe,fail,10,
-          observed,c,raw,observe,error,,
-          waiting,a,raw,block,not_evaluated,10,
-          waiting,b,raw,block,warn,10,
-          set_aside,a,raw,block,fail,10,true
-          held,a,raw,block,fail,10,false
-          drifted,a,raw,block,pass,10,
-          refused,a,raw,block,error,,
-          refused,b,raw,block,fail,10,true
-          lost_column,a,raw,block,not_evaluated,,
-          lost_column,b,raw,block,pass,10,
-          unread,a,raw,observe,error,,
-          overridden,a,raw,block,fail,10,false
-          accepted,a,raw,block,fail,10,
-          curated,a,curated,block,fail,10,
-          empty,a,raw,block,not_evaluated,0,
+          source_id,gate_name,layer,mode,outcome,row_count,is_quarantining,is_unrun
+          observed,b,raw,observe,fail,10,,false
+          observed,a,raw,observe,fail,10,,false
+          observed,c,raw,observe,error,,,true
+          waiting,a,raw,block,not_evaluated,10,,false
+          waiting,b,raw,block,warn,10,,false
+          set_aside,a,raw,block,fail,10,true,false
+          held,a,raw,block,fail,10,false,false
+          drifted,a,raw,block,pass,10,,false
+          refused,a,raw,block,error,,,true
+          refused,b,raw,block,fail,10,true,false
+          lost_column,a,raw,block,not_evaluated,,,true
+          lost_column,b,raw,block,pass,10,,false
+          unread,a,raw,observe,error,,,true
+          overridden,a,raw,block,fail,10,false,false
+          accepted,a,raw,block,fail,10,,false
+          curated,a,curated,block,fail,10,,false
+          empty,a,raw,block,not_evaluated,0,,false
+          held_unrun,a,raw,block,not_evaluated,10,,true
     expect:
       format: csv
       rows: |
@@ -61,6 +63,7 @@ unit_tests:
         accepted,uncertified,false,10,0,1,a
         curated,uncertified,false,10,0,1,a
         empty,uncertified,false,0,0,0,
+        held_unrun,uncertified,true,0,10,0,
 
   - name: a_run_has_one_certification_of_both_layers
     model: certifications

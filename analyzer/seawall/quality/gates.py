@@ -17,7 +17,7 @@ Rule = dict[str, Any]
 _HARMLESS = ("none", "false", "no", "public", "internal", "low")
 _NOTHING_ACCEPTED = (
     "(select '' as source_id, '' as gate_name, null::timestamp as recorded_at, "
-    "null::timestamp as resolved_at where false)"
+    "null::timestamp as resolved_at, false as is_unrun where false)"
 )
 
 

@@ -1,0 +1,87 @@
+{# How dbt would find a source's load time, where a plain column does not say it: {query}, {field, filter}, or {} for
+   the table's metadata. None where a column will do. #}
+{% macro dbt_freshness(node) %}
+    {% set field, condition = node.get("loaded_at_field"), (node.get("freshness") or {}).get("filter") %}
+    {% if node.get("loaded_at_query") %} {% do return({"query": node.loaded_at_query}) %} {% endif %}
+    {% if not field %} {% do return({}) %} {% endif %}
+    {% do return({"field": field, "filter": condition} if condition or not seawall.plain_name(field) else none) %}
+{% endmacro %}
+
+
+{# The column that this SQL is, or none if it is any other expression. #}
+{% macro plain_name(sql) %}
+    {% set found = modules.re.match('\\s*(?:(\\w+)|"([^"]+)")\\s*$', sql or "") %}
+    {% do return(found.group(1) or found.group(2) if found else none) %}
+{% endmacro %}
+
+
+{# {sql: a query for the load time, name: what a detail calls it}, {"skip": (outcome, reason)}, or none where the gate
+   has only the table's columns to go by. #}
+{% macro load_time_query(subject, table) %}
+    {% set way = subject.dbt_freshness %}
+    {% if "query" in way %}
+        {% set values = {"": table.relation, "database": subject.database_name, "schema": subject.schema_name} %}
+        {% set parts = [] %}
+        {% for part in modules.re.split("[{][{]-?\\s*this[.]?(|database|schema|identifier|name|table)\\s*-?[}][}]", way.query) %}
+            {% do parts.append(part if loop.index is odd else values.get(part, subject.table_name)) %}
+        {% endfor %}
+        {# Not rendered, because a fault in the template would then stop the whole run. #}
+        {% if modules.re.search("[{][{%#]", parts | join) %}
+            {% do return({"skip": ("error", "its loaded_at_query has Jinja other than `this`. Write that out, or set load_time_column.")}) %}
+        {% endif %}
+        {% do return({"sql": parts | join | trim | trim(";"), "name": "load time"}) %}
+        {% elif "field" in way %}
+        {% set field = "(" ~ way.field ~ "\n)" %}
+        {% set is_past = field ~ " < " ~ seawall.moment_literal(seawall.start_of_day(table.now, 2), "timestamp") %}
+        {% set rows = " from " ~ seawall.remapped_rows(table, subject.table_name) ~ (" where " ~ way.filter if way.filter else "") %}
+        {% do return({"sql": "select max(" ~ seawall.only_where(is_past, field) ~ ") as loaded_at" ~ rows, "name": seawall.plain_name(way.field) or "load time"}) %}
+    {% endif %}
+    {% set query = adapter.dispatch("last_modified_query", "seawall")(subject) %}
+    {% do return({"sql": query, "name": "change to the table"} if query else none) %}
+{% endmacro %}
+
+
+{% macro default__last_modified_query(subject) %} {% do return(none) %} {% endmacro %}
+
+{% macro snowflake__last_modified_query(subject) %}
+    {% do return(
+        "select last_altered from " ~ seawall.quoted_name(subject.database_name) ~ ".information_schema.tables where table_schema = "
+        ~ seawall.literal(subject.schema_name) ~ " and table_name = " ~ seawall.literal(subject.table_name)
+    ) %}
+{% endmacro %}
+
+
+{# A freshness gate on the table's load_time_query, which runs by itself. #}
+{% macro run_freshness_query(rule, table) %}
+    {% set query = table.load_time_query %}
+    {% set skip = rule.get("skip") or query.get("skip") or (("error", table.fault) if table.fault else none) %}
+    {% if skip %} {% do return(seawall.gate_row(rule, skip)) %} {% endif %}
+    {% set found = seawall.first_value(query.sql) %}
+    {% if "skip" in found %} {% do return(seawall.gate_row(rule, found.skip)) %} {% endif %}
+    {% set moment = found.value %}
+    {% if found.has_several or (moment is not none and moment.year is not defined) %}
+        {% do return(seawall.gate_row(rule, ("error", "its load time must be one date or timestamp."))) %}
+    {% endif %}
+
+    {% set row = dict(seawall.gate_row(rule), column_name=query.name, scanned_at=found.scanned_at) %}
+    {% do row.update({"measured_day": seawall.start_of_day(table.now, 0).replace(tzinfo=none) | string}) %}
+    {% if moment is none %} {% do return(row) %} {% endif %}
+    {% if moment.hour is not defined %}
+        {% set kind, moment = "date", modules.datetime.datetime(moment.year, moment.month, moment.day) %}
+    {% else %} {% set kind = "instant" if moment.tzinfo else "timestamp" %}
+    {% endif %}
+    {% set seconds = (moment if moment.tzinfo else moment.replace(tzinfo=modules.pytz.utc)).timestamp() %}
+    {# As in a scan, a time far ahead is no sign of a load. #}
+    {% if seconds < seawall.start_of_day(table.now, 2).timestamp() %}
+        {% do row.update({"measured_value": seawall.age_minutes(seconds, kind, table.now)}) %}
+    {% endif %}
+    {% do return(row) %}
+{% endmacro %}
+
+
+{# `seconds` count from 1970, a time without a zone as if it were UTC. A date says only that the load came before the
+   end of that day. #}
+{% macro age_minutes(seconds, kind, now) %}
+    {% set clock = now if kind == "instant" else now.replace(tzinfo=modules.pytz.utc) %}
+    {% do return([(clock.timestamp() - seconds) / 60 - (1440 if kind == "date" else 0), 0] | max) %}
+{% endmacro %}
