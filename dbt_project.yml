@@ -19,6 +19,7 @@ on-run-start:
   - "{{ seawall.hook_read_catalog() }}"
   - "{{ seawall.hook_record_check() }}"
 on-run-end:
+  - "{{ seawall.hook_record_build(results) }}"
   - "{{ seawall.hook_check_destinations() }}"
 
 models:

@@ -41,6 +41,7 @@ def shop(warehouse, new_project):
     project.set_models(
         stg_orders="{{ config(alias='orders') }} select * from {{ source('shop', 'orders') }}",
         stg_plain="select id from {{ source('shop', 'plain') }}",
+        order_ids="select id from {{ source('shop', 'orders') }}",
         other="select 1 as one",
     )
     project.dbt("run", now=at("09:00")).succeeded()
@@ -60,7 +61,8 @@ def shop(warehouse, new_project):
     }
     for source_id in project.ids:
         seawall(project, "resolve", source_id, now=at("11:00")).succeeded()
-    project.dbt("run", "--select", "other", now=at("12:00")).succeeded()
+    project.dbt("run", "--select", "other", now=at("11:30")).succeeded()
+    project.dbt("run", "--select", "order_ids", now=at("12:00")).succeeded()
     return project
 
 
@@ -84,7 +86,7 @@ def unverified(shop, now=None):
     return {pause["source_id"]: pause["outcome"] for pause in digest["unverified_backfills"]}
 
 
-def test_the_window_runs_from_the_last_good_run_to_the_first_one_after(shop):
+def test_the_window_runs_from_the_last_good_run_to_the_first_one_after_that_read_the_source(shop):
     plan = run(shop, shop.ids["shop.orders"], "-f", "json", "--target", "prod").succeeded().json()
     assert (plan["window_start"], plan["window_end"]) == (at("09:00"), at("12:00"))
     assert list(map(shlex.split, plan["commands"])) == [

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from seawall.analysis.backfill.builds import Build
 from seawall.analysis.backfill.manifest import Manifest
 from seawall.analysis.backfill.pauses import Pause, Window, merged
 from seawall.analysis.backfill.plan import plan_backfill
@@ -29,9 +30,9 @@ def model(name, parent, where=None, **config):
     }
 
 
-def plan(*nodes, window=TWO_DAYS):
+def plan(*nodes, window=TWO_DAYS, suspects=()):
     manifest = Manifest({node["name"]: node for node in reversed(nodes)}, {"s.t": {"unique_id": "source"}})
-    return plan_backfill("s.t", manifest.downstream_of("s.t"), window)
+    return plan_backfill("s.t", manifest.downstream_of("s.t"), window, suspects)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +75,28 @@ def test_a_refresh_spares_the_other_incremental_models_and_keeps_the_order():
 def test_a_model_that_has_run_past_a_gap_above_it_is_refreshed(has_resumed, need):
     nodes = model("recent", "source", BY_CLOCK), model("below", "recent", BY_OWN_ROWS)
     assert plan(*nodes, window=TWO_DAYS._replace(has_resumed=has_resumed)).models[-1].need == need
+
+
+@pytest.mark.parametrize(
+    ("built", "has_resumed", "refreshed"),
+    [
+        (["staged"], True, set()),
+        (["staged", "kept", "daily"], False, {"kept"}),
+        (["kept"], True, {"kept", "below"}),
+        (None, False, {"kept", "below"}),
+    ],
+)
+def test_an_incremental_model_that_may_hold_changed_rows_is_refreshed(built, has_resumed, refreshed):
+    result = plan(
+        model("staged", "source"),
+        model("kept", "staged", BY_OWN_ROWS),
+        model("between", "kept"),
+        model("below", "between", "at > now() - interval 9 day"),
+        model("daily", "staged", incremental_strategy="microbatch", batch_size="day"),
+        window=TWO_DAYS._replace(has_resumed=has_resumed),
+        suspects=[Build("id", START, START, built)],
+    )
+    assert {held.name for held in result.models if held.need == "full_refresh"} == refreshed
 
 
 def test_a_model_that_forbids_a_refresh_is_named_instead():

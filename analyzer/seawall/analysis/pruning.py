@@ -1,7 +1,8 @@
-"""Deleting old heartbeats (rows of checks that found nothing), gate results, certifications and sightings."""
+"""Deleting old heartbeats (rows of checks that found nothing), builds, measurements and sightings."""
 
 from datetime import datetime, timedelta
 
+from seawall.analysis.backfill.builds import has_builds, suspects_sql
 from seawall.analysis.scopes import read_scopes
 from seawall.warehouse.record import Record
 
@@ -9,16 +10,37 @@ BASELINE_DAYS = 57
 
 
 def prune_heartbeats(record: Record, before: datetime, *, dry_run: bool) -> int:
-    """Returns how many rows were, or would be, deleted."""
-    checks = record.log("checks")
+    """Returns how many rows were, or would be, deleted. A build's row goes with those of its check."""
+    checks, cutoff = record.log_table("checks"), record.warehouse.literal(before)
     # A source's status rests on the latest check that covered it and the latest completed one, however old.
     kept = {number for scope in read_scopes(record) for number in (scope.started, scope.completed) if number}
     prunable = f"""
         from {checks}
-        where revision is null and checked_at < {record.warehouse.literal(before)}
+        where revision is null and checked_at < {cutoff}
             and check_number < {max(kept)} and check_number not in ({", ".join(map(str, kept))})
     """
-    return _delete(record, prunable, dry_run=dry_run)
+    if not has_builds(record):
+        return _delete(record, prunable, dry_run=dry_run)
+    may_need_repair = f"""e.action = 'pause_and_alert' and e.event_id not in (
+        select event_id from {record.log("actions")} where action = 'resolve' and acted_at < {cutoff}
+    )"""
+    prunable += f"and check_id not in (select check_id from ({suspects_sql(record, may_need_repair)}) as s)"
+    count = _delete(record, prunable, dry_run=dry_run)
+    if not dry_run:
+        _prune_builds(record)
+    return count
+
+
+def _prune_builds(record: Record) -> None:
+    """Only after their checks: a check without its build would read as a build that never finished."""
+    builds, checks = record.log_table("builds"), record.log_table("checks")
+    record.scan(f"""
+        delete from {builds} as aged
+        where not exists (select 1 from {checks} as checks where checks.check_id = aged.check_id)
+            and (models is null or model_set not in (
+                select model_set from {builds} where check_id in (select check_id from {checks})
+            ))
+    """)
 
 
 def measurement_cutoff(before: datetime, now: datetime) -> datetime:
@@ -27,7 +49,7 @@ def measurement_cutoff(before: datetime, now: datetime) -> datetime:
 
 def prune_measurements(record: Record, before: datetime, *, dry_run: bool) -> tuple[int, int]:
     """Returns how many results and value sets were, or would be, deleted."""
-    results, values = record.log("gate_results"), record.log("gate_values")
+    results, values = record.log_table("gate_results"), record.log_table("gate_values")
     # A gate's last pass tells whether a failure that was accepted has ended.
     prunable = f"""
         from {results} as aged
@@ -44,7 +66,7 @@ def prune_measurements(record: Record, before: datetime, *, dry_run: bool) -> tu
                 select 1 from (
                     select source_id, gate_name, max(check_number) as check_number from {results}
                     where outcome in ('pass', 'warn') and source_id in (
-                        select source_id from {record.log("events")} where gate_name is not null
+                        select source_id from {record.log_table("events")} where gate_name is not null
                     )
                     group by source_id, gate_name
                 ) as passes
@@ -74,7 +96,7 @@ def prune_certifications(record: Record, before: datetime, *, dry_run: bool) -> 
     A source keeps its latest run, and the latest that wrote its quarantine table: that one tells the next run
     whether there are rows to release.
     """
-    certifications = record.log("certifications")
+    certifications = record.log_table("certifications")
     prunable = f"""
         from {certifications} as aged
         where aged.measured_at < {record.warehouse.literal(before)}
@@ -96,7 +118,7 @@ def prune_sightings(record: Record, before: datetime, *, dry_run: bool) -> int:
 
     Each build adds a row for each pin. Only a consumer's first and last sighting are ever read, so they stay.
     """
-    sightings = record.log("sightings")
+    sightings = record.log_table("sightings")
     prunable = f"""
         from {sightings} as aged
         where aged.last_seen < {record.warehouse.literal(before)}

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from seawall.analysis.backfill.builds import Build, readers_of, suspect_builds
 from seawall.analysis.events import EventList, event_filter, read_events, select_events
 from seawall.analysis.histories import read_histories
 from seawall.analysis.source_names import full_reference
@@ -17,6 +18,7 @@ from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.results import print_result
 from seawall.core.clock import MAX_DAYS
 from seawall.core.events import Event
+from seawall.warehouse.record import Record
 from seawall.wording.phrases import age, counted, outcome, shortened
 
 
@@ -66,10 +68,23 @@ def events(
         source_id = selection.source_id if selection else None
         if selection and not source_id and found.events:
             named = found.events[0]
-            report = describe_event(named, read_histories(record, named.source_id).of(named), now, flags)
+            history = read_histories(record, named.source_id).of(named)
+            suspects = _suspects(record, named) if history.pause else []
+            report = describe_event(named, history, suspects, now, flags)
         else:
             report = _report(found, source_id, now, flags)
     print_result(output, report, Event._fields, found.events)
+
+
+def _suspects(record: Record, event: Event) -> list[Build]:
+    readers = readers_of(record, event.source_id, None)
+    if not readers.are_all_known:
+        from seawall.analysis.backfill.manifest import read_manifest
+        from seawall.contracts.dbt_project import DbtProject
+
+        manifest = read_manifest(DbtProject.find(record.warehouse.target.project_dir))
+        readers = readers_of(record, event.source_id, manifest.downstream_of(event.source_id))
+    return suspect_builds(record, f"e.event_id = {record.warehouse.literal(event.event_id)}", readers)
 
 
 def _report(found: EventList, source_id: str | None, now: datetime, flags: ProjectFlags) -> Iterator[Block]:

@@ -6,10 +6,13 @@ from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
+from seawall.analysis.backfill.builds import Build, model_name
 from seawall.analysis.backfill.pauses import Pause
 from seawall.analysis.histories import History
 from seawall.core.events import SHORT_ID_LENGTH, Event
-from seawall.wording.phrases import age, command_line, duration, moment, outcome
+from seawall.wording.phrases import age, command_line, duration, listed, moment, outcome
+
+_BUILDS_SHOWN = 10
 
 
 class Step(NamedTuple):
@@ -88,6 +91,16 @@ def _moments(event: Event, history: History) -> Iterator[tuple[datetime, str]]:
         yield event.resolved_at, _signed(resolved, event.resolved_by, event.resolved_note)
     if (pause := history.pause) and pause.acted_at:
         yield pause.acted_at, recorded_outcome(pause)
+
+
+def describe_builds(builds: Sequence[Build]) -> Iterator[str]:
+    for build in builds[:_BUILDS_SHOWN]:
+        end = f"to {moment(build.finished_at)}" if build.finished_at else "and has not finished"
+        built = f": built {listed(list(map(model_name, build.models)), 5)}" if build.models else ""
+        short_id = build.invocation_id[:SHORT_ID_LENGTH]
+        yield f"Invocation {short_id} ran from {moment(build.started_at)} {end}{built}"
+    if len(builds) > _BUILDS_SHOWN:
+        yield f"and {len(builds) - _BUILDS_SHOWN:,} more"
 
 
 def recorded_outcome(pause: Pause) -> str:

@@ -1,7 +1,7 @@
 """What dbt's last manifest.json says of a source and the models that read it."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 
 from seawall.contracts.dbt_project import DbtProject
@@ -43,6 +43,11 @@ class Manifest:
             key=lambda n: (n["package_name"] == "seawall", n.get("version") != n.get("latest_version"))
         )
         return named[0] if named else None
+
+    def without_places(self) -> "Manifest":
+        """For a manifest of another target, whose relations must not be mistaken for this one's."""
+        nodes = {key: node | {"relation_name": node["alias"]} for key, node in self.nodes.items()}
+        return replace(self, nodes=nodes)
 
     def is_of_target(self, events_relation: str) -> bool:
         """A manifest does not name its target, but it shows where that target keeps Seawall's views."""

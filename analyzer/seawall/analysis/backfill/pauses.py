@@ -1,10 +1,12 @@
 """A source's pauses, the window that each one missed, and what was recorded of its backfill."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from seawall.analysis.backfill.builds import Build, Readers, last_sound_build, next_build, suspect_builds
 from seawall.core.events import SourceStatus
+from seawall.warehouse.appending import Value, append_rows
 from seawall.warehouse.record import Record
 
 Outcome = Literal["passed", "empty", "failed", "skipped"]
@@ -42,7 +44,7 @@ class Window(NamedTuple):
     start: datetime
     end: datetime
     has_resumed: bool
-    """Whether dbt has run since the pause ended. Until then the window grows."""
+    """Whether a reader has been built since the pause ended. Until then the window grows."""
     is_widened: bool = False
 
 
@@ -119,21 +121,32 @@ def _ran_between(earlier: Pause, later: Pause) -> bool:
     return ended is not None and ended <= later.last_good_at and ended < later.paused_at
 
 
-def missed_window(record: Record, pause: Pause, now: datetime) -> Window:
+def suspects_of(record: Record, pause: Pause, readers: Readers) -> list[Build]:
+    """The builds that may have taken one of the changes behind this pause."""
     literal = record.warehouse.literal
-    ended = literal(pause.resolved_at or now)
-    is_earlier = f"checked_at < {literal(pause.paused_at)}"
-    ((checked, built, after),) = record.query(f"""
-        select max(case when {is_earlier} then checked_at end),
-            max(case when {is_earlier} and is_build then checked_at end),
-            min(case when checked_at >= {ended} and is_build then checked_at end)
-        from {record.log("checks")} where stage = 'completed'
+    of_events = (
+        f"{record.of_source(pause.source_id, 'e.source_id')} and e.detected_at >= {literal(pause.paused_at)} "
+        f"and (e.action = 'pause_and_alert' or e.event_id = {literal(pause.event_id)})"
+    )
+    if pause.resolved_at:
+        of_events += f" and e.detected_at <= {literal(pause.resolved_at)}"
+    return suspect_builds(record, of_events, readers)
+
+
+def missed_window(
+    record: Record, pause: Pause, readers: Readers, suspects: Sequence[Build], now: datetime
+) -> Window:
+    ((checked,),) = record.query(f"""
+        select max(checked_at) from {record.log("checks")}
+        where stage = 'completed' and checked_at < {record.warehouse.literal(pause.paused_at)}
     """)
     # An event that came from a new contract, not from a changed table, has no last unchanged check.
     start = pause.last_good_at if pause.last_good_at < pause.paused_at else checked or pause.paused_at
-    # A poll may have seen the table unchanged long after the last build read its rows.
-    start = min(start, built or start)
-    if pause.resolved_at and after:
+    # A build takes the rows that came since the one before it, however often a poll looked in between.
+    doubted_from = min([pause.paused_at, *(build.started_at for build in suspects)])
+    to_repair = {unique_id for build in suspects for unique_id in build.models or ()}
+    start = min(start, last_sound_build(record, doubted_from, readers, to_repair) or doubted_from)
+    if pause.resolved_at and (after := next_build(record, pause.resolved_at, readers)):
         return Window(start, after, has_resumed=True)
     return Window(start, max(now, pause.resolved_at or pause.paused_at), has_resumed=False)
 
@@ -142,13 +155,18 @@ def record_outcome(
     record: Record, pause: Pause, window: Window, outcome: Outcome, detail: str, by: str, now: datetime
 ) -> Pause:
     """Attempts are numbered, so that the last one counts whatever the clocks say."""
-    values = (pause.source_id, pause.paused_at, pause.resolved_at, window.start, window.end)
-    listed = ", ".join(map(record.warehouse.literal, (*values, outcome, detail, now, by)))
-    record.query(f"""
-        insert into {record.log("backfills")} (
-            source_id, paused_at, resolved_at, window_start, window_end, outcome, detail, acted_at, acted_by,
-            attempt
-        )
-        select {listed}, coalesce(max(attempt), 0) + 1 from {record.log("backfills")}
-    """)
+    ((last_attempt,),) = record.query(f"select coalesce(max(attempt), 0) from {record.log('backfills')}")
+    row: dict[str, Value] = {
+        "source_id": pause.source_id,
+        "paused_at": pause.paused_at,
+        "resolved_at": pause.resolved_at,
+        "window_start": window.start,
+        "window_end": window.end,
+        "outcome": outcome,
+        "detail": detail,
+        "acted_at": now,
+        "acted_by": by,
+        "attempt": int(last_attempt) + 1,
+    }
+    append_rows(record, "backfills", list(row), [list(row.values())])
     return pause._replace(outcome=outcome, detail=detail, acted_at=now, acted_by=by)

@@ -1,13 +1,15 @@
 """The dbt commands that fill a missed window, given how each held model is built."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from seawall.analysis.backfill.builds import Build
 from seawall.analysis.backfill.pauses import Window
 from seawall.lineage.artifacts import Node, parents_of
 
-Need = Literal["build", "batches", "full_refresh", "unknown", "refuses_refresh", "snapshot"]
+Need = Literal["build", "batches", "full_refresh", "unknown", "refuses_refresh", "snapshot", "rewind"]
 
 _UNITS = {
     "minute": timedelta(minutes=1),
@@ -36,14 +38,25 @@ class HeldModel(NamedTuple):
     reason: str
 
 
+class Rewind(NamedTuple):
+    """SQL that takes a snapshot back to before a doubtful build. It deletes history, so a person decides."""
+
+    name: str
+    to_inspect: str
+    to_rewind: str
+
+
 class Plan(NamedTuple):
     commands: list[list[str]]
     """dbt's arguments, to be run in this order."""
     models: list[HeldModel] | None
     """None without a manifest."""
+    rewinds: Sequence[Rewind] = ()
 
 
-def plan_backfill(source_id: str, nodes: list[Node] | None, window: Window) -> Plan:
+def plan_backfill(
+    source_id: str, nodes: list[Node] | None, window: Window, suspects: Sequence[Build] = ()
+) -> Plan:
     everything = ["build", "--select", f"source:{_selectable(source_id)}+"]
     if nodes is None:
         return Plan([everything + _event_times(window.start, window.end)], None)
@@ -53,10 +66,14 @@ def plan_backfill(source_id: str, nodes: list[Node] | None, window: Window) -> P
     stages: dict[str, int] = {}
     has_gap: set[str] = set()
     staged: dict[int, list[Node]] = {}
-    models = []
+    models, rewinds = [], []
+    tainted = _tainted(nodes, window, suspects)
     for node in nodes:
         is_below_gap = not has_gap.isdisjoint(parents_of(node))
-        need, reason = _need(node, window, is_below_gap and window.has_resumed)
+        repair = _repair(node) if node["unique_id"] in tainted else None
+        need, reason = repair or _need(node, window, is_below_gap and window.has_resumed)
+        if need == "rewind":
+            rewinds.append(_rewind(node, window, suspects[0]))
         if is_below_gap or need == "full_refresh" or _outlasts_lookback(node, window):
             has_gap.add(node["unique_id"])
         stage = max((stages.get(parent, 0) for parent in parents_of(node)), default=0)
@@ -78,7 +95,40 @@ def plan_backfill(source_id: str, nodes: list[Node] | None, window: Window) -> P
         elif batched := list(filter(_is_microbatch, members)):
             command = command + _event_times(window.start - max(map(_batch_lookback, batched)), window.end)
         commands.append(command)
-    return Plan(commands, models)
+    return Plan(commands, models, rewinds)
+
+
+def _tainted(nodes: list[Node], window: Window, suspects: Sequence[Build]) -> set[str]:
+    """What the doubtful builds wrote, and what has since been built on a model that keeps their rows."""
+    tainted = {node["unique_id"] for node in nodes if any(build.models is None for build in suspects)}
+    tainted.update(unique_id for build in suspects for unique_id in build.models or ())
+    passing_on: set[str] = set()
+    for node in nodes if window.has_resumed else ():
+        keeps_rows = _is_incremental(node) or node["resource_type"] == "snapshot"
+        if passing_on.intersection(parents_of(node)) or (keeps_rows and node["unique_id"] in tainted):
+            passing_on.add(node["unique_id"])
+    return tainted | passing_on
+
+
+def _repair(node: Node) -> tuple[Need, str] | None:
+    """None for a model whose usual backfill overwrites the changed rows."""
+    if node["resource_type"] == "snapshot":
+        return "rewind", "it may hold versions made from changed rows, which building it does not remove"
+    if _is_incremental(node) and not _is_microbatch(node):
+        return _refresh(node, "it may hold changed rows, which building it does not replace")
+    return None
+
+
+def _rewind(node: Node, window: Window, first_suspect: Build) -> Rewind:
+    config, relation = node["config"], node["relation_name"]
+    names = config.get("snapshot_meta_column_names") or {}
+    valid_from, valid_to = (names.get(name) or name for name in ("dbt_valid_from", "dbt_valid_to"))
+    # A version is dated by the row's own time where the snapshot has one, and otherwise by the build's.
+    since = f"'{window.start if config.get('updated_at') else first_suspect.started_at:%Y-%m-%d %H:%M:%S}'"
+    doubtful = f"from {relation} where {valid_from} >= {since}"
+    still_valid = config.get("dbt_valid_to_current") or "null"
+    reopening = f"update {relation} set {valid_to} = {still_valid} where {valid_to} >= {since}"
+    return Rewind(node["name"], f"select * {doubtful};", f"delete {doubtful}; {reopening};")
 
 
 def _need(node: Node, window: Window, has_passed_a_gap: bool) -> tuple[Need, str]:

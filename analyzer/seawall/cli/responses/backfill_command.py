@@ -7,9 +7,17 @@ from typing import Annotated, Any
 
 import typer
 
+from seawall.analysis.backfill.builds import readers_of
 from seawall.analysis.backfill.manifest import Manifest, read_manifest
 from seawall.analysis.backfill.measures import Measure
-from seawall.analysis.backfill.pauses import Pause, Window, missed_window, pauses_of, record_outcome
+from seawall.analysis.backfill.pauses import (
+    Pause,
+    Window,
+    missed_window,
+    pauses_of,
+    record_outcome,
+    suspects_of,
+)
 from seawall.analysis.backfill.plan import plan_backfill
 from seawall.analysis.backfill.tables import has_destination
 from seawall.analysis.backfill.verification import Request, Verification, verify
@@ -43,6 +51,10 @@ def backfill(
     since: Annotated[
         str | None,
         typer.Option(metavar="TIME", help="Start the window earlier, such as at the last full build."),
+    ] = None,
+    changed_at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="When the table changed. Builds that had ended need no repair."),
     ] = None,
     is_verifying: Annotated[
         bool, typer.Option("--verify", help="Compare source and destination, and record the result.")
@@ -84,7 +96,7 @@ def backfill(
         raise InputError("--time-column limits the comparison to the window, so leave out --whole-tables.")
     now = options.now()
     name = options.actor(by) if is_verifying or skip else ""
-    earliest = None if since is None else _parse_since(since)
+    earliest, changed = _parse_time("--since", since), _parse_time("--changed-at", changed_at)
     manifest = read_manifest(DbtProject.find(flags.project_dir))
 
     with flags.open_record(writable=is_verifying or skip) as record:
@@ -93,10 +105,18 @@ def backfill(
         if pause is None:
             result = None
         else:
-            window, verification = missed_window(record, pause, now), None
+            is_own = manifest.is_of_target(record.view("drift_events"))
+            downstream = (manifest if is_own else manifest.without_places()).downstream_of(source_id)
+            held = [] if pause.model_count == 0 else downstream
+            readers = readers_of(record, source_id, held)
+            suspects = [
+                build
+                for build in suspects_of(record, pause, readers)
+                if not (changed and build.finished_at and build.finished_at < changed)
+            ]
+            window, verification = missed_window(record, pause, readers, suspects, now), None
             if earliest and earliest < window.start:
                 window = window._replace(start=earliest, is_widened=True)
-            held = [] if pause.model_count == 0 else manifest.downstream_of(source_id)
             others = [other for other in pauses if other != pause and other.needs_backfill]
             unrecorded = None
             if skip:
@@ -107,9 +127,12 @@ def backfill(
                 with working("Comparing the source with its destination"):
                     verification = verify(record, source_id, window, manifest, request)
                 pause, unrecorded = _record(record, pause, window, verification, name, now)
-            plan, lifted_until = plan_backfill(source_id, held, window), _lifted_until(record, pause, now)
+            plan = plan_backfill(source_id, held, window, suspects)
+            lifted_until = _lifted_until(record, pause, now)
             is_registered = has_destination(record, source_id)
-            result = Backfill(pause, window, plan, verification, others, lifted_until, is_registered)
+            result = Backfill(
+                pause, window, plan, verification, others, lifted_until, is_registered, suspects
+            )
 
     if result is None:
         nothing = (
@@ -138,12 +161,12 @@ def _check_usage(is_verifying: bool, skip: bool, reason: str, has_comparison_fla
         raise InputError("--destination, --time-column, --whole-tables and --ignore need --verify. Add it.")
 
 
-def _parse_since(text: str) -> datetime:
+def _parse_time(flag: str, text: str | None) -> datetime | None:
     try:
-        return current_time(text.strip() or "?")
+        return None if text is None else current_time(text.strip() or "?")
     except InputError:
         raise InputError(
-            f"--since is '{text}', not an ISO 8601 time. Write it like 2031-04-09T14:30Z."
+            f"{flag} is '{text}', not an ISO 8601 time. Write it like 2031-04-09T14:30Z."
         ) from None
 
 
@@ -209,6 +232,8 @@ def _print(result: Backfill, output: Format, flags: ProjectFlags) -> None:
         "has_resumed": result.window.has_resumed,
         "commands": dbt_commands(result.plan, flags),
         "models": result.plan.models,
+        "suspect_builds": result.suspects,
+        "rewinds": list(result.plan.rewinds),
         "other_unverified": result.others,
     }
     del whole["last_good_at"]

@@ -6,11 +6,12 @@ from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
+from seawall.analysis.backfill.builds import Build
 from seawall.analysis.backfill.pauses import Pause, Window
 from seawall.cli.document import Block, Command, Heading, Line, Table, Tone
 from seawall.cli.options import ProjectFlags
 from seawall.core.events import SHORT_ID_LENGTH
-from seawall.wording.events import recorded_outcome
+from seawall.wording.events import describe_builds, recorded_outcome
 from seawall.wording.phrases import age, counted, grouped, listed, moment, shortened
 
 # The digest imports this module, and should not pay for the comparison's.
@@ -24,7 +25,9 @@ _MEASURES_SHOWN = 20
 _ADVICE = {
     "full_refresh": "--full-refresh reads and rebuilds all history, and rows that the source no longer has "
     "are lost",
-    "refuses_refresh": "`full_refresh: false` forbids a rebuild, so widen the filter for one run",
+    "refuses_refresh": "`full_refresh: false` forbids a rebuild, so delete the window's rows and widen "
+    "the filter for one run",
+    "rewind": "States that came and went during the pause are lost",
     "unknown": "Use --full-refresh, which rebuilds all history, only if the check fails",
 }
 
@@ -40,6 +43,7 @@ class Backfill(NamedTuple):
     """The end of the override that lifts this pause now."""
     has_destination: bool
     """Whether the registry names one, so that `--verify` needs no more."""
+    suspects: list[Build]
 
 
 def dbt_commands(plan: "Plan", flags: ProjectFlags) -> list[str]:
@@ -47,7 +51,7 @@ def dbt_commands(plan: "Plan", flags: ProjectFlags) -> list[str]:
 
 
 def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
-    pause, window, _, verification, others, lifted_until, _ = backfill
+    pause, window, _, verification, others, lifted_until, *_ = backfill
     short_id = pause.event_id[:SHORT_ID_LENGTH]
     yield Heading(f"Backfill of {pause.source_id} after {short_id}")
     yield Line(
@@ -59,7 +63,7 @@ def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block
     elif pause.resolved_at is None:
         yield Line("The pause is still on, so the window ends now and keeps growing.", 1, tone="yellow")
     elif not window.has_resumed:
-        yield Line("dbt has not run since the pause ended, so the window ends now.", 1)
+        yield Line("Its models have not been built since the pause ended, so the window ends now.", 1)
 
     if verification:
         yield from _comparison(verification, pause)
@@ -80,6 +84,10 @@ def _plan(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
     if not plan.commands:
         yield Line("No model reads this source, so there is nothing to fill.")
         return
+    if backfill.suspects:
+        yield Heading("Builds that may have taken the change")
+        yield from (Line(text, 1) for text in describe_builds(backfill.suspects))
+        yield Line("If you know that the table changed after they ended, pass --changed-at TIME.", 1)
     yield Heading("Models")
     if plan.models is None:
         yield Line(
@@ -96,6 +104,9 @@ def _plan(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
     short_id = pause.event_id[:SHORT_ID_LENGTH]
     if pause.resolved_at is None and not backfill.lifted_until:
         yield Command("First end the pause", flags.command("events", subject=pause.source_id))
+    for name, to_inspect, to_rewind in plan.rewinds:
+        yield Command(f"See the doubtful versions of {name}", to_inspect)
+        yield Command("If they are wrong, rewind it, which deletes them all", to_rewind)
     commands = dbt_commands(plan, flags)
     for number, command in enumerate(commands, 1):
         yield Command("Fill it" + (f" ({number} of {len(commands)})" if len(commands) > 1 else ""), command)
