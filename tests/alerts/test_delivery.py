@@ -161,6 +161,22 @@ def test_a_run_killed_after_sending_leaves_one_incident(project, run, servers, i
     ]
 
 
+def test_a_killed_run_repeats_only_the_message_in_flight(project, run, servers):
+    run("09:11", "resolve", "shop.orders")
+
+    def kill(request):
+        if len(servers.requests) == 3:
+            process.kill()
+
+    servers.on_request = kill
+    environment = project.environment("2031-04-07T09:11", servers.variables())
+    process = subprocess.Popen([SCRIPTS / "seawall", "notify"], cwd=project.path, env=environment)
+    assert process.wait(60) < 0
+    run("09:12", "notify").succeeded()
+    told = [next(name for name in CHATTY if name in each.body["text"]) for each in servers.requests]
+    assert told == [*CHATTY[:3], *CHATTY[2:]]
+
+
 def test_a_second_run_can_open_the_file_meanwhile_and_sends_nothing_twice(project, run, servers):
     others = []
 

@@ -148,6 +148,9 @@ def slack_problem(message):
     texts = [message.get("text", ""), *(block["text"]["text"] for block in blocks)]
     if not all(0 < len(text) <= 3000 for text in texts) or len(blocks) > 50:
         return "invalid_blocks"
+    # Slack does not document this one.
+    if len(json.dumps(blocks, ensure_ascii=False)) > 12_000:
+        return "msg_blocks_too_long"
     # Stricter than Slack, which would take these for mentions and broken entities.
     bare = (re.sub(r"<https?://[^<>|]+\|[^<>]+>|&(amp|lt|gt);", "", text) for text in texts)
     return "unescaped_text" if any(re.search("[<>&]", text) for text in bare) else None

@@ -1,4 +1,4 @@
-"""What was sent where. A message has a row for each of its events, at each step of each attempt."""
+"""What was sent where. A message has a row for each event or source, at each step of each attempt."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,9 @@ from seawall.alerts.routes import Address, Route
 from seawall.warehouse.appending import append_rows
 from seawall.warehouse.record import Record
 
-Kind = Literal["trigger", "update", "acknowledge", "escalate", "resolve", "contract", "digest", "start"]
+Kind = Literal[
+    "trigger", "update", "acknowledge", "escalate", "resolve", "contract", "unchecked", "digest", "start"
+]
 Outcome = Literal["claimed", "sent", "failed", "refused", "no_credentials", "dropped", "not_needed"]
 
 ANNOUNCEMENT_DAYS = 7
@@ -43,6 +45,7 @@ class Delivery:
     first: Entry
     last: Entry
     event_ids: set[str]
+    source_ids: set[str]
 
     @property
     def is_pending(self) -> bool:
@@ -61,20 +64,20 @@ def live_rows(record: Record, now: datetime) -> str:
     """A query for the rows that still matter, so that years of settled alerts are never fetched."""
     log, literal = record.log("deliveries"), record.warehouse.literal
     return f"""
-        select * from {log}
+        select * from {log} as deliveries
         where alert_key in (
-            select alert_key from {log}
+            select alert_key from {log} as deliveries
             group by alert_key, delivery_id
             having max(sequence) > max(case when outcome in {_SETTLED} then sequence else 0 end)
             union
-            select alert_key from {log}
-            where outcome = 'sent' and event_id is not null
+            select alert_key from {log} as deliveries
+            where outcome = 'sent' and kind <> 'contract'
             group by alert_key, route
             having max(sequence) > max(case when kind = 'resolve' then sequence else 0 end)
             union
             select alert_key from {log} as told where event_id is not null and {is_unresolved(record, "told")}
             union
-            select alert_key from {log}
+            select alert_key from {log} as deliveries
             where kind = 'start'
                 or (kind = 'contract' and recorded_at >= {literal(now - timedelta(days=ANNOUNCEMENT_DAYS))})
         )
@@ -96,10 +99,11 @@ def read_deliveries(record: Record, now: datetime) -> list[Delivery]:
     """)
     deliveries: dict[str, Delivery] = {}
     for entry in map(Entry._make, rows):
-        delivery = deliveries.setdefault(entry.delivery_id, Delivery(entry, entry, set()))
+        delivery = deliveries.setdefault(entry.delivery_id, Delivery(entry, entry, set(), set()))
         # A slow run's success counts, even if another run has tried again since.
         delivery.last = delivery.last if delivery.is_sent else entry
         delivery.event_ids.update(filter(None, [entry.event_id]))
+        delivery.source_ids.update(filter(None, [entry.source_id]))
     return sorted(deliveries.values(), key=lambda delivery: delivery.last.sequence)
 
 
@@ -118,7 +122,7 @@ def locked(record: Record) -> Iterator[None]:
     if record.warehouse.dialect == "postgres":
         record.query("select pg_advisory_xact_lock(hashtext('seawall_log_deliveries'))")
     elif record.warehouse.dialect == "snowflake":
-        record.query(f"update {record.log('format')} set format_version = format_version")
+        record.query(f"update {record.log_table('format')} set format_version = format_version")
     # Only one process at a time can open a DuckDB file for writing.
     yield
     record.query("commit")

@@ -8,9 +8,11 @@ from datetime import datetime, timedelta
 from uuid import uuid4
 
 from seawall.alerts.delivery_log import Delivery, Entry
-from seawall.alerts.planning import Notice, plan
+from seawall.alerts.incidents import short_hash
+from seawall.alerts.notices import Notice
+from seawall.alerts.planning import plan
 from seawall.alerts.routes import Router
-from seawall.alerts.situation import Situation, is_urgent, short_hash
+from seawall.alerts.situation import Situation, is_urgent
 from seawall.alerts.transport import Result
 
 CLAIM = Result("claimed", "a run began to send it, and has not finished", retry_after=300)
@@ -28,13 +30,14 @@ class Run:
         entry = self.mark(notice.alert_key, notice.delivery_id)._replace(
             outcome=result.outcome,
             kind=notice.kind,
-            source_id=notice.source.source_id,
             route=notice.route.name,
             address=json.dumps(notice.route.address),
             detail=result.detail,
             retry_at=self.now + timedelta(seconds=seconds) if seconds else None,
         )
-        return [entry._replace(event_id=event_id) for event_id in notice.event_ids] or [entry]
+        source_of = {event.event_id: event.source_id for event in notice.events}
+        rows = [entry._replace(source_id=source_of[each], event_id=each) for each in notice.event_ids]
+        return rows or [entry._replace(source_id=source_id) for source_id in notice.source_ids]
 
     def mark(self, alert_key: str, delivery_id: str) -> Entry:
         """A row that stands for no message."""

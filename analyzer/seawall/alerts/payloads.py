@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,7 +15,8 @@ _SECTION_LENGTH = 2900
 _LINE_LENGTH = 600
 _CHANGES_FOR_PAGERDUTY = 100
 _CHANGES_FOR_SLACK = 15
-_SLACK_BLOCKS = 50
+_SLACK_BYTES = 11_000
+"""Slack documents no total for a message's blocks, but is reported to refuse about 12,000 characters."""
 _SLACK_MARKS = re.compile(r"[*~`]|(?<![^\W_])_|_(?![^\W_])|:\w+:")
 
 
@@ -69,21 +71,33 @@ def _pagerduty(message: Message) -> dict[str, Any]:
 
 def _slack(message: Message) -> dict[str, Any]:
     title = _escaped(message.title, _LINE_LENGTH)
-    sections = [_plain(title) if _SLACK_MARKS.search(title) else f"*{title}*"]
-    sections += _code(_first(message.changes, _CHANGES_FOR_SLACK))
-    sections += _code(message.report)
+    heading = _plain(title) if _SLACK_MARKS.search(title) else f"*{title}*"
+    lines = message.changes or message.report
     facts = [f"*{name}:* {_plain(_escaped(text, _LINE_LENGTH))}" for name, text in message.facts.items()]
-    sections += _packed(facts)
     steps = [f"*{name}:* {_span(_escaped(text, 2000))}" for name, text in message.commands.items()]
     links = [f"<{_escaped(url.replace('|', '%7C'), 2000)}|{name}>" for name, url in message.links.items()]
-    # The way onward must survive the cut of a long report.
-    ending = _packed(steps + links)
-    sections = _first(sections, _SLACK_BLOCKS - 1 - len(ending)) + ending
-    # `verbatim` keeps Slack from making mentions and links of users' words.
-    blocks = [
-        {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}} for text in sections
-    ]
-    return {"text": title, "blocks": blocks, "unfurl_links": False}
+
+    def blocks(count: int) -> list[dict[str, Any]]:
+        """With `count` items. The way onward comes first, so that it survives the cut of a long message."""
+        fact_count = max(count - len(steps), 0)
+        line_count = min(1 + max(fact_count - len(facts), 0), most_lines)
+        sections = [heading, *_code(_first(lines, line_count)), *_packed(_first(facts, fact_count))]
+        sections += _packed(steps[:count] + links)
+        # `verbatim` keeps Slack from making mentions and links of users' words.
+        return [
+            {"type": "section", "text": {"type": "mrkdwn", "text": s, "verbatim": True}} for s in sections
+        ]
+
+    def is_too_long(count: int) -> bool:
+        return len(json.dumps(blocks(count), ensure_ascii=False).encode()) > _SLACK_BYTES
+
+    most_lines = min(len(lines), _CHANGES_FOR_SLACK if message.changes else _SLACK_BYTES)
+    counts = range(1, len(steps) + len(facts) + most_lines + 1)
+    return {
+        "text": title,
+        "blocks": blocks(bisect_left(counts, True, key=is_too_long)),
+        "unfurl_links": False,
+    }
 
 
 def _code(lines: Iterable[str]) -> list[str]:

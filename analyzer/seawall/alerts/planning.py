@@ -1,71 +1,16 @@
 """Which messages are owed: the difference between each incident's state and what each route was told."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from seawall.alerts.delivery_log import Delivery, Kind
-from seawall.alerts.routes import Route, Router
-from seawall.alerts.situation import Incident, NewVersion, Situation, Source, is_urgent, short_hash
+from seawall.alerts.gap_planning import plan_gaps
+from seawall.alerts.incidents import Incident, short_hash
+from seawall.alerts.notices import ESCALATION, Notice, Thread, most_pressing_first, threads_of
+from seawall.alerts.routes import Address, Route, Router, distinct
+from seawall.alerts.situation import Situation, Source, is_urgent
 from seawall.core.events import Event, SourceStatus
-
-_ESCALATION = " (escalation)"
-
-
-@dataclass(frozen=True)
-class Notice:
-    """One message that is owed to one route."""
-
-    kind: Kind
-    alert_key: str
-    route: Route
-    source: Source
-    event_ids: tuple[str, ...] = ()
-    """The events that call for it."""
-    events: tuple[Event, ...] = ()
-    """All of the incident's."""
-    version: NewVersion | None = None
-    override_ended_at: datetime | None = None
-    """Set on the update which says that an override ran out, and the source is paused again."""
-
-    @property
-    def delivery_id(self) -> str:
-        causes = [str(self.override_ended_at)] if self.override_ended_at else sorted(self.event_ids)
-        return short_hash(self.alert_key, self.route.name, self.kind, *causes)
-
-    @property
-    def dedup_key(self) -> str:
-        """An escalation is an incident of its own, because triggering an open one again pages nobody."""
-        is_own = self.route.address.is_pager and self.route.name.endswith(_ESCALATION)
-        return self.alert_key + ("-escalated" if is_own else "")
-
-
-@dataclass
-class _Thread:
-    """What one route has been told about one incident, since it was last told of a resolution."""
-
-    deliveries: list[Delivery]
-
-    @property
-    def sent(self) -> list[Delivery]:
-        return [delivery for delivery in self.deliveries if delivery.is_sent]
-
-    def told(self, *kinds: Kind) -> set[str]:
-        return {event_id for each in self.sent if each.last.kind in kinds for event_id in each.event_ids}
-
-    @property
-    def route(self) -> Route | None:
-        """Where it is open. A page that got no answer may have arrived, so it has to be resolved too."""
-        unsure = [
-            each
-            for each in self.deliveries
-            if each.route.address.is_pager
-            and (
-                each.last.outcome in ("claimed", "failed")
-                or (each.is_pending and each.last.kind in ("acknowledge", "resolve"))
-            )
-        ]
-        return next((each.route for each in self.sent + unsure), None)
 
 
 def plan(situation: Situation, router: Router, now: datetime) -> list[Notice]:
@@ -75,10 +20,9 @@ def plan(situation: Situation, router: Router, now: datetime) -> list[Notice]:
         history.setdefault(delivery.last.alert_key, []).append(delivery)
     notices: list[Notice] = []
     for incident in situation.incidents:
-        source = situation.sources.get(incident.source_id)
-        source = source or Source(incident.source_id, incident.events[0].slo_tier)
-        planner = _Planner(incident, source, history.get(incident.key, []), router)
-        notices += planner.notices(now, _override_ran_out_at(situation.statuses.get(incident.source_id), now))
+        notices += _Planner(incident, situation, history.get(incident.key, []), router, now).notices()
+    notices += plan_gaps("unfinished", situation, history, router)
+    notices += plan_gaps("unseen", situation, history, router)
     notices += _announcements(situation, history, router)
     return sorted(notices, key=lambda n: (n.kind not in ("trigger", "escalate"), n.source.slo_tier))
 
@@ -87,13 +31,16 @@ def _announcements(
     situation: Situation, history: dict[str, list[Delivery]], router: Router
 ) -> Iterator[Notice]:
     for version in situation.new_versions:
-        key = f"seawall-{short_hash(situation.identity, version.source_id, version.new_version)}"
-        if source := situation.sources.get(version.source_id):
+        source = situation.sources.get(version.source_id)
+        if source and situation.is_declared(source.source_id):
+            names = (source.source_id, *version.former_ids)
+            keys = [f"seawall-{short_hash(situation.identity, name, version.new_version)}" for name in names]
+            key = next((key for key in keys if key in history), keys[0])
             earlier = {delivery.route.name: delivery for delivery in history.get(key, [])}
             is_done = bool(earlier) and not any(delivery.is_pending for delivery in earlier.values())
             for route in router.for_source(source.notify, source.slo_tier, may_page=False):
                 if not is_done and not (route.name in earlier and earlier[route.name].is_sent):
-                    yield Notice("contract", key, route, source, version=version)
+                    yield Notice("contract", key, route, (source,), version=version)
 
 
 def _override_ran_out_at(status: SourceStatus | None, now: datetime) -> datetime | None:
@@ -103,98 +50,131 @@ def _override_ran_out_at(status: SourceStatus | None, now: datetime) -> datetime
     return None
 
 
-class _Planner:
-    def __init__(self, incident: Incident, source: Source, history: list[Delivery], router: Router) -> None:
-        self.incident, self.source, self.history, self.router = incident, source, history, router
-        self.unresolved = [event for event in incident.events if not event.is_resolved]
-        self.urgent = [event for event in self.unresolved if is_urgent(event)]
-        self.waiting = [event for event in self.urgent if event.is_unacknowledged]
-        self.threads: dict[str, _Thread] = {}
-        for delivery in history:
-            thread = self.threads.setdefault(delivery.route.name, _Thread([]))
-            thread.deliveries.append(delivery)
-            if delivery.is_sent and delivery.last.kind == "resolve":
-                thread.deliveries.clear()
-        self.told_routes = [thread.sent[0].route for thread in self.threads.values() if thread.sent]
+def _is_waiting(event: Event) -> bool:
+    return event.is_unacknowledged and is_urgent(event)
 
-    def notices(self, now: datetime, override_ended_at: datetime | None) -> Iterator[Notice]:
-        rules = self.router.for_source(self.source.notify, self.source.slo_tier, may_page=True)
-        yield from self._first_alerts(rules)
-        severities = {route.name: route.severity for route in rules}
+
+class _Planner:
+    """Each route follows the sources whose rules name it, and those that it has been told about."""
+
+    def __init__(
+        self, incident: Incident, situation: Situation, history: list[Delivery], router: Router, now: datetime
+    ) -> None:
+        self.incident, self.situation, self.history = incident, situation, history
+        self.router, self.now = router, now
+        tiers = {event.source_id: event.slo_tier for event in incident.events}
+        self.sources = most_pressing_first(situation.source(*each) for each in tiers.items())
+        self.threads = threads_of(history)
+        self.told_routes = [thread.sent[0].route for thread in self.threads.values() if thread.sent]
+        self.rules = self._routes(may_page=True)
+        paged = {key for key, routes in self.rules.items() if any(r.address.is_pager for r in routes)}
+        needs_page = any(_is_waiting(event) and event.source_id in paged for event in incident.events)
+        # Chat stands in for a page that is not called for, but does not repeat one that went out.
+        may_page = needs_page or any(route.address.is_pager for route in self.told_routes)
+        self.routes = self.rules if may_page else self._routes(may_page=False)
+
+    def notices(self) -> Iterator[Notice]:
+        yield from self._first_alerts()
+        severities = {r.name: r.severity for routes in reversed(self.rules.values()) for r in routes}
         for thread in self.threads.values():
             if route := thread.route:
-                yield from self._follow_up(
-                    thread, route._replace(severity=severities.get(route.name)), override_ended_at
-                )
-        if self._is_escalation_due(now):
-            yield from self._escalations()
+                yield from self._follow_up(thread, route._replace(severity=severities.get(route.name)))
+        if overdue := self._overdue():
+            yield from self._escalations(overdue)
 
-    def _first_alerts(self, rules: list[Route]) -> Iterator[Notice]:
-        if not self.unresolved:
-            return
-        routes = rules
-        # Chat stands in for a page that is not called for, but does not repeat one that went out.
-        if not self.waiting and not any(route.address.is_pager for route in self.told_routes):
-            routes = self.router.for_source(self.source.notify, self.source.slo_tier, may_page=False)
+    def _routes(self, *, may_page: bool) -> dict[str, list[Route]]:
+        for_source = self.router.for_source
+        return {s.source_id: for_source(s.notify, s.slo_tier, may_page=may_page) for s in self.sources}
+
+    def _first_alerts(self) -> Iterator[Notice]:
+        routes = [route for routes in self.routes.values() for route in routes]
         names = {route.name for route in routes}
         replaced = {
             route.address.is_pager
             for route in self.told_routes
-            if route.name not in names and not route.name.endswith(_ESCALATION)
+            if route.name not in names and not route.name.endswith(ESCALATION)
         }
-        for route in routes:
+        for route in distinct(routes):
             is_told = any(
                 route.name == told.name or route.address == told.address for told in self.told_routes
             )
-            is_owed = any(d.is_pending for d in self.threads.get(route.name, _Thread([])).deliveries)
+            is_owed = any(d.is_pending for d in self.threads.get(route.name, Thread([])).deliveries)
             is_replacement = route.address.is_pager in replaced and not is_owed
-            if not is_told and not is_replacement and (self.waiting or not route.address.is_pager):
-                yield self._notice("trigger", route, self._followed_by(route))
+            audience = self._audience(route)
+            followed = self._followed(route, audience)
+            is_needed = any(map(_is_waiting, followed)) if route.address.is_pager else followed
+            if is_needed and not is_told and not is_replacement:
+                yield self._notice("trigger", route, audience, followed)
 
-    def _follow_up(
-        self, thread: _Thread, route: Route, override_ended_at: datetime | None
-    ) -> Iterator[Notice]:
-        followed = self._followed_by(route)
+    def _follow_up(self, thread: Thread, route: Route) -> Iterator[Notice]:
+        audience = self._audience(route)
+        followed = self._followed(route, audience)
         ids = {event.event_id for event in followed}
-        decisive = self.urgent or followed
+        decisive = list(filter(is_urgent, followed)) or followed
+        declared = [event for event in followed if self.situation.is_declared(event.source_id)]
         knows_all = ids <= thread.told("trigger", "update", "escalate", "acknowledge")
+        is_acknowledged = not any(event.is_unacknowledged for event in decisive)
         if not followed:
-            yield self._notice("resolve", route, self.incident.events)
+            yield self._notice("resolve", route, audience, self._events_of(audience))
         elif thread.sent and not knows_all:
-            yield self._notice("update", route, followed)
-        elif not any(event.is_unacknowledged for event in decisive) and not ids <= thread.told("acknowledge"):
-            yield self._notice("acknowledge", route, followed)
-        if override_ended_at and thread.sent and any(event.is_pausing for event in followed):
+            yield self._notice("update", route, audience, followed)
+        elif declared and is_acknowledged and not ids <= thread.told("acknowledge"):
+            yield self._notice("acknowledge", route, audience, followed)
+        paused = (self.situation.statuses.get(event.source_id) for event in declared if event.is_pausing)
+        ended_at = max(filter(None, (_override_ran_out_at(each, self.now) for each in paused)), default=None)
+        if ended_at and thread.sent and knows_all:
             news = [each.last.recorded_at for each in thread.sent if each.last.kind != "acknowledge"]
             # Any later alert has said already that the source is paused.
-            is_told = any(at >= override_ended_at for at in news)
-            if knows_all and not is_told:
-                yield replace(self._notice("update", route, followed), override_ended_at=override_ended_at)
+            if not any(at >= ended_at for at in news):
+                yield replace(self._notice("update", route, audience, followed), override_ended_at=ended_at)
 
-    def _is_escalation_due(self, now: datetime) -> bool:
+    def _overdue(self) -> list[Source]:
         alerted = [each.first.recorded_at for each in self.history if each.last.kind == "trigger"]
-        if not self.waiting or not alerted:
-            return False
-        event = min(self.waiting, key=lambda event: event.slo_due_at)
+        if not alerted:
+            return []
         # People who heard of it only after the deadline get the SLO's length to answer.
-        is_late = min(alerted) > event.slo_due_at
-        return now > (min(alerted) + (event.slo_due_at - event.detected_at) if is_late else event.slo_due_at)
+        heard_at, late = min(alerted), set()
+        for event in filter(_is_waiting, self._events_of(self._told_of(self.history))):
+            due_at = event.slo_due_at
+            if self.now > (heard_at + (due_at - event.detected_at) if heard_at > due_at else due_at):
+                late.add(event.source_id)
+        return [s for s in self.sources if s.source_id in late and self.situation.is_declared(s.source_id)]
 
-    def _escalations(self) -> Iterator[Notice]:
+    def _escalations(self, overdue: list[Source]) -> Iterator[Notice]:
         escalated = [each.route for each in self.history if each.is_sent and each.last.kind == "escalate"]
-        others = self.router.for_escalation(self.source.notify)
+        others = [route for source in overdue for route in self.router.for_escalation(source.notify)]
         has_own_pager = any(route.address.is_pager for route in others)
-        first = [route for route in self.told_routes if not route.name.endswith(_ESCALATION)]
-        routes = {route.address: route for route in first if not (has_own_pager and route.address.is_pager)}
-        for address, route in ({route.address: route for route in others} | routes).items():
+        late = {source.source_id for source in overdue}
+        routes: dict[Address, Route] = {
+            route.address: route
+            for route in self.told_routes
+            if not route.name.endswith(ESCALATION)
+            and not (has_own_pager and route.address.is_pager)
+            and late & self._audience(route)
+        }
+        for address, route in ({route.address: route for route in distinct(others)} | routes).items():
+            audience = self._audience(route) if address in routes else self._told_of(self.history)
             if address.is_pager or address not in routes:
-                route = Route(route.name + _ESCALATION, address, "critical")
+                route = Route(route.name + ESCALATION, address, "critical")
             if not any(route.name == done.name or address == done.address for done in escalated):
-                yield self._notice("escalate", route, self._followed_by(route))
+                yield self._notice("escalate", route, audience, self._followed(route, audience))
 
-    def _followed_by(self, route: Route) -> list[Event]:
-        return self.urgent if route.address.is_pager else self.unresolved
+    def _audience(self, route: Route) -> set[str]:
+        by_rule = {key for key, own in self.routes.items() if any(r.address == route.address for r in own)}
+        return by_rule | self._told_of(each for each in self.history if each.route.name == route.name)
 
-    def _notice(self, kind: Kind, route: Route, events: list[Event]) -> Notice:
+    def _told_of(self, deliveries: Iterable[Delivery]) -> set[str]:
+        ids = {event_id for each in deliveries if each.last.route for event_id in each.event_ids}
+        return {event.source_id for event in self.incident.events if event.event_id in ids}
+
+    def _events_of(self, audience: Collection[str]) -> list[Event]:
+        return [event for event in self.incident.events if event.source_id in audience]
+
+    def _followed(self, route: Route, audience: Collection[str]) -> list[Event]:
+        unresolved = [event for event in self._events_of(audience) if not event.is_resolved]
+        return list(filter(is_urgent, unresolved)) if route.address.is_pager else unresolved
+
+    def _notice(self, kind: Kind, route: Route, audience: Collection[str], events: list[Event]) -> Notice:
+        sources = tuple(source for source in self.sources if source.source_id in audience)
         event_ids = tuple(event.event_id for event in events)
-        return Notice(kind, self.incident.key, route, self.source, event_ids, tuple(self.incident.events))
+        return Notice(kind, self.incident.key, route, sources, event_ids, tuple(self._events_of(audience)))

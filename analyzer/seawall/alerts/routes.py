@@ -56,8 +56,8 @@ class Router:
                 route = self._policy(policy, route) if policy and route.address.is_pager else route
                 routes.append(route._replace(severity=rule.get("severity")))
         if not may_page and routes:
-            routes = [route for route in routes if not route.address.is_pager] or self._set_up("slack")
-        return _distinct(routes)
+            routes = [route for route in routes if not route.address.is_pager] or self.set_up("slack")
+        return distinct(routes)
 
     def for_escalation(self, notify: str | None) -> list[Route]:
         """Who else hears of an alert that nobody acknowledged: a chat route's policy, and `escalate_to`."""
@@ -71,11 +71,11 @@ class Router:
         for name in self.config.escalate_to:
             is_policy = name in self.config.escalation_policies and name not in self.config.channels
             routes.append(self._policy(name, pager) if is_policy else self.named(name))
-        return _distinct(routes)
+        return distinct(routes)
 
     def for_digest(self) -> list[Route]:
-        chosen = _distinct(map(self.named, self.config.digest_to))
-        return chosen or self._set_up("slack", "webhook") or [self.named("slack")]
+        chosen = distinct(map(self.named, self.config.digest_to))
+        return chosen or self.set_up("slack", "webhook") or [self.named("slack")]
 
     def named(self, name: str) -> Route:
         name = name.lower()
@@ -128,7 +128,7 @@ class Router:
         address = Address("pagerduty", variable or (pager.address.variable if falls_back else own))
         return Route(f"{pager.name}/{policy}", address)
 
-    def _set_up(self, *names: str) -> list[Route]:
+    def set_up(self, *names: str) -> list[Route]:
         routes = map(self.named, names)
         return [r for r in routes if r.name in self.config.channels or self.value(r.address.variable)]
 
@@ -137,7 +137,7 @@ def _rules(notify: str | None) -> list[dict[str, str]]:
     return json.loads(notify or "[]") or [{}]
 
 
-def _distinct(routes: Iterable[Route]) -> list[Route]:
+def distinct(routes: Iterable[Route]) -> list[Route]:
     by_address: dict[Address, Route] = {}
     for route in routes:
         by_address.setdefault(route.address, route)

@@ -35,7 +35,7 @@ def check_deliveries(record: Record, now: datetime, unresolved: Iterable[Event])
         return AlertHealth(False, [])
     undelivered = [
         Undelivered(
-            each.last.source_id or "",
+            min(each.source_ids, default=""),
             each.last.kind,
             each.last.route,
             sorted(each.event_ids),

@@ -3,7 +3,9 @@
 import codecs
 import os
 import shutil
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from seawall.core.errors import InputError
 from seawall.core.problems import Place, UnreadableFile
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
+_DRAFT_SECONDS = 60
 # UTF-32's marks begin like UTF-16's, so they come first.
 _BYTE_ORDER_MARKS = {
     "utf-32-le": codecs.BOM_UTF32_LE,
@@ -67,15 +70,34 @@ def _encoding_of(content: bytes) -> tuple[str, bytes]:
     return {1: "utf-16-le", 0: "utf-16-be"}.get(content[:2].find(0), "utf-8"), b""
 
 
-def write_files(contents: Mapping[Path, str | bytes]) -> None:
-    """Every file is written out in full before any replaces its old self."""
+def write_files(contents: Mapping[Path, str | bytes], draft_dir: Path | None = None) -> None:
+    """Every file is written out in full before any replaces its old self.
+
+    A killed process leaves its drafts in `draft_dir`, or else beside the files, until the next write.
+    """
+    for folder in {draft_dir, *(path.resolve().parent for path in contents)}:
+        for left in folder.glob(".seawall-*.tmp") if folder else ():
+            with suppress(OSError):
+                if time.time() - left.stat().st_mtime > _DRAFT_SECONDS:
+                    left.unlink()
+    if draft_dir:
+        # It may be read-only, or on another disk, from which no file can be moved in one step.
+        with suppress(InputError, OSError):
+            draft_dir.mkdir(exist_ok=True)
+            return _write(contents, draft_dir)
+    return _write(contents, None)
+
+
+def _write(contents: Mapping[Path, str | bytes], draft_dir: Path | None) -> None:
     drafts: dict[Path, Path] = {}
     path = Path()
     try:
         for path, content in contents.items():
             target = path.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
-            drafts[target] = draft = target.with_name(f".seawall-{os.getpid()}-{len(drafts)}.tmp")
+            drafts[target] = draft = (
+                draft_dir or target.parent
+            ) / f".seawall-{os.getpid()}-{len(drafts)}.tmp"
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
             if target.exists():
                 shutil.copymode(target, draft)

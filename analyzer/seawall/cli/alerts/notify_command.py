@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -10,15 +9,17 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from seawall.alerts.config import load_config
-from seawall.alerts.delivery_log import Entry, append, locked, next_sequence
+from seawall.alerts.delivery_log import append, locked, next_sequence
+from seawall.alerts.notices import Notice
 from seawall.alerts.outbox import Run, sort_out
 from seawall.alerts.payloads import Message, payload
-from seawall.alerts.planning import Notice, plan
+from seawall.alerts.planning import plan
 from seawall.alerts.routes import Router
 from seawall.alerts.situation import read_situation
-from seawall.alerts.transport import NOT_TRIED, Result, send_all
+from seawall.alerts.transport import Result, send_all
 from seawall.cli import options
 from seawall.cli.alerts.alert_text import compose
+from seawall.cli.alerts.receipts import Receipts
 from seawall.cli.document import Table
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.output import emit, tell
@@ -31,7 +32,6 @@ from seawall.warehouse.profiles import find_project_file
 from seawall.wording.impact import ImpactLines
 from seawall.wording.phrases import counted, grouped, listed, printable
 
-_RECORDING_PAUSES = (1, 5, 15, 30)
 _WHAT_FOLLOWS = {
     "failed": " A later run tries again.",
     "refused": " Fix the cause and run `seawall notify --retry`, or a run tries again in an hour.",
@@ -122,29 +122,14 @@ def _run(flags: ProjectFlags, config: Path | None, dry_run: bool, retry: bool) -
             outbox = sort_out(situation, router, run, retry_refused=retry)
             append(record, outbox.entries)
 
-    results = [NOT_TRIED] * len(outbox.due)
+    receipts = Receipts(flags, run, outbox.due)
     try:
-        with working(lambda: f"Sending alerts: {len(results) - results.count(NOT_TRIED)} of {len(results)}"):
-            send_all([(n.route.address, message(n)) for n in outbox.due], router, results.__setitem__)
+        with working(lambda: f"Sending alerts: {receipts.tried_count} of {len(outbox.due)}"):
+            send_all([(n.route.address, message(n)) for n in outbox.due], router, receipts.take)
     finally:
-        # Retry-After counts from the answer, not from the start of the run.
-        run, tried = replace(run, now=options.now()), list(zip(outbox.due, results, strict=True))
-        _record(flags, [entry for notice, result in tried for entry in run.entries(notice, result)])
-    done: list[tuple[Notice, Result]] = tried + outbox.held
+        receipts.finish()
+    done: list[tuple[Notice, Result]] = [*zip(outbox.due, receipts.results, strict=True), *outbox.held]
     return [_report(notice, message(notice), result.outcome, result.detail) for notice, result in done]
-
-
-def _record(flags: ProjectFlags, entries: list[Entry]) -> None:
-    """Patient, because dbt may have taken a DuckDB file meanwhile, and what is not recorded is sent again."""
-    for pause in (*_RECORDING_PAUSES, None) if entries else ():
-        try:
-            with flags.open_record(writable=True) as record:
-                return append(record, entries)
-        except CouldNotCheck as error:
-            if pause is None:
-                raise CouldNotCheck(f"What was sent is not recorded, and may be repeated. {error}") from None
-            with working("Waiting to record what was sent"):
-                time.sleep(pause)
 
 
 def _report(notice: Notice, message: Message, outcome: str, detail: str | None) -> Report:

@@ -1,0 +1,99 @@
+"""A schema of 27 sources goes. The events are real table drops, given that cause by hand."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.cli.running import seawall
+from tests.support.alert_servers import slack_text
+
+TIERS = {f"stripe.table_{number:02}": 1 if number < 20 else 2 if number < 25 else 3 for number in range(27)}
+PAGED = [source_id for source_id, tier in TIERS.items() if tier == 1]
+CHATTED = [source_id for source_id, tier in TIERS.items() if tier == 2]
+HINT = "schema lake.raw does not exist or this role cannot see it"
+EXPLAIN = f"update analytics_seawall.seawall_log_events set hint = '{HINT}'"
+
+
+@pytest.fixture(scope="module")
+def recorded(duckdb_warehouse, new_project):
+    project, tables = new_project(duckdb_warehouse), [f"raw.{name.split('.')[1]}" for name in TIERS]
+    duckdb_warehouse.execute(*(f"create table {table} (id integer)" for table in tables))
+    owners = {name: "finance" if name.endswith("7") else "payments" for name in TIERS}
+    project.set_sources({name: {"slo_tier": tier, "owner": owners[name]} for name, tier in TIERS.items()})
+    project.dbt("run", now="2031-04-07T09:00").succeeded()
+    duckdb_warehouse.execute(*(f"drop table {table}" for table in tables))
+    project.dbt("run", "--select", "source_registry", now="2031-04-07T09:10").succeeded()
+    database = Path(duckdb_warehouse.profile_output()["path"])
+    return project, database, shutil.copy(database, project.path / "pristine")
+
+
+@pytest.fixture
+def project(recorded):
+    project, database, pristine = recorded
+    shutil.copy(pristine, database)
+    return project
+
+
+@pytest.fixture
+def notify(project, servers):
+    def notify(time):
+        result = seawall(project, "notify", "-f", "json", now=f"2031-04-07T{time}", **servers.variables())
+        return sorted(f"{each['kind']} {each['route']}" for each in result.succeeded().json())
+
+    return notify
+
+
+def respond(project, action, source_ids):
+    project.warehouse.execute(f"""
+        insert into analytics_seawall.seawall_log_actions (event_id, action, resolution, acted_at, acted_by)
+        select event_id, '{action}', {"'accepted'" if action == "resolve" else "null"}, detected_at, 'ann'
+        from analytics_seawall.seawall_log_events where source_id in ({str(source_ids)[1:-1]})
+    """)
+
+
+def test_each_route_gets_one_alert_about_its_own_sources(project, notify, servers):
+    project.warehouse.execute(EXPLAIN)
+    assert (notify("09:11"), notify("09:12")) == (["trigger pagerduty", "trigger slack"], [])
+    page = servers.incidents[0].triggers[0]["payload"]
+    details = page["custom_details"]
+    assert (
+        page["summary"] == "[Tier 1] schema lake.raw is gone, or this role cannot see it: 20 sources. Paused"
+    )
+    assert (details["Owner"], len(details["Changes"])) == ("payments; finance", 20)
+    assert details["Next, to say that you are on it"] == f"seawall ack {' '.join(PAGED)} --target prod"
+    chat = slack_text(servers.accepted("slack")[0])
+    assert [source_id for source_id in TIERS if source_id in chat] == CHATTED
+
+
+def test_it_escalates_once_and_ends_with_the_last_source_of_each_route(project, notify, servers):
+    project.warehouse.execute(EXPLAIN)
+    notify("09:11")
+    respond(project, "ack", PAGED[:-1])
+    assert notify("09:20") == []
+    assert (notify("09:41"), notify("09:42")) == (["escalate pagerduty (escalation)"], [])
+    respond(project, "resolve", PAGED[:-1])
+    assert notify("09:50") == []
+    respond(project, "resolve", PAGED[-1:])
+    assert notify("09:51") == ["resolve pagerduty", "resolve pagerduty (escalation)"]
+    assert (notify("13:11"), notify("13:12")) == (["escalate slack"], [])
+    respond(project, "resolve", CHATTED)
+    assert (notify("13:20"), notify("23:00")) == (["resolve slack"], [])
+    assert [incident.status for incident in servers.incidents] == ["resolved"] * 2
+
+
+def test_a_lower_tier_neither_keeps_the_page_ringing_nor_escalates_to_it(project, notify):
+    project.warehouse.execute(EXPLAIN)
+    notify("09:11")
+    respond(project, "ack", PAGED)
+    assert (notify("09:20"), notify("13:11")) == (["acknowledge pagerduty"], ["escalate slack"])
+
+
+def test_incidents_that_went_out_apart_stay_apart(project, notify, servers):
+    respond(project, "resolve", list(TIERS)[2:])
+    assert notify("09:11") == ["trigger pagerduty"] * 2
+    project.warehouse.execute(EXPLAIN)
+    assert notify("09:12") == []
+    respond(project, "resolve", PAGED[:1])
+    assert notify("09:13") == ["resolve pagerduty"]
+    assert [incident.status for incident in servers.incidents] == ["resolved", "triggered"]
