@@ -35,6 +35,7 @@ def test_init_infer_and_build_are_clean_until_a_column_is_dropped(duckdb_warehou
         "app.stores",
     ]
     assert duckdb_warehouse.rows("select * from raw.built where model = 'stg_orders'")
+    assert "suggests tiers" in seawall(project, "init").succeeded().stdout
     assert "Nothing changed" in seawall(project, "init").succeeded().stdout
 
     duckdb_warehouse.execute("alter table raw.orders drop column total")

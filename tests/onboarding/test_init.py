@@ -140,7 +140,20 @@ def test_the_gate_goes_before_a_hook_in_any_shape(value):
         ("models:\n  +pre_hook:\n  shop:\n", {"+pre_hook": GATE, "shop": None}),
         ("models:\n  pre-hook: a\n", {"pre-hook": [GATE, "a"]}),
         ("models:\n  +pre_hook: a\n  +pre-hook: b\n", {"+pre_hook": [GATE, "a"], "+pre-hook": "b"}),
-        (f"models:\n  shop:\n    +pre-hook: {QUOTED_GATE}\n", {"shop": {"+pre-hook": GATE}}),
+        (f"models:\n  shop:\n    +pre-hook: {QUOTED_GATE}\n", {"+pre-hook": GATE}),
+        (
+            f"models:\n  shop:\n    a:\n      +pre-hook: [{QUOTED_GATE}, b]\n      +tags: c\n",
+            {"+pre-hook": GATE, "shop": {"a": {"+pre-hook": ["b"], "+tags": "c"}}},
+        ),
+        (f"models:\n  +pre-hook:\n  - a\n  - {QUOTED_GATE}\n  - b\n", {"+pre-hook": [GATE, "a", "b"]}),
+        (f"models: {{+pre-hook: [a, {QUOTED_GATE}, {QUOTED_GATE}]}}\n", {"+pre-hook": [GATE, "a"]}),
+        (f"models:\n  +pre-hook:\n    sql: {QUOTED_GATE}\n    transaction: false\n", {"+pre-hook": [GATE]}),
+        ("models:\n  +pre-hook: '{{seawall.gate()}} a'\n", {"+pre-hook": "{{seawall.gate()}} a"}),
+        (f"models:\n  +pre-hook: a {GATE}\n", {"+pre-hook": [GATE, f"a {GATE}"]}),
+        (
+            f"models:\n  shop:\n    +pre-hook: &ours [{QUOTED_GATE}, a]\n  +pre-hook: *ours\n",
+            {"+pre-hook": [GATE, "a"], "shop": {"+pre-hook": [GATE, "a"]}},
+        ),
     ],
 )
 def test_the_gate_joins_the_hook_that_dbt_obeys(folder, models, expected):
@@ -149,6 +162,7 @@ def test_the_gate_joins_the_hook_that_dbt_obeys(folder, models, expected):
     folder.init("--git", "https://git.example.com/seawall.git")
 
     assert folder.data()["models"] == expected
+    assert "Nothing changed" in folder.init().stdout
 
 
 @pytest.mark.parametrize(
@@ -292,9 +306,11 @@ def test_drafts_say_only_what_the_project_says(folder):
         "crm.deals": {"owner": "sales"},
         "crm.leads": {},
     }
-    assert "perhaps 1: feeds 2 models and the exposure board" in folder.text("contracts/registry/app.yml")
+    assert "perhaps 1: feeds at least 2 models and the exposure board" in folder.text(
+        "contracts/registry/app.yml"
+    )
     assert folder.text("contracts/registry/crm.yml").count("- source:") == 1
-    assert "perhaps 3: no model" in folder.text("contracts/registry/crm.yml")
+    assert "slo_tier:  # readers unknown" in folder.text("contracts/registry/crm.yml")
 
 
 @pytest.mark.parametrize("is_reshaped", [False, True])
@@ -337,6 +353,19 @@ def test_put_gives_the_same_data_in_every_layout():
         edited = yaml_splice.put(text, ("vars", "k"), ["no", "a: b"], "why")
 
         assert yaml.safe_load(edited) == data | {"vars": (section or {}) | {"k": ["no", "a: b"]}}, text
+
+
+def test_remove_gives_the_same_data_in_every_layout():
+    values = ["a", "two\nlines\n", {"sql": "b", "transaction": False}, ["c", "d"]]
+    for style, items, at in itertools.product(
+        [None, True, False], itertools.permutations(values, 3), range(3)
+    ):
+        for holder, name in ((list(items), at), (dict(zip("xyz", items, strict=True)), "xyz"[at])):
+            data = {"models": {"hooks": holder}, "last": 1}
+            text = yaml.safe_dump(data, default_flow_style=style, sort_keys=False)
+            del holder[name]
+
+            assert yaml.safe_load(yaml_splice.remove(text, ("models", "hooks", name))) == data, text
 
 
 def test_project_wide_defaults_are_kept_off_the_package(folder):

@@ -41,10 +41,10 @@ def init(
     *,
     flags: ProjectFlags,
 ) -> None:
-    """Set up Seawall in an existing dbt project.
+    """Set up Seawall in a dbt project, or upgrade it there.
 
     Adds the package, the gate and seawall_targets, and drafts a registry entry for each source. Your
-    comments and hooks are kept. Run it again to draft the sources that are new.
+    comments and hooks are kept. Run it again to draft the sources that are new, or to upgrade the package.
 
     Example: seawall init --dry-run
     Example: seawall init --targets prod,prod_eu
@@ -87,10 +87,11 @@ def init(
     if not workspace.sources:
         plan.warnings.append("this project declares no dbt sources, so there is nothing to watch yet.")
 
+    plan.warnings += _displaced_files(plan, project.target_dir(), dry_run=dry_run)
     if dry_run:
         lines = [*_diff(plan)] or ["Seawall is already set up. Nothing would change."]
     else:
-        plan.apply()
+        plan.apply(project.target_dir())
         flags = replace(flags, target=next_target or flags.target)
         lines = [*_summary(plan), *_next_steps(plan, workspace, flags, has_drafts=bool(drafts))]
     emit("".join(printable(line) + "\n" for line in lines))
@@ -126,10 +127,27 @@ def _sync(plan: "Plan", workspace: Workspace) -> None:
 
 
 def _package_lines(plan: "Plan") -> Iterator[tuple[str, str]]:
-    if plan.copy_package_to:
-        yield f"{shown_path(plan.copy_package_to)}/", "a copy of the dbt package, to commit"
+    for copy in plan.copies:
+        counts = f"{counted(len(copy.to_write), 'file')} written, {len(copy.to_remove):,} removed"
+        summary = (
+            f"upgrades the package: {counts}" if copy.displaced else "a copy of the dbt package, to commit"
+        )
+        yield f"{shown_path(copy.folder)}/", summary
     if plan.link:
         yield shown_path(plan.link[0]), "installs it, as `dbt deps` would"
+
+
+def _displaced_files(plan: "Plan", target_dir: Path, *, dry_run: bool) -> Iterator[str]:
+    """Nothing tells a file of an earlier release from one that the user added, so each is named."""
+    # The installed copy mostly repeats the vendored one.
+    for backup, copy in {copy.backup_folder(target_dir): copy for copy in reversed(plan.copies)}.items():
+        if copy.displaced:
+            names = ", ".join(name.as_posix() for name in copy.to_remove)
+            yield (
+                f"what {'would be' if dry_run else 'was'} replaced in {shown_path(copy.folder)}/ is kept in "
+                f"{shown_path(backup)}/ until `dbt clean`. Move any work of your own into your project."
+                + (f" This release has no {names}." if names else "")
+            )
 
 
 def _diff(plan: "Plan") -> Iterator[str]:
@@ -148,7 +166,7 @@ def _summary(plan: "Plan") -> Iterator[str]:
         return
     rows = [
         *_package_lines(plan),
-        *((shown_path(p), ", ".join(c.summaries)) for p, c in plan.changes.items()),
+        *((shown_path(p), ", ".join(dict.fromkeys(c.summaries))) for p, c in plan.changes.items()),
     ]
     width = max(len(name) for name, _ in rows)
     yield "Wrote"
@@ -168,7 +186,10 @@ def _next_steps(
     if has_drafts:
         folder = shown_path(workspace.contracts_dir / _REGISTRY_FOLDER)
         steps.append((project_only.command("sync"), f"once you have put tiers and owners in {folder}/"))
-    if not plan.is_empty:
+    if plan.is_upgrade:
+        only_seawall = "`dbt run --select package:seawall` will do"
+        steps.append((dbt("build", flags), f"once, to upgrade the log and the views; {only_seawall}"))
+    elif not plan.is_empty:
         if uncovered := sum(not source.contracts for source in workspace.sources.values()):
             purpose = f"optional: draft contracts for {counted(uncovered, 'source')} from their data"
             steps.append((flags.command("contract", "infer", "--all"), purpose))

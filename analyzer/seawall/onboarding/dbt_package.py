@@ -3,17 +3,27 @@
 import os
 from pathlib import Path
 
+from seawall.core.errors import InputError
 from seawall.core.rules import dbt_package_dir
 
 VENDORED_PACKAGE = "vendor/seawall"
 _PARTS = ("dbt_project.yml", "macros", "models", "seeds")
+_READ_BY_DBT = (".sql", ".yml", ".yaml", ".csv", ".md", ".py")
 
 
-def package_files(destination: Path, origin: Path | None = None) -> dict[Path, bytes]:
+def read_package(folder: Path) -> dict[Path, bytes]:
+    """The files that dbt reads in a copy of the package, by their path inside it."""
+    found = (file for name in _PARTS for file in [folder / name, *sorted((folder / name).rglob("[!.]*"))])
+    files = (file for file in found if file.suffix in _READ_BY_DBT and file.is_file())
+    try:
+        return {file.relative_to(folder): file.read_bytes() for file in files}
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}. Check its permissions.") from None
+
+
+def package_files(destination: Path) -> dict[Path, bytes]:
     """Contents only: the installed files may be read-only, and the copies must not be."""
-    origin = origin or dbt_package_dir()
-    files = (file for name in _PARTS for file in [origin / name, *sorted((origin / name).rglob("*"))])
-    return {destination / file.relative_to(origin): file.read_bytes() for file in files if file.is_file()}
+    return {destination / name: content for name, content in read_package(dbt_package_dir()).items()}
 
 
 def link_package(link: Path, package: Path) -> bool:

@@ -1,15 +1,16 @@
-"""What depends on each source, read from the project's text: dbt's own graph takes a parse to get."""
+"""What depends on each source: from dbt's last manifest, or else from the project's text."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from seawall.contracts.dbt_project import DbtProject
 from seawall.core.errors import InputError
 from seawall.core.files import read_file
+from seawall.lineage.artifacts import MODEL_TYPES, Artifacts, NoManifest, parents_of
 from seawall.warehouse.yaml_files import read_mapping
 
 _NAME = r"""\s*(?:\w+\s*=\s*)?["']([^"']+)["']\s*"""
@@ -20,15 +21,46 @@ _TIER_1_SHARE = 0.1
 _MANY_MODELS = 5
 
 _Node = tuple[str, str]
+_T = TypeVar("_T")
 
 
 class Dependents(NamedTuple):
     exposures: list[str]
     models: list[str]
     """With snapshots, at any distance."""
+    is_complete: bool
+    """False without dbt's word: the text does not show what a macro or a var reads."""
 
 
-def find_dependents(project: DbtProject, source_ids: Iterable[str]) -> dict[str, Dependents]:
+def find_dependents(project: DbtProject, source_ids: Collection[str]) -> dict[str, Dependents]:
+    found = _in_manifest(project)
+    if unknown := [source_id for source_id in source_ids if source_id not in found]:
+        found |= _in_text(project, unknown)
+    return {source_id: found[source_id] for source_id in source_ids}
+
+
+def _in_manifest(project: DbtProject) -> dict[str, Dependents]:
+    try:
+        artifacts = Artifacts(project.root)
+    except NoManifest:
+        return {}
+    children: dict[str, set[str]] = defaultdict(set)
+    for unique_id, node in artifacts.nodes.items():
+        for parent in parents_of(node):
+            children[parent].add(unique_id)
+
+    def dependents(unique_id: str) -> Dependents:
+        nodes = [artifacts.nodes[child] for child in _below(unique_id, children)]
+        exposures, models = (
+            sorted(node["name"] for node in nodes if node["resource_type"] in types)
+            for types in (("exposure",), MODEL_TYPES)
+        )
+        return Dependents(exposures, models, is_complete=True)
+
+    return {source_id: dependents(unique_id) for source_id, unique_id in artifacts.sources.items()}
+
+
+def _in_text(project: DbtProject, source_ids: list[str]) -> dict[str, Dependents]:
     children: dict[_Node, set[_Node]] = defaultdict(set)
     for part in (project, *project.packages()):
         for node, text in _nodes(part):
@@ -37,16 +69,22 @@ def find_dependents(project: DbtProject, source_ids: Iterable[str]) -> dict[str,
             for name in _REF_CALL.findall(text):
                 children["model", name].add(node)
 
-    def downstream(source_id: str) -> Dependents:
-        seen: set[_Node] = set()
-        waiting = [("source", source_id)]
-        while waiting:
-            new = children[waiting.pop()] - seen
-            seen |= new
-            waiting += new
-        return Dependents(*(sorted(n for k, n in seen if k == kind) for kind in ("exposure", "model")))
+    def dependents(source_id: str) -> Dependents:
+        nodes = _below(("source", source_id), children)
+        exposures, models = (sorted(n for k, n in nodes if k == kind) for kind in ("exposure", "model"))
+        return Dependents(exposures, models, is_complete=False)
 
-    return {source_id: downstream(source_id) for source_id in source_ids}
+    return {source_id: dependents(source_id) for source_id in source_ids}
+
+
+def _below(start: _T, children: dict[_T, set[_T]]) -> set[_T]:
+    seen: set[_T] = set()
+    waiting = [start]
+    while waiting:
+        new = children[waiting.pop()] - seen
+        seen |= new
+        waiting += new
+    return seen
 
 
 def suggest_tiers(dependents: dict[str, Dependents]) -> dict[str, int]:

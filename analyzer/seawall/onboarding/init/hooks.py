@@ -1,6 +1,9 @@
 """Installing the gate in dbt_project.yml, and looking at the hooks that are already there."""
 
 import re
+from collections.abc import Iterator
+from copy import copy
+from pathlib import Path
 from typing import Any
 
 from seawall.contracts.dbt_project import DbtProject
@@ -8,6 +11,7 @@ from seawall.core.errors import InputError
 from seawall.core.files import read_file, shown_path
 from seawall.onboarding.init import yaml_splice
 from seawall.onboarding.init.plan import Plan
+from seawall.onboarding.init.yaml_splice import KeyPath
 
 GATE = "{{ seawall.gate() }}"
 _COMMENT = "Seawall: fails what is downstream of a paused source."
@@ -16,7 +20,8 @@ _PACKAGE_CONFIGS: dict[str, dict[str, Any]] = {
     "schema": {"+schema": "seawall"},
     "contract": {"+contract": {"enforced": False}},
 }
-_GATE_CALL = re.compile(r"seawall\s*\.\s*gate\s*\(")
+_GATE_CALL = re.compile(r"\s*\{\{-?\s*seawall\s*\.\s*gate\s*\(\s*\)\s*-?\}\}\s*")
+_LEVELS_SEARCHED = 4
 _CHANGES_TABLES = re.compile(
     r"\battach\b|\bimport\s+database\b|stage_external_sources|register_upstream_external_models"
     r"|\b(create|alter|refresh)\s+(or\s+replace\s+)?(\w+\s+){0,2}(table|view)\b",
@@ -26,9 +31,9 @@ _MACRO = re.compile(r"\{%-?\s*macro\s+(\w+)(.*?)\{%-?\s*endmacro", re.DOTALL)
 
 
 def add_gate(plan: Plan, project: DbtProject, section: str) -> None:
-    """`section` is `models` or `snapshots`.
+    """Makes it the first hook directly under `models` or `snapshots`, where it also covers packages.
 
-    dbt does not call the second an unused path in a project with no snapshots, because it counts the
+    dbt does not call `snapshots` an unused path in a project with no snapshots, because it counts the
     package's disabled nodes as users of it.
     """
     file = project.root / "dbt_project.yml"
@@ -36,20 +41,52 @@ def add_gate(plan: Plan, project: DbtProject, section: str) -> None:
     config = settings[section] = settings.get(section) or {}
     if not isinstance(config, dict):
         raise InputError(f"{shown_path(file)}: `{section}` is not a mapping. Check it with `dbt debug`.")
-    levels = [level for level in (config, config.get(settings.get("name"))) if isinstance(level, dict)]
-    if any(_GATE_CALL.search(str(level.get(_hook_key(level)))) for level in levels):
-        return
-
     key = _hook_key(config)
-    hooks = config.get(key)
-    config[key] = GATE if hooks is None else [GATE, *(hooks if isinstance(hooks, list) else [hooks])]
+    hooks = _as_list(config.get(key))
+    if not (hooks and isinstance(hooks[0], str) and _GATE_CALL.match(hooks[0])):
+        is_new = config.get(key) is None
+        config[key] = GATE if is_new else [GATE, *hooks]
 
-    def edit(text: str) -> str:
-        if hooks is None:
-            return yaml_splice.put(text, (section, key), GATE, _COMMENT)
-        return yaml_splice.prepend(text, (section, key), GATE)
+        def edit(text: str) -> str:
+            if is_new:
+                return yaml_splice.put(text, (section, key), GATE, _COMMENT)
+            return yaml_splice.prepend(text, (section, key), GATE)
 
-    plan.splice(file, edit, settings, f"gates {section}", {section: {key: config[key]}})
+        plan.splice(file, edit, settings, f"gates all {section}", {section: {key: config[key]}})
+    # The last one first, so that the others keep their positions.
+    for path in reversed(list(_spare_gates(config, (section,)))):
+        _remove_hook(plan, file, path)
+
+
+def _spare_gates(level: dict[Any, Any], path: KeyPath) -> Iterator[KeyPath]:
+    """Those that the section's first hook has made needless."""
+    key = _hook_key(level)
+    for position, hook in enumerate(_as_list(level.get(key))):
+        sql = hook.get("sql") if isinstance(hook, dict) else hook
+        if _GATE_CALL.fullmatch(str(sql)) and (position or len(path) > 1):
+            yield (*path, key, position) if isinstance(level[key], list) else (*path, key)
+    for name, below in level.items() if len(path) < _LEVELS_SEARCHED else ():
+        if isinstance(below, dict) and not _is_config(str(name), below):
+            yield from _spare_gates(below, (*path, name))
+
+
+def _remove_hook(plan: Plan, file: Path, path: KeyPath) -> None:
+    """With the keys that hold nothing else. A second gate does no harm, so one behind an anchor stays."""
+    settings: Any = plan.data(file)
+    holders = [settings]
+    for name in path[:-1]:
+        # A copy, so that a change which would reach an alias is seen as one.
+        holders[-1][name] = copy(holders[-1][name])
+        holders.append(holders[-1][name])
+    while len(holders[-1]) == 1:
+        holders, path = holders[:-1], path[:-1]
+    del holders[-1][path[-1]]
+    if text := yaml_splice.checked(plan.text(file), lambda old: yaml_splice.remove(old, path), settings):
+        plan.write(file, text, "removes the gate from its old place")
+
+
+def _as_list(hooks: Any) -> list[Any]:
+    return hooks if isinstance(hooks, list) else [] if hooks is None else [hooks]
 
 
 def shield_package(plan: Plan, project: DbtProject) -> None:
@@ -89,8 +126,7 @@ def _hook_key(config: dict[Any, Any]) -> str:
 
 def warn_of_early_check(plan: Plan, project: DbtProject) -> None:
     """A package's on-run-start hooks run before the project's own."""
-    hooks = project.settings.get("on-run-start") or []
-    hooks = [str(hook) for hook in (hooks if isinstance(hooks, list) else [hooks])]
+    hooks = [str(hook) for hook in _as_list(project.settings.get("on-run-start"))]
     if not hooks or any(re.search(r"seawall\s*\.\s*detect\s*\(", hook) for hook in hooks):
         return
     macros = {

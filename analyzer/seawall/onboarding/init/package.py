@@ -1,4 +1,4 @@
-"""Listing the dbt package in the project, and installing it."""
+"""Listing the dbt package in the project, and installing or upgrading it."""
 
 import re
 import subprocess
@@ -8,10 +8,11 @@ from typing import Any
 from seawall.contracts.dbt_project import DbtProject
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path
+from seawall.core.rules import dbt_package_dir
 from seawall.onboarding.dbt_package import VENDORED_PACKAGE
 from seawall.onboarding.init import yaml_splice
+from seawall.onboarding.init.copies import compare_copy, holds_seawall, refuse_downgrade, release_of
 from seawall.onboarding.init.plan import Plan
-from seawall.warehouse.yaml_files import read_mapping
 
 _SEAWALL_ADDRESS = re.compile(r"(^|[/:])(dbt[-_])?seawall([-_]dbt)?([-_.]v?\d[^/]*|\.git|/)?$", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"^https?://[^/@{]+:[^/@{]+@")
@@ -28,24 +29,54 @@ def add_package(plan: Plan, project: DbtProject, git_url: str | None, revision: 
     installed = project.packages_dir() / "seawall"
     others_installed = len(project.packages())
 
+    vendored = project.root / VENDORED_PACKAGE
     known = [*listed, *_locked(plan, project.root, listed)]
-    if any(_is_seawall(entry, project.root) or (git_url and entry.get("git") == git_url) for entry in known):
-        if git_url and all(entry.get("git") != git_url for entry in listed):
-            plan.warnings.append(f"{shown_path(file)} already lists Seawall, so --git was not used.")
-        plan.needs_deps = not installed.exists() or others_installed < len(listed) - 1
-        return
+    ours = [e for e in known if _is_seawall(e, project.root) or (git_url and e.get("git") == git_url)]
+    entry = ours[0] if ours else _git_entry(git_url, revision) if git_url else {"local": VENDORED_PACKAGE}
+    if not ours:
+        plan.splice(
+            file,
+            lambda text: yaml_splice.append(text, "packages", entry),
+            settings | {"packages": [*listed, entry]},
+            "lists the package",
+            {"packages": [entry]},
+        )
+    elif git_url and entry.get("git") != git_url:
+        plan.warnings.append(f"{shown_path(file)} already lists Seawall, so --git was not used.")
+    elif revision and str(entry.get("revision")) != revision:
+        plan.warnings.append(f"{shown_path(file)} already lists Seawall, so set its `revision` there.")
 
-    entry = _git_entry(git_url, revision) if git_url else {"local": VENDORED_PACKAGE}
-    plan.splice(
-        file,
-        lambda text: yaml_splice.append(text, "packages", entry),
-        settings | {"packages": [*listed, entry]},
-        "lists the package",
-        {"packages": [entry]},
+    plan.needs_deps = others_installed < len(listed) - bool(ours)
+    local = project.root / str(entry["local"]) if "local" in entry else None
+    if local and local.resolve() == vendored.resolve() and not _is_kept_by_hand(vendored):
+        _vendor(plan, project, vendored, installed)
+    else:
+        plan.needs_deps |= not (ours and installed.exists())
+        _warn_of_other_release(plan, local or installed, file, is_local=bool(local))
+
+
+def _is_kept_by_hand(copy: Path) -> bool:
+    """A clone, a submodule or a link. To write there would change something outside the project."""
+    is_linked = any(path.is_symlink() for path in (copy, *copy.rglob("*")))
+    return holds_seawall(copy) and (is_linked or (copy / ".git").exists())
+
+
+def _warn_of_other_release(plan: Plan, folder: Path, packages_file: Path, *, is_local: bool) -> None:
+    """For a package that is not Seawall's to replace."""
+    if not holds_seawall(folder) or compare_copy(folder).is_current:
+        return
+    theirs, ours = release_of(folder), release_of(dbt_package_dir())
+    if theirs.is_ahead_of(ours):
+        fix = "Upgrade the Python package seawall."
+    else:
+        pin = f"Set its `revision` in {shown_path(packages_file)} to this release"
+        fix = (
+            "Update that folder, and run `dbt deps`." if is_local else f"{pin}, and run `dbt deps --upgrade`."
+        )
+        fix += " Then run `dbt build`, or `dbt run --select package:seawall`, once."
+    plan.warnings.append(
+        f"{shown_path(folder)} holds Seawall {theirs}, and differs from this command's {ours}. {fix}"
     )
-    plan.needs_deps = bool(git_url) or others_installed < len(listed)
-    if not git_url:
-        _vendor(plan, project.root / VENDORED_PACKAGE, installed)
 
 
 def _locked(plan: Plan, root: Path, listed: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -64,14 +95,9 @@ def _packages_file(plan: Plan, root: Path) -> Path:
 
 def _is_seawall(entry: dict[str, Any], root: Path) -> bool:
     if "local" in entry and (root / str(entry["local"]) / "dbt_project.yml").is_file():
-        return _holds_seawall(root / str(entry["local"]))
+        return holds_seawall(root / str(entry["local"]))
     names = ("local", "git", "package", "private", "tarball", "name", "subdirectory")
     return any(_SEAWALL_ADDRESS.search(str(entry.get(name, ""))) for name in names)
-
-
-def _holds_seawall(folder: Path) -> bool:
-    file = folder / "dbt_project.yml"
-    return file.is_file() and read_mapping(file).get("name") == "seawall"
 
 
 def _git_entry(url: str, revision: str | None) -> dict[str, Any]:
@@ -84,12 +110,16 @@ def _git_entry(url: str, revision: str | None) -> dict[str, Any]:
     return {"git": url, "revision": revision} if revision else {"git": url, "warn-unpinned": False}
 
 
-def _vendor(plan: Plan, copy: Path, installed: Path) -> None:
-    if not _holds_seawall(copy):
-        if copy.is_file() or any(file.is_file() for file in copy.rglob("*")):
-            raise InputError(f"{shown_path(copy)} holds something else. Move it, or pass --git URL.")
-        plan.copy_package_to = copy
-    if not installed.exists():
+def _vendor(plan: Plan, project: DbtProject, copy: Path, installed: Path) -> None:
+    is_installed_as_copy = installed.exists() and not installed.is_symlink()
+    for folder in (copy, installed) if is_installed_as_copy else (copy,):
+        if not holds_seawall(folder) and (folder.is_file() or any(f.is_file() for f in folder.rglob("*"))):
+            raise InputError(f"{shown_path(folder)} holds something else. Move it, or pass --git URL.")
+        refuse_downgrade(folder)
+        if not (compared := compare_copy(folder)).is_current:
+            plan.copies.append(compared)
+    # `dbt deps` makes an absolute link, which in a copied project leads back to the original.
+    if not is_installed_as_copy and installed.resolve() != copy.resolve():
         plan.link = (installed, copy)
     if _is_ignored_by_git(copy):
         plan.warnings.append(

@@ -1,6 +1,8 @@
 """What `seawall init` is about to do. Nothing is written until all of it is known to be right."""
 
+import os
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from seawall.core.errors import InputError
 from seawall.core.files import TextFile, read_file, shown_path, write_files
 from seawall.onboarding.dbt_package import link_package, package_files
 from seawall.onboarding.init import yaml_splice
+from seawall.onboarding.init.copies import Copy
 from seawall.warehouse.yaml_files import read_mapping
 
 
@@ -24,7 +27,8 @@ class FileChange:
 @dataclass
 class Plan:
     changes: dict[Path, FileChange] = field(default_factory=dict)
-    copy_package_to: Path | None = None
+    copies: list[Copy] = field(default_factory=list)
+    """The copies of the dbt package that are to be made or replaced."""
     link: tuple[Path, Path] | None = None
     """The package's place among dbt's packages, and the folder that it leads to."""
     needs_deps: bool = False
@@ -33,7 +37,11 @@ class Plan:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.changes or self.copy_package_to or self.link)
+        return not (self.changes or self.copies or self.link)
+
+    @property
+    def is_upgrade(self) -> bool:
+        return any(copy.displaced for copy in self.copies)
 
     def text(self, path: Path) -> str:
         return self.changes[path].after if path in self.changes else _on_disk(path).text
@@ -63,22 +71,59 @@ class Plan:
             )
         self.write(path, text, summary)
 
-    def apply(self) -> None:
-        """All of it, or none."""
+    def apply(self, target_dir: Path) -> None:
+        """All of it, or none. What it replaces in a copy of the package is kept under `target_dir`."""
         contents = {
             path: change.before.saved_as_before(change.after) for path, change in self.changes.items()
         }
-        if self.copy_package_to:
-            contents |= package_files(self.copy_package_to)
-        is_linked = self.link is not None and link_package(*self.link)
-        if self.link and not is_linked:
-            contents |= package_files(self.link[0], None if self.copy_package_to else self.link[1])
-        try:
+        backups: dict[Path, bytes] = {}
+        for copy in self.copies:
+            contents |= {copy.folder / name: text for name, text in copy.to_write.items()}
+            backup = copy.backup_folder(target_dir)
+            backups |= {backup / name: text for name, text in copy.displaced.items()}
+        stale = [copy.folder / name for copy in self.copies for name in copy.to_remove]
+        with ExitStack() as undoing:
+            if self.link:
+                link = self.link[0]
+                undoing.callback(_restore_link, link, link.readlink() if link.is_symlink() else None)
+                if not link_package(*self.link):
+                    contents |= package_files(link)
+            contents = backups | contents
+            undoing.callback(_restore, {path: _content(path) for path in [*contents, *stale]})
             write_files(contents)
-        except BaseException:
-            if self.link and is_linked:
-                self.link[0].unlink()
-            raise
+            _remove(stale)
+            undoing.pop_all()
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _remove(files: list[Path]) -> None:
+    for file in files:
+        try:
+            file.unlink()
+        except OSError as error:
+            raise InputError(
+                f"{shown_path(file)}: cannot be removed ({error.strerror}), so nothing was changed. "
+                "Check its permissions."
+            ) from None
+        # With the folders that this leaves empty.
+        with suppress(OSError):
+            os.removedirs(file.parent)
+
+
+def _restore(before: dict[Path, bytes | None]) -> None:
+    changed = {path: content for path, content in before.items() if _content(path) != content}
+    _remove([path for path, content in changed.items() if content is None])
+    write_files({path: content for path, content in changed.items() if content is not None})
+
+
+def _restore_link(link: Path, earlier: Path | None) -> None:
+    if link.is_symlink():
+        link.unlink()
+    if earlier:
+        link.symlink_to(earlier, target_is_directory=True)
 
 
 def _on_disk(path: Path) -> TextFile:

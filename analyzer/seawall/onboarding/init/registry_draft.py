@@ -28,12 +28,18 @@ _HEADING = """\
 #   Tier 2  it pauses them and goes to chat
 #   Tier 3  it is recorded, and the models build
 
-# These keys hold for every table below. A table's own win.
+# These keys hold for every table below. A table's own win, unless they are blank.
 - x-shared: &shared
+    slo_tier:  # 1, 2 or 3
     owner:{owner}  # the team that produces the data
     contact:  # where to reach them, in quotes if it starts with #
     kind:  # internal (the default), vendor or external
 """
+_UNKNOWN_READERS = "readers unknown: no manifest of dbt's has this source"
+# A draft's own lines, as long as nobody has touched them.
+_AWAITING_READERS = re.compile(
+    rf"(?m)^(- source: (.+)\n  <<: \*shared\n(?:  owner: .*\n)?  slo_tier:  # ){_UNKNOWN_READERS}$"
+)
 _OWNER_KEYS = ("owner", "owners", "team")
 
 
@@ -52,13 +58,25 @@ def draft_registry(
         if source.source_id not in computed:
             stem = re.sub(r"[^\w-]", "_", str(source.source.text("name")))[:100]
             by_file.setdefault(folder / f"{stem.lower()}.yml", []).append(source)
-    dependents = find_dependents(project, sources) if by_file else {}
+    awaiting = [file for file in sorted(folder.glob("*.yml")) if _AWAITING_READERS.search(plan.text(file))]
+    dependents = find_dependents(project, sources) if by_file or awaiting else {}
     tiers = suggest_tiers(dependents)
+    advice = {flow(source_id): _advice(found, tiers[source_id]) for source_id, found in dependents.items()}
+    for file in awaiting:
+        text = _AWAITING_READERS.sub(lambda at: at[1] + advice.get(at[2], _UNKNOWN_READERS), plan.text(file))
+        if text != plan.text(file):
+            plan.write(file, text, "suggests tiers")
     for file, members in by_file.items():
         members.sort(key=lambda source: tiers[source.source_id])
         text = _extended(plan.text(file), file, members, dependents, tiers)
         plan.write(file, text, f"drafts {len(members):,} registry entr{'y' if len(members) == 1 else 'ies'}")
-    return {file: plan.text(file) for file in by_file}
+    drafted = (flow(member.source_id) for members in by_file.values() for member in members)
+    if unknown := sum(advice[name] == _UNKNOWN_READERS for name in drafted):
+        plan.notes.append(
+            f"Only dbt can tell what reads {unknown:,} of the sources, so they have no suggested tier.\n"
+            "To get one: dbt parse, and then seawall init again"
+        )
+    return {file: plan.text(file) for file in (*awaiting, *by_file) if file in plan.changes}
 
 
 def _extended(
@@ -104,17 +122,21 @@ def _entry(source: DbtSource, shared_owner: str | None, dependents: Dependents, 
     return (
         f"\n- source: {flow(source.source_id)}\n  <<: *shared\n"
         + (f"  owner: {flow(owner)}\n" if owner and owner != shared_owner else "")
-        + f"  slo_tier:  # perhaps {tier}: {_one_line(_reach(dependents))}\n"
+        + f"  slo_tier:  # {_advice(dependents, tier)}\n"
     )
 
 
-def _reach(dependents: Dependents) -> str:
+def _advice(dependents: Dependents, tier: int) -> str:
     parts = [
         f"the {noun} {names[0]}" if len(names) == 1 else f"{len(names):,} {noun}s"
         for noun, names in (("model", dependents.models), ("exposure", dependents.exposures))
         if names
     ]
-    return f"feeds {' and '.join(parts)}" if parts else "no model was found that reads it"
+    if not parts:
+        return f"perhaps {tier}: no model reads it" if dependents.is_complete else _UNKNOWN_READERS
+    return _one_line(
+        f"perhaps {tier}: feeds {'' if dependents.is_complete else 'at least '}{' and '.join(parts)}"
+    )
 
 
 def _has_entry(source: BoundSource, project: DbtProject) -> bool:

@@ -1,4 +1,4 @@
-"""Adds to a YAML file by splicing its text, so that every other character stays where the user put it.
+"""Edits a YAML file by splicing its text, so that every other character stays where the user put it.
 
 A YAML library that writes the whole file back would re-indent and re-quote it.
 """
@@ -11,7 +11,8 @@ from typing import Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-KeyPath = tuple[str, ...]
+KeyPath = tuple[Any, ...]
+"""Keys, and for `remove` perhaps a last position in a list."""
 
 
 class CannotSplice(Exception):
@@ -75,6 +76,23 @@ def append(text: str, name: str, item: dict[str, Any]) -> str:
         return _below(text, _end(text, node), _block_item(item, _dash(text, key)))
     dash = " " * key.start_mark.column + "  - "
     return _below(_without_null(text, node), key.end_mark.index, _block_item(item, dash))
+
+
+def remove(text: str, path: KeyPath) -> str:
+    """Takes a key or a list's item out of a collection that holds something else too."""
+    _, _, holder, missing = _find(text, path[:-1])
+    if missing or not isinstance(holder, MappingNode | SequenceNode):
+        raise CannotSplice
+    is_list = isinstance(holder, SequenceNode)
+    pairs = [(item, item) for item in holder.value] if is_list else holder.value
+    names = list(range(len(pairs))) if is_list else [key.value for key, _ in pairs]
+    if path[-1] not in names or len(names) < 2:
+        raise CannotSplice
+    spans, at = [(key.start_mark.index, _end(text, value)) for key, value in pairs], names.index(path[-1])
+    start, end = spans[at]
+    if holder.flow_style:
+        return text[: spans[at - 1][1]] + text[end:] if at else text[:start] + text[spans[1][0] :]
+    return text[: text.rfind("\n", 0, start) + 1] + text[end:].partition("\n")[2]
 
 
 def checked(text: str, edit: Callable[[str], str], expected: Any) -> str | None:
