@@ -9,7 +9,7 @@ from seawall.analysis.backfill.pauses import Pause, unverified_backfills
 from seawall.analysis.events import event_filter, read_events
 from seawall.analysis.recovery import Recovery, measure_recovery
 from seawall.analysis.registry import read_registry
-from seawall.analysis.status import latest_overrides, read_statuses
+from seawall.analysis.status import latest_overrides, read_statuses, stale_sources
 from seawall.analysis.violations import ContractReport, check_contracts, with_gates
 from seawall.core.events import Event, Override, SourceStatus
 from seawall.warehouse.record import Record
@@ -60,13 +60,25 @@ class Digest:
         return [source for source in self.sources if source.is_paused]
 
     @property
+    def held(self) -> list[SourceStatus]:
+        """Not paused, and yet holding models."""
+        return [source for source in self.sources if source.holds_unshielded]
+
+    @property
     def overrides(self) -> list[Override]:
         return latest_overrides(self.sources, since=self.generated_at - timedelta(days=self.days))
 
     @property
     def stale_sources(self) -> list[SourceStatus]:
-        overdue = (source for source in self.sources if source.is_overdue)
-        return sorted(overdue, key=lambda source: (source.slo_tier, source.source_id))
+        return stale_sources(self.sources)
+
+    @property
+    def declared(self) -> list[SourceStatus]:
+        return [source for source in self.sources if source.is_declared]
+
+    @property
+    def not_declared(self) -> list[SourceStatus]:
+        return [source for source in self.sources if not source.is_declared]
 
     @property
     def misses_slo(self) -> bool:
@@ -90,8 +102,8 @@ def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int])
     is_recent = event_filter(record, detected_since=now - timedelta(days=days))
     condition = f"{event_filter(record, tiers=tiers)} and ({is_recent} or e.resolved_at is null)"
     recoveries = measure_recovery(record, now, {days, TREND_DAYS})
-    registry = read_registry(record)
     sources = read_statuses(record, now)
+    registry = read_registry(record, undeclared=frozenset(s.source_id for s in sources if not s.is_declared))
     return Digest(
         generated_at=now,
         days=days,

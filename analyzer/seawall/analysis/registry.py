@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from seawall.analysis.status import read_undeclared
 from seawall.core.contracts import Contract
 from seawall.core.schemas import Column, TableAddress
 from seawall.warehouse.record import Record
@@ -13,9 +14,14 @@ class Registry:
     unowned_sources: list[str]
     problems: list[str]
     """What is wrong with its entries, each with place and fix."""
+    undeclared: frozenset[str]
+    """Left out of the rest: the project asks nothing of a source that it no longer declares."""
 
 
-def read_registry(record: Record, source_id: str | None = None) -> Registry:
+def read_registry(
+    record: Record, source_id: str | None = None, undeclared: frozenset[str] | None = None
+) -> Registry:
+    """`undeclared` spares a query, for a caller that knows them."""
     is_wanted = record.of_source(source_id)
     fields: dict[str, list[Column]] = {}
     for contract_id, name, data_type, is_nullable in record.query(f"""
@@ -33,7 +39,8 @@ def read_registry(record: Record, source_id: str | None = None) -> Registry:
         left join (select * from {record.view("contracts")} where is_live) as c using (source_id)
         where {is_wanted}
     """)
-    registry = Registry([], [], [])
+    registry = Registry([], [], [], read_undeclared(record) if undeclared is None else undeclared)
+    rows = [row for row in rows if row[0] not in registry.undeclared]
     other_versions: dict[str, Contract] = {}
     # A source's other live version sorts before its current one.
     for source, is_current, tier, owner, problems, ignored, *rest in sorted(rows, key=lambda row: row[:2]):

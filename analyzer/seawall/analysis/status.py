@@ -22,7 +22,7 @@ def read_statuses(record: Record, now: datetime) -> list[SourceStatus]:
             serving_views=json.loads(str(row.serving_views or "[]")),
             poll_minutes=float(row.poll_minutes),
             # The view's own column may have been built under another clock.
-            is_overdue=row.overdue_at is None or row.overdue_at < now,
+            is_overdue=row.is_declared and (row.overdue_at is None or row.overdue_at < now),
         )
         for row in map(SourceStatus._make, rows)
     ]
@@ -30,12 +30,28 @@ def read_statuses(record: Record, now: datetime) -> list[SourceStatus]:
         statuses,
         key=lambda status: (
             _SEVERITY[status.pipeline_status],
+            not status.is_declared,
             status.check_status == "checked",
             not status.is_overdue,
             status.slo_tier,
             status.source_id,
         ),
     )
+
+
+def read_undeclared(record: Record) -> frozenset[str]:
+    view = record.view("pipeline_status")
+    return frozenset(
+        row[0] for row in record.query(f"select source_id from {view} where check_status = 'not_declared'")
+    )
+
+
+def stale_sources(sources: Iterable[SourceStatus]) -> list[SourceStatus]:
+    """Those that no recent check vouches for, by tier. One that found no table vouches for none."""
+    declared = [source for source in sources if source.is_declared]
+    saw_nothing = all(source.check_status != "checked" for source in declared)
+    stale = (s for s in declared if saw_nothing or s.is_overdue or s.check_status == "not_checked")
+    return sorted(stale, key=lambda source: (source.slo_tier, source.source_id))
 
 
 def latest_overrides(sources: Iterable[SourceStatus], since: datetime) -> list[Override]:

@@ -35,6 +35,7 @@ class ContractReport:
     gates: list[GateFinding] = field(default_factory=list)
     """Those that failed or are in error. Some are among `violations` or `unchecked` too."""
     contract_sources: frozenset[str] = frozenset()
+    undeclared: frozenset[str] = frozenset()
 
     @property
     def errors(self) -> list[Violation]:
@@ -48,7 +49,9 @@ class _MaybeNull(NamedTuple):
 
 
 def check_contracts(record: Record, registry: Registry, *, scan_data: bool) -> ContractReport:
-    report = ContractReport(len(registry.contracts), problems=list(registry.problems))
+    report = ContractReport(
+        len(registry.contracts), problems=list(registry.problems), undeclared=registry.undeclared
+    )
     report.contract_sources = frozenset(contract.source_id for contract in registry.contracts)
     tables = read_tables(record.warehouse, (contract.table for contract in registry.contracts))
     maybe_null: list[_MaybeNull] = []
@@ -74,7 +77,7 @@ def check_contracts(record: Record, registry: Registry, *, scan_data: bool) -> C
 
 def with_gates(record: Record, report: ContractReport) -> ContractReport:
     """Adds each source's latest gate results, but not what the report already says in other words."""
-    report.gates = read_gate_findings(record)
+    report.gates = [gate for gate in read_gate_findings(record) if gate.source_id not in report.undeclared]
     nulls = {
         (v.source_id, (v.column_name or "").lower()) for v in report.violations if v.kind == "nullability"
     }

@@ -18,15 +18,16 @@ from seawall.cli.unsynced import warn_if_unsynced
 from seawall.cli.violations_command import tell_what_went_unchecked
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.events import Event
+from seawall.wording.checks import check_warnings
 from seawall.wording.digest import digest_document
 from seawall.wording.impact import ImpactLines
 
 _CONDITIONS: dict[str, Callable[[Digest], object]] = {
-    "paused": lambda digest: digest.paused,
+    "paused": lambda digest: digest.paused or digest.held,
     "unacknowledged": lambda digest: digest.unacknowledged,
     "unresolved": lambda digest: digest.unresolved,
     "slo": lambda digest: digest.misses_slo,
-    "stale": lambda digest: digest.stale_sources,
+    "stale": lambda digest: check_warnings(digest.sources, digest.generated_at),
     "violations": lambda digest: digest.contracts.errors,
 }
 
@@ -68,6 +69,9 @@ def digest(
         yield from describe_undelivered(alerts, result)
 
     whole = digest_document(result, alerts)._asdict()
+    # CSV has a place only for events.
+    for warning in whole["check_warnings"] if output is Format.csv else ():
+        tell(f"Warning: {warning}")
     print_result(output, report(flags), Event._fields, result.events, whole)
     tell_what_went_unchecked(result.contracts, problem_label="Warning")
     warn_if_unsynced(flags)

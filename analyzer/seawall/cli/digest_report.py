@@ -9,7 +9,9 @@ from seawall.cli.document import Block, Command, Heading, Line, Table, Tone
 from seawall.cli.options import ProjectFlags
 from seawall.cli.responses.backfill_report import describe_unverified
 from seawall.cli.responses.override_report import describe_overrides
+from seawall.cli.source_states import describe_held, describe_undeclared, describe_warnings
 from seawall.core.events import Event, SourceStatus
+from seawall.wording.checks import check_warnings
 from seawall.wording.impact import ImpactLines
 from seawall.wording.phrases import (
     age,
@@ -35,23 +37,33 @@ def describe_digest(
     yield Heading(
         f"Seawall digest: Tier {tiers}, {counted(digest.days, 'day')} to {moment(digest.generated_at)}"
     )
-    yield Line(_totals(digest))
+    warnings = check_warnings(digest.sources, digest.generated_at)
+    yield from describe_warnings(warnings)
+    yield Line(_totals(digest, is_in_doubt=bool(warnings)))
     yield from _needs_attention(digest, flags, impacts)
+    yield from describe_held(digest.sources)
     yield from describe_overrides(digest.overrides, digest.generated_at)
     yield from _resolved(digest)
     yield from _recovery(digest)
+    yield from describe_undeclared(digest.sources, flags)
     yield Heading("Also")
     yield from describe_unverified(digest.unverified_backfills, digest.generated_at, flags)
     yield from _coverage(digest)
 
 
-def _totals(digest: Digest) -> str:
+def _totals(digest: Digest, *, is_in_doubt: bool) -> str:
     sources = {event.source_id for event in digest.events}
-    changes = "No changes"
+    changes = "No changes on record" if is_in_doubt else "No changes"
     if digest.events:
         changes = f"{counted(len(digest.events), 'change')} in {counted(len(sources), 'source')}"
         changes += f", {len(digest.unresolved):,} unresolved" if digest.unresolved else ", all resolved"
-    return f"{changes}. {counted(len(digest.paused), 'source') if digest.paused else 'Nothing'} paused."
+    stops = [f"{counted(len(digest.paused), 'source')} paused."] if digest.paused else []
+    if digest.held:
+        stops.append(f"{counted(len(digest.held), 'remapped source')} holding models.")
+    # A check that cannot finish holds models too, and leaves no pause on record.
+    return " ".join(
+        [f"{changes}.", *(stops or ["No pause on record." if is_in_doubt else "Nothing paused."])]
+    )
 
 
 def _needs_attention(digest: Digest, flags: ProjectFlags, impacts: ImpactLines | None) -> Iterator[Block]:
@@ -182,8 +194,6 @@ def _gates(digest: Digest) -> Iterator[Block]:
 
 
 def _coverage(digest: Digest) -> Iterator[Block]:
-    if stale := [source.source_id for source in digest.stale_sources]:
-        yield Line(f"{counted(len(stale), 'source')} overdue for a check: {listed(stale)}.", 1, tone="yellow")
     if missing := [source.source_id for source in digest.sources if source.check_status == "missing"]:
         yield Line(f"{counted(len(missing), 'source')} with no table: {listed(missing)}.", 1)
     broken = list(dict.fromkeys(v.source_id for v in digest.contracts.errors if v.kind != "gate_failure"))

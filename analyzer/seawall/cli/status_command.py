@@ -13,8 +13,10 @@ from seawall.cli.document import Block, Command, Heading, Line, Table
 from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.responses.override_report import describe_overrides
 from seawall.cli.results import print_result
+from seawall.cli.source_states import describe_held, describe_undeclared, describe_warnings
 from seawall.cli.unsynced import warn_if_unsynced
 from seawall.core.events import SourceStatus
+from seawall.wording.checks import check_warnings
 from seawall.wording.phrases import age, counted, grouped, listed, ownership, shortened
 
 _DETAILS_SHOWN = 10
@@ -53,26 +55,29 @@ def status(
 def _report(
     sources: list[SourceStatus], shown: list[SourceStatus], now: datetime, flags: ProjectFlags
 ) -> Iterator[Block]:
+    yield from describe_warnings(check_warnings(sources, now))
     if not sources:
         yield Line("No source is watched. Declare a source in the dbt project, and run dbt build.")
         return
-    states = Counter(source.pipeline_status for source in sources)
-    by_state = ", ".join(f"{count:,} {state}" for state, count in states.items())
-    overdue = sum(source.is_overdue for source in sources)
-    yield Line(
-        f"{counted(len(sources), 'source')}: {by_state}."
-        + (f" {overdue:,} overdue for a check." if overdue else ""),
-        tone="bold",
-    )
+    by_state = ", ".join(f"{count:,} {state}" for state, count in Counter(map(_state, sources)).items())
+    yield Line(f"{counted(len(sources), 'source')}: {by_state}.", tone="bold")
     yield from _pauses([source for source in sources if source.is_paused], now, flags)
+    yield from describe_held(sources)
     yield from describe_overrides([each for each in latest_overrides(sources, now) if each.is_active], now)
-    yield from _unchecked([source for source in sources if source.check_status != "checked"])
+    yield from _unchecked([source for source in sources if source.check_status in ("missing", "not_checked")])
+    yield from describe_undeclared(sources, flags)
 
     yield Heading("Sources")
     header = ("Source", "Tier", "Status", "Open", "Last check", "Owner")
     yield Table(header, [_row(source, now) for source in shown], wrapping=("Owner", "Last check"))
     if left_out := len(sources) - len(shown):
         yield Command(f"And {left_out:,} more", flags.command("status", "--limit", "0"))
+
+
+def _state(source: SourceStatus) -> str:
+    if source.holds_unshielded:
+        return "holding models"
+    return source.pipeline_status if source.is_declared or source.is_paused else "no longer declared"
 
 
 def _pauses(paused: list[SourceStatus], now: datetime, flags: ProjectFlags) -> Iterator[Block]:
@@ -107,14 +112,16 @@ def _unchecked(sources: list[SourceStatus]) -> Iterator[Block]:
 
 def _row(source: SourceStatus, now: datetime) -> list[str]:
     last_check = f"{age(source.last_checked_at, now)} ago" if source.last_checked_at else "never"
-    if source.check_status != "checked":
+    if not source.is_declared:
+        last_check += ", no longer declared" * source.is_paused
+    elif source.check_status != "checked":
         last_check += f", {source.check_status.replace('_', ' ')}"
     elif source.is_overdue:
         last_check += ", overdue"
     return [
         source.source_id,
         str(source.slo_tier),
-        source.pipeline_status + (", overridden" if source.pause_lifted_until else ""),
+        _state(source) + (", overridden" if source.pause_lifted_until else ""),
         str(source.open_events or "-"),
         last_check,
         source.owner or "unowned",

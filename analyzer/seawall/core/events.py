@@ -114,6 +114,16 @@ class SourceStatus(NamedTuple):
     def is_paused(self) -> bool:
         return self.pipeline_status == "paused"
 
+    @property
+    def holds_unshielded(self) -> bool:
+        """It is remapped, and the models that read it without `seawall.source()` are held."""
+        return self.pipeline_status == "degraded" and self.paused_model_count > 0 and not self.pausing_events
+
+    @property
+    def is_declared(self) -> bool:
+        """False once the latest run no longer declares it."""
+        return self.check_status != "not_declared"
+
 
 class Override(NamedTuple):
     source_id: str

@@ -42,13 +42,14 @@ class Schedule:
 
 def read_schedule(record: Record) -> Schedule:
     defaults = {int(tier["slo_tier"]): float(tier["poll_minutes"]) for tier in rule_table("tiers")}
+    is_declared = "not coalesce(is_undeclared, false)" if record.format_version >= 2 else "true"
     rows = record.query(f"""
         select distinct poll_minutes, coalesce(slo_tier, case when problems is null then 3 else 1 end)
         from (
             select *, row_number() over (partition by source_id order by revision desc) as recency
             from {record.log("sources")}
         ) as entries
-        where recency = 1 and is_watched
+        where recency = 1 and is_watched and {is_declared}
     """)
     intervals = {float(minutes or defaults[int(tier)]) for minutes, tier in rows}
     return Schedule(sorted(intervals), read_scopes(record))

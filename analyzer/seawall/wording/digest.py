@@ -10,11 +10,13 @@ from seawall.analysis.recovery import Recovery
 from seawall.analysis.violations import Unchecked
 from seawall.core.contracts import Violation
 from seawall.core.events import Event, Override, SourceStatus
+from seawall.wording.checks import check_warnings
 
 
 class DigestDocument(NamedTuple):
     """Events and MTTR are of the chosen tiers. Pauses, overdue checks and violations are of every tier."""
 
+    check_warnings: list[str]
     generated_at: datetime
     days: int
     tiers: list[int]
@@ -22,8 +24,10 @@ class DigestDocument(NamedTuple):
     unacknowledged_24h: list[Event]
     oldest_unacknowledged: Event | None
     paused: list[SourceStatus]
+    held: list[SourceStatus]
     overrides: list[Override]
     stale_sources: list[SourceStatus]
+    not_declared: list[SourceStatus]
     violations: list[Violation]
     unchecked_contracts: list[Unchecked]
     problems: list[str]
@@ -37,6 +41,7 @@ class DigestDocument(NamedTuple):
 
 def digest_document(digest: Digest, alerts: AlertHealth) -> DigestDocument:
     return DigestDocument(
+        check_warnings=check_warnings(digest.sources, digest.generated_at),
         generated_at=digest.generated_at,
         days=digest.days,
         tiers=list(digest.tiers),
@@ -44,8 +49,10 @@ def digest_document(digest: Digest, alerts: AlertHealth) -> DigestDocument:
         unacknowledged_24h=digest.unacknowledged_24h,
         oldest_unacknowledged=digest.oldest_unacknowledged,
         paused=digest.paused,
+        held=digest.held,
         overrides=digest.overrides,
         stale_sources=digest.stale_sources,
+        not_declared=digest.not_declared,
         violations=digest.contracts.violations,
         unchecked_contracts=digest.contracts.unchecked,
         problems=digest.contracts.problems,

@@ -202,3 +202,17 @@ def test_a_good_mttr_is_not_green_while_events_are_past_the_slo_or_alerts_are_lo
     assert later.text("#undelivered") == (
         "1 alert reached nobody. The oldest, for shop.chain, has waited 50m: HTTP 500"
     )
+
+
+def test_events_of_a_saved_report_pass_their_slo_by_the_readers_clock(visit, report, shop):
+    tab = visit(report)
+    assert tab.text("#waiting .figure.warn") == "4m so far"
+    assert "past SLO" not in tab.text("#attention")
+
+    tab.page.clock.set_fixed_time("2031-04-09T11:05:00Z")
+    assert tab.load("").text("#waiting .figure.bad") == "2h past its SLO"
+    assert tab.text("#mttr .figure.warn") == "2m an open event is past the SLO"
+    assert tab.text("#attention").count("past SLO") == len(tab.rows("#attention"))
+    (event,) = shop.events("shop.people")
+    assert "1h 30m past its SLO" in tab.go(f"events/{event['event_id']}").card("Details")
+    assert "past SLO 2h ago" in tab.text("#view .heading")

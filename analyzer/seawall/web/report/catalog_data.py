@@ -16,7 +16,15 @@ from seawall.web.report.entry_terms import read_entry_terms
 from seawall.web.report.impact_data import Impacts
 from seawall.web.report.packing import Shared, seconds, without_blanks
 from seawall.web.report.reading import Report
-from seawall.wording.phrases import describe_override, describe_violation, duration, grouped, listed
+from seawall.wording.checks import closing_command
+from seawall.wording.phrases import (
+    describe_override,
+    describe_violation,
+    duration,
+    grouped,
+    listed,
+    printable,
+)
 
 _VALUES_SHOWN = 12
 _EXAMPLE_ROWS = 5
@@ -53,13 +61,18 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
             terms=terms.get(name),
             status=status.pipeline_status,
             isOverdue=status.is_overdue,
+            overdueAt=seconds(status.overdue_at) if status.is_declared else None,
+            closing=not status.is_declared
+            and printable(closing_command([status], ["--target", report.target_name])),
+            holdsUnshielded=status.holds_unshielded,
             isMissing=status.check_status == "missing",
             isUnseen=status.check_status == "not_checked",
             checkDetail=status.check_detail,
             override=describe_override(status),
             faults=(entry.problems or "").splitlines() if entry else None,
             lastChecked=seconds(status.last_checked_at),
-            heldModels=listed(status.paused_models, 10, status.paused_model_count) * status.is_paused,
+            heldModels=listed(status.paused_models, 10, status.paused_model_count)
+            * (status.is_paused or status.holds_unshielded),
             servingViews=listed(status.serving_views, 10),
             facts=[shared(fact) for fact in _facts(report, status).items() if fact[1]],
             columns=[shared((c.name, c.data_type, c.is_nullable)) for c in facts.columns.get(name, ())],

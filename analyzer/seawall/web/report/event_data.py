@@ -40,6 +40,7 @@ def pack_events(report: Report, impacts: Impacts, shared: Shared) -> list[list[A
                 steps,
                 shared(impacts.of(event)),
                 event.supersedes_event_id,
+                None if event.is_resolved else seconds(event.slo_due_at),
             ]
         )
     return rows

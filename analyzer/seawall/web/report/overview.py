@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 from seawall.analysis.digest import TREND_DAYS
@@ -12,7 +12,8 @@ from seawall.core.contracts import Violation
 from seawall.core.events import TIERS, Event, SourceStatus
 from seawall.web.report.charts import Column, ColumnChart, Series, count_step, duration_step
 from seawall.web.report.reading import Report
-from seawall.wording.phrases import counted, duration, grouped
+from seawall.wording.checks import check_warnings, closing_command
+from seawall.wording.phrases import counted, duration, grouped, printable
 
 TIER_SERIES = [Series(f"Tier {tier}", f"tier-{tier}") for tier in TIERS]
 _GATE_SERIES = {
@@ -52,8 +53,24 @@ class Overview:
             oldest.setdefault(event.slo_tier, event)
         return list(oldest.values())
 
+    def check_warnings(self) -> list[str]:
+        return check_warnings(self.report.digest.sources, self.report.now)
+
+    def closing_command(self) -> str:
+        return printable(
+            closing_command(self.report.digest.not_declared, ["--target", self.report.target_name])
+        )
+
     def tier_1_sources(self) -> list[SourceStatus]:
-        return [source for source in self.report.digest.sources if source.slo_tier == 1]
+        return [source for source in self.report.digest.declared if source.slo_tier == 1]
+
+    def first_overdue_at(self) -> datetime | None:
+        """From then on a saved report cannot vouch for what it does not show."""
+        return min(filter(None, (source.overdue_at for source in self.report.digest.declared)), default=None)
+
+    def first_due_at(self, tier: int) -> datetime | None:
+        """When the first of the tier's unresolved events passes its SLO."""
+        return min((e.slo_due_at for e in self.report.digest.unresolved if e.slo_tier == tier), default=None)
 
     def recovery(self, tier: int) -> Recovery:
         return next(r for r in self.report.digest.mttr if (r.slo_tier, r.days) == (tier, TREND_DAYS))
@@ -118,7 +135,7 @@ class Overview:
         contracted, rows = self.report.contracted, []
         for tier in (*TIERS, None):
             if sources := [
-                source for source in self.report.digest.sources if tier in (None, source.slo_tier)
+                source for source in self.report.digest.declared if tier in (None, source.slo_tier)
             ]:
                 covered = sum(source.source_id in contracted for source in sources)
                 owned = sum(bool(source.owner) for source in sources)

@@ -36,6 +36,7 @@ _SCRIPTS = (
     "catalog",
     "source",
     "gates",
+    "clock",
     "router",
 )
 
@@ -87,7 +88,16 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    shared_phrases = ("age", "counted", "describe_violation", "duration", "moment", "outcome", "shortened")
+    shared_phrases = (
+        "age",
+        "counted",
+        "describe_violation",
+        "duration",
+        "listed",
+        "moment",
+        "outcome",
+        "shortened",
+    )
     environment.globals |= {name: getattr(phrases, name) for name in shared_phrases}
     environment.globals |= {
         "TIERS": TIERS,
@@ -97,6 +107,7 @@ def _templates() -> Environment:
         "PLOT_HEIGHT": PLOT_HEIGHT,
     }
     environment.filters["segment"] = lambda text: quote(text, safe="", errors="replace")
+    environment.filters["seconds"] = seconds
     environment.filters["both_ends"] = both_ends
     environment.filters["number"] = lambda count: f"{count:,}"
     return environment

@@ -60,7 +60,7 @@ class Report:
     @property
     def contracted(self) -> set[str]:
         live = {source for source, versions in self.versions.items() if any(v.is_live for v in versions)}
-        return live & self.watched
+        return live & {source.source_id for source in self.digest.declared}
 
 
 def read_report(record: Record, now: datetime, older_events: int | None = OLDER_EVENTS) -> Report:

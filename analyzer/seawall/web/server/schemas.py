@@ -47,6 +47,9 @@ GivenMoment = Annotated[
     AfterValidator(in_utc),
     WithJsonSchema({"anyOf": [_DATE_TIME, {"type": "string", "format": "date"}]}),
 ]
+CheckWarnings = Annotated[
+    list[str], Field(description="Empty unless the last check saw no source, did not complete or is overdue.")
+]
 Tier = Annotated[int, Field(ge=1, le=3)]
 
 

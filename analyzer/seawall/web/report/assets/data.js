@@ -11,12 +11,19 @@ const written = JSON.parse(document.getElementById("data").textContent);
 const data = typeof written === "string" ? await inflated(written) : written;
 const shared = (number) => data.shared[number];
 const SHORT_ID_LENGTH = 8;
+const loadedAt = Date.now();
+
+/** A live page counts from its loading, whatever the clocks say. */
+function readersNow() {
+  return data.isLive ? data.now + (Date.now() - loadedAt) / 1000 : Math.max(data.now, Date.now() / 1000);
+}
 
 const events = data.events.map(
-  ([id, detected, source, summary, standing, took, diff, facts, timeline, steps, impact, replaces]) => {
+  ([id, detected, source, summary, standing, took, diff, facts, timeline, steps, impact, replaces, due]) => {
     const [tier, type, changeClass, status, outcome, pause, isLate, version, owner] = shared(standing);
     return {
       ...{ id, detected, tier, type, changeClass, status, outcome, pause, isLate, version, owner, replaces },
+      due,
       shortId: id.slice(0, SHORT_ID_LENGTH),
       sourceId: shared(source),
       summary: shared(summary),

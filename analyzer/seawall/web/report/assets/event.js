@@ -47,6 +47,10 @@ function timelineCard(timeline) {
 function pauseNotice(source) {
   if (source?.override)
     return notice("", "clock", `The pause of ${source.id} is overridden ${source.override}`);
+  if (source?.holdsUnshielded) {
+    const held = `These are held until they read it with seawall.source(): ${source.heldModels}.`;
+    return notice("bad", "paused", `${source.id} is remapped. ${held}`);
+  }
   if (source?.status !== "paused") return null;
   return notice(
     "bad",
@@ -55,6 +59,13 @@ function pauseNotice(source) {
     source.heldModels && `Held: ${source.heldModels}. `,
     source.servingViews && `These views still serve the changed data: ${source.servingViews}.`,
   );
+}
+
+/** An unresolved event's status ends with its deadline, as of the report. */
+function withDeadline(status, due) {
+  const left = due - readersNow();
+  const deadline = `${formatSpan(Math.abs(left)) || "<1m"} ${left < 0 ? "past its SLO" : "of its SLO left"}`;
+  return `${status.slice(0, status.lastIndexOf(", "))}, ${deadline}`;
 }
 
 const successorOf = (event) => events.find((other) => other.replaces === event.id);
@@ -86,7 +97,8 @@ function eventView(reference) {
   const hint = new Map(facts).get("Hint");
   const linkedFacts = facts
     .filter(([name]) => name !== "Hint")
-    .map(([name, text]) => [name, name === "Replaces" ? eventLink({ id: event.replaces }, text) : text]);
+    .map(([name, text]) => [name, name === "Replaces" ? eventLink({ id: event.replaces }, text) : text])
+    .map(([name, text]) => [name, name === "Status" && event.due ? withDeadline(text, event.due) : text]);
   const allFacts = [
     ["Event", code(event.id)],
     ...linkedFacts,

@@ -12,9 +12,9 @@ const STATES = new Map(
     ["warn", "open", "open"],
     ["warn", "warn", "degraded", "warn", "warning", "deprecated", "uncertified", "not checked", "no table"],
     ["warn", "warn", "faulty entry", "outdated"],
-    ["plain", "none", "superseded", "unwatched"],
+    ["plain", "none", "superseded", "unwatched", "no longer declared"],
     ["warn", "clock", "overridden", "overdue"],
-    ["bad", "paused", "paused", "pausing"],
+    ["bad", "paused", "paused", "pausing", "holding models"],
     ["bad", "clock", "past SLO", "late"],
     ["bad", "bad", "fail", "violated", "breaking", "quarantined"],
     ["bad", "warn", "error"],
@@ -35,10 +35,12 @@ function eventBadges(event) {
 }
 
 function sourceBadges(source) {
-  const isInDoubt = source.isOverdue || source.isMissing || source.isUnseen;
+  const isInDoubt = source.isOverdue || source.isMissing || source.isUnseen || source.closing;
   return [
     // It does run, but a tick would say that all is well.
     badge(source.status, isInDoubt && source.status === "running" ? ["plain", "none"] : undefined),
+    source.holdsUnshielded && badge("holding models"),
+    source.closing && badge("no longer declared"),
     source.override && badge("overridden"),
     source.isOverdue && badge("overdue"),
     source.isMissing && badge("no table"),
@@ -59,11 +61,10 @@ function sourceLink(id) {
     : html("span.name", null, id);
 }
 
-/** How long before the report was made. */
 function ago(seconds) {
   if (!seconds) return null;
-  const span = formatSpan(data.now - seconds);
-  return html("time", { title: `${formatMoment(seconds)} UTC` }, span ? `${span} ago` : "<1m ago");
+  const span = html("span", { "data-since": seconds }, formatSpan(readersNow() - seconds) || "<1m");
+  return html("time", { title: `${formatMoment(seconds)} UTC` }, span, " ago");
 }
 
 function card(title, note, ...content) {

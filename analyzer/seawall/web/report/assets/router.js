@@ -1,8 +1,6 @@
 // Shows the view that the address names, and runs the page's header.
 
 const LIVE_FOR_MILLISECONDS = 60_000;
-const STALE_AFTER_SECONDS = data.isLive ? 300 : 86_400;
-const loadedAt = Date.now();
 const siteTitle = document.title;
 const overview = document.getElementById("overview");
 const view = document.getElementById("view");
@@ -64,7 +62,11 @@ addEventListener("scroll", () => {
   pendingSave = setTimeout(saveScroll, 150);
 });
 
-document.addEventListener("visibilitychange", () => !document.hidden && needsReload() && location.reload());
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) return;
+  if (needsReload()) location.reload();
+  else followClock();
+});
 
 addEventListener("keydown", (press) => {
   if (press.key !== "/" || press.ctrlKey || press.metaKey || press.target.matches("input, select")) return;
@@ -97,17 +99,6 @@ document.getElementById("theme").addEventListener("click", () => {
   root.dataset.theme = storedTheme(isDark ? "light" : "dark");
 });
 
-/** A page that is left open grows old too. A live one counts from its loading, whatever the clocks say. */
-function flagAge() {
-  const age = Date.now() / 1000 - (data.isLive ? loadedAt / 1000 : data.now);
-  if (age <= STALE_AFTER_SECONDS) return;
-  const reload = html("button.control.copy", { type: "button", click: () => location.reload() }, "Reload");
-  const asOf = document.getElementById("as-of");
-  asOf.querySelector(".badge")?.remove();
-  asOf.firstChild.after(badge(`${formatSpan(age)} old`, ["warn", "clock"]));
-  if (data.isLive && !asOf.querySelector("button")) asOf.append(reload);
-}
-
-flagAge();
-setInterval(flagAge, 60_000);
+followClock();
+setInterval(followClock, 60_000);
 show();

@@ -244,10 +244,14 @@ function versionNotice(source, version) {
   );
 }
 
-function checkNotices({ isMissing, isUnseen, checkDetail, faults }) {
+function checkNotices({ isMissing, isUnseen, checkDetail, faults, closing }) {
   const finding = isMissing ? "No table" : "Not checked";
   return [
     (isMissing || isUnseen) && notice("", "warn", finding, checkDetail && `: ${checkDetail}`, "."),
+    closing && [
+      notice("", "none", "The dbt project no longer declares it. If it is gone for good, close it:"),
+      commandLine(closing),
+    ],
     faults.map((fault) => notice("", "warn", fault)),
   ];
 }

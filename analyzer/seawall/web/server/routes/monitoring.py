@@ -11,7 +11,8 @@ from seawall.analysis.status import read_statuses
 from seawall.core.events import TIERS
 from seawall.web.server.context import Given
 from seawall.web.server.metrics import CONTENT_TYPE, render_metrics
-from seawall.web.server.schemas import Moment
+from seawall.web.server.schemas import CheckWarnings, Moment
+from seawall.wording.checks import check_warnings
 
 router = APIRouter(tags=["Monitoring"])
 
@@ -20,7 +21,8 @@ _PROMETHEUS_TEXT = {"description": "Gauges.", "content": {"text/plain": {"schema
 
 
 class Health(BaseModel):
-    status: Literal["ok"]
+    check_warnings: CheckWarnings
+    status: Literal["ok"] = Field(description="Of this server, and not of the sources.")
     project: str
     target: str = Field(description="The dbt target that last wrote to the record.")
     last_checked_at: Moment | None = Field(description="The latest good check of any source.")
@@ -30,12 +32,15 @@ class Health(BaseModel):
 def get_health(given: Given) -> Health:
     """200 while the record can be read, whatever it says."""
     with given.open() as record:
-        checks = [source.last_checked_at for source in read_statuses(record, given.now)]
+        sources = read_statuses(record, given.now)
     return Health(
+        check_warnings=check_warnings(sources, given.now),
         status="ok",
         project=record.warehouse.target.project_name,
         target=record.target_name,
-        last_checked_at=max(filter(None, checks), default=None),
+        last_checked_at=max(
+            (source.last_checked_at for source in sources if source.last_checked_at), default=None
+        ),
     )
 
 

@@ -15,7 +15,8 @@ from seawall.core.contracts import Violation
 from seawall.core.events import TIERS, SourceStatus
 from seawall.web.server.context import Given
 from seawall.web.server.errors import documented
-from seawall.web.server.schemas import Row, Strict, Tier, model_of
+from seawall.web.server.schemas import CheckWarnings, Row, Strict, Tier, model_of
+from seawall.wording.checks import check_warnings
 from seawall.wording.digest import DigestDocument, digest_document
 
 router = APIRouter()
@@ -30,6 +31,7 @@ class SourceFilters(Strict):
 
 
 class SourceList(BaseModel):
+    check_warnings: CheckWarnings
     sources: list[Row[SourceStatus]]
 
 
@@ -62,13 +64,14 @@ def list_sources(given: Given, filters: Annotated[SourceFilters, Query()]) -> So
     with given.open() as record:
         sources = read_statuses(record, given.now)
     return SourceList(
+        check_warnings=check_warnings(sources, given.now),
         sources=[
             source
             for source in sources
             if source.slo_tier in filters.tier
             and filters.status in (None, source.pipeline_status)
             and filters.owner in (None, source.owner)
-        ]
+        ],
     )
 
 
