@@ -39,6 +39,11 @@ class Poll:
     wait_seconds: float = 0
 
 
+def summary_of(said: list[str]) -> str | None:
+    """The message in which macros/check/announce.sql sums a check up. None if nothing was checked."""
+    return next((message for message in said if message.startswith(("checked", "no history found"))), None)
+
+
 class Watcher:
     def __init__(self, dbt: Dbt, deliver: Callable[[], int] | None, stop: StopRequest) -> None:
         self._dbt = dbt
@@ -130,7 +135,7 @@ def _check_due_sources(
         return [], schedule
     # Even with nothing due, a new manifest may hold a changed registry, which makes this a full check.
     said = dbt.detect(manifest, due)
-    if not any(message.startswith("checked") for message in said):
+    if not summary_of(said):
         return [], schedule
     return said, _schedule_if_readable(dbt)
 
