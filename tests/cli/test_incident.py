@@ -180,7 +180,8 @@ def test_the_digest_of_an_open_incident(morning):
 def test_the_digest_for_people_follows_its_own_clock(morning):
     text = morning.digest_table.succeeded().stdout
     assert "PAUSED billing.invoices: 35m, past SLO, 2 models held (Tier 1, billing)" in text
-    assert "2 sources overdue for a check: billing.invoices, depot.couriers." in text
+    assert text.splitlines()[1].startswith("Warning: Overdue for a check: 2 of ")
+    assert "sources (billing.invoices, depot.couriers)." in words(text)
     assert max(map(len, text.splitlines())) <= 80
     assert "- **PAUSED** billing.invoices: 35m, past SLO" in morning.digest_markdown.stdout
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,18 +12,14 @@ from seawall.onboarding.dbt_package import read_package
 from tests.cli.running import seawall
 from tests.support.checkout import ROOT, copy_dbt_package
 from tests.support.project import GATE, Project
+from tests.support.release import unpack_release
 
-RELEASE = "794b17e"
 VENDORED, INSTALLED = "vendor/seawall", "dbt_packages/seawall"
 
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory) -> Path:
-    folder = tmp_path_factory.mktemp("release")
-    parts = ["analyzer", "macros", "models", "seeds", "dbt_project.yml"]
-    archive = subprocess.run(["git", "archive", RELEASE, *parts], cwd=ROOT, check=True, capture_output=True)
-    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
-    return folder
+    return unpack_release(tmp_path_factory.mktemp("release"), "analyzer")
 
 
 def released_project(path, warehouse, release) -> Project:

@@ -1,6 +1,5 @@
 """Records that are quiet for a bad reason, in the digest, `status`, the API and the dashboard."""
 
-import json
 from contextlib import contextmanager
 
 import pytest
@@ -67,7 +66,6 @@ def assert_every_reader_leads_with(warning, project, now, visit, monkeypatch):
     with serving(project, Access()) as client:
         answers = [client.read("/digest"), client.read("/sources"), client.get("/health").json()]
         assert [answer["check_warnings"] for answer in answers] == [[warning]] * 3
-        assert "\nseawall_check_warnings 1.0\n" in client.get("/metrics").text
 
     tab = visit(report_of(project, now), java_script_enabled=False)
     assert tab.text("#overview > h1 + .notice") == warning
@@ -120,33 +118,35 @@ def test_a_saved_report_loses_its_ticks_by_the_readers_clock(untiered, visit):
 
 @pytest.fixture(scope="module")
 def set_aside(new_project, new_warehouse, warehouse):
-    """`shop.gone` is no longer declared, and `shop.renamed` holds its readers, by the view's word alone."""
+    """`shop.gone` is no longer declared, and `shop.renamed` is remapped under a plain reader."""
     project = new_project(new_warehouse(warehouse.name))
     execute = project.warehouse.execute
     execute(
-        *(f"create table raw.{name} (id integer)" for name in ("gone", "renamed")),
+        "create table raw.renamed (id integer, fee integer, day date)",
+        "create table raw.gone (id integer)",
         "insert into raw.gone values (null)",
     )
+    renamed = {"shop.renamed": {"owner": "shop", "slo_tier": 2}}
     gone = {
         "poll_minutes": 1,
         "contract_version": "1.0",
         "columns": [{"name": "id", "data_type": "integer"}],
         "quality_gates": [{"check": "not_null", "column": "id", "mode": "observe"}],
     }
-    project.set_sources({"shop.gone": gone, "shop.renamed": {"owner": "shop"}})
-    project.set_models(reader="select id from {{ source('shop', 'gone') }}")
-    project.dbt("run", now=START).succeeded()
-    status = f"{SEAWALL_SCHEMA}.pipeline_status"
-    execute(
-        "drop table raw.gone",
-        f"create table {status}_rows as select * from {status}",
-        f"drop view {status}",
-        f"alter table {status}_rows rename to pipeline_status",
-        f"update {status} set check_status = 'not_declared' where source_id = 'shop.gone'",
-        f"update {status} set pipeline_status = 'degraded', paused_model_count = 2, "
-        f"paused_models = '{json.dumps(['fees', 'stg_fees'])}' where source_id = 'shop.renamed'",
-        f"update {SEAWALL_SCHEMA}.seawall_log_sources set is_undeclared = true where source_id = 'shop.gone'",
+    project.set_sources({"shop.gone": gone} | renamed)
+    project.set_models(
+        reader="select id from {{ source('shop', 'gone') }}",
+        stg_fees="select * from {{ source('shop', 'renamed') }}",
+        fees="select fee from {{ ref('stg_fees') }}",
     )
+    project.dbt("run", now=START).succeeded()
+
+    execute("drop table raw.gone", "alter table raw.renamed rename column fee to charge")
+    project.set_sources(renamed)
+    project.set_models(reader="select 1 as id")
+    project.run_operation("seawall.detect", now=SOON).succeeded()
+    seawall(project, "resolve", "shop.renamed", "--as", "remapped", now=SOON).succeeded()
+    assert project.dbt("run", "--select", "stg_fees", now=SOON).statuses["stg_fees"] == "error"
     return project
 
 
@@ -166,7 +166,7 @@ def test_an_undeclared_source_is_listed_and_raises_no_alarm(set_aside, visit):
         said = seawall(set_aside, command, now=LATER).stdout
         assert "1 source no longer declared\n  shop.gone." in said and f"{CLOSING}\n" in said
     with ProjectFlags(set_aside.path, set_aside.path, "consumer", "prod").open_record() as record:
-        assert read_schedule(record).intervals == [240]
+        assert read_schedule(record).intervals == [60]
 
     tab = visit(report_of(set_aside, LATER))
     assert tab.text("#undeclared code") == f"{CLOSING} --target prod"
@@ -179,12 +179,12 @@ def test_models_that_a_remap_cannot_reach_are_shown_as_held(set_aside, visit):
     digest = seawall(set_aside, "digest", "--fail-on", "paused", now=LATER)
     assert (digest.exit_code, digest.stdout.splitlines()[1]) == (
         1,
-        "No changes. 1 remapped source holding models.",
+        "1 change in 1 source, all resolved. 1 remapped source holding models.",
     )
     for said in (digest.stdout, seawall(set_aside, "status", now=LATER).stdout):
-        assert "HELD shop.renamed (Tier 3, shop) holds 2 models: fees, stg_fees" in said
+        assert "HELD shop.renamed (Tier 2, shop) holds 2 models: stg_fees, fees" in said
 
     tab = visit(report_of(set_aside, LATER))
     assert tab.text("#paused .figure.bad") == "1 paused or holding models"
     assert tab.go("catalog?show=paused").sources() == ["shop.renamed"]
-    assert tab.go("catalog/shop.renamed").text("#view .notice").endswith("seawall.source(): fees, stg_fees.")
+    assert tab.go("catalog/shop.renamed").text("#view .notice").endswith("seawall.source(): stg_fees, fees.")

@@ -154,7 +154,7 @@ def test_a_project_with_no_source_has_every_view(visit, empty):
     tab = visit(empty.path / "site" / "index.html")
 
     assert "None nothing resolved" in tab.text("#mttr")
-    assert "No source has slo_tier: 1 yet" in tab.text("#overdue")
+    assert "No source is declared" in tab.text("#overdue")
     for view, text in [("events", "No events."), ("catalog", "declares no source"), ("gates", "No gate has")]:
         assert text in tab.go(view).text("#view")
 
