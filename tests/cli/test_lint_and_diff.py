@@ -71,7 +71,7 @@ def lint(project, *paths):
         ("  - {name: a, type: varchar(2), examples: [abc]}", "error bad-example"),
         ("  - {name: a, type: text, accepted_values: [x], examples: [y]}", "error bad-example"),
         ("  - {name: a, type: text, pattern: '^[0-9]+$', examples: [007, 12]}", None),
-        ("  - {name: a, type: json}\nquality_gates: [a.b_not_null]", None),
+        ("  - {name: a, type: json}\nquality_gates: [a.b_not_null]", "warning never-evaluated"),
         ("examples: [{id: null}]", "error bad-example"),
         ("examples: [{id: 1}, {ID: 1}]\nprimary_key: id", "error bad-example"),
         ("examples: [{id: 1, other: 2}]", "warning bad-example"),

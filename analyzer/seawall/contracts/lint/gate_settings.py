@@ -1,17 +1,30 @@
 """Settings that would leave a source's gates in error, or never evaluated."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from seawall.contracts.binding import BoundSource
 from seawall.contracts.gate_limits import gate_limits, plain_minutes
+from seawall.contracts.lint.deployment import Deployment
+from seawall.contracts.lint.gate_obstacles import (
+    NO_FIELD,
+    GatedTable,
+    Obstacle,
+    gate_obstacles,
+    pattern_obstacles,
+)
 from seawall.contracts.lint.gates import gate_problems
+from seawall.contracts.revisions.gate_modes import held_gates
 from seawall.contracts.type_names import unknown_type_name
 from seawall.core.definitions import Definition, Gate
 from seawall.core.errors import did_you_mean
 from seawall.core.problems import Problem
 
 _LONGEST_WINDOW_MINUTES = 50_000_000
+_UNKNOWN = Deployment()
+_ADD_TIME = "Add `load_time_column:`, or dbt's `loaded_at_field`."
 _NEEDED = {
     "freshness": "`threshold: 2 hours`",
     "null_rate": "`threshold: 3%`",
@@ -19,30 +32,71 @@ _NEEDED = {
 }
 
 
-def gate_setting_problems(source: BoundSource) -> Iterator[Problem]:
-    """The load time may come from any of the source's definitions, or from dbt."""
-    in_dbt = (source.dbt.table, source.dbt.source) if source.dbt else ()
-    nodes = [*in_dbt, *(node["config"] for node in in_dbt if isinstance(node.get("config"), dict))]
-    has_load_time = any(d.load_time_column for d in source.definitions) or any(
-        node.get("loaded_at_field") for node in nodes
-    )
+def gate_setting_problems(source: BoundSource, deployment: Deployment = _UNKNOWN) -> Iterator[Problem]:
     is_promised = any(plain_minutes(d.guarantees.get("freshness")) for d in source.definitions)
     for definition in source.definitions:
         yield from _time_problems(definition)
-        timed = [
-            (gate.place, f"gate {gate.name} is never evaluated")
-            for gate in definition.quality_gates
-            if gate.check == "freshness" and not gate.columns
-        ]
-        if definition.gate_window:
-            timed.append((definition.place_of("gate_window"), "gate_window has no effect"))
-        for place, effect in () if has_load_time else timed:
-            message = f"{source.source_id} has no load time, so {effect}"
-            fix = "Add `load_time_column:`, or dbt's `loaded_at_field`."
-            yield Problem(place, "no-load-time", message, fix, "warning")
+        if definition.gate_window and not _load_time(source, definition, deployment):
+            message = f"{source.source_id} has no load time, so gate_window has no effect"
+            yield Problem(definition.place_of("gate_window"), "no-load-time", message, _ADD_TIME, "warning")
         for gate in definition.quality_gates:
             yield from () if definition.is_contract else gate_problems(gate)
             yield from _unusable(gate, inherits_threshold=is_promised and gate.check == "freshness")
+    # A draft is linted before it is published, and the table may follow either live version.
+    in_use: list[Definition | None] = [
+        c for c in source.contracts if c in source.live_contracts or not c.is_decided
+    ]
+    for contract in in_use or [None]:
+        yield from _never_evaluated(source, contract, deployment)
+
+
+def _load_time(source: BoundSource, first: Definition | None, deployment: Deployment) -> Any:
+    """A column's name, or dbt's expression."""
+    named = (d.load_time_column for d in (first, *source.definitions) if d and d.load_time_column)
+    return next(named, None) or deployment.dbt_setting(source, "loaded_at_field")
+
+
+def _never_evaluated(
+    source: BoundSource, contract: Definition | None, deployment: Deployment
+) -> Iterator[Problem]:
+    """An error for a blocking gate, which would hold its source's readers in every run."""
+    load_time = _load_time(source, contract, deployment)
+    table = GatedTable(contract, load_time and str(load_time).strip('"'), deployment.dialects)
+    published = [replace(contract, status="published")] if contract else []
+    entries = [definition for definition in source.definitions if not definition.is_contract]
+    # A producer's copy of a contract lacks what only the dbt project says.
+    is_in_project = source.dbt is not None or "relation" in source.registry
+    has_table_metadata = deployment.dialects == ("snowflake",)
+    has_load_time = load_time or has_table_metadata or deployment.dbt_setting(source, "loaded_at_query")
+
+    for held in held_gates(replace(source, definitions=[*published, *entries])).values():
+        gate = replace(held.gate, columns=held.implied.columns) if held.implied else held.gate
+        # An ODCS rule that only observes is often meant for another tool, or for people.
+        if not held.is_listed or (gate.odcs and gate.mode != "block"):
+            continue
+        found = [("never-evaluated", o, True) for o in gate_obstacles(gate, table, held.implied)]
+        if held.holder.is_contract and not gate.odcs:
+            # The contract's own rules report its unknown fields.
+            found = [item for item in found if not item[1].cause.startswith(NO_FIELD)]
+        if gate.check == "freshness" and not gate.columns and not has_load_time:
+            obstacle = Obstacle("check", f"{source.source_id} has no load time", _ADD_TIME)
+            found.append(("no-load-time", obstacle, is_in_project and bool(deployment.dialects)))
+        if gate.layer == "curated" and "destination" not in source.registry and gate.mode == "block":
+            obstacle = Obstacle("layer", f"{source.source_id} has no destination", "Add `destination:`.")
+            found.append(("never-evaluated", obstacle, is_in_project))
+        for code, (key, cause, fix), is_certain in found[:1]:
+            is_error = gate.mode == "block" and is_certain
+            message = f"gate {gate.name} can never be evaluated: {cause}"
+            yield Problem(gate.place_of(key), code, message, fix, "error" if is_error else "warning")
+
+    listed = {
+        gate.columns for d in (*published, *entries) for gate in d.quality_gates if gate.check == "pattern"
+    }
+    for path, field in contract.field_paths() if contract else ():
+        if field.pattern and (path,) not in listed:
+            for _, cause, fix in pattern_obstacles(field.pattern, deployment.dialects):
+                message = f"gate {path}_pattern can never be evaluated: {cause}"
+                yield Problem(field.place_of("pattern"), "never-evaluated", message, fix, "warning")
 
 
 def _time_problems(definition: Definition) -> Iterator[Problem]:

@@ -9,7 +9,7 @@ from seawall.core.problems import Problem
 
 _COLUMN_CHECKS = (
     *("not_null", "null_rate", "accepted_values", "range", "length", "pattern", "parses"),
-    *("distribution_z_shift", "json_keys"),
+    *("unique", "distribution_z_shift", "json_keys"),
 )
 _THRESHOLDS = ("threshold", "warn_threshold", "block_threshold")
 _WANTED: Mapping[str, str] = {
