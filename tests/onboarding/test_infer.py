@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import pytest
@@ -88,7 +89,7 @@ def inferred(warehouse, new_project):
     project.set_sources([{"name": "shop", "schema": "{{ env_var('RAW', 'raw') }}", "tables": tables}])
     project.set_vars(orders="orders")
     project.write("models/docs.md", "{% docs state %}\nWhere the deal stands.\n{% enddocs %}")
-    result = seawall(project, "contract", "infer", "--all", now=NOW)
+    result = seawall(project, "contract", "infer", "--all", "--with-values", now=NOW)
     return project, result, contracts(project.path / "contracts")
 
 
@@ -150,6 +151,19 @@ def test_personal_values_are_in_no_output(inferred):
     assert [secret for secret in SECRETS if secret in written + result.stdout + result.stderr] == []
 
 
+def test_by_default_no_value_is_written_and_the_gates_are_the_same(inferred, tmp_path):
+    project, _, found = inferred
+    seawall(project, "contract", "infer", "sales", "--out", str(tmp_path), now=NOW).succeeded()
+    contract, with_values = contracts(tmp_path)["shop.sales"], found["shop.sales"]
+    unobserved = {"observed_values": None, "observed_min": None, "observed_max": None}
+    assert contract.fields == tuple(replace(field, **unobserved) for field in with_values.fields)
+    assert [(g.name, g.threshold, g.values) for g in contract.quality_gates] == [
+        (g.name, g.threshold, None) for g in with_values.quality_gates
+    ]
+    text = (tmp_path / "shop.sales.yml").read_text()
+    assert [value for value in ("won, 50%", "10.25", "20.25", "2031-04-30") if value in text] == []
+
+
 def test_contracts_pass_on_their_own_data(inferred):
     project = inferred[0]
     seawall(project, "sync").succeeded()
@@ -164,7 +178,16 @@ def test_every_spelling_says_the_same(inferred, tmp_path):
     project, _, found = inferred
     spelling = "legacy" if project.warehouse.name == "postgres" else "compact"
     seawall(
-        project, "contract", "infer", "sales", "--to", spelling, "--out", str(tmp_path), now=NOW
+        project,
+        "contract",
+        "infer",
+        "sales",
+        "--with-values",
+        "--to",
+        spelling,
+        "--out",
+        str(tmp_path),
+        now=NOW,
     ).succeeded()
     assert to_compact(contracts(tmp_path)["shop.sales"]) | {"odcs": 0} == to_compact(found["shop.sales"]) | {
         "odcs": 0
@@ -185,15 +208,52 @@ def test_an_existing_contract_needs_force_and_keeps_its_entry_and_marks(small):
     assert (refused.exit_code, "--force" in refused.stderr) == (2, True)
     assert "Skipped 1 source" in seawall(small, "contract", "infer", "--all").succeeded().stderr
     assert (
-        "observed_max: 29" in seawall(small, "contract", "infer", "a", "--dry-run", "--to", "compact").stdout
+        "observed_max: 29"
+        in seawall(small, "contract", "infer", "a", "--dry-run", "--with-values", "--to", "compact").stdout
     )
     assert file.read_text() == old
 
-    seawall(small, "contract", "infer", "a", "--force").succeeded()
+    seawall(small, "contract", "infer", "a", "--force", "--with-values").succeeded()
     assert list(file.parent.iterdir()) == [file]
     replaced = contracts(file)["shop.a"]
     assert (replaced.registry, replaced.primary_key) == ({"slo_tier": 2}, ("id",))
     assert fields(replaced)["kind"].observed_values is None
+
+
+def test_only_a_columns_own_mark_lets_its_values_be_written(small):
+    marks = {
+        "open": "public",
+        "city_address": "Internal",
+        "low": "low",
+        "tagged": "public",
+        "disputed": "public",
+    }
+    selected = ", ".join(f"'x' as {name}" for name in (*marks, "in_file", "plain"))
+    small.warehouse.execute(f"create table raw.b as select {selected} from range(30)")
+    columns = [
+        {
+            "name": name,
+            "config": {"meta": {"seawall": {"sensitivity": mark}}, "tags": ["pii"] * (name == "tagged")},
+        }
+        for name, mark in marks.items()
+    ]
+    small.set_sources({"shop.b": {"sensitivity": "public", "columns": columns}})
+    in_file = [{"name": "in_file", "sensitivity": "public"}, {"name": "disputed", "sensitivity": "secret"}]
+    file = small.write("contracts/b.yml", {"source": "b", "contract_version": "1.0.0", "fields": in_file})
+    said = seawall(small, "contract", "infer", "b", "--force").succeeded().stderr
+    shown = {f.name: f.sensitivity for f in contracts(file)["shop.b"].fields if f.observed_values}
+    assert shown == {"open": "public", "city_address": "internal", "in_file": "public"}
+    assert "with values of open, city_address" in said
+
+
+def test_an_inferred_set_is_learnt_from_the_first_run(small):
+    small.set_models(m="select * from {{ source('shop', 'a') }}")
+    seawall(small, "contract", "infer", "a").succeeded()
+    small.dbt("run").succeeded()
+    small.warehouse.execute("insert into raw.a values (30, 'y')")
+    small.dbt("run", "--select", "m").succeeded()
+    results = small.rows("gate_results", "gate_name = 'kind_accepted_values'", "check_number")
+    assert [row["outcome"] for row in results] == ["not_evaluated", "fail"]
 
 
 def test_force_never_takes_other_definitions_along(small):
@@ -256,7 +316,7 @@ def test_a_wide_table_and_columns_without_a_grant(postgres_project):
         f"grant select (shown) on raw.part to {warehouse.dbt_role}",
     )
     postgres_project.set_sources({"s.wide": None, "s.part": None})
-    result = seawall(postgres_project, "contract", "infer", "--all", "--to", "compact").succeeded()
+    result = seawall(postgres_project, "contract", "infer", "--all", "--with-values").succeeded()
     assert "column hidden could not be profiled: permission denied" in result.stderr
     found = contracts(postgres_project.path / "contracts")
     assert [field.observed_null_rate for field in found["s.wide"].fields] == [0] * 300
@@ -267,7 +327,10 @@ def test_four_statements_and_none_asks_for_a_personal_value(emulator_project):
     warehouse = emulator_project.warehouse
     warehouse.execute(ORDERS, f"insert into raw.orders values {', '.join(map(order, range(9)))}")
     emulator_project.set_sources({"shop.orders": None})
-    seawall(emulator_project, "contract", "infer", "--all", now=NOW).succeeded()
+    seawall(emulator_project, "contract", "infer", "orders", "--dry-run", now=NOW).succeeded()
+    by_default = [sql for sql in warehouse.take_statements() if '"ORDERS"' in sql]
+    assert (len(by_default), [sql for sql in by_default if "listagg" in sql]) == (3, [])
+    seawall(emulator_project, "contract", "infer", "--all", "--with-values", now=NOW).succeeded()
     scans = [sql for sql in warehouse.take_statements() if '"ORDERS"' in sql]
     assert len(scans) == 4
     (for_values,) = (sql for sql in scans if "listagg" in sql)

@@ -33,6 +33,8 @@ class Notes:
     descriptions: Mapping[str, str] = field(default_factory=dict)
     sensitive_columns: Collection[str] = ()
     is_sensitive: bool = False
+    shown_columns: Mapping[str, str] = field(default_factory=dict)
+    """Those that are themselves marked `public` or `internal`, each with its mark."""
 
 
 def personal_columns(source_id: str, columns: Sequence[Column], dialect: str, notes: Notes) -> set[str]:
@@ -41,9 +43,12 @@ def personal_columns(source_id: str, columns: Sequence[Column], dialect: str, no
         column.name
         for column in columns
         for part in with_nested_fields([column], dialect)
-        if notes.is_sensitive
-        or part.name.lower() in notes.sensitive_columns
-        or looks_personal(part.name, source_id)
+        if column.name.lower() not in notes.shown_columns
+        and (
+            notes.is_sensitive
+            or part.name.lower() in notes.sensitive_columns
+            or looks_personal(part.name, source_id)
+        )
     }
 
 
@@ -64,7 +69,9 @@ def draft_contract(
             type=written_type(column.data_type, dialect, hide_labels=column.name in personal),
             nullable=column.is_nullable,
             description=notes.descriptions.get(column.name.lower()),
-            sensitivity="personal" if column.name in personal else None,
+            sensitivity="personal"
+            if column.name in personal
+            else notes.shown_columns.get(column.name.lower()),
         )
         measured = profile.columns.get(column.name)
         fields.append(_with_observations(declared, measured) if measured else declared)
@@ -101,11 +108,13 @@ def written_type(data_type: str | None, dialect: str, *, hide_labels: bool = Fal
 
 
 def _with_observations(declared: Field, profile: ColumnProfile) -> Field:
-    observed = replace(declared, observed_null_rate=_share(profile.rows - profile.filled, profile.rows))
-    if not declared.sensitivity:
-        observed = replace(
-            observed, observed_values=profile.values, observed_min=profile.min, observed_max=profile.max
-        )
+    observed = replace(
+        declared,
+        observed_null_rate=_share(profile.rows - profile.filled, profile.rows),
+        observed_values=profile.values,
+        observed_min=profile.min,
+        observed_max=profile.max,
+    )
     formats = dict(sorted(profile.formats.items(), key=lambda item: -item[1]))
     # Free text has the odd value that looks like a number, which makes it no mixed column.
     if sum(count for name, count in formats.items() if name in _TYPE_OF_FORMAT) < max(profile.filled / 10, 1):

@@ -26,7 +26,7 @@ class Inferred:
 
 
 def infer_contracts(
-    warehouse: Warehouse, sources: Sequence[SourceTable], now: datetime
+    warehouse: Warehouse, sources: Sequence[SourceTable], now: datetime, *, with_values: bool = False
 ) -> Iterator[Inferred]:
     located: list[tuple[SourceTable, TableAddress]] = []
     for source in sources:
@@ -44,18 +44,23 @@ def infer_contracts(
                 yield Inferred(source_id, failure=_without_values(reason))
             case LiveTable() as table:
                 try:
-                    yield _infer(warehouse, source, table, now)
+                    yield _infer(warehouse, source, table, now, with_values)
                 except QueryFailed as failure:
                     yield Inferred(source_id, failure=_without_values(failure.reason))
                 except SeawallError as error:
                     yield Inferred(source_id, failure=str(error))
 
 
-def _infer(warehouse: Warehouse, source: SourceTable, table: LiveTable, now: datetime) -> Inferred:
+def _infer(
+    warehouse: Warehouse, source: SourceTable, table: LiveTable, now: datetime, with_values: bool
+) -> Inferred:
     source_id, notes, written = source.source.source_id, source.notes(), source.loaded_at_field
     loaded_at = _column_in(written, [column.name for column in table.columns]) if written else None
     personal = personal_columns(source_id, table.columns, warehouse.dialect, notes)
-    profile = profile_table(warehouse, table, now, personal=personal, loaded_at=loaded_at)
+    shown = {column.name for column in table.columns if column.name.lower() in notes.shown_columns}
+    profile = profile_table(
+        warehouse, table, now, personal=personal, shown=shown, with_values=with_values, loaded_at=loaded_at
+    )
 
     load_time = profile.history.column if profile.history else None
     ignored = ignore_pattern(source.source.registry.get("ignore_columns", ()))

@@ -60,6 +60,8 @@ class ColumnProfile:
     distinct: int | None = None
     is_personal: bool = False
     formats: Mapping[str, int] = field(default_factory=dict)
+    is_small_set: bool = False
+    """Whether it holds a few short values that repeat."""
     values: tuple[Scalar, ...] | None = None
     min: Scalar = None
     max: Scalar = None

@@ -1,6 +1,6 @@
 """Profiles a relation inside the warehouse.
 
-The first statement only counts. Values are asked for afterwards, and only of the columns that it cleared.
+The first statement only counts. Values are asked for afterwards, and only where the user allows it.
 """
 
 import math
@@ -29,21 +29,31 @@ def profile_table(
     now: datetime,
     *,
     personal: Collection[str] = (),
+    shown: Collection[str] = (),
+    with_values: bool = False,
     loaded_at: str | None = None,
 ) -> TableProfile:
-    """`personal` and `loaded_at` name columns as the catalog does. Raises `QueryFailed`."""
+    """Values are read of the columns in `shown`, and `with_values` of all that do not look personal.
+
+    Columns are named as the catalog does. Raises `QueryFailed`.
+    """
     aggregator = Aggregator(warehouse, table.relation)
     sql = aggregator.sql
     kinds = {column.name: kind_of(column.data_type, warehouse.dialect) for column in table.columns}
     counted = aggregator.whole({name: _counts(quote(name), kind, sql) for name, kind in kinds.items()})
     if kinds and not counted.columns:
         raise QueryFailed(next(iter(aggregator.failures.values())))
-    columns = {name: _from_counts(name, counts, name in personal) for name, counts in counted.columns.items()}
+    columns = {
+        name: _from_counts(
+            name, counts, name not in shown and (name in personal or bool(counts.get("personal")))
+        )
+        for name, counts in counted.columns.items()
+    }
 
     wanted = {
-        name: _values(name, kinds[name], column, counted.columns[name].get("longest") or 0, sql)
+        name: _values(name, kinds[name], column, sql)
         for name, column in columns.items()
-        if column.filled and not column.is_personal
+        if column.filled and (name in shown or (with_values and not column.is_personal))
     }
     if wanted := {name: measures for name, measures in wanted.items() if measures}:
         for name, found in aggregator.whole(wanted).columns.items():
@@ -70,7 +80,7 @@ def _counts(column: str, kind: Kind, sql: Primitives) -> dict[str, str]:
     return counts
 
 
-def _from_counts(name: str, counts: dict[str, Any], is_marked: bool) -> ColumnProfile:
+def _from_counts(name: str, counts: dict[str, Any], is_personal: bool) -> ColumnProfile:
     formats = {form: int(counts[form]) for form in FORMATS if form in counts}
     if formats:
         is_time = is_about_time(name) or any(formats[form] for form in DATES)
@@ -78,23 +88,24 @@ def _from_counts(name: str, counts: dict[str, Any], is_marked: bool) -> ColumnPr
         if is_time:
             formats |= epochs | {"integer": formats["integer"] - sum(epochs.values())}
         formats["text"] = int(counts["filled"]) - sum(formats.values())
+    # Values that do not repeat are records, not categories.
+    is_few = 0 < counts.get("distinct", 0) <= min(MAX_SET_SIZE, counts["filled"] / 2)
     return ColumnProfile(
         rows=counts["rows"],
         filled=int(counts["filled"]),
         distinct=int(counts["distinct"]) if "distinct" in counts else None,
-        is_personal=is_marked or bool(counts.get("personal")),
+        is_personal=is_personal,
+        is_small_set=is_few and (counts.get("longest") or 0) <= _MAX_VALUE_LENGTH and not is_identifier(name),
         formats={form: count for form, count in formats.items() if count},
     )
 
 
-def _values(name: str, kind: Kind, profile: ColumnProfile, longest: int, sql: Primitives) -> dict[str, str]:
+def _values(name: str, kind: Kind, profile: ColumnProfile, sql: Primitives) -> dict[str, str]:
     column, measures = quote(name), {}
     if kind in ("integer", "decimal", "date", "timestamp"):
         number = finite(sql.epoch.format(column) if kind in ("date", "timestamp") else column)
         measures = {"min": f"min({number})", "max": f"max({number})"}
-    # Values that do not repeat are records, not categories.
-    is_small_set = profile.distinct and profile.distinct <= min(MAX_SET_SIZE, profile.filled / 2)
-    if is_small_set and longest <= _MAX_VALUE_LENGTH and not is_identifier(name):
+    if profile.is_small_set:
         text = f"cast({column} as varchar)"
         measures["values"] = sql.joined.format(f"replace(replace({text}, '%', '%25'), ',', '%2C')")
     return measures

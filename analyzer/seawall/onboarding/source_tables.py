@@ -9,6 +9,7 @@ from string import Template
 from typing import Any
 
 from seawall.contracts.binding import BoundSource
+from seawall.contracts.sensitivity import shown_fields
 from seawall.contracts.yaml_reader import YamlMap, mappings_in
 from seawall.core.errors import CouldNotCheck
 from seawall.core.schemas import TableAddress
@@ -78,12 +79,17 @@ class SourceTable:
         columns = {str(column.text("name")).strip('"').lower(): column for column in listed}
         texts = {name: self._optional(column.text("description")) for name, column in columns.items()}
         marked = {name for name, column in columns.items() if _is_marked(_layers(column))}
-        fields = (item for definition in definitions for item in definition.field_paths())
+        fields = [item for definition in definitions for item in definition.field_paths()]
         marked |= {path.lower() for path, field in fields if _says_sensitive(field.sensitivity)}
+        said = [(path, field.sensitivity) for path, field in fields]
+        for name, column in columns.items():
+            metas = (_mapping(_mapping(layer.get("meta")).get("seawall")) for layer in _layers(column))
+            said += [(name, meta.get("sensitivity")) for meta in metas]
         return Notes(
             description=self._optional(dbt.table.text("description")) if dbt else None,
             descriptions={name: text for name, text in texts.items() if text},
             sensitive_columns=marked,
+            shown_columns={name: mark for name, mark in shown_fields(said).items() if name not in marked},
             is_sensitive=_is_marked(self._levels) or any(_says_sensitive(d.sensitivity) for d in definitions),
         )
 

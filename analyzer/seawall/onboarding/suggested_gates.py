@@ -39,6 +39,7 @@ def suggest_gates(profile: TableProfile, kinds: Mapping[str, Kind], key: str | N
             yield Gate(name=f"{name}_unique", check="unique", columns=(name,))
         yield from _null_rate(name, column, history)
         if name in closed:
+            # With no values, the gate learns them from its own history.
             check = "accepted_values"
             yield Gate(name=f"{name}_{check}", check=check, columns=(name,), values=column.values)
         elif name in shifts:
@@ -131,7 +132,9 @@ def _up_to_percent(rate: float) -> float:
 
 
 def _is_closed_set(name: str, kind: Kind, column: ColumnProfile) -> bool:
-    if not column.values or column.filled < _ROWS_PER_VALUE * len(column.values) or is_about_time(name):
+    if not column.is_small_set or column.is_personal or is_about_time(name):
+        return False
+    if column.filled < _ROWS_PER_VALUE * (column.distinct or 0):
         return False
     is_quantity = kind == "integer" or any(form in column.formats for form in ("integer", "decimal"))
     is_open = any(form in column.formats for form in (*DATES, *EPOCHS, "uuid", "json"))

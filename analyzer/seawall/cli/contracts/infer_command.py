@@ -62,6 +62,10 @@ def infer(
     out: OutOption = None,
     force: ForceOption = False,
     dry_run: options.DryRunOption = False,
+    with_values: Annotated[
+        bool,
+        typer.Option("--with-values", help="Also write value sets and ranges, unless they look personal."),
+    ] = False,
     source_name: SourceNameOption = None,
     contracts: ContractsOption = None,
     *,
@@ -70,8 +74,8 @@ def infer(
 ) -> None:
     """Write version 1.0.0 of what live tables really deliver, or of a producer's own schema.
 
-    The warehouse does the profiling, and the values of personal columns stay there. No dbt run is needed.
-    The new contracts are synced, so the next dbt run checks them.
+    The warehouse does the profiling, and values stay there, unless their column is marked public or internal.
+    No dbt run is needed. The new contracts are synced, so the next dbt run checks them.
 
     With --migrations or another input of `seawall check`, it needs no dbt project and no warehouse.
 
@@ -129,7 +133,7 @@ def infer(
         tables = [SourceTable(workspace.sources[name], jinja) for name in plan]
         tables = [table for table in tables if names or table.is_enabled]
         tell(f"Profiling {counted(len(tables), 'source')} on target '{warehouse.target.name}'.")
-        for number, result in enumerate(infer_contracts(warehouse, tables, now), 1):
+        for number, result in enumerate(infer_contracts(warehouse, tables, now, with_values=with_values), 1):
             name = result.source_id
             tell(f"[{number}/{len(tables)}] {printable(name)}: {_outcome(result)}")
             for warning in result.warnings:
@@ -250,5 +254,5 @@ def _outcome(result: "Inferred") -> str:
         return f"could not be read: {printable(result.failure or '').rstrip('.')}."
     fields, gates = result.contract.fields, result.contract.quality_gates
     counts = [counted(result.rows, "row"), counted(len(fields), "column"), counted(len(gates), "gate")]
-    personal = [field.name for field in fields if field.sensitivity]
-    return ", ".join(counts) + (f"; values left out of {printable(listed(personal))}" if personal else "")
+    shown = [f.name for f in fields if f.observed_values is not None or f.observed_min is not None]
+    return ", ".join(counts) + (f"; with values of {printable(listed(shown))}" if shown else "")
