@@ -1,7 +1,6 @@
 """Three sources pause at 10:00 and are resolved at 11:00, between good runs at 09:00 and 12:00."""
 
 import shlex
-from decimal import Decimal
 
 import pytest
 
@@ -34,6 +33,7 @@ def shop(warehouse, new_project):
     entry = {"slo_tier": 1, "owner": "shop"}
     tables = [
         {"name": "orders", "loaded_at_field": "cast(loaded_at as timestamp)"}
+        | {"columns": [{"name": "id", "config": {"meta": {"seawall": {"sensitivity": "public"}}}}]}
         | {"config": {"meta": {"seawall": entry | {"destination": "stg_orders"}}}},
         *({"name": name, "config": {"meta": {"seawall": entry}}} for name in ("unread", "plain")),
     ]
@@ -115,8 +115,23 @@ def test_the_registered_model_is_compared_through_the_rename(shop):
     assert (result["time_column"].lower(), result["time_origin"]) == ("loaded_at", "dbt's loaded_at_field")
     assert measures["", "rows"]["source"] == 3
     total = measures["total_usd", "sum"]
-    assert (total["destination_column"].lower(), Decimal(total["destination"])) == ("total", Decimal("9.03"))
+    assert (total["destination_column"].lower(), total["matches"]) == ("total", True)
     assert [column["column_name"].lower() for column in result["uncompared"]] == ["note", "created_at"]
+
+
+def test_only_a_public_columns_numbers_are_shown(shop):
+    result = run(shop, "shop.orders", "--verify", "-f", "json").succeeded().json()
+    shown = {
+        (m["column_name"].lower(), m["measure"]) for m in result["measures"][1:] if m["source"] is not None
+    }
+    assert {column for column, measure in shown if measure != "non_null"} == {"id"}
+    differing = "select total_usd + 5 as total, loaded_at from raw.orders"
+    said = "".join(verify_copy(shop, differing, "-f", form).stdout for form in ("table", "json", "csv"))
+    said += str(shop.rows("seawall_log_backfills"))
+    assert ("DIFFERS" in said, [n for n in ("2.01", "4.01", "7.01", "9.03", "24.03") if n in said]) == (
+        True,
+        [],
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Row counts and aggregates of two tables, in one statement each."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -26,6 +26,8 @@ class Measure(NamedTuple):
     source: Value
     destination: Value
     matches: bool
+    is_private: bool = False
+    """Whether the two numbers are left out. A minimum is a row's value, and so is the sum of one row."""
 
 
 def measure(
@@ -34,8 +36,9 @@ def measure(
     pairs: Sequence[Pair],
     time_pair: Pair | None,
     window: Window,
+    shown: Collection[str],
 ) -> list[Measure]:
-    """The count of rows comes first."""
+    """The count of rows comes first. `shown` names the source's columns whose values may be returned."""
     results = []
     for side, relation in enumerate(relations):
         selected = {(-1, "rows"): "count(*)"} | {
@@ -58,7 +61,10 @@ def measure(
             if name != "non_null" and _has_floats(pair) and None not in values:
                 scale = source[number, "magnitude"] if name == "sum" else abs(values[0])
                 is_same = abs(values[0] - values[1]) <= _tolerance(pair, rows[0]) * scale
-            measures.append(Measure(pair.source.name, pair.destination.name, name, *values, is_same))
+            found = Measure(pair.source.name, pair.destination.name, name, *values, is_same)
+            if name != "non_null" and pair.source.name not in shown:
+                found = found._replace(source=None, destination=None, is_private=True)
+            measures.append(found)
     return measures
 
 

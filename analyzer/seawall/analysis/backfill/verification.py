@@ -10,6 +10,7 @@ from seawall.analysis.backfill.manifest import Manifest
 from seawall.analysis.backfill.measures import MAX_COLUMNS, Measure, measure
 from seawall.analysis.backfill.pauses import Outcome, Window
 from seawall.analysis.backfill.tables import find_tables
+from seawall.contracts.sensitivity import shown_fields
 from seawall.core.errors import InputError, did_you_mean
 from seawall.warehouse.record import Record
 
@@ -20,6 +21,7 @@ class Request(NamedTuple):
     whole_tables: bool
     ignored: Sequence[str]
     loaded_at_field: Callable[[], str | None]
+    with_values: bool = False
 
 
 class Uncompared(NamedTuple):
@@ -77,14 +79,28 @@ def verify(
     compared, uncompared = _choose_columns(pairing, request.ignored, time_pair)
     if not any(pair.source.is_number and pair.destination.is_number for pair in compared):
         warnings.append("No numeric column is in both tables, so only counts are compared.")
+    marked = _shown_fields(record, source_id, manifest)
+    shown = [name for name in pairing.source if request.with_values or name.lower() in marked]
+    relations = source.relation, destination.relation
     return Verification(
         destination=destination.relation.replace('"', ""),
         time_column=time_pair.source.name if time_pair else None,
         time_origin=origin,
-        measures=measure(warehouse, (source.relation, destination.relation), compared, time_pair, window),
+        measures=measure(warehouse, relations, compared, time_pair, window, shown),
         uncompared=uncompared,
         warnings=warnings,
     )
+
+
+def _shown_fields(record: Record, source_id: str, manifest: Manifest) -> dict[str, str]:
+    rows = record.query(f"""
+        select column_name, details from {record.view("contract_fields")}
+        where is_live and {record.of_source(source_id)}
+    """)
+    said = [(name, json.loads(details or "{}")) for name, details in rows]
+    for name, column in manifest.sources.get(source_id, {}).get("columns", {}).items():
+        said.append((name.strip('"'), (column.get("meta") or {}).get("seawall")))
+    return shown_fields((name, keys.get("sensitivity")) for name, keys in said if isinstance(keys, dict))
 
 
 def _renames(record: Record, source_id: str) -> list[tuple[str, str]]:
