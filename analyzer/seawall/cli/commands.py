@@ -92,10 +92,13 @@ SUBCOMMAND_JOBS = {
         ),
     },
     "gates": {
+        "Look closer": _entries(
+            ("values", "gates.values_command.values", "Show the values that break a gate"),
+        ),
         "Set the mode": _entries(
             ("promote", "gates.mode_commands.promote", "Make observed gates block"),
             ("demote", "gates.mode_commands.demote", "Put blocking gates back in observe mode"),
-        )
+        ),
     },
 }
 COMMANDS = {

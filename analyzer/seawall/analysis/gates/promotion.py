@@ -1,6 +1,7 @@
 """What speaks against making a gate block."""
 
 from seawall.analysis.gates.review import DAYS_TO_OBSERVE, GateReview
+from seawall.analysis.gates.thresholds import spelled
 from seawall.contracts.gate_limits import Limits
 
 
@@ -12,6 +13,13 @@ def objection(review: GateReview | None, limits: Limits | None) -> str | None:
         return f"could not be evaluated in its last run: {(review.last_detail or '').rstrip('.')}"
     if _fails_now(review, limits):
         return f"is failing now, so the next run would pause the source: {review.last_detail}"
+    if (
+        limits
+        and review.check_kind == "sql"
+        and review.last_score is None
+        and spelled(limits) != review.threshold
+    ):
+        return "has a private result, which is not compared with a new threshold until the gate runs with it"
     if review.mode != "block" and review.days_observed < DAYS_TO_OBSERVE:
         return f"has been observed for {review.days_observed} of {DAYS_TO_OBSERVE} days"
     return None

@@ -67,6 +67,7 @@ def review_gates(
     since = tomorrow - timedelta(days=days)
     starts = [tomorrow - timedelta(days=step * back) for back in range(math.ceil(days / step), 0, -1)]
     literal = record.warehouse.literal
+    private = _private_sql(record, "gates")
     is_wanted = record.of_source(source_id)
     in_window = f"run_day >= {literal(since)}"
 
@@ -96,11 +97,15 @@ def review_gates(
     for number, start in enumerate(starts):
         during = f"run_day >= {literal(start)} and run_day < {literal(start + timedelta(days=step))}"
         totals[f"point_{number}"] = f"max(case when {during} and {in_window} then highest end)"
+    latest = {name: f"gates.{name}" for name in _OF_LATEST} | {
+        "score": f"case when not {private.score} then gates.score end",
+        "measured_value": f"case when not {private.value} then gates.measured_value end",
+    }
     rows = record.scan(f"""
         with
             gates as ({latest_results_sql(record, is_wanted)}),
             {_days_sql(record)}
-        select {", ".join(f"gates.{name}" for name in _OF_LATEST)}, {", ".join(f"totals.{n}" for n in totals)}
+        select {", ".join(latest.values())}, {", ".join(f"totals.{n}" for n in totals)}
         from gates
         inner join (
             select source_id, gate_name, {", ".join(f"{sql} as {name}" for name, sql in totals.items())}
@@ -115,12 +120,27 @@ def review_gates(
     )
 
 
+class _Private(NamedTuple):
+    """Conditions on a row of the log."""
+
+    value: str
+    score: str
+
+
+def _private_sql(record: Record, row: str) -> _Private:
+    """Whether its numbers could be a row's value. A row from before format 2 does not say, so they could."""
+    said = f"{row}.is_private" if record.format_version > 1 else "null"
+    value = f"coalesce({said}, {row}.check_kind in ('distribution_z_shift', 'sql'))"
+    return _Private(value, f"({value} and {row}.check_kind = 'sql')")
+
+
 def _days_sql(record: Record) -> str:
     """Past runs are judged by today's threshold, so that tuning a gate does not restart its observation."""
     return f"""
         scored as (
             select past.source_id, past.gate_name, past.outcome, gates.low, gates.high, gates.is_exclusive,
                 gates.is_inverted, date_trunc('day', past.measured_at) as run_day,
+                {_private_sql(record, "past").score} as is_private,
                 case
                     when past.score is null or past.unit = gates.unit then past.score
                     when past.unit = 'share' and gates.unit = 'rows' then past.measured_value
@@ -141,7 +161,8 @@ def _days_sql(record: Record) -> str:
                         score < low or score > high or (is_exclusive and (score = low or score = high)), false
                     ) <> coalesce(is_inverted, false) then 1
                 end) as fired,
-                min(score) as lowest, max(score) as highest
+                min(case when not is_private then score end) as lowest,
+                max(case when not is_private then score end) as highest
             from scored
             group by source_id, gate_name, run_day
         )

@@ -12,7 +12,7 @@ from seawall.cli.options import Format, ProjectFlags
 from seawall.cli.results import print_result
 from seawall.cli.unsynced import warn_if_unsynced
 
-_SUBCOMMANDS = ("promote", "demote")
+_SUBCOMMANDS = ("values", "promote", "demote")
 
 
 def gates(
