@@ -11,15 +11,11 @@ def objection(review: GateReview | None, limits: Limits | None) -> str | None:
         return "has no results for its present settings"
     if review.last_outcome in ("error", "not_evaluated"):
         return f"could not be evaluated in its last run: {(review.last_detail or '').rstrip('.')}"
+    is_private = review.check_kind == "sql" and review.last_score is None
+    if is_private and limits and spelled(limits) != review.threshold:
+        return "has a private result, so it must run with the new threshold first"
     if _fails_now(review, limits):
         return f"is failing now, so the next run would pause the source: {review.last_detail}"
-    if (
-        limits
-        and review.check_kind == "sql"
-        and review.last_score is None
-        and spelled(limits) != review.threshold
-    ):
-        return "has a private result, which is not compared with a new threshold until the gate runs with it"
     if review.mode != "block" and review.days_observed < DAYS_TO_OBSERVE:
         return f"has been observed for {review.days_observed} of {DAYS_TO_OBSERVE} days"
     return None
