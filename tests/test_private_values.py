@@ -316,3 +316,12 @@ def test_a_stored_query_cannot_write(story, query, message):
     if message != "not one SELECT":
         assert warehouse.value("select nextval('analytics.counter')") == 1
     assert warehouse.value("select count(*) from analytics.stg_held") == 5
+
+
+def test_gates_values_on_snowflake(snowflake_project):
+    project = snowflake_project
+    project.warehouse.execute("create table raw.t (n integer)", "insert into raw.t values (1), (7), (7), (9)")
+    project.set_sources({"s.t": {"quality_gates": [{"name": "n_range", "max": 5}]}})
+    project.set_models(m="select * from {{ source('s', 't') }}")
+    project.dbt("run", "--select", "m", now=NOW).succeeded()
+    assert values(project, "t", "n_range", "-f", "csv").succeeded().stdout == "value,row_count\n7,2\n9,1\n"

@@ -1,5 +1,6 @@
 """Two weeks of observed gates, their review and promotion, and what follows when one of them fails."""
 
+import hashlib
 import re
 from datetime import timedelta
 from types import SimpleNamespace
@@ -209,7 +210,10 @@ def test_pruning_keeps_baselines_the_latest_results_and_last_passes(story):
     assert "gate result" not in story.kept.succeeded().stdout
     assert "Would delete 21 gate results and 1 unused value set" in story.would_prune.stdout
     assert (len(story.before), len(story.after)) == (31, 10)
-    assert {row["member"] for row in story.project.rows("seawall_log_gate_values")} == {"open", "paid"}
+    kept = {row["member"] for row in story.project.rows("seawall_log_gate_values")}
+    assert kept == {
+        hashlib.md5(f"status_accepted_values{value}".encode()).hexdigest() for value in ("open", "paid")
+    }
     assert story.after_pruning.json() == story.violations.json()
     assert "Would delete 14 certifications" in story.would_prune.stdout
     assert sorted(row["source_id"] for row in story.project.rows("seawall_log_certifications")) == sorted(

@@ -131,6 +131,13 @@ def test_only_the_storys_three_gates_ever_fail_and_the_bad_rows_are_set_aside(de
     assert "3 quarantined" in shell(suggested(demo, "See the quarantined rows"), demo.path).succeeded().stdout
 
 
+def test_the_public_columns_value_is_named_and_the_others_is_read_on_request(demo):
+    assert "'kiosk'" in shell("seawall quarantine shop.orders", demo.path).succeeded().stdout
+    assert "'-1'" not in shell("seawall quarantine shop.order_items", demo.path).succeeded().stdout
+    asked = shell("seawall gates values shop.order_items quantity_range -f csv", demo.path).succeeded()
+    assert asked.stdout == "value,row_count\n'-1,3\n"
+
+
 def test_the_pause_kept_the_cents_in_the_revenue(demo):
     totals = """select (select sum(amount) from billing.invoices), (select sum(amount) from payments.charges),
         (select sum(invoiced) from analytics.daily_revenue)"""

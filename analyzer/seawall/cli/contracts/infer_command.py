@@ -64,7 +64,9 @@ def infer(
     dry_run: options.DryRunOption = False,
     with_values: Annotated[
         bool,
-        typer.Option("--with-values", help="Also write value sets and ranges, unless they look personal."),
+        typer.Option(
+            "--with-values", help="Include row values. Those that look personal are still left out."
+        ),
     ] = False,
     source_name: SourceNameOption = None,
     contracts: ContractsOption = None,

@@ -23,7 +23,10 @@ def values(
         str, typer.Argument(metavar="GATE", help="A gate that failed or warned in its last run.")
     ],
     limit: Annotated[
-        int, typer.Option(min=0, max=10**9, metavar="N", help="Show the N most frequent; 0 for all.")
+        int,
+        typer.Option(
+            min=0, max=10**9, metavar="N", help="Show at most N; 0 for all. The most frequent come first."
+        ),
     ] = _SHOWN,
     output: options.FormatOption = Format.table,
     *,

@@ -32,6 +32,8 @@ shop:
     orders:
       about: One row per checkout or subscription renewal.
       registry: {slo_tier: 1, contract_version: "3.1", notify: {channel: pagerduty, escalation_policy: data-oncall}}
+      notes:
+        channel: {sensitivity: public}
       gates: [{check: accepted_values, column: channel, values: [web, app, subscription]}]
       rows: 6400
       columns: |
