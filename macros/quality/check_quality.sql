@@ -62,7 +62,8 @@
 
     {% set limit = seawall.quarantine_limit(subject) if "on_gate_failure" in subject.details else none %}
     {% do seawall.mark_row_rules(rules) if limit is not none %}
-    {% do table.update({"totals": {}, "load_time_query": none if subject.dbt_freshness is none else seawall.load_time_query(subject, table)}) %}
+    {% set asks_dbt = subject.dbt_freshness is not none and "freshness" in rules | map(attribute="check") %}
+    {% do table.update({"totals": {}, "load_time_query": seawall.load_time_query(subject, table) if asks_dbt else none}) %}
     {% set rows = seawall.measure_table(table, rules, subject.fields) %}
     {% if table.totals %}
         {% set kept = seawall.quarantine_rows(subject, table, rules, rows, limit) if limit is not none else {} %}

@@ -50,12 +50,8 @@
 {% endmacro %}
 
 {% macro snowflake__joined_json_keys(column) %}
-    array_to_string({{ seawall.snowflake_json_keys(column) }}, chr(31))
-{% endmacro %}
-
-{% macro snowflake_json_keys(column) %}
     {% set document = "try_parse_json(" ~ column.sql ~ ")" if column.kind == "text" else "cast(" ~ column.sql ~ " as variant)" %}
-    {% do return("object_keys(as_object(" ~ document ~ "))") %}
+    array_to_string(object_keys(as_object({{ document }})), chr(31))
 {% endmacro %}
 
 

@@ -20,16 +20,12 @@
 {% macro load_time_query(subject, table) %}
     {% set way = subject.dbt_freshness %}
     {% if "query" in way %}
-        {% set values = {"": table.relation, "database": subject.database_name, "schema": subject.schema_name} %}
-        {% set parts = [] %}
-        {% for part in modules.re.split("[{][{]-?\\s*this[.]?(|database|schema|identifier|name|table)\\s*-?[}][}]", way.query) %}
-            {% do parts.append(part if loop.index is odd else values.get(part, subject.table_name)) %}
-        {% endfor %}
-        {# Not rendered, because a fault in the template would then stop the whole run. #}
-        {% if modules.re.search("[{][{%#]", parts | join) %}
-            {% do return({"skip": ("error", "its loaded_at_query has Jinja other than `this`. Write that out, or set load_time_column.")}) %}
-        {% endif %}
-        {% do return({"sql": parts | join | trim | trim(";"), "name": "load time"}) %}
+        {% set found, setting = {}, "{" ~ "% set source_node = graph.sources[" ~ tojson(subject.unique_id) ~ "] %" ~ "}" %}
+        {% set template = setting ~ "{" ~ "% set this = seawall.source_relation(source_node) %" ~ "}" ~ way.query %}
+        {% call seawall.attempt() %}
+            {% do found.update({"sql": render(template) | trim | trim(";"), "name": "load time"}) %}
+        {% endcall %}
+        {% do return(found or {"skip": ("error", "its loaded_at_query cannot be rendered. `dbt source freshness` shows why.")}) %}
         {% elif "field" in way %}
         {% set field = "(" ~ way.field ~ "\n)" %}
         {% set is_past = field ~ " < " ~ seawall.moment_literal(seawall.start_of_day(table.now, 2), "timestamp") %}
@@ -38,6 +34,17 @@
     {% endif %}
     {% set query = adapter.dispatch("last_modified_query", "seawall")(subject) %}
     {% do return({"sql": query, "name": "change to the table"} if query else none) %}
+{% endmacro %}
+
+
+{# `this`, as a loaded_at_query has it. A source that is files has no relation but its text. #}
+{% macro source_relation(node) %}
+    {% set quoting = {} %}
+    {% for part in ["database", "schema", "identifier"] %}
+        {% do quoting.update({part: '"' ~ node[part] ~ '"' in node.relation_name}) %}
+    {% endfor %}
+    {% set relation = api.Relation.create(database=node.database, schema=node.schema, identifier=node.identifier, quote_policy=quoting) %}
+    {% do return(relation if relation | string == node.relation_name else node.relation_name) %}
 {% endmacro %}
 
 

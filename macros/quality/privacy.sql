@@ -58,3 +58,15 @@
         and modules.re.search("\\b(union|except|intersect|minus)\\b", outer.text) is none
     ) %}
 {% endmacro %}
+
+
+{# insert_rows(), but with the rows kept out of dbt.log, which gets only the first 512 characters of such a statement. #}
+{% macro insert_privately(relation, definition, rows) %}
+    {% set names, texts = seawall.parse_columns(definition) | join(", "), [] %}
+    {% for row in rows %} {% do texts.append(tojson(row)) %} {% endfor %}
+    {% set longest = texts | map("length") | max | default(1) %}
+    {% for batch in texts | batch(450000 // longest + 1) %}
+        {% set query = "select " ~ names ~ " from (" ~ seawall.json_rows(definition, batch) ~ ") as new_rows" %}
+        {% do adapter.add_query("insert into " ~ relation ~ " (" ~ names ~ ")" ~ " " * 512 ~ query, auto_begin=false, abridge_sql_log=true) %}
+    {% endfor %}
+{% endmacro %}

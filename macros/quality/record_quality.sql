@@ -20,9 +20,10 @@
     {% set stamp = {"check_id": state.check.check_id, "check_number": state.check.check_number, "revision": head.revision, "measured_at": state.now | string} %}
     {% set value_rows = seawall.take_value_sets(rows) %}
     {% for row in rows %} {% do row.update(stamp) %} {% endfor %}
-    {% do seawall.insert_rows(measured, scratch.measured, rows) %}
+    {% do seawall.insert_rows(measured, scratch.measured, rows | rejectattr("is_private") | list) %}
+    {% do seawall.insert_privately(measured, scratch.measured, rows | selectattr("is_private") | list) %}
     {% if value_rows %}
-        {% do seawall.insert_rows(members, scratch.members, value_rows) %}
+        {% do seawall.insert_privately(members, scratch.members, value_rows) %}
         {% do seawall.append_select(
             "gate_values", "select * from " ~ members ~ " as members where not exists (select 1 from " ~ log.gate_values
             ~ " as logged where logged.value_set = members.value_set)"

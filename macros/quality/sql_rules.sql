@@ -35,14 +35,14 @@
         {% do row.update({
             "finding": "its query gave a number that is not shown, as it may be a row's value",
             "is_private": true,
-            "values_query": seawall.counted_values(seawall.first_column(query)) ~ seawall.most_frequent_first(),
+            "values_query": seawall.counted_values(seawall.first_column(query, found.column_count)) ~ seawall.most_frequent_first(),
         }) %}
     {% endif %}
     {% do return(row) %}
 {% endmacro %}
 
 
-{# {value, has_several rows, scanned_at} of a user's query, or {"skip": (outcome, reason)}. It runs alone, as a subquery,
+{# {value, column_count, has_several rows, scanned_at} of a user's query, or {"skip": (outcome, reason)}. It runs alone, as a subquery,
    so it can neither write nor take another gate down with it. #}
 {% macro first_value(query) %}
     {% if not seawall.is_one_select(query) %}
@@ -54,6 +54,7 @@
     {% if rows is none %} {% do return({"skip": seawall.refusal()}) %} {% endif %}
     {% do return({
         "value": rows[0].values() | first if rows else none,
+        "column_count": rows[0] | length - 1 if rows else none,
         "has_several": rows | length > 1,
         "scanned_at": rows[0].seawall_scanned_at | string if rows else none,
     }) %}

@@ -51,6 +51,7 @@
         {% set details = subject.details %}
         {% do seawall.add_entry_settings(details, source) %}
         {% do subject.update({
+            "unique_id": source.unique_id,
             "relation": source.external_location or seawall.quoted_relation(subject),
             "rules": seawall.gate_rules(details, subject.fields),
             "marks": seawall.privacy_marks(subject.fields, node.get("columns", {}).values()),

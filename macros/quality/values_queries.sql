@@ -13,7 +13,8 @@
             else "select left(" ~ seawall.as_text(column) ~ ", 200) as value" ~ rows %}
         {# As value_set() spells a number. #}
         {% if column.kind == "number" %}
-            {% set text = "case when value like '%.%' and lower(value) not like '%e%' then rtrim(rtrim(value, '0'), '.') else value end" %}
+            {% set shortest = seawall.replace_matches(seawall.replace_matches("value", "0+$", ""), "[.]$", "") %}
+            {% set text = "case when value like '%.%' and lower(value) not like '%e%' then " ~ shortest ~ " else value end" %}
         {% endif %}
         {% do return(seawall.counted_values(values) ~ " where md5(" ~ seawall.literal(rule.name) ~ " || " ~ text ~ ") in (") %}
         {% elif "fault" not in plan or rule.check in ["not_null", "null_rate"] %} {% do return(none) %}
@@ -61,21 +62,14 @@
 
 {% macro snowflake__json_key_rows(column, rows) %}
     {% do return(
-        "select cast(listed.value as text) as value from (select cast(" ~ seawall.snowflake_json_keys(column) ~ " as variant) as key_list" ~ rows
+        "select cast(listed.value as text) as value from (select split(" ~ seawall.joined_json_keys(column) ~ ", chr(31)) as key_list" ~ rows
         ~ ") as documents, lateral flatten(input => documents.key_list) as listed"
     ) %}
 {% endmacro %}
 
 
-{# A query's first column, whatever its name, as `value`. #}
-{% macro first_column(query) %}
-    {% do return(adapter.dispatch("first_column", "seawall")("(\n" ~ query ~ "\n) as seawall_rule")) %}
-{% endmacro %}
-
-{% macro default__first_column(subquery) %}
-    {% do return("select seawall_value as value from " ~ subquery ~ " (seawall_value)") %}
-{% endmacro %}
-
-{% macro snowflake__first_column(subquery) %}
-    {% do return("select $1 as value from " ~ subquery) %}
+{# The first of a query's columns, whatever its name, as `value`. #}
+{% macro first_column(query, column_count) %}
+    {% set names = range(column_count) | join(", seawall_") %}
+    {% do return("select seawall_0 as value from (\n" ~ query ~ "\n) as seawall_rule (seawall_" ~ names ~ ")") %}
 {% endmacro %}

@@ -55,7 +55,8 @@ def start(project):
     others = "".join(f"-- {{{{ source('s', '{name[2:]}') }}}}\n" for name in ENTRIES)
     project.set_models(reader=others + "select id from {{ source('s', 'orders') }}")
     seawall(project, "sync").succeeded()
-    project.dbt("run", now=day(0)).succeeded()
+    assert "s.faulty failed its checks" in project.dbt("run", now=day(0)).messages["reader"]
+    seawall(project, "resolve", "s.faulty", now=day(0)).succeeded()
 
 
 def by_gate(result):
@@ -162,7 +163,8 @@ def test_promotion_edits_the_contract_and_the_next_run_blocks(story):
     assert story.sync.exit_code == 0
     assert "would have blocked 1 of its last 3 runs" in story.in_meta.stdout
     assert story.blocked.statuses["reader"] == "error"
-    assert [e["gate_name"] for e in story.project.events()] == ["status_accepted_values", "id_unique"]
+    gate_names = [event["gate_name"] for event in story.project.events()]
+    assert gate_names == ["broken", "status_accepted_values", "id_unique"]
     assert "1.2 -> 2.0 (major)" in story.demoted.succeeded().stdout
 
 

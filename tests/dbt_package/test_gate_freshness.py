@@ -14,7 +14,7 @@ CASES = {
     "dated": ({"loaded_at_field": "cast(loaded_at as date)", "freshness": ONLY_SLOW}, {}, "fail", 540),
     "filtered": ({"loaded_at_field": "loaded_at", "freshness": ONLY_SLOW}, {}, "fail", 1980),
     "queried": (
-        {"loaded_at_query": "select max(loaded_at) from {{ this }} where feed = 'quick';"},
+        {"loaded_at_query": "select max(loaded_at) from {{ this }} where feed = '{{ 'QUICK' | lower }}';"},
         {},
         "pass",
         30,
@@ -29,7 +29,7 @@ CASES = {
     "far_ahead": ({"loaded_at_query": "select max(loaded_at) from {{ this }}"}, {}, "fail", "no data"),
     "no_time": ({"loaded_at_query": "select 'secret'"}, {}, "error", "must be one date or timestamp"),
     "refused": ({"loaded_at_field": "nothing(loaded_at)"}, {}, "error", "refused"),
-    "templated": ({"loaded_at_query": "select {{ missing() }}"}, {}, "error", "Jinja other than `this`"),
+    "templated": ({"loaded_at_query": "select {{ missing() }}"}, {}, "error", "cannot be rendered"),
 }
 
 

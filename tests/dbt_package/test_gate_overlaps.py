@@ -70,9 +70,9 @@ def test_an_older_pass_ends_nothing_and_its_run_is_held(overtaken):
     assert (quick.statuses["on_spoilt"], slow.statuses["on_spoilt"]) == ("error", "error")
 
 
-def test_an_older_failure_opens_nothing(overtaken):
+def test_an_older_failure_opens_nothing_and_holds_only_its_own_run(overtaken):
     project, quick, slow = overtaken
-    assert "s.mended id_not_null: id is null in 1 of 2 rows" in slow.output
+    assert "id_not_null failed: id is null in 1 of 2 rows" in slow.messages["on_mended"]
     assert (project.events("s.mended"), quick.statuses["on_mended"]) == ([], "success")
 
 

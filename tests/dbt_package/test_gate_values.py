@@ -133,9 +133,10 @@ def test_a_marked_field_and_a_count_are_shown_and_a_new_mark_is_no_new_value(sto
 def test_no_value_is_in_the_log_or_in_dbt_s_output(story):
     project = story.project
     tables = [project.rows(f"seawall_log_{name}") for name in ("gate_results", "gate_values", "events")]
-    said = str(tables) + story.run.output + (project.path / "logs" / "dbt.log").read_text()
+    from_dbt = story.run.output + (project.path / "logs" / "dbt.log").read_text()
     assert story.run.statuses["reader"] == "error"
-    assert [secret for secret in SECRETS if secret in said] == []
+    assert [secret for secret in SECRETS if secret in str(tables) + from_dbt] == []
+    assert [number for number in ("98760.5", "83965.25") if number in from_dbt] == []
 
 
 def test_the_view_gives_no_number_that_may_be_a_row_s(story):
