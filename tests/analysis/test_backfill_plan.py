@@ -99,6 +99,14 @@ def test_an_incremental_model_that_may_hold_changed_rows_is_refreshed(built, has
     assert {held.name for held in result.models if held.need == "full_refresh"} == refreshed
 
 
+def test_a_held_model_that_names_the_table_without_source_is_filled_too():
+    nodes = model("staged", "source"), model("direct", "nothing"), model("below", "direct"), model("x", "y")
+    manifest = Manifest({node["name"]: node for node in nodes}, {"s.t": {"unique_id": "source"}})
+    held = manifest.downstream_of("s.t", ["staged", "direct"])
+    result = plan_backfill("s.t", held, TWO_DAYS, unlinked=manifest.unlinked("s.t", held))
+    assert result.commands == [["build", "--select", "source:s.t+", "p.direct", "p.below"]]
+
+
 def test_a_model_that_forbids_a_refresh_is_named_instead():
     result = plan(model("m", "source", BY_CLOCK, full_refresh=False))
     assert (result.models[0].need, result.commands) == (

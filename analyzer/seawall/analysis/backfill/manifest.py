@@ -1,6 +1,7 @@
 """What dbt's last manifest.json says of a source and the models that read it."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 
@@ -25,17 +26,26 @@ class Manifest:
             found |= more
         return found
 
-    def downstream_of(self, source_id: str) -> list[Node] | None:
-        """Parents before their children. None for a source that this manifest does not have."""
+    def downstream_of(self, source_id: str, held: Collection[str] = ()) -> list[Node] | None:
+        """Parents before their children. None for a source that this manifest does not have.
+
+        `held` names models that the pause held. They may read the table by a route that dbt does not know.
+        """
         if (source := self.sources.get(source_id)) is None:
             return None
         reached, found = {source["unique_id"]}, []
         graph = {unique_id: parents_of(node) for unique_id, node in self.nodes.items()}
         for unique_id in TopologicalSorter(graph).static_order():
-            if reached.intersection(graph.get(unique_id, ())):
+            is_held = unique_id in graph and self.nodes[unique_id]["name"] in held
+            if is_held or reached.intersection(graph.get(unique_id, ())):
                 reached.add(unique_id)
                 found.append(self.nodes[unique_id])
         return found
+
+    def unlinked(self, source_id: str, nodes: list[Node]) -> list[Node]:
+        """Those that dbt's selector for the source's descendants would miss."""
+        linked = {node["unique_id"] for node in self.downstream_of(source_id) or ()}
+        return [node for node in nodes if node["unique_id"] not in linked]
 
     def model(self, name: str) -> Node | None:
         named = [node for node in self.nodes.values() if node["name"].lower() == name.lower()]

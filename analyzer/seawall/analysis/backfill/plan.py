@@ -55,9 +55,13 @@ class Plan(NamedTuple):
 
 
 def plan_backfill(
-    source_id: str, nodes: list[Node] | None, window: Window, suspects: Sequence[Build] = ()
+    source_id: str,
+    nodes: list[Node] | None,
+    window: Window,
+    suspects: Sequence[Build] = (),
+    unlinked: Sequence[Node] = (),
 ) -> Plan:
-    everything = ["build", "--select", f"source:{_selectable(source_id)}+"]
+    everything = ["build", "--select", f"source:{_selectable(source_id)}+", *map(_selector, unlinked)]
     if nodes is None:
         return Plan([everything + _event_times(window.start, window.end)], None)
 

@@ -106,7 +106,8 @@ def backfill(
             result = None
         else:
             is_own = manifest.is_of_target(record.view("drift_events"))
-            downstream = (manifest if is_own else manifest.without_places()).downstream_of(source_id)
+            names = readers_of(record, source_id, None).names
+            downstream = (manifest if is_own else manifest.without_places()).downstream_of(source_id, names)
             held = [] if pause.model_count == 0 else downstream
             readers = readers_of(record, source_id, held)
             suspects = [
@@ -127,7 +128,7 @@ def backfill(
                 with working("Comparing the source with its destination"):
                     verification = verify(record, source_id, window, manifest, request)
                 pause, unrecorded = _record(record, pause, window, verification, name, now)
-            plan = plan_backfill(source_id, held, window, suspects)
+            plan = plan_backfill(source_id, held, window, suspects, manifest.unlinked(source_id, held or []))
             lifted_until = _lifted_until(record, pause, now)
             is_registered = has_destination(record, source_id)
             result = Backfill(
