@@ -23,3 +23,11 @@
 {% macro restore_hook_order() %}
     {% for hooks in seawall.run_state().pop("early_gates", []) %} {% do hooks.pop(0) %} {% endfor %}
 {% endmacro %}
+
+
+{# After Seawall's own statements on a model's connection. Once a COMMIT has been sent as text, psycopg2 never begins
+   again, and the model's hooks would not be undone if it failed. #}
+{% macro resume_models_transaction() %}
+    {% set has_early_hook = model.config.get("pre-hook", []) | rejectattr("transaction") | list %}
+    {% do run_query("begin") if adapter.type() == "postgres" and not target.get("autocommit") and not has_early_hook %}
+{% endmacro %}

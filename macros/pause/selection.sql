@@ -62,4 +62,5 @@
     {% do seawall.announce_gates(seawall.measure_sources(waiting)) if waiting %}
     {% for key in keys %} {% do state.unmeasured.pop(key, none) %} {% endfor %}
     {% do state.pop("measuring") %}
+    {% do seawall.resume_models_transaction() %}
 {% endmacro %}

@@ -5,6 +5,7 @@
     {% if "unchecked" not in state %}
         {% set source_ids = seawall.sources_that_may_pause() %}
         {% do state.update({"unchecked": {"held": seawall.downstream_of(source_ids), "by_key": seawall.sources_by_key(source_ids)}}) %}
+        {% do seawall.resume_models_transaction() %}
     {% endif %}
     {% set source_ids = state.unchecked.held.get(node.unique_id) or seawall.sources_read(node, state.unchecked.by_key) %}
     {% if not source_ids %} {% do return(none) %} {% endif %}

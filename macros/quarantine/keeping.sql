@@ -1,5 +1,8 @@
-{# An id that could be mistaken for another, or that Postgres would cut short, gets a hash. #}
-{% macro quarantine_relation(source_id) %}
+{# An id that could be mistaken for another, or that Postgres would cut short, gets a hash. The table keeps its name when
+   the source is renamed. #}
+{% macro quarantine_relation(label) %}
+    {% set suffix = seawall.log_place().suffix %}
+    {% set source_id = seawall.stored_ids().get(label, label) ~ ("#" ~ suffix if suffix else "") %}
     {% set word = "[a-z0-9]+(_[a-z0-9]+)*" %}
     {% set name = source_id.replace(".", "__") %}
     {% if name | length > 44 or not modules.re.fullmatch(word ~ "[.]" ~ word, source_id) %}

@@ -49,6 +49,10 @@
 {# What the models in models/log select. No dbt node owns a log table, so no flag or config can rebuild one. #}
 {% macro select_from_log(name) %}
     {% set definition = seawall.log_tables()[name] %}
+    {% if execute and seawall.log_place().get("problem") %}
+        {# An empty view would pass for a record with nothing wrong. #}
+        {% do seawall.fail(seawall.log_place().problem ~ ", so its views were left as they are. dbt.log has the warehouse's error.") %}
+    {% endif %}
     {% if not execute or not seawall.log_exists() %} {% do return(seawall.no_rows(definition)) %} {% endif %}
 
     {# A command that writes nothing, such as one with --empty, may meet a log that is not migrated yet. #}

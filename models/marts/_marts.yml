@@ -148,7 +148,7 @@ models:
       - {name: paused_models, description: "The first of their names, as a JSON list."}
       - {name: serving_views, description: "Existing views that still serve the changed table, as a JSON list."}
       - {name: pause_widened_by, description: "Under `pause_scope: readers`, why the pause holds more than the column's readers."}
-      - {name: check_status, description: "`checked`, `missing` (no such table in a visible schema) or `not_checked`."}
+      - {name: check_status, description: "`checked`, `missing` (no such table), `not_checked` or `not_declared`."}
       - {name: check_detail, description: "Why it is missing or was not checked."}
       - {name: last_checked_at, description: "The last good check."}
       - *poll_minutes

@@ -81,6 +81,17 @@ def test_a_retry_measures_again(project):
     assert list(map(describe, project.events("shop.orders"))) == ["gate_failure id: recovered"]
 
 
+def test_a_model_whose_gate_ran_a_scan_keeps_its_transaction(postgres_project):
+    project = postgres_project
+    set_up(project, {"quality_gates": [{"name": "id_not_null", "mode": "block"}]})
+    config = f"{{{{ config(materialized='incremental', pre_hook='{EMPTY_FIRST}') }}}}"
+    project.set_models(hidden=config + " select id / {{ var('by') }} as id from {{ 'raw' }}.orders")
+    project.dbt("run", "--select", "hidden", "--vars", "{by: 1}").succeeded()
+    failed = project.dbt("run", "--select", "hidden", "--vars", "{by: 0}")
+    assert ("ran 1 gate" in failed.output, "division by zero" in failed.messages["hidden"]) == (True, True)
+    assert count(project, "hidden") == 1
+
+
 MACROS = """
 {% macro filled(relation, name) %}
     {% set names = adapter.get_columns_in_relation(relation) | map(attribute="name") | list %}

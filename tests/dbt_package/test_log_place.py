@@ -152,6 +152,9 @@ def test_a_log_that_cannot_be_written_holds_only_what_could_be_paused(postgres_p
             in result.messages["orders"]
         )
 
+    assert project.dbt("run", "--select", "pipeline_status").statuses["pipeline_status"] == "error"
+    assert len(project.rows("pipeline_status")) == 2
+
 
 def test_a_production_job_in_dbt_cloud_records_under_the_name_default(duckdb_project):
     project = set_up(duckdb_project)
