@@ -87,8 +87,8 @@
     {% for unique_id in certain + involved | sort if unique_id not in held %}
         {% set doubt = none %}
         {% if unique_id not in certain %}
-            {% set doubt = "reads the table by another route" if unique_id in untraced
-                else seawall.doubt_about(unique_id) or ("may read the column" if unique_id in column_readers else none) %}
+            {% set doubt = seawall.doubt_about(unique_id) or ("may read the column" if unique_id in column_readers else none)
+                or ("reads the table by another route" if unique_id in untraced else none) %}
         {% endif %}
         {% set pending, newly_held = [unique_id] if doubt or unique_id in certain else [], [] %}
         {% for reached in pending if reached in seen and reached not in held %}
