@@ -5,6 +5,16 @@
 {% endmacro %}
 
 
+{# dbt notes a function's calls of source(), and leaves them out of its depends_on. #}
+{% macro function_parents(node) %}
+    {% set parents = node["depends_on"]["nodes"] | list %}
+    {% for source in graph.sources.values() if [source["source_name"], source["name"]] in node["sources"] %}
+        {% do parents.append(source["unique_id"]) %}
+    {% endfor %}
+    {% do return(parents) %}
+{% endmacro %}
+
+
 {% macro graph_node(unique_id) %}
     {% do return(graph.nodes.get(unique_id) or graph.functions[unique_id]) %}
 {% endmacro %}
@@ -16,7 +26,7 @@
     {% if "readers" not in state %}
         {% set readers = {} %}
         {% for node in seawall.building_nodes() %}
-            {% for parent in node["depends_on"]["nodes"] %}
+            {% for parent in (seawall.function_parents(node) if node["resource_type"] == "function" else node["depends_on"]["nodes"]) %}
                 {% do readers.setdefault(parent, []).append(node["unique_id"]) %}
             {% endfor %}
         {% endfor %}

@@ -14,7 +14,8 @@
         {% set next = [] %}
         {% for unique_id in walk.frontier if unique_id not in upstream %}
             {% do upstream.update({unique_id: true}) %}
-            {% do next.extend(nodes.get(unique_id, {}).get("depends_on", {}).get("nodes", [])) %}
+            {% set node = nodes.get(unique_id, {}) %}
+            {% do next.extend(seawall.function_parents(node) if unique_id.startswith("function.") else node.get("depends_on", {}).get("nodes", [])) %}
         {% endfor %}
         {% if not next %} {% break %} {% endif %}
         {% set walk.frontier = next %}

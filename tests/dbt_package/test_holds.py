@@ -152,7 +152,7 @@ def test_a_model_that_reads_through_a_dbt_function_is_held(postgres_project):
     project.warehouse.execute("alter table raw.orders alter fee type decimal(10,0)")
     result = project.dbt("build", "--exclude", "package:seawall")
     assert held(result) == {"counted"}
-    assert "holds 1 model" in result.output, result.output
+    assert "holds 1 model" in result.output
 
 
 @on_real_engines
