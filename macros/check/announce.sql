@@ -30,6 +30,7 @@
         {% set held = seawall.remap_reach(verdict, source_id).models %}
         {% do seawall.say("the remap of " ~ source_id ~ " does not reach " ~ seawall.abridged(held) ~ ", so they stay held.") if held %}
     {% endfor %}
+    {% do seawall.announce_suspect_builds(verdict) if verdict.pauses %}
     {% do seawall.announce_overrides(verdict) if verdict.overridden %}
     {% do seawall.announce_migrations(verdict.migrations) if "migrations" in verdict %}
     {% do seawall.announce_warnings(verdict.warnings) if verdict.warnings %}

@@ -87,6 +87,13 @@ def test_a_set_of_models_is_stored_once(story):
     assert [row["finished_at"].hour for row in story.builds] == [9, 10, 11, 12]
 
 
+def test_the_run_that_pauses_names_the_build(story):
+    assert (
+        "Seawall: 1 earlier build may have taken the change: 2031-04-09 11:00 UTC (built fees, orders, "
+        "history). To repair, see: seawall backfill shop.orders --target prod"
+    ) in story.detection.output
+
+
 def test_the_event_names_the_build_and_its_models(story):
     assert words(story.event).count("Invocation") == 1
     assert (
@@ -136,7 +143,8 @@ def test_a_build_that_cannot_be_recorded_succeeds_and_stays_in_doubt(project):
     )
     assert "could not be written" in project.dbt("run", now=at("09:00")).succeeded().output
     warehouse.execute(renaming.format("broken", "finished_at"), "alter table raw.orders drop column fee")
-    project.dbt("run", "--select", "other", now=at("10:00")).succeeded()
+    pausing = project.dbt("run", "--select", "other", now=at("10:00")).succeeded()
+    assert "may have taken the change: 2031-04-09 09:00 UTC (has not finished)" in pausing.output
     plan = seawall(project, "backfill", "shop.orders", "-f", "json", now=at("10:01")).json()
     found = [(build["started_at"], build["finished_at"], build["models"]) for build in plan["suspect_builds"]]
     assert found == [(at("09:00"), None, None)]

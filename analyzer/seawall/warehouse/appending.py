@@ -16,7 +16,10 @@ def append_rows(record: Record, log: str, columns: Sequence[str], rows: Sequence
     def literal(value: Value) -> str:
         return str(value) if isinstance(value, int) else record.warehouse.literal(value)
 
+    if "source_id" in columns:
+        at = columns.index("source_id")
+        rows = [[*row[:at], row[at] and record.stored_id(str(row[at])), *row[at + 1 :]] for row in rows]
     for start in range(0, len(rows), _ROWS_PER_INSERT):
         batch = rows[start : start + _ROWS_PER_INSERT]
         values = ", ".join(f"({', '.join(map(literal, row))})" for row in batch)
-        record.query(f"insert into {record.log(log)} ({', '.join(columns)}) values {values}")
+        record.query(f"insert into {record.log_table(log)} ({', '.join(columns)}) values {values}")

@@ -86,7 +86,7 @@ def sync_workspace(
             "does not exist" if not old_text else f"is stale for {listed(changed)}" if changed else "is stale"
         )
         return False, f"{shown_path(path)} {state}. Run `seawall sync`, and commit it."
-    write_files({path: new_text})
+    write_files({path: new_text}, draft_dir=workspace.project.target_dir())
     return True, f"Wrote {shown_path(path)} ({totals}). Commit it; the next dbt run applies it."
 
 
