@@ -124,7 +124,8 @@ def _with_labels(record: Record, log: _Log) -> Record:
     """macros/storage/labels.sql says how a renamed source keeps its history."""
     warehouse = record.warehouse
     rows = warehouse.query(f"select source_id, label from {record.log_table('labels')} order by revision")
-    labels = {stored_id: label for stored_id, label in dict(rows).items() if label != stored_id}
+    latest: dict[str, str] = dict(rows)
+    labels = {stored_id: label for stored_id, label in latest.items() if label != stored_id}
     if not labels:
         return record
 
