@@ -134,6 +134,12 @@ def test_only_a_public_columns_numbers_are_shown(shop):
     )
 
 
+def test_with_values_shows_them_all(shop):
+    shown = words(run(shop, "shop.orders", "--verify", "--with-values").succeeded().stdout)
+    assert "sum 9.03 9.03 ok" in shown
+    assert "sum private private ok" in words(run(shop, "shop.orders", "--verify").stdout)
+
+
 @pytest.mark.parametrize(
     ("columns", "where", "expected"),
     [

@@ -143,8 +143,15 @@ def _attribute(column: exp.Column, blocks: dict[int, _Sources]) -> None:
     for depth, (block, sources) in enumerate(scopes):
         is_alias = any(isinstance(item, exp.Alias) and item.alias == name for item in block.expressions)
         is_certain = depth == 0 and len(sources) == len(parts) == 1 and not is_alias
+        is_certain = is_certain and not _may_be_a_value(column)
         for alias, read in sources.items():
             if read and name == alias and isinstance(column.parent, exp.Func) and name != read.name:
                 read.columns.add(ALL_COLUMNS)  # A whole row, as in to_json(o).
             elif read:
                 (read.columns if is_certain else read.possible_columns).add(name)
+
+
+def _may_be_a_value(column: exp.Column) -> bool:
+    """People write `email = "ann@example.com"` by mistake, and a log keeps the query that failed."""
+    is_compared = isinstance(column.parent, exp.Predicate) and column.arg_key != "this"
+    return is_compared and bool(column.this.args.get("quoted"))

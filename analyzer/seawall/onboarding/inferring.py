@@ -41,12 +41,12 @@ def infer_contracts(
             case MissingTable(detail):
                 yield Inferred(source_id, failure=f"{address}: {detail}. Load it, or correct the source")
             case UnreadableTable(reason):
-                yield Inferred(source_id, failure=_without_values(reason))
+                yield Inferred(source_id, failure=reason)
             case LiveTable() as table:
                 try:
                     yield _infer(warehouse, source, table, now, with_values)
                 except QueryFailed as failure:
-                    yield Inferred(source_id, failure=_without_values(failure.reason))
+                    yield Inferred(source_id, failure=failure.reason)
                 except SeawallError as error:
                     yield Inferred(source_id, failure=str(error))
 
@@ -71,24 +71,13 @@ def _infer(
     ]
     contract = draft_contract(source_id, columns, warehouse.dialect, profile, notes)
 
-    warnings = [
-        f"column {name} could not be profiled: {_without_values(reason)}"
-        for name, reason in profile.failures.items()
-    ]
+    warnings = [f"column {name} could not be profiled: {reason}" for name, reason in profile.failures.items()]
     if source.is_from_manifest:
         warnings.append(f"its Jinja needs dbt, so {table.relation} is taken from dbt's last manifest.json")
     if written and (load_time is None or load_time != loaded_at):
         instead = f"{load_time} is used" if load_time else "freshness and daily volume are left out"
         warnings.append(f"its loaded_at_field is no timestamp or date column, so {instead}")
     return Inferred(source_id, contract, profile.rows, warnings=warnings)
-
-
-def _without_values(reason: str) -> str:
-    """A warehouse quotes the value, or the line of a file, that it could not convert."""
-    reason = reason.partition("Original Line:")[0].strip()
-    if re.search(r"(?i)conver|invalid input|not recognized|out of range|parse|malformed", reason):
-        return re.sub(r"""(["']).*\1""", r"\1...\1", reason)
-    return reason
 
 
 def _column_in(expression: str, names: list[str]) -> str | None:

@@ -20,6 +20,13 @@ class QueryFailed(CouldNotCheck):
         self.is_missing_relation = is_missing_relation
 
 
+class RowFailed(QueryFailed):
+    """The query broke on a row. A warehouse has many ways to quote that row, so its words are dropped."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(f"{kind} on the data, whose text may quote a row. Select from the table to see it")
+
+
 @dataclass
 class CatalogTable:
     columns: list[Column] = field(default_factory=list)

@@ -12,10 +12,11 @@ import duckdb
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.schemas import Column, LiveTable, TableState, UnreadableTable
 from seawall.warehouse import duckdb_profile
-from seawall.warehouse.base import CatalogTable, QueryFailed, Row, Schemas, Warehouse
+from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, Warehouse
 from seawall.warehouse.target import Target
 
 LOCK_RETRY_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
+_ROW_ERRORS = (duckdb.DataError, duckdb.InvalidInputException)
 
 T = TypeVar("T")
 
@@ -46,6 +47,9 @@ class DuckDBWarehouse(Warehouse):
         try:
             return self._connection.execute(sql).fetchall()
         except duckdb.Error as error:
+            is_reading = sql.lstrip("\n (").startswith(("select", "with"))
+            if (is_reading and isinstance(error, _ROW_ERRORS)) or "Original Line" in str(error):
+                raise RowFailed(type(error).__name__) from None
             is_missing = isinstance(error, duckdb.CatalogException) and "does not exist" in str(error)
             raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
 

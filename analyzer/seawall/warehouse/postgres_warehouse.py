@@ -9,10 +9,12 @@ from psycopg2 import errorcodes
 
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.schemas import Column
-from seawall.warehouse.base import CatalogTable, QueryFailed, Row, Schemas, Warehouse
+from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, Warehouse
 from seawall.warehouse.postgres_catalog import columns_query
 from seawall.warehouse.target import Target
 
+# The classes of bad data, broken constraints, and errors that a function raises.
+_ROW_ERRORS = ("22", "23", "2F", "38", "39", "P0")
 _PASSED_ON = ("sslmode", "sslcert", "sslkey", "sslrootcert", "keepalives_idle")
 
 
@@ -41,6 +43,8 @@ class PostgresWarehouse(Warehouse):
                 cursor.execute(sql)
                 return cursor.fetchall() if cursor.description else []
         except psycopg2.Error as error:
+            if (error.pgcode or "").startswith(_ROW_ERRORS):
+                raise RowFailed(type(error).__name__) from None
             is_missing = error.pgcode == errorcodes.UNDEFINED_TABLE
             raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
 

@@ -13,10 +13,12 @@ from snowflake.connector.errors import Error as SnowflakeError
 
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.schemas import Column
-from seawall.warehouse.base import CatalogTable, QueryFailed, Row, Schemas, Warehouse, quote
+from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, Warehouse, quote
 from seawall.warehouse.target import Target
 
 _NO_SUCH_OBJECT = (2003, 2043)
+# Errors while a query runs, as against while it compiles.
+_ROW_ERRORS = range(100_000, 200_000)
 _DBT_ONLY_KEYS = ("type", "threads")
 # Keeps the longest names within the 1 MB that Snowflake can retry.
 _SCHEMA_NAMES_PER_QUERY = 1000
@@ -40,6 +42,8 @@ class SnowflakeWarehouse(Warehouse):
             with self._connection.cursor() as cursor:
                 return list(cursor.execute(sql).fetchall())
         except SnowflakeError as error:
+            if error.errno in _ROW_ERRORS:
+                raise RowFailed(f"error {error.errno}") from None
             is_missing = error.errno in _NO_SUCH_OBJECT
             raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
 

@@ -18,6 +18,7 @@ from seawall.cli.document import Block, Line, Table
 from seawall.cli.options import Format
 from seawall.cli.output import emit
 from seawall.cli.results import print_result
+from seawall.contracts.lint.deployment import find_deployment
 from seawall.contracts.lint.linting import LintResult, lint_paths, lint_workspace
 from seawall.contracts.loading import Loaded
 from seawall.core.errors import InputError
@@ -53,12 +54,15 @@ def lint(
     today = options.now().date()
     if paths:
         around = _workspace_around(paths[0], flags.project_dir, contracts)
+        project = around.project if around else None
+        deployment = find_deployment(project, flags.profiles_dir, flags.profile, flags.target)
         result = lint_paths(
-            paths, around.loaded if around else Loaded(), around.sources if around else {}, today
+            paths, around.loaded if around else Loaded(), around.sources if around else {}, today, deployment
         )
     else:
         workspace = open_workspace(flags.project_dir, contracts)
-        result = lint_workspace(workspace.loaded, workspace.sources, today)
+        deployment = find_deployment(workspace.project, flags.profiles_dir, flags.profile, flags.target)
+        result = lint_workspace(workspace.loaded, workspace.sources, today, deployment)
         if not (workspace.loaded.definitions or result.problems):
             raise InputError(
                 f"{workspace.contracts_dir}: no contract or registry entry here or in dbt meta, "

@@ -74,6 +74,9 @@ def backfill(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="A column that a model changes. May be repeated."),
     ] = None,
+    with_values: Annotated[
+        bool, typer.Option("--with-values", help="Include row values. They are sums, minimums and maximums.")
+    ] = False,
     skip: Annotated[
         bool, typer.Option("--skip", help="Record that no backfill is needed. Needs --reason.")
     ] = False,
@@ -91,7 +94,9 @@ def backfill(
     Example: seawall backfill billing.invoices --verify
     """
     reason = (reason or "").strip()
-    _check_usage(is_verifying, skip, reason, bool(destination or time_column or whole_tables or ignore))
+    _check_usage(
+        is_verifying, skip, reason, bool(destination or time_column or whole_tables or ignore or with_values)
+    )
     if time_column and whole_tables:
         raise InputError("--time-column limits the comparison to the window, so leave out --whole-tables.")
     now = options.now()
@@ -124,7 +129,9 @@ def backfill(
                 pause = _skip(record, pause, window, reason, name, now)
             elif is_verifying:
                 loaded_at = partial(_loaded_at_field, record, manifest, source_id)
-                request = Request(destination, time_column, whole_tables, ignore or [], loaded_at)
+                request = Request(
+                    destination, time_column, whole_tables, ignore or [], loaded_at, with_values
+                )
                 with working("Comparing the source with its destination"):
                     verification = verify(record, source_id, window, manifest, request)
                 pause, unrecorded = _record(record, pause, window, verification, name, now)
@@ -159,7 +166,9 @@ def _check_usage(is_verifying: bool, skip: bool, reason: str, has_comparison_fla
     if skip != bool(reason):
         raise InputError("--skip and --reason go together: --skip --reason 'why no backfill is needed'.")
     if has_comparison_flags and not is_verifying:
-        raise InputError("--destination, --time-column, --whole-tables and --ignore need --verify. Add it.")
+        raise InputError(
+            "--destination, --time-column, --whole-tables, --ignore and --with-values need --verify. Add it."
+        )
 
 
 def _parse_time(flag: str, text: str | None) -> datetime | None:

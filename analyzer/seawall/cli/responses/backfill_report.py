@@ -140,6 +140,8 @@ def _comparison(verification: "Verification", pause: Pause) -> Iterator[Block]:
     yield Table(("Column", "Measure", "Source", "Destination", "Result"), list(map(_row, shown)), ("Column",))
     if len(wanted) > _MEASURES_SHOWN:
         yield Line(f"and {len(wanted) - _MEASURES_SHOWN:,} more; --format csv has them all", 1)
+    if any(measure.is_private and not measure.matches for measure in shown):
+        yield Line("To see the private numbers, add --with-values.", 1)
     for reason, columns in grouped(verification.uncompared, lambda column: column.reason).items():
         yield Line(f"Not compared ({reason}): {listed([column.column_name for column in columns], 8)}", 1)
     for warning in verification.warnings:
@@ -167,8 +169,8 @@ def _row(measure: "Measure") -> list[str]:
     return [
         " > ".join(names) if len(set(map(str.lower, names))) > 1 else measure.column_name or "(all)",
         measure.measure.replace("_", "-"),
-        _number(measure.source),
-        _number(measure.destination),
+        "private" if measure.is_private else _number(measure.source),
+        "private" if measure.is_private else _number(measure.destination),
         "ok" if measure.matches else "DIFFERS",
     ]
 

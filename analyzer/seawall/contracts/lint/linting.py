@@ -8,6 +8,7 @@ from pathlib import Path
 
 from seawall.contracts.binding import BoundSource, bind
 from seawall.contracts.lint.contract_rules import contract_problems
+from seawall.contracts.lint.deployment import Deployment
 from seawall.contracts.lint.gate_settings import gate_setting_problems
 from seawall.contracts.lint.registry_rules import source_problems, tier_inflation
 from seawall.contracts.loading import Loaded, load_paths, yaml_files
@@ -26,7 +27,11 @@ class LintResult:
 
 
 def lint_workspace(
-    loaded: Loaded, sources: Mapping[str, BoundSource], today: date, only: set[str] | None = None
+    loaded: Loaded,
+    sources: Mapping[str, BoundSource],
+    today: date,
+    deployment: Deployment,
+    only: set[str] | None = None,
 ) -> LintResult:
     """`only` names the files to report on. The others still count towards each source's entry."""
     files = _files_of(loaded) if only is None else only
@@ -36,7 +41,7 @@ def lint_workspace(
     for contract in contracts:
         problems += contract_problems(contract, registries.get(id(contract), contract.registry), today)
     for source in sources.values():
-        problems += [*source_problems(source), *gate_setting_problems(source)]
+        problems += [*source_problems(source), *gate_setting_problems(source, deployment)]
     if files >= {definition.place.path for definition in loaded.definitions}:
         problems += tier_inflation(sources.values())
     reported = (problem for problem in problems if only is None or _concerns(problem, files))
@@ -44,7 +49,11 @@ def lint_workspace(
 
 
 def lint_paths(
-    paths: Sequence[Path], loaded: Loaded, sources: Mapping[str, BoundSource], today: date
+    paths: Sequence[Path],
+    loaded: Loaded,
+    sources: Mapping[str, BoundSource],
+    today: date,
+    deployment: Deployment,
 ) -> LintResult:
     """Files of the workspace are linted as part of it, and any others among themselves."""
     known = {Path(os.path.realpath(name)): name for name in _files_of(loaded)}
@@ -62,16 +71,18 @@ def lint_paths(
             raise InputError(
                 f"{path}: holds no .yml, .yaml or .json file, so nothing was linted. Check the path."
             )
-    result = lint_workspace(loaded, sources, today, inside) if inside else LintResult()
+    result = lint_workspace(loaded, sources, today, deployment, inside) if inside else LintResult()
     if outside:
-        others = _lint_alone(outside, sources, today)
+        others = _lint_alone(outside, sources, today, deployment)
         result.problems = sorted({*result.problems, *others.problems})
         result.files |= others.files
         result.contract_count += others.contract_count
     return result
 
 
-def _lint_alone(files: list[Path], registry: Mapping[str, BoundSource], today: date) -> LintResult:
+def _lint_alone(
+    files: list[Path], registry: Mapping[str, BoundSource], today: date, deployment: Deployment
+) -> LintResult:
     loaded = load_paths(files)
     sources = bind(loaded.definitions, None, loaded.problems)
     for source in sources.values():
@@ -86,7 +97,7 @@ def _lint_alone(files: list[Path], registry: Mapping[str, BoundSource], today: d
             Place(name), "empty-file", "holds no contract or entry", "Fill it in, or remove it."
         )
         loaded.problems.append(problem._replace(severity="warning") if with_content else problem)
-    return lint_workspace(loaded, sources, today)
+    return lint_workspace(loaded, sources, today, deployment)
 
 
 def _files_of(loaded: Loaded) -> set[str]:
