@@ -30,6 +30,8 @@ inputs:
     default: "3.12"
 
 # Inputs and branch names reach the scripts only as environment variables, so that none is run as code.
+# With update-environment off, setup-python does not set LD_LIBRARY_PATH. Outside GitHub's own runners, its Python
+# needs that to find libpython, so each step that runs Python sets it for itself.
 runs:
   using: composite
   steps:
@@ -45,6 +47,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
       run: |
+        export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         "$PYTHON" -m venv "$RUNNER_TEMP/seawall"
         cd "$GITHUB_ACTION_PATH"
         "$RUNNER_TEMP/seawall/bin/python" -m pip install --quiet --disable-pip-version-check ".${EXTRAS:+[$EXTRAS]}"
@@ -53,6 +56,7 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         BASE_REF: ${{ inputs.base-ref }}
         CONFIG: ${{ inputs.config }}
         CONTRACTS: ${{ inputs.contracts }}
@@ -81,6 +85,7 @@ runs:
           echo "Using the base branch as it was checked out."
         fi
 
+        export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         check=("$RUNNER_TEMP/seawall/bin/seawall" check "--against=origin/$branch")
         if [[ -n $CONFIG ]]; then check+=("--config=$CONFIG"); fi
         if [[ -n $CONTRACTS ]]; then check+=("--contracts=$CONTRACTS"); fi

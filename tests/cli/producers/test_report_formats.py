@@ -153,7 +153,9 @@ def test_formats_for_programs_parse_back(report):
     assert all(set(properties) <= {"file", "line", "col", "title"} for _, properties, _ in commands)
 
     (run,) = json.loads(written["sarif"])["runs"]
-    assert len({result["partialFingerprints"]["seawall/v1"] for result in run["results"]}) == total
+    assert (
+        len({result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}) == total
+    )
     assert all(run["tool"]["driver"]["rules"][r["ruleIndex"]]["id"] == r["ruleId"] for r in run["results"])
 
     suites = ElementTree.fromstring(written["junit"].encode())

@@ -66,7 +66,8 @@ def run_action(tmp_path):
 
     def run(inputs):
         step = ACTION["runs"]["steps"][-1]
-        names = {key: re.fullmatch(r"\$\{\{ inputs\.(.+) }}", text)[1] for key, text in step["env"].items()}
+        given = {key: text for key, text in step["env"].items() if key != "PYTHON"}
+        names = {key: re.fullmatch(r"\$\{\{ inputs\.(.+) }}", text)[1] for key, text in given.items()}
         assert set(inputs) <= set(names.values()) <= set(ACTION["inputs"])
         variables = {key: inputs.get(name, "") for key, name in names.items()}
         runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md")}
@@ -92,6 +93,20 @@ def test_the_action_fetches_history_annotates_the_drop_and_saves_its_report(run_
 def test_the_action_never_passes_without_its_base_branch(run_action, base, cause):
     done = run_action({"base-ref": base})
     assert (done.returncode, cause in done.stdout) == (2, True)
+
+
+@pytest.mark.parametrize(("before", "after"), [("", ""), ("/opt/lib", ":/opt/lib")])
+@pytest.mark.parametrize("step", ACTION["runs"]["steps"][1:], ids=lambda step: step["name"])
+def test_each_step_lets_python_find_its_library(tmp_path, step, before, after):
+    for name in ("tool cache/bin/python", "seawall/bin/python", "seawall/bin/seawall"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"\n')
+        (tmp_path / name).chmod(0o755)
+    shell("git init -q -b main && git commit -qm one --allow-empty && git remote add origin .", tmp_path)
+    assert step["env"]["PYTHON"] == "${{ steps.python.outputs.python-path }}"
+    variables = {"PYTHON": f"{tmp_path}/tool cache/bin/python", "LD_LIBRARY_PATH": before, "BASE_REF": "main"}
+    done = shell(step["run"], tmp_path, RUNNER_TEMP=str(tmp_path), GITHUB_ACTION_PATH=".", **variables)
+    assert (done.returncode, set(done.stdout.splitlines())) == (0, {f"{tmp_path}/tool cache/lib{after}"})
 
 
 def test_no_expression_is_pasted_into_a_script():

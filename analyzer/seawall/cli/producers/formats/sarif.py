@@ -15,6 +15,8 @@ from seawall.wording.phrases import printable
 
 _MOST_RESULTS = 25_000
 """GitHub refuses a run with more."""
+_FINGERPRINT_KEYS = ("primaryLocationLineHash", "seawall/v1")
+"""GitHub reads only the first. Without it, each edit of the line would open a new alert."""
 # In a SARIF message, brackets make a link and braces a placeholder.
 _AS_TEXT = str.maketrans({"[": "\\[", "]": "\\]", "\\": "\\\\", "{": "{{", "}": "}}"})
 
@@ -36,7 +38,7 @@ def to_sarif(report: CheckReport) -> str:
                 "level": finding.severity,
                 "message": {"text": "\n".join(map(printable, in_full(finding))).translate(_AS_TEXT)},
                 "locations": [_location(finding, path)],
-                "partialFingerprints": {"seawall/v1": f"{identity}:{seen[identity]}"},
+                "partialFingerprints": dict.fromkeys(_FINGERPRINT_KEYS, f"{identity}:{seen[identity]}"),
             }
         )
     driver = {"name": "Seawall", "version": version("dbt-seawall"), "rules": list(map(_rule, codes))}
