@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from seawall.contracts.binding import DESCRIPTIVE_KEYS, INHERITED_KEY, BoundSource
+from seawall.contracts.odcs.foreign_types import checked_type
 from seawall.contracts.spellings.compact import to_compact
 from seawall.core.definitions import Definition
 from seawall.core.files import shown_path
@@ -135,7 +136,7 @@ def compiled_contract(contract: Definition, file: str) -> dict[str, Any]:
     columns = [
         {
             "name": path,
-            "data_type": field.type,
+            "data_type": checked_type(field),
             "is_nullable": field.nullable,
             "description": field.description,
             "renamed_from": field.renamed_from and path.removesuffix(field.name) + field.renamed_from,

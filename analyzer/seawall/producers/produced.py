@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from seawall.contracts.odcs.foreign_types import checked_type, foreign_type
+from seawall.core.definitions import Field
 from seawall.core.problems import NOWHERE, Place
 from seawall.core.schemas import Column
 from seawall.core.types import ParsedType, matches, parse_type
@@ -77,6 +79,12 @@ class ProducedSchema:
     """From a type as the producer's own system spells it to the one that its columns are given here."""
     left_out: tuple[Unverified, ...] = ()
     """Changes in files that lie among the migrations, but are not run."""
+
+    def promised_type(self, field: Field) -> str | None:
+        """A physical type that only the producer's own system knows, such as `mediumtext`, is exact here."""
+        physical = foreign_type(field)
+        is_native = physical and parse_type(self.translated(physical), self.dialect).is_known
+        return physical if is_native else checked_type(field)
 
     def keeps(self, promised: str, column: ProducedColumn) -> bool:
         """A contract may spell a type as the migration does: MySQL's `timestamp` is one with a time zone."""

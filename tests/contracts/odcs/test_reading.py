@@ -2,11 +2,13 @@ import copy
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import yaml
 
 from seawall.contracts.loading import Loaded
+from seawall.contracts.spellings.writing import to_yaml
 from tests.support.odcs import EXAMPLES, standard_errors
 
 
@@ -181,3 +183,58 @@ def mappings(value):
         yield value
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from mappings(item)
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("logicalType: string, physicalType: name", "string"),
+        ("logicalType: number, physicalType: FLOAT64", "number"),
+        ("logicalType: integer, physicalType: '3'", "any_integer"),
+        ("logicalType: array, physicalType: ARRAY<STRING>", "array"),
+        ("physicalType: 'map<string,bigint>'", "object"),
+        ("logicalType: string, physicalType: varchar(9)", "varchar(9)"),
+        ("logicalType: string, physicalType: '\"mood\"'", '"mood"'),
+        ("logicalType: string, physicalType: varchar.", "varchar."),
+        ("physicalType: mood", "mood"),
+    ],
+)
+def test_an_unknown_physical_type_goes_by_the_logical_one_and_is_exported_again(keys, expected):
+    contract = only(column(keys))
+    assert contract.fields[0].type == expected
+    again = Loaded()
+    again.add_text(to_yaml([contract], "compact"), "c.yml")
+    [exported] = yaml.safe_load(to_yaml(again.definitions, "odcs"))["schema"][0]["properties"]
+    assert exported == yaml.safe_load(f"{{name: c, {keys}}}")
+
+
+def test_a_retyped_field_loses_its_foreign_type():
+    contract = only(column("logicalType: string, physicalType: str"))
+    retyped = replace(contract, fields=(replace(contract.fields[0], type="bigint"),))
+    [exported] = yaml.safe_load(to_yaml([retyped], "odcs"))["schema"][0]["properties"]
+    assert exported == {"name": "c", "logicalType": "integer", "physicalType": "bigint"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "servers: [{server: s, type: kafka, host: h, topic: orders}]",
+        "team: [{username: ann, comment: away in May}]",
+        "roles: [{role: reader, granted: 2031}]",
+        "support: [{channel: help, url: u, hours: 9-5}]",
+        "price: {priceAmount: 1, discount: 2}",
+        "slaProperties: [{property: frequency, value: 1, agreedBy: ann}]",
+        "customProperties: [{property: a, value: 1, origin: b}]",
+        "authoritativeDefinitions: [{url: u, type: t, checked: true}]",
+        "schema: [{name: t, quality: [{rule: rowCount, mustBe: 1, ticket: 7}]}]",
+    ],
+)
+def test_only_the_first_version_allows_other_keys(body):
+    exported = yaml.safe_load(to_yaml([only(load(body, "v3.0.2"))], "odcs"))
+    assert exported.items() >= yaml.safe_load(body).items()
+    assert ("unknown-key", "error") in [(p.code, p.severity) for p in load(body).problems]
+
+
+def test_an_allowed_key_that_looks_misspelt_is_a_warning():
+    [problem] = column("quality: [{rule: rowCount, mustBee: 1}]", "v3.0.2").problems
+    assert (problem.severity, problem.fix) == ("warning", "Did you mean 'mustBe'?")

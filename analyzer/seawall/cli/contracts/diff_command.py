@@ -15,9 +15,14 @@ from seawall.cli.results import print_result
 from seawall.contracts.changes.diff_inputs import Sides, against_ref, between_paths
 from seawall.contracts.changes.evolution import Verdict, judge_all
 from seawall.contracts.loading import SUFFIXES
+from seawall.contracts.odcs.foreign_types import foreign_type, foreign_type_warning
 from seawall.contracts.spellings.values import BadValue, read_value
+from seawall.contracts.type_names import unknown_type, unknown_type_name
+from seawall.core.definitions import Definition
 from seawall.core.errors import InputError
 from seawall.core.files import write_files
+from seawall.core.problems import Problem, raise_errors
+from seawall.producers.contract_types import translated_type
 from seawall.wording.phrases import counted, shortened
 from seawall.wording.verdicts import ChangeRow, change_rows, contract_row, largest_bump, version_of
 
@@ -59,6 +64,9 @@ def diff(
     if plan == "-" and not output.is_for_people:
         raise InputError(f"--plan - prints Markdown in place of {output.value}. Give --plan a file's name.")
     sides = _sides(paths or [], against, contracts, flags.project_dir)
+    _check_types(sides.news, sides.olds)
+    if against is None:
+        _check_types(sides.olds, sides.news)
     for fault in sides.past_faults[:10]:
         tell(f"Warning: {fault.place}: {fault.message}, so that part is left out of the comparison.")
     verdicts = judge_all(sides.olds, sides.news, mode, sides.history)
@@ -76,6 +84,21 @@ def diff(
     if plan != "-":
         print_result(output, _report(changed, len(verdicts)), ChangeRow._fields, rows, whole)
     raise typer.Exit(0 if passes else 1)
+
+
+def _check_types(contracts: list[Definition], others: list[Definition]) -> None:
+    """An unknown type that only one side has is a fault in that file, and no change to be classed."""
+    shared = {(path, f.type, foreign_type(f)) for other in others for path, f in other.field_paths()}
+    faults: list[Problem] = []
+    for path, field in (pair for contract in contracts for pair in contract.field_paths()):
+        if not field.type or (path, field.type, foreign_type(field)) in shared:
+            continue
+        # A producer's contract may spell a type as MySQL does.
+        if unknown_type_name(translated_type(field.type, "mysql")) is not None:
+            faults += unknown_type(path, field)
+        for warning in foreign_type_warning(path, field):
+            tell(f"Warning: {warning}")
+    raise_errors(faults)
 
 
 def _write_plan(destination: str, verdicts: list[Verdict], project_dir: Path | None) -> None:

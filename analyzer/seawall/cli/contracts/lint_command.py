@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from seawall.alerts.config import SERVICE_KEYS, load_config
 from seawall.cli import options
 from seawall.cli.compiler_text import SourceLines, as_a_compiler, as_plain_text
 from seawall.cli.contract_options import (
@@ -20,8 +21,10 @@ from seawall.cli.output import emit
 from seawall.cli.results import print_result
 from seawall.contracts.lint.deployment import find_deployment
 from seawall.contracts.lint.linting import LintResult, lint_paths, lint_workspace
+from seawall.contracts.lint.routes import Routes, route_problems
 from seawall.contracts.loading import Loaded
 from seawall.core.errors import InputError
+from seawall.core.problems import Problem
 from seawall.wording.phrases import counted
 
 
@@ -42,6 +45,7 @@ def lint(
     ] = None,
     output: options.FormatOption = Format.table,
     contracts: ContractsOption = None,
+    config: options.AlertConfigOption = None,
     *,
     flags: options.OfflineFlags,
 ) -> None:
@@ -53,12 +57,11 @@ def lint(
     """
     today = options.now().date()
     if paths:
-        around = _workspace_around(paths[0], flags.project_dir, contracts)
-        project = around.project if around else None
+        workspace = _workspace_around(paths[0], flags.project_dir, contracts)
+        project = workspace.project if workspace else None
         deployment = find_deployment(project, flags.profiles_dir, flags.profile, flags.target)
-        result = lint_paths(
-            paths, around.loaded if around else Loaded(), around.sources if around else {}, today, deployment
-        )
+        loaded, sources = (workspace.loaded, workspace.sources) if workspace else (Loaded(), {})
+        result = lint_paths(paths, loaded, sources, today, deployment)
     else:
         workspace = open_workspace(flags.project_dir, contracts)
         deployment = find_deployment(workspace.project, flags.profiles_dir, flags.profile, flags.target)
@@ -68,6 +71,7 @@ def lint(
                 f"{workspace.contracts_dir}: no contract or registry entry here or in dbt meta, "
                 "so nothing was linted. Check the path, or draft some with `seawall init`."
             )
+    result.problems = sorted({*result.problems, *_route_problems(result, workspace, config)})
     if output is Format.table:
         emit(as_plain_text(_as_text(result)))
     else:
@@ -87,6 +91,15 @@ def lint(
     if any(problem.code == "unreadable" for problem in result.problems):
         raise typer.Exit(2)
     raise typer.Exit(int(any(problem.severity == "error" for problem in result.problems)))
+
+
+def _route_problems(result: LintResult, workspace: Workspace | None, config: Path | None) -> list[Problem]:
+    if not (entries := [entry for entry in result.definitions if entry.registry.get("notify")]):
+        return []
+    project = workspace.project if workspace else None
+    alerts = load_config(config, project.root if project else Path())
+    routes = Routes([*alerts.channels, *SERVICE_KEYS], alerts.escalation_policies, bool(project or config))
+    return [problem for entry in entries for problem in route_problems(entry, routes)]
 
 
 def _workspace_around(path: Path, project_dir: Path | None, contracts: Path | None) -> Workspace | None:

@@ -35,8 +35,20 @@ def sync(
     """
     workspace = open_workspace(flags.project_dir, contracts, needs_dbt=True).checked()
     is_current, message = sync_workspace(workspace, check=check, check_readers=True)
+    _tell_of_foreign_types(workspace)
     emit(printable(message) + "\n")
     raise typer.Exit(0 if is_current else 1)
+
+
+def _tell_of_foreign_types(workspace: Workspace) -> None:
+    from seawall.contracts.odcs.foreign_types import foreign_type_warning
+
+    live = (contract for source in workspace.sources.values() for contract in source.live_contracts)
+    if found := [
+        w for contract in live for pair in contract.field_paths() for w in foreign_type_warning(*pair)
+    ]:
+        more = f" `seawall contract lint` lists {len(found) - 1:,} more." if found[1:] else ""
+        tell(f"Warning: {found[0]}{more}")
 
 
 def sync_saved(workspace: Workspace) -> str:

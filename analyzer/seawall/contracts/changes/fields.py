@@ -6,6 +6,7 @@ from dataclasses import replace
 from seawall.contracts.changes.constraints import constraint_differences, odcs_differences
 from seawall.contracts.changes.kinds import BACKWARD, FORWARD, Difference, difference, shown, transition
 from seawall.contracts.changes.types import NO_DIALECT, type_change
+from seawall.contracts.odcs.foreign_types import foreign_type
 from seawall.core.definitions import Definition, Field
 from seawall.core.schemas import MAX_NESTING
 from seawall.core.types import parse_type
@@ -118,6 +119,8 @@ def _former_name(field: Field) -> str:
 
 def _field_differences(path: str, old: Field, new: Field) -> Iterator[Difference]:
     before, after = (field.type or ("object" if field.fields else None) for field in (old, new))
+    if foreign_type(old) and foreign_type(new):
+        before, after = foreign_type(old), foreign_type(new)
     if code := type_change(before, after):
         text = f"{path}: {transition('type', before, after)}"
         yield difference(code, path, text, new.place_of("type"), BACKWARD if before is None else None)
@@ -136,7 +139,7 @@ def _field_differences(path: str, old: Field, new: Field) -> Iterator[Difference
     yield from constraint_differences(path, old, new)
     yield from (in_odcs := list(odcs_differences(path, old.odcs, new.odcs, new.place)))
     edited = [name for name in _DOCUMENTATION if getattr(old, name) != getattr(new, name)]
-    if edited := [name for name in edited if name != "odcs" or not (in_odcs or old.type != new.type)]:
+    if edited := [name for name in edited if name != "odcs" or not (in_odcs or before != after)]:
         yield difference("documentation", path, f"{path}: {shown(edited)} edited", new.place_of(edited[0]))
 
 

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from seawall.contracts.type_names import nearest_type
 from seawall.core.types import ParsedType, keeps_every_value, matches, parse_type
 
 NO_DIALECT = "any"
@@ -15,6 +16,8 @@ def type_change(old: str | None, new: str | None) -> str | None:
     before, after = _alternatives(old), _alternatives(new)
     if set(map(_identity, before)) == set(map(_identity, after)):
         return None
+    if (meant := nearest_type(old)) and _identity(_alternatives(meant)[0]) == _identity(after[0]):
+        return "type-restated"
     widens, narrows = _all_fit(before, after), _all_fit(after, before)
     if widens and narrows:
         return "type-restated"

@@ -8,6 +8,7 @@ from seawall.contracts.changes.types import NO_DIALECT
 from seawall.contracts.completeness import incompleteness
 from seawall.contracts.lint.examples import example_problems
 from seawall.contracts.lint.gates import composite_key, gate_problems
+from seawall.contracts.odcs.foreign_types import foreign_type_warning
 from seawall.contracts.scalars import order
 from seawall.contracts.type_names import unknown_types
 from seawall.core.definitions import Definition, Field, Gate
@@ -30,6 +31,7 @@ def contract_problems(contract: Definition, registry: Mapping[str, Any], today: 
     yield from _duplicates("field", paths)
     yield from _duplicates("gate", ((gate.name, gate) for gate in contract.quality_gates))
     for path, field in paths:
+        yield from foreign_type_warning(path, field)
         yield from _impossible_limits(path, field)
     for gate in contract.quality_gates:
         yield from gate_problems(gate)
@@ -43,8 +45,9 @@ def _incomplete(contract: Definition, registry: Mapping[str, Any]) -> Iterator[P
     for problem in incompleteness(contract, registry) if contract.status != "retired" else ():
         # An unowned contract is still enforced. At Tier 1, the source's own rule makes it an error.
         if problem.code != "no-owner":
-            is_error = contract.is_live and not (problem.code == "no-fields" and contract.quality_gates)
-            yield problem if is_error else problem._replace(severity="warning")
+            # ODCS asks for neither properties nor their types.
+            may_lack = contract.spelling == "odcs" or (problem.code == "no-fields" and contract.quality_gates)
+            yield problem if contract.is_live and not may_lack else problem._replace(severity="warning")
         elif registry.get("slo_tier") != 1:
             yield problem._replace(severity="warning")
 

@@ -24,6 +24,7 @@ class LintResult:
     problems: list[Problem] = field(default_factory=list)
     files: set[str] = field(default_factory=set)
     contract_count: int = 0
+    definitions: list[Definition] = field(default_factory=list)
 
 
 def lint_workspace(
@@ -45,7 +46,8 @@ def lint_workspace(
     if files >= {definition.place.path for definition in loaded.definitions}:
         problems += tier_inflation(sources.values())
     reported = (problem for problem in problems if only is None or _concerns(problem, files))
-    return LintResult(sorted(set(reported)), files, len(contracts))
+    definitions = [definition for definition in loaded.definitions if definition.place.path in files]
+    return LintResult(sorted(set(reported)), files, len(contracts), definitions)
 
 
 def lint_paths(
@@ -75,6 +77,7 @@ def lint_paths(
     if outside:
         others = _lint_alone(outside, sources, today, deployment)
         result.problems = sorted({*result.problems, *others.problems})
+        result.definitions += others.definitions
         result.files |= others.files
         result.contract_count += others.contract_count
     return result

@@ -86,6 +86,8 @@ class PropertyReader:
         if (text := vocabulary.type_of(logical, physical, self.minor)) is None:
             return
         field.put("type", text, element.places["physicalType" if physical else "logicalType"])
+        if vocabulary.stand_in(logical, physical or ""):
+            return
         usual = vocabulary.logical_type_of(text, self.minor, "fields" in field)
         if physical == text and vocabulary.needs_physical_type(text, logical or usual, self.minor):
             del element["physicalType"]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from seawall.contracts.odcs import vocabulary
+from seawall.contracts.odcs.foreign_types import foreign_type
 from seawall.contracts.spellings.values import plain
 from seawall.core.definitions import Definition, Field, Gate
 
@@ -57,8 +58,12 @@ class PropertyWriter:
 
     def _add_type(self, element: Element, field: Field) -> None:
         usual = vocabulary.logical_type_of(field.type, self.minor, bool(field.fields))
+        if foreign_type(field):
+            return
         logical, physical = element.pop("logicalType", usual), element.pop("physicalType", None)
         if not physical or vocabulary.type_of(logical, str(physical), self.minor) != field.type:
+            # A logical type that only stood in for the old physical one goes with it.
+            logical = usual if vocabulary.stand_in(logical, str(physical or "")) else logical
             physical = field.type if vocabulary.needs_physical_type(field.type, logical, self.minor) else None
         element |= said(logicalType=logical, physicalType=physical)
 

@@ -15,6 +15,10 @@ Node = dict[str, Any]
 DECIDING_KEYS = ("logicalType", "type", "metric")
 """The keys whose values decide which other keys a mapping may have."""
 _LIMITS = ("enum", "pattern", "minimum", "exclusiveMinimum", "minItems", "maxItems", "uniqueItems")
+_OPEN_IN_FIRST_VERSION = (
+    *("Server", "DataQuality", "AuthoritativeDefinitions", "SupportItem", "Pricing", "TeamMember", "Role"),
+    *("ServiceLevelAgreementProperty", "CustomProperty"),
+)
 
 
 @dataclass
@@ -24,6 +28,8 @@ class Rules:
     required: list[str] = field(default_factory=list)
     one_of: list[str] = field(default_factory=list)
     is_closed: bool = False
+    closed_later: bool = False
+    """Other keys are allowed, though a later version refuses them."""
     items: "Shape | None" = None
     limits: dict[str, Any] = field(default_factory=dict)
 
@@ -52,6 +58,7 @@ class Shape:
         self._add_keys(node, rules)
         rules.required += [name for name in node.get("required", ()) if name not in rules.required]
         rules.is_closed |= False in (node.get("additionalProperties"), node.get("unevaluatedProperties"))
+        rules.closed_later |= "closedLater" in node
         rules.limits |= {name: node[name] for name in _LIMITS if name in node}
         if "items" in node:
             rules.items = rules.items or Shape(self.definitions)
@@ -125,7 +132,14 @@ def contract_shape(minor: int) -> Shape:
         definitions["SchemaObject"]["properties"]["logicalType"]["enum"].append("blob")
     if minor == 0:
         _allow_first_spellings(definitions)
+        _allow_other_keys(definitions)
     return Shape(definitions, schema)
+
+
+def _allow_other_keys(definitions: Node) -> None:
+    for name in _OPEN_IN_FIRST_VERSION:
+        node = definitions[name].get("items", definitions[name])
+        node.update(additionalProperties=True, unevaluatedProperties=True, closedLater=True)
 
 
 def _allow_first_spellings(definitions: Node) -> None:
@@ -135,7 +149,7 @@ def _allow_first_spellings(definitions: Node) -> None:
         quality["properties"] |= operator["properties"]
     quality["properties"] |= library["properties"] | {"validValues": {"type": "array"}}
     library["required"] = []
-    definitions["TeamMember"]["required"] = []
+    definitions["TeamMember"]["required"] = definitions["CustomProperty"]["required"] = []
     for part in definitions["SchemaBaseProperty"]["allOf"]:
         options = part.get("then", {}).get("properties", {}).get("logicalTypeOptions", {})
         for name, option in options.get("properties", {}).items():

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from difflib import get_close_matches
 from typing import Any
 
 from seawall.contracts.odcs.standard import DECIDING_KEYS, Rules, Shape, contract_shape
@@ -78,12 +79,14 @@ class _Checker:
             if (inner := rules.keys.get(name)) is None and rules.is_closed:
                 self._unknown_key(name, mapping, rules, path)
                 continue
+            if inner is None and rules.closed_later:
+                self._note_if_misspelt(name, mapping, rules, path)
             # A column may be named null.
             if inner and value is None and not (written and name == "name") and _is_blank(inner):
                 continue
             if inner and (value := self.value(value, written, inner, prefix + name, place)) is _INVALID:
                 continue
-            if name in _KEYS_SINCE:
+            if inner and name in _KEYS_SINCE:
                 self._note_if_newer(f"`{name}`", _KEYS_SINCE[name], place)
             elif name == "logicalType":
                 self._note_if_newer(f"the logical type {value}", _TYPES_SINCE.get(value, 0), place)
@@ -127,6 +130,11 @@ class _Checker:
         message = f"unknown key '{name}'" + (f" in {path}" if path else "")
         fix = fix or f"Use one of {', '.join(rules.keys)}."
         self.problems.append(Problem(mapping.places[name], "unknown-key", message, fix))
+
+    def _note_if_misspelt(self, name: str, mapping: YamlMap, rules: Rules, path: str) -> None:
+        if meant := get_close_matches(name, rules.keys.keys() - mapping.keys(), n=1, cutoff=0.8):
+            message, fix = f"the key '{name}' in {path} has no effect", f"Did you mean '{meant[0]}'?"
+            self.problems.append(Problem(mapping.places[name], "unknown-key", message, fix, "warning"))
 
     def _wrong_type(self, value: Any, rules: Rules, path: str, place: Place) -> Any:
         fix = f"Use {' or '.join(_WORDS[name] for name in rules.types)}."

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from seawall.contracts.type_names import unknown_type_name, without_slips
 from seawall.core.types import parse_in_any_dialect
 
 DEFAULT_API_VERSION = "v3.1.0"
@@ -42,8 +43,18 @@ def status_of(word: str) -> str | None:
     return next((status for status, words in _STATUS_WORDS.items() if word in words), None)
 
 
+def stand_in(logical: str | None, physical: str) -> str | None:
+    """The logical type to go by, if the physical one is unknown. `map<int,int>` says its own."""
+    if not physical.strip() or unknown_type_name(physical) is None or without_slips(physical):
+        return None
+    container = re.fullmatch(r"(?is)\s*(array|map|struct)\s*<.*>\s*", physical)
+    return logical or (("array" if container[1].lower() == "array" else "object") if container else None)
+
+
 def type_of(logical: str | None, physical: str | None, minor: int) -> str | None:
-    if physical and physical.strip():
+    if instead := stand_in(logical, physical or ""):
+        logical = instead
+    elif physical and physical.strip():
         # Some generators write a length in square brackets, which would read as an array.
         return re.sub(r"(?i)(?<=char)\[(\d+)\]$", r"(\1)", physical) if logical == "string" else physical
     return "any_date" if logical == "date" and minor == 0 else _TYPES.get(logical or "", logical)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from seawall.contracts.odcs.foreign_types import checked_type
 from seawall.contracts.revisions.column_edits import dropped, is_within, renamed, with_field
 from seawall.contracts.type_names import unknown_type_name
 from seawall.core.comparison import compare
@@ -75,7 +76,7 @@ def found_renames(
 
 def adopted(contract: Definition, live: LiveSchema, is_wanted: Callable[[str], bool]) -> Definition:
     """With the columns and types of the table, for the paths that are wanted."""
-    promises = tuple(Column(path, field.type, field.nullable) for path, field in contract.field_paths())
+    promises = tuple(Column(path, checked_type(f), f.nullable) for path, f in contract.field_paths())
     as_checked = Contract("", "", TableAddress("", "", ""), promises, ignore_pattern=live.ignore_pattern)
     for violation in compare(as_checked, live.columns, live.dialect).violations:
         path = violation.column_name or ""

@@ -56,7 +56,9 @@ def adopt_table(comparison: TableComparison) -> tuple[Definition, list[Step]]:
     kept |= {
         column.name
         for _, field, column in comparison.paired()
-        if field.type and schema.translated(field.type) != field.type and schema.keeps(field.type, column)
+        if (text := schema.promised_type(field))
+        and schema.translated(text) != text
+        and schema.keeps(text, column)
     }
     contract = adopted(contract, _live(comparison), lambda path: path not in kept)
     for step in steps:

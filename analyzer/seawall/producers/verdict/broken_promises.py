@@ -29,9 +29,9 @@ def broken_promises(published: Definition, proposed: Definition, match: Match) -
 def _promised_columns(contract: Definition, match: Match) -> Iterator[ProducedColumn]:
     real = TableComparison(contract, match)
     for path, field in contract.field_paths():
-        column, data_type = real.column(path), field.type
+        column, data_type = real.column(path), match.schema.promised_type(field)
         # Where the promise is true, the real type is the more exact: `string` says nothing of a length.
-        if column and (not field.type or column.could_be or match.schema.keeps(field.type, column)):
+        if column and (not data_type or column.could_be or match.schema.keeps(data_type, column)):
             data_type = column.data_type
         former = (path.removesuffix(field.name) + field.renamed_from,) if field.renamed_from else ()
         could_be = column.could_be if column else None

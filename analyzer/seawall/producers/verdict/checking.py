@@ -1,16 +1,19 @@
 """`seawall check`, from the inputs to the report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from seawall.contracts.binding import BoundSource, bind
 from seawall.contracts.loading import load_paths
+from seawall.contracts.type_names import nearest_type, unknown_type
 from seawall.core.errors import InputError
-from seawall.core.problems import raise_errors
+from seawall.core.problems import Problem, raise_errors
 from seawall.producers.findings import CheckReport, Finding
 from seawall.producers.inputs import Inputs, read_inputs
+from seawall.producers.produced import ProducedSchema
 from seawall.producers.verdict.earlier import Earlier, read_earlier
 from seawall.producers.verdict.judging import Branch
 from seawall.producers.verdict.origin import find_origin
@@ -24,6 +27,7 @@ def run_check(inputs: Inputs, now: datetime, input_flags: str, environment: Mapp
     published = read_published(inputs.against, folder) if inputs.against else None
     sources = _work_tree_sources(folder, published)
     schemas = read_inputs(inputs)
+    raise_errors(_misspelt_types(sources, published, schemas))
     head = head_timeline(folder)
     branch = Branch(
         sources=sources,
@@ -67,6 +71,21 @@ def _work_tree_sources(folder: Path, published: Published | None) -> dict[str, B
             "to check against. Pass --contracts DIR, or write the first with `seawall contract infer`."
         )
     return sources
+
+
+def _misspelt_types(
+    sources: Mapping[str, BoundSource], published: Published | None, schemas: Sequence[ProducedSchema]
+) -> Iterator[Problem]:
+    """A typo that the branch brings is a fault of the contract, and no change to the table."""
+    olds = (source.live_contracts for source in (published.sources.values() if published else ()))
+    known = {field.type for old in chain.from_iterable(olds) for _, field in old.field_paths()}
+    for contract in chain.from_iterable(source.live_contracts for source in sources.values()):
+        for path, field in contract.field_paths():
+            if not field.type or field.type in known or not nearest_type(field.type):
+                continue
+            columns = ((s, column) for s in schemas for table in s.tables for column in table.columns)
+            if not any(schema.keeps(field.type, column) for schema, column in columns):
+                yield from unknown_type(path, field)
 
 
 def _absent_kinds(inputs: Inputs) -> frozenset[str]:

@@ -61,8 +61,9 @@ class TableComparison:
                 continue
             # A column that did not keep this contract before is on its way back, or over to this major.
             earlier = self.column(path, before.table) if before else None
+            promised = self.match.schema.promised_type(field)
             was_kept = earlier is not None and (
-                field.type is None or self.match.schema.keeps(field.type, earlier)
+                promised is None or self.match.schema.keeps(promised, earlier)
             )
             found += self._labels(path, field, column) or self._since(
                 earlier if was_kept else None, path, column
@@ -118,7 +119,8 @@ class TableComparison:
 
     def _violations(self, before: Match | None) -> Iterator[TableChange]:
         table, dialect, renames = self.match.table, self.match.schema.dialect, self.renames()
-        promises = tuple(Column(path, f.type) for path, f in renamed(self.contract, renames).field_paths())
+        fields = renamed(self.contract, renames).field_paths()
+        promises = tuple(Column(path, self.match.schema.promised_type(field)) for path, field in fields)
         ignored = ignore_pattern(self.ignored)
         checked = Contract(
             "", "", TableAddress("", "", ""), promises, self.contract.additional_fields, ignored
@@ -162,7 +164,7 @@ class TableComparison:
         heir = dict(zip([None, *(column.name for column in columns)], columns, strict=False)).get(predecessor)
         if heir is None or heir.name in paired.values() or (before and self.column(heir.name, before.table)):
             return None
-        promised_type = fields[path].type or ""
+        promised_type = self.match.schema.promised_type(fields[path]) or ""
         fits = heir.fits(self._parsed(promised_type)) or self.match.schema.keeps(promised_type, heir)
         return Step("rename", path, heir.name) if fits else None
 
