@@ -48,7 +48,8 @@ def test_the_check_passes_on_the_input_that_the_contracts_came_from(write, run, 
     checked = run("check", *flags, "--contracts", "out")
     assert checked.exit_code == 0, checked.stdout + checked.stderr
     is_untyped = "No type could be worked out for events.in.x.y" in inferred.stderr
-    assert run("contract", "lint", "--contracts", "out").exit_code == is_untyped == ("data" in flags)
+    linted = run("contract", "lint", "--contracts", "out").succeeded()
+    assert ("warning[no-type]" in linted.stdout) == is_untyped == ("data" in flags)
 
 
 def test_a_contract_is_odcs_and_is_replaced_only_by_force(write, run):

@@ -168,10 +168,6 @@ def test_makes_no_noise(statement):
         ("alter table elsewhere drop a", {"elsewhere"}),
         ("alter table t frobnicate a; alter table t rename to x; create table y (like x)", {"x", "y"}),
         ("create view v as select mystery(a) as m from t", {"v"}),
-        ("do $$ begin if (select count(*) from u) = 0 then alter table t drop a; end if; end $$", {"t"}),
-        ("do $$ begin if random() > 0.5 then return; end if; drop table t; end $$", {"t"}),
-        ("do $$ begin alter table t alter a set not null; exception when others then null; end $$", {"t"}),
-        ("do $$ begin execute format('alter table t drop %I', 'a'); end $$", {"t"}),
         (
             "do $$ begin execute 'alter table ' || x || ' drop a'; end $$; create table later (a int)",
             {"t", "u"},
@@ -217,14 +213,6 @@ def split(script):
     head, mark, tail = script.rpartition("$$")
     first, *rest = tail.split(";")
     return [head + mark + first, *rest]
-
-
-def test_mysql_prepared_statements_put_their_table_in_doubt():
-    script = START + (
-        "set @s = (select if(@n > 0, 'select 1', 'alter table t drop column a')); prepare p from @s;"
-        " execute p; deallocate prepare p"
-    )
-    assert [doubt.tables for doubt in replay_script(script, "mysql").unverified] == [{"t"}]
 
 
 def test_a_doubt_ends_with_its_table():

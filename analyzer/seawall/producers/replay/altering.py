@@ -68,7 +68,8 @@ def alter_table(cursor: Cursor, catalog: Catalog, *, is_view: bool, is_guarded: 
         except NotUnderstood as failure:
             if isinstance(failure, Broken) or (is_guarded and isinstance(failure, Refused)):
                 raise
-            catalog.doubt([alteration.table], str(failure))
+            if not catalog.is_prevented(failure, name):
+                catalog.doubt([alteration.table], str(failure))
 
 
 def _phase(action: Cursor) -> int:

@@ -1,17 +1,21 @@
 """DO blocks and the bodies of functions and procedures."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Literal, NamedTuple
 
 from seawall.producers.replay.catalog import Catalog
-from seawall.producers.replay.conditions import decide
+from seawall.producers.replay.expressions import decide
 from seawall.producers.replay.failures import Broken, Refused
+from seawall.producers.replay.guards import run_worst
 from seawall.producers.replay.session import doubt_changes
-from seawall.producers.replay.tokens import Cursor
+from seawall.producers.replay.tokens import Cursor, read
+from seawall.producers.replay.variables import assignments, forget
 
 _ENDS = ("END", "ELSE", "ELSIF", "ELSEIF", "EXCEPTION", "WHEN", "UNTIL")
-_CONDITIONAL = "it runs in a loop, or under a condition that depends on more than the schema"
+_IN_A_LOOP = "it runs in a loop"
+_ANY_ERROR = ("others", "other", "statement_error")
 _SCHEMA_ERROR = re.compile(r"duplicate_\w+|undefined_\w+")
 
 
@@ -31,6 +35,7 @@ class _Scope(NamedTuple):
 
 
 _Step = Cursor | _Choice | _Loop | _Scope
+_Leaving = Literal["no", "perhaps", "yes"]
 
 
 def _steps(cursor: Cursor) -> list[_Step]:
@@ -49,8 +54,9 @@ def _steps(cursor: Cursor) -> list[_Step]:
 def _step(cursor: Cursor) -> _Step:
     step: _Step
     if cursor.at("DECLARE") and cursor.dialect != "mysql":
-        return cursor.until(("BEGIN",))
-    if cursor.take("BEGIN"):
+        declarations = cursor.until(("BEGIN",))
+        return _Scope([declarations, _step(cursor)], [])
+    if cursor.take("BEGIN NOT ATOMIC", "BEGIN"):
         step = _Scope(_steps(cursor), [])
         cursor.take("EXCEPTION")
         while cursor.take("WHEN"):
@@ -61,11 +67,12 @@ def _step(cursor: Cursor) -> _Step:
         while word := cursor.take("ELSIF", "ELSEIF", "ELSE"):
             step.branches.append((None if word == "ELSE" else _before_then(cursor), _steps(cursor)))
     elif cursor.take("CASE"):
-        step = _Loop(cursor.until(("WHEN",)), [])
+        subject, step = cursor.until(("WHEN",)), _Choice([])
         while word := cursor.take("WHEN", "ELSE"):
-            if word == "WHEN":
-                _before_then(cursor)
-            step.steps.extend(_steps(cursor))
+            test = _before_then(cursor) if word == "WHEN" else None
+            if test and subject:
+                test = read(f"({subject.text()}) = ({test.text()})", cursor.dialect)
+            step.branches.append((test, _steps(cursor)))
     elif cursor.at("FOR", "FOREACH", "WHILE", "LOOP", "REPEAT"):
         header = cursor.until(("LOOP", "DO", "REPEAT"))
         cursor.next()
@@ -85,14 +92,33 @@ def _before_then(cursor: Cursor) -> Cursor:
     return condition
 
 
+def _leaves(step: Cursor) -> _Leaving:
+    """Whether what follows is skipped. After MySQL's handler of errors, any of it may fail unnoticed."""
+    if step.at("RETURN"):
+        return "no" if step.peek(1) in ("NEXT", "QUERY") else "yes"
+    is_handler = step.at("DECLARE") and step.has("HANDLER FOR") and not step.has("NOT FOUND")
+    return "perhaps" if is_handler or step.at("LEAVE", "EXIT", "CONTINUE", "ITERATE") else "no"
+
+
+def _assigned(steps: list[_Step]) -> Iterator[str]:
+    for step in steps:
+        if isinstance(step, Cursor):
+            yield from (name for name, _ in assignments(step))
+        elif isinstance(step, _Loop):
+            yield from _assigned([step.header, *step.steps])
+        elif isinstance(step, _Scope):
+            yield from _assigned([*step.steps, *(inner for _, handler in step.handlers for inner in handler)])
+        else:
+            yield from _assigned([inner for _, branch in step.branches for inner in branch])
+
+
 class Block:
-    def __init__(self, catalog: Catalog, run_statement: Callable[[Cursor, bool], None]) -> None:
-        """`run_statement` is told whether a handler is waiting for its errors."""
-        self._catalog, self._run_statement = catalog, run_statement
-        self._guards = 0
-        self._is_certain = True
-        self._has_returned = False
-        self._may_have_returned = False
+    def __init__(
+        self, catalog: Catalog, run_statement: Callable[[str, bool], None], *, is_guarded: bool
+    ) -> None:
+        """`is_guarded`, which `run_statement` is told too, says that a handler is waiting for errors."""
+        self._catalog, self._run_statement, self._is_guarded = catalog, run_statement, is_guarded
+        self._has_left: _Leaving = "no"
 
     def run(self, body: Cursor) -> None:
         steps = _steps(body)
@@ -100,72 +126,80 @@ class Block:
         self._run(steps)
 
     def _run(self, steps: list[_Step]) -> None:
-        for step in steps:
-            if self._has_returned:
+        for position, step in enumerate(steps):
+            if self._has_left != "no":
+                if self._has_left == "perhaps":
+                    self._either([steps[position:], []])
+                    self._has_left = "perhaps"
                 return
-            if self._may_have_returned and self._is_certain:
-                self._perhaps([step])
-            elif isinstance(step, _Choice):
+            if isinstance(step, _Choice):
                 self._choose(step)
             elif isinstance(step, _Loop):
-                self._perhaps(step.steps)
+                self._loop(step)
             elif isinstance(step, _Scope):
                 self._enter(step)
-            elif step.at("RETURN", "LEAVE", "EXIT") and step.peek(1) not in ("NEXT", "QUERY"):
-                self._run_statement(step.copy(), False)
-                self._has_returned = self._is_certain and step.peek() == "RETURN"
-                self._may_have_returned |= self._is_certain or step.peek() != "EXIT"
             else:
-                self._run_statement(step.copy(), self._guards > 0)
+                self._run_statement(step.text(), self._is_guarded)
+                self._has_left = _leaves(step)
 
-    def _perhaps(self, steps: list[_Step], reason: str = _CONDITIONAL) -> None:
-        """Runs steps that the database may not, and puts whatever they change in doubt."""
-        before, was_certain = self._catalog.snapshot(), self._is_certain
-        self._is_certain = False
-        try:
-            self._run(steps)
-        finally:
-            self._is_certain = was_certain
-        doubt_changes(self._catalog, before, reason)
+    def _either(self, branches: list[list[_Step]]) -> None:
+        blocks = [Block(self._catalog, self._run_statement, is_guarded=False) for _ in branches]
+        run_worst(self._catalog, [partial(b._run, steps) for b, steps in zip(blocks, branches, strict=True)])
+        ends = {block._has_left for block in blocks}
+        self._has_left = ends.pop() if len(ends) == 1 else "perhaps"
+
+    def _loop(self, loop: _Loop) -> None:
+        """It may run any number of times, so whatever it changes is in doubt."""
+        before, names = self._catalog.snapshot(), list(_assigned([loop]))
+        forget(names, self._catalog)
+        self._run(loop.steps)
+        forget(names, self._catalog)
+        doubt_changes(self._catalog, before, _IN_A_LOOP)
+        self._has_left = "no" if self._has_left == "no" else "perhaps"
 
     def _choose(self, choice: _Choice) -> None:
-        answers = [
-            decide(test.copy(), self._catalog) if test is not None else True for test, _ in choice.branches
-        ]
-        for index, (answer, (_, steps)) in enumerate(zip(answers, choice.branches, strict=True)):
-            if answer and None not in answers[:index]:
-                self._run(steps)
-            elif answer is not False:
-                self._perhaps(steps)
+        possible = []
+        for test, steps in [*choice.branches, (None, [])]:
+            answer = True if test is None else decide(test, self._catalog)
+            possible += [] if answer is False else [steps]
             if answer:
-                return
+                break
+        if len(possible) == 1:
+            self._run(possible[0])
+        else:
+            self._either(possible)
 
     def _enter(self, scope: _Scope) -> None:
-        if not scope.handlers:
+        if scope.handlers:
+            self._handle(scope)
+        else:
             self._run(scope.steps)
-            return
-        before, refusal = self._catalog.snapshot(), None
-        data_handlers = [
-            steps for names, steps in scope.handlers if not all(map(_SCHEMA_ERROR.fullmatch, names))
+        # What it declared may have hidden a variable of the block around it.
+        declarations = [
+            step for step in scope.steps if isinstance(step, Cursor) and step.at("DECLARE", "LET")
         ]
-        self._guards += 1
+        forget(_assigned(list(declarations)), self._catalog)
+
+    def _handle(self, scope: _Scope) -> None:
+        catalog, before, refusal = self._catalog, self._catalog.snapshot(), None
+        was_guarded, self._is_guarded = self._is_guarded, True
         try:
-            if data_handlers:
-                self._perhaps(scope.steps, "the block passes over errors, so it may change nothing")
-            else:
-                self._run(scope.steps)
+            self._run(scope.steps)
         except Refused as error:
             refusal = error
         finally:
-            self._guards -= 1
-        if not refusal:
-            for steps in data_handlers:
-                self._perhaps(steps)
-            return
-        handler = next(
-            (steps for names, steps in scope.handlers if names & {refusal.condition, "others"}), None
-        )
-        if handler is None:
-            raise refusal
-        self._catalog.restore(before)
-        self._run(handler)
+            self._is_guarded = was_guarded
+        if refusal:
+            wanted = {refusal.condition, *_ANY_ERROR}
+            if (handler := next((steps for names, steps in scope.handlers if names & wanted), None)) is None:
+                raise refusal
+            # Snowflake's DDL has been committed already.
+            if catalog.dialect != "snowflake":
+                catalog.restore(before)
+            forget(_assigned(scope.steps), catalog)
+            self._run(handler)
+        elif on_data := [
+            steps for names, steps in scope.handlers if not all(map(_SCHEMA_ERROR.fullmatch, names))
+        ]:
+            catalog.restore(before)
+            self._either([scope.steps, *on_data])

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from copy import copy
 
 from seawall.core.problems import NOWHERE, Place
-from seawall.producers.replay.failures import Refused
-from seawall.producers.replay.model import Column, ColumnType, Doubt, Table, UserType, new_id
+from seawall.producers.replay.failures import NotUnderstood, Refused
+from seawall.producers.replay.model import Column, ColumnType, Doubt, Table, UserType, Values, new_id
 from seawall.producers.replay.tokens import Name
 from seawall.producers.statements import Statement
 
@@ -28,7 +28,9 @@ class Catalog:
         self.types: dict[int, UserType] = {}
         self.routines: dict[str, dict[str, str]] = {}
         """The definitions of the functions and procedures of each name, by their parameters."""
-        self.variables: dict[str, str] = {}
+        self.variables: dict[str, Values] = {}
+        self.is_under_guard = False
+        """Whether the statement runs only under a condition that could not be decided."""
         self.other_relations: set[str] = set()
         """The names of indexes and sequences."""
         self.unique_indexes: dict[str, str] = {}
@@ -188,6 +190,15 @@ class Catalog:
         former = table.former_names if name == table.name else (*table.former_names, table.name)
         former = tuple(old for old in former if old != name)
         return self.add(table._replace(name=name, schema=schema, place=self.place, former_names=former))
+
+    def is_prevented(self, failure: NotUnderstood, subject: Name | None) -> bool:
+        """A guard is there to skip what would be refused, such as adding a column that exists."""
+        if not (self.is_under_guard and isinstance(failure, Refused)):
+            return False
+        # The name may mean a table that the replay keeps in another schema, or one that it has lost track of.
+        return failure.condition != "undefined_table" or bool(
+            subject and not self.named(subject.name) and subject.name.lower() not in self.absent
+        )
 
     def doubt(self, tables: Iterable[Table], reason: str) -> None:
         doubt = Doubt(self.statement, reason)

@@ -9,6 +9,12 @@ from seawall.producers.statements import Statement
 
 new_id = count(1).__next__
 
+Values = tuple[str | int, ...]
+"""All that an expression may give. True and false are 1 and 0."""
+UNREAD = "\0"
+"""Stands for a value, or a piece of a text, that is known only when the migration runs."""
+CURRENT_SCHEMA = f"{UNREAD}schema"
+
 
 class Doubt(NamedTuple):
     statement: Statement
@@ -38,6 +44,8 @@ class Column(NamedTuple):
     computed_from: frozenset[int] = frozenset()
     calls: frozenset[str] = frozenset()
     """The names in a generated column's expression."""
+    former_shapes: frozenset[tuple[ColumnType, bool]] = frozenset()
+    """Each type that it has had, with whether it was nullable then."""
 
 
 class ViewQuery(NamedTuple):
@@ -74,7 +82,13 @@ class Table(NamedTuple):
         )
 
     def with_column(self, column: Column) -> "Table":
-        return self._replace(columns=tuple(column if old.id == column.id else old for old in self.columns))
+        def successor(old: Column) -> Column:
+            if (shape := (old.type, old.is_nullable)) == (column.type, column.is_nullable):
+                return column
+            return column._replace(former_shapes=old.former_shapes | {shape})
+
+        columns = (successor(old) if old.id == column.id else old for old in self.columns)
+        return self._replace(columns=tuple(columns))
 
 
 class UserType(NamedTuple):

@@ -4,7 +4,9 @@ import re
 
 from seawall.producers.replay.catalog import Catalog
 from seawall.producers.replay.dynamic_sql import RESHAPING
+from seawall.producers.replay.expressions import values_of
 from seawall.producers.replay.failures import NotUnderstood
+from seawall.producers.replay.model import Values
 from seawall.producers.replay.tokens import Cursor, Name, read
 
 _CALL = re.compile(r"([\w$]+)[\"`]?\s*\(")
@@ -59,6 +61,20 @@ def doubt_extension_call(name: str, cursor: Cursor, catalog: Catalog) -> None:
             catalog.doubt_name(Name(table_name), f"`{name}` changes the table's columns, and is not replayed")
 
 
+def arguments_of(definition: str, call: Cursor, catalog: Catalog) -> dict[str, Values]:
+    """By parameter. `call` stands just after the routine's name."""
+    heading = read(definition, catalog.dialect)
+    heading.until(("(",))
+    parameters, given = heading.group().split(), call.group().split() if call.peek() == "(" else []
+    if len(given) != len(parameters) or any(argument.has("=>", ":=") for argument in given):
+        return {}
+    return {
+        parameter.next().text.lower(): values_of(argument, catalog)
+        for parameter, argument in zip(parameters, given, strict=True)
+        if parameter.take("IN", "INOUT", "OUT", "VARIADIC") in ("", "IN")
+    }
+
+
 def body_of(definition: str, dialect: str) -> Cursor:
     """The code of a DO block or of a CREATE FUNCTION or PROCEDURE."""
     cursor = read(definition, dialect)
@@ -69,7 +85,10 @@ def body_of(definition: str, dialect: str) -> Cursor:
     if cursor.peek() != "DO":
         cursor.until(("(",))
         cursor.skip()
-        cursor.until(("AS", "BEGIN", "ALTER", "CREATE", "DROP", "RENAME", "CALL", "RETURN"))
+        starts = ("AS", "BEGIN", "IF", "ALTER", "CREATE", "DROP", "RENAME", "CALL", "RETURN")
+        cursor.until(starts)
+        if cursor.take("AS CALLER", "AS OWNER", "AS RESTRICTED CALLER"):
+            cursor.until(starts)
         if not cursor.take("AS") or cursor.peek():
             return cursor
     strings = [token.text for token in cursor.rest() if token.kind == "string" and token.text != "plpgsql"]

@@ -1,16 +1,19 @@
 """Sends each statement to the code that replays it, and turns a failure into a doubt."""
 
 import re
+from functools import partial
 
-from seawall.producers.replay import objects, routines, session
+from seawall.producers.replay import objects, routines, session, variables
 from seawall.producers.replay.altering import alter_table
 from seawall.producers.replay.blocks import Block
 from seawall.producers.replay.catalog import TEMPORARY, Catalog
 from seawall.producers.replay.creating import create_table, from_query
-from seawall.producers.replay.dynamic_sql import constant_sql, doubt_dynamic
+from seawall.producers.replay.dynamic_sql import doubt_dynamic
+from seawall.producers.replay.expressions import values_of
 from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
+from seawall.producers.replay.guards import run_worst
 from seawall.producers.replay.headings import DATA_VERBS, HARMLESS_VERBS, Heading, check_whole, read_heading
-from seawall.producers.replay.model import Doubt
+from seawall.producers.replay.model import UNREAD, Doubt, Values
 from seawall.producers.replay.moves import rename_table
 from seawall.producers.replay.rebuilding import note_copy
 from seawall.producers.replay.tokens import Cursor, Name, read
@@ -19,6 +22,10 @@ _DEEPEST_CALL = 8
 _CATALOG_WRITE = re.compile(
     r"(?i)\b(?:update|delete\s+from|insert\s+into)\s+(?:\w+\.)?\"?(?:pg_(?:attribute|class|enum|type)|sqlite_(?:master|schema))\b"
 )
+_MAY_ASSIGN = re.compile(r"(?is)(?:set|prepare|call)\b|select\b.*@")
+"""Outside a block."""
+_RUN_FOR_RESULT = re.compile(r"(?is)[^']*?(?::=|\bdefault)\s*\(\s*(?:execute|alter|create|drop)\b")
+"""Snowflake runs a statement when it is assigned to a RESULTSET."""
 _MISSPELT_DDL = re.compile(r"(?i)\w+\s+table\b")
 _FOREIGN_KEY = re.compile(
     r"""(?ix) alter\s+table\s+(?:only\s+)?[\w."]+ \s+add\s+constraint\s+[\w"]+ \s+foreign\s+key\s*\([\w", ]+\)
@@ -44,12 +51,15 @@ class Runner:
         heading = read_heading(text, catalog.dialect)
         try:
             self._run(heading, is_guarded)
+            if self._depth or _MAY_ASSIGN.match(heading.text):
+                variables.assign(read(heading.text, catalog.dialect), catalog)
         except Broken as failure:
             catalog.unbounded.append(Doubt(catalog.statement, str(failure), is_broken=True))
         except NotUnderstood as failure:
             if is_guarded and isinstance(failure, Refused):
                 raise
-            self._doubt_subject(heading, str(failure))
+            if not catalog.is_prevented(failure, heading.subject(catalog.dialect)):
+                self._doubt_subject(heading, str(failure))
         except RecursionError:
             catalog.unbounded.append(Doubt(catalog.statement, "it is nested too deeply to read"))
 
@@ -79,13 +89,19 @@ class Runner:
                 read(text, catalog.dialect)
         elif (
             verb in ("BEGIN", "DECLARE")
-            and catalog.dialect == "snowflake"
+            and catalog.dialect in ("snowflake", "mysql")
             and ";" in text
             and not self._depth
         ):
             self._run_block(read(text, catalog.dialect))
+        elif (
+            self._depth and catalog.dialect == "snowflake" and verb != "ALTER" and _RUN_FOR_RESULT.match(text)
+        ):
+            for _, value in variables.assignments(read(text, catalog.dialect)):
+                if value and value.at("( EXECUTE", "( ALTER", "( CREATE", "( DROP"):
+                    self.run(value.group().text(), is_guarded)
         elif verb in ("EXECUTE", "EXEC"):
-            self._execute(read(text, catalog.dialect))
+            self._execute(read(text, catalog.dialect), is_guarded)
         elif verb in DATA_VERBS or verb in HARMLESS_VERBS or verb in session.TRANSACTION_WORDS:
             check_whole(heading, catalog.dialect)
             self._run_plain(verb, text)
@@ -105,9 +121,8 @@ class Runner:
             return
         if _CATALOG_WRITE.search(text):
             raise NotUnderstood("it writes to the database's own catalog")
-        if catalog.dialect == "mysql" and verb == "SELECT":
-            for name in re.findall(r"@(\w+)", text):
-                catalog.variables.pop(name.lower(), None)  # It may be given a new value here.
+        if catalog.dialect == "mysql" and verb != "SELECT" and ":=" in text:
+            variables.assign(read(text, catalog.dialect), catalog)
         if path := _SET_PATH.search(text):
             session.set_path(catalog, session.path_in(path[1], catalog), is_local=bool(path[2]))
         if verb == "INSERT" and catalog.dialect == "sqlite" and re.search(r"(?i)\bselect\b", text):
@@ -125,17 +140,14 @@ class Runner:
                 and not name.startswith("system$")
             ):
                 raise NotUnderstood(f"no earlier statement defines the procedure `{name}`")
+            variables.forget_what_routines_set(catalog)
             text = text if "(" in text else f"{text}()"
         self._call_routines(text)
 
     def _set(self, verb: str, cursor: Cursor) -> None:
         if verb == "USE":
             session.use(cursor, self.catalog)
-        elif verb == "PREPARE":
-            cursor.next()
-            name = cursor.identifier().lower()
-            self.catalog.variables[f"prepared {name}"] = cursor.text() if cursor.take("FROM") else "'select'"
-        else:
+        elif verb != "PREPARE":
             session.set_option(cursor, self.catalog)
 
     def _define(self, heading: Heading, is_guarded: bool) -> None:
@@ -188,6 +200,8 @@ class Runner:
         try:
             rename_table(self.catalog, self.catalog.require(old), new)
         except Refused as refusal:
+            if self.catalog.is_prevented(refusal, old):
+                return
             self.catalog.doubt_name(old, str(refusal))
             self.catalog.doubt_name(new, str(refusal))
 
@@ -206,18 +220,20 @@ class Runner:
             if not is_temporary:
                 catalog.doubt_name(name, str(failure))
 
-    def _execute(self, cursor: Cursor) -> None:
+    def _execute(self, cursor: Cursor, is_guarded: bool) -> None:
         catalog = self.catalog
         cursor.next()
         if cursor.at("TASK", "ALERT"):
             return
-        if not cursor.take("IMMEDIATE") and cursor:
+        prepared = None
+        if not cursor.take("IMMEDIATE") and cursor and cursor.rest()[0].text.lower() not in catalog.variables:
             prepared = catalog.variables.get(f"prepared {cursor.rest()[0].text.lower()}")
-            cursor = read(prepared, catalog.dialect) if prepared else cursor
-        if (sql := constant_sql(cursor)) is not None:
-            self._run_block(read(sql, catalog.dialect))
-        else:
-            doubt_dynamic(cursor, catalog)
+        texts = [str(text) for text in prepared or values_of(cursor.until(("INTO", "USING")), catalog)]
+        for text in (text for text in texts if UNREAD in text):
+            doubt_dynamic(text, catalog)
+        bodies = [read("" if UNREAD in text else text, catalog.dialect) for text in texts]
+        is_guarded = is_guarded and len(bodies) == 1
+        run_worst(catalog, [partial(self._run_block, body, is_guarded=is_guarded) for body in bodies])
 
     def _call_routines(self, text: str) -> None:
         catalog = self.catalog
@@ -226,23 +242,29 @@ class Runner:
         cursor = read(text, catalog.dialect)
         # Over the rows of a table, a function may run any number of times.
         is_once = cursor.peek() in ("SELECT", "PERFORM", "CALL") and not cursor.has("FROM", "WHERE", "CASE")
-        for name in [token.text.lower() for token in cursor.tokens if token.kind != "string"]:
+        while cursor:
+            token = cursor.next()
+            name = "" if token.kind == "string" else token.text.lower()
             if name in names and name not in catalog.routines:
                 routines.doubt_extension_call(name, cursor, catalog)
             elif name in names:
                 before, definitions = catalog.snapshot(), catalog.routines[name]
                 for definition in definitions.values():
-                    self._run_block(routines.body_of(definition, catalog.dialect))
+                    arguments = routines.arguments_of(definition, cursor.copy(), catalog) if is_once else {}
+                    self._run_block(routines.body_of(definition, catalog.dialect), arguments)
                 if not is_once or len(definitions) > 1:
                     session.doubt_changes(
                         catalog, before, f"whether `{name}` runs cannot be told from the schema"
                     )
 
-    def _run_block(self, body: Cursor) -> None:
+    def _run_block(
+        self, body: Cursor, arguments: dict[str, Values] | None = None, *, is_guarded: bool = False
+    ) -> None:
         if self._depth == _DEEPEST_CALL:
             raise NotUnderstood("its calls are nested too deeply to follow")
         self._depth += 1
         try:
-            Block(self.catalog, lambda step, is_guarded: self.run(step.text(), is_guarded)).run(body)
+            with variables.own_scope(self.catalog, arguments or {}):
+                Block(self.catalog, self.run, is_guarded=is_guarded).run(body.copy())
         finally:
             self._depth -= 1

@@ -71,12 +71,7 @@ def doubt_changes(catalog: Catalog, before: Catalog, reason: str) -> None:
 def set_option(cursor: Cursor, catalog: Catalog) -> None:
     verb = cursor.next().word
     is_local = cursor.take("LOCAL", "SESSION") == "LOCAL"
-    if cursor.peek() == "@":
-        for assignment in cursor.split():
-            if assignment.take("@"):
-                name = assignment.next().text.lower()
-                catalog.variables[name] = assignment.text()
-    elif verb == "RESET" and cursor.take("SEARCH_PATH", "ALL"):
+    if verb == "RESET" and cursor.take("SEARCH_PATH", "ALL"):
         catalog.search_path = (catalog.default_schema,)
     elif cursor.take("SEARCH_PATH", "SCHEMA"):
         cursor.take("TO", "=")
