@@ -115,3 +115,40 @@ def test_sqlite_agrees(seed):
 
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         compare(seed, "sqlite", connection, sqlite3.Error, recorded, str)
+
+
+def random_guard(random):
+    """A block whose condition the schema decides, around DDL that may or may not fit the table."""
+    asked, column = random.choices("abcd", k=2)
+    more = random.choice(["", "and is_nullable = 'NO'", "and data_type <> 'date'"])
+    rows = f"from information_schema.columns where table_name = 'g' and column_name = '{asked}' {more}"
+    change = random.choice(["add {} date", "add {} int not null", "drop {}", "alter {} drop not null"])
+    ddl = f"alter table g {change.format(column)}"
+    run = random.choice(
+        [ddl, f"execute '{ddl}'", f"execute format('alter table %I {change.format('%I')}', 'g', name)"]
+    )
+    body = random.choice(
+        [
+            f"if {random.choice(['', 'not'])} exists (select 1 {rows}) then {run}; end if",
+            f"select count(*) into n {rows}; if n {random.choice(['=', '>', '!='])} 0 then {run}; end if",
+            f"if (select count(*) {rows}) >= 1 then return; end if; {run}",
+            f"execute case (select count(*) {rows}) when 0 then '{ddl}' else 'select 1' end",
+        ]
+    )
+    return f"do $$ declare n int; name text := '{column}'; begin {body}; end $$"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_postgres_takes_the_same_branches(postgres_warehouse, seed):
+    random, applied = Random(seed), ["create table g (id int)"]
+    with postgres_warehouse.cursor() as cursor:
+        cursor.execute(f"drop schema if exists public, other cascade; create schema public; {applied[0]}")
+        for block in (random_guard(random) for _ in range(40)):
+            with suppress(psycopg2.Error):
+                cursor.execute(block)
+                applied.append(block)
+        cursor.execute(POSTGRES_COLUMNS)
+        theirs = [row[2:5] for row in cursor.fetchall()]
+    schema = replay_texts(applied, "postgres")
+    assert [(c.name, c.data_type, c.is_nullable) for c in schema.tables[0].columns] == theirs, applied
+    assert (schema.unverified, len(applied) > 10) == ((), True)

@@ -143,6 +143,7 @@ def test_snowflake_scripting_is_judged(script, expected):
         ("mysql", f"set @q = if(@n, @elsewhere, 'select 1'){RUN}", {"t", "u"}),
         ("mysql", f"set @q = 'do 0'; select c into @q from u{RUN}", {"t", "u"}),
         ("mysql", f"set @q = if(@n, 'alter table t frobnicate', 'select 1'){RUN}", {"t"}),
+        ("postgres", do("select c into q from u; execute 'alter table t drop ' || q;", "q text;"), {"t"}),
         ("postgres", do(f"while random() > 0.5 loop {DROP}; end loop;"), {"t"}),
         (
             "postgres",

@@ -64,7 +64,7 @@ def _passes(row: _Row, field: str, value: str, is_equal: bool, catalog: Catalog)
 def _rows(view: str, name: str, catalog: Catalog) -> list[_Row]:
     tables = catalog.named(name)
     if view == "pg_type":
-        return [{"typname": t.name} for t in catalog.types.values()] + [{"typname": t.name} for t in tables]
+        return [*({"typname": t.name} for t in catalog.types.values()), *map(_table_row, tables)]
     if view in ("tables", "pg_tables", "pg_class"):
         return [_table_row(table) for table in tables if view != "pg_tables" or table.kind != "view"]
     if view != "columns":

@@ -11,7 +11,7 @@ from typing import Any
 from seawall.producers.replay.catalog import Catalog
 from seawall.producers.replay.catalog_rows import row_counts
 from seawall.producers.replay.failures import NotUnderstood
-from seawall.producers.replay.model import CURRENT_SCHEMA, UNREAD, Values
+from seawall.producers.replay.model import CURRENT_SCHEMA, NULL, UNREAD, Values
 from seawall.producers.replay.tokens import Cursor, read
 
 _MOST_VALUES = 32
@@ -53,7 +53,8 @@ def _from_truth(answer: bool | None) -> Values:
 def _combined(parts: Sequence[Values], join: Callable[[list[str]], str]) -> Values:
     if prod(map(len, parts)) > _MOST_VALUES:
         return (UNREAD,)
-    return tuple(join([str(value) for value in chosen]) for chosen in product(*parts))
+    texts = [[UNREAD if value in (NULL, CURRENT_SCHEMA) else str(value) for value in part] for part in parts]
+    return tuple(join(list(chosen)) for chosen in product(*texts))
 
 
 def _formatted(arguments: list[str]) -> str:
@@ -118,6 +119,8 @@ class _Reader:
             return self._chosen(list(self._cases(cursor)))
         if cursor.take("CURRENT_SCHEMA ( )", "CURRENT_SCHEMA", "DATABASE ( )", "SCHEMA ( )"):
             return (CURRENT_SCHEMA,)
+        if cursor.take("NULL"):
+            return (NULL,)
         if word := cursor.take("TRUE", "FALSE"):
             return (int(word == "TRUE"),)
         if cursor.peek(1) == "(":
@@ -167,7 +170,7 @@ class _Reader:
             cursor.expect("THEN")
             condition = read(f"({subject.text()}) = ({test.text()})", cursor.dialect) if subject else test
             yield _truth(self.values(condition)), cursor.until(("WHEN", "ELSE", "END"))
-        yield True, cursor.until(("END",)) if cursor.take("ELSE") else read("''", cursor.dialect)
+        yield True, cursor.until(("END",)) if cursor.take("ELSE") else read("null", cursor.dialect)
         cursor.expect("END")
 
     def _chosen(self, cases: list[tuple[bool | None, Cursor]]) -> Values:
@@ -179,12 +182,12 @@ class _Reader:
         return values
 
     def _selected(self, query: Cursor) -> Values:
-        """A query's one value. Without COUNT it may find no row, which counts as an empty text."""
+        """A query's one value. Without COUNT it may find no row, and so be null."""
         item = query.until(("FROM",))
         if query.text().upper() in ("", "FROM DUAL"):
             return self.values(item)
         if not re.search(r"(?i)\bcount\s*\(", item.text()):
-            return (*self.values(item), "")
+            return (*self.values(item), NULL)
         try:
             counts: range | None = self._counts(query)
         except NotUnderstood:

@@ -14,6 +14,7 @@ Values = tuple[str | int, ...]
 UNREAD = "\0"
 """Stands for a value, or a piece of a text, that is known only when the migration runs."""
 CURRENT_SCHEMA = f"{UNREAD}schema"
+NULL = f"{UNREAD}null"
 
 
 class Doubt(NamedTuple):

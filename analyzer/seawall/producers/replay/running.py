@@ -13,7 +13,7 @@ from seawall.producers.replay.expressions import values_of
 from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
 from seawall.producers.replay.guards import run_worst
 from seawall.producers.replay.headings import DATA_VERBS, HARMLESS_VERBS, Heading, check_whole, read_heading
-from seawall.producers.replay.model import UNREAD, Doubt, Values
+from seawall.producers.replay.model import NULL, UNREAD, Doubt, Values
 from seawall.producers.replay.moves import rename_table
 from seawall.producers.replay.rebuilding import note_copy
 from seawall.producers.replay.tokens import Cursor, Name, read
@@ -24,7 +24,9 @@ _CATALOG_WRITE = re.compile(
 )
 _MAY_ASSIGN = re.compile(r"(?is)(?:set|prepare|call)\b|select\b.*@")
 """Outside a block."""
-_RUN_FOR_RESULT = re.compile(r"(?is)[^']*?(?::=|\bdefault)\s*\(\s*(?:execute|alter|create|drop)\b")
+_RUN_FOR_RESULT = re.compile(
+    r"(?is)(?=declare\b|let\b|\w+\s*:=).*?(?::=|\bdefault)\s*\(\s*(?:execute|alter|create|drop)\b"
+)
 """Snowflake runs a statement when it is assigned to a RESULTSET."""
 _MISSPELT_DDL = re.compile(r"(?i)\w+\s+table\b")
 _FOREIGN_KEY = re.compile(
@@ -94,9 +96,7 @@ class Runner:
             and not self._depth
         ):
             self._run_block(read(text, catalog.dialect))
-        elif (
-            self._depth and catalog.dialect == "snowflake" and verb != "ALTER" and _RUN_FOR_RESULT.match(text)
-        ):
+        elif self._depth and catalog.dialect == "snowflake" and _RUN_FOR_RESULT.match(text):
             for _, value in variables.assignments(read(text, catalog.dialect)):
                 if value and value.at("( EXECUTE", "( ALTER", "( CREATE", "( DROP"):
                     self.run(value.group().text(), is_guarded)
@@ -228,7 +228,8 @@ class Runner:
         prepared = None
         if not cursor.take("IMMEDIATE") and cursor and cursor.rest()[0].text.lower() not in catalog.variables:
             prepared = catalog.variables.get(f"prepared {cursor.rest()[0].text.lower()}")
-        texts = [str(text) for text in prepared or values_of(cursor.until(("INTO", "USING")), catalog)]
+        values = prepared or values_of(cursor.until(("INTO", "USING")), catalog)
+        texts = ["" if value == NULL else str(value) for value in values]
         for text in (text for text in texts if UNREAD in text):
             doubt_dynamic(text, catalog)
         bodies = [read("" if UNREAD in text else text, catalog.dialect) for text in texts]
