@@ -144,3 +144,18 @@ def test_the_check_refuses_a_misspelt_type(repo):
 def test_the_check_holds_a_column_to_a_foreign_type(repo, dialect, physical, actual, expected):
     repo.start(odcs(physical), f"create table orders (a {actual});")
     assert repo.verdict(None, ("--migrations", "db", "--dialect", dialect)) == expected
+
+
+@pytest.mark.parametrize(("version", "exit_code"), [("1.10", 1), ("'1.10'", 0), ("1.0", 0)])
+def test_lint_refuses_a_version_that_dbt_would_misread(dbt, version, exit_code):
+    meta = f"{{meta: {{seawall: {{owner: shop, contract_version: {version}}}}}}}"
+    table = f"{{name: orders, config: {meta}, columns: [{{name: a, data_type: int}}]}}"
+    dbt.write("models/shop.yml", f"sources:\n- name: shop\n  tables:\n  - {table}\n")
+    code, findings = lint(dbt)
+    assert (code, ["1.10 as 1.1" in finding for finding in findings]) == (exit_code, [True] * exit_code)
+
+
+def test_infer_names_the_broken_statement_that_left_no_table(repo):
+    repo.write("db/V1__start.sql", "craete table orders (a int);")
+    result = repo.run("contract", "infer", *INPUTS)
+    assert (result.exit_code, "V1__start.sql:1: this is not valid SQL" in result.stderr) == (2, True)

@@ -44,6 +44,9 @@ def infer_from_inputs(
             "Name one to get it anyway, or use --database."
         )
     if not matches:
+        if broken := next((entry for s in schemas for entry in s.unverified if entry.is_broken), None):
+            cause = printable(f"{broken.place}: this is not valid SQL: {broken.reason}")
+            raise InputError(f"{cause}. Correct it, or check --dialect.")
         raise InputError("The input has no tables of its own, so there is nothing to write. Check its path.")
     loaded = load_paths([folder]) if folder.is_dir() else Loaded()
     existing = bind(loaded.definitions, None, loaded.problems)

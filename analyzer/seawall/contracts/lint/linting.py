@@ -36,7 +36,8 @@ def lint_workspace(
 ) -> LintResult:
     """`only` names the files to report on. The others still count towards each source's entry."""
     files = _files_of(loaded) if only is None else only
-    problems = list(loaded.problems)
+    # As an error of the loader, it would stop every command.
+    problems = [p._replace(severity="error") if p.code == "unquoted-version" else p for p in loaded.problems]
     registries = {id(d): source.registry for source in sources.values() for d in source.definitions}
     contracts = [d for d in loaded.definitions if _is_meant_as_contract(d) and d.place.path in files]
     for contract in contracts:

@@ -42,7 +42,12 @@ def _to_compact(source_id: str, source: YamlMap, table: YamlMap, problems: list[
     for node in (source, table):
         compact.take_all(_seawall_meta(node, problems))
     compact.put("source", source_id)
-    if compact.get("contract_version") is not None:
+    if (version := compact.get("contract_version")) is not None:
+        if isinstance(version, float) and str(version) != (written := compact.text("contract_version")):
+            message, fix = f"dbt reads the version {written} as {version}", f'Write it as "{written}".'
+            problems.append(
+                Problem(compact.places["contract_version"], "unquoted-version", message, fix, "warning")
+            )
         if "description" not in compact:
             compact.take(table, "description")
         columns = [(column, _field(column, problems)) for column in _mappings(table.get("columns"))]
