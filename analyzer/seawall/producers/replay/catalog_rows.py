@@ -64,7 +64,8 @@ def _passes(row: _Row, field: str, value: str, is_equal: bool, catalog: Catalog)
 def _rows(view: str, name: str, catalog: Catalog) -> list[_Row]:
     tables = catalog.named(name)
     if view == "pg_type":
-        return [*({"typname": t.name} for t in catalog.types.values()), *map(_table_row, tables)]
+        types: list[_Row] = [{"typname": user_type.name} for user_type in catalog.types.values()]
+        return types + [_table_row(table) for table in tables]
     if view in ("tables", "pg_tables", "pg_class"):
         return [_table_row(table) for table in tables if view != "pg_tables" or table.kind != "view"]
     if view != "columns":
