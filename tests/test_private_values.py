@@ -137,7 +137,6 @@ def test_every_gate_fails_and_only_the_public_fields_show_values(story):
     assert story.project.warehouse.value("select count(*) from analytics.stg_sifted") == 5
 
 
-@pytest.mark.xfail(strict=True, reason="dbt logs the statement that records a mean or an SQL rule's result")
 def test_dbts_debug_log_has_no_private_number(story):
     assert leaks({"dbt.log": (story.project.path / "logs/dbt.log").read_text()}) == {}
 

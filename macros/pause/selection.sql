@@ -42,26 +42,3 @@
     {% set declared = [seawall.json_safe(source.written), seawall.contract_files().get(source.source_id)] %}
     {% do return(modules.re.search('(?i)"mode": "(?!observe")', tojson(declared)) is not none) %}
 {% endmacro %}
-
-
-{# Runs the gates of the unmeasured sources that this SQL reads, by a route that dbt's graph does not show. #}
-{% macro measure_unnoticed(sql) %}
-    {% set state = seawall.run_state() %}
-    {% set keys = seawall.relations_read(sql, dict(state.unmeasured)) %}
-    {% if not keys %} {% do return(none) %} {% endif %}
-
-    {# Threads take turns, as they share the verdict. Jinja cannot sleep, so a query passes the time. #}
-    {% for _ in range(50000) %}
-        {% if state.setdefault("measuring", model.unique_id) == model.unique_id %} {% break %} {% endif %}
-        {% do run_query("select 1") %}
-    {% endfor %}
-    {% if state.measuring != model.unique_id %}
-        {% do seawall.fail(model.name ~ " reads a source whose gates are still running for another model. Run it again.") %}
-    {% endif %}
-    {% set waiting = [] %}
-    {% for key in keys %} {% do waiting.extend(state.unmeasured.get(key, [])) %} {% endfor %}
-    {% do seawall.announce_gates(seawall.measure_sources(waiting)) if waiting %}
-    {% for key in keys %} {% do state.unmeasured.pop(key, none) %} {% endfor %}
-    {% do state.pop("measuring") %}
-    {% do seawall.resume_models_transaction() %}
-{% endmacro %}

@@ -1,8 +1,8 @@
-{# Runs the gates of one layer for the sources upstream of this run: `raw` gates before the models, and `curated` ones
-   after them. Returns the results. #}
+{# Runs the gates of one layer for the sources upstream of this run: `raw` gates before the models, and after them the
+   `curated` ones that no model has had to wait for. Returns the results. #}
 {% macro check_quality(layer) %}
     {% if layer == "raw" %} {% do return(seawall.measure_sources(seawall.gated_sources())) %} {% endif %}
-    {% do return(seawall.run_gates(seawall.run_state().gate_subjects, layer)) %}
+    {% do return(seawall.run_gates(seawall.run_state().gate_subjects | rejectattr("is_curated") | list, layer)) %}
 {% endmacro %}
 
 

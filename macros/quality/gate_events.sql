@@ -123,7 +123,7 @@
             "gate_layer": "failures.layer",
             "gate_detail": "failures.cause",
             "is_unrun": "trouble = 'unrun'",
-            "hint": "case when trouble = 'unrun' then 'The gate could not run, which in block mode holds the models' end",
+            "hint": "case when trouble = 'unrun' then 'In block mode that holds the models, until the gate runs or this is resolved' end",
             "action": "case when trouble = 'quarantining' then 'alert_continue' else 'pause_and_alert' end",
             "policy_rule": "case when trouble = 'quarantining' then 'on_gate_failure' else 'gate in block mode' end",
             "is_contract_violation": "trouble <> 'unrun'",

@@ -88,7 +88,11 @@
         when {{ change_type }} = 'column_reorder'
         then 'columns reordered'
         when {{ change_type }} = 'gate_failure'
-        then 'gate ' || {{ event }}.gate_name || ' failed: ' || {{ event }}.gate_detail
+        then
+            'gate '
+            || {{ event }}.gate_name
+            || case when {{ event }}.is_unrun then ' could not run: ' else ' failed: ' end
+            || {{ event }}.gate_detail
         when {{ change_type }} = 'table_drop'
         then 'table dropped'
         when {{ change_type }} = 'access_lost'

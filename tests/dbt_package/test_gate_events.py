@@ -174,5 +174,6 @@ def test_keys_that_appear_or_vanish_are_named(weeks):
 
 def test_a_curated_gate_holds_only_what_is_after_the_destination(weeks):
     assert outcomes(weeks, "curated") == ["pass", "pass", "fail", "fail", "pass"]
-    assert [weeks.runs[3].statuses[name] for name in ("stg_curated", "report")] == ["success", "error"]
+    statuses = [[run.statuses[name] for name in ("stg_curated", "report")] for run in weeks.runs[2:]]
+    assert statuses == [["success", "error"], ["success", "error"], ["success", "success"]]
     assert events(weeks, "curated") == ["gate_failure id: recovered"]
