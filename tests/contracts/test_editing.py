@@ -158,6 +158,8 @@ def mutated(contract, rng):
         return replace(contract, fields=(*fields[:at], replace(fields[at], **keys), *fields[at + 1 :]))
 
     gate = Gate(name=f"{fresh}_gate", check="null_rate", columns=(fields[at].name,), threshold=0.25)
+    # A table cannot take away what its dbt source says.
+    unset = None if contract.spelling == "dbt" else "slo_tier"
     change = Change(version="2.0", date="2031-04-09", reason=text, resolves=("12345678", "1e5"))
     return rng.choice(
         [
@@ -165,7 +167,7 @@ def mutated(contract, rng):
             replace(contract, status="deprecated", sunset_date="2031-06-30"),
             replace(contract, description=rng.choice([text, None])),
             replace(contract, registry={**contract.registry, "slo_tier": rng.choice([1, 3])}),
-            replace(contract, registry={k: v for k, v in contract.registry.items() if k != "slo_tier"}),
+            replace(contract, registry={k: v for k, v in contract.registry.items() if k != unset}),
             replace(contract, guarantees={**contract.guarantees, "volume": text}),
             replace(contract, changes=(*contract.changes, change)),
             replace(contract, consumers=(*contract.consumers, Consumer(name=fresh, contact=text))),

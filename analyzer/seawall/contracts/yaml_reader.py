@@ -35,10 +35,12 @@ _STRAYS = (
 
 
 class YamlMap(dict[str, Any]):
-    __slots__ = ("place", "places", "written")
+    __slots__ = ("filled", "place", "places", "written")
 
     def __init__(self, place: Place = NOWHERE) -> None:
         self.place = place
+        self.filled: tuple[tuple[str, Place], ...] = ()
+        """The blank keys that took their value from `<<`, which other YAML readers leave null."""
         self.places: dict[str, Place] = {}
         self.written: dict[str, str] = {}
         """The text of each value that was read as a number, a boolean or null."""
@@ -58,6 +60,10 @@ class YamlMap(dict[str, Any]):
     def take_all(self, other: "YamlMap") -> None:
         for name in other:
             self.take(other, name)
+
+    def is_blank(self, name: str) -> bool:
+        """Nothing stands after its colon. `null` is a choice, and a blank is none."""
+        return self.written.get(name) == ""
 
     def text(self, name: str) -> Any:
         """The value, with a number or a boolean as it was written."""
@@ -248,7 +254,10 @@ class _Builder:
                     node.value.place, "<< merges something that is no mapping", "Give it an alias of one."
                 )
             for name in defaults:
-                if name not in node.value:
+                is_filled = node.value.is_blank(name) and defaults[name] is not None
+                if is_filled:
+                    node.value.filled += ((name, node.value.places[name]),)
+                if is_filled or name not in node.value:
                     node.value.take(defaults, name)
         return node
 

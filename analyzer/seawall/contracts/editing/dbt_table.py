@@ -7,6 +7,7 @@ from typing import Any
 from seawall.contracts.editing.records import Draft, changed_keys, predecessors, put, set_key, written_key
 from seawall.contracts.editing.tree import text_of
 from seawall.contracts.spellings.dbt_text import as_literal
+from seawall.contracts.spellings.values import plain
 from seawall.core.definitions import Definition, Field, Written
 
 
@@ -24,9 +25,9 @@ def edit_dbt_table(document: Draft, old: Definition, new: Definition) -> None:
         elif name == "description" and new.is_contract and not _homes(table, old, name):
             set_key(table, name, name, value, old, new)
         elif value is None and _homes(source, old, name):
-            # The source's other tables keep the key, and null takes it from this one.
+            # The source's other tables keep the key, so this one must spell out its default.
             _set_meta(table, name, None, old, new)
-            put(_seawall_meta(table), _homes(source, old, name)[0][1], None)
+            put(_seawall_meta(table), _homes(source, old, name)[0][1], plain(getattr(new, name, None)))
         else:
             _set_meta(table, name, value, old, new)
 

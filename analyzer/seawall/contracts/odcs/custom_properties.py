@@ -24,7 +24,8 @@ def read_custom(element: YamlMap, record_type: type, problems: list[Problem]) ->
         keys = YamlMap(entry.place)
         if name == "seawall" and isinstance(entry.get("value"), YamlMap):
             for written_name in entry["value"]:
-                keys.take(entry["value"], written_name, snake_case(written_name))
+                if not entry["value"].is_blank(written_name):
+                    keys.take(entry["value"], written_name, snake_case(written_name))
         elif name == "seawall":
             fix = "Write keys under its value, such as {slo_tier: 1, owner: billing}."
             problems.append(Problem(entry.place, "bad-value", "the property seawall is not a mapping", fix))

@@ -40,7 +40,11 @@ def read_dbt_sources(document: YamlMap, problems: list[Problem]) -> Iterator[Dbt
 def _to_compact(source_id: str, source: YamlMap, table: YamlMap, problems: list[Problem]) -> YamlMap:
     compact = YamlMap(table.place)
     for node in (source, table):
-        compact.take_all(_seawall_meta(node, problems))
+        entry = _seawall_meta(node, problems)
+        # dbt cannot tell a blank from null, so neither cancels the source's value.
+        for name in entry:
+            if entry[name] is not None or name not in compact:
+                compact.take(entry, name)
     compact.put("source", source_id)
     if (version := compact.get("contract_version")) is not None:
         if isinstance(version, float) and str(version) != (written := compact.text("contract_version")):
@@ -98,6 +102,9 @@ def _seawall_meta(node: YamlMap, problems: list[Problem]) -> YamlMap:
     entry = YamlMap(node.place)
     for meta in _mappings([node.get("meta"), _config(node, "meta")]):
         if isinstance(written := meta.get("seawall"), YamlMap):
+            for name, place in written.filled:
+                message = f"dbt lets this blank `{name}` cancel the value that << merges"
+                problems.append(Problem(place, "bad-value", message, "Delete the line."))
             for name, value in written.items():
                 if not (
                     isinstance(value, str) and ("{{" in value or "{%" in value) and "raw %}" not in value
