@@ -16,6 +16,7 @@ class Certification(NamedTuple):
     measured_at: datetime
     row_count: int | None
     quarantined_row_count: int | None
+    contract_version: str | None
 
 
 @dataclass(frozen=True)

@@ -188,3 +188,27 @@ def test_models_that_a_remap_cannot_reach_are_shown_as_held(set_aside, visit):
     assert tab.text("#paused .figure.bad") == "1 paused or holding models"
     assert tab.go("catalog?show=paused").sources() == ["shop.renamed"]
     assert tab.go("catalog/shop.renamed").text("#view .notice").endswith("seawall.source(): stg_fees, fees.")
+
+
+def test_a_certification_of_an_earlier_contract_version_is_outdated(project, visit):
+    def publish(version):
+        gates = [{"check": "not_null", "column": "id", "mode": "block"}]
+        columns = [{"name": "id", "data_type": "integer"}]
+        project.set_sources(
+            {"shop.orders": {"contract_version": version, "columns": columns, "quality_gates": gates}}
+        )
+
+    project.warehouse.execute("create table raw.orders (id integer)", "insert into raw.orders values (1)")
+    project.set_models(orders="select id from {{ source('shop', 'orders') }}")
+    publish("2.3")
+    project.dbt("run", now=START).succeeded()
+    assert {"2.3", "certified"} <= {*visit(report_of(project, SOON), "catalog").rows()[0]}
+
+    publish("2.4")
+    project.run_operation("seawall.detect", now=SOON).succeeded()
+
+    tab = visit(report_of(project, SOON), "catalog")
+    assert {"2.4", "outdated"} <= {*tab.rows()[0]}
+    certification = tab.go("catalog/shop.orders").card("Certification")
+    assert "before contract 2.4 came into force Against contract 2.3" in certification
+    assert "against contract 2.3" in seawall(project, "quarantine", "shop.orders").stdout

@@ -80,7 +80,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
             violations=[(v.severity, describe_violation(v), v.column_name) for v in violations.get(name, ())],
             unchecked=[each.reason for each in unchecked.get(name, ())],
             remaps=[(remap.old_name, remap.new_name) for remap in remaps.get(name, ())],
-            certification=certification and _certification(certification, events.get(name, ())),
+            certification=certification and _certification(certification, events.get(name, ()), versions),
             consumers=_consumers(report, name, versions, pins.get(name, [])),
         )
         sources.append(packed | {"node": impacts.node_of(name)})
@@ -117,20 +117,34 @@ def _facts(report: Report, status: SourceStatus) -> dict[str, str | None]:
     return facts
 
 
-def _certification(latest: Certification, events: Sequence[Event]) -> dict[str, Any]:
-    """A poll can find a change with no new certification, and the old one must not still look good."""
-    is_outdated = latest.status == "certified" and any(
-        (event.is_pausing or (event.change_class == "breaking" and event.detected_at > latest.measured_at))
-        and event.resolution not in ("reverted", "superseded")
-        for event in events
-    )
+def _certification(
+    latest: Certification, events: Sequence[Event], versions: list[ContractVersion]
+) -> dict[str, Any]:
+    outdated_by = latest.status == "certified" and _outdated_by(latest, events, versions)
     return without_blanks(
-        status="outdated" if is_outdated else latest.status,
-        reason="it was certified before the change that broke or paused it" if is_outdated else latest.reason,
+        status="outdated" if outdated_by else latest.status,
+        reason=f"it was certified before {outdated_by}" if outdated_by else latest.reason,
+        version=latest.contract_version,
         measured=seconds(latest.measured_at),
         rows=latest.row_count,
         quarantined=latest.quarantined_row_count,
     )
+
+
+def _outdated_by(
+    latest: Certification, events: Sequence[Event], versions: list[ContractVersion]
+) -> str | None:
+    """A poll records changes and contracts with no new certification, and the old one must not look good."""
+    if any(
+        (event.is_pausing or (event.change_class == "breaking" and event.detected_at > latest.measured_at))
+        and event.resolution not in ("reverted", "superseded")
+        for event in events
+    ):
+        return "the change that broke or paused it"
+    current = next((version.version for version in versions if version.is_current), None)
+    if current and version_numbers(current) != version_numbers(latest.contract_version or ""):
+        return f"contract {current} came into force"
+    return None
 
 
 def _version(version: ContractVersion, shared: Shared) -> dict[str, Any]:

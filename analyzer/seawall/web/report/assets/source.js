@@ -157,10 +157,11 @@ function certificationCard({ certification }) {
       null,
       html("p.quiet", null, "None. A source is certified by its gates, in a dbt run that reads it."),
     );
-  const { status, reason, measured, rows, quarantined } = certification;
+  const { status, reason, version, measured, rows, quarantined } = certification;
   const facts = [
     ["Status", badge(status)],
     ["Why", reason],
+    ["Against", version && `contract ${version}`],
     ["Measured", ago(measured)],
     ["Rows", rows && formatNumber(rows)],
     ["Held back", quarantined && formatNumber(quarantined)],
