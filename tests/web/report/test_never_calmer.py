@@ -66,6 +66,7 @@ def assert_every_reader_leads_with(warning, project, now, visit, monkeypatch):
     with serving(project, Access()) as client:
         answers = [client.read("/digest"), client.read("/sources"), client.get("/health").json()]
         assert [answer["check_warnings"] for answer in answers] == [[warning]] * 3
+        assert "\nseawall_check_warnings 1.0\n" in client.get("/metrics").text
 
     tab = visit(report_of(project, now), java_script_enabled=False)
     assert tab.text("#overview > h1 + .notice") == warning

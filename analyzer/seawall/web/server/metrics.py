@@ -1,4 +1,4 @@
-"""The digest as Prometheus gauges. Series are by tier; only a paused source has one of its own."""
+"""The digest as Prometheus gauges. Series are by tier; only a source that holds models has one of its own."""
 
 from collections.abc import Iterator
 from datetime import timezone
@@ -9,12 +9,16 @@ from prometheus_client.registry import Collector, CollectorRegistry
 
 from seawall.analysis.digest import Digest
 from seawall.core.clock import minutes_between
+from seawall.wording.checks import check_warnings
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _GAUGES = {
+    "check_warnings": ("Above 0 if the last check saw no source, did not complete or is overdue.",),
     "sources": ("Watched sources, by the status of their pipeline.", "tier", "status"),
     "source_paused": ("1 for each source that is paused.", "source", "tier", "owner"),
+    "source_held_models": ("Models that a remapped source holds.", "source", "tier", "owner"),
+    "sources_not_declared": ("Sources that the project no longer declares.", "tier"),
     "sources_overdue": ("Sources that are overdue for a check.", "tier"),
     "sources_not_checked": ("Sources that the last check found missing or could not see.", "tier"),
     "last_check_timestamp_seconds": ("When a source of this tier was last checked.", "tier"),
@@ -52,6 +56,7 @@ def render_metrics(digest: Digest) -> bytes:
 
 
 def _samples(digest: Digest) -> Iterator[_Sample]:
+    yield "check_warnings", (), len(check_warnings(digest.sources, digest.generated_at))
     for tier in digest.tiers:
         yield from _of_sources(digest, tier)
         yield from _of_events(digest, tier)
@@ -60,6 +65,9 @@ def _samples(digest: Digest) -> Iterator[_Sample]:
             yield "violations", (tier, severity), severities.count(severity)
     for source in digest.paused:
         yield "source_paused", (source.source_id, source.slo_tier, source.owner or ""), 1
+    for source in digest.held:
+        labels = (source.source_id, source.slo_tier, source.owner or "")
+        yield "source_held_models", labels, source.paused_model_count
     for row in digest.mttr:
         if row.mean_minutes is not None:
             yield "mttr_seconds", (row.slo_tier, row.days), round(row.mean_minutes * 60, 1)
@@ -73,6 +81,8 @@ def _of_sources(digest: Digest, tier: int) -> Iterator[_Sample]:
     sources = [source for source in digest.sources if source.slo_tier == tier]
     for status in ("paused", "degraded", "running"):
         yield "sources", (tier, status), sum(source.pipeline_status == status for source in sources)
+    yield "sources_not_declared", (tier,), sum(not source.is_declared for source in sources)
+    sources = [source for source in sources if source.is_declared]
     yield "sources_overdue", (tier,), sum(source.is_overdue for source in sources)
     yield "sources_not_checked", (tier,), sum(source.check_status != "checked" for source in sources)
     if checks := [source.last_checked_at for source in sources if source.last_checked_at]:
