@@ -5,7 +5,7 @@ import re
 from seawall.cli import options
 from seawall.cli.output import tell
 from seawall.core.errors import SeawallError
-from seawall.polling.watcher import Poll
+from seawall.polling.watcher import Poll, summary_of
 from seawall.wording.phrases import counted, duration
 
 
@@ -58,7 +58,7 @@ class WatchLog:
         self._failed_polls += 1
 
     def _success(self, poll: Poll) -> None:
-        summary = next((message for message in poll.said if message.startswith("checked")), "nothing is due")
+        summary = summary_of(poll.said) or "nothing is due"
         headline, *changes = summary.split("\n")
         recovery = (
             f"recovered after {counted(self._failed_polls, 'failed poll')}; " if self._failed_polls else ""
