@@ -25,10 +25,11 @@ select
     measured_day,
     stand_in_name,
     coalesce(is_quarantining, false) as is_quarantining,
-    coalesce({{ is_private }}, false) as is_private,
-    values_query,
-    coalesce(is_unrun, outcome = 'error') as is_unrun,
     check_id,
     check_number,
-    check_number = max(check_number) over (partition by source_id, layer) as is_latest
+    check_number = max(check_number) over (partition by source_id, layer) as is_latest,
+    {# Postgres replaces a view only if its new columns come last. #}
+    coalesce({{ is_private }}, false) as is_private,
+    values_query,
+    coalesce(is_unrun, outcome = 'error') as is_unrun
 from {{ seawall.input("stg_seawall__gate_results") }}

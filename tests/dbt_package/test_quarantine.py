@@ -220,7 +220,7 @@ def test_a_gate_within_its_tolerance_takes_no_row(story):
 
 
 def test_a_refused_rule_holds_the_table_until_that_is_accepted(story):
-    assert "size_pattern failed: the warehouse refused its query" in story.runs[0].messages["good_refused"]
+    assert "size_pattern could not run: the warehouse refused its query" in story.runs[0].messages["good_refused"]
     assert passed(story.warehouse, "refused") == SIX
     assert certified(story, "refused") == [("uncertified", 0, 7), ("uncertified", 6, 1)]
 
