@@ -6,7 +6,7 @@
     {% set query %}
         with recursive
             watched_schemas as (
-                select oid, nspname from pg_catalog.pg_namespace where lower(nspname) in ({{ seawall.literal_list(names or [none]) }})
+                select oid, nspname from pg_catalog.pg_namespace where lower(nspname) = any(array[{{ seawall.literal_list(names or [none]) }}]::name[])
             ),
 
             relations as materialized (

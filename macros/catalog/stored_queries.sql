@@ -98,8 +98,8 @@
 
 {# SHOW has materialized views too, but refuses to list over 10,000 objects. #}
 {% macro snowflake__stored_queries(databases) %}
-    {% set found = [] %}
-    {% for name in seawall.snowflake_databases(databases).values() | unique(case_sensitive=true) %}
+    {% set found, listed = [], seawall.try_fetch(seawall.snowflake_databases_sql()) or [] %}
+    {% for name in seawall.snowflake_databases(databases, listed).values() | unique(case_sensitive=true) %}
         {% set database = seawall.quoted_name(name) %}
         {% set views = seawall.try_fetch("show views in database " ~ database) or seawall.try_fetch(
             "select table_catalog as database_name, table_schema as schema_name, table_name as name, view_definition as text"

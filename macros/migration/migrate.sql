@@ -85,7 +85,7 @@
 {# Compares the steps with their destinations as they are now. #}
 {% macro plan_migrations(steps) %}
     {% if not steps %} {% do return(none) %} {% endif %}
-    {% set scratch, schemas, by_event, wanted = {}, {}, {}, [] %}
+    {% set scratch, by_event, wanted = {}, {}, [] %}
     {% for name, definition in [
         ("destinations", seawall.catalog_columns()),
         ("obstacles", seawall.migration_obstacle_columns()),
@@ -96,13 +96,12 @@
     {% endfor %}
     {% set names = seawall.parse_columns(seawall.wanted_migration_columns()) %}
     {% for step in steps %}
-        {% do schemas.setdefault(step.database_name, {}).update({step.schema_name: true}) %}
         {% do by_event.update({step.event_id: step}) %}
         {% do wanted.append({}) %}
         {% for name in names %} {% do wanted[-1].update({name: step[name]}) %} {% endfor %}
     {% endfor %}
     {% do seawall.insert_rows(scratch.wanted, seawall.wanted_migration_columns(), wanted) %}
-    {% for query in adapter.dispatch("catalog_queries", "seawall")(schemas, []) %}
+    {% for query in seawall.catalog_queries(steps) %}
         {% do run_query("insert into " ~ scratch.destinations ~ " " ~ query) %}
     {% endfor %}
     {% do run_query("insert into " ~ scratch.obstacles ~ " " ~ seawall.migration_obstacles(steps, scratch.destinations)) %}

@@ -1,5 +1,5 @@
 {# A query for migration_obstacle_columns(). A caught error gives Jinja no reason, so what would raise one is looked for
-   first. `catalog` holds the destinations' schemas. Each reason follows the table's name. #}
+   first. `catalog` holds the destinations. Each reason follows the table's name. #}
 {% macro migration_obstacles(steps, catalog) %}
     {% set names = seawall.literal_list(steps | map(attribute="table_name") | map("lower") | unique) %}
     {% do return(adapter.dispatch("migration_obstacles", "seawall")(names, catalog)) %}
@@ -104,10 +104,12 @@
 
 
 {% macro snowflake__migration_obstacles(names, catalog) %}
-    {% set queries = [seawall.no_rows(seawall.migration_obstacle_columns())] %}
-    {% for database in seawall.fetch("select distinct database_name from " ~ catalog) %}
-        {% set views = seawall.quoted_name(database.database_name) ~ ".information_schema" %}
-        {% set is_wanted = "table_schema in (select schema_name from " ~ catalog ~ ") and lower(table_name) in (" ~ names ~ ")" %}
+    {% set queries = ["select database_name, schema_name, table_name, null, null, detail from " ~ catalog ~ " where problem is not null"] %}
+    {% set tables = "select distinct database_name, schema_name, table_name from " ~ catalog ~ " where column_name is not null" %}
+    {% for database, rows in seawall.fetch(tables) | groupby("database_name") %}
+        {% set views = seawall.quoted_name(database) ~ ".information_schema" %}
+        {% set is_wanted = "table_schema in (" ~ seawall.literal_list(rows | map(attribute="schema_name") | unique(case_sensitive=true))
+            ~ ") and table_name in (" ~ seawall.literal_list(rows | map(attribute="table_name")) ~ ")" %}
         {% set owners = "select distinct table_owner from " ~ views ~ ".tables where table_owner is not null and " ~ is_wanted %}
         {% set owned = [] %}
         {% for owner in seawall.fetch(owners) | map(attribute="table_owner") if seawall.snowflake_holds_role(owner) %}

@@ -13,8 +13,8 @@
         {% set error = seawall.fetch("select json_serialize_plan(" ~ seawall.literal(statement) ~ ") ->> 'error_message' as error")[0].error %}
         {# Only these come from binding the statement; any other is about serialising its plan. #}
         {% set problem = error.splitlines()[0] if error and "serializ" not in error | lower else none %}
-    {% elif adapter.type() == "snowflake" and (data_type in ["VECTOR", "MAP", "UNKNOWN"] or not modules.re.fullmatch("[A-Z_]+([(][0-9,]+[)])?", data_type)) %}
-        {% set problem = "the catalog does not give the whole of the type " ~ data_type %}
+    {% elif adapter.type() == "snowflake" and (data_type in ["VECTOR", "MAP", "UNKNOWN"] or not modules.re.fullmatch("[A-Z_]+([(][A-Za-z0-9_,() ]+[)])?", data_type)) %}
+        {% set problem = "Seawall cannot safely write the type " ~ data_type ~ " in a statement" %}
     {% endif %}
     {% do step.update({"problem": problem, "statement": none if problem else statement}) %}
 {% endmacro %}

@@ -191,6 +191,7 @@ def test_a_statement_that_raised_or_was_not_recorded_stops_no_later_run(emulator
     assert "add column" in events["killed"]["migration_statement"]
     assert "seawall.migrate" in events["raised"]["migration_problem"]
 
-    project.run_operation("seawall.migrate", now=time_of(4)).succeeded()
+    with project.warehouse.crowding(project.warehouse.database):
+        project.run_operation("seawall.migrate", now=time_of(4)).succeeded()
     assert events_of(project)["raised"]["resolution"] == "auto_migrated"
     assert sum(ALTER in sql for sql in project.warehouse.take_statements()) == 4

@@ -1,4 +1,4 @@
-"""What is particular to Snowflake, over three dbt runs against the emulator."""
+"""What is particular to Snowflake, over a few dbt runs against the emulator."""
 
 import re
 from datetime import datetime
@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from seawall.core.schemas import LiveTable, TableAddress, UnreadableTable
+from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.connect import connect
 from seawall.warehouse.profiles import load_target
 from tests.cli.running import seawall
@@ -15,7 +17,7 @@ CHANGED_AT = "2026-03-02T09:10:11.123456"
 ODD_SCHEMA = "It's; --odd"
 LONG_TEXT = 'a \\ "quoted" it\'s; ' * 500
 WIDE_COLUMNS = [f"c{number}" for number in range(75)]
-MANY_SCHEMAS = [f"{number:x>255}" for number in range(1100)]
+LONG_NAMES = [f"{number:X>255}" for number in range(1100)]
 
 # Column: its type before and after, the types that the event gives, and the change's class.
 RETYPED = {
@@ -26,6 +28,8 @@ RETYPED = {
     "coarser": ("timestamp_ntz", "timestamp_ntz(0)", "TIMESTAMP_NTZ(9)", "TIMESTAMP_NTZ(0)", "breaking"),
     "finer": ("timestamp_ntz(3)", "timestamp_ntz", "TIMESTAMP_NTZ(3)", "TIMESTAMP_NTZ(9)", "non_breaking"),
     "zoned": ("timestamp_ntz", "timestamp_ltz", "TIMESTAMP_NTZ(9)", "TIMESTAMP_LTZ(9)", "breaking"),
+    "embedding": ("vector(float, 3)", "vector(float, 4)", "VECTOR(FLOAT, 3)", "VECTOR(FLOAT, 4)", "breaking"),
+    "listed": ("array(date)", "array(float)", "ARRAY(DATE)", "ARRAY(FLOAT)", "breaking"),
 }
 SYNONYMS = ("whole int, words string", "whole bigint, words varchar(16777216)")
 
@@ -46,6 +50,7 @@ def declare_sources(project, other_database):
     project.set_sources(
         [
             {"name": "s", "config": tier_1, "tables": [{"name": "typed"}, {"name": "steady"}, wide]},
+            {"name": "v", "config": tier_1, "tables": [{"name": "broken"}, {"name": "sound"}]},
             {"name": "q", "config": tier_1, **quoted, "tables": [{"name": "t", "identifier": "Mixed Case"}]},
             {"name": "far", "config": tier_1, "database": other_database.lower(), "tables": [{"name": "t"}]},
         ]
@@ -64,6 +69,9 @@ def runs(snowflake_warehouse, new_project):
     warehouse.execute(
         typed_table(0),
         "create table raw.steady (id int)",
+        "create table raw.behind (id int)",
+        "create view raw.broken as select id from raw.behind",
+        "create view raw.sound as select id from raw.steady",
         f"create table raw.wide ({', '.join(f'{name} int' for name in WIDE_COLUMNS)})",
         f"create table {other}.raw.t (id int)",
         f'create schema "{ODD_SCHEMA}"',
@@ -75,8 +83,11 @@ def runs(snowflake_warehouse, new_project):
     project.write(
         "models/many_schemas.sql",
         f"""{{% if execute %}}
-        {{% set schemas = {{target.database: {[*MANY_SCHEMAS, "RAW"]}}} %}}
-        {{{{ log("sizes " ~ seawall.snowflake__catalog_queries(schemas, []) | map("length") | list, true) }}}}
+        {{% set tables = [] %}}
+        {{% for name in {LONG_NAMES} %}}
+        {{% do tables.append(dict(database_name=target.database, schema_name=name, table_name=name)) %}}
+        {{% endfor %}}
+        {{{{ log("sizes " ~ seawall.catalog_queries(tables) | map("length") | list, true) }}}}
         {{% endif %}} select 1 as one""",
     )
 
@@ -88,25 +99,46 @@ def runs(snowflake_warehouse, new_project):
         ]
         return SimpleNamespace(result=result, statements=sent, events=project.events(), statuses=statuses)
 
-    first = run(now="2026-03-02T09:00:00")
+    with warehouse.crowding(other):
+        first = run(now="2026-03-02T09:00:00")
     first.result.succeeded()
-    warehouse.execute(typed_table(1), f'alter table {quoted} drop column "Unit Price"')
-    with warehouse.hiding(other):
+    warehouse.execute(
+        typed_table(1), f'alter table {quoted} drop column "Unit Price"', "drop table raw.behind"
+    )
+    with warehouse.revoking(other):
         changed = run("--select", "reader", "contract_fields", now=CHANGED_AT)
-    with warehouse.failing(rf'{other}"\.information_schema\.columns'):
+    with warehouse.failing(r"insert into \S+scratch_catalog"):
         failed = run("--select", "reader", now="2026-03-02T09:20:00")
     return SimpleNamespace(project=project, other=other, first=first, changed=changed, failed=failed)
 
 
-def test_each_database_gets_one_catalog_query_filtered_by_schema(runs):
-    pattern = re.compile(r'"(\w+)"\.information_schema\.columns\s+where table_schema in \((.*)\)')
-    queries = [text for text in runs.first.statements if "information_schema.columns" in text]
-    assert sorted(pattern.search(text).groups() for text in queries) == sorted(
-        [
-            (runs.project.warehouse.database, "'It''s; --odd', 'RAW', 'IT''S; --ODD', 'it''s; --odd', 'raw'"),
-            (runs.other, "'RAW', 'raw'"),
-        ]
+def read_live(runs, *addresses):
+    with connect(load_target(runs.project.path, runs.project.path, target_name="prod")) as warehouse:
+        states = read_tables(warehouse, [TableAddress(*address) for address in addresses])
+    return [states[TableAddress(*address)] for address in addresses]
+
+
+def test_a_catalog_too_large_to_read_whole_is_read_by_table(runs):
+    assert runs.first.statuses["far.t"]["check_status"] == "checked"
+    with runs.project.warehouse.crowding(runs.other):
+        (table,) = read_live(runs, (runs.other, "raw", "t"))
+    assert [column.name for column in table.columns] == ["ID"]
+
+
+def test_the_analyzer_reads_the_same_types_and_views(runs):
+    database = runs.project.warehouse.database
+    typed, broken, sound = read_live(
+        runs, *((database, "raw", name) for name in ("typed", "broken", "sound"))
     )
+    assert [column.data_type for column in typed.columns[:-2]] == [types[3] for types in RETYPED.values()]
+    assert (type(broken), type(sound)) == (UnreadableTable, LiveTable)
+
+
+def test_a_broken_view_is_lost_though_the_catalog_lists_its_columns(runs):
+    views = [
+        (e["source_id"], e["change_type"]) for e in runs.changed.events if e["source_id"].startswith("v.")
+    ]
+    assert views == [("v.broken", "access_lost")]
 
 
 def test_length_precision_and_scale_are_compared_and_synonyms_are_not_changes(runs):
@@ -137,11 +169,11 @@ def test_a_registry_of_over_1_mb_arrives_whole_in_smaller_statements(runs):
     assert [row["description"].strip() for row in stored] == [LONG_TEXT.strip()] * len(WIDE_COLUMNS)
 
 
-def test_thousands_of_schemas_are_read_in_statements_under_1_mb(runs):
+def test_thousands_of_names_are_read_in_statements_under_1_mb(runs):
     sizes = [int(size) for size in re.search(r"sizes \[(.*)\]", runs.first.result.output)[1].split(",")]
     assert max(sizes) < 1_000_000 < sum(sizes)
     with connect(load_target(runs.project.path, runs.project.path, target_name="prod")) as warehouse:
-        schemas = warehouse.read_schemas(runs.other, [*MANY_SCHEMAS, "RAW"])
+        schemas = warehouse.read_schemas(runs.other, [*LONG_NAMES, "RAW"], [*LONG_NAMES, "T"])
     assert {name: list(tables) for name, tables in schemas.items()} == {"RAW": ["T"]}
 
 
@@ -171,13 +203,12 @@ def test_a_new_view_takes_future_grants_and_a_replaced_one_keeps_its_own(runs):
         assert [match[1] for match in map(view.match, run.statements) if match] == [clause]
 
 
-def test_a_database_that_the_role_cannot_see_is_reported_and_the_others_are_checked(runs):
+def test_a_database_that_the_role_can_list_and_not_read_is_lost_and_the_others_are_checked(runs):
     result = runs.changed.result.succeeded()
-    assert f"not checked: far.t (schema {runs.other}.RAW does not exist or this role cannot" in result.output
+    assert f"far.t (this role can list database {runs.other}, but could not read" in result.output
     assert result.statuses["reader"] == "success"
-    unchecked = [source for source, row in runs.changed.statuses.items() if row["check_status"] != "checked"]
-    assert unchecked == ["far.t"]
-    assert {event["source_id"] for event in runs.changed.events} == {"s.typed", "q.t"}
+    assert [e["change_type"] for e in runs.changed.events if e["source_id"] == "far.t"] == ["access_lost"]
+    assert {event["source_id"] for event in runs.changed.events} == {"s.typed", "q.t", "v.broken", "far.t"}
 
 
 def test_a_failing_catalog_query_closes_the_gate_and_records_no_drop(runs):
@@ -201,3 +232,21 @@ def test_the_analyzer_reads_the_record_and_the_live_tables(runs):
     runs.project.warehouse.execute("alter table raw.wide drop column c7")
     violations = seawall(runs.project, "violations", "--format", "json", now=now).json()
     assert [(row["kind"], row["column_name"]) for row in violations] == [("missing_column", "c7")]
+
+
+def test_a_job_that_cannot_yet_see_the_last_commit_waits_for_it(emulator_project):
+    project, warehouse = emulator_project, emulator_project.warehouse
+    other = warehouse.add_database()
+    warehouse.execute("create table raw.t (id int, fee int)")
+    hidden = {"name": "far", "database": other, "tables": [{"name": "t"}]}
+    project.set_sources([{"name": "s", "tables": [{"name": "t"}]}, hidden])
+    with warehouse.hiding(other):
+        assert "not checked: far.t" in project.run_operation("seawall.detect").succeeded().output
+        warehouse.execute("alter table raw.t drop column fee")
+        project.run_operation("seawall.detect").succeeded()
+        (event,) = project.rows("seawall_log_events")
+        with warehouse.lagging(event["check_id"]):
+            project.run_operation("seawall.detect").succeeded()
+    assert project.rows("seawall_log_events") == [event]
+    revisions = [row["revision"] for row in project.rows("seawall_log_checks", "revision is not null")]
+    assert len(revisions) == len(set(revisions))

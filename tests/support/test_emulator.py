@@ -9,7 +9,7 @@ import pytest
 from snowflake.connector.errors import ProgrammingError
 
 COLUMNS = """
-    select column_name, data_type, coalesce(character_maximum_length, numeric_precision, datetime_precision)
+    select column_name, data_type, coalesce(character_maximum_length, numeric_precision)
     from information_schema.columns where table_schema = 'RAW' and table_name = '{}' order by ordinal_position
 """
 
@@ -38,8 +38,8 @@ def test_the_catalog_keeps_declared_types_through_renames_and_views(snowflake_wa
         ("B", "TEXT", 16777216),
         ("C", "NUMBER", 38),
         ("D", "NUMBER", 10),
-        ("E", "TIMESTAMP_LTZ", 3),
-        ("F", "TIMESTAMP_NTZ", 9),
+        ("E", "TIMESTAMP_LTZ", None),
+        ("F", "TIMESTAMP_NTZ", None),
         ("G", "ARRAY", None),
         ("H", "OBJECT", None),
         ("I", "VARIANT", None),
@@ -93,6 +93,7 @@ def test_a_transaction_is_unseen_until_a_commit_or_any_ddl(snowflake_warehouse, 
         ("regexp_substr('text', '[0-9]+')", None),
         ("regexp_like('abc', 'b')", False),
         ("regexp_like('abc', 'a.c')", True),
+        (r"regexp_like('(?*', '[(?]+\\*?')", True),
         ("try_to_number('12')", 12),
         ("try_to_number('x')", None),
         ("try_to_number('12345678901')", 12345678901),
@@ -130,6 +131,8 @@ def test_functions(snowflake_warehouse, expression, expected):
         ("select 1 as sample", "(?i)syntax error"),
         ("select n from numbers as current", "(?i)syntax error"),
         ("select distinct on (n) n from numbers", "(?i)syntax error"),
+        ("select regexp_like('a', '(?:a)')", "Invalid regular expression"),
+        ("select regexp_substr('a', 'a+?')", "Invalid regular expression"),
         ("select bool_or(n = 1) from numbers", "Unknown function"),
         ("select count(*) filter (where n = 1) from numbers", "(?i)filter|syntax error"),
         ("select * from (with numbers as (select n from numbers) select n from numbers)", "(?i)recursive"),
@@ -143,6 +146,30 @@ def test_functions(snowflake_warehouse, expression, expected):
 def test_what_only_duckdb_would_run_is_refused(snowflake_warehouse, query, error):
     with pytest.raises(ProgrammingError, match=error):
         snowflake_warehouse.rows(f"with numbers as (select 1 as n union all select 2) {query}")
+
+
+@pytest.mark.parametrize(
+    "data_type",
+    [
+        "GEOGRAPHY",
+        "GEOMETRY",
+        "VECTOR(FLOAT, 3)",
+        "ARRAY(NUMBER(5,2))",
+        "MAP(VARCHAR(3), FLOAT)",
+        "OBJECT(A ARRAY(FLOAT), B DATE)",
+    ],
+)
+def test_some_types_are_whole_only_in_describe_and_have_no_cast_to_text(snowflake_warehouse, data_type):
+    snowflake_warehouse.execute(f"create or replace table raw.special (c {data_type})")
+    assert columns(snowflake_warehouse, "SPECIAL") == [("C", data_type.split("(")[0], None)]
+    assert [row["type"] for row in snowflake_warehouse.rows("describe table raw.special")] == [data_type]
+    with pytest.raises(ProgrammingError, match=r"(?i)invalid type"):
+        snowflake_warehouse.rows("select cast(c as text) from raw.special")
+
+
+def test_values_takes_only_constants(other_session):
+    with pytest.raises(ProgrammingError, match="VALUES clause"):
+        other_session.execute("select * from (values (parse_json('1')))")
 
 
 def test_a_correlated_exists_is_evaluated(snowflake_warehouse):

@@ -182,6 +182,18 @@ class EmulatedSnowflake(Snowflake):
         """Inside the block, the role has no privilege on this database."""
         return self._fault("hidden_databases", database)
 
+    def revoking(self, database: str) -> AbstractContextManager[None]:
+        """Inside the block, this database is listed and cannot be read, as a revoked share."""
+        return self._fault("revoked_databases", database)
+
+    def crowding(self, database: str) -> AbstractContextManager[None]:
+        """Inside the block, a query on this database's catalog must name its tables."""
+        return self._fault("crowded_databases", database)
+
+    def lagging(self, check_id: str) -> AbstractContextManager[None]:
+        """Inside the block, queries miss what this check recorded, until a session waits."""
+        return self._fault("unseen_checks", check_id)
+
     @contextmanager
     def _fault(self, kind: str, value: str) -> Iterator[None]:
         self.server.control("add_fault", database=self.database, kind=kind, value=value)

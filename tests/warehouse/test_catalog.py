@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import duckdb
@@ -11,10 +12,12 @@ from seawall.core.errors import CouldNotCheck
 from seawall.core.schemas import Column, LiveTable, MissingTable, TableAddress, UnreadableTable
 from seawall.core.types import matches, parse_type
 from seawall.warehouse import duckdb_warehouse as duckdb_adapter
+from seawall.warehouse.appending import append_rows
 from seawall.warehouse.base import QueryFailed
 from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.connect import connect
 from seawall.warehouse.null_counts import Probe, count_nulls
+from seawall.warehouse.record import Record
 from seawall.warehouse.target import Target
 
 
@@ -29,7 +32,7 @@ def read(warehouse, *names, **overrides):
     return [states[address] for address in addresses]
 
 
-def test_tables_are_told_apart_by_schema_and_found_without_case(warehouse):
+def test_tables_are_told_apart_by_schema(warehouse):
     warehouse.execute(
         "create schema south",
         "create schema deserted",
@@ -37,7 +40,7 @@ def test_tables_are_told_apart_by_schema_and_found_without_case(warehouse):
         "create table south.parcels (other integer)",
     )
     north, gone, none_left, unseen = read(
-        warehouse, "Raw.Parcels", "raw.gone", "deserted.parcels", "west.parcels"
+        warehouse, "raw.parcels", "raw.gone", "deserted.parcels", "west.parcels"
     )
 
     assert [(column.name.lower(), column.is_nullable) for column in north.columns] == [
@@ -49,6 +52,38 @@ def test_tables_are_told_apart_by_schema_and_found_without_case(warehouse):
         assert matches(parse_type(written, warehouse.name), parse_type(column.data_type, warehouse.name))
     assert isinstance(gone, MissingTable) and isinstance(none_left, MissingTable)
     assert "west does not exist, or this role cannot see it" in unseen.reason
+
+
+def test_a_name_is_found_only_where_the_warehouse_would_find_it(warehouse):
+    long_name = "é" * 40
+    warehouse.execute(
+        'create table raw."Mixed" (id integer)',
+        "create table raw.plain (id integer)",
+        f'create table raw."{long_name}" (id integer)',
+    )
+    names = ["raw.Mixed", "raw.mixed", "Raw.Plain", f"raw.{long_name}"]
+    assert [isinstance(state, LiveTable) for state in read(warehouse, *names)] == {
+        "duckdb": [True, True, True, True],
+        "postgres": [True, False, False, True],
+        "snowflake": [True, False, True, True],
+    }[warehouse.name]
+
+
+def test_rows_with_times_and_nulls_are_appended(warehouse):
+    warehouse.execute(
+        "create schema own", "create table own.seawall_log_t (n integer, seen timestamp, note text)"
+    )
+    if warehouse.name == "postgres":
+        warehouse.execute(f"grant insert on own.seawall_log_t to {warehouse.dbt_role}")
+    rows = [
+        (None, None, None),
+        (None, None, "it's"),
+        (3, datetime.fromisoformat("2026-03-02 09:00:00.000001"), ""),
+    ]
+    with connect(target_of(warehouse.profile_output()), writable=True) as connection:
+        record = Record(connection, f"{warehouse.database}.own", "prod", {})
+        append_rows(record, "t", ["n", "seen", "note"], rows)
+    assert {tuple(row.values()) for row in warehouse.rows("select * from own.seawall_log_t")} == set(rows)
 
 
 def test_a_database_out_of_reach_does_not_stop_the_others(warehouse):

@@ -19,7 +19,11 @@ def append_rows(record: Record, log: str, columns: Sequence[str], rows: Sequence
     if "source_id" in columns:
         at = columns.index("source_id")
         rows = [[*row[:at], row[at] and record.stored_id(str(row[at])), *row[at + 1 :]] for row in rows]
+    table, names = record.log_table(log), ", ".join(columns)
     for start in range(0, len(rows), _ROWS_PER_INSERT):
-        batch = rows[start : start + _ROWS_PER_INSERT]
-        values = ", ".join(f"({', '.join(map(literal, row))})" for row in batch)
-        record.query(f"insert into {record.log_table(log)} ({', '.join(columns)}) values {values}")
+        # Not VALUES, where Snowflake takes only constants. The first branch gives each null its type.
+        selects = [f"select {names} from {table} where false"]
+        selects += (
+            f"select {', '.join(map(literal, row))}" for row in rows[start : start + _ROWS_PER_INSERT]
+        )
+        record.query(f"insert into {table} ({names}) {' union all '.join(selects)}")

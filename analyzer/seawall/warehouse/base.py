@@ -33,6 +33,8 @@ class CatalogTable:
     is_readable: bool = True
     is_stale: bool = False
     """Whether the catalog's columns cannot be trusted, so that the table must be described."""
+    problem: str | None = None
+    """Why it cannot be queried, if not for want of a grant."""
 
 
 Schemas = dict[str, dict[str, CatalogTable]]
@@ -60,8 +62,12 @@ class Warehouse(ABC):
         """The database and schema of every table with this name, in any letter case."""
 
     @abstractmethod
-    def read_schemas(self, database: str, schemas: Collection[str]) -> Schemas:
-        """One catalog query. It may return more spellings of a schema's name than were asked for."""
+    def read_schemas(self, database: str, schemas: Collection[str], tables: Collection[str] = ()) -> Schemas:
+        """These schemas with at least these tables, under every spelling that the names could resolve to."""
+
+    def resolve(self, written: Iterable[str], catalog: Collection[str]) -> dict[str, str]:
+        """The catalog's name for each written one that has any, by this warehouse's rule."""
+        return {name: name for name in written if name in catalog}
 
     def describe(self, relation: str) -> TableState:
         """Ask for the columns of a stale table or of a file."""

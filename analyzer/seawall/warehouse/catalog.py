@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
-from seawall.core.names import resolve_names
 from seawall.core.schemas import LiveTable, MissingTable, TableAddress, TableState, UnreadableTable
 from seawall.warehouse.base import CatalogTable, QueryFailed, Warehouse
 
 
 def read_tables(warehouse: Warehouse, addresses: Iterable[TableAddress]) -> dict[TableAddress, TableState]:
-    """One catalog query per database. What cannot be read never stops the rest."""
+    """What cannot be read never stops the rest."""
     states: dict[TableAddress, TableState] = {}
     by_database: dict[str, dict[str, list[TableAddress]]] = {}
     for address in dict.fromkeys(addresses):
@@ -31,18 +30,19 @@ def _read_database(
     warehouse: Warehouse, database: str, by_schema: dict[str, list[TableAddress]]
 ) -> dict[TableAddress, TableState]:
     try:
-        schemas = warehouse.read_schemas(database, by_schema)
+        names = {address.name for group in by_schema.values() for address in group}
+        schemas = warehouse.read_schemas(database, by_schema, names)
     except QueryFailed as failure:
         return {address: UnreadableTable(failure.reason) for group in by_schema.values() for address in group}
 
     states: dict[TableAddress, TableState] = {}
-    schema_names = resolve_names(by_schema, schemas)
+    schema_names = warehouse.resolve(by_schema, schemas)
     for written, addresses in by_schema.items():
         if (schema := schema_names.get(written)) is None:
             reason = f"schema {database}.{written} does not exist, or this role cannot see it"
             states.update(dict.fromkeys(addresses, UnreadableTable(reason)))
             continue
-        table_names = resolve_names((address.name for address in addresses), schemas[schema])
+        table_names = warehouse.resolve((address.name for address in addresses), schemas[schema])
         for address in addresses:
             if (name := table_names.get(address.name)) is None:
                 states[address] = MissingTable(warehouse.absent_table_detail)
@@ -53,6 +53,8 @@ def _read_database(
 
 
 def _state(warehouse: Warehouse, relation: str, table: CatalogTable) -> TableState:
+    if table.problem:
+        return UnreadableTable(table.problem)
     if not table.is_readable:
         return UnreadableTable(f"this role may not read {relation}")
     return warehouse.describe(relation) if table.is_stale else LiveTable(relation, tuple(table.columns))

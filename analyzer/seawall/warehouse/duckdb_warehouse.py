@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -60,7 +60,7 @@ class DuckDBWarehouse(Warehouse):
             f"where lower(table_name) = {self.literal(name)}"
         )
 
-    def read_schemas(self, database: str, schemas: Collection[str]) -> Schemas:
+    def read_schemas(self, database: str, schemas: Collection[str], tables: Collection[str] = ()) -> Schemas:
         if failure := self._attach_sources(writable=False).get(database.lower()):
             raise QueryFailed(failure)
         wanted = (
@@ -78,13 +78,17 @@ class DuckDBWarehouse(Warehouse):
         """)
         found: Schemas = {}
         for schema, table, column, data_type, is_nullable, _ in rows:
-            tables = found.setdefault(schema, {})
-            if table is not None and table not in tables:
+            held = found.setdefault(schema, {})
+            if table is not None and table not in held:
                 # A view lists the columns it had when it was created, even if it no longer runs.
-                tables[table] = CatalogTable(is_stale=column is None)
+                held[table] = CatalogTable(is_stale=column is None)
             if column is not None:
-                tables[table].columns.append(Column(column, data_type, is_nullable))
+                held[table].columns.append(Column(column, data_type, is_nullable))
         return found
+
+    def resolve(self, written: Iterable[str], catalog: Collection[str]) -> dict[str, str]:
+        spellings = {name.lower(): name for name in catalog}
+        return {name: spellings[name.lower()] for name in written if name.lower() in spellings}
 
     def describe(self, relation: str) -> TableState:
         self._attach_sources(writable=False)

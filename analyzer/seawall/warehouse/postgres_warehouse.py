@@ -1,7 +1,7 @@
 """Postgres, through psycopg2 and the keys of a dbt-postgres profile."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import psycopg2
@@ -62,18 +62,21 @@ class PostgresWarehouse(Warehouse):
             f"where lower(tablename) = {self.literal(name)}"
         )
 
-    def read_schemas(self, database: str, schemas: Collection[str]) -> Schemas:
+    def read_schemas(self, database: str, schemas: Collection[str], tables: Collection[str] = ()) -> Schemas:
         if database.lower() != self.database.lower():
             raise QueryFailed(f"it is in database {database}, and the target connects to {self.database}")
-        wanted = ", ".join(f"lower({self.literal(name)})" for name in schemas)
+        wanted = ", ".join(f"lower({self.literal(_stored(name))})" for name in schemas)
         found: Schemas = {}
         for schema, table, is_readable, column, data_type, is_nullable in self.query(columns_query(wanted)):
-            tables = found.setdefault(schema, {})
-            if table is not None and table not in tables:
-                tables[table] = CatalogTable(is_readable=bool(is_readable))
+            held = found.setdefault(schema, {})
+            if table is not None and table not in held:
+                held[table] = CatalogTable(is_readable=bool(is_readable))
             if column is not None:
-                tables[table].columns.append(Column(column, data_type, is_nullable))
+                held[table].columns.append(Column(column, data_type, is_nullable))
         return found
+
+    def resolve(self, written: Iterable[str], catalog: Collection[str]) -> dict[str, str]:
+        return {name: _stored(name) for name in written if _stored(name) in catalog}
 
     def relation(self, *parts: str) -> str:
         """Without the database, which a connection pooler may know under another name."""
@@ -117,3 +120,8 @@ class PostgresWarehouse(Warehouse):
             return int(self.target.settings.get(key, default))
         except (TypeError, ValueError):
             raise InputError(f"{self.target.place}.{key} is not a whole number. Write one.") from None
+
+
+def _stored(name: str) -> str:
+    """Postgres cuts a name to 63 bytes, at the end of a character."""
+    return name.encode()[:63].decode(errors="ignore")

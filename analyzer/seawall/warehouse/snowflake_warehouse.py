@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import redirect_stdout
 from datetime import datetime
 from typing import Any
@@ -12,16 +12,14 @@ from dbt.adapters.snowflake.connections import SnowflakeConnectionManager, Snowf
 from snowflake.connector.errors import Error as SnowflakeError
 
 from seawall.core.errors import CouldNotCheck, InputError
-from seawall.core.schemas import Column
-from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, Warehouse, quote
+from seawall.warehouse.base import QueryFailed, Row, RowFailed, Schemas, Warehouse
+from seawall.warehouse.snowflake_catalog import read_catalog
 from seawall.warehouse.target import Target
 
 _NO_SUCH_OBJECT = (2003, 2043)
 # Errors while a query runs, as against while it compiles.
 _ROW_ERRORS = range(100_000, 200_000)
 _DBT_ONLY_KEYS = ("type", "threads")
-# Keeps the longest names within the 1 MB that Snowflake can retry.
-_SCHEMA_NAMES_PER_QUERY = 1000
 
 
 class SnowflakeWarehouse(Warehouse):
@@ -51,20 +49,17 @@ class SnowflakeWarehouse(Warehouse):
         rows = self.query(f"show terse tables like {self.literal(name)} in account")
         return [(database, schema) for _, table, _, database, schema, *_ in rows if table.lower() == name]
 
-    def read_schemas(self, database: str, schemas: Collection[str]) -> Schemas:
+    def read_schemas(self, database: str, schemas: Collection[str], tables: Collection[str] = ()) -> Schemas:
         try:
-            rows = self._read_columns(database, schemas)
+            return read_catalog(self, database, schemas, tables)
         except QueryFailed as failure:
             if not failure.is_missing_relation or database == database.upper():
                 raise
-            rows = self._read_columns(database.upper(), schemas)
-        found: Schemas = {}
-        for schema, table, _, column, is_nullable, *type_parts in rows:
-            tables = found.setdefault(schema, {})
-            if table is not None:
-                columns = tables.setdefault(table, CatalogTable()).columns
-                columns.append(Column(column, _type_text(*type_parts), is_nullable == "YES"))
-        return found
+            return read_catalog(self, database.upper(), schemas, tables)
+
+    def resolve(self, written: Iterable[str], catalog: Collection[str]) -> dict[str, str]:
+        found = {name: name if name in catalog else name.upper() for name in written}
+        return {name: stored for name, stored in found.items() if stored in catalog}
 
     def fold(self, name: str) -> str:
         return name[1:-1] if name.startswith('"') and name.endswith('"') else name.upper()
@@ -75,37 +70,6 @@ class SnowflakeWarehouse(Warehouse):
             parts = (*value.timetuple()[:6], value.microsecond * 1000)
             return f"timestamp_ntz_from_parts({', '.join(map(str, parts))})"
         return super().literal(value and value.replace("\\", "\\\\"))
-
-    def _read_columns(self, database: str, schemas: Collection[str]) -> list[Row]:
-        names = sorted({*schemas, *map(str.upper, schemas), *map(str.lower, schemas)})
-        return [
-            row
-            for start in range(0, len(names), _SCHEMA_NAMES_PER_QUERY)
-            for row in self._read_batch(database, names[start : start + _SCHEMA_NAMES_PER_QUERY])
-        ]
-
-    def _read_batch(self, database: str, schema_names: list[str]) -> list[Row]:
-        # Snowflake refuses a catalog query that is too broad, so the filter stays a plain list of names.
-        wanted = self.literals(schema_names)
-        catalog = f"{quote(database)}.information_schema"
-        return self.query(f"""
-            select table_schema, table_name, ordinal_position, column_name, is_nullable, data_type,
-                character_maximum_length, numeric_precision, numeric_scale, datetime_precision
-            from {catalog}.columns where table_schema in ({wanted})
-            union all
-            select schema_name, null, 0, null, null, null, null, null, null, null
-            from {catalog}.schemata where schema_name in ({wanted})
-            order by ordinal_position
-        """)
-
-
-def _type_text(
-    name: str, length: int | None, precision: int | None, scale: int | None, fraction: int | None
-) -> str:
-    if name == "NUMBER" and precision is not None:
-        return f"NUMBER({precision},{scale or 0})"
-    size = fraction if name.startswith("TIME") else length
-    return name if size is None else f"{name}({size})"
 
 
 def _open(target: Target) -> Any:

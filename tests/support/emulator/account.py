@@ -38,6 +38,6 @@ class Account(FakeSnow):
             schema=schema,
             create_database=False,
             create_schema=False,
-            scenario=scenarios[database.upper()] if database else Scenario(),
+            scenario=scenarios[database.upper()] if database else Scenario(is_of_the_test=True),
             **options,
         )

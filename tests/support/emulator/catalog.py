@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from fakesnow import info_schema, transforms
 from sqlglot import exp
 
+from tests.support.emulator import special_types
 from tests.support.emulator.scenario import refusal
 from tests.support.emulator.stored_queries import FUNCTIONS
 
@@ -56,8 +57,8 @@ select database_name as TABLE_CATALOG, schema_name as TABLE_SCHEMA, table_name a
         as CHARACTER_OCTET_LENGTH,
     case when family = 'NUMBER' then size end as NUMERIC_PRECISION,
     case when family = 'NUMBER' then 10 end as NUMERIC_PRECISION_RADIX,
-    scale as NUMERIC_SCALE,
-    case when family like 'TIME%' then size end as DATETIME_PRECISION,
+    case when family = 'NUMBER' then scale end as NUMERIC_SCALE,
+    null::bigint as DATETIME_PRECISION,
     null::varchar as COLLATION_NAME, 'NO' as IS_IDENTITY, null::varchar as COMMENT
 from parsed
 """
@@ -90,6 +91,8 @@ def install(duck: DuckDBPyConnection) -> None:
 
 def declared_type(data_type: exp.DataType) -> str | None:
     """None where DuckDB's own type tells all."""
+    if special_types.is_special(data_type):
+        return special_types.described(data_type)
     size = data_type.expressions[0].name if data_type.expressions else None
     if data_type.is_type(Type.CHAR, Type.NCHAR):
         return f"TEXT({size or 1})"
@@ -110,6 +113,8 @@ def as_duckdb_type(node: exp.Expr) -> exp.Expr | None:
         return node if node.kind.name else None
     if isinstance(node, exp.DataType) and (node.this in TIME_TYPES or node.this in BINARY_TYPES):
         node.set("expressions", None)
+    if isinstance(node, exp.DataType) and special_types.is_special(node):
+        return exp.DataType.build("text" if node.this in special_types.SPATIAL else "variant")
     return node
 
 
@@ -122,9 +127,21 @@ def column_types(duck: DuckDBPyConnection, table: exp.Table) -> dict[str, str]:
     return dict(rows.fetchall())
 
 
+def describe_query(table: exp.Table) -> str:
+    """DuckDB's query for DESCRIBE TABLE, which alone gives the whole of every type."""
+    names = ", ".join(exp.convert(name).sql("duckdb") for name in (table.catalog, table.db, table.name))
+    return f"""
+        select column_name as name, regexp_replace(declared, '^TEXT', 'VARCHAR') as type, 'COLUMN' as kind,
+            if(is_nullable, 'Y', 'N') as "null?", column_default as "default"
+        from ({TYPED_COLUMNS}) where (database_name, schema_name, table_name) = ({names})
+        order by column_index
+    """
+
+
 def types_declared_by(statement: exp.Expr, duck: DuckDBPyConnection) -> dict[str, str | None]:
     """The columns to which a CREATE or an ALTER gives a type. Its tables must be fully qualified."""
-    types = {c.name: declared_type(c.kind) for c in statement.find_all(exp.ColumnDef) if c.kind}
+    columns = [c for c in statement.find_all(exp.ColumnDef) if not isinstance(c.parent, exp.DataType)]
+    types = {c.name: declared_type(c.kind) for c in columns if c.kind}
     for change in statement.find_all(exp.AlterColumn):
         if new_type := change.args.get("dtype"):
             _check_alteration(column_types(duck, statement.this).get(change.name), new_type)
@@ -155,7 +172,9 @@ def _selected_types(query: exp.Select, duck: DuckDBPyConnection) -> dict[str, st
             types[selected.alias] = declared_type(value.to)
         elif isinstance(value, exp.Column) and value.name in inherited:
             types[selected.alias_or_name] = inherited[value.name]
-    return {name: declared for name, declared in types.items() if declared and "NUMBER" not in declared}
+    return {
+        name: declared for name, declared in types.items() if declared and not declared.startswith("NUMBER")
+    }
 
 
 def _check_alteration(old: str | None, new_type: exp.DataType) -> None:

@@ -46,11 +46,12 @@ def _timestamp_from_parts(node: exp.TimestampFromParts, parent: exp.Expr) -> exp
     return _call("make_timestamp", *whole, exp.Add(this=second, expression=fraction))
 
 
-def _is_role_in_session(node: exp.Anonymous, parent: exp.Expr) -> exp.Expr:
-    """The session has the one role to which fakesnow gives every table."""
-    if node.name.upper() != "IS_ROLE_IN_SESSION":
-        return node
-    return exp.EQ(this=node.expressions[0], expression=exp.Literal.string("SYSADMIN"))
+def _unknown_to_sqlglot(node: exp.Anonymous, parent: exp.Expr) -> exp.Expr:
+    """The session has the one role to which fakesnow gives every table. A shape is kept as its text."""
+    if node.name.upper() == "IS_ROLE_IN_SESSION":
+        return exp.EQ(this=node.expressions[0], expression=exp.Literal.string("SYSADMIN"))
+    is_spatial = node.name.upper() in ("ST_ASEWKT", "ST_ASWKT", "TO_GEOGRAPHY", "TO_GEOMETRY")
+    return node.expressions[0] if is_spatial else node
 
 
 def _joined_keys(node: exp.ArrayToString, parent: exp.Expr) -> exp.Expr:
@@ -62,7 +63,7 @@ def _joined_keys(node: exp.ArrayToString, parent: exp.Expr) -> exp.Expr:
 
 REWRITES = {
     exp.ArrayToString: _joined_keys,
-    exp.Anonymous: _is_role_in_session,
+    exp.Anonymous: _unknown_to_sqlglot,
     exp.ArrayExcept: _array_except,
     exp.GetExtract: _get,
     exp.GroupConcat: _listagg,

@@ -18,6 +18,11 @@ class Scenario:
     statements: list[str] = field(default_factory=list)
     failing_patterns: set[str] = field(default_factory=set)
     hidden_databases: set[str] = field(default_factory=set)
+    revoked_databases: set[str] = field(default_factory=set)
+    crowded_databases: set[str] = field(default_factory=set)
+    unseen_checks: set[str] = field(default_factory=set)
+    is_of_the_test: bool = False
+    """The test's own connection, which may put any expression in VALUES."""
 
     def admit(self, statement: str) -> None:
         self.statements.append(statement)
@@ -35,4 +40,4 @@ class Scenario:
         getattr(self, kind).add(value)
 
     def remove_fault(self, kind: str, value: str) -> None:
-        getattr(self, kind).remove(value)
+        getattr(self, kind).discard(value)

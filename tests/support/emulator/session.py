@@ -60,6 +60,12 @@ class Cursor(FakeSnowflakeCursor):
             path = [f"{self._conn.database}.{schema}" for schema in (self._conn.schema, "PUBLIC")]
             call.replace(exp.Literal.string(json.dumps(path)))
         self._resolve_tables(statement)
+        self._refuse_in_context(statement)
+        if isinstance(statement, exp.Describe) and isinstance(statement.this, exp.Table):
+            if not catalog.column_types(self._duck_conn, statement.this):
+                raise refusal(f"Table '{statement.this.name}' does not exist or not authorized.")
+            return self._answer(catalog.describe_query(statement.this))
+        self._lag_behind(statement)
         defines_columns = isinstance(statement, exp.Create | exp.Alter) and statement.kind in RELATION_KINDS
         target = statement.this.find(exp.Table).copy() if defines_columns else None
         if target and statement.args.get("exists") and catalog.column_types(self._duck_conn, target):
@@ -70,6 +76,29 @@ class Cursor(FakeSnowflakeCursor):
             self._execute(self._transform(Passes(self._hide_databases(part)), None).statement)
         if target:
             catalog.remember(self._duck_conn, target, types)
+
+    def _refuse_in_context(self, statement: exp.Expr) -> None:
+        scenario = self._conn.scenario
+        refusals.refuse_casts_to_text(statement, lambda table: catalog.column_types(self._duck_conn, table))
+        refusals.refuse_broad_catalog_queries(statement, scenario.crowded_databases)
+        if not scenario.is_of_the_test:
+            refusals.refuse_calls_in_values(statement)
+
+    def _lag_behind(self, statement: exp.Expr) -> None:
+        """Queries miss the rows of the unseen checks until the session has waited. An UPDATE finds them."""
+        unseen = self._conn.scenario.unseen_checks
+        if not unseen:
+            return
+        for call in list(statement.find_all(exp.Anonymous)):
+            if call.name.upper() == "SYSTEM$WAIT":
+                call.replace(exp.Literal.string("waited"))
+                unseen.clear()
+        for table in list(statement.find_all(exp.Table)) if unseen else []:
+            is_read = table.parent_select and not isinstance(statement, exp.Create)
+            if is_read and "CHECK_ID" in catalog.column_types(self._duck_conn, table):
+                stored = exp.table_(table.name, table.db, table.catalog, quoted=True)
+                is_seen = exp.func("coalesce", "CHECK_ID", "''").isin(*unseen).not_()
+                table.replace(exp.select("*").from_(stored).where(is_seen).subquery(table.alias_or_name))
 
     def _follow_transaction(self, statement: exp.Expr) -> exp.Expr:
         session = self._conn
@@ -92,7 +121,7 @@ class Cursor(FakeSnowflakeCursor):
         is_about_relation = isinstance(statement, (*DDL, exp.Describe)) and kind in RELATION_KINDS
         subject = statement.find(exp.Table) if is_about_relation else None
         for table in list(statement.find_all(exp.Table)):
-            if table.catalog in session.scenario.hidden_databases:
+            if table.catalog in session.scenario.hidden_databases | session.scenario.revoked_databases:
                 raise refusal(f"Database '{table.catalog}' does not exist or not authorized.")
             if not table.name or (not table.db and table is not subject):
                 continue
