@@ -7,20 +7,26 @@
 {% endmacro %}
 
 
-{# Queries whose rows together are the catalog of these sources' schemas. #}
-{% macro catalog_queries(sources) %}
+{# Queries whose rows together are the catalog of these sources. Only with `is_recording` is anything written: what was
+   learnt of their files. #}
+{% macro catalog_queries(sources, is_recording=false) %}
     {% set schemas = {} %}
     {% for source in sources if not source.external_location %}
         {% do schemas.setdefault(source.database_name, {}).update({source.schema_name: true}) %}
     {% endfor %}
-    {% do return(adapter.dispatch("catalog_queries", "seawall")(schemas, sources)) %}
+    {% set listed = adapter.dispatch("catalog_queries", "seawall")(schemas, sources) %}
+    {% do return(listed + adapter.dispatch("described_queries", "seawall")(sources, is_recording)) %}
 {% endmacro %}
+
+
+{# Queries for the sources that no catalog lists. #}
+{% macro default__described_queries(sources, is_recording) %} {% do return([]) %} {% endmacro %}
 
 
 {# Statements that copy that catalog into the scratch table. #}
 {% macro read_catalog_sql(sources) %}
     {% set statements = [] %}
-    {% for query in seawall.catalog_queries(sources) %}
+    {% for query in seawall.catalog_queries(sources, is_recording=true) %}
         {% do statements.append("insert into " ~ seawall.scratch_relation("catalog") ~ " " ~ query) %}
     {% endfor %}
     {% do return(statements) %}

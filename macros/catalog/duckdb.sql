@@ -15,53 +15,73 @@
         semi join duckdb_tables() using (database_name, schema_name, table_name)
         where {{ is_watched }}
     {% endset %}
-    {% set queries = [tables] %}
-    {% for batch in seawall.duckdb_described_relations(is_watched, sources) | batch(100) %}
-        {% do queries.append(batch | join(" union all ")) %}
-    {% endfor %}
-    {% do return(queries) %}
+    {% do return([tables]) %}
 {% endmacro %}
 
 
-{# A query for each watched view and file. DuckDB's catalog keeps a view's columns as they were when it was last
-   bound, so only DESCRIBE is current. That fails on a broken view, and would take the other views with it; so each is first
-   tried through json_serialize_plan, which returns the error as a value. #}
-{% macro duckdb_described_relations(is_watched, sources) %}
-    {% set wanted, candidates = {}, {} %}
+{# Watched views and files. DuckDB's catalog keeps a view's columns as they were when it was last bound, so only
+   DESCRIBE is current. #}
+{% macro duckdb__described_queries(sources, is_recording) %}
+    {% set wanted, tables, queries = {}, {}, {} %}
     {% for source in sources %}
-        {% if source.external_location %}
-            {% do candidates.update({source.external_location: {
-                "database_name": "", "schema_name": "", "table_name": source.external_location
-            }}) %}
-        {% else %} {% do wanted.update({(source.schema_name ~ "." ~ source.table_name) | lower: true}) %}
+        {% set location = source.external_location %}
+        {% if location %}
+            {% do tables.update({location: {"database_name": "", "schema_name": "", "table_name": location}}) %}
+            {% do queries.update({location: "select * from " ~ location}) %}
+        {% else %}
+            {% do wanted.update({(source.database_name ~ "." ~ source.schema_name ~ "." ~ source.table_name) | lower: true}) %}
         {% endif %}
     {% endfor %}
-    {% set views = "select database_name, schema_name, view_name as table_name from duckdb_views() where " ~ is_watched %}
-    {% for view in seawall.fetch(views) if (view.schema_name ~ "." ~ view.table_name) | lower in wanted %}
-        {% do candidates.update({seawall.quoted_relation(view): view}) %}
+    {% set views = "select database_name, schema_name, view_name as table_name, sql from duckdb_views() where not internal" %}
+    {% for view in seawall.fetch(views) if (view.database_name ~ "." ~ view.schema_name ~ "." ~ view.table_name) | lower in wanted %}
+        {% set relation = seawall.quoted_relation(view) %}
+        {% do tables.update({relation: dict(view.items() | rejectattr(0, "eq", "sql"))}) %}
+        {% do queries.update({relation: modules.re.sub('^CREATE (?:TEMP )?VIEW (?:"[^"]*"|[^ "])+ AS |;\\s*$', "", view.sql)}) %}
     {% endfor %}
-    {% do return(seawall.duckdb_describe_queries(candidates) if candidates else []) %}
+
+    {% set found, rows = {}, [] %}
+    {% for relation, table in tables.items() %}
+        {% do found.update({relation: seawall.describe_over_files(queries[relation], table.table_name, is_recording)}) %}
+    {% endfor %}
+    {% do found.update(seawall.duckdb_describe(found.items() | rejectattr(1) | map(attribute=0) | list)) %}
+    {% for relation, table in tables.items() %}
+        {% set seen = found[relation] %}
+        {% if "error" not in seen %}
+            {% do rows.append(dict(table, detail=seen.get("detail"))) if not seen.columns %}
+            {% for name, data_type in seen.columns.items() %}
+                {% do rows.append(dict(
+                    table, detail=seen.get("detail"), column_name=name, column_number=loop.index, data_type=data_type, is_nullable=true
+                )) %}
+            {% endfor %}
+        {% elif table.database_name or not seen.error.startswith("No files found") %}
+            {% do rows.append(seawall.unreadable_table(table, "cannot be read: " ~ seen.error)) %}
+        {% endif %}
+    {% endfor %}
+    {% do return(seawall.literal_catalog_queries(rows)) %}
 {% endmacro %}
 
 
-{% macro duckdb_describe_queries(candidates) %}
-    {% set trial %}
-        select relation, json_serialize_plan('describe select * from ' || relation) ->> 'error_message' as error
-        from unnest([{{ seawall.literal_list(candidates) }}]) as candidates(relation)
-    {% endset %}
-    {% set queries = [] %}
-    {% for tried in seawall.fetch(trial) %}
-        {% set candidate = candidates[tried.relation] %}
-        {% set names = seawall.literal_list(candidate.values()) %}
-        {% if tried.error is none %}
+{# {relation: {columns: {name: type}} or {error}}. One that fails would take the others with it, and any open transaction;
+   so each is first tried through json_serialize_plan, which returns the error as a value. #}
+{% macro duckdb_describe(relations) %}
+    {% set found = {} %}
+    {% for batch in relations | batch(100) %}
+        {% set trial %}
+            select json_serialize_plan('describe select * from ' || relation) ->> 'error_message' as error
+            from unnest([{{ seawall.literal_list(batch) }}]) as candidates(relation)
+        {% endset %}
+        {% set queries = [] %}
+        {% for tried in seawall.fetch(trial) %}
+            {% set relation = batch[loop.index0] %}
+            {% do found.update({relation: {"error": tried.error.splitlines()[0]} if tried.error else {"columns": {}}}) %}
             {% do queries.append(
-                "select " ~ names ~ ", null, null, null, column_name, row_number() over (), column_type, true"
-                ~ " from (describe select * from " ~ tried.relation ~ ")"
-            ) %}
-        {% elif candidate.database_name or not tried.error.startswith("No files found") %}
-            {% set reason = seawall.literal("cannot be read: " ~ tried.error.splitlines()[0]) %}
-            {% do queries.append("select " ~ names ~ ", null, 'no_access', " ~ reason ~ ", null, null, null, null") %}
-        {% endif %}
+                "select " ~ loop.index0 ~ " as item, row_number() over () as place, column_name, column_type"
+                ~ " from (describe select * from " ~ relation ~ ")"
+            ) if not tried.error %}
+        {% endfor %}
+        {% for row in (seawall.fetch(queries | join(" union all ") ~ " order by place") if queries else []) %}
+            {% do found[batch[row.item | int]].columns.update({row.column_name: row.column_type}) %}
+        {% endfor %}
     {% endfor %}
-    {% do return(queries) %}
+    {% do return(found) %}
 {% endmacro %}

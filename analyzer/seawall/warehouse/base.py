@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from seawall.core.errors import CouldNotCheck
 from seawall.core.schemas import Column, TableState, UnreadableTable
@@ -27,12 +27,18 @@ class RowFailed(QueryFailed):
         super().__init__(f"{kind} on the data, whose text may quote a row. Select from the table to see it")
 
 
+class View(NamedTuple):
+    name: str
+    query: str
+
+
 @dataclass
 class CatalogTable:
     columns: list[Column] = field(default_factory=list)
     is_readable: bool = True
     is_stale: bool = False
     """Whether the catalog's columns cannot be trusted, so that the table must be described."""
+    view: View | None = None
     problem: str | None = None
     """Why it cannot be queried, if not for want of a grant."""
 
@@ -69,8 +75,8 @@ class Warehouse(ABC):
         """The catalog's name for each written one that has any, by this warehouse's rule."""
         return {name: name for name in written if name in catalog}
 
-    def describe(self, relation: str) -> TableState:
-        """Ask for the columns of a stale table or of a file."""
+    def describe(self, relation: str, view: View | None = None) -> TableState:
+        """Ask for the columns of a file, or of a view."""
         return UnreadableTable(f"{self.dialect} cannot read {relation}")
 
     def reusable(self, name: str, select: str) -> str:

@@ -57,4 +57,8 @@ def _state(warehouse: Warehouse, relation: str, table: CatalogTable) -> TableSta
         return UnreadableTable(table.problem)
     if not table.is_readable:
         return UnreadableTable(f"this role may not read {relation}")
-    return warehouse.describe(relation) if table.is_stale else LiveTable(relation, tuple(table.columns))
+    return (
+        warehouse.describe(relation, table.view)
+        if table.is_stale
+        else LiveTable(relation, tuple(table.columns))
+    )

@@ -12,7 +12,9 @@ import duckdb
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.schemas import Column, LiveTable, TableState, UnreadableTable
 from seawall.warehouse import duckdb_profile
-from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, Warehouse
+from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, View, Warehouse
+from seawall.warehouse.duckdb_files import FileReader
+from seawall.warehouse.file_scans import view_query
 from seawall.warehouse.target import Target
 
 LOCK_RETRY_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
@@ -27,6 +29,7 @@ class DuckDBWarehouse(Warehouse):
     def __init__(self, target: Target, writable: bool) -> None:
         super().__init__(target, "", str(target.settings.get("schema") or "main"))
         self._writable = writable
+        self._files = FileReader(self)
         self._attach_failures: dict[str, str] | None = None
         path = str(target.settings.get("path") or ":memory:")
         with ExitStack() as cleanup:
@@ -70,7 +73,7 @@ class DuckDBWarehouse(Warehouse):
         rows = self.query(f"""
             select schema_name, null, null, null, null, 0 as place from duckdb_schemas() where {wanted}
             union all
-            select schema_name, view_name, null, null, null, 0 from duckdb_views() where {wanted}
+            select schema_name, view_name, null, sql, null, 0 from duckdb_views() where {wanted}
             union all
             select schema_name, table_name, column_name, data_type, is_nullable, column_index
             from duckdb_columns() where {wanted}
@@ -81,7 +84,8 @@ class DuckDBWarehouse(Warehouse):
             held = found.setdefault(schema, {})
             if table is not None and table not in held:
                 # A view lists the columns it had when it was created, even if it no longer runs.
-                held[table] = CatalogTable(is_stale=column is None)
+                view = View(table, view_query(data_type)) if column is None else None
+                held[table] = CatalogTable(is_stale=view is not None, view=view)
             if column is not None:
                 held[table].columns.append(Column(column, data_type, is_nullable))
         return found
@@ -90,10 +94,12 @@ class DuckDBWarehouse(Warehouse):
         spellings = {name.lower(): name for name in catalog}
         return {name: spellings[name.lower()] for name in written if name.lower() in spellings}
 
-    def describe(self, relation: str) -> TableState:
+    def describe(self, relation: str, view: View | None = None) -> TableState:
         self._attach_sources(writable=False)
+        table_name, query = view or (relation, f"select * from {relation}")
         try:
-            rows = self.query(f"describe select * from {relation}")
+            columns = self._files.columns(query, table_name)
+            rows = self.query(f"describe select * from {relation}") if columns is None else columns.items()
         except QueryFailed as failure:
             return UnreadableTable(failure.reason)
         return LiveTable(relation, tuple(Column(name, data_type) for name, data_type, *_ in rows))
