@@ -8,7 +8,9 @@
     {% if files == [] and scan.is_parquet and not scan.patterns[1:] %}
         {% set files = seawall.list_files(scan, [scan.patterns[0].rstrip("/") ~ "/**/*.parquet"], log) %}
     {% endif %}
-    {% if files is none %} {% do return({"error": "its files cannot be listed"}) %} {% endif %}
+    {% if files is none %}
+        {% do return({"error": seawall.duckdb_describe([scan.text])[scan.text].get("error", "its files cannot be listed")}) %}
+    {% endif %}
     {% if files | map(attribute="pattern") | unique | list | length < scan.patterns | length %}
         {% do return(none) %}
     {% endif %}
