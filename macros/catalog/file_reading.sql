@@ -3,14 +3,14 @@
    The log's `files` table has a row for each version of a file, so only new and changed ones are opened. Its
    file_columns holds the file's `columns` and its `votes`. A row with no file_name holds the scan's stacks of states. #}
 {% macro read_files(scan, table_name, is_recording) %}
-    {% set log = seawall.files_log() %}
+    {% set log, listing = seawall.files_log(), "read_blob([" ~ seawall.literal_list(scan.patterns) ~ "])" %}
+    {% set error = seawall.duckdb_describe([listing])[listing].get("error") %}
+    {% if error %} {% do return({"error": error}) %} {% endif %}
     {% set files = seawall.list_files(scan, scan.patterns, log) %}
     {% if files == [] and scan.is_parquet and not scan.patterns[1:] %}
         {% set files = seawall.list_files(scan, [scan.patterns[0].rstrip("/") ~ "/**/*.parquet"], log) %}
     {% endif %}
-    {% if files is none %}
-        {% do return({"error": seawall.duckdb_describe([scan.text])[scan.text].get("error", "its files cannot be listed")}) %}
-    {% endif %}
+    {% if files is none %} {% do return({"error": "its files cannot be listed"}) %} {% endif %}
     {% if files | map(attribute="pattern") | unique | list | length < scan.patterns | length %}
         {% do return(none) %}
     {% endif %}

@@ -114,7 +114,7 @@ class Round:
 
 def check(project, number):
     result = project.dbt("run", *(["--exclude", "package:seawall"] if number else []), now=time_of(number))
-    assert "Seawall: checked" in result.output, result.output
+    assert "2 of 2 OK hook: seawall.on-run-start" in result.output, result.output
     return Round(
         result.output, result.statuses, project.events(), seawall(project, "violations", "--format", "json")
     )
@@ -159,7 +159,7 @@ def told(played, source_id):
 
 def test_every_source_is_found_and_keeps_its_contract_at_first(rounds):
     first = rounds[0]
-    assert f"checked {len(CASES)} sources, no new change" in first.output
+    assert f"a first baseline of {len(CASES)} sources" in first.output
     assert (first.events, first.violations.succeeded().json()) == ([], [])
 
 

@@ -220,7 +220,10 @@ def test_a_gate_within_its_tolerance_takes_no_row(story):
 
 
 def test_a_refused_rule_holds_the_table_until_that_is_accepted(story):
-    assert "size_pattern could not run: the warehouse refused its query" in story.runs[0].messages["good_refused"]
+    assert (
+        "size_pattern could not run: the warehouse refused its query"
+        in story.runs[0].messages["good_refused"]
+    )
     assert passed(story.warehouse, "refused") == SIX
     assert certified(story, "refused") == [("uncertified", 0, 7), ("uncertified", 6, 1)]
 
@@ -283,3 +286,19 @@ def test_the_report_names_the_owner_and_leaves_out_sensitive_values(story):
     assert "8 good and 4 quarantined, of 12" in words(story.report["table"])
     lines = list(csv.DictReader(story.report["csv"].splitlines()))
     assert [line["failing_rows"] for line in lines if line["source_id"] == "s.spoilt"] == ["1", "1", "3"]
+
+
+def test_snowflake_types_with_no_cast_to_text_are_kept(snowflake_project):
+    project, warehouse = snowflake_project, snowflake_project.warehouse
+    warehouse.execute(
+        "create table raw.t (id integer, place geography, shape geometry, point vector(float, 2), "
+        "tags array(varchar), sizes map(varchar, float), box object(width float))",
+        "insert into raw.t (id) values (1), (2)",
+        "insert into raw.t (id, place, tags) select null, to_geography('POINT(1 2)'), ['a']::array(varchar)",
+    )
+    project.set_sources({"s.t": sifting(block("id_not_null"))})
+    project.set_models(good="select id from {{ seawall.source('s', 't') }}")
+    project.dbt("run", "--select", "good").succeeded()
+    (row,) = kept(warehouse, "t")
+    assert row["place"].endswith("POINT(1 2)")
+    assert (json.loads(row["tags"]), row["point"]) == (["a"], None)

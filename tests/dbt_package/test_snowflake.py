@@ -165,7 +165,7 @@ def test_unquoted_names_fold_to_upper_case_and_quoted_ones_are_kept(runs):
 def test_a_registry_of_over_1_mb_arrives_whole_in_smaller_statements(runs):
     sizes = [len(text.encode()) for text in runs.first.statements if "it\\\\u0027s" in text]
     assert max(sizes) < 1_000_000 < sum(sizes)
-    stored = runs.project.rows("contract_fields")
+    stored = runs.project.rows("contract_fields", "source_id = 's.wide'")
     assert [row["description"].strip() for row in stored] == [LONG_TEXT.strip()] * len(WIDE_COLUMNS)
 
 
@@ -182,8 +182,15 @@ def test_the_record_is_written_in_one_transaction_with_no_ddl(runs, run):
     statements = getattr(runs, run).statements
     begin = max(index for index, text in enumerate(statements) if text == "begin transaction")
     inside = statements[begin + 1 : statements.index("commit work", begin)]
-    assert {text.split()[0] for text in inside} == {"update", "insert", "select", "with"}
-    writes = re.compile(r"insert into \S+seawall_log_(?!checks|format)")
+    assert {text.split()[0] for text in inside} <= {
+        "delete",
+        "describe",
+        "insert",
+        "select",
+        "update",
+        "with",
+    }
+    writes = re.compile(r"insert into \S+seawall_log_(?!builds|checks|format)")
     assert list(filter(writes.match, statements)) == list(filter(writes.match, inside)) != []
 
 

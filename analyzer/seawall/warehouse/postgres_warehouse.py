@@ -43,7 +43,7 @@ class PostgresWarehouse(Warehouse):
                 cursor.execute(sql)
                 return cursor.fetchall() if cursor.description else []
         except psycopg2.Error as error:
-            if (error.pgcode or "").startswith(_ROW_ERRORS):
+            if (error.pgcode or "").startswith(_ROW_ERRORS) and not sql.startswith("set "):
                 raise RowFailed(type(error).__name__) from None
             is_missing = error.pgcode == errorcodes.UNDEFINED_TABLE
             raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None

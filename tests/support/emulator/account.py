@@ -26,6 +26,10 @@ class Account(FakeSnow):
         parsing.install()
         results.install()
         stored_queries.install(self.duck_conn)
+        # A statement that Snowflake cannot compile leaves its transaction open.
+        self.duck_conn.execute(
+            "set global default_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"
+        )
         # Its tables are tiny, and the cores are shared with dbt.
         self.duck_conn.execute("set global threads = 1")
         self.duck_conn.execute(f"set global disabled_optimizers = '{SLOW_OPTIMIZERS}'")
