@@ -36,7 +36,7 @@
 
 
 {# The builds that were running at some time between the last check without a change and the check that found it.
-   One that never finished is taken to have run for a day. analysis/backfill/builds.py has the same rule. #}
+   A last look at the catalog clears one of a schema change. One that never finished is taken to have run for a day. analysis/backfill/builds.py has the same rule. #}
 {% macro suspect_builds_sql(check_id) %}
     {% set log = seawall.log_relations() %}
     select distinct
@@ -52,6 +52,7 @@
         events.check_id = {{ seawall.literal(check_id) }}
         and checks.check_id <> events.check_id
         and checks.is_build
+        and (events.gate_name is not null or not coalesce(builds.is_unchanged, false))
         and (checks.checked_at < events.detected_at or checks.checked_at <= events.last_unchanged_at)
         and coalesce(builds.finished_at, {{ seawall.add_minutes("checks.checked_at", 1440) }})
         >= events.last_unchanged_at

@@ -70,7 +70,8 @@
         "sightings": "source_id text, consumer_team text, contract_version text, seen_via text, first_seen timestamp,
             last_seen timestamp",
         "labels": "revision integer, recorded_at timestamp, source_id text, label text, check_id text",
-        "builds": "check_id text, check_number integer, finished_at timestamp, model_set text, models text",
+        "builds": "check_id text, check_number integer, finished_at timestamp, model_set text, models text,
+            is_unchanged boolean",
         "files": "location text, file_name text, file_size bigint, modified_at timestamp, file_columns text,
             recorded_at timestamp, check_id text",
     }) %}

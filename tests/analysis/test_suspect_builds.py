@@ -132,6 +132,15 @@ def test_pruning_keeps_a_doubtful_build_and_every_set_that_is_named(story):
     assert "Invocation" not in story.run("14:00", "events", story.event_id).stdout
 
 
+def test_a_build_at_whose_end_nothing_had_changed_is_not_in_doubt(story):
+    assert [row["is_unchanged"] for row in story.builds] == [True, True, False, True]
+    project = story.project
+    project.warehouse.execute("alter table raw.orders drop column loaded_at")
+    result = project.dbt("run", "--select", "other", now=at("15:00")).succeeded()
+    assert ("1 new change" in result.output, "may have taken" in result.output) == (True, False)
+    assert story.run("15:01", "backfill", "shop.orders", "-f", "json").json()["suspect_builds"] == []
+
+
 def test_a_build_that_cannot_be_recorded_succeeds_and_stays_in_doubt(project):
     warehouse = project.warehouse
     warehouse.execute("create table raw.orders (id integer, fee integer)")

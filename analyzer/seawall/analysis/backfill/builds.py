@@ -61,18 +61,19 @@ def readers_of(record: Record, source_id: str, nodes: Iterable[Mapping[str, str]
 def suspects_sql(record: Record, of_events: str) -> str:
     """The builds that were running at some time between the last check without a change and its detection.
 
-    One that never finished is taken to have run for a day. A gate on a destination is measured after its own
-    build, so that one counts too. macros/builds/suspect_builds.sql has the same rule.
+    A last look at the catalog clears one of a schema change. One that never finished is taken to have run for
+    a day. A gate on a destination is measured after its own build, so that one counts too.
+    macros/builds/suspect_builds.sql has the same rule.
     """
     return f"""
         select distinct c.check_id, c.checked_at, b.finished_at, b.model_set
         from (
-            select distinct check_id, gate_layer, last_unchanged_at, detected_at
+            select distinct check_id, gate_name, gate_layer, last_unchanged_at, detected_at
             from {record.log("events")} as e where {of_events}
         ) as e
         cross join {record.log("checks")} as c
         left join {record.log("builds")} as b on b.check_id = c.check_id
-        where c.is_build
+        where c.is_build and (e.gate_name is not null or not coalesce(b.is_unchanged, false))
             and case when c.check_id = e.check_id then e.gate_layer = 'curated' else
                 (c.checked_at < e.detected_at or c.checked_at <= e.last_unchanged_at)
                 and coalesce(b.finished_at, c.checked_at + interval '1 day') >= e.last_unchanged_at
