@@ -66,7 +66,7 @@
     {% endset %}
 
     {% set fields = [] %}
-    {% set containers = "select distinct data_type from (" ~ unstored ~ ") as unstored where data_type like '%STRUCT(%' or data_type like '%MAP(%'" %}
+    {% set containers = "select distinct data_type from (" ~ unstored ~ ") as unstored where data_type like '%STRUCT(%' or data_type like '%OBJECT(%' or data_type like '%MAP(%'" %}
     {% for row in seawall.fetch(containers) %}
         {% for field in seawall.nested_fields(row.data_type) %}
             {% do fields.append(dict(field, parent_type=local_md5(row.data_type))) %}

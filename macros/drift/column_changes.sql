@@ -114,6 +114,7 @@
     where
         pair.accepted_name is not null
         and pair.accepted_type <> pair.new_type
+        and pair.new_type <> '{{ seawall.blank_type() }}'
         and not pair.is_compared_by_field
 
     union all

@@ -94,12 +94,12 @@
             select source_id, column_key, new_name
             from every_pair
             where
-                {{ seawall.matches_pattern("new_type", seawall.literal("^([^(]* AS )?(STRUCT|MAP)[(].*$")) }}
+                {{ seawall.matches_pattern("new_type", seawall.literal("^([^(]* AS )?(ARRAY[(])*(STRUCT|MAP|OBJECT)[(].*$")) }}
                 and last_name = new_name
                 and accepted_name is not null
                 and accepted_type = last_type
-                and {{ seawall.replace_matches("last_type", "[(].*[)]", "") }}
-                = {{ seawall.replace_matches("new_type", "[(].*[)]", "") }}
+                and {{ seawall.replace_matches("replace(last_type, 'ARRAY(', 'ARRAY ')", "[(].*[)]", "") }}
+                = {{ seawall.replace_matches("replace(new_type, 'ARRAY(', 'ARRAY ')", "[(].*[)]", "") }}
         )
 
     select every_pair.*, itself.column_key is not null as is_compared_by_field

@@ -73,6 +73,11 @@
                             lost.source_id is null
                             and live.field_name is null
                             and (past.source_id is not null or not compared.allows_additional_fields)
+                        {# A column's first values are a change only if they break its promise. #}
+                        when
+                            changes.change_kind = 'type_break'
+                            and changes.old_type = '{{ seawall.blank_type() }}'
+                        then live.violation is null
                         when live.field_name is null
                         then false
                         when changes.change_kind = 'column_add'

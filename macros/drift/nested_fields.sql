@@ -5,7 +5,9 @@
     {% set fields, pending = [], [("", data_type, 1)] %}
     {# A loop over a list also visits what is appended to it. #}
     {% for parent_suffix, text, depth in pending %}
-        {% set container = re.match("(?is)\\s*(?:[^(]* as )?(struct|row|record|object|map)\\s*\\((.*)\\)[][\\d\\s]*$", text) %}
+        {% set arrays = re.match("(?i)(?:array[(])*", text).group() %}
+        {% set element = text[arrays | length : text | length - arrays.count("(")] %}
+        {% set container = re.match("(?is)\\s*(?:[^(]* as )?(struct|row|record|object|map)\\s*\\((.*)\\)[][\\d\\s]*$", element) %}
         {% if container and depth <= 64 %}
             {% for member in seawall.split_members(container.group(2)) %}
                 {% if container.group(1) | lower == "map" %}

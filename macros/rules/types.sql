@@ -1,14 +1,15 @@
 {# One row per distinct data_type of `typed`, taken apart by the rule tables. analyzer/seawall/core/types.py
    does the same in Python, and a test holds the two together.
 
-   A type reads `[own name AS ]name[(parameters)][array suffixes]`. #}
+   A type reads `[own name AS ]name[(parameters)][array suffixes]`. Snowflake's `ARRAY(x)` is `x[]`. #}
 {% macro type_attributes(typed) %}
     with
+        {% set trimmed = seawall.without_array_calls("trim(data_type)") %}
         type_texts as (
             select distinct
                 data_type,
-                trim(data_type) as trimmed,
-                {{ seawall.first_match("lower(trim(data_type))", '^[^"(]*"[^"]*"[^(]* as |^[^(]* as ') }}
+                {{ trimmed }} as trimmed,
+                {{ seawall.first_match("lower(" ~ trimmed ~ ")", '^[^"(]*"[^"]*"[^(]* as |^[^(]* as ') }}
                 as own_prefix
             from {{ typed }}
             where data_type is not null
@@ -140,6 +141,8 @@
 {% macro type_matches(declared, actual) %}
     (
         case
+            when {{ actual }}.spelling = 'null'
+            then true
             when {{ declared }}.spelling = {{ actual }}.own_name and {{ actual }}.own_name <> ''
             then {{ declared }}.array_depth = {{ actual }}.array_depth
             when {{ declared }}.type_name = 'array' and not {{ declared }}.has_written_parameters
@@ -180,4 +183,16 @@
         )
         and not ({{ type }}.has_fields and {{ type }}.has_written_parameters)
     )
+{% endmacro %}
+
+
+{# To a depth of three. #}
+{% macro without_array_calls(text) %}
+    {% set unwrapped = namespace(text=text) %}
+    {% for depth in range(3) %}
+        {% set unwrapped.text = seawall.replace_matches(
+            unwrapped.text, "^[Aa][Rr][Rr][Aa][Yy][(](.+)[)]([^()]*)$", "\\\\1[]\\\\2" if seawall.dialect() == "snowflake" else "\\1[]\\2"
+        ) %}
+    {% endfor %}
+    {% do return(unwrapped.text) %}
 {% endmacro %}

@@ -46,10 +46,12 @@ def declare_sources(project, other_database):
         "config": {"meta": {"seawall": {"contract_version": "1"}}},
         "columns": [{"name": name, "data_type": "int", "description": LONG_TEXT} for name in WIDE_COLUMNS],
     }
+    promised = {"home": "object", "stops": "array(object)", "fees": "map"}
+    nested = {**wide, "name": "nested", "columns": [{"name": n, "data_type": t} for n, t in promised.items()]}
     quoted = {"schema": ODD_SCHEMA, "quoting": {"schema": True, "identifier": True}}
     project.set_sources(
         [
-            {"name": "s", "config": tier_1, "tables": [{"name": "typed"}, {"name": "steady"}, wide]},
+            {"name": "s", "config": tier_1, "tables": [{"name": "typed"}, {"name": "steady"}, nested, wide]},
             {"name": "v", "config": tier_1, "tables": [{"name": "broken"}, {"name": "sound"}]},
             {"name": "q", "config": tier_1, **quoted, "tables": [{"name": "t", "identifier": "Mixed Case"}]},
             {"name": "far", "config": tier_1, "database": other_database.lower(), "tables": [{"name": "t"}]},
@@ -70,6 +72,8 @@ def runs(snowflake_warehouse, new_project):
         typed_table(0),
         "create table raw.steady (id int)",
         "create table raw.behind (id int)",
+        "create table raw.nested (home object(city varchar not null, zip int),"
+        " stops array(object(day date)), fees map(varchar, int))",
         "create view raw.broken as select id from raw.behind",
         "create view raw.sound as select id from raw.steady",
         f"create table raw.wide ({', '.join(f'{name} int' for name in WIDE_COLUMNS)})",
@@ -105,6 +109,10 @@ def runs(snowflake_warehouse, new_project):
     warehouse.execute(
         typed_table(1), f'alter table {quoted} drop column "Unit Price"', "drop table raw.behind"
     )
+    warehouse.execute(
+        "create or replace table raw.nested (home object(city varchar),"
+        " stops array(object(day date, note varchar)), fees map(varchar, float))"
+    )
     with warehouse.revoking(other):
         changed = run("--select", "reader", "contract_fields", now=CHANGED_AT)
     with warehouse.failing(r"insert into \S+scratch_catalog"):
@@ -132,6 +140,13 @@ def test_the_analyzer_reads_the_same_types_and_views(runs):
     )
     assert [column.data_type for column in typed.columns[:-2]] == [types[3] for types in RETYPED.values()]
     assert (type(broken), type(sound)) == (UnreadableTable, LiveTable)
+
+
+def test_a_structured_type_is_compared_field_by_field(runs):
+    found = {
+        (e["column_name"], e["change_type"]) for e in runs.changed.events if e["source_id"] == "s.nested"
+    }
+    assert found == {("HOME.ZIP", "column_drop"), ("STOPS.NOTE", "column_add"), ("FEES.value", "type_change")}
 
 
 def test_a_broken_view_is_lost_though_the_catalog_lists_its_columns(runs):
@@ -201,7 +216,8 @@ def test_no_account_parameter_decides_a_time_or_a_collation(runs):
     }
     assert not [text for text in runs.changed.statements if re.search(r"' as timestamp|current_time", text)]
     times = {(event["detected_at"], event["resolved_at"]) for event in runs.changed.events}
-    assert times == {(datetime.fromisoformat(CHANGED_AT), None)}
+    moment = datetime.fromisoformat(CHANGED_AT)
+    assert times == {(moment, None), (moment, moment)}
 
 
 def test_a_new_view_takes_future_grants_and_a_replaced_one_keeps_its_own(runs):
@@ -215,7 +231,13 @@ def test_a_database_that_the_role_can_list_and_not_read_is_lost_and_the_others_a
     assert f"far.t (this role can list database {runs.other}, but could not read" in result.output
     assert result.statuses["reader"] == "success"
     assert [e["change_type"] for e in runs.changed.events if e["source_id"] == "far.t"] == ["access_lost"]
-    assert {event["source_id"] for event in runs.changed.events} == {"s.typed", "q.t", "v.broken", "far.t"}
+    assert {event["source_id"] for event in runs.changed.events} == {
+        "s.typed",
+        "s.nested",
+        "q.t",
+        "v.broken",
+        "far.t",
+    }
 
 
 def test_a_failing_catalog_query_closes_the_gate_and_records_no_drop(runs):
@@ -234,7 +256,7 @@ def test_the_analyzer_reads_the_record_and_the_live_tables(runs):
     now = "2026-03-02T10:00:00"
     digest = seawall(runs.project, "digest", "--format", "json", now=now).json()
     assert {event["event_id"] for event in digest["events"]} == {e["event_id"] for e in runs.changed.events}
-    assert {event["resolved_at"] for event in digest["events"]} == {None}
+    assert {event["resolved_at"] for event in digest["events"]} == {None, "2026-03-02T09:10:11Z"}
 
     runs.project.warehouse.execute("alter table raw.wide drop column c7")
     violations = seawall(runs.project, "violations", "--format", "json", now=now).json()

@@ -108,6 +108,12 @@ for kind in ("csv", "json"):
         CASES[f"blank_{kind}_{name}"] = guessed(
             kind, GOOD, BLANK, NO_ROWS, TEXT, open=[*LAST, RETYPED], is_one_file=is_one, has_contract=True
         )
+CASES["always_blank"] = guessed("csv", BLANK, NO_ROWS, GOOD, TEXT, open=[*LAST, RETYPED])
+CASES["header_first"] = guessed("csv", NO_ROWS, GOOD, is_one_file=True, has_contract=True)
+CASES["blank_then_text"] = guessed(
+    "json", BLANK, BLANK, BLANK, TEXT, open=[*LAST, RETYPED], has_contract=True
+)
+CASES["blank_field"] = guessed("json", *(f"select {{'fee': {fee}}} as paid" for fee in ("null", 2, "null")))
 CASES["blank_ends_nothing"] = guessed(
     "csv", GOOD, TEXT, BLANK, GOOD, open=[None, RETYPED, RETYPED], is_one_file=True
 )

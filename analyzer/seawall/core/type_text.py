@@ -22,6 +22,9 @@ class TypeText(NamedTuple):
 
 def split_type(text: str) -> TypeText:
     rest = text.strip()
+    # Snowflake's `ARRAY(x)` is `x[]`, to the depth of three that SQL unwraps.
+    for _ in range(3):
+        rest = re.sub(r"(?i)^array[(](.+)[)]([^()]*)$", r"\1[]\2", rest)
     own_name = None
     if named := _OWN_NAME.fullmatch(rest):
         own_name, rest = named[1].lower().replace('"', ""), named[2]

@@ -89,6 +89,8 @@ def keeps_every_value(old: ParsedType, new: ParsedType) -> bool:
 
 def matches(declared: ParsedType, actual: ParsedType) -> bool:
     """Whether a column of type `actual` keeps a contract that promises `declared`."""
+    if actual.written_name == "null":
+        return True
     if declared.members:
         return any(matches(alternative, actual) for alternative in declared.alternatives)
     is_same_depth = len(declared.array_shape) == len(actual.array_shape)

@@ -95,7 +95,7 @@ def draft_contract(
 
 def written_type(data_type: str | None, dialect: str, *, hide_labels: bool = False) -> str | None:
     """The closest spelling that Seawall knows and that matches the column."""
-    if not data_type:
+    if not data_type or '"NULL"' in data_type:
         return None
     _, name, parameters, shape = split_type(data_type)
     actual = parse_type(data_type, dialect)
