@@ -1,21 +1,20 @@
-{# The users' views, materialized views, SQL functions and dynamic tables in these databases, as dicts of database_name,
-   schema_name, object_name, definition, is_function, is_self_refreshing and is_stored. A stored one keeps its rows until
-   someone refreshes it. What the role cannot list is left out. Call it outside a transaction. #}
+{# The views, materialized views, SQL functions and dynamic tables in these databases, as dicts of database_name,
+   schema_name, object_name, definition, is_function, is_self_refreshing, is_stored and is_partition. A stored one keeps
+   its rows until someone refreshes it. A partition is defined as a query of its whole table, and a table as one of its
+   partitions. What the role cannot list is left out. Call it outside a transaction. #}
 {% macro stored_queries(databases) %}
-    {% set own, found = seawall.log_schema(), [] %}
-    {% for row in adapter.dispatch("stored_queries", "seawall")(databases) %}
-        {% set is_own = row.database_name | lower == own.database | lower and row.schema_name | lower == own.schema | lower %}
-        {% if not is_own and row.schema_name | lower != "information_schema" %}
-            {% do found.append({
-                "database_name": row.database_name,
-                "schema_name": row.schema_name,
-                "object_name": row.object_name,
-                "definition": row.definition or "",
-                "is_function": row.kind == "function",
-                "is_self_refreshing": row.kind == "self_refreshing",
-                "is_stored": row.kind == "stored",
-            }) %}
-        {% endif %}
+    {% set found = [] %}
+    {% for row in adapter.dispatch("stored_queries", "seawall")(databases) if row.schema_name | lower != "information_schema" %}
+        {% do found.append({
+            "database_name": row.database_name,
+            "schema_name": row.schema_name,
+            "object_name": row.object_name,
+            "definition": row.definition or "",
+            "is_function": row.kind == "function",
+            "is_self_refreshing": row.kind == "self_refreshing",
+            "is_stored": row.kind == "stored",
+            "is_partition": row.kind == "partition",
+        }) %}
     {% endfor %}
     {% do return(found) %}
 {% endmacro %}
@@ -65,6 +64,18 @@
     from pg_class as class
     inner join own_schemas on class.relnamespace = own_schemas.oid
     where relkind in ('v', 'm') and (class.tableoid, class.oid) not in (select * from extension_members)
+    union all
+    select current_database(), nspname, relname, 'table ' || pg_partition_root(class.oid)::text, 'partition'
+    from pg_class as class
+    inner join own_schemas on class.relnamespace = own_schemas.oid
+    where relispartition and relkind in ('r', 'f')
+    union all
+    select current_database(), nspname, relname, string_agg('table ' || inhrelid::regclass::text, ';'), 'view'
+    from pg_inherits
+    inner join pg_class as class on inhparent = class.oid
+    inner join own_schemas on class.relnamespace = own_schemas.oid
+    where relkind in ('r', 'p')
+    group by nspname, relname
     union all
     select current_database(), nspname, proname, coalesce(nullif(prosrc, ''), {{ function_text }}), 'function'
     from pg_proc as proc

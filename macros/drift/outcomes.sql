@@ -166,6 +166,15 @@
 
         {% set keeps_pause = "inheritance.pausing_kind is not null and policies.action <> 'pause_and_alert'" %}
         {% set action = "case when " ~ keeps_pause ~ " then 'pause_and_alert' else policies.action end" %}
+        {% set hint %}
+            case
+                when opening.column_name is not null and compared.detail like 'its files differ%'
+                then
+                    coalesce(opening.hint || ' ', '') || 'I' || substr(compared.detail, 2)
+                    || '. Rewrite them or read them with union_by_name, or DuckDB casts them all to the types of the first.'
+                else opening.hint
+            end
+        {% endset %}
         {% set awaits_destination = "coalesce(compared.migrate_destination and " ~ seawall.changes_destination("opening") ~ ", false)" %}
     select
         {{ seawall.select_list(
@@ -176,6 +185,7 @@
                 "slo_tier": "compared.slo_tier",
                 "inherited_kind": "inheritance.pausing_kind",
                 "old_fingerprint": "coalesce(inheritance.old_fingerprint, compared.old_fingerprint)",
+                "hint": hint,
                 "action": action,
                 "policy_rule": "case when " ~ keeps_pause ~ " then 'pause kept from the superseded event' else policies.policy_rule end",
                 "contract_version": "compared.contract_version",

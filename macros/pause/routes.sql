@@ -2,7 +2,7 @@
    out, another source on the same table, and the warehouse's own views and functions. #}
 {# Those of the relation `keys` that this SQL reads, also through views and functions. #}
 {% macro relations_read(sql, keys) %}
-    {% set stored, read = seawall.stored_objects(), {} %}
+    {% set stored, read, wholes = seawall.stored_objects(), {}, [] %}
     {% set walk = namespace(frontier=seawall.keys_in_sql(sql)) %}
     {% for _ in range(64) %}
         {% set next = [] %}
@@ -11,14 +11,15 @@
             {% if key in stored %}
                 {% set object = stored[key] %}
                 {% do object.update({"reads": seawall.keys_in_sql(object.definition, object)}) if "reads" not in object %}
-                {% do next.extend(object.reads) %}
+                {# A partition is a part of its table, and none of its siblings. #}
+                {% do wholes.extend(object.reads) if object.is_partition else next.extend(object.reads) %}
             {% endif %}
         {% endfor %}
         {% if not next %} {% break %} {% endif %}
         {% set walk.frontier = next %}
     {% endfor %}
 
-    {% set found, paths = read | select("in", keys) | list, [] %}
+    {% set found, paths = (read | list + wholes) | select("in", keys) | unique(case_sensitive=true) | list, [] %}
     {% for key in read if key.startswith("file:") %} {% do paths.append(key[5:]) %} {% endfor %}
     {% for key in keys if paths and "\x1f" not in key %}
         {% do found.append(key) if seawall.paths_overlap(paths, seawall.names_in_sql("from " ~ key).files) %}

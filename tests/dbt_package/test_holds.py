@@ -155,6 +155,23 @@ def test_a_model_that_reads_through_a_dbt_function_is_held(postgres_project):
     assert "holds 1 model" in result.output
 
 
+def test_a_partition_and_its_table_are_read_through_each_other(postgres_project):
+    project = postgres_project
+    for name in ("orders", "items"):
+        project.warehouse.execute(
+            f"create table raw.{name} (id integer, fee integer) partition by list (id)",
+            *(f"create table raw.{name}_{n} partition of raw.{name} for values in ({n})" for n in (1, 2)),
+        )
+    project.set_sources({"shop.orders": TIER_1, "shop.items_1": TIER_1})
+    project.set_models(**{name: f"select id from raw.{name}" for name in ("orders_1", "items", "items_2")})
+    project.dbt("run", "--exclude", "package:seawall").succeeded()
+    project.warehouse.execute(
+        "alter table raw.orders drop fee", "alter table raw.items_1 alter fee set not null"
+    )
+    project.set_sources({"shop.orders": TIER_1, "shop.items_1": {"on_nullability_change": "pause_and_alert"}})
+    assert held(project.dbt("run", "--exclude", "package:seawall")) == {"orders_1", "items"}
+
+
 @on_real_engines
 def test_a_unit_test_needs_no_history_to_see_a_declared_rename(project):
     columns = [

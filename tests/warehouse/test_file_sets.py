@@ -227,6 +227,8 @@ def test_a_drifted_file_pauses_until_it_is_fixed_removed_or_accepted(rounds, nam
 def test_its_reader_waits_and_the_file_is_named(rounds):
     assert [played.result.statuses["fees"] for played in rounds] == ["success", "error", "error", "success"]
     assert rounds[1].details["lake.double"].endswith("double/b.parquet has fee as DOUBLE")
+    (event,) = (event for event in rounds[1].events if event["source_id"] == "lake.double")
+    assert "b.parquet has fee as DOUBLE. Rewrite them or read them with union_by_name" in event["hint"]
     assert rounds[1].details["lake.lacking"].endswith("lacking/b.parquet lacks fee")
 
 

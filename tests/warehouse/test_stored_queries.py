@@ -5,8 +5,6 @@ import re
 
 import pytest
 
-from tests.support.warehouses import SEAWALL_SCHEMA
-
 MACRO = """{% macro show() %}
 {% set found = [seawall.stored_queries([target.database, "absent"]), seawall.search_schemas()] %}
 {% do log("found " ~ tojson(found), true) %}
@@ -37,8 +35,6 @@ def prepare(project):
     project.warehouse.execute(
         "create table raw.orders (id int)",
         *(statement for statement, _ in objects.values()),
-        f"create schema {SEAWALL_SCHEMA}",
-        f"create view {SEAWALL_SCHEMA}.own as {QUERY}",
     )
     project.write("macros/show.sql", MACRO)
     return {name: [flag] if flag else [] for name, (_, flag) in objects.items()}
