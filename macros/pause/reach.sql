@@ -14,7 +14,7 @@
             {% do reach.serving_views.append(node["name"]) if own_key in stored %}
         {% endif %}
     {% endfor %}
-    {% for other, object in stored.items() if object.is_self_refreshing and other not in built %}
+    {% for other, object in stored.items() | list if object.is_self_refreshing and other not in built %}
         {% do reach.serving_views.append(object.schema_name ~ "." ~ object.object_name) if seawall.relations_read(object.definition, [key]) %}
     {% endfor %}
     {% do return(reach) %}

@@ -20,9 +20,11 @@
     {% endfor %}
 
     {% set found, paths = (read | list + wholes) | select("in", keys) | unique(case_sensitive=true) | list, [] %}
+    {% set files = seawall.run_state().setdefault("files_by_key", {}) %}
     {% for key in read if key.startswith("file:") %} {% do paths.append(key[5:]) %} {% endfor %}
     {% for key in keys if paths and "\x1f" not in key %}
-        {% do found.append(key) if seawall.paths_overlap(paths, seawall.names_in_sql("from " ~ key).files) %}
+        {% do files.update({key: seawall.names_in_sql("from " ~ key).files}) if key not in files %}
+        {% do found.append(key) if seawall.paths_overlap(paths, files[key]) %}
     {% endfor %}
     {% do return(found) %}
 {% endmacro %}

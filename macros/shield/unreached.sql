@@ -2,6 +2,8 @@
    Returns {unique id of a held model: [(source id, the plain reader)]}, for `remaps` {source id: its remaps in force}. #}
 {% macro held_for_remaps(remaps) %}
     {% set starts = [] %}
+    {# One reading of the project's SQL serves them all. #}
+    {% do seawall.relation_readers(seawall.held_keys(remaps).values()) %}
     {% for source_id in remaps %}
         {% for unique_id in seawall.unreached_readers(source_id, remaps) %}
             {% do starts.append((unique_id, (source_id, unique_id))) %}
