@@ -50,7 +50,8 @@
 
 
 {% macro hook_check_destinations() %}
-    {% do seawall.restore_hook_order() if execute and seawall.run_state().get("early_gates") %}
+    {% do seawall.restore_hooks() if execute and "borrowed_hooks" in seawall.run_state() %}
+    {% do seawall.restore_held_views() if execute and adapter.type() == "postgres" and "stored_objects" in seawall.run_state() %}
     {% if execute and seawall.run_state().get("gate_subjects") %}
         {% do seawall.announce_gates(seawall.check_quality("curated")) %}
     {% endif %}

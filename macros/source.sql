@@ -12,7 +12,10 @@
     {% set columns = seawall.planned_columns(source_name, table_name) if version is none else seawall.pinned_columns(source_name, table_name, version) %}
     {% if columns is none %} {% do return(relation) %} {% endif %}
     {% set state, source_id = seawall.run_state(), seawall.source_id_for(model, source_name ~ "." ~ table_name) %}
-    {% do state.setdefault("shielded", {}).update({(model.get("unique_id"), seawall.relation_key(seawall.source_place(source_id))): true}) %}
     {% set rows = seawall.good_rows(relation, source_id) if "sieves" in state or state.get("unmeasured") else relation %}
-    {% do return(seawall.shielded_relation(rows, relation.identifier or table_name, columns)) %}
+    {% set shield = seawall.shielded_relation(rows, relation.identifier or table_name, columns) %}
+    {# The gate tells this text from a plain read of the table. #}
+    {% set shields = state.setdefault("shields", {}).setdefault(seawall.relation_key(seawall.source_place(source_id)), {}) %}
+    {% do shields.setdefault(shield, []).append(model.get("unique_id")) %}
+    {% do return(shield) %}
 {% endmacro %}

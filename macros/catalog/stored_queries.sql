@@ -14,6 +14,7 @@
             "is_self_refreshing": row.kind == "self_refreshing",
             "is_stored": row.kind == "stored",
             "is_partition": row.kind == "partition",
+            "is_outline": row.get("is_outline"),
         }) %}
     {% endfor %}
     {% do return(found) %}
@@ -36,7 +37,7 @@
 
 
 {# Printing a definition waits for a lock on each table in it. If one is held, a definition is instead a query of the
-   tables and functions that Postgres has noted as its dependencies, which takes no lock. #}
+   tables and functions that Postgres has noted as its dependencies, which takes no lock, and it `is_outline`. #}
 {% macro postgres__stored_queries(databases) %}
     {% set printed = seawall.postgres_stored_queries_sql("pg_get_viewdef(class.oid)", "pg_get_functiondef(proc.oid)") %}
     {% set rows = seawall.try_fetch(printed, read_only=true) %}
@@ -45,7 +46,9 @@
         seawall.postgres_outline("pg_rewrite", "select oid from pg_rewrite where ev_class = class.oid"),
         seawall.postgres_outline("pg_proc", "proc.oid"),
     ) %}
-    {% do return(seawall.try_fetch(outlined, read_only=true) or []) %}
+    {% set rows = seawall.try_fetch(outlined, read_only=true) or [] %}
+    {% for row in rows %} {% do row.update({"is_outline": true}) %} {% endfor %}
+    {% do return(rows) %}
 {% endmacro %}
 
 

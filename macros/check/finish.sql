@@ -19,6 +19,9 @@
     {# A gate that fails pauses its source inside a transaction, where this could not be read. #}
     {% do seawall.stored_objects() if has_gates %}
     {% do verdict.update({"gate_results": seawall.check_quality("raw") if has_gates else []}) %}
+    {% if state.check.is_build and (verdict.pauses or verdict.remaps or state.unread or state.get("unmeasured") or "sieves" in state) %}
+        {% do seawall.gate_rendered_hooks() %}
+    {% endif %}
     {% do seawall.announce(verdict) %}
 {% endmacro %}
 
@@ -27,7 +30,7 @@
 {% macro table_changes_sql(revision=none) %}
     {% set log = seawall.log_relations() %}
     {% set limit = seawall.run_state().check.max_poll_minutes %}
-    {% set unread = "source_id in (" ~ seawall.literal_list(seawall.run_state().unread or [""]) ~ ")" %}
+    {% set unread = "source_id in (" ~ seawall.literal_list(seawall.run_state().unread | map(attribute="source_id") | list or [""]) ~ ")" %}
     {# A poll runs none of the project's hooks, so it lacks what they attach. #}
     {% set may_lack_schemas = flags.WHICH == "run-operation" and var("seawall_auto_detect", true) | string | lower == "false" %}
     {% set is_covered = "true" if limit is none else "source_id in (" ~ seawall.scope_sql(limit) ~ ")" %}

@@ -21,6 +21,7 @@
     {% do state.update({"labels": head.labels}) %}
     {# The log's poll intervals and undeclared sources hold only while its registry is the project's. #}
     {% set is_known = registry.registry_hash == head.registry_hash %}
+    {% do seawall.bind_renamed_files() if is_known and state.unbound_files %}
     {% set limit, checked = max_poll_minutes if is_known else none, seawall.checked_sources(is_known and head.has_undeclared) %}
     {% set covered = seawall.sources_in_scope(checked, limit) %}
     {% if limit is not none and not covered %} {% do return(none) %} {% endif %}

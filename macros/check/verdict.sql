@@ -111,14 +111,20 @@
     {% do seawall.run_state().update({"narrowed": narrowed}) %}
     {% set remapped = rows | selectattr("topic", "eq", "remap") | map(attribute="source_id") | list %}
     {% set remaps = seawall.read_remaps(remapped) if remapped else {} %}
+    {% set held_for_remaps = seawall.held_for_remaps(remaps) if remaps else {} %}
+    {% set kinds = [] %}
+    {% for unique_id in held | list + held_for_remaps | list if adapter.type() == "postgres" and unique_id in graph.nodes %}
+        {% do kinds.append(graph.nodes[unique_id]["config"]["materialized"]) %}
+    {% endfor %}
     {% do return({
+        "holds_materialized_view": "materialized_view" in kinds,
         "pauses": pauses,
         "overridden": overridden,
         "held": held,
         "paused_keys": paused_keys,
         "narrowed": narrowed,
         "remaps": remaps,
-        "held_for_remaps": seawall.held_for_remaps(remaps) if remaps else {},
+        "held_for_remaps": held_for_remaps,
         "gate_events": rows | selectattr("gate_name") | list,
         "outcomes": [],
         "warnings": rows | selectattr("topic", "in", ["entry", "missing", "not_checked", "undeclared"]) | list,

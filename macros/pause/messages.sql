@@ -13,6 +13,7 @@
         paragraphs | join("\n\n")
         or (verdict.remaps and seawall.unreached_message(node, verdict))
         or ("sieves" in state and seawall.plain_reader_message(node))
+        or (verdict.holds_materialized_view and seawall.cascade_message(node, verdict))
         or none
     ) %}
 {% endmacro %}

@@ -8,10 +8,9 @@
     {% set part, string = "(?:[^\\W\\d][\\w$]*|\x01\\d+\x01)", "\x02\\d+\x02" %}
     {% set name = part ~ "(?:\\s*[.]{1,2}\\s*" ~ part ~ ")*" %}
     {% set calls = re.findall("(" ~ name ~ ")\\s*[(]", text) %}
-    {% set ctes = re.findall("(?i)(" ~ part ~ ")\\s*(?:[(][^()]*[)]\\s*)?\\bas\\s*(?:(?:not\\s+)?materialized\\s*)?[(]", text) %}
     {% set files = re.findall(string, re.findall("(?i)\\b(?:read_\\w+|\\w+_scan)\\s*[(]\\s*(\\[[^\\]]*\\]|" ~ string ~ ")", text) | join) %}
 
-    {% set scan = namespace(text=text, parts=[], own_names=[]) %}
+    {% set scan = namespace(text=text, parts=[]) %}
     {% for pattern, replacement in [
         ("\\b(?:identifier|table|query_table)\\s*[(]\\s*(" ~ string ~ ")\\s*[)]", "\\1"),
         ("\\bis\\s+(?:not\\s+)?distinct\\s+from\\b", "="),
@@ -25,8 +24,6 @@
         {% set innermost = re.findall("[(]([^()]*)[)]", scan.text) %}
         {% if not innermost %} {% break %} {% endif %}
         {% do scan.parts.extend(innermost) %}
-        {# In `orders as (select * from orders)`, the second is a table. #}
-        {% do scan.own_names.extend(re.findall("(?i)\\b(\\w+)\\s+as\\s*[(][^()]*\\b(?:from|join)\\s+\\1(?![\\w.])[^()]*[)]", scan.text)) %}
         {% set scan.text = re.sub("[(][^()]*[)]", " ? ", scan.text) %}
     {% endfor %}
 
@@ -35,12 +32,13 @@
     {# A join in brackets has no FROM of its own. #}
     {% set flat = re.sub("(?i);(?![^;]*\\bfrom\\b)(?=[^;]*\\bjoin\\b)", ";from ", ([""] + scan.parts + [scan.text, ""]) | join(";")) %}
     {% set clauses = re.findall("(?is)(?<![\\w$.])(?:" ~ openers ~ ")\\b(.*?)(?=;|(?<![\\w$.])(?:" ~ openers ~ "|" ~ closers ~ ")(?![\\w$.]))", flat) %}
-    {% set items = re.findall("(?i),\\s*(?:only\\s+|lateral\\s+)?(" ~ name ~ "|" ~ string ~ ")", "," ~ clauses | join(",")) %}
+    {% set items = re.findall("(?i),\\s*(?:only\\s+|lateral\\s+|\\w+\\s*:\\s*)?(" ~ name ~ "|" ~ string ~ ")", "," ~ clauses | join(",")) %}
 
-    {% set shadowed = [] %}
-    {% for cte in ctes if cte not in scan.own_names or re.search("(?i)\\bwith\\s+recursive\\b", text) %}
-        {% do shadowed.append(pieces.get(cte, cte) | trim('"') | lower) %}
+    {% set lowered = [] %}
+    {% for piece in re.split("(\x01\\d+\x01)", text) %}
+        {% do lowered.append(seawall.bare_word(pieces[piece]) if piece in pieces else piece | lower) %}
     {% endfor %}
+    {% set lowered = lowered | join %}
     {% set found = {"tables": [], "calls": [], "files": []} %}
     {% for kind, written in {"tables": items + files, "calls": calls}.items() %}
         {% for item in written | unique(case_sensitive=true) %}
@@ -53,11 +51,36 @@
                 {% for written_part in re.findall(part, item.replace("..", ".public.")) %}
                     {% do parts.append(pieces.get(written_part, written_part)) %}
                 {% endfor %}
-                {% do found[kind].append(parts) if parts[1:] or parts[0] | trim('"') | lower not in shadowed %}
+                {% do found[kind].append(parts) if parts[1:] or kind == "calls" or not seawall.is_cte(seawall.bare_word(parts[0]), lowered) %}
             {% endif %}
         {% endfor %}
     {% endfor %}
     {% do return(found) %}
+{% endmacro %}
+
+
+{% macro bare_word(name) %}
+    {% do return(modules.re.sub("\\W", "_", name | trim('"') | lower)) %}
+{% endmacro %}
+
+
+{# Whether each use of this name means a CTE. One before the CTE, or inside it, means a table. #}
+{% macro is_cte(word, sql) %}
+    {% set re = modules.re %}
+    {% set around = re.split("\\b" ~ word ~ "\\s*(?:[(][^()]*[)]\\s*)?\\bas\\s*(?:(?:not\\s+)?materialized\\s*)?[(]", sql, 1) %}
+    {% set use = "\\b(?:from|join)\\s+" ~ word ~ "(?![\\w.])" %}
+    {% if not around[1:] or re.search("\\bwith\\s+recursive\\b", around[0]) %}
+        {% do return(around | length > 1) %}
+    {% endif %}
+    {% if re.search(use, around[0]) %} {% do return(false) %} {% endif %}
+
+    {% set after = re.split(use, around[1], 1) %}
+    {% set brackets = namespace(open=re.sub("[^()]", "", after[0])) %}
+    {% for _ in range(200) %}
+        {% if "()" not in brackets.open %} {% break %} {% endif %}
+        {% set brackets.open = brackets.open.replace("()", "") %}
+    {% endfor %}
+    {% do return(not after[1:] or ")" in brackets.open) %}
 {% endmacro %}
 
 
@@ -79,40 +102,4 @@
         {% endif %}
     {% endfor %}
     {% do return((texts | join, pieces)) %}
-{% endmacro %}
-
-
-{# The SQL that a node certainly has, before it is compiled: its hooks, and its code outside any Jinja condition. #}
-{% macro written_sql(node) %}
-    {% set texts = [node.get("raw_code") or ""] if node.get("language") != "python" else [seawall.sql_in_python(node["raw_code"])] %}
-    {% do return(seawall.without_jinja((texts + seawall.hook_texts(node)) | join("\n;\n"))) %}
-{% endmacro %}
-
-
-{# The SQL that a node is about to run. #}
-{% macro compiled_sql(node) %}
-    {% set code = seawall.sql_in_python(node["raw_code"]) if node.get("language") == "python" else node.get("compiled_code") or "" %}
-    {% do return(code ~ "\n;\n" ~ seawall.without_jinja(seawall.hook_texts(node) | join("\n;\n"))) %}
-{% endmacro %}
-
-
-{% macro hook_texts(node) %}
-    {% set settings = node["config"] %}
-    {% do return((settings.get("pre-hook", []) + settings.get("post-hook", [])) | map(attribute="sql") | list + [settings.get("sql_header") or ""]) %}
-{% endmacro %}
-
-
-{% macro without_jinja(code) %}
-    {% set unconditional = modules.re.sub("(?s)[{]#.*?#[}]|[{]%-?\\s*if\\b.*?[{]%-?\\s*endif\\s*-?%[}]|[{]%.*?%[}]", " ", code) %}
-    {% do return(modules.re.sub("(?s)[{][{].*?[}][}]", "seawall_jinja", unconditional)) %}
-{% endmacro %}
-
-
-{# A Python model reads a table through a string: a query, or the argument of table(). #}
-{% macro sql_in_python(code) %}
-    {% set texts = [] %}
-    {% for call, _, text in modules.re.findall("(?s)#[^\\n]*|(table[(]\\s*)?(\"\"\"|'''|\"|')(.*?)(?<!\\\\)\\2", code) %}
-        {% do texts.append(("from " if call else "") ~ text) %}
-    {% endfor %}
-    {% do return(texts | join("\n;\n")) %}
 {% endmacro %}

@@ -76,3 +76,21 @@
     {% endfor %}
     {% do return(problems) %}
 {% endmacro %}
+
+
+{# An entry whose file still has a source's former name goes on applying to it. Else a rename would make it Tier 3. #}
+{% macro bind_renamed_files() %}
+    {% set state, labels, files = seawall.run_state(), seawall.labels(), seawall.contract_files() %}
+    {% for row in seawall.fetch("select source_id, label from " ~ seawall.log_relation("labels") ~ " order by revision desc") %}
+        {% set source = state.sources | selectattr("source_id", "eq", labels.get(row.source_id, row.source_id)) | first %}
+        {% for former in [row.label, row.source_id] if former in state.unbound_files and source and not source.file_hash %}
+            {% do files.update({source.source_id: files[former]}) %}
+            {% do source.update({"file_hash": files[former].hash}) %}
+            {% do state.unbound_files.remove(former) %}
+            {% do seawall.warn(
+                files[former].defined_in ~ " still calls source " ~ source.source_id ~ " by its former name, " ~ former ~ ". It applies all the same."
+                ~ " Rename it there, and run seawall sync."
+            ) %}
+        {% endfor %}
+    {% endfor %}
+{% endmacro %}

@@ -37,6 +37,7 @@
 
     {% set baselines = seawall.inherited_baselines(new) if new and (entries or seawall.log_place().neighbour) else [] %}
     {% do seawall.record_labels(matched, new, stamp) if entries %}
+    {% do seawall.bind_renamed_files() if seawall.run_state().unbound_files %}
     {% do seawall.record_baselines(baselines, stamp) if baselines %}
     {% do return(matched) %}
 {% endmacro %}

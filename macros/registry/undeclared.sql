@@ -31,11 +31,38 @@
         {% for source in undeclared %} {% do keys.append(seawall.relation_key(source)) %} {% endfor %}
         {% do seawall.relation_readers(keys) %}
         {% for source, key in zip(undeclared, keys) %}
-            {% do read.append(source) if seawall.models_after(seawall.relation_readers([key])[key]) %}
+            {% do read.append(source) if key in state.get("read_late", []) or seawall.models_after(seawall.relation_readers([key])[key]) %}
+            {% do source.update({"key": key}) %}
         {% endfor %}
     {% endif %}
-    {% do state.update({"unread": undeclared | reject("in", read) | map(attribute="source_id") | list}) %}
+    {% do state.update({"unread": undeclared | reject("in", read) | list}) %}
     {% do return(seawall.declared_sources() + read) %}
+{% endmacro %}
+
+
+{# A model's compiled SQL may read an undeclared table that nothing seemed to read. If that has changed, it is checked now. #}
+{% macro check_unread(sql) %}
+    {% set state = seawall.run_state() %}
+    {% set keys = seawall.relations_read(sql, state.unread | map(attribute="key") | list) %}
+    {% if not keys %} {% do return(none) %} {% endif %}
+    {% call seawall.in_turn() %}
+        {% set sources, rows = state.unread | selectattr("key", "in", keys) | list, [] %}
+        {% for source in sources %} {% do rows.append(tojson(dict(source, revision=none))) %} {% endfor %}
+        {% set query %}
+            with
+                wanted as ({{ seawall.json_rows(seawall.log_tables().sources, rows) }}),
+                seen as ({{ seawall.catalog_rows(sources) }})
+            select observed.source_id
+            from ({{ seawall.observed_tables("wanted", "seen") }}) as observed
+            inner join ({{ seawall.by_recency(seawall.log_relations().tables) }}) as latest on observed.source_id = latest.source_id
+            where latest.recency = 1 and (observed.state <> latest.state or observed.fingerprint <> latest.fingerprint)
+        {% endset %}
+        {% do state.setdefault("read_late", []).extend(keys) %}
+        {% if sources and seawall.fetch(query) %}
+            {% do run_query(seawall.create_scratch_sql("catalog", seawall.catalog_columns())) %}
+            {% do state.verdict.update(seawall.record_revision(state.registry)) %}
+        {% endif %}
+    {% endcall %}
 {% endmacro %}
 
 

@@ -33,15 +33,20 @@
 {% endmacro %}
 
 
-{# Whether the model about to build reads a source's relation by a route that shows only in its compiled SQL. #}
+{# Whether the model about to build goes round seawall.source() by a route that shows only in its compiled SQL. #}
 {% macro reads_unnoticed(node, source_id) %}
     {% set state, key = seawall.run_state(), seawall.relation_key(seawall.source_place(source_id)) %}
+    {% set shields, rest = state.get("shields", {}).get(key, {}) | dictsort(true), namespace(sql=seawall.compiled_sql(node)) %}
+    {% if node.unique_id in shields | map("last") | sum(start=[]) %}
+        {% for shield, _ in shields %}
+            {% set rest.sql = rest.sql.replace(shield, "seawall_shield") %}
+        {% endfor %}
+        {% do return(key in seawall.keys_in_sql(rest.sql)) %}
+    {% endif %}
+
     {% set noticed = state.setdefault("noticed", {}) %}
     {% if key not in noticed %}
         {% do noticed.update({key: set(seawall.models_after(seawall.relation_readers([key])[key]))}) %}
     {% endif %}
-    {% do return(
-        node.unique_id not in noticed[key] and (node.unique_id, key) not in state.get("shielded", {})
-        and seawall.relations_read(seawall.compiled_sql(node), [key]) | length > 0
-    ) %}
+    {% do return(node.unique_id not in noticed[key] and seawall.relations_read(rest.sql, [key]) | length > 0) %}
 {% endmacro %}

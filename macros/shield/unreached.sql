@@ -32,10 +32,13 @@
     {% set is_explicit = node.get("language") != "python" and "select" in sql
         and not modules.re.search("[{][%{]|(?:select|distinct|[,.])\\s*[*]|columns\\s*[(]", sql) %}
     {% set old_names = remaps | map(attribute="old_name") | map("lower") | list %}
+    {% set jinja = modules.re.findall("(?s)[{][%{].*?[}%][}]", sql) | join | replace('"', "'") %}
     {% for remap in remaps %}
         {% set has_old = modules.re.search("(?<!\\w)" ~ modules.re.escape(remap.old_name | lower) ~ "(?!\\w)", sql) %}
-        {# After a swap, the new name proves nothing. #}
-        {% set has_new = remap.new_name | lower not in old_names and modules.re.search("(?<!\\w)" ~ modules.re.escape(remap.new_name | lower) ~ "(?!\\w)", sql) %}
+        {# The new name proves nothing after a swap, as an alias, or beside a macro that is given the old one. #}
+        {% set new = modules.re.escape(remap.new_name | lower) ~ "(?!\\w)" %}
+        {% set has_new = remap.new_name | lower not in old_names and modules.re.search("(?<!\\w)" ~ new, sql)
+            and not modules.re.search("(?:\\bas\\s+|[)}]\\s*)\"?" ~ new, sql) and "'" ~ remap.old_name | lower ~ "'" not in jinja %}
         {% if not has_new and (has_old or not is_explicit) %} {% do return(false) %} {% endif %}
     {% endfor %}
     {% do return(true) %}

@@ -29,10 +29,10 @@
 {% macro project_suffix() %} {% do return("_" ~ local_md5(project_name)[:8]) %} {% endmacro %}
 
 
-{# A log's format, and the project and target that checked last. None if it cannot be read. #}
+{# A log's format, and the project that checked last. None if it cannot be read. #}
 {% macro log_owner(schema, suffix) %}
     {% set query %}
-        select formats.format, latest.project_name, latest.target_name, latest.target_schema
+        select formats.format, latest.project_name
         from (select coalesce(max(format_version), 0) as format from {{ schema }}.seawall_log_format{{ suffix }}) as formats
         left join (select * from {{ schema }}.seawall_log_checks{{ suffix }} order by check_number desc limit 1) as latest on true
     {% endset %}
@@ -51,7 +51,9 @@
         {% set schema = api.Relation.create(database=table.table_catalog, schema=table.table_schema, quote_policy={"database": true, "schema": true}) %}
         {% set suffix = table.table_name["seawall_log_format" | length:] | lower %}
         {% set found = seawall.log_owner(schema, suffix) %}
-        {% if found and (found.project_name, found.target_name, found.target_schema) == (project_name, target.name, target.schema) %}
+        {% set own_checks = "select 1 as found from " ~ schema ~ ".seawall_log_checks" ~ suffix ~ " where target_name = " ~ seawall.literal(target.name)
+            ~ " and target_schema = " ~ seawall.literal(target.schema) ~ " limit 1" %}
+        {% if found and found.project_name == project_name and seawall.fetch(own_checks) %}
             {% do return({"schema": schema, "suffix": suffix, "format": found.format, "has_moved": true}) %}
         {% endif %}
     {% endfor %}

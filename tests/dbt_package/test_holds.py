@@ -93,10 +93,11 @@ def test_a_model_whose_gate_ran_a_scan_keeps_its_transaction(postgres_project):
 
 
 MACROS = """
-{% macro filled(relation, name) %}
+{% macro filled(relation, name, alias=none) %}
     {% set names = adapter.get_columns_in_relation(relation) | map(attribute="name") | list %}
-    {{ name if name in names else "cast(null as decimal(10,2)) as " ~ name }}
+    {{ name if name in names else "cast(null as decimal(10,2))" ~ (" as " ~ name if alias is none else "") }}
 {% endmacro %}
+{% macro plain(name) %} {{ source('shop', name) }} {% endmacro %}
 {% macro wrapped(name) %} {{ seawall.source('shop', name) }} {% endmacro %}
 """
 
@@ -113,6 +114,8 @@ def test_a_reader_that_a_remap_cannot_reach_stays_held(project):
         starred=f"select * from {SOURCE}",
         filling="select {{ filled(ref('starred'), 'fee') }} from {{ ref('starred') }}",
         by_name="select * from {{ var('place', 'raw') }}.orders",
+        aliased="select {{ filled(source('shop', 'orders'), 'fee', '') }} as charge from " + SOURCE,
+        mixed=f"select a.fee as own, b.* from {SHIELD} as a, {{{{ plain('orders') }}}} as b",
     )
     project.dbt("run").succeeded()
     project.warehouse.execute("alter table raw.orders rename column fee to charge")
@@ -121,16 +124,18 @@ def test_a_reader_that_a_remap_cannot_reach_stays_held(project):
     said = words(seawall(project, "resolve", "shop.orders", "--as", "remapped").succeeded().stdout)
     assert "starred" in said
     result = project.dbt("run", "--exclude", "package:seawall")
-    assert held(result) == {"starred", "filling", "by_name"}
-    assert "the remap of shop.orders does not reach starred, filling" in result.output
+    assert held(result) == {"starred", "filling", "by_name", "aliased", "mixed"}
+    assert re.search("the remap of shop.orders does not reach .*starred.*filling", result.output)
     assert "the remap does not reach starred" in result.messages["starred"]
     assert held(project.dbt("run", "--select", "filling", "after_wrapper")) == {"filling"}
     for name in ("filling", "after_wrapper"):
         assert float(project.warehouse.value(f"select fee from analytics.{name}")) == 2.75
     (status,) = project.rows("pipeline_status")
-    assert (status["pipeline_status"], status["paused_models"]) == ("degraded", '["starred", "filling"]')
+    assert (status["pipeline_status"], status["paused_model_count"]) == ("degraded", 3)
 
-    project.set_models(starred=f"select id, charge as fee from {SOURCE}")
+    project.set_models(
+        starred=f"select id, charge as fee from {SOURCE}", aliased="select 1 as n", mixed="select 1 as n"
+    )
     assert held(project.dbt("run", "--exclude", "package:seawall")) == {"by_name"}
     assert project.rows("pipeline_status")[0]["pipeline_status"] == "running"
 
@@ -153,6 +158,27 @@ def test_a_model_that_reads_through_a_dbt_function_is_held(postgres_project):
     result = project.dbt("build", "--exclude", "package:seawall")
     assert held(result) == {"counted"}
     assert "holds 1 model" in result.output
+
+
+def test_a_held_view_outlasts_the_rebuilding_of_another_parent(postgres_project):
+    project = postgres_project
+    set_up(project)
+    joined = "{{ config(materialized='%s', grants={'select': ['public']}) }}"
+    joined += " select o.id from {{ ref('orders') }} as o, {{ ref('%s') }}"
+    project.set_models(
+        orders=f"select id from {SOURCE}",
+        other="select 1 as one",
+        plain_view=joined % ("view", "unrelated"),
+        top_view="{{ config(materialized='view') }} select * from {{ ref('plain_view') }}",
+        kept_rows=joined % ("materialized_view", "other"),
+    )
+    project.dbt("run", "--exclude", "package:seawall").succeeded()
+    project.warehouse.execute("alter table raw.orders drop fee")
+    result = project.dbt("run", "--exclude", "package:seawall")
+    assert result.statuses["unrelated"] == "success"
+    assert "would drop the materialized view kept_rows" in result.messages["other"]
+    assert [count(project, name) for name in ("plain_view", "top_view", "kept_rows")] == [1, 1, 1]
+    assert project.warehouse.value("select has_table_privilege('public', 'analytics.plain_view', 'select')")
 
 
 def test_a_partition_and_its_table_are_read_through_each_other(postgres_project):

@@ -186,6 +186,33 @@ def test_the_old_name_finds_what_was_done_under_the_new_one(story):
     assert told(story.project.events(), "old.renamed_later") == ["type_change fee: accepted"]
 
 
+@pytest.mark.parametrize("project", ["duckdb", "postgres"], indirect=True)
+def test_an_entry_that_a_deploy_leaves_behind_still_applies(project):
+    project.warehouse.execute(
+        *(f"create table raw.{name} (id integer, fee decimal(10,2))" for name in ("orders", "gone"))
+    )
+    gate = {"name": "id_not_null", "mode": "block"}
+    project.write("contracts/shop.yml", {"source": "shop.orders", **TIER_1, "quality_gates": [gate]})
+    deploy(project, shop=[{"name": "orders"}, table("gone")])
+    seawall(project, "sync").succeeded()
+    project.dbt("run").succeeded()
+
+    narrow(project, "orders", "gone")
+    deploy(project, store=[{"name": "orders"}])
+    project.set_models(hidden="select * from {{ var('place', 'raw') }}.gone")
+    result = project.dbt("run", "--exclude", "package:seawall")
+    assert held(result) == {"store_orders", "hidden"}
+    assert "still calls source store.orders by its former name, shop.orders" in result.output
+    assert "fee changed" in result.messages["hidden"]
+
+    seawall(project, "resolve", "shop.orders").succeeded()
+    project.warehouse.execute(
+        "insert into raw.orders values (null, 1)", "alter table raw.gone alter fee type decimal(10,2)"
+    )
+    result = project.dbt("run", "--exclude", "package:seawall")
+    assert (held(result), "failed its checks" in result.messages["store_orders"]) == ({"store_orders"}, True)
+
+
 def test_a_name_is_the_table_that_postgres_resolves_it_to(postgres_project):
     project = postgres_project
     project.warehouse.execute(

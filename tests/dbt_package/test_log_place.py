@@ -91,7 +91,8 @@ def test_a_renamed_project_stays_paused_and_can_take_its_history_back(duckdb_pro
 def test_a_pause_outlasts_a_change_of_seawalls_schema(project):
     set_up(project).dbt("run").succeeded()
     narrow(project)
-    project.dbt("run", *OURS)
+    project.set_target("hourly")
+    project.dbt("run", *OURS, "--target", "hourly")
 
     project.configure(models={"+materialized": "table", "+pre-hook": GATE, "seawall": {"+schema": "moved"}})
     result = project.dbt("run")

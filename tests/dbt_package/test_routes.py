@@ -20,6 +20,10 @@ READERS = {
     "while_compiling": "select {% if execute %}"
     "{{ run_query('select count(*) from ' ~ source('shop', 'orders')).rows[0][0] }}{% endif %} as n",
     "in_a_hook": "{{ config(post_hook='insert into {{ this }} select id from raw.orders') }} select 1 as id",
+    "in_a_made_hook": "{{ config(post_hook='{{ load_more() }}') }} select 1 as id",
+    "by_run_query": "{% if execute %}{% set n = run_query('select count(*) from raw.orders').rows[0][0] %}"
+    "{% endif %} select {{ n or 0 }} as n",
+    "by_statement": "{% call statement('n') %} select 1 from raw.orders {% endcall %} select 1 as id",
     "by_other_label": "select id from {{ source('copy', 'orders') }}",
     "by_outside_view": "select id from outside.second_view",
     "by_outside_source": "select id from {{ source('outside', 'first_view') }}",
@@ -34,6 +38,9 @@ BYSTANDERS = {
     "alias": "select 1 as id, raw.orders from (select 1 as orders) as raw",
     "longer_name": "select id from raw.orders_2",
     "other_schema": "select id from outside.orders",
+    "empty_loop": "select 1 as id {% for x in [] %} from raw.orders {% endfor %}",
+    "nested_branch": "select 1 as id {% if false %}{% if true %}{% endif %} from raw.orders {% endif %}",
+    "harmless_hook": "{{ config(post_hook='insert into {{ this }} select {{ 1 + 1 }}') }} select 1 as id",
     "untaken_branch": "select id from {% if false %} raw.orders {% else %} raw.others {% endif %}",
 }
 DESCENDANTS = {
@@ -45,6 +52,10 @@ FUNCTIONS = {
     "postgres": "create function outside.order_count() returns bigint language sql "
     "as 'select count(*) from raw.orders'",
 }
+MACROS = """
+{% macro table_of(name) %}raw.{{ name }}{% endmacro %}
+{% macro load_more() %}insert into {{ this }} select id from raw.orders{% endmacro %}
+"""
 NO_NULLS = {"quality_gates": [{"name": "id_not_null", "mode": "block"}]}
 
 
@@ -81,7 +92,7 @@ def story(warehouse, new_project):
             {"name": "outside", "schema": "outside", "tables": [{"name": "first_view"}]},
         ]
     )
-    project.write("macros/names.sql", "{% macro table_of(name) %}raw.{{ name }}{% endmacro %}")
+    project.write("macros/names.sql", MACROS)
     project.set_models(**READERS, **BYSTANDERS, **DESCENDANTS)
     project.set_models(
         hidden="{{ config(materialized='ephemeral') }} select id from {{ table_of('orders') }}"
@@ -114,6 +125,10 @@ def test_each_reader_is_held_and_each_bystander_builds(story):
     assert [
         name for name in READERS if "because source shop.orders changed" not in story.paused.messages[name]
     ] == []
+
+
+def test_a_harmless_hook_runs_as_it_was_written(story):
+    assert story.project.warehouse.value("select sum(id) from analytics.harmless_hook") == 3
 
 
 def test_a_descendant_that_is_selected_alone_is_held(story):

@@ -77,6 +77,10 @@ def test_the_tables_of_random_queries(macros):
     ("sql", "tables", "files"),
     [
         ("with orders as (select * from orders) select * from orders", [["orders"]], []),
+        ('with orders as (select (1) from "orders") select * from orders', [['"orders"'], ["orders"]], []),
+        ("with a as (select * from b), b as (select 1) select * from a", [["b"]], []),
+        ('with "A b" as (select (1)), c as (select * from "A b") select * from c', [], []),
+        ("from o: raw.orders", [["raw", "orders"]], []),
         ("with recursive n as (select 1 union select 1 from n) select * from n", [], []),
         ("select * from identifier('raw.orders')", [["raw", "orders"]], ["raw.orders"]),
         ("select * from db..orders", [["db", "public", "orders"]], []),

@@ -45,7 +45,10 @@ def show(project):
     for row in found:
         assert (row["database_name"], row["schema_name"].lower()) == (project.warehouse.database, "raw")
         assert "raw.orders" in row["definition"].lower().replace('"', "")
-    flags = {row["object_name"].lower(): [key for key in row if row[key] is True] for row in found}
+    flags = {
+        row["object_name"].lower(): [key for key in row if row[key] is True and key != "is_outline"]
+        for row in found
+    }
     return flags, schemas
 
 

@@ -101,8 +101,12 @@ def _subject(record: Record, reference: str, now: datetime) -> tuple[str, str, l
 
 
 def _pausing(record: Record, source_id: str, now: datetime) -> list[Event]:
-    is_pausing = f"e.source_id = {record.warehouse.literal(source_id)} and e.is_pausing"
-    return read_events(record, now, is_pausing).events
+    """Also those of another source on the same table, whose pause holds the same models."""
+    registry = record.view("source_registry")
+    place = "lower(coalesce(external_location, database_name || '.' || schema_name || '.' || table_name))"
+    own_place = f"select {place} from {registry} where {record.of_source(source_id)}"
+    same_table = f"select source_id from {registry} where {place} in ({own_place})"
+    return read_events(record, now, f"e.is_pausing and e.source_id in ({same_table})").events
 
 
 def _close_undeclared(record: Record, source_id: str, now: datetime) -> bool:

@@ -10,7 +10,7 @@ from seawall.warehouse.record import Record
 def recorded_source(record: Record, name: str, *, other_words: tuple[str, ...] = ()) -> str:
     """`other_words` are also suggested for a misspelling."""
     sources = _read_sources(record)
-    if source_id := _match(name, sources):
+    if source_id := _match(name, sources) or _renamed(record, name):
         return source_id
     if len(name) >= SHORT_ID_LENGTH and _starts_an_event(record, name):
         raise InputError(f"'{name}' is an event. Give a source id, or nothing for every source.")
@@ -20,7 +20,7 @@ def recorded_source(record: Record, name: str, *, other_words: tuple[str, ...] =
 
 def full_reference(record: Record, reference: str) -> str:
     """For an argument that is a source or an event: the source's id, or else the argument as it is."""
-    source_id = _match(reference, _read_sources(record))
+    source_id = _match(reference, _read_sources(record)) or _renamed(record, reference)
     if source_id is None or source_id == reference:
         return reference
     # A table such as `ad` must not resolve another source's event.
@@ -30,6 +30,11 @@ def full_reference(record: Record, reference: str) -> str:
             "Give the whole source id, or more of the event's."
         )
     return source_id
+
+
+def _renamed(record: Record, name: str) -> str | None:
+    """An alert or an event may have the first name of a source that was renamed since."""
+    return next((label for label, stored_id in record.stored_ids.items() if stored_id == name), None)
 
 
 def _read_sources(record: Record) -> dict[str, bool]:

@@ -131,7 +131,7 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
         if renames := [event for event in response.still_pausing if event.change_type == "column_rename"]:
             remapping = flags.command("resolve", renames[0].short_id, "--as", "remapped")
             yield Command("To keep the old name", remapping)
-        subject = pausing[0] if len(pausing) == 1 else source_id
+        subject = pausing[0] if len(pausing) == 1 else response.still_pausing[0].source_id
         yield Command("To accept and resume", flags.command("resolve", subject=subject))
     elif any(event.is_pausing for event in accepted):
         models = "The models that the remap reaches" if response.remapped else "Its models"
