@@ -4,7 +4,8 @@
     {% set totals = verdict.outcomes[0] if verdict.outcomes else {"new_count": 0, "ended_count": 0} %}
     {% set is_first = seawall.run_state().get("is_first_baseline") %}
     {% set lines = [
-        ("no history found, so taking a first baseline of " if is_first else "checked ") ~ seawall.counted(checked | length, "source")
+        "checked " ~ seawall.counted(checked | length, "source")
+        ~ (", taking a first baseline as no history was found" if is_first else "")
         ~ (", " ~ seawall.counted(totals.new_count, "new change") if totals.new_count else "" if is_first else ", no new change")
         ~ (", " ~ totals.ended_count | int ~ " resolved" if totals.ended_count else "")
         ~ (", " ~ seawall.counted(verdict.pauses | length, "source") ~ " paused" if verdict.pauses else "")

@@ -38,7 +38,9 @@
         own as (
             select
                 *,
-                case when is_unrun then rtrim(detail, '.') else detail end as cause,
+                case
+                    when is_unrun then {{ seawall.replace_matches("detail", "[.]+$", "") }} else detail
+                end as cause,
                 case
                     when mode = 'block' and is_unrun
                     then 'unrun'

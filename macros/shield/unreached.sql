@@ -34,7 +34,7 @@
     {% set old_names = remaps | map(attribute="old_name") | map("lower") | list %}
     {% set jinja = modules.re.findall("(?s)[{][%{].*?[}%][}]", sql) | join | replace('"', "'") %}
     {% for remap in remaps %}
-        {% set has_old = modules.re.search("(?<!\\w)" ~ modules.re.escape(remap.old_name | lower) ~ "(?!\\w)", sql) %}
+        {% set has_old = modules.re.search("(?<!\\w)(?<!\\bas )" ~ modules.re.escape(remap.old_name | lower) ~ "(?!\\w)", sql) %}
         {# The new name proves nothing after a swap, as an alias, or beside a macro that is given the old one. #}
         {% set new = modules.re.escape(remap.new_name | lower) ~ "(?!\\w)" %}
         {% set has_new = remap.new_name | lower not in old_names and modules.re.search("(?<!\\w)" ~ new, sql)

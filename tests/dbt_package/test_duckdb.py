@@ -159,7 +159,7 @@ def told(played, source_id):
 
 def test_every_source_is_found_and_keeps_its_contract_at_first(rounds):
     first = rounds[0]
-    assert f"a first baseline of {len(CASES)} sources" in first.output
+    assert f"checked {len(CASES)} sources, taking a first baseline" in first.output
     assert (first.events, first.violations.succeeded().json()) == ([], [])
 
 

@@ -179,7 +179,8 @@ def test_a_slow_job_with_an_older_catalog_does_not_undo_a_newer_record(overlappe
         project.run_operation("seawall.detect").succeeded()
     finally:
         later_looks = list(halts)
-    assert len(later_looks) == 1
+    # One under the lock, and one at the end of the build.
+    assert len(later_looks) == 2
     assert "shop.users is paused" in slow.wait().succeeded().output
     assert [describe(event) for event in project.events("shop.users")] == ["column_drop age: paused"]
 

@@ -35,7 +35,11 @@ def deploy(project, **tables_by_source):
 
 
 def narrow(project, *names):
-    project.warehouse.execute(*(f"alter table raw.{name} alter fee type decimal(10,0)" for name in names))
+    """Snowflake cannot narrow a column in place."""
+    for name in names:
+        project.warehouse.execute(
+            f"drop table raw.{name}", f"create table raw.{name} (id integer, fee decimal(10,0), z date)"
+        )
 
 
 def held(result):
@@ -189,7 +193,7 @@ def test_the_old_name_finds_what_was_done_under_the_new_one(story):
 @pytest.mark.parametrize("project", ["duckdb", "postgres"], indirect=True)
 def test_an_entry_that_a_deploy_leaves_behind_still_applies(project):
     project.warehouse.execute(
-        *(f"create table raw.{name} (id integer, fee decimal(10,2))" for name in ("orders", "gone"))
+        *(f"create table raw.{name} (id integer, fee decimal(10,2), z date)" for name in ("orders", "gone"))
     )
     gate = {"name": "id_not_null", "mode": "block"}
     project.write("contracts/shop.yml", {"source": "shop.orders", **TIER_1, "quality_gates": [gate]})
@@ -207,7 +211,7 @@ def test_an_entry_that_a_deploy_leaves_behind_still_applies(project):
 
     seawall(project, "resolve", "shop.orders").succeeded()
     project.warehouse.execute(
-        "insert into raw.orders values (null, 1)", "alter table raw.gone alter fee type decimal(10,2)"
+        "insert into raw.orders values (null, 1, null)", "alter table raw.gone alter fee type decimal(10,2)"
     )
     result = project.dbt("run", "--exclude", "package:seawall")
     assert (held(result), "failed its checks" in result.messages["store_orders"]) == ({"store_orders"}, True)
@@ -216,10 +220,10 @@ def test_an_entry_that_a_deploy_leaves_behind_still_applies(project):
 def test_a_name_is_the_table_that_postgres_resolves_it_to(postgres_project):
     project = postgres_project
     project.warehouse.execute(
-        f"create table raw.{LONG_NAME} (id integer, fee decimal(10,2))",
+        f"create table raw.{LONG_NAME} (id integer, fee decimal(10,2), z date)",
         'create table raw."Cased" (id integer)',
         'create table raw."Folded" (id integer, fee decimal(10,2))',
-        "create table raw.folded (id integer, fee decimal(10,2))",
+        "create table raw.folded (id integer, fee decimal(10,2), z date)",
     )
     unquoted = {"quoting": {"identifier": False}}
     deploy(

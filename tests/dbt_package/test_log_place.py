@@ -28,7 +28,9 @@ def set_up(project, table="orders"):
 
 
 def narrow(project, table="orders"):
-    project.warehouse.execute(f"alter table raw.{table} alter fee type decimal(10,0)")
+    project.warehouse.execute(
+        f"drop table raw.{table}", f"create table raw.{table} (id integer, fee decimal(10,0))"
+    )
 
 
 def held(result):
@@ -108,7 +110,7 @@ def test_a_new_log_says_that_it_is_a_first_baseline(project):
     assert "checked 2 sources, no new change" in project.dbt("run", *OURS).output
     project.warehouse.execute(f"drop schema {SEAWALL_SCHEMA} cascade")
     output = project.dbt("run", *OURS).succeeded().output
-    assert ("taking a first baseline of 2 sources" in output, "no new change" in output) == (True, False)
+    assert ("taking a first baseline" in output, "no new change" in output) == (True, False)
 
 
 def test_a_database_in_memory_holds_what_could_be_paused_until_the_log_has_a_file(duckdb_project, tmp_path):
@@ -154,6 +156,9 @@ def test_a_log_that_cannot_be_written_holds_only_what_could_be_paused(postgres_p
         )
 
     assert project.dbt("run", "--select", "pipeline_status").statuses["pipeline_status"] == "error"
+    project.warehouse.execute(
+        f"grant select on all tables in schema {SEAWALL_SCHEMA} to {project.warehouse.dbt_role}"
+    )
     assert len(project.rows("pipeline_status")) == 2
 
 

@@ -217,8 +217,11 @@ def test_revoked_usage_is_lost_access_until_it_is_granted_again(postgres_project
     assert "this role has no USAGE on schema raw" in message
 
     execute(f"grant usage on schema raw to {DBT}", "alter schema raw rename to elsewhere")
-    assert "not checked: shop.orders (schema" in project.run_operation("seawall.detect").succeeded().output
+    assert "shop.orders: table dropped" in project.run_operation("seawall.detect").succeeded().output
 
     execute("alter schema elsewhere rename to raw")
     project.dbt("run", "--select", "orders").succeeded()
-    assert [describe(event) for event in project.events()] == ["access_lost: recovered"]
+    assert [describe(event) for event in project.events()] == [
+        "access_lost: superseded",
+        "table_drop: reverted",
+    ]

@@ -36,7 +36,7 @@ def built(warehouse, new_project):
         'create schema "Odd Schema"',
         f'create table "Odd Schema"."Sélect\'s Table" ({" integer, ".join(ODD_COLUMNS)} integer)',
         'create table "Odd Schema".plain (other date)',
-        f"create table raw.{'long' * 15} (id integer)",
+        f"create table raw.{'long' * 15} (id integer, total integer)",
     )
     inherited = {"slo_tier": 2, "owner": "crm", "kind": "Vendor", "notify": {"channel": "slack"}}
     project.set_sources(
@@ -65,12 +65,13 @@ def built(warehouse, new_project):
     )
     project.set_models(
         on_bad="select id from {{ source('bad', 'misspelt_action') }}",
-        on_good="select id from {{ source('plain', 'unregistered') }}",
+        on_good="select id from {{ source('plain', 'long') }}",
         on_odd="select z from {{ source('odd', \"It's odd\") }}",
     )
     first = project.dbt("run", "--warn-error", "--log-path", "logs").succeeded()
     warehouse.execute(
         "alter table raw.plain drop column total",
+        f"alter table raw.{'long' * 15} drop column total",
         'alter table "Odd Schema"."Sélect\'s Table" rename column "driver\'s fee €" to "Fee ""net"""',
     )
     second = project.dbt("run", "--exclude", "package:seawall", "--log-path", "logs")

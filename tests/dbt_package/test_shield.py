@@ -231,8 +231,8 @@ def test_one_query_serves_every_shielded_model_and_unit_test(story):
 
 
 def test_resolve_names_the_models_that_a_remap_does_not_help(story):
-    assert "so they stay held: unshielded" in story.said["reverted"]
-    assert "so they stay held" not in story.said["removed"]
+    assert "so they will break: unshielded" in story.said["reverted"]
+    assert "will break" not in story.said["removed"]
     assert "was already resolved (remapped) by ann" in story.said["again"]
 
 

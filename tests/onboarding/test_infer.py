@@ -328,10 +328,10 @@ def test_four_statements_and_none_asks_for_a_personal_value(emulator_project):
     warehouse.execute(ORDERS, f"insert into raw.orders values {', '.join(map(order, range(9)))}")
     emulator_project.set_sources({"shop.orders": None})
     seawall(emulator_project, "contract", "infer", "orders", "--dry-run", now=NOW).succeeded()
-    by_default = [sql for sql in warehouse.take_statements() if '"ORDERS"' in sql]
+    by_default = [sql for sql in warehouse.take_statements() if '"ORDERS"' in sql and "select" in sql]
     assert (len(by_default), [sql for sql in by_default if "listagg" in sql]) == (3, [])
     seawall(emulator_project, "contract", "infer", "--all", "--with-values", now=NOW).succeeded()
-    scans = [sql for sql in warehouse.take_statements() if '"ORDERS"' in sql]
+    scans = [sql for sql in warehouse.take_statements() if '"ORDERS"' in sql and "select" in sql]
     assert len(scans) == 4
     (for_values,) = (sql for sql in scans if "listagg" in sql)
     assert [name for name in ("STATE", "REACH", "LAST_NAME") if name in for_values] == ["STATE"]

@@ -26,7 +26,7 @@ def day(new_project, duckdb_warehouse):
     )
 
     with watching(project, "--no-notify") as watch:
-        watch.read_until("taking a first baseline of 2 sources")
+        watch.read_until("checked 2 sources")
         # Between polls the file is free. Holding it is an outage.
         with warehouse.cursor() as cursor:
             cursor.execute("alter table raw.orders drop column total; alter table raw.notes drop column body")

@@ -41,7 +41,7 @@ class Poll:
 
 def summary_of(said: list[str]) -> str | None:
     """The message in which macros/check/announce.sql sums a check up. None if nothing was checked."""
-    return next((message for message in said if message.startswith(("checked", "no history found"))), None)
+    return next((message for message in said if message.startswith("checked")), None)
 
 
 class Watcher:

@@ -20,7 +20,7 @@ on_one_warehouse = pytest.mark.parametrize("warehouse", ["duckdb"], indirect=Tru
 def contract(version, **terms):
     fields = [
         {"name": "id", "type": "integer", "description": MARKUP, "examples": [MARKUP], "sensitivity": MARKUP},
-        {"name": "state", "type": "string", "accepted_values": [MARKUP]},
+        {"name": "state", "type": "string", "accepted_values": [MARKUP], "sensitivity": "public"},
     ]
     consumers = [{"name": MARKUP, "contact": MARKUP, "version": "1"}]
     said = dict.fromkeys(["description", "domain", "retention", "usage"], MARKUP)

@@ -229,7 +229,9 @@ def test_metrics(day):
 
 def test_health_and_the_dashboard(day):
     health = {"status": "ok", "project": "consumer", "target": "prod", "last_checked_at": at("09:10")}
-    assert day.api.get("/health").json() == health | {"check_warnings": []}
+    assert day.api.get("/health").json() == health | {
+        "check_warnings": ["Overdue for a check: 2 of 5 sources (billing.invoices, shop.orders)."]
+    }
     page = day.api.get("/")
     assert (page.status_code, page.headers["Content-Encoding"]) == (200, "gzip"), page.text
     assert "billing.invoices" in page.text

@@ -38,12 +38,12 @@ def _unshielded(source_id: str, old_names: list[str], flags: ProjectFlags) -> It
         return
     if found.naming:
         models = listed(found.naming, 20)
-        yield Line(f"These use a plain source() and name {names}, so they stay held: {models}.", tone="red")
+        yield Line(f"These use a plain source() and name {names}, so they will break: {models}.", tone="red")
     if found.others:
         models = listed(found.others, 20)
         yield Line(
-            f"These use a plain source(), and stay held if they select * or through a macro: {models}.",
+            f"These use a plain source(), so a `select *` passes on the new name: {models}.",
             tone="yellow",
         )
     if found.naming or found.others:
-        yield Line("To release one, write seawall.source() in place of source(), or select the new name.")
+        yield Line("Each that reads the column stays held until it uses seawall.source(), or the new name.")
