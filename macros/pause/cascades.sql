@@ -26,9 +26,10 @@
 
 
 {% macro grant_statements(view) %}
-    {% set statements = [] %}
-    {% for privilege, grantees in (view.node["config"].get("grants") or {}).items() if grantees %}
-        {% do statements.append(get_grant_sql(view.relation, privilege, seawall.as_list(grantees))) %}
+    {% set node, statements = view.node, [] %}
+    {% set relation = api.Relation.create(database=node["database"], schema=node["schema"], identifier=node["alias"]) %}
+    {% for privilege, grantees in (node["config"].get("grants") or {}).items() if grantees %}
+        {% do statements.append(get_grant_sql(relation, privilege, seawall.as_list(grantees))) %}
     {% endfor %}
     {% do return(statements) %}
 {% endmacro %}
