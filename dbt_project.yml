@@ -20,7 +20,7 @@ on-run-start:
   - "{{ seawall.hook_record_check() }}"
 on-run-end:
   - "{{ seawall.hook_record_build(results) }}"
-  - "{{ seawall.hook_check_destinations() }}"
+  - "{{ seawall.hook_end_run() }}"
 
 models:
   seawall:

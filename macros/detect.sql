@@ -49,7 +49,7 @@
 {% endmacro %}
 
 
-{% macro hook_check_destinations() %}
+{% macro hook_end_run() %}
     {% do seawall.restore_hooks() if execute and "borrowed_hooks" in seawall.run_state() %}
     {% do seawall.restore_held_views() if execute and adapter.type() == "postgres" and "stored_objects" in seawall.run_state() %}
     {% if execute and seawall.run_state().get("gate_subjects") %}

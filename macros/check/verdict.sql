@@ -4,6 +4,7 @@
    held        {model's unique id: ids of the paused sources upstream of it}
    paused_keys {relation key: ids of the paused sources}, for the reads that only a model's compiled SQL shows
    remaps      {source id: its remaps in force}, and held_for_remaps() of those
+   holds_materialized_view  whether rebuilding another model could destroy a held one
    narrowed    what narrowed_pauses() says of the paused sources with `pause_scope: readers`
    gate_events the unresolved events of quality gates
    outcomes    the events that `revision` opened or ended

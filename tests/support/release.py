@@ -3,8 +3,9 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.support.checkout import ROOT
-from tests.support.servers import Unavailable
 
 RELEASE = "794b17e"
 
@@ -14,7 +15,7 @@ def unpack_release(folder: Path, *parts: str) -> Path:
     command = ["git", "archive", RELEASE, "dbt_project.yml", "macros", "models", "seeds", *parts]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True)
     if archive.returncode:
-        raise Unavailable(f"this checkout does not have commit {RELEASE}")
+        pytest.skip(f"this checkout's history does not have commit {RELEASE}")
     folder.mkdir(parents=True, exist_ok=True)
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
     return folder
