@@ -50,29 +50,14 @@
         ),
 
         {# Only the names that the latest period ignored and an earlier one did not. #}
+        {% set is_ignored = seawall.matches_pattern("lower(names.column_name)", "periods.ignore_pattern") %}
+        {% set last_watched = "max(case when not " ~ is_ignored ~ " then periods.revision end)" %}
         overlooked as (
-            select
-                names.source_id,
-                names.column_name,
-                max(
-                    case
-                        when
-                            not {{ seawall.matches_pattern("lower(names.column_name)", "periods.ignore_pattern") }}
-                        then periods.revision
-                    end
-                ) as revision
+            select names.source_id, names.column_name, {{ last_watched }} as revision
             from (select distinct source_id, column_name from period_columns) as names
             inner join periods on names.source_id = periods.source_id
             group by names.source_id, names.column_name
-            having
-                max(
-                    case
-                        when
-                            not {{ seawall.matches_pattern("lower(names.column_name)", "periods.ignore_pattern") }}
-                        then periods.revision
-                    end
-                )
-                < max(periods.revision)
+            having {{ last_watched }} < max(periods.revision)
         )
 
     select seen.*
