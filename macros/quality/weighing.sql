@@ -78,7 +78,11 @@
                 and accepted.check_id = opening.check_id
                 and (
                     accepted.gate_name = opening.gate_name
-                    or (accepted.is_unrun and accepted.gate_detail = rtrim(opening.detail, '.'))
+                    or (
+                        accepted.is_unrun
+                        and accepted.gate_detail
+                        = {{ seawall.replace_matches("opening.detail", "[.]+$", "") }}
+                    )
                 )
         ),
 

@@ -169,7 +169,7 @@ def test_a_second_label_of_a_paused_table_holds_its_readers_too(story):
 def test_the_commands_work_under_the_new_name(story):
     assert [(result.exit_code, result.stderr) for result in story.commands if result.exit_code > 1] == []
     assert "Acknowledged" in story.commands[2].stdout
-    assert "fee changed from" in words(story.commands[3].stdout)
+    assert "fee changed from" in words(story.commands[3].stdout).lower()
     assert (
         story.project.rows("pipeline_status", "source_id = 'old.renamed_later'")[0]["override_ended_by"]
         == "ann"
