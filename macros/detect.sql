@@ -28,7 +28,7 @@
         {% elif flags.WHICH in ["build", "run", "snapshot"] and var("seawall_targets", []) %}
             {% do seawall.say("off in target '" ~ target.name ~ "', which is not in seawall_targets.") %}
         {% endif %}
-    {% elif var("seawall_auto_detect", true) | string | lower == "false" %}
+    {% elif not seawall.is_auto_detecting() %}
         {% do seawall.run_state().update({
             "failure": "seawall_auto_detect is false, and no on-run-start hook called {{ seawall.detect() }}, or one before it failed"
         }) %}

@@ -43,21 +43,8 @@
 {% endmacro %}
 
 
-{# Queries that give these catalog rows, which are dicts. Escaping at most doubles a batch, which keeps it under 1 MB. #}
 {% macro literal_catalog_queries(rows) %}
-    {% set batches, queries, size = [], [], namespace(total=0) %}
-    {% for row in rows %}
-        {% set text = tojson(row).replace("'", "\\u0027") %}
-        {% if not batches or size.total + (text | length) > 450000 %}
-            {% do batches.append([]) %} {% set size.total = 0 %}
-        {% endif %}
-        {% do batches[-1].append(text) %}
-        {% set size.total = size.total + (text | length) %}
-    {% endfor %}
-    {% for batch in batches %}
-        {% do queries.append(seawall.json_rows(seawall.catalog_columns(), batch)) %}
-    {% endfor %}
-    {% do return(queries) %}
+    {% do return(seawall.row_queries(seawall.catalog_columns(), rows)) %}
 {% endmacro %}
 
 

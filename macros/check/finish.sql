@@ -32,7 +32,7 @@
     {% set limit = seawall.run_state().check.max_poll_minutes %}
     {% set unread = "source_id in (" ~ seawall.literal_list(seawall.run_state().unread | map(attribute="source_id") | list or [""]) ~ ")" %}
     {# A poll runs none of the project's hooks, so it lacks what they attach. #}
-    {% set may_lack_schemas = flags.WHICH == "run-operation" and var("seawall_auto_detect", true) | string | lower == "false" %}
+    {% set may_lack_schemas = flags.WHICH == "run-operation" and not seawall.is_auto_detecting() %}
     {% set is_covered = "true" if limit is none else "source_id in (" ~ seawall.scope_sql(limit) ~ ")" %}
     with
         watched as (

@@ -38,6 +38,11 @@
 {% endmacro %}
 
 
+{% macro is_auto_detecting() %}
+    {% do return(var("seawall_auto_detect", true) | string | lower != "false") %}
+{% endmacro %}
+
+
 {% macro require_supported_adapter() %}
     {% if adapter.type() not in ["duckdb", "postgres", "snowflake"] %}
         {% do seawall.fail(

@@ -50,9 +50,8 @@
 
 {# Where the public models are, and a hash that changes with anything that the project declares. #}
 {% macro declared_registry(sources) %}
-    {% set relations = {} %}
+    {% set relations, suffix = {}, seawall.view_name("") %}
     {% for node in graph.nodes.values() | selectattr("package_name", "eq", "seawall") if node.path.startswith("marts") and node.resource_type == "model" %}
-        {% set suffix = seawall.project_suffix() if seawall.log_place().neighbour else "" %}
         {% do relations.update({node.name: node.relation_name and modules.re.sub('("?)$', suffix ~ "\\1", node.relation_name, 1)}) %}
     {% endfor %}
     {% set registry = {"model_relations": tojson(relations, sort_keys=true)} %}

@@ -40,8 +40,14 @@
 {% endmacro %}
 
 
+{# The sources whose row in the pauses log is about a remap. #}
+{% macro only_remapped(verdict) %}
+    {% do return(verdict.remaps | reject("in", verdict.pauses) | reject("in", verdict.overridden) | list) %}
+{% endmacro %}
+
+
 {% macro record_pauses(verdict, revision) %}
-    {% set rows = seawall.reach_rows(verdict, verdict.pauses | list + verdict.remaps | reject("in", verdict.pauses) | reject("in", verdict.overridden) | list) %}
+    {% set rows = seawall.reach_rows(verdict, verdict.pauses | list + seawall.only_remapped(verdict)) %}
     {% for row in rows %} {% do row.update({"revision": revision}) %} {% endfor %}
     {% do seawall.append_rows("pauses", rows) %}
 {% endmacro %}
@@ -50,7 +56,7 @@
 {# An edit of a model, a macro or a var changes what is held with no change to any table, and the log must follow. #}
 {% macro has_reach_changed(verdict) %}
     {% set source_ids = (verdict.pauses | list)[:100] | select("in", verdict.narrowed) | list
-        + verdict.remaps | reject("in", verdict.pauses) | reject("in", verdict.overridden) | list %}
+        + seawall.only_remapped(verdict) %}
     {% if not source_ids %} {% do return(false) %} {% endif %}
     {% set query = "select * from (" ~ seawall.by_recency(seawall.log_relations().pauses) ~ ") as ranked where recency = 1 and source_id in ("
         ~ seawall.literal_list(source_ids) ~ ")" %}

@@ -16,23 +16,27 @@
 {% endmacro %}
 
 
-{# `rows` are dicts; a missing key is null. Escaping at most doubles a batch, which keeps each statement under
-   the 1 MB that Snowflake can retry. #}
 {% macro insert_rows(relation, definition, rows, expressions={}) %}
-    {% set batch = namespace(rows=[], size=0) %}
+    {% for query in seawall.row_queries(definition, rows) %}
+        {% do seawall.insert_select(relation, definition, query, expressions) %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# Queries that together give `rows`, which are dicts; a missing key is null. Escaping at most doubles a batch, which
+   keeps each statement under the 1 MB that Snowflake can retry. #}
+{% macro row_queries(definition, rows) %}
+    {% set batches, queries, size = [], [], namespace(total=0) %}
     {% for row in rows %}
         {% set text = tojson(row).replace("'", "\\u0027") %}
-        {% if batch.rows and batch.size + (text | length) > 450000 %}
-            {% do seawall.insert_select(relation, definition, seawall.json_rows(definition, batch.rows), expressions) %}
-            {% set batch.rows = [] %}
-            {% set batch.size = 0 %}
+        {% if not batches or size.total + (text | length) > 450000 %}
+            {% do batches.append([]) %} {% set size.total = 0 %}
         {% endif %}
-        {% do batch.rows.append(text) %}
-        {% set batch.size = batch.size + (text | length) %}
+        {% do batches[-1].append(text) %}
+        {% set size.total = size.total + (text | length) %}
     {% endfor %}
-    {% if batch.rows %}
-        {% do seawall.insert_select(relation, definition, seawall.json_rows(definition, batch.rows), expressions) %}
-    {% endif %}
+    {% for batch in batches %} {% do queries.append(seawall.json_rows(definition, batch)) %} {% endfor %}
+    {% do return(queries) %}
 {% endmacro %}
 
 
