@@ -12,7 +12,7 @@ from pathlib import Path
 from seawall.core.clock import current_time
 from seawall.core.errors import CouldNotCheck
 from seawall.warehouse.connect import connect
-from seawall.warehouse.duckdb_profile import is_local_file
+from seawall.warehouse.duckdb.profile import is_local_file
 from seawall.warehouse.profiles import load_target
 from seawall.warehouse.record import Record, find_record
 from seawall.warehouse.target import Target
@@ -79,7 +79,7 @@ def _independent_of_folder(target: Target) -> Target:
     path = str(target.settings.get("path") or ":memory:")
     if target.adapter != "duckdb" or not is_local_file(path):
         return target
-    from seawall.warehouse.duckdb_warehouse import working_dir
+    from seawall.warehouse.duckdb.connection import working_dir
 
     folder = working_dir(target, path)
     settings = target.settings | {"path": str(folder / Path(path).expanduser())}

@@ -12,7 +12,7 @@ from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, tell
 from seawall.core.dbt_requirement import how_to_install
 from seawall.core.errors import CouldNotCheck
-from seawall.warehouse.duckdb_profile import is_local_file
+from seawall.warehouse.duckdb.profile import is_local_file
 from seawall.warehouse.target import Target
 from seawall.web.server.access import TOKEN_VARIABLE, Access
 

@@ -107,7 +107,7 @@ class Dbt:
         """A DuckDB path is relative to where dbt runs, which must be where the record is read from."""
         if self.target.adapter != "duckdb":
             return self.target.project_dir
-        from seawall.warehouse.duckdb_warehouse import working_dir
+        from seawall.warehouse.duckdb.connection import working_dir
 
         return working_dir(self.target, str(self.target.settings.get("path") or ":memory:"))
 

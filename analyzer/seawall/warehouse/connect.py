@@ -16,18 +16,18 @@ def connect(target: Target, *, writable: bool = False) -> Iterator[Warehouse]:
 
 def _open(target: Target, writable: bool) -> Warehouse:
     if target.adapter == "duckdb":
-        from seawall.warehouse.duckdb_warehouse import DuckDBWarehouse
+        from seawall.warehouse.duckdb.connection import DuckDBWarehouse
 
         return DuckDBWarehouse(target, writable)
     if target.adapter == "postgres":
         try:
-            from seawall.warehouse.postgres_warehouse import PostgresWarehouse
+            from seawall.warehouse.postgres.connection import PostgresWarehouse
         except ImportError:
             raise _missing_driver(target) from None
         return PostgresWarehouse(target)
     if target.adapter == "snowflake":
         try:
-            from seawall.warehouse.snowflake_warehouse import SnowflakeWarehouse
+            from seawall.warehouse.snowflake.connection import SnowflakeWarehouse
         except ImportError:
             raise _missing_driver(target) from None
         return SnowflakeWarehouse(target)

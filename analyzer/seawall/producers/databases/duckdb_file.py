@@ -8,7 +8,7 @@ from seawall.core.problems import Place
 from seawall.core.schemas import LiveTable
 from seawall.producers.catalog_tables import produced_columns
 from seawall.producers.produced import ProducedSchema, ProducedTable, Unverified
-from seawall.warehouse.duckdb_warehouse import DuckDBWarehouse
+from seawall.warehouse.duckdb.connection import DuckDBWarehouse
 from seawall.warehouse.target import Target
 
 _PRIMARY_KEYS = """

@@ -14,7 +14,7 @@ from seawall.core.problems import Place
 from seawall.core.schemas import Column
 from seawall.producers.catalog_tables import produced_columns
 from seawall.producers.produced import ProducedSchema, ProducedTable
-from seawall.warehouse.postgres_catalog import columns_query
+from seawall.warehouse.postgres.catalog import columns_query
 from seawall.warehouse.target import Target
 
 _SERVER = (

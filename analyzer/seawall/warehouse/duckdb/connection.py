@@ -11,10 +11,10 @@ import duckdb
 
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.schemas import Column, LiveTable, TableState, UnreadableTable
-from seawall.warehouse import duckdb_profile
 from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, View, Warehouse
-from seawall.warehouse.duckdb_files import FileReader
-from seawall.warehouse.file_scans import view_query
+from seawall.warehouse.duckdb import profile
+from seawall.warehouse.duckdb.file_scans import view_query
+from seawall.warehouse.duckdb.files import FileReader
 from seawall.warehouse.target import Target
 
 LOCK_RETRY_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
@@ -112,7 +112,7 @@ class DuckDBWarehouse(Warehouse):
         return list((self._attach_failures or {}).values())
 
     def _open(self, path: str) -> duckdb.DuckDBPyConnection:
-        if duckdb_profile.is_local_file(path):
+        if profile.is_local_file(path):
             path = str(Path(path).expanduser().absolute())
             if not Path(path).exists():
                 raise self.target.no_record(f"{path} does not exist, so no check has run yet.")
@@ -141,11 +141,11 @@ class DuckDBWarehouse(Warehouse):
                 if not isinstance(attachment, dict) or not attachment.get("path"):
                     raise InputError(f"{self.target.place}.attach: an entry has no `path`. Add it.")
                 if failure := self._attach(attachment, writable):
-                    self._attach_failures[duckdb_profile.attachment_name(attachment).lower()] = failure
+                    self._attach_failures[profile.attachment_name(attachment).lower()] = failure
         return self._attach_failures
 
     def _attach(self, attachment: dict[str, Any], writable: bool) -> str | None:
-        statement = duckdb_profile.attach_statement(attachment, writable)
+        statement = profile.attach_statement(attachment, writable)
         try:
             _when_unlocked(lambda: self._connection.execute(statement))
         except duckdb.Error as error:
@@ -163,9 +163,9 @@ class DuckDBWarehouse(Warehouse):
                 )
         for key, value in self._setting("settings", dict).items():
             if key != "motherduck_token":
-                self.query(duckdb_profile.setting_statement(key, value))
+                self.query(profile.setting_statement(key, value))
         for number, secret in enumerate(self._setting("secrets", list)):
-            self.query(duckdb_profile.secret_statement(secret, number))
+            self.query(profile.secret_statement(secret, number))
         for filesystem in self._setting("filesystems", list):
             self._register_filesystem(dict(filesystem))
 

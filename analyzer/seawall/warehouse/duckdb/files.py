@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from seawall.core.errors import CouldNotCheck
 from seawall.warehouse.base import QueryFailed, Warehouse, quote
-from seawall.warehouse.file_scans import Scan, file_scans
-from seawall.warehouse.file_votes import BLANK, File, Stacks, agreed_columns, cast_votes, count_votes
+from seawall.warehouse.duckdb.file_scans import Scan, file_scans
+from seawall.warehouse.duckdb.file_votes import BLANK, File, Stacks, agreed_columns, cast_votes, count_votes
 from seawall.warehouse.record import Record, find_record
 
 _FILES_AT_FIRST_SIGHT = 20

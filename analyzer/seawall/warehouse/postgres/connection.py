@@ -10,7 +10,7 @@ from psycopg2 import errorcodes
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.schemas import Column
 from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, Warehouse
-from seawall.warehouse.postgres_catalog import columns_query
+from seawall.warehouse.postgres.catalog import columns_query
 from seawall.warehouse.target import Target
 
 # The classes of bad data, broken constraints, and errors that a function raises.

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from seawall.core.types import keeps_every_value, parse_type
-from seawall.warehouse.file_scans import Scan
+from seawall.warehouse.duckdb.file_scans import Scan
 
 BLANK = '"NULL"'
 """The type of a column that has no values."""

@@ -13,7 +13,7 @@ from snowflake.connector.errors import Error as SnowflakeError
 
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.warehouse.base import QueryFailed, Row, RowFailed, Schemas, Warehouse
-from seawall.warehouse.snowflake_catalog import read_catalog
+from seawall.warehouse.snowflake.catalog import read_catalog
 from seawall.warehouse.target import Target
 
 _NO_SUCH_OBJECT = (2003, 2043)
