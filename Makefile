@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next buf seaweedfs peers pins clean
+.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -80,6 +80,7 @@ replay: dev ## Score detection on the schema histories of six applications
 dev: .venv/.dev ## Install the development tools in .venv
 fakesnow: .venv-fakesnow/.installed ## Install the Snowflake emulator
 dbt-next: .venv-dbt-next/.installed ## Install dbt-core 1.12 for its smoke test
+dbt2: .venv-dbt2/.installed ## Install dbt 2 and its DuckDB driver; needs Linux and micromamba
 buf: .venv-buf/.installed ## Install buf, against which the Protobuf rules are tested
 seaweedfs: .venv-seaweedfs/bin/weed ## Install an Iceberg REST catalog for the tests; needs micromamba
 
@@ -96,7 +97,7 @@ pins: dev ## Update constraints/ after a change to pyproject.toml; ARGS=--upgrad
 	$(COMPILE_PINS) $(ARGS) --group dbt-next $(WHEEL_ONLY) -o constraints/dbt-next.txt
 
 clean: ## Remove the virtualenvs
-	rm -rf .venv .venv-seaweedfs .venv-buf .venv-fakesnow .venv-dbt-next .venv-soda .venv-datacontract
+	rm -rf .venv .venv-seaweedfs .venv-buf .venv-fakesnow .venv-dbt-next .venv-dbt2 .venv-soda .venv-datacontract
 
 # pip reads dependency groups from 25.1 on.
 define create_virtualenv
@@ -115,6 +116,13 @@ endef
 
 .venv-seaweedfs/bin/weed:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.venv-seaweedfs --channel conda-forge 'seaweedfs>=4.18'
+
+# The newest build that is published as a wheel. Left to itself it would download DuckDB's driver.
+.venv-dbt2/.installed:
+	$(create_virtualenv)
+	$(@D)/bin/pip install --quiet --only-binary :all: dbt-core==2.0.0a4
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D)/driver --channel conda-forge libduckdb=1.5.1
+	@touch $@
 
 .venv-fakesnow/.installed: constraints/fakesnow.txt
 	$(create_virtualenv)

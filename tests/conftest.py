@@ -95,6 +95,7 @@ snowflake_warehouse = warehouse_fixture("snowflake")
 
 project = project_fixture(*ADAPTERS)
 duckdb_project = project_fixture("duckdb")
+dbt2_project = project_fixture("dbt2")
 postgres_project = project_fixture("postgres")
 snowflake_project = project_fixture("snowflake")
 

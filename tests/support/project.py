@@ -20,6 +20,7 @@ from typing import Any
 
 import yaml
 
+from tests.support import dbt2
 from tests.support.checkout import ROOT, copy_dbt_package
 from tests.support.dbt_process import TIMEOUT_SECONDS, DbtProcess, DbtResult
 from tests.support.warehouses import SEAWALL_SCHEMA, SOURCE_SCHEMA, Row, Warehouse
@@ -52,6 +53,7 @@ class Project:
     def __init__(self, path: Path, warehouse: Warehouse, *, gate: bool = True, install: bool = True) -> None:
         self.path = path
         self.warehouse = warehouse
+        self.is_on_dbt2 = warehouse.is_on_dbt2
         self._targets: dict[str, Any] = {}
         self._config: dict[str, Any] = {"name": PROJECT_NAME, "profile": PROJECT_NAME, "config-version": 2}
         self.set_target(TARGET_NAME)
@@ -99,6 +101,8 @@ class Project:
         self.write("models/sources.yml", {"sources": [{"schema": SOURCE_SCHEMA, **s} for s in declared]})
 
     def dbt(self, *arguments: str, now: Clock = None, env: Env = None) -> DbtResult:
+        if self.is_on_dbt2:
+            return dbt2.run(list(arguments), self.path, self.environment(now, env))
         return self.start_dbt(*arguments, now=now, env=env).wait()
 
     def start_dbt(self, *arguments: str, now: Clock = None, env: Env = None) -> DbtProcess:
@@ -127,8 +131,9 @@ class Project:
         # A developer's own DBT_TARGET or DBT_PROFILES_DIR must never point a test at their warehouse.
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("DBT_", "SEAWALL_"))}
         clock = {"SEAWALL_NOW": now if isinstance(now, str) else now.isoformat()} if now else {}
+        folders = [dbt2.program().parent] if self.is_on_dbt2 else []
         ours = {
-            "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}",
+            "PATH": os.pathsep.join(map(str, [*folders, SCRIPTS, os.environ["PATH"]])),
             "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
             "DBT_USE_COLORS": "false",
         }

@@ -10,6 +10,7 @@ from typing import Any
 
 import duckdb
 
+from tests.support import dbt2
 from tests.support.servers import LOOPBACK, PostgresServer, Unavailable, fakesnow_server, postgres_server
 
 SOURCE_SCHEMA = "raw"
@@ -23,6 +24,7 @@ Row = dict[str, Any]
 class Warehouse(ABC):
     name: str
     database: str
+    is_on_dbt2 = False
 
     @abstractmethod
     def profile_output(self) -> dict[str, Any]:
@@ -70,6 +72,20 @@ class DuckDB(Warehouse):
 
     def drop(self) -> None:
         self.path.unlink(missing_ok=True)
+
+
+class DuckDBOnDbt2(DuckDB):
+    """A project on this warehouse runs dbt 2."""
+
+    is_on_dbt2 = True
+
+    def __init__(self, folder: Path) -> None:
+        dbt2.program()
+        super().__init__(folder)
+
+    def cursor(self) -> AbstractContextManager[Any]:
+        # dbt 2's driver may be older than Python's.
+        return duckdb.connect(self.path, config={"storage_compatibility_version": "v1.4.0"})
 
 
 class Postgres(Warehouse):
@@ -223,6 +239,8 @@ def create_warehouse(name: str, folder: Path) -> Warehouse:
     """`folder` holds the database, where that is a file."""
     if name == "duckdb":
         return DuckDB(folder)
+    if name == "dbt2":
+        return DuckDBOnDbt2(folder)
     if name == "postgres":
         return Postgres()
     if name == "snowflake":
