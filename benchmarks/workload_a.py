@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.speed import peers, report
-from benchmarks.speed.cases import TARGET_SIZE, Cases, PeerCommands
+from benchmarks.speed.cases import HISTORY_SIZE, TARGET_SIZE, Cases, PeerCommands
 from benchmarks.speed.workload import Workload
 from tests.support.servers import Unavailable, tool_environment
 from tests.support.warehouses import create_warehouse
@@ -51,7 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--warehouse", nargs="+", choices=WAREHOUSES, default=WAREHOUSES)
     parser.add_argument("--repeats", type=positive, default=5, help="runs to take each median of")
-    parser.add_argument("--events", type=positive, default=100_000, help="events in the long history")
+    parser.add_argument("--events", type=positive, default=HISTORY_SIZE, help="events in the long history")
     parser.add_argument(
         "--peers-on",
         nargs="*",
@@ -89,8 +89,8 @@ def main() -> int:
                 compared = available_peers if size <= TARGET_SIZE and name in arguments.peers_on else {}
                 by_size[size] = cases.measure_all(compared, arguments.events)
                 warehouse.drop()
-            print(report.size_tables(size, by_size[size]), flush=True)
-        print(report.verdict_table(by_size), flush=True)
+            print(report.cost_tables(f"{size:,} sources", by_size[size]), flush=True)
+        print(report.target_table(list(report.verdicts(by_size, name))), flush=True)
     return 0
 
 

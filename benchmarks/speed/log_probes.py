@@ -14,15 +14,26 @@ LOG = f"{SEAWALL_SCHEMA}.seawall_log_"
 HISTORY_DAYS = 365
 
 
-def count_statements(project: Project, *arguments: str) -> tuple[int, int]:
-    """Those on the connection that hooks use, and those on the models'. BEGIN and COMMIT count too."""
+def sent_statements(project: Project, *arguments: str) -> list[tuple[str, str]]:
+    """Each statement of a dbt command, after the name of its connection."""
     with tempfile.TemporaryDirectory() as logs:
         project.dbt(*arguments, "--log-path", logs, "--log-format-file", "json").succeeded()
         lines = (Path(logs) / "dbt.log").read_text().splitlines()
     queries = [event["data"] for event in map(json.loads, lines) if event["info"]["name"] == "SQLQuery"]
-    counts = [(query["conn_name"], len(sqlparse.split(query["sql"]))) for query in queries]
-    in_hooks = sum(count for connection, count in counts if connection == "master")
-    return in_hooks, sum(count for connection, count in counts if connection.startswith("model."))
+    return [(query["conn_name"], sql) for query in queries for sql in sqlparse.split(query["sql"])]
+
+
+def count_statements(project: Project, *arguments: str) -> tuple[int, int]:
+    """Those on the connection that hooks use, and those on the models'. BEGIN and COMMIT count too."""
+    connections = [connection for connection, _ in sent_statements(project, *arguments)]
+    return connections.count("master"), sum(connection.startswith("model.") for connection in connections)
+
+
+def expect_rows(warehouse: Warehouse, model: str, expected: int) -> None:
+    """A run that skipped the work would look fast."""
+    found = warehouse.value(f"select count(*) from {SEAWALL_SCHEMA}.{model}")
+    if found != expected:
+        raise RuntimeError(f"{model} has {found} rows where the workload should give {expected}")
 
 
 def count_log_rows(warehouse: Warehouse) -> int:

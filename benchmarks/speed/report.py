@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 
 from benchmarks.markdown import markdown_table
-from benchmarks.speed import cases
+from benchmarks.speed import cases, marts, parsing
 from benchmarks.speed.cases import TARGET_SIZE, Results
 
 LARGE_SIZE = 5000
-MAX_TIMES_FLOOR = {cases.RUN: 1.3, cases.BUILD: 2, cases.VIOLATIONS: 3, cases.DIGEST: 3}
+MAX_TIMES_FLOOR = {
+    cases.RUN: 1.15,
+    cases.BUILD: 1.4,
+    cases.VIOLATIONS: 3,
+    cases.DIGEST: 2.5,
+    marts.MART: 1.2,
+    parsing.PARSE: 1.15,
+}
+# A bare read of its catalog takes a third of the time that DuckDB takes to start.
+MAX_TIMES_FLOOR_ON_POSTGRES = MAX_TIMES_FLOOR | {cases.DIGEST: 7}
 MAX_HOOK_STATEMENTS = 15
 MAX_GROWTH = 12
 # What Seawall adds is a difference of two noisy figures, and may be near zero at the smaller size.
@@ -26,8 +35,8 @@ def added(results: Results, name: str, figure: str) -> float:
     return getattr(results.costs[name], figure) - getattr(results.costs[results.floors[name]], figure)
 
 
-def size_tables(size: int, results: Results) -> str:
-    header = [f"{size:,} sources", "CPU s", "of that, server", "Times floor", "Wall s", "Peak MB"]
+def cost_tables(title: str, results: Results) -> str:
+    header = [title, "CPU s", "of that, server", "Times floor", "Wall s", "Peak MB"]
     rows = (
         [
             name,
@@ -44,13 +53,36 @@ def size_tables(size: int, results: Results) -> str:
     return "\n".join([markdown_table(header, rows), *count_tables])
 
 
-def verdicts(by_size: dict[int, Results]) -> Iterator[Verdict]:
+def growth_table(by_size: dict[int, Results], name: str) -> str:
+    """The work is linear if the time added for each source does not rise."""
+    header = ["Sources", "CPU s", "Times floor", "Added ms a source", "Peak MB", "Added MB"]
+    rows = (
+        [
+            f"{size:,}",
+            f"{results.costs[name].total_cpu_seconds:.2f}",
+            f"{times_floor(results, name):.2f}",
+            f"{1000 * added(results, name, 'total_cpu_seconds') / size:.2f}",
+            f"{results.costs[name].peak_megabytes:.0f}",
+            f"{added(results, name, 'peak_megabytes'):.0f}",
+        ]
+        for size, results in by_size.items()
+    )
+    return markdown_table(header, rows)
+
+
+def ratio_verdicts(results: Results, warehouse: str) -> Iterator[Verdict]:
+    limits = MAX_TIMES_FLOOR_ON_POSTGRES if warehouse == "postgres" else MAX_TIMES_FLOOR
+    for name, limit in limits.items():
+        if name in results.costs:
+            ratio = times_floor(results, name)
+            yield name, f"{limit} times its floor", f"{ratio:.2f}", ratio <= limit
+
+
+def verdicts(by_size: dict[int, Results], warehouse: str) -> Iterator[Verdict]:
     if TARGET_SIZE not in by_size:
         return
     results = by_size[TARGET_SIZE]
-    for name, limit in MAX_TIMES_FLOOR.items():
-        ratio = times_floor(results, name)
-        yield name, f"{limit} times its floor", f"{ratio:.2f}", ratio <= limit
+    yield from ratio_verdicts(results, warehouse)
     statements = results.counts[cases.HOOK_STATEMENTS]
     yield cases.HOOK_STATEMENTS, str(MAX_HOOK_STATEMENTS), str(statements), statements <= MAX_HOOK_STATEMENTS
     for name in (cases.HOOK_STATEMENTS, cases.LOG_GROWTH):
@@ -69,8 +101,6 @@ def verdicts(by_size: dict[int, Results]) -> Iterator[Verdict]:
             )
 
 
-def verdict_table(by_size: dict[int, Results]) -> str:
-    rows = [[*cells, "met" if is_met else "MISSED"] for *cells, is_met in verdicts(by_size)]
-    return (
-        markdown_table([f"Target at {TARGET_SIZE}", "At most", "Measured", "Verdict"], rows) if rows else ""
-    )
+def target_table(judged: list[Verdict]) -> str:
+    rows = [[*cells, "met" if is_met else "MISSED"] for *cells, is_met in judged]
+    return markdown_table(["Target", "At most", "Measured", "Verdict"], rows) if rows else ""

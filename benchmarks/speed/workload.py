@@ -34,19 +34,26 @@ KINDS = (
 COLUMNS = {f"column_{number:02d}": KINDS[number % len(KINDS)] for number in range(20)}
 
 
+def create_tables(warehouse: Warehouse, tables: list[str]) -> None:
+    values = ", ".join(f"cast({kind.value} as {kind.data_type}) as {name}" for name, kind in COLUMNS.items())
+    rows = f"select {values} from generate_series(1, {ROW_COUNT}) as numbers (n)"
+    warehouse.execute(*(f"create table raw.{table} as {rows}" for table in tables))
+
+
+def twin_projects(folder: Path, warehouse: Warehouse) -> tuple[Project, Project]:
+    """One without Seawall, and one with it."""
+    return Project(folder / "without", warehouse, gate=False, install=False), Project(
+        folder / "with", warehouse
+    )
+
+
 class Workload:
     def __init__(self, folder: Path, warehouse: Warehouse, size: int) -> None:
         self.warehouse = warehouse
         self.tables = [f"table_{number:04d}" for number in range(size)]
         self._changes_made = 0
-        values = ", ".join(
-            f"cast({kind.value} as {kind.data_type}) as {name}" for name, kind in COLUMNS.items()
-        )
-        rows = f"select {values} from generate_series(1, {ROW_COUNT}) as numbers (n)"
-        warehouse.execute(*(f"create table raw.{table} as {rows}" for table in self.tables))
-
-        self.without_seawall = Project(folder / "without", warehouse, gate=False, install=False)
-        self.with_seawall = Project(folder / "with", warehouse)
+        create_tables(warehouse, self.tables)
+        self.without_seawall, self.with_seawall = twin_projects(folder, warehouse)
         for project in (self.without_seawall, self.with_seawall):
             project.set_models(
                 **{MODEL: f"select * from {{{{ source('{SOURCE_NAME}', '{self.tables[0]}') }}}}"}
