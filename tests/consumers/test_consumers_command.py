@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from seawall.consumers import history
+from seawall.warehouse.snowflake import history
 from tests.cli.running import seawall, words
 from tests.support.project import PROJECT_NAME
 from tests.support.servers import PostgresServer

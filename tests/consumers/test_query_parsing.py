@@ -6,9 +6,9 @@ import pytest
 
 from seawall.consumers import inventory as inventory_module
 from seawall.consumers.inventory import Inventory, WatchedTable
-from seawall.consumers.queries import LoggedQuery
 from seawall.consumers.shapes import shape_of
 from seawall.core.definitions import Consumer
+from seawall.core.logged_queries import LoggedQuery
 from seawall.core.schemas import TableAddress
 
 

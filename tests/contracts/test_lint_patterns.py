@@ -7,8 +7,8 @@ import warnings
 import pytest
 
 from seawall.contracts.lint.patterns import pattern_lack
-from seawall.core.types import DIALECTS
 from seawall.onboarding.text_patterns import FORMATS, PERSONAL
+from seawall.warehouse.adapter import adapter_names
 from tests.conftest import warehouse_fixture
 
 warehouse = warehouse_fixture("duckdb", "postgres")
@@ -97,4 +97,4 @@ def test_snowflake_has_posix_syntax_and_a_few_classes(pattern, named):
 
 def test_the_patterns_of_inference_suit_every_warehouse():
     patterns = [*FORMATS.values(), PERSONAL]
-    assert [(p, dialect) for p in patterns for dialect in DIALECTS if pattern_lack(p, dialect)] == []
+    assert [(p, dialect) for p in patterns for dialect in adapter_names() if pattern_lack(p, dialect)] == []

@@ -126,7 +126,7 @@ def test_no_argument_of_a_duckdb_function_is_missed():
 
 def test_a_config_with_nested_dicts_is_left_out_whole():
     node = {"raw_code": "{{ config(meta={'a': {'b': {'c': '}}'}}}) -}} select 1"}
-    assert render(node, [], "duckdb") == " select 1"
+    assert render(node, []) == " select 1"
 
 
 @pytest.mark.parametrize("sql", ["select from (", "", "pivot t on x", "select 1; select 2"])

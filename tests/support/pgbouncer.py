@@ -16,14 +16,15 @@ class PgBouncer(Server):
 
     pool_size = 6
 
-    def __init__(self, postgres: PostgresServer) -> None:
+    def __init__(self, postgres: PostgresServer, *more_roles: str) -> None:
         # Debian keeps it off an ordinary user's PATH.
         program = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
         if not program:
             raise Unavailable("PgBouncer is not installed: install it, or put pgbouncer on PATH")
         super().__init__("pgbouncer")
         users = self.folder / "users.txt"
-        users.write_text("".join(f'"{role}" ""\n' for role in (postgres.admin_role, postgres.dbt_role)))
+        roles = (postgres.admin_role, postgres.dbt_role, *more_roles)
+        users.write_text("".join(f'"{role}" ""\n' for role in roles))
         settings = {
             "listen_addr": LOOPBACK,
             "listen_port": self.port,

@@ -148,7 +148,7 @@ def test_another_adapter_is_not_supported(shop):
 @pytest.mark.parametrize("adapter", ["postgres", "snowflake"])
 def test_a_missing_extra_gives_the_install_command(shop, monkeypatch, adapter):
     (shop / "profiles.yml").write_text(f"shop: {{outputs: {{default: {{type: {adapter}}}}}}}")
-    monkeypatch.setitem(sys.modules, f"seawall.warehouse.{adapter}_warehouse", None)
+    monkeypatch.setitem(sys.modules, f"seawall.warehouse.{adapter}.connection", None)
     with pytest.raises(CouldNotCheck, match=rf"{re.escape(sys.executable)}.* .*\[{adapter}\]"):
         connect(load_target()).__enter__()
 

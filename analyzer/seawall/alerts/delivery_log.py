@@ -1,14 +1,15 @@
 """What was sent where. A message has a row for each event or source, at each step of each attempt."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from seawall.alerts.routes import Address, Route
 from seawall.warehouse.appending import append_rows
+from seawall.warehouse.base import Lock
 from seawall.warehouse.record import Record
 
 Kind = Literal[
@@ -115,14 +116,6 @@ def append(record: Record, entries: Sequence[Entry]) -> None:
     append_rows(record, "deliveries", Entry._fields, entries)
 
 
-@contextmanager
-def locked(record: Record) -> Iterator[None]:
-    """A transaction that other runs wait for. On a failure, closing the connection rolls it back."""
-    record.query("begin transaction")
-    if record.warehouse.dialect == "postgres":
-        record.query("select pg_advisory_xact_lock(hashtext('seawall_log_deliveries'))")
-    elif record.warehouse.dialect == "snowflake":
-        record.query(f"update {record.log_table('format')} set format_version = format_version")
-    # Only one process at a time can open a DuckDB file for writing.
-    yield
-    record.query("commit")
+def locked(record: Record) -> AbstractContextManager[None]:
+    """A transaction that other runs wait for."""
+    return record.warehouse.transaction(Lock("seawall_log_deliveries", record.log_table("format")))

@@ -83,7 +83,7 @@ def read_event(record: Record, now: datetime, id_or_prefix: str) -> Event:
 def _read(record: Record, now: datetime, condition: str, order: str, limit: int | None) -> EventList:
     expressions = {
         **{name: f"r.{name}" for name in _FROM_REGISTRY},
-        **{name: f"cast(e.{name} as double precision)" for name in _MINUTES},
+        **{name: record.warehouse.syntax.as_float(f"e.{name}") for name in _MINUTES},
         # The view's own column may have been built under another clock.
         "is_slo_breached": f"coalesce(e.resolved_at, {record.warehouse.literal(now)}) > e.slo_due_at",
     }

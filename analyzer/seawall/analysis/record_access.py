@@ -5,22 +5,20 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from seawall.core.clock import current_time
 from seawall.core.errors import CouldNotCheck
+from seawall.warehouse.adapter import adapter_of, find_adapter
 from seawall.warehouse.connect import connect
-from seawall.warehouse.duckdb.profile import is_local_file
 from seawall.warehouse.profiles import load_target
 from seawall.warehouse.record import Record, find_record
-from seawall.warehouse.target import Target
 
 _log = logging.getLogger("seawall")
 
-# An open DuckDB warehouse changes the process's folder, and DuckDB refuses to have a file open for reading
-# and for writing at once. A Snowflake login redirects the process's standard output.
+# An open embedded warehouse changes the process's folder, and cannot be open for reading and for writing at
+# once. A login that uses the terminal redirects the process's standard output.
 _PROCESS_STATE = threading.RLock()
 _ONE_WRITER = threading.RLock()
 
@@ -42,7 +40,8 @@ class RecordAccess:
         with _PROCESS_STATE:
             loaded = load_target(project_dir, profiles_dir, profile, target)
             self.project_dir = loaded.project_dir
-            self.target = _independent_of_folder(loaded)
+            adapter = find_adapter(loaded.adapter)
+            self.target = adapter.anchored(loaded) if adapter else loaded
 
     @staticmethod
     def now() -> datetime:
@@ -50,14 +49,15 @@ class RecordAccess:
 
     @contextmanager
     def open(self, *, writable: bool = False) -> Iterator[Record]:
+        adapter = adapter_of(self.target)
         with ExitStack() as until_closed:
             if writable:
                 # A response reads before it appends, so two at once would both be recorded.
                 until_closed.enter_context(self._holding(_ONE_WRITER))
-            if self.target.adapter == "duckdb":
+            if adapter.is_embedded:
                 until_closed.enter_context(self._holding(_PROCESS_STATE))
             with ExitStack() as until_connected:
-                if self.target.adapter == "snowflake":
+                if adapter.login_uses_terminal:
                     until_connected.enter_context(self._holding(_PROCESS_STATE))
                 warehouse = until_closed.enter_context(connect(self.target, writable=writable))
             record = find_record(warehouse)
@@ -73,14 +73,3 @@ class RecordAccess:
             yield
         finally:
             lock.release()
-
-
-def _independent_of_folder(target: Target) -> Target:
-    path = str(target.settings.get("path") or ":memory:")
-    if target.adapter != "duckdb" or not is_local_file(path):
-        return target
-    from seawall.warehouse.duckdb.connection import working_dir
-
-    folder = working_dir(target, path)
-    settings = target.settings | {"path": str(folder / Path(path).expanduser())}
-    return replace(target, project_dir=folder, settings=settings)

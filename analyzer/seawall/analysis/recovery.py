@@ -11,7 +11,6 @@ from seawall.warehouse.record import Record
 _IS_COUNTED = "e.counts_toward_mttr and e.resolved_at >= w.starts_at"
 _IS_OPEN = "e.resolved_at is null"
 _IS_NEW = "e.detected_at >= w.starts_at"
-_TTR = f"case when {_IS_COUNTED} then cast(e.ttr_minutes as double precision) end"
 
 
 class Recovery(NamedTuple):
@@ -39,7 +38,8 @@ class Recovery(NamedTuple):
 
 def measure_recovery(record: Record, now: datetime, windows: Collection[int]) -> list[Recovery]:
     """A row for every tier and window, also where nothing happened."""
-    literal = record.warehouse.literal
+    literal, syntax = record.warehouse.literal, record.warehouse.syntax
+    ttr = f"case when {_IS_COUNTED} then {syntax.as_float('e.ttr_minutes')} end"
     starts = {days: literal(now - timedelta(days=days)) for days in windows}
     counts = {
         "resolved": f"count(case when {_IS_COUNTED} then 1 end)",
@@ -51,9 +51,9 @@ def measure_recovery(record: Record, now: datetime, windows: Collection[int]) ->
         "auto_migrated": f"count(case when {_IS_NEW} and e.resolution = 'auto_migrated' then 1 end)",
     }
     minutes = {
-        "mean_minutes": f"avg({_TTR})",
-        "median_minutes": f"percentile_cont(0.5) within group (order by {_TTR})",
-        "p90_minutes": f"percentile_cont(0.9) within group (order by {_TTR})",
+        "mean_minutes": f"avg({ttr})",
+        "median_minutes": syntax.percentile.format(0.5, ttr),
+        "p90_minutes": syntax.percentile.format(0.9, ttr),
         "mean_tta_minutes": "avg(case when e.acknowledged_at >= w.starts_at then e.tta_minutes end)",
         "max_ttd_minutes": f"max(case when {_IS_NEW} then e.max_ttd_minutes end)",
     }

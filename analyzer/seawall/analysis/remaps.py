@@ -1,13 +1,11 @@
 """Making, listing and removing the remaps that `seawall.source()` applies."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
 from seawall.analysis.rename_pairs import LoggedEvent, RenamePair, named, rename_pairs
 from seawall.core.errors import InputError
-from seawall.warehouse.base import QueryFailed
 from seawall.warehouse.record import Record
 
 _ENTRY = "source_id, old_name, new_name, remap_number, event_id, remapped_at, remapped_by"
@@ -80,15 +78,9 @@ def record_remaps(
         select event_id, 'resolve', 'remapped', {literal(acted_at)}, {literal(by)}, {literal(note)}
         from {record.log("events")} where event_id in ({record.warehouse.literals(confirmed.event_ids)})
     """
-    record.query("begin transaction")
-    try:
+    with record.warehouse.transaction():
         _append_entries(record, source_id, entries, by, acted_at)
         record.query(resolutions)
-    except BaseException:
-        with suppress(QueryFailed):
-            record.query("rollback")
-        raise
-    record.query("commit")
 
 
 def remove_remap(record: Record, source_id: str | None, old_name: str, by: str, now: datetime) -> list[Remap]:
@@ -106,7 +98,8 @@ def remove_remap(record: Record, source_id: str | None, old_name: str, by: str, 
     while (freed := removed[-1].new_name) in kept and all(r.new_name != freed for r in kept.values()):
         removed.append(kept.pop(freed))
     names = record.warehouse.literals(remap.old_name for remap in removed)
-    _append_entries(record, source_id, [_repointed(f"old_name in ({names})", "cast(null as text)")], by, now)
+    no_name = record.warehouse.syntax.as_text("null")
+    _append_entries(record, source_id, [_repointed(f"old_name in ({names})", no_name)], by, now)
     return removed
 
 

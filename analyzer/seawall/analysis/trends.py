@@ -36,7 +36,7 @@ def measure_trends(record: Record, now: datetime, days: int) -> Trends:
     since, first_monday = record.warehouse.literal(start), _monday(start.date())
     mondays = [first_monday + timedelta(weeks=n) for n in range((now.date() - first_monday).days // 7 + 1)]
     trends = Trends(mondays, Counter(), {}, Counter(), Counter())
-    # By day, because Snowflake's week starts where a session parameter says.
+    # By day, because a warehouse's week may start where a session parameter says.
     for tier, day, count, minutes in record.query(f"""
         select slo_tier, cast(resolved_at as date), count(*), sum(ttr_minutes)
         from {events} as events

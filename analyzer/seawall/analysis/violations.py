@@ -9,7 +9,7 @@ from seawall.core.comparison import compare_either
 from seawall.core.contracts import Contract, Violation
 from seawall.core.schemas import Column, LiveTable, MissingTable, UnreadableTable, with_nested_fields
 from seawall.core.types import parse_type
-from seawall.warehouse.base import QueryFailed, quote
+from seawall.warehouse.base import QueryFailed, Warehouse
 from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.null_counts import Probe, count_nulls
 from seawall.warehouse.record import Record
@@ -133,7 +133,7 @@ def _report_dropped_constraints(
 
 
 def _report_nulls(record: Record, suspects: list[_MaybeNull], report: ContractReport) -> None:
-    probes = [_probe(suspect.table, suspect.column, record.warehouse.dialect) for suspect in suspects]
+    probes = [_probe(suspect.table, suspect.column, record.warehouse) for suspect in suspects]
     counts = count_nulls(record.warehouse, filter(None, probes))
     for (contract, _, column), probe in zip(suspects, probes, strict=True):
         count = counts[probe] if probe else QueryFailed("nulls inside a list or a map are not counted")
@@ -144,15 +144,16 @@ def _report_nulls(record: Record, suspects: list[_MaybeNull], report: ContractRe
             report.violations.append(contract.violation("nullability", column.name, "not null", found))
 
 
-def _probe(table: LiveTable, column: Column, dialect: str) -> Probe | None:
+def _probe(table: LiveTable, column: Column, warehouse: Warehouse) -> Probe | None:
     """None for a field that has many values in one row."""
+    dialect, quote = warehouse.dialect, warehouse.syntax.name
     if column.parent is None:
         return Probe(table.relation, quote(column.name))
     parent = next(
         other for other in with_nested_fields(table.columns, dialect) if other.name == column.parent
     )
     parent_type = parse_type(parent.data_type or "", dialect)
-    outer = _probe(table, parent, dialect)
+    outer = _probe(table, parent, warehouse)
     if outer is None or parent_type.array_shape or parent_type.type_name == "map":
         return None
     return Probe(table.relation, f"({outer.expression}).{quote(column.name[len(parent.name) + 1 :])}")

@@ -54,7 +54,7 @@ def _exit_code_after_telling(error: BaseException) -> int:
 
 
 def _is_interrupt(error: BaseException | None) -> bool:
-    """DuckDB, and a library that is still loading, turn Ctrl-C into an error of their own."""
+    """A driver, and a library that is still loading, turn Ctrl-C into an error of their own."""
     if isinstance(error, KeyboardInterrupt) or repr(error) == "RuntimeError('Query interrupted')":
         return True
     return error is not None and _is_interrupt(error.__context__)

@@ -17,6 +17,7 @@ from seawall.cli.progress import working
 from seawall.core.clock import MAX_DAYS, current_time
 from seawall.core.errors import InputError
 from seawall.core.events import TIERS
+from seawall.warehouse.adapter import adapter_of
 from seawall.warehouse.base import Warehouse
 from seawall.warehouse.connect import connect
 from seawall.warehouse.profiles import load_target
@@ -104,15 +105,15 @@ class ProjectFlags:
     @contextmanager
     def connect(self, *, writable: bool = False) -> Iterator[Warehouse]:
         target = self.load_target()
+        adapter = adapter_of(target)
         with ExitStack() as connection:
-            # Snowflake's login may ask a question at the terminal.
-            with nullcontext() if target.adapter == "snowflake" else working(_connecting(target)):
+            with nullcontext() if adapter.login_uses_terminal else working(adapter.connecting(target)):
                 warehouse = connection.enter_context(connect(target, writable=writable))
             yield warehouse
 
     @contextmanager
     def open_record(self, *, writable: bool = False) -> Iterator[Record]:
-        """Print results after leaving this block: a slow pager must not keep dbt out of a DuckDB file."""
+        """Print results after leaving this block: a slow pager must not keep dbt out of a database file."""
         with self.connect(writable=writable) as warehouse, working("Reading the record"):
             record, target = find_record(warehouse), warehouse.target
             if record.target_name != target.name:
@@ -145,12 +146,6 @@ class OfflineFlags:
     profiles_dir: Annotated[Path | None, typer.Option(hidden=True)] = None
     profile: Annotated[str | None, typer.Option(hidden=True)] = None
     target: Annotated[str | None, typer.Option("--target", "-t", hidden=True)] = None
-
-
-def _connecting(target: Target) -> str:
-    if target.adapter == "duckdb":
-        return "Waiting for the DuckDB file, which dbt may be using"
-    return f"Connecting to target '{target.name}'"
 
 
 def actor(by: str | None) -> str:

@@ -12,7 +12,7 @@ from seawall.cli.options import ProjectFlags
 from seawall.cli.output import emit, tell
 from seawall.core.dbt_requirement import how_to_install
 from seawall.core.errors import CouldNotCheck
-from seawall.warehouse.duckdb.profile import is_local_file
+from seawall.warehouse.adapter import adapter_of
 from seawall.warehouse.target import Target
 from seawall.web.server.access import TOKEN_VARIABLE, Access
 
@@ -79,12 +79,8 @@ def _try_the_record(flags: ProjectFlags) -> None:
 
 
 def _warn_of_lock(target: Target) -> None:
-    path = str(target.settings.get("path") or ":memory:")
-    if target.adapter == "duckdb" and is_local_file(path) and not target.settings.get("retries"):
-        tell(
-            "Warning: a dbt run that starts during a request finds the DuckDB file locked, and fails. "
-            f"Add `retries: {{connect_attempts: 6}}` to the target '{target.name}' in profiles.yml."
-        )
+    if warning := adapter_of(target).serving_warning(target):
+        tell(f"Warning: {warning}")
 
 
 def _policy(access: Access) -> str:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from seawall.consumers.queries import LoggedQuery
 from seawall.consumers.readers import Directory, Reader, application_of
 from seawall.consumers.reads import ALL_COLUMNS, TableRead, tables_read
 from seawall.consumers.shapes import dbt_origin, is_seawalls, shape_of
 from seawall.core.definitions import Consumer
+from seawall.core.logged_queries import LoggedQuery
 from seawall.core.schemas import TableAddress
 
 _SHAPES_KEPT = 50_000

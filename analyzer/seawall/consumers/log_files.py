@@ -14,8 +14,8 @@ from typing import Any
 
 from seawall.consumers import postgres_logs
 from seawall.consumers.exports import TEXT_COLUMNS, Export, Row, column_places
-from seawall.consumers.queries import LoggedQuery
 from seawall.core.errors import InputError
+from seawall.core.logged_queries import LoggedQuery
 
 _LINES_SNIFFED = 200
 _TITLE_LINES = 10

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from seawall.consumers.queries import LoggedQuery
 from seawall.consumers.times import read_time
+from seawall.core.logged_queries import LoggedQuery
 
 ENTRY = re.compile(r"(?!\t)(.*?)\b(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DETAIL|HINT|STATEMENT):  ")
 # Not the parse and bind steps, nor further fetches, which would count one run several times.

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from seawall.core.sql_columns import parse_with_columns
+from seawall.lineage.sql_columns import parse_with_columns
 
 ALL_COLUMNS = "*"
-_DIALECTS = ("postgres", "snowflake", "duckdb")
+LOG_DIALECTS = ("postgres", "snowflake", "duckdb")
 _BLOCKS = (exp.Select, exp.Update, exp.Delete, exp.Merge)
 _STATEMENT = re.compile(r'(?:"[^"]*"|[^;])+')
 _WRAPPER = re.compile(r"^(?:declare .*?\bcursor\b.*?\bfor|prepare .*?\bas|explain analy[sz]e(?: verbose)?) ")
@@ -49,7 +49,7 @@ def tables_read(shape: str, dialect: str) -> list[TableRead] | None:
 
 def _parse(statement: str, dialect: str) -> exp.Expr | None:
     """An export may come from another warehouse than the target's."""
-    for candidate in dict.fromkeys((dialect, *_DIALECTS)):
+    for candidate in dict.fromkeys((dialect, *LOG_DIALECTS)):
         try:
             (tree,) = parse_with_columns(statement, candidate)
         except (SqlglotError, RecursionError, ValueError, TypeError, AttributeError, LookupError):

@@ -8,7 +8,7 @@ from seawall.core.definitions import Definition, Field
 from seawall.core.errors import did_you_mean
 from seawall.core.problems import Problem
 from seawall.core.schemas import MAX_NESTING
-from seawall.core.types import DIALECTS, known_type_names, parse_in_any_dialect
+from seawall.core.types import dialects, known_type_names, parse_in_any_dialect
 
 _BAD_SIZES = re.compile(r"\(\s*(\d+)\s*[.;: ]\s*(\d+)\s*\)")
 _STRAY_MARKS = ".,;:'` "
@@ -66,4 +66,4 @@ def _suggestion(name: str) -> str:
 
 @cache
 def _known_names() -> list[str]:
-    return sorted({known for dialect in DIALECTS for known in known_type_names(dialect)})
+    return sorted({known for dialect in dialects() for known in known_type_names(dialect)})

@@ -9,18 +9,15 @@ from urllib.parse import urlparse
 
 from seawall.core.errors import CouldNotCheck
 
-_EXTRAS = {"duckdb": "dbt", "snowflake": "snowflake", "postgres": "dbt,postgres"}
 
-
-def require_dbt(purpose: str, adapter: str = "duckdb") -> None:
-    """`purpose` begins the message, as in "The demo runs dbt on DuckDB"."""
+def require_dbt(purpose: str, adapter: str, extra_with_dbt: str | None) -> None:
+    """`purpose` begins the message, as in "seawall watch runs dbt"."""
     for name in ("dbt-core", f"dbt-{adapter}"):
         try:
             distribution(name)
         except PackageNotFoundError:
-            advice = how_to_install(_EXTRAS[adapter])
-            # The postgres extra holds only the driver.
-            advice += " dbt-postgres" if adapter == "postgres" else ""
+            advice = how_to_install(extra_with_dbt or f"dbt,{adapter}")
+            advice += "" if extra_with_dbt else f" dbt-{adapter}"
             raise CouldNotCheck(f"{purpose}, and {name} is not installed beside Seawall. {advice}") from None
 
 

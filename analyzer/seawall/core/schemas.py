@@ -15,7 +15,7 @@ class TableAddress(NamedTuple):
     schema: str
     name: str
     external_location: str | None = None
-    """On DuckDB, the file expression that stands in for the table."""
+    """The file expression that stands in for the table, if one does."""
 
     def __str__(self) -> str:
         return self.external_location or f"{self.database}.{self.schema}.{self.name}"

@@ -12,7 +12,7 @@ _FIELD = re.compile(r'(?:"((?:[^"]|"")*)"|([^\s:]+))[\s:]*(.*)', re.DOTALL)
 
 class TypeText(NamedTuple):
     own_name: str | None
-    """The name of a Postgres enum or domain: `mood` in `mood AS ENUM('a')`."""
+    """The name of an enum or a domain: `mood` in `mood AS ENUM('a')`."""
     name: str
     parameters: str | None
     """What stands between the parentheses, as written."""
@@ -22,7 +22,7 @@ class TypeText(NamedTuple):
 
 def split_type(text: str) -> TypeText:
     rest = text.strip()
-    # Snowflake's `ARRAY(x)` is `x[]`, to the depth of three that SQL unwraps.
+    # `ARRAY(x)` is `x[]`, to the depth of three that SQL unwraps.
     for _ in range(3):
         rest = re.sub(r"(?i)^array[(](.+)[)]([^()]*)$", r"\1[]\2", rest)
     own_name = None

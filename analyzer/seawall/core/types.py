@@ -7,8 +7,6 @@ from typing import NamedTuple
 from seawall.core.rules import rule_table
 from seawall.core.type_text import enum_labels, split_field, split_list, split_type, union_members
 
-DIALECTS = ("duckdb", "postgres", "snowflake")
-
 
 class ParsedType(NamedTuple):
     written_name: str
@@ -67,9 +65,17 @@ def parse_type(text: str, dialect: str) -> ParsedType:
     return _with_parameters(parsed, rule["parameters"], parameters or "")
 
 
+@cache
+def dialects() -> tuple[str, ...]:
+    """Those that read some type in a way of their own, in the rule table's order."""
+    return tuple(
+        dict.fromkeys(row["dialect"] for row in rule_table("type_aliases") if row["dialect"] != "any")
+    )
+
+
 def parse_in_any_dialect(text: str) -> ParsedType:
     """For a contract, which names no warehouse: the reading of the first one that knows the type."""
-    readings = [parse_type(text, dialect) for dialect in DIALECTS]
+    readings = [parse_type(text, dialect) for dialect in dialects()]
     return next((parsed for parsed in readings if parsed.is_known), readings[0])
 
 

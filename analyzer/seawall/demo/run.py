@@ -10,7 +10,7 @@ from seawall.demo.week import Report, play_week
 
 def run_demo(folder: Path, pinned_now: str | None, report: Report, *, force: bool) -> list[str]:
     """Plays the week into `folder`, or else returns the files in which that would undo the user's changes."""
-    require_dbt("The demo runs dbt on DuckDB")
+    require_dbt("The demo runs dbt on DuckDB", "duckdb", "dbt")
     claim(folder)
     if (changed := changed_files(folder)) and not force:
         return changed

@@ -60,7 +60,7 @@ class Analyser:
         if artifacts.is_edited(node):
             return Usage.unknown(ids, EDITED)
         tables = [artifacts.nodes[key] for key in ids if key in artifacts.nodes]
-        rendered = render(node, tables, artifacts.dialect)
+        rendered = render(node, tables)
         if (sql := rendered or artifacts.compiled_sql(node)) is None:
             return Usage.unknown(ids, NOT_COMPILED)
         parents = []
@@ -91,7 +91,7 @@ class Analyser:
 
     @cached_property
     def _code_version(self) -> str:
-        names = ("queries", "shapes", "usage", "../core/sql_columns")
+        names = ("queries", "shapes", "usage", "sql_columns")
         files = (Path(__file__).parent / f"{name}.py" for name in names)
         return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from seawall.core.sql_columns import parse_with_columns
 from seawall.lineage.shapes import Scope, Shape, doubted
+from seawall.lineage.sql_columns import parse_with_columns
 from seawall.lineage.usage import ANY_COLUMN, EPHEMERAL_PREFIX, Parent, Ref, Star, Usage
 
 _READ_APART = ("expressions", "from_", "joins", "laterals", "with_", "exclude")

@@ -25,9 +25,9 @@ def address_of(node: Node) -> tuple[str, ...]:
     return tuple(part.lower() for part in (node.get("database"), node.get("schema"), name) if part)
 
 
-def render(node: Node, parents: list[Node], dialect: str) -> str | None:
+def render(node: Node, parents: list[Node]) -> str | None:
     """None unless it is that simple. The filter of an incremental run is kept."""
-    quote = "`" if dialect in ("bigquery", "databricks", "spark") else '"'
+    quote = "`" if any("`" in (each.get("relation_name") or "")[:1] for each in (node, *parents)) else '"'
 
     def expand(found: re.Match[str]) -> str:
         if re.match(r"config\s*\(", found[1]):

@@ -1,46 +1,26 @@
-"""Many aggregates of one table in few statements, and the SQL that differs between warehouses."""
+"""Many aggregates of one table in few statements."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from seawall.warehouse.base import QueryFailed, Warehouse
+from seawall.warehouse.syntax import Syntax
 
-# Postgres returns at most 1,664 values in a row.
+# Some warehouses return at most 1,664 values in a row.
 _MEASURES_PER_STATEMENT = 1500
 
 Measures = Mapping[str, Mapping[str, str]]
 """For each column, the name and the SQL of its aggregates."""
 
 
-class Primitives(NamedTuple):
-    matches: str
-    """Whether the whole of a text matches a pattern."""
-    epoch: str
-    """Seconds since 1970, whatever the session's time zone. A time without a zone counts as UTC."""
-    joined: str
-
-
-PRIMITIVES = {
-    "duckdb": Primitives("regexp_full_match({}, '{}', 's')", "epoch({})", "string_agg(distinct {}, ',')"),
-    "postgres": Primitives(
-        "{} collate \"C\" ~ '^({})$'",
-        "cast(extract(epoch from {}) as double precision)",
-        "string_agg(distinct {}, ',')",
-    ),
-    "snowflake": Primitives(
-        "regexp_like({}, '{}', 's')", "date_part(epoch_second, {})", "listagg(distinct {}, ',')"
-    ),
-}
-
-
 def count_where(condition: str) -> str:
     return f"count(case when {condition} then 1 end)"
 
 
-def finite(number: str) -> str:
+def finite(number: str, sql: Syntax) -> str:
     """NaN sorts above every number. The bound also keeps the squares in an average from overflowing."""
-    return f"case when abs(cast({number} as double precision)) < 1e100 then {number} end"
+    return f"case when abs({sql.as_float(number)}) < 1e100 then {number} end"
 
 
 @dataclass
@@ -54,10 +34,6 @@ class Aggregator:
     warehouse: Warehouse
     relation: str
     failures: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def sql(self) -> Primitives:
-        return PRIMITIVES[self.warehouse.dialect]
 
     def whole(self, measures: Measures) -> Group:
         return self.grouped(measures, "0", "")[0]

@@ -18,7 +18,7 @@ from seawall.warehouse.target import NoRecord, Target
 
 
 def read_environment(target: Target, project: DbtProject, sources: Collection[BoundSource]) -> Environment:
-    """The connection is closed on return, so the next target may be in the same DuckDB file."""
+    """The connection is closed on return, so the next target may be in the same database file."""
     with connect(target) as warehouse:
         recorded: dict[str, TableAddress] = {}
         versions: dict[str, list[str]] = {}

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from seawall.onboarding.aggregates import Aggregator, Group, finite
 from seawall.onboarding.column_names import is_arrival_time, load_time_candidates
 from seawall.onboarding.profile import HISTORY_DAYS, ColumnProfile, Day, History, Kind
-from seawall.warehouse.base import quote
 
 UNIX_EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
 _DAY = 86400
@@ -34,7 +33,8 @@ def read_history(
     declared: str | None,
 ) -> History:
     is_arrival = kinds[name] == "timestamp" and (name == declared or is_arrival_time(name))
-    seconds = aggregator.sql.epoch.format(quote(name))
+    sql = aggregator.warehouse.syntax
+    seconds = sql.epoch.format(sql.name(name))
     end = int((now - UNIX_EPOCH).total_seconds())
     today = end // _DAY
     start = (today - HISTORY_DAYS) * _DAY
@@ -46,7 +46,7 @@ def read_history(
             select latest, lag(latest) over (order by latest) as previous
             from (
                 select max(seconds) as latest
-                from (select {finite(seconds)} as seconds from {aggregator.relation}) as times
+                from (select {finite(seconds, sql)} as seconds from {aggregator.relation}) as times
                 where seconds < {end + 1}
                 group by floor(greatest(seconds, {start - 1}) / 60)
             ) as minutes
@@ -57,9 +57,9 @@ def read_history(
         return History(name, is_arrival, age_minutes=age_minutes)
 
     measures = {
-        other: {"filled": f"count({quote(other)})"}
+        other: {"filled": f"count({sql.name(other)})"}
         | (
-            {"mean": f"avg(cast({finite(quote(other))} as double precision))"}
+            {"mean": f"avg({sql.as_float(finite(sql.name(other), sql))})"}
             if kinds[other] in ("integer", "decimal") and not profile.is_personal
             else {}
         )

@@ -12,12 +12,13 @@ from urllib.parse import unquote
 
 from seawall.core.definitions import Scalar
 from seawall.core.schemas import LiveTable
-from seawall.onboarding.aggregates import Aggregator, Primitives, count_where, finite
+from seawall.onboarding.aggregates import Aggregator, count_where, finite
 from seawall.onboarding.column_names import is_about_time, is_identifier
 from seawall.onboarding.load_history import UNIX_EPOCH, choose_load_time, read_history
 from seawall.onboarding.profile import ColumnProfile, Kind, TableProfile, kind_of
 from seawall.onboarding.text_patterns import DATES, EPOCHS, FORMATS, PERSONAL
-from seawall.warehouse.base import QueryFailed, Warehouse, quote
+from seawall.warehouse.base import QueryFailed, Warehouse
+from seawall.warehouse.syntax import Syntax
 
 MAX_SET_SIZE = 20
 _MAX_VALUE_LENGTH = 64
@@ -38,9 +39,9 @@ def profile_table(
     Columns are named as the catalog does. Raises `QueryFailed`.
     """
     aggregator = Aggregator(warehouse, table.relation)
-    sql = aggregator.sql
+    sql = warehouse.syntax
     kinds = {column.name: kind_of(column.data_type, warehouse.dialect) for column in table.columns}
-    counted = aggregator.whole({name: _counts(quote(name), kind, sql) for name, kind in kinds.items()})
+    counted = aggregator.whole({name: _counts(sql.name(name), kind, sql) for name, kind in kinds.items()})
     if kinds and not counted.columns:
         raise QueryFailed(next(iter(aggregator.failures.values())))
     columns = {
@@ -64,15 +65,15 @@ def profile_table(
     return TableProfile(counted.rows, columns, history, aggregator.failures)
 
 
-def _counts(column: str, kind: Kind, sql: Primitives) -> dict[str, str]:
-    text = f"cast({column} as varchar)"
+def _counts(column: str, kind: Kind, sql: Syntax) -> dict[str, str]:
+    text = sql.as_text(column)
     counts = {"filled": f"count({column})"}
     if kind in ("text", "label", "integer"):
         counts["distinct"] = f"count(distinct {column})"
     if kind in ("text", "label", "json"):
         counts["personal"] = count_where(sql.matches.format(text, PERSONAL))
     if kind == "integer":
-        counts["personal"] = count_where(f"cast({column} as double precision) between 4e15 and 7e15")  # cards
+        counts["personal"] = count_where(f"{sql.as_float(column)} between 4e15 and 7e15")  # cards
     if kind in ("text", "label"):
         counts["longest"] = f"max(length({text}))"
     if kind == "text":
@@ -100,13 +101,13 @@ def _from_counts(name: str, counts: dict[str, Any], is_personal: bool) -> Column
     )
 
 
-def _values(name: str, kind: Kind, profile: ColumnProfile, sql: Primitives) -> dict[str, str]:
-    column, measures = quote(name), {}
+def _values(name: str, kind: Kind, profile: ColumnProfile, sql: Syntax) -> dict[str, str]:
+    column, measures = sql.name(name), {}
     if kind in ("integer", "decimal", "date", "timestamp"):
-        number = finite(sql.epoch.format(column) if kind in ("date", "timestamp") else column)
+        number = finite(sql.epoch.format(column) if kind in ("date", "timestamp") else column, sql)
         measures = {"min": f"min({number})", "max": f"max({number})"}
     if profile.is_small_set:
-        text = f"cast({column} as varchar)"
+        text = sql.as_text(column)
         measures["values"] = sql.joined.format(f"replace(replace({text}, '%', '%25'), ',', '%2C')")
     return measures
 

@@ -65,8 +65,9 @@ class SourceTable:
             names = {key: node.get(key) for key in written}
             location = node.get("relation_name") if self._is_file else None
         quoting = _mapping(dbt.source.get("quoting")) | _mapping(dbt.table.get("quoting"))
+        is_quoted = not warehouse.adapter.folds_to_upper_case
         database, schema, identifier = (
-            self._stored(str(name or warehouse.database), quoting.get(key, warehouse.dialect != "snowflake"))
+            self._stored(str(name or warehouse.database), quoting.get(key, is_quoted))
             for key, name in names.items()
         )
         return TableAddress(
@@ -121,7 +122,7 @@ class SourceTable:
 
     @cached_property
     def _file_settings(self) -> dict[str, Any]:
-        """dbt-duckdb reads both `meta` and the configs that dbt does not know."""
+        """dbt's adapter reads both `meta` and the configs that dbt does not know."""
         dbt = self.source.dbt
         configs = [_mapping(node.get("config")) for node in (dbt.source, dbt.table)] if dbt else []
         levels = [*(_mapping(level.get("meta")) for level in self._levels), *configs]
@@ -129,7 +130,10 @@ class SourceTable:
 
     @property
     def _is_file(self) -> bool:
-        return self.jinja.warehouse.dialect == "duckdb" and "external_location" in self._file_settings
+        return (
+            self.jinja.warehouse.adapter.reads_external_location
+            and "external_location" in self._file_settings
+        )
 
     def _external_location(self, names: dict[str, Any]) -> str | None:
         if not self._is_file or self.source.dbt is None:
@@ -152,7 +156,7 @@ class SourceTable:
             return name[1:-1].replace('""', '"')
         if str(is_quoted).lower() == "true":
             return name
-        return name.upper() if self.jinja.warehouse.dialect == "snowflake" else name.lower()
+        return name.upper() if self.jinja.warehouse.adapter.folds_to_upper_case else name.lower()
 
 
 def _mapping(value: Any) -> dict[str, Any]:

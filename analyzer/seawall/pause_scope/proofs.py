@@ -45,7 +45,7 @@ def _prove(project: DbtProject, lineage: Lineage, source_ids: Collection[str]) -
     _require_fresh(project, artifacts, [*(nodes[key] for key in involved), *macros], bool(prints.variables))
     unsteady = []
     for key in involved:
-        if render(nodes[key], [nodes[parent] for parent in lineage.parents[key]], artifacts.dialect) is None:
+        if render(nodes[key], [nodes[parent] for parent in lineage.parents[key]]) is None:
             if "doubt" in proofs[key]:
                 unsteady.append(key)
             elif not nodes[key].get("compiled_code"):

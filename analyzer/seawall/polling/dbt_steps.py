@@ -1,10 +1,8 @@
 """What `seawall watch` asks of dbt. Each must run in a process that ends afterwards."""
 
-import gc
 import json
 import os
 import re
-import sys
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Any
 
 from seawall.core.dbt_requirement import require_dbt
 from seawall.core.errors import CouldNotCheck, InputError
+from seawall.warehouse.adapter import adapter_of
 from seawall.warehouse.profiles import load_target
 from seawall.warehouse.target import Target
 
@@ -28,7 +27,7 @@ class Dbt:
 
     def load(self) -> None:
         """Imports dbt, so that no fork has to."""
-        require_dbt("seawall watch runs dbt", self.target.adapter)
+        require_dbt("seawall watch runs dbt", self.target.adapter, adapter_of(self.target).extra_with_dbt)
         import_module("dbt.cli.main")
         import_module(f"dbt.adapters.{self.target.adapter}")
 
@@ -54,7 +53,7 @@ class Dbt:
         """Returns what the check said. An operation runs no hook of the project."""
         arguments = json.dumps({"max_poll_minutes": max_poll_minutes})
         outcome, events = self._invoke(["run-operation", "seawall.detect", "--args", arguments], manifest)
-        _release_duckdb()
+        adapter_of(self.target).release_dbt()
         if not outcome.success:
             raise CouldNotCheck(f"{self._reason(outcome, events)}.")
         said = [event.msg.removeprefix(_MARK) for event in events if event.msg.startswith(_MARK)]
@@ -72,7 +71,7 @@ class Dbt:
             key: node for key, node in manifest.nodes.items() if node.resource_type != "operation"
         }
         outcome, _ = self._invoke(["run", "--select", "package:seawall"], manifest)
-        _release_duckdb()
+        adapter_of(self.target).release_dbt()
         return bool(outcome.success)
 
     def _invoke(self, command: list[str], manifest: Any) -> tuple[Any, list[Any]]:
@@ -97,29 +96,14 @@ class Dbt:
         arguments = [f"--{name}={value}" for name, value in options.items() if value]
         arguments += ["--no-write-json", "--no-use-colors", "--no-send-anonymous-usage-stats"]
         earlier = Path.cwd()
-        os.chdir(self._run_dir())
+        os.chdir(adapter_of(self.target).run_dir(self.target))
         try:
             return dbtRunner(manifest, [keep]).invoke(command + arguments), events
         finally:
             os.chdir(earlier)
-
-    def _run_dir(self) -> Path:
-        """A DuckDB path is relative to where dbt runs, which must be where the record is read from."""
-        if self.target.adapter != "duckdb":
-            return self.target.project_dir
-        from seawall.warehouse.duckdb.connection import working_dir
-
-        return working_dir(self.target, str(self.target.settings.get("path") or ":memory:"))
 
     def _reason(self, outcome: Any, events: list[Any]) -> str:
         errors = [event.msg for event in events if event.level == "error"]
         text = str(outcome.exception or (errors[0] if errors else "dbt gave no reason"))
         text = re.sub(r"^Encountered an error[^:]*:|\n\s*> (in|called by) .*", "", text)
         return self.current_target().describe_failure(Exception(text))
-
-
-def _release_duckdb() -> None:
-    """dbt-duckdb keeps its file open, and the record is read next."""
-    if module := sys.modules.get("dbt.adapters.duckdb.connections"):
-        module.DuckDBConnectionManager.close_all_connections()
-        gc.collect()

@@ -1,4 +1,4 @@
-"""Runs each step in a process of its own, whose memory, connections and DuckDB lock end with it."""
+"""Runs each step in a process of its own, whose memory, connections and file locks end with it."""
 
 import io
 import multiprocessing

@@ -12,7 +12,7 @@ from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.problems import Place
 from seawall.producers.extras import missing_extra
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable
-from seawall.warehouse.base import quote
+from seawall.warehouse.syntax import double_quoted
 from seawall.warehouse.target import Target
 
 _SECRETS = {"token": "SEAWALL_ICEBERG_TOKEN", "credential": "SEAWALL_ICEBERG_CREDENTIAL"}
@@ -127,5 +127,7 @@ def _type_text(kind: Any) -> str:
     if hasattr(kind, "key_type"):
         return f"map({_type_text(kind.key_type)}, {_type_text(kind.value_type)})"
     if hasattr(kind, "fields"):
-        return f"struct({', '.join(f'{quote(f.name)} {_type_text(f.field_type)}' for f in kind.fields)})"
+        return (
+            f"struct({', '.join(f'{double_quoted(f.name)} {_type_text(f.field_type)}' for f in kind.fields)})"
+        )
     return "binary" if str(kind).startswith("fixed") else _TYPES.get(str(kind), str(kind))

@@ -46,7 +46,7 @@ class Inputs:
 
 
 def read_inputs(inputs: Inputs) -> list[ProducedSchema]:
-    """Each reader is imported only if it is needed: sqlglot, DuckDB and pyiceberg are slow to load."""
+    """Each reader is imported only if it is needed: their libraries are slow to load."""
     schemas = [read_migrations(path, inputs) for path in inputs.migrations]
     for url in inputs.databases:
         from seawall.producers.databases.reading import read_database

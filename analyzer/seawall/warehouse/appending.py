@@ -21,7 +21,7 @@ def append_rows(record: Record, log: str, columns: Sequence[str], rows: Sequence
         rows = [[*row[:at], row[at] and record.stored_id(str(row[at])), *row[at + 1 :]] for row in rows]
     table, names = record.log_table(log), ", ".join(columns)
     for start in range(0, len(rows), _ROWS_PER_INSERT):
-        # Not VALUES, where Snowflake takes only constants. The first branch gives each null its type.
+        # Not VALUES, where some warehouses take only constants. The first branch gives each null its type.
         selects = [f"select {names} from {table} where false"]
         selects += (
             f"select {', '.join(map(literal, row))}" for row in rows[start : start + _ROWS_PER_INSERT]

@@ -1,13 +1,17 @@
-"""What the analyzer needs from a warehouse. Each adapter supplies these few primitives."""
+"""What the analyzer needs from an open warehouse. A primitive with no portable default is abstract."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, NamedTuple
 
 from seawall.core.errors import CouldNotCheck
+from seawall.core.logged_queries import LoggedQuery
 from seawall.core.schemas import Column, TableState, UnreadableTable
+from seawall.warehouse.adapter import adapter_of
+from seawall.warehouse.syntax import Syntax
 from seawall.warehouse.target import Target
 
 Row = tuple[Any, ...]
@@ -32,6 +36,12 @@ class View(NamedTuple):
     query: str
 
 
+class Lock(NamedTuple):
+    name: str
+    table: str
+    """The log's `format` table, for a warehouse that can lock only by writing."""
+
+
 @dataclass
 class CatalogTable:
     columns: list[Column] = field(default_factory=list)
@@ -48,17 +58,40 @@ Schemas = dict[str, dict[str, CatalogTable]]
 
 
 class Warehouse(ABC):
-    dialect: ClassVar[str]
     absent_table_detail: ClassVar[str] = "no such table"
 
-    def __init__(self, target: Target, database: str, schema: str) -> None:
+    database: str
+    schema: str
+    """The target's own, which the subclass sets as it connects."""
+
+    def __init__(self, target: Target, writable: bool) -> None:
         self.target = target
-        self.database = database
-        self.schema = schema
+        self.adapter = adapter_of(target)
+        self.dialect = self.adapter.name
+        self.is_writable = writable
+
+    @property
+    @abstractmethod
+    def syntax(self) -> Syntax: ...
 
     @abstractmethod
     def query(self, sql: str) -> list[Row]:
-        """Run one statement and commit it. Raises `QueryFailed`."""
+        """Run one statement and commit it. It must rest on nothing that an earlier one left in the
+        session, which a connection pooler does not keep. Raises `QueryFailed`."""
+
+    @abstractmethod
+    def query_read_only(self, select: str) -> list[Row]:
+        """`query`, for a SELECT of the user's tables that was stored in the log, and must not write."""
+
+    @abstractmethod
+    def transaction(self, lock: Lock | None = None) -> AbstractContextManager[None]:
+        """The queries inside count together or not at all. Others that name the same lock wait for it."""
+
+    @abstractmethod
+    def query_history(
+        self, table_names: Collection[str], since: datetime, notes: list[str]
+    ) -> Iterable[LoggedQuery]:
+        """Other programs' queries: at least those that mention these tables. `notes` takes caveats."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -101,7 +134,7 @@ class Warehouse(ABC):
         return name
 
     def relation(self, *parts: str) -> str:
-        return ".".join(map(quote, parts))
+        return ".".join(map(self.syntax.name, parts))
 
     def literal(self, value: str | datetime | None) -> str:
         if value is None:
@@ -109,12 +142,21 @@ class Warehouse(ABC):
         if isinstance(value, datetime):
             return f"cast('{value.isoformat(sep=' ')}' as timestamp)"
         # Undecodable bytes in an argument arrive as lone surrogates, which no driver can send.
-        text = value.encode(errors="replace").decode().replace("\0", "")
-        return "'" + text.replace("'", "''") + "'"
+        return self.syntax.string(value.encode(errors="replace").decode().replace("\0", ""))
 
     def literals(self, values: Iterable[str]) -> str:
         return ", ".join(map(self.literal, values))
 
 
-def quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+@contextmanager
+def begun(execute: Callable[[str], object], *opening: str) -> Iterator[None]:
+    """A transaction, for a warehouse that ends one with `commit` or `rollback`."""
+    try:
+        for statement in opening:
+            execute(statement)
+        yield
+    except BaseException:
+        with suppress(QueryFailed):
+            execute("rollback")
+        raise
+    execute("commit")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from seawall.warehouse.base import QueryFailed, Warehouse
 
-# These keep a statement well under Snowflake's 1 MB, and an expression under DuckDB's depth limit.
+# These keep a statement well under 1 MB, and an expression under any warehouse's limit on depth.
 _TABLES_PER_STATEMENT = 50
 _COLUMNS_PER_SCAN = 50
 
@@ -43,7 +43,7 @@ def _worth_counting(warehouse: Warehouse, scans: list[list[Probe]]) -> list[list
 def _count(warehouse: Warehouse, scans: list[list[Probe]]) -> dict[Probe, int | QueryFailed]:
     """A statement that fails is split up, until only the table or column at fault goes uncounted."""
     try:
-        rows = warehouse.query(" union all ".join(_scan_sql(*numbered) for numbered in enumerate(scans)))
+        rows = warehouse.query(" union all ".join(_scan_sql(warehouse, *each) for each in enumerate(scans)))
     except QueryFailed as failure:
         smaller = scans if len(scans) > 1 else [[probe] for probe in scans[0]]
         if len(smaller) == 1:
@@ -56,8 +56,8 @@ def _count(warehouse: Warehouse, scans: list[list[Probe]]) -> dict[Probe, int | 
     }
 
 
-def _scan_sql(number: int, probes: list[Probe]) -> str:
-    counts = " || ',' || ".join(f"cast(count(*) - count({probe.expression}) as varchar)" for probe in probes)
+def _scan_sql(warehouse: Warehouse, number: int, probes: list[Probe]) -> str:
+    counts = " || ',' || ".join(warehouse.syntax.as_text(f"count(*) - count({p.expression})") for p in probes)
     return f"select {number}, {counts} {_rows_with_nulls(probes)}"
 
 

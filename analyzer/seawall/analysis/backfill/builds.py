@@ -119,10 +119,11 @@ def _starts(
 ) -> list[tuple[datetime, list[str] | None]]:
     """For each set of models, oldest first: one start of a build of it, and the readers in it."""
     join = f"left join {record.log('builds')} as b on b.check_id = c.check_id" if has_builds(record) else ""
+    model_set = "b.model_set" if join else record.warehouse.syntax.as_text("null")
     rows = record.query(f"""
         select {aggregate}(checked_at), model_set
         from (
-            select c.checked_at, {"b.model_set" if join else "cast(null as text)"} as model_set
+            select c.checked_at, {model_set} as model_set
             from {record.log("checks")} as c {join}
             where c.stage = 'completed' and c.is_build and c.checked_at {condition}
         ) as builds

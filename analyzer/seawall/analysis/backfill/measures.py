@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 from seawall.analysis.backfill.columns import Pair, Side
 from seawall.analysis.backfill.pauses import Window
-from seawall.warehouse.base import Warehouse, quote
+from seawall.warehouse.base import Warehouse
+from seawall.warehouse.syntax import Syntax
 
 Value = int | float | Decimal | None
 
 MAX_COLUMNS = 300
-"""At five aggregates each, within the 1,664 values of a Postgres row."""
+"""At five aggregates each, within the 1,664 values that every warehouse allows in a row."""
 _DOUBLE_TOLERANCE = 1e-12
-# Postgres keeps six digits when it casts a `real` to a decimal.
+# A warehouse may keep only six digits when it casts a `real` to a decimal.
 _SINGLE_TOLERANCE = 1e-5
 
 
@@ -44,7 +45,7 @@ def measure(
         selected = {(-1, "rows"): "count(*)"} | {
             (number, name): sql
             for number, pair in enumerate(pairs)
-            for name, sql in _aggregates(pair[side], pair, warehouse.dialect).items()
+            for name, sql in _aggregates(pair[side], pair, warehouse.syntax).items()
         }
         listed = ", ".join(f"{sql} as seawall_{place}" for place, sql in enumerate(selected.values()))
         condition = _in_window(warehouse, time_pair[side], time_pair, window) if time_pair else "true"
@@ -78,21 +79,21 @@ def _tolerance(pair: Pair, rows: int) -> float:
     return max(_SINGLE_TOLERANCE if is_mixed else _DOUBLE_TOLERANCE, rows * sys.float_info.epsilon)
 
 
-def _aggregates(side: Side, pair: Pair, dialect: str) -> dict[str, str]:
-    value = quote(side.name)
+def _aggregates(side: Side, pair: Pair, syntax: Syntax) -> dict[str, str]:
+    value = syntax.name(side.name)
     aggregates = {"non_null": f"count({value})"}
     if not (pair.source.is_number and pair.destination.is_number):
         return aggregates
     if _has_floats(pair):
-        value = f"cast({value} as double precision)"
-    if _has_floats(pair) or dialect == "postgres":
+        value = syntax.as_float(value)
+    if _has_floats(pair) or syntax.decimals_may_be_nan:
         # One NaN or infinity would make two sums agree whatever else differs.
         value = f"case when {value} between -1e200 and 1e200 then {value} end"
     numbers = {name: f"{name}({value})" for name in ("sum", "min", "max")}
     if _has_floats(pair):
         return aggregates | numbers | {"magnitude": f"sum(abs({value}))"}
     # As text, so that no driver can round them.
-    return aggregates | {name: f"cast({sql} as varchar)" for name, sql in numbers.items()}
+    return aggregates | {name: syntax.as_text(sql) for name, sql in numbers.items()}
 
 
 def _parsed(value: Any) -> Any:
@@ -111,12 +112,10 @@ def _in_window(warehouse: Warehouse, side: Side, pair: Pair, window: Window) -> 
         _instant(warehouse, at) if side.family.endswith("tz") else warehouse.literal(at)
         for at in (start, end)
     ]
-    return f"{quote(side.name)} >= {bounds[0]} and {quote(side.name)} < {bounds[1]}"
+    column = warehouse.syntax.name(side.name)
+    return f"{column} >= {bounds[0]} and {column} < {bounds[1]}"
 
 
 def _instant(warehouse: Warehouse, at: datetime) -> str:
     """A time with no zone would be read in the session's."""
-    text = f"{at:%Y-%m-%d %H:%M:%S.%f}+00:00"
-    if warehouse.dialect == "snowflake":
-        return f"to_timestamp_tz('{text}', 'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM')"
-    return f"cast('{text}' as timestamptz)"
+    return warehouse.syntax.instant.format(f"{at:%Y-%m-%d %H:%M:%S.%f}+00:00")

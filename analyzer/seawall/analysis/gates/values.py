@@ -72,10 +72,4 @@ def _is_one_statement(query: str, dialect: str) -> bool:
 
 def _read_only(warehouse: Warehouse, relation: str, limit: int | None) -> list[Row]:
     select = f"select value, row_count from {relation} order by row_count desc, value"
-    select += f" limit {limit}" if limit else ""
-    if warehouse.dialect == "duckdb":
-        # Its file is open for reading only. This attaches the profile's other databases in the same way.
-        warehouse.describe(relation)
-    return warehouse.query(
-        ("set transaction read only; " if warehouse.dialect == "postgres" else "") + select
-    )
+    return warehouse.query_read_only(select + (f" limit {limit}" if limit else ""))

@@ -33,7 +33,7 @@ class Receipts:
         return len(self.results) - self.results.count(NOT_TRIED)
 
     def take(self, place: int, result: Result) -> None:
-        """Each route's thread calls it. If dbt has taken a DuckDB file meanwhile, no page waits for that."""
+        """Each route's thread calls it. If dbt has taken the database meanwhile, no page waits for that."""
         with self._lock:
             self.results[place] = result
             if result.outcome == "sent" and not self._is_log_busy:
@@ -65,8 +65,8 @@ class Receipts:
             record = self._connection.enter_context(self._flags.open_record(writable=True))
         append(record, entries)
         self._unrecorded -= places
-        # A login can take seconds, but an open DuckDB file keeps dbt out.
-        if record.warehouse.dialect == "duckdb":
+        # A login can take seconds, but an open database file keeps dbt out.
+        if record.warehouse.adapter.is_embedded:
             self._connection.close()
         else:
             self._record = record

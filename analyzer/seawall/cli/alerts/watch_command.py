@@ -14,10 +14,9 @@ import typer
 from seawall.cli import options
 from seawall.cli.options import ProjectFlags
 from seawall.core.errors import InputError, SeawallError
+from seawall.warehouse.adapter import find_adapter, supported
 from seawall.warehouse.profiles import find_profiles_dir
 from seawall.warehouse.target import NoRecord
-
-_ADAPTERS = ("duckdb", "postgres", "snowflake")
 
 
 def watch(
@@ -40,10 +39,10 @@ def watch(
     from seawall.polling.watcher import Watcher
 
     found = flags.load_target()
-    if found.adapter not in _ADAPTERS:
+    if not find_adapter(found.adapter):
         raise InputError(
             f"{found.place}: the adapter '{found.adapter}' is not supported. "
-            "Pass a --target on DuckDB, Postgres or Snowflake."
+            f"Pass a --target on {supported('or')}."
         )
     if config and not no_notify and not config.is_file():
         raise InputError(f"--config is {config}, which is not a file. Pass the file of alert routes.")

@@ -121,9 +121,9 @@ def _take_inventory(
     notes: list[str],
 ) -> "Inventory":
     from seawall.cli.consumers.watched_tables import own_projects, watched_tables
-    from seawall.consumers.history import read_history
     from seawall.consumers.inventory import Inventory
     from seawall.consumers.log_files import LogFile
+    from seawall.consumers.reads import LOG_DIALECTS
 
     with ExitStack() as stack:
         warehouse = None
@@ -135,16 +135,17 @@ def _take_inventory(
                     raise
                 notes.append(f"Tables were matched by their names as the files write them. {error}")
         tables = watched_tables(workspace, source, warehouse, notes)
-        dialect = warehouse.dialect if warehouse else "postgres"
-        inventory = Inventory(tables, dialect, since, own_projects(workspace))
+        inventory = Inventory(
+            tables, warehouse.dialect if warehouse else LOG_DIALECTS[0], since, own_projects(workspace)
+        )
 
         def progress() -> str:
             return f"Reading the query log: {inventory.totals.queries:,} so far"
 
         if warehouse and since and not logs:
             stack.enter_context(working(progress))
-            inventory.add(read_history(warehouse, {t.address.name.lower() for t in tables}, since, notes))
-    # The connection is closed by now, so that a long file does not keep dbt out of a DuckDB database.
+            inventory.add(warehouse.query_history({t.address.name.lower() for t in tables}, since, notes))
+    # The connection is closed by now, so that a long file does not keep dbt out of a database file.
     with working(progress):
         for path in {path.resolve(): path for path in logs}.values():
             inventory.add(LogFile(path, notes))

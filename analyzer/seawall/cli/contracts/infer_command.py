@@ -114,7 +114,7 @@ def infer(
     if not workspace.sources:
         raise InputError("This dbt project has no sources. Declare them under `sources:` in models/.")
     chosen = [s for name in names for s in _named(workspace, name)] if names else workspace.sources.values()
-    # DuckDB's connection changes the current folder, so every path is settled before it opens.
+    # A connection may change the current folder, so every path is settled before it opens.
     files = Destinations(out or workspace.contracts_dir, workspace.contracts_dir, workspace.loaded)
     plan = {name: files.of(workspace.sources[name]) for name in dict.fromkeys(s.source_id for s in chosen)}
     if every:

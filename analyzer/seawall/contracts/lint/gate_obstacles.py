@@ -12,7 +12,8 @@ from seawall.core.definitions import Definition, Field, Gate
 from seawall.core.errors import did_you_mean
 from seawall.core.rules import rule_table
 from seawall.core.schemas import Column, with_nested_fields
-from seawall.core.types import DIALECTS, parse_type
+from seawall.core.types import parse_type
+from seawall.warehouse.adapter import adapter_names, find_adapter
 
 NO_FIELD = "the contract has no field"
 _NUMBERS = {"exact_number", "float"}
@@ -49,7 +50,7 @@ class GatedTable:
     def fields(self) -> dict[str, Field]:
         """By path in lower case, with the members that only a type shows."""
         written = dict(self.contract.field_paths()) if self.contract else {}
-        in_types = with_nested_fields((Column(path, f.type) for path, f in written.items()), "duckdb")
+        in_types = with_nested_fields((Column(path, f.type) for path, f in written.items()), "any")
         shown = {column.name.lower(): Field(name=column.name, type=column.data_type) for column in in_types}
         return shown | {path.lower(): field for path, field in written.items()}
 
@@ -58,7 +59,7 @@ class GatedTable:
         field = self.fields.get(name.lower())
         if field is None or not field.type:
             return set()
-        readings = [parse_type(field.type, dialect) for dialect in self.dialects or DIALECTS]
+        readings = [parse_type(field.type, dialect) for dialect in self.dialects or adapter_names()]
         parts = [part for parsed in readings for part in parsed.alternatives or [parsed] if part.is_known]
         logical = rule_table("logical_types")
         return {"array" if part.array_shape else part.family for part in parts} | {
@@ -100,8 +101,8 @@ def gate_obstacles(gate: Gate, table: GatedTable, implied: Gate | None = None) -
 
 def pattern_obstacles(pattern: str, dialects: tuple[str, ...]) -> Iterator[Obstacle]:
     """Where the warehouse is not known, only what all of them lack counts."""
-    lacks = [lack for dialect in dialects or DIALECTS if (lack := pattern_lack(pattern, dialect))]
-    if lacks and (dialects or len(lacks) == len(DIALECTS)):
+    lacks = [lack for dialect in dialects or adapter_names() if (lack := pattern_lack(pattern, dialect))]
+    if lacks and (dialects or len(lacks) == len(adapter_names())):
         yield Obstacle("pattern", f"its pattern {lacks[0].what}", lacks[0].fix)
 
 
@@ -191,9 +192,11 @@ def _in_column(gate: Gate, name: str, table: GatedTable) -> Iterator[Obstacle]:
         yield Obstacle("columns", table.described(name), "Name a date or a timestamp.")
     elif gate.check == "distribution_z_shift" and table.is_never(name, _NUMBERS):
         yield Obstacle("columns", f"{table.described(name)}, which has no mean", "Name a number.")
-    elif gate.check == "json_keys" and "postgres" in table.dialects:
-        if table.is_never(name, {"json", "jsonb"}):
-            yield Obstacle("columns", table.described(name), "On Postgres, name a json or jsonb column.")
+    elif gate.check == "json_keys":
+        for adapter in filter(None, map(find_adapter, table.dialects)):
+            if (families := adapter.json_keys_families) and table.is_never(name, set(families)):
+                fix = f"On {adapter.title}, name a {' or '.join(families)} column."
+                yield Obstacle("columns", table.described(name), fix)
     elif gate.check == "range":
         for key, bound in _bounds(gate).items():
             if table.is_never(name, _TIMES if plain_number(bound) is None else _NUMBERS):

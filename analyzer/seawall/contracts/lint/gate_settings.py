@@ -21,6 +21,7 @@ from seawall.contracts.type_names import unknown_type_name
 from seawall.core.definitions import Definition, Gate
 from seawall.core.errors import did_you_mean
 from seawall.core.problems import Problem
+from seawall.warehouse.adapter import find_adapter
 
 _LONGEST_WINDOW_MINUTES = 50_000_000
 _UNKNOWN = Deployment()
@@ -66,7 +67,8 @@ def _never_evaluated(
     entries = [definition for definition in source.definitions if not definition.is_contract]
     # A producer's copy of a contract lacks what only the dbt project says.
     is_in_project = source.dbt is not None or "relation" in source.registry
-    has_table_metadata = deployment.dialects == ("snowflake",)
+    adapters = [find_adapter(dialect) for dialect in deployment.dialects]
+    has_table_metadata = adapters and all(adapter and adapter.knows_load_times for adapter in adapters)
     has_load_time = load_time or has_table_metadata or deployment.dbt_setting(source, "loaded_at_query")
 
     for held in held_gates(replace(source, definitions=[*published, *entries])).values():

@@ -1,6 +1,6 @@
 """A `physicalType` that Seawall does not know, beside a `logicalType` that it goes by instead.
 
-It is another platform's type, or one of the database's own, such as a Postgres domain.
+It is another platform's type, or one of the database's own, such as a domain.
 """
 
 import re

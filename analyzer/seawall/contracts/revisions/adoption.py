@@ -15,6 +15,7 @@ from seawall.core.errors import InputError, did_you_mean
 from seawall.core.names import resolve_names
 from seawall.core.schemas import Column, TableAddress, with_nested_fields
 from seawall.core.types import matches, parse_type
+from seawall.warehouse.adapter import find_adapter
 
 _ODCS_TYPE_KEYS = ("logicalType", "physicalType")
 
@@ -195,11 +196,8 @@ def _added(contract: Definition, column: Column, live: LiveSchema) -> Definition
 def _name_in(contract: Definition, name: str, live: LiveSchema) -> str:
     """A contract in lower case stays so on a warehouse that folds names to upper case."""
     is_folded = name.isupper() and all(field.name == field.name.lower() for field in contract.fields)
-    return (
-        name.lower()
-        if is_folded and live.dialect == "snowflake" and name.lower() not in live.by_path
-        else name
-    )
+    folds = (adapter := find_adapter(live.dialect)) and adapter.folds_to_upper_case
+    return name.lower() if is_folded and folds and name.lower() not in live.by_path else name
 
 
 def _type_text(column: Column) -> str | None:

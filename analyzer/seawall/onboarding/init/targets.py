@@ -7,9 +7,9 @@ from typing import Any
 from seawall.contracts.dbt_project import DbtProject
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.files import shown_path
-from seawall.core.types import DIALECTS
 from seawall.onboarding.init import yaml_splice
 from seawall.onboarding.init.plan import Plan
+from seawall.warehouse.adapter import adapter_names, supported
 from seawall.warehouse.profiles import Profile
 
 _VAR = "seawall_targets"
@@ -88,10 +88,10 @@ def _require_adapters(profile: Profile, targets: list[str]) -> None:
     for name in targets:
         output = profile.outputs.get(name)
         adapter = str(output.get("type", "")) if isinstance(output, dict) else ""
-        if adapter.isidentifier() and adapter not in DIALECTS:
+        if adapter.isidentifier() and adapter not in adapter_names():
             raise InputError(
-                f"{profile.place}: target '{name}' is on {adapter}, and Seawall runs on DuckDB, Postgres and "
-                "Snowflake. Nothing was written. Name a target on one of those with --targets."
+                f"{profile.place}: target '{name}' is on {adapter}, and Seawall runs on {supported('and')}. "
+                "Nothing was written. Name a target on one of those with --targets."
             )
 
 

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from seawall.core.problems import Place
 from seawall.producers.produced import ProducedColumn
-from seawall.warehouse.base import quote
+from seawall.warehouse.syntax import double_quoted
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -91,7 +91,7 @@ def guess_from_json(values: list[Any]) -> Guess:
         return Guess(f"{element.data_type}[]" if element.data_type else "array", frozenset({"array"}))
     if found == {dict}:
         fields = [
-            f"{quote(key)} {guess_from_json(inner).data_type or 'json'}"
+            f"{double_quoted(key)} {guess_from_json(inner).data_type or 'json'}"
             for key, inner in _by_key(values).items()
         ]
         return Guess(f"struct({', '.join(fields)})" if fields else "json", frozenset({"object"}))

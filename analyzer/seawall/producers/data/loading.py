@@ -15,7 +15,7 @@ from seawall.producers.data.kinds import kind_of_type
 from seawall.producers.data.tables import DataTable
 from seawall.producers.data.text_files import Record, read_csv, read_json
 from seawall.producers.produced import ProducedColumn, ProducedTable
-from seawall.warehouse.base import quote
+from seawall.warehouse.syntax import double_quoted
 
 _TYPES = {
     **{name: name for name in ("boolean", "date", "timestamp", "time", "uuid")},
@@ -33,7 +33,7 @@ def load_table(
     declared: Mapping[str, ParsedType],
 ) -> None:
     """It takes the table's name. `declared` has the contract's types, by lower-case name."""
-    name = quote(table.name)
+    name = double_quoted(table.name)
     if files.format == "parquet":
         paths = [glob.escape(str(path.absolute())) for path in files.files]
         connection.execute(f"create table {name} as from read_parquet(?, union_by_name = true)", [paths])
@@ -41,13 +41,15 @@ def load_table(
     records = _records(files)
     columns = [column for column in table.columns if column.parent is None]
     texts = {column.name: [_text(record.get(column.name)) for record in records] for column in columns}
-    selected = (f"""unnest(from_json(?, '["varchar"]')) as {quote(column.name)}""" for column in columns)
+    selected = (
+        f"""unnest(from_json(?, '["varchar"]')) as {double_quoted(column.name)}""" for column in columns
+    )
     documents = [json.dumps(values) for values in texts.values()]
     connection.execute(f"create table {name} as select {', '.join(selected)}", documents)
     for column in columns:
         data_type = _data_type(column, declared.get(column.name.lower()), texts[column.name])
         if data_type != "varchar":
-            own = quote(column.name)
+            own = double_quoted(column.name)
             value = f"case when lower({own}) not in {tuple(sorted(MAYBE_NULLS))} then {own} end"
             if data_type.startswith("struct") or data_type.endswith("]"):
                 value = f"cast({value} as json)"

@@ -10,7 +10,7 @@ from seawall.core.problems import Place, UnreadableFile
 from seawall.core.schemas import Column
 from seawall.producers.catalog_tables import produced_columns
 from seawall.producers.produced import ProducedColumn
-from seawall.warehouse.base import quote
+from seawall.warehouse.syntax import double_quoted
 
 _FILES = "read_parquet($files, union_by_name = true, hive_partitioning = false)"
 
@@ -21,7 +21,7 @@ def parquet_columns(paths: list[Path], place: Place) -> list[ProducedColumn]:
     try:
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
             described = database.execute(f"describe select * from {_FILES}", files).fetchall()
-            tests = ", ".join(f"count({quote(row[0])}) < count(*)" for row in described)
+            tests = ", ".join(f"count({double_quoted(row[0])}) < count(*)" for row in described)
             (has_nulls,) = database.execute(f"select {tests} from {_FILES}", files).fetchall()
             nodes = database.execute(
                 "select name, repetition_type, num_children from parquet_schema($files)", files

@@ -19,7 +19,11 @@ _SCHEMAS = "select schema_name from duckdb_schemas() where database_name = curre
 
 
 def read_duckdb(path: Path, name: str) -> ProducedSchema:
-    settings = {"path": str(path.absolute()), "config_options": {"autoinstall_known_extensions": False}}
+    settings = {
+        "type": "duckdb",
+        "path": str(path.absolute()),
+        "config_options": {"autoinstall_known_extensions": False},
+    }
     try:
         with closing(DuckDBWarehouse(Target("", Path.cwd(), "", name, settings), writable=False)) as database:
             return _read(database, Place(name))

@@ -13,7 +13,7 @@ from seawall.producers.messages.formats import format_of
 from seawall.producers.messages.json_text import too_deep
 from seawall.producers.messages.model import ListOf, MapOf, Member, Message, OneOf, Shape, Struct, child
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable
-from seawall.warehouse.base import quote
+from seawall.warehouse.syntax import double_quoted
 
 # Types that refer to each other can spell out to millions of paths.
 MAX_NESTED_COLUMNS = 10_000
@@ -95,4 +95,4 @@ class _Flattener:
 
 def _field(name: str, data_type: str | None) -> str:
     is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)
-    return f"{name if is_plain else quote(name)} {data_type or 'json'}"
+    return f"{name if is_plain else double_quoted(name)} {data_type or 'json'}"

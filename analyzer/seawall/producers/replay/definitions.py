@@ -9,7 +9,7 @@ from seawall.producers.replay.model import Column, ColumnType, Table, new_id
 from seawall.producers.replay.options import INTERVAL_FIELDS, OPTION_STARTS, skip_list, skip_option
 from seawall.producers.replay.tokens import Cursor, phrase_list
 from seawall.producers.replay.type_names import spell_type
-from seawall.warehouse.base import quote
+from seawall.warehouse.syntax import double_quoted
 
 ROW_ID = ColumnType("integer")
 """SQLite's INTEGER, told from INT by identity."""
@@ -74,7 +74,7 @@ def _parameter(part: Cursor, type_name: str, catalog: Catalog) -> str:
 
 
 def _quoted(name: str) -> str:
-    return name if re.fullmatch(r"[a-z_][a-z0-9_]*", name) else quote(name)
+    return name if re.fullmatch(r"[a-z_][a-z0-9_]*", name) else double_quoted(name)
 
 
 def _own_name(column_type: ColumnType, catalog: Catalog) -> str:

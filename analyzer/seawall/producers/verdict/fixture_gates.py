@@ -15,7 +15,7 @@ from seawall.producers.produced import ProducedSchema, ProducedTable
 from seawall.producers.verdict.pairing import Tables
 from seawall.producers.verdict.terms import terms_of
 from seawall.quality.gates import GateRunner, Promises, Rule, Verdict
-from seawall.warehouse.base import quote
+from seawall.warehouse.syntax import double_quoted
 
 _BEFORE_LOADING = (
     "set autoinstall_known_extensions = false; set memory_limit = '2GB'; set temp_directory = ''; "
@@ -47,7 +47,7 @@ def judge_fixtures(
             promises = _for_fixture(runner.promises(source.live_contracts[-1], source.definitions), is_dated)
             queries = {rule["name"]: rule.get("query") for rule in promises.rules}
             runner.macros.refusals.clear()
-            for verdict in runner.run(quote(table.name), promises, now):
+            for verdict in runner.run(double_quoted(table.name), promises, now):
                 if verdict.outcome != "pass":
                     causes = _causes(queries.get(verdict.gate_name), runner.macros.refusals)
                     yield _finding(source, table, verdict, causes)

@@ -135,7 +135,7 @@ class SourceCheck:
             match = match._replace(renamed_from=None)
         return self._closest(self.proposed, match, None)
 
-    def _requirements(self, dialect: str = "postgres", made: Sequence[TableChange] = ()) -> Requirements:
+    def _requirements(self, dialect: str = "any", made: Sequence[TableChange] = ()) -> Requirements:
         assert self.timeline is not None
         has_breaks = any(
             change.change_class == "breaking" and change.code != "type-unknown" for change in made

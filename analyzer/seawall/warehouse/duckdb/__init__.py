@@ -1,0 +1,60 @@
+"""DuckDB: a file, which only one process at a time can open for writing."""
+
+import gc
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from seawall.warehouse import pattern_lacks as lacks
+from seawall.warehouse.adapter import Adapter
+from seawall.warehouse.base import Warehouse
+from seawall.warehouse.duckdb.profile import database_path, is_local_file
+from seawall.warehouse.target import Target
+
+
+class DuckDB(Adapter):
+    title = "DuckDB"
+    extra_with_dbt = "dbt"
+    is_embedded = True
+    reads_external_location = True
+    date_units_are_values = True
+    has_method_calls = True
+    pattern_lacks = (lacks.NO_BACKREFERENCE, lacks.NO_LOOKAROUND, lacks.NO_POSSESSIVE, lacks.NO_OPEN_START)
+    patterns_are_re2 = True
+
+    def warehouse_class(self) -> type[Warehouse]:
+        from seawall.warehouse.duckdb.connection import DuckDBWarehouse
+
+        return DuckDBWarehouse
+
+    def run_dir(self, target: Target) -> Path:
+        """The project's folder, unless `dbt --project-dir` was run from here and so left its file here."""
+        path = database_path(target)
+        is_only_here = Path(path).is_file() and not (target.project_dir / path).exists()
+        return Path.cwd() if is_only_here else target.project_dir
+
+    def anchored(self, target: Target) -> Target:
+        if not is_local_file(path := database_path(target)):
+            return target
+        folder = self.run_dir(target)
+        settings = target.settings | {"path": str(folder / Path(path).expanduser())}
+        return replace(target, project_dir=folder, settings=settings)
+
+    def connecting(self, target: Target) -> str:
+        return "Waiting for the DuckDB file, which dbt may be using"
+
+    def serving_warning(self, target: Target) -> str | None:
+        if not is_local_file(database_path(target)) or target.settings.get("retries"):
+            return None
+        return (
+            "a dbt run that starts during a request finds the DuckDB file locked, and fails. "
+            f"Add `retries: {{connect_attempts: 6}}` to the target '{target.name}' in profiles.yml."
+        )
+
+    def release_dbt(self) -> None:
+        if module := sys.modules.get("dbt.adapters.duckdb.connections"):
+            module.DuckDBConnectionManager.close_all_connections()
+            gc.collect()
+
+
+ADAPTER = DuckDB()

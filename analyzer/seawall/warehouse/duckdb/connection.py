@@ -3,18 +3,31 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterable
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 import duckdb
 
 from seawall.core.errors import CouldNotCheck, InputError
+from seawall.core.logged_queries import LoggedQuery
 from seawall.core.schemas import Column, LiveTable, TableState, UnreadableTable
-from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, View, Warehouse
+from seawall.warehouse.base import (
+    CatalogTable,
+    Lock,
+    QueryFailed,
+    Row,
+    RowFailed,
+    Schemas,
+    View,
+    Warehouse,
+    begun,
+)
 from seawall.warehouse.duckdb import profile
 from seawall.warehouse.duckdb.file_scans import view_query
 from seawall.warehouse.duckdb.files import FileReader
+from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted
 from seawall.warehouse.target import Target
 
 LOCK_RETRY_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
@@ -24,19 +37,29 @@ T = TypeVar("T")
 
 
 class DuckDBWarehouse(Warehouse):
-    dialect = "duckdb"
+    syntax = Syntax(
+        name=double_quoted,
+        string=single_quoted,
+        text_type="varchar",
+        float_type="double precision",
+        decimals_may_be_nan=False,
+        instant="cast('{}' as timestamptz)",
+        epoch="epoch({})",
+        matches="regexp_full_match({}, '{}', 's')",
+        joined="string_agg(distinct {}, ',')",
+        percentile="percentile_cont({}) within group (order by {})",
+    )
 
     def __init__(self, target: Target, writable: bool) -> None:
-        super().__init__(target, "", str(target.settings.get("schema") or "main"))
-        self._writable = writable
+        super().__init__(target, writable)
+        self.schema = str(target.settings.get("schema") or "main")
         self._files = FileReader(self)
         self._attach_failures: dict[str, str] | None = None
-        path = str(target.settings.get("path") or ":memory:")
         with ExitStack() as cleanup:
             # Paths in the profile, in sources and inside views are all relative to where dbt runs.
             cleanup.callback(os.chdir, Path.cwd())
-            os.chdir(working_dir(target, path))
-            self._connection = cleanup.enter_context(self._open(path))
+            os.chdir(self.adapter.run_dir(target))
+            self._connection = cleanup.enter_context(self._open(profile.database_path(target)))
             own_database = self.query("select current_database()")[0][0]
             self.database = str(target.settings.get("database") or own_database)
             if self.database != own_database:
@@ -56,8 +79,25 @@ class DuckDBWarehouse(Warehouse):
             is_missing = isinstance(error, duckdb.CatalogException) and "does not exist" in str(error)
             raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
 
+    def query_read_only(self, select: str) -> list[Row]:
+        # The file is open for reading only.
+        self._attach_sources(writable=False)
+        return self.query(select)
+
+    def transaction(self, lock: Lock | None = None) -> AbstractContextManager[None]:
+        # The file's own lock already keeps every other writer out.
+        return begun(self.query, "begin transaction")
+
+    def query_history(
+        self, table_names: Collection[str], since: datetime, notes: list[str]
+    ) -> Iterable[LoggedQuery]:
+        raise InputError(
+            "DuckDB keeps no history of other programs' queries. Pass --log FILE: a CSV or JSON Lines file "
+            "with the columns query_text, user_name and start_time."
+        )
+
     def find_table(self, name: str) -> list[tuple[str, str]]:
-        self._attach_sources(self._writable)
+        self._attach_sources(self.is_writable)
         return self.query(
             "select database_name, schema_name from duckdb_tables() "
             f"where lower(table_name) = {self.literal(name)}"
@@ -120,7 +160,7 @@ class DuckDBWarehouse(Warehouse):
         token = self.target.settings.get("motherduck_token")
         if token := token or self._setting("settings", dict).get("motherduck_token"):
             config["motherduck_token"] = token
-        is_read_only = not self._writable and not path.startswith(":memory:")
+        is_read_only = not self.is_writable and not path.startswith(":memory:")
         try:
             return _when_unlocked(lambda: duckdb.connect(path, read_only=is_read_only, config=config))
         except duckdb.Error as error:
@@ -185,12 +225,6 @@ class DuckDBWarehouse(Warehouse):
             shape = "a list" if kind is list else "`key: value` lines"
             raise InputError(f"{self.target.place}.{key} must be {shape}. Check it with `dbt debug`.")
         return value
-
-
-def working_dir(target: Target, path: str) -> Path:
-    """The project's folder, unless `dbt --project-dir` was run from here and so left its file here."""
-    is_only_here = Path(path).is_file() and not (target.project_dir / path).exists()
-    return Path.cwd() if is_only_here else target.project_dir
 
 
 def _when_unlocked(attempt: Callable[[], T]) -> T:

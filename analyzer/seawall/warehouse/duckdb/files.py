@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from seawall.core.errors import CouldNotCheck
-from seawall.warehouse.base import QueryFailed, Warehouse, quote
+from seawall.warehouse.base import QueryFailed, Warehouse
 from seawall.warehouse.duckdb.file_scans import Scan, file_scans
 from seawall.warehouse.duckdb.file_votes import BLANK, File, Stacks, agreed_columns, cast_votes, count_votes
 from seawall.warehouse.record import Record, find_record
+from seawall.warehouse.syntax import double_quoted
 
 _FILES_AT_FIRST_SIGHT = 20
 _NO_LOG = """(select '' as location, '' as file_name, 0 as file_size, null::timestamp as modified_at,
@@ -40,7 +41,10 @@ class FileReader:
                 return columns
             blanks |= {name for name, kind in columns.items() if kind == BLANK}
             do_files_differ |= any(stack[1:] for stack in stacks.values())
-            items = (f"cast(null as {t.replace(BLANK, 'VARCHAR')}) as {quote(n)}" for n, t in columns.items())
+            items = (
+                f"cast(null as {t.replace(BLANK, 'VARCHAR')}) as {double_quoted(n)}"
+                for n, t in columns.items()
+            )
             rewritten = rewritten.replace(scan.text, f"(select {', '.join(items)})")
         try:
             columns = self._describe(f"({rewritten})") if rewritten != query else {}
@@ -135,7 +139,7 @@ class FileReader:
         return {} if columns in ({"json": BLANK}, {"column0": BLANK}) else columns
 
     def _blank(self, relation: str, names: list[str]) -> list[str]:
-        counts = ", ".join(f"count(nullif(cast({quote(name)} as text), '[]'))" for name in names)
+        counts = ", ".join(f"count(nullif(cast({double_quoted(name)} as text), '[]'))" for name in names)
         with suppress(QueryFailed):
             row = self._warehouse.query(f"select {counts} from {relation}")[0] if names else ()
             return [name for name, count in zip(names, row, strict=True) if not count]

@@ -4,9 +4,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from seawall.warehouse.base import quote
+from seawall.warehouse.syntax import double_quoted
+from seawall.warehouse.target import Target
 
 _BARE_OPTIONS = ("type", "secret", "provider")
+
+
+def database_path(target: Target) -> str:
+    return str(target.settings.get("path") or ":memory:")
 
 
 def is_local_file(path: str) -> bool:
@@ -27,20 +32,20 @@ def attach_statement(attachment: dict[str, Any], writable: bool) -> str:
     is_missing = is_local_file(path) and not options["type"] and not Path(path).expanduser().exists()
     is_read_only = (options["read_only"] or not writable or is_missing) and path != ":memory:"
     options["read_only"] = True if is_read_only else None
-    alias = f" as {quote(attachment_name(attachment))}" if attachment.get("alias") else ""
+    alias = f" as {double_quoted(attachment_name(attachment))}" if attachment.get("alias") else ""
     listed = _options(options)
     return f"attach if not exists {_value(path)}{alias}" + (f" ({listed})" if listed else "")
 
 
 def secret_statement(secret: dict[str, Any], number: int) -> str:
     """Always a temporary secret: reading must leave nothing behind."""
-    name = quote(str(secret.get("name") or f"seawall_secret_{number}"))
+    name = double_quoted(str(secret.get("name") or f"seawall_secret_{number}"))
     options = {key: value for key, value in secret.items() if key not in ("name", "persistent")}
     return f"create or replace temporary secret {name} ({_options(options)})"
 
 
 def setting_statement(key: str, value: Any) -> str:
-    return f"set {quote(key)} = {_value(str(value))}"
+    return f"set {double_quoted(key)} = {_value(str(value))}"
 
 
 def _options(options: dict[str, Any]) -> str:

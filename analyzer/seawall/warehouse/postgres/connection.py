@@ -2,34 +2,61 @@
 
 import time
 from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
+from datetime import datetime
 from typing import Any
 
 import psycopg2
 from psycopg2 import errorcodes
 
 from seawall.core.errors import CouldNotCheck, InputError
+from seawall.core.logged_queries import LoggedQuery
 from seawall.core.schemas import Column
-from seawall.warehouse.base import CatalogTable, QueryFailed, Row, RowFailed, Schemas, Warehouse
+from seawall.warehouse.base import CatalogTable, Lock, QueryFailed, Row, RowFailed, Schemas, Warehouse, begun
 from seawall.warehouse.postgres.catalog import columns_query
+from seawall.warehouse.postgres.history import read_history
+from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted
 from seawall.warehouse.target import Target
 
 # The classes of bad data, broken constraints, and errors that a function raises.
 _ROW_ERRORS = ("22", "23", "2F", "38", "39", "P0")
 _PASSED_ON = ("sslmode", "sslcert", "sslkey", "sslrootcert", "keepalives_idle")
+_LOCK_LIMIT = "set local lock_timeout = '2min'"
+
+
+def _string(text: str) -> str:
+    """Means the same whether or not the session has standard_conforming_strings on."""
+    return "E" + single_quoted(text.replace("\\", "\\\\")) if "\\" in text else single_quoted(text)
 
 
 class PostgresWarehouse(Warehouse):
-    dialect = "postgres"
+    syntax = Syntax(
+        name=double_quoted,
+        string=_string,
+        text_type="varchar",
+        float_type="double precision",
+        decimals_may_be_nan=True,
+        instant="cast('{}' as timestamptz)",
+        epoch="cast(extract(epoch from {}) as double precision)",
+        matches="{} collate \"C\" ~ '^({})$'",
+        joined="string_agg(distinct {}, ',')",
+        percentile="percentile_cont({}) within group (order by {})",
+    )
 
-    def __init__(self, target: Target) -> None:
-        super().__init__(target, str(target.require("dbname", "database")), str(target.require("schema")))
+    def __init__(self, target: Target, writable: bool) -> None:
+        super().__init__(target, writable)
+        self.database, self.schema = str(target.require("dbname", "database")), str(target.require("schema"))
+        # Sent with each statement. Behind a pooler, a plain SET is lost to us and left to the next client.
+        # Compiling the views' plans takes Postgres far longer than running them.
+        self._settings = "set local jit = off; "
+        if role := target.settings.get("role"):
+            self._settings += f"set local role {role}; "
+        if path := target.settings.get("search_path"):
+            self._settings += f"select pg_catalog.set_config('search_path', {_string(str(path))}, true); "
         self._connection = self._open()
         self._connection.autocommit = True
-        role = target.settings.get("role")
         try:
-            # Compiling the views' plans takes Postgres far longer than running them.
-            settings = "set standard_conforming_strings = on; set jit = off"
-            self.query(settings + (f"; set role {role}" if role else ""))
+            self._execute(f"{self._settings}select 1")
         except QueryFailed:
             self.close()
             raise
@@ -38,15 +65,24 @@ class PostgresWarehouse(Warehouse):
         self._connection.close()
 
     def query(self, sql: str) -> list[Row]:
-        try:
-            with self._connection.cursor() as cursor:
-                cursor.execute(sql)
-                return cursor.fetchall() if cursor.description else []
-        except psycopg2.Error as error:
-            if (error.pgcode or "").startswith(_ROW_ERRORS) and not sql.startswith("set "):
-                raise RowFailed(type(error).__name__) from None
-            is_missing = error.pgcode == errorcodes.UNDEFINED_TABLE
-            raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
+        return self._execute(self._settings + sql, may_quote_rows=True)
+
+    def query_read_only(self, select: str) -> list[Row]:
+        # Set before the text is sent, so that its strings end where the caller saw them end.
+        with begun(self._execute, "begin read only; set local standard_conforming_strings = on"):
+            return self.query(select)
+
+    def transaction(self, lock: Lock | None = None) -> AbstractContextManager[None]:
+        # At a stricter level, the snapshot would be from before the wait for the lock.
+        opening = ["begin isolation level read committed"]
+        if lock:
+            opening += [_LOCK_LIMIT, f"select pg_advisory_xact_lock(hashtext({_string(lock.name)}))"]
+        return begun(self._execute, *opening)
+
+    def query_history(
+        self, table_names: Collection[str], since: datetime, notes: list[str]
+    ) -> Iterable[LoggedQuery]:
+        return read_history(self, notes)
 
     def scan(self, sql: str) -> list[Row]:
         # Postgres expects one row of "the latest of each source", and would read the table again for each.
@@ -82,6 +118,17 @@ class PostgresWarehouse(Warehouse):
         """Without the database, which a connection pooler may know under another name."""
         return super().relation(*parts[1:])
 
+    def _execute(self, sql: str, *, may_quote_rows: bool = False) -> list[Row]:
+        try:
+            with self._connection.cursor() as cursor:
+                cursor.execute(sql)
+                return cursor.fetchall() if cursor.description else []
+        except psycopg2.Error as error:
+            if may_quote_rows and (error.pgcode or "").startswith(_ROW_ERRORS):
+                raise RowFailed(type(error).__name__) from None
+            is_missing = error.pgcode == errorcodes.UNDEFINED_TABLE
+            raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
+
     def _open(self) -> "psycopg2.extensions.connection":
         arguments = self._connection_arguments()
         retries_left = self._whole_number("retries", 1)
@@ -102,8 +149,6 @@ class PostgresWarehouse(Warehouse):
     def _connection_arguments(self) -> dict[str, Any]:
         settings = self.target.settings
         arguments = {key: settings[key] for key in _PASSED_ON if settings.get(key)}
-        if search_path := settings.get("search_path"):
-            arguments["options"] = "-c search_path=" + str(search_path).replace(" ", "\\ ")
         return arguments | {
             "dbname": self.database,
             "host": self.target.require("host"),

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from itertools import product
 
 from seawall.core.schemas import Column
-from seawall.warehouse.base import CatalogTable, QueryFailed, Row, Schemas, Warehouse, quote
+from seawall.warehouse.base import CatalogTable, QueryFailed, Row, Schemas, Warehouse
+from seawall.warehouse.syntax import double_quoted
 
 # These keep the longest names within the 1 MB that Snowflake can retry.
 _SCHEMAS_PER_QUERY = 400
@@ -53,7 +54,7 @@ def _read_batch(warehouse: Warehouse, database: str, schemas: list[str], tables:
     wanted = (
         f"table_schema in ({warehouse.literals(schemas)}) and table_name in ({warehouse.literals(tables)})"
     )
-    catalog = f"{quote(database)}.information_schema"
+    catalog = f"{double_quoted(database)}.information_schema"
     return warehouse.query(f"""
         select table_schema, table_name, ordinal_position, column_name, is_nullable, data_type,
             character_maximum_length, numeric_precision, numeric_scale, datetime_precision

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Collection, Iterable
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, redirect_stdout
 from datetime import datetime
 from typing import Any
 
@@ -12,8 +12,11 @@ from dbt.adapters.snowflake.connections import SnowflakeConnectionManager, Snowf
 from snowflake.connector.errors import Error as SnowflakeError
 
 from seawall.core.errors import CouldNotCheck, InputError
-from seawall.warehouse.base import QueryFailed, Row, RowFailed, Schemas, Warehouse
+from seawall.core.logged_queries import LoggedQuery
+from seawall.warehouse.base import Lock, QueryFailed, Row, RowFailed, Schemas, Warehouse, begun
 from seawall.warehouse.snowflake.catalog import read_catalog
+from seawall.warehouse.snowflake.history import read_history
+from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted
 from seawall.warehouse.target import Target
 
 _NO_SUCH_OBJECT = (2003, 2043)
@@ -23,11 +26,23 @@ _DBT_ONLY_KEYS = ("type", "threads")
 
 
 class SnowflakeWarehouse(Warehouse):
-    dialect = "snowflake"
+    syntax = Syntax(
+        name=double_quoted,
+        string=lambda text: single_quoted(text.replace("\\", "\\\\")),
+        text_type="varchar",
+        float_type="double precision",
+        decimals_may_be_nan=False,
+        instant="to_timestamp_tz('{}', 'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM')",
+        epoch="date_part(epoch_second, {})",
+        matches="regexp_like({}, '{}', 's')",
+        joined="listagg(distinct {}, ',')",
+        percentile="percentile_cont({}) within group (order by {})",
+    )
     absent_table_detail = "missing or not authorised"
 
-    def __init__(self, target: Target) -> None:
-        super().__init__(target, self.fold(str(target.require("database"))), str(target.require("schema")))
+    def __init__(self, target: Target, writable: bool) -> None:
+        super().__init__(target, writable)
+        self.database, self.schema = self.fold(str(target.require("database"))), str(target.require("schema"))
         # dbt's warnings and the prompts of a browser login must not end up in a command's results.
         with redirect_stdout(sys.stderr):
             self._connection = _open(target)
@@ -44,6 +59,19 @@ class SnowflakeWarehouse(Warehouse):
                 raise RowFailed(f"error {error.errno}") from None
             is_missing = error.errno in _NO_SUCH_OBJECT
             raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
+
+    def query_read_only(self, select: str) -> list[Row]:
+        # A SELECT cannot write here.
+        return self.query(select)
+
+    def transaction(self, lock: Lock | None = None) -> AbstractContextManager[None]:
+        taking = [f"update {lock.table} set format_version = format_version"] if lock else []
+        return begun(self.query, "begin transaction", *taking)
+
+    def query_history(
+        self, table_names: Collection[str], since: datetime, notes: list[str]
+    ) -> Iterable[LoggedQuery]:
+        return read_history(self, table_names, since, notes)
 
     def find_table(self, name: str) -> list[tuple[str, str]]:
         rows = self.query(f"show terse tables like {self.literal(name)} in account")
@@ -69,7 +97,7 @@ class SnowflakeWarehouse(Warehouse):
             # A cast would depend on the account's TIMESTAMP_INPUT_FORMAT.
             parts = (*value.timetuple()[:6], value.microsecond * 1000)
             return f"timestamp_ntz_from_parts({', '.join(map(str, parts))})"
-        return super().literal(value and value.replace("\\", "\\\\"))
+        return super().literal(value)
 
 
 def _open(target: Target) -> Any:

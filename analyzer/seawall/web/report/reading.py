@@ -69,7 +69,7 @@ def read_report(record: Record, now: datetime, older_events: int | None = OLDER_
     record = record.narrowed("drift_events", "true")
     is_recent = event_filter(record, detected_since=now - timedelta(days=RECENT_DAYS))
     older = read_events(record, now, f"e.resolved_at is not null and not ({is_recent})", older_events)
-    # On Postgres and Snowflake, an old event may have been resolved between the two reads.
+    # On a server, an old event may have been resolved between the two reads.
     events = {event.event_id: event for event in [*digest.most_urgent_first, *digest.events, *older.events]}
     target = record.warehouse.target
     return Report(

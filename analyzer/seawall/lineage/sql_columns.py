@@ -6,9 +6,9 @@ from functools import cache
 import sqlglot
 from sqlglot import Token, TokenType, exp
 
+from seawall.warehouse.adapter import find_adapter
+
 _COLUMN_PARTS = ("this", "table", "db", "catalog")
-# Elsewhere, as in Snowflake's `dateadd(day, 1, x)`, a bare word in a unit's place is a keyword.
-_UNITS_ARE_VALUES_IN = ("duckdb", "postgres")
 _OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
 _CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE)
 
@@ -56,7 +56,8 @@ def _loses_an_argument(function: str, argument_count: int, dialect: str) -> bool
         call = sqlglot.parse_one(f"{function}({', '.join(names)})", _grammar(dialect))
     except Exception:  # a call that takes no columns there, on which sqlglot raises more than its own errors
         return False
-    kinds = (exp.Column,) if dialect in _UNITS_ARE_VALUES_IN else (exp.Column, exp.Var, exp.Literal)
+    units_are_values = (adapter := find_adapter(dialect)) and adapter.date_units_are_values
+    kinds = (exp.Column,) if units_are_values else (exp.Column, exp.Var, exp.Literal)
     return not {node.name.lower() for node in call.find_all(*kinds)}.issuperset(names)
 
 
@@ -65,8 +66,8 @@ def _restore_columns(tree: exp.Expr, dialect: str) -> None:
         if _is_json_arrow(arrow):
             column = exp.Column(this=arrow.expressions[0])
             arrow.replace(exp.JSONExtract(this=column, expression=arrow.this))
-    # DuckDB's `name.upper()`. Elsewhere, what stands before a function is its schema.
-    for call in list(tree.find_all(exp.Dot)) if dialect == "duckdb" else ():
+    adapter = find_adapter(dialect)
+    for call in list(tree.find_all(exp.Dot)) if adapter and adapter.has_method_calls else ():
         if isinstance(call.expression, exp.Func):
             _restore_receiver(call.this)
 
