@@ -69,7 +69,9 @@ def test_dbt_and_python_read_durations_and_thresholds_alike(macros):
 
 @pytest.fixture
 def project(tmp_path):
-    created = Project(tmp_path, SimpleNamespace(profile_output=lambda: {"type": "duckdb"}), install=False)
+    created = Project(
+        tmp_path, SimpleNamespace(is_on_dbt2=False, profile_output=lambda: {"type": "duckdb"}), install=False
+    )
     created.set_sources({"s.orders": None})
     return created
 

@@ -118,7 +118,9 @@ def test_lint_and_dbt_agree(warehouse, new_project):
 
 
 def offline(tmp_path, dialect, table=None):
-    project = Project(tmp_path, SimpleNamespace(profile_output=lambda: {"type": dialect}), install=False)
+    project = Project(
+        tmp_path, SimpleNamespace(is_on_dbt2=False, profile_output=lambda: {"type": dialect}), install=False
+    )
     project.set_sources([{"name": "s", "tables": [{"name": "t", **(table or {})}]}])
     return project
 
