@@ -50,6 +50,8 @@ class CliResult:
 
 
 class Project:
+    is_on_dbt2 = False
+
     def __init__(self, path: Path, warehouse: Warehouse, *, gate: bool = True, install: bool = True) -> None:
         self.path = path
         self.warehouse = warehouse
