@@ -1,105 +1,113 @@
-{# For the paused sources that say `pause_scope: readers`, {source id: {
-     spared      {unique id: true} for each model downstream that builds on
-     widened_by  why models that are not known to read the column are held too, or none }}. #}
-{% macro narrowed_pauses(pauses) %}
-    {% set state, sources, narrowed = seawall.run_state(), [], {} %}
-    {% for source in seawall.declared_sources() if source.source_id in pauses %}
-        {% set in_file = state.contract_files[source.source_id].entry if source.file_hash else {} %}
-        {% set scope = source.written.get("pause_scope") or in_file.get("pause_scope") %}
-        {% do sources.append(source) if scope | string | trim | lower == "readers" %}
-    {% endfor %}
-    {% if sources and "proofs" not in state %}
-        {# Looked up by name, as contract_files() does. #}
-        {% set is_compiled = "seawall_readers" in context.get(project_name, {}) %}
-        {% do state.update({"proofs": fromjson(context[project_name]["seawall_readers"](), {}) if is_compiled else {}}) %}
+{% macro has_readers_scope(source_id) %}
+    {% set source = seawall.declared_sources() | selectattr("source_id", "eq", source_id) | list %}
+    {% set entry = seawall.resolve_entry(source[0]) if source else {} %}
+    {% do return(entry.get("pause_scope") == "readers" and not entry.get("problems")) %}
+{% endmacro %}
+
+
+{# For a node that a source with `pause_scope: readers` would hold: none if it may build, else {"doubt": why it cannot be
+   shown to be unaffected, or none if it certainly reads the column}. Only its own ancestors' notes count, and dbt has
+   finished those, so the order of threads changes nothing. #}
+{% macro why_not_spared(node, source_id, events) %}
+    {% if events | rejectattr("change_type", "in", ["column_drop", "column_rename", "type_change", "nullability_change"]) | list %}
+        {% do return({"doubt": "only a column's drop, rename, type or nullability can be traced to its readers"}) %}
     {% endif %}
-    {% for source in sources %}
-        {% set events = pauses[source.source_id] %}
-        {% set proof = state.proofs.get("sources", {}).get(source.source_id) if state.proofs.get("format") == 1 else none %}
-        {% set narrow = {"spared": {}, "widened_by": none} %}
-        {% if events | rejectattr("change_type", "in", ["column_drop", "column_rename", "type_change", "nullability_change"]) | list %}
-            {% do narrow.update({"widened_by": "only a column's drop, rename, type or nullability can be traced to its readers"}) %}
-        {% elif seawall.resolve_entry(source).get("problems") %}
-            {% do narrow.update({"widened_by": "the source's registry entry has a problem"}) %}
-        {% elif not proof %}
-            {% do narrow.update({"widened_by": "no lineage is compiled for the source; run dbt compile, then seawall sync"}) %}
-        {% elif state.proofs.adapter != adapter.type() %}
-            {% do narrow.update({"widened_by": "the lineage was compiled for " ~ state.proofs.adapter}) %}
+    {% set scope, re = seawall.scope_notes(source_id), modules.re %}
+    {% set parts, parents = seawall.inlined_and_read(node) %}
+    {# What still has the column: the table, and the views that only pass it on. #}
+    {% set carriers, sql = [scope.source], namespace(text=seawall.compiled_sql(node)) %}
+    {% for parent in parents if parent in scope.downstream or parent.startswith("function.") %}
+        {% if parent not in scope.spared %}
+            {% do return({"doubt": node["name"] ~ " reads " ~ parent.split(".")[2] ~ ", which this run has not built and spared"}) %}
+        {% elif scope.spared[parent] == "passes it on" %} {% do carriers.append(graph.nodes[parent]) %}
         {% else %}
-            {% do narrow.update(seawall.spared_models(source.source_id, seawall.changed_column_readers(proof, events))) %}
+            {% set sql.text = seawall.with_relation_as(sql.text, graph.nodes[parent], "seawall_spared") %}
         {% endif %}
-        {% do narrowed.update({source.source_id: narrow}) %}
     {% endfor %}
-    {% do return(narrowed) %}
+    {% set read, aliases = [], [] %}
+    {% for carrier in carriers %}
+        {% set marked = seawall.with_relation_as(sql.text, carrier, "seawall_changed") %}
+        {% do read.append(carrier) if marked != sql.text or carrier["unique_id"] in parents %}
+        {% do aliases.extend(re.findall("\\w+", carrier["relation_name"]) + [carrier.get("identifier") or carrier["alias"]]) %}
+        {% set sql.text = marked %}
+    {% endfor %}
+
+    {% set found = namespace(use=none, doubt=none) %}
+    {% if read or parts | map(attribute="unique_id") | select("in", scope.first_readers) | list %}
+        {% set found.use = seawall.column_use(sql.text, events, aliases) %}
+        {% if found.use == "names it" %} {% do return({"doubt": none}) %} {% endif %}
+        {% set is_window = found.use == "passes it on" and seawall.is_mere_window(node, read[0], scope) %}
+        {% if found.use in ["passes it on", "selects it"] and not is_window %}
+            {% do return({"doubt": none}) %}
+        {% endif %}
+        {% set found.doubt = seawall.doubt_about_code(parts, sql.text, events, is_window) or (none if is_window else found.use) %}
+    {% endif %}
+    {% set others = seawall.relations_read(sql.text, scope.relations) | reject("eq", seawall.node_relation_key(node)) | list %}
+    {% if others or re.search("(?i)\\b(?:information_schema|pg_catalog|pg_attribute|\\w+_columns\\s*[(]\\s*[)]|pragma_\\w+)", sql.text) %}
+        {% set found.doubt = "may read the table by another route than source() or ref()" %}
+    {% endif %}
+    {% if found.doubt %} {% do return({"doubt": node["name"] ~ " " ~ found.doubt}) %} {% endif %}
+    {# The gate asks again for each hook that a macro makes. The first answer was about the model's own SQL. #}
+    {% do scope.spared.setdefault(node["unique_id"], found.use or "leaves it out") %}
+    {% do return(none) %}
 {% endmacro %}
 
 
-{# `held` of the verdict. A source that spares a model must not take one of the three places in its list. #}
-{% macro held_models(pauses, narrowed) %}
-    {% set held = seawall.downstream_of(pauses | reject("in", narrowed) | list) %}
-    {% for source_id, narrow in narrowed.items() %}
-        {% for unique_id in seawall.downstream_of([source_id]) if unique_id not in narrow.spared %}
-            {% do held.update({unique_id: (held.get(unique_id, []) + [source_id])[:3]}) %}
+{% macro scope_notes(source_id) %}
+    {% set state, name = seawall.run_state(), "scope of " ~ source_id %}
+    {% if name not in state %}
+        {% set source = seawall.declared_sources() | selectattr("source_id", "eq", source_id) | first %}
+        {% set downstream, relations = seawall.downstream_of([source_id]), [seawall.relation_key(source)] %}
+        {% for unique_id in downstream if graph.nodes[unique_id]["relation_name"] %}
+            {% do relations.append(seawall.node_relation_key(graph.nodes[unique_id])) %}
         {% endfor %}
-    {% endfor %}
-    {% do return(held) %}
+        {% do state.setdefault(name, {
+            "source": graph.sources[source.unique_id], "first_readers": seawall.first_readers([source_id])[source_id],
+            "downstream": downstream, "relations": relations, "spared": {},
+        }) %}
+    {% endif %}
+    {% do return(state[name]) %}
 {% endmacro %}
 
 
-{# {unique id: "certain" or "possible"}. A renamed column counts under both names, and a field as its column. #}
-{% macro changed_column_readers(proof, events) %}
-    {% set found = {} %}
-    {% for event in events %}
-        {% for name in [event.column_name, event.old_column_name] | select | map("lower") %}
-            {% set path = name.split(".") %}
-            {% for _ in path %}
-                {% for unique_id, certainty in proof.columns.get(path[:loop.index] | join("."), proof.other_columns).items() if found.get(unique_id) != "certain" %}
-                    {% do found.update({unique_id: certainty}) %}
-                {% endfor %}
-            {% endfor %}
-        {% endfor %}
-    {% endfor %}
-    {% do return(found) %}
-{% endmacro %}
-
-
-{# dbt skips what is below a held model, so a model is spared only if nothing above it is held or in doubt. #}
-{% macro spared_models(source_id, column_readers) %}
-    {% set downstream, readers = seawall.downstream_of([source_id]), seawall.readers() %}
-    {% set involved, seen = downstream | list, dict(downstream) %}
-    {# A loop over a list also visits what is appended to it. #}
-    {% for unique_id in involved %}
-        {% for parent in graph.nodes[unique_id]["depends_on"]["nodes"] %}
-            {% if parent not in seen and graph.nodes.get(parent, {}).get("resource_type") in ["model", "snapshot"] %}
-                {% do involved.append(parent) %} {% do seen.update({parent: true}) %}
+{# The node with the ephemeral models that are part of its SQL, and the unique ids of the rest of what they read. #}
+{% macro inlined_and_read(node) %}
+    {% set parts, parents = [node], [] %}
+    {% for index in range(graph.nodes | length) %}
+        {% if index >= parts | length %} {% break %} {% endif %}
+        {% for unique_id in parts[index]["depends_on"]["nodes"] %}
+            {% if unique_id not in graph.nodes or graph.nodes[unique_id]["config"]["materialized"] != "ephemeral" %}
+                {% do parents.append(unique_id) %}
+            {% elif unique_id not in parts | map(attribute="unique_id") | list %}
+                {% do parts.append(graph.nodes[unique_id]) %}
             {% endif %}
         {% endfor %}
     {% endfor %}
-
-    {# The lineage follows only the source's own name through dbt's graph. #}
-    {% set first = seawall.first_readers([source_id])[source_id] %}
-    {% set own = seawall.run_state().unique_ids[source_id] %}
-    {% set functions = seawall.walk_down([(own, none)]) | reject("in", graph.nodes) | list %}
-    {% set untraced = seawall.models_after((first + functions) | reject("eq", own) | list) %}
-
-    {% set held, doubts = {}, [] %}
-    {% set certain = column_readers.items() | selectattr(1, "eq", "certain") | map("first") | select("in", downstream) | list %}
-    {% for unique_id in certain + involved | sort if unique_id not in held %}
-        {% set doubt = none %}
-        {% if unique_id not in certain %}
-            {% set doubt = seawall.doubt_about(unique_id) or ("may read the column" if unique_id in column_readers else none)
-                or ("reads the table by another route" if unique_id in untraced else none) %}
-        {% endif %}
-        {% set pending, newly_held = [unique_id] if doubt or unique_id in certain else [], [] %}
-        {% for reached in pending if reached in seen and reached not in held %}
-            {% do held.update({reached: true}) %} {% do pending.extend(readers.get(reached, [])) %}
-            {% do newly_held.append(reached) if reached in downstream %}
-        {% endfor %}
-        {% do doubts.append(graph.nodes[unique_id]["name"] ~ " " ~ doubt) if doubt and newly_held %}
-    {% endfor %}
-    {% set spared = {} %}
-    {% for unique_id in downstream if unique_id not in held %}
-        {% do spared.update({unique_id: true}) %}
-    {% endfor %}
-    {% do return({"spared": spared, "widened_by": seawall.abridged(doubts, 10) or none}) %}
+    {% do return((parts, parents)) %}
 {% endmacro %}
+
+
+{# A macro that looks the relation up may quote it otherwise than dbt does. #}
+{% macro with_relation_as(sql, node, word) %}
+    {% set parts = [] %}
+    {% for part in modules.re.sub('["`]', "", node["relation_name"]).split(".") %}
+        {% do parts.append('["`]?' ~ modules.re.escape(part) ~ '["`]?') %}
+    {% endfor %}
+    {% do return(modules.re.sub('(?i)(?<![\\w."`])' ~ parts | join("[.]") ~ '(?![\\w$."`])', word, sql)) %}
+{% endmacro %}
+
+
+{# Whether a `select *` is a view that stores nothing, has models to let through, and shows the same once replaced. #}
+{% macro is_mere_window(node, carrier, scope) %}
+    {% if node["config"]["materialized"] != "view" or node["unique_id"] not in scope.downstream or node["unique_id"] not in seawall.readers()
+        or modules.re.sub("[{][{]\\s*seawall[.]gate[(][)]\\s*[}][}]", "", seawall.hook_texts(node) | join) | trim %}
+        {% do return(false) %}
+    {% endif %}
+    {% set old = adapter.get_relation(node["database"], node["schema"], node["alias"]) %}
+    {% if not old or not old.is_view %} {% do return(not old) %} {% endif %}
+    {% do return(adapter.dispatch("view_follows_table", "seawall")(node["relation_name"], carrier["relation_name"])) %}
+{% endmacro %}
+
+
+{# Whether an existing `select *` view has nothing left of the table as it was. Most warehouses resolve it on each query. #}
+{% macro default__view_follows_table(view, table) %} {% do return(true) %} {% endmacro %}

@@ -76,7 +76,9 @@ def affected(project, subject):
 
 
 def readers(folder, source_id, column):
-    return {key.split(".")[-1]: how for key, how in load_lineage(folder).readers(source_id, column).items()}
+    lineage = load_lineage(folder)
+    effects = lineage.trace(lineage.source_key(source_id), [column])
+    return {k.split(".")[-1]: "certain" if e.is_certain else "possible" for k, e in effects.items() if e.via}
 
 
 def test_a_value_reaches_its_tests_and_metrics(project):

@@ -5,15 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Literal
 
 from seawall.core.errors import InputError, did_you_mean
 from seawall.lineage.artifacts import MODEL_TYPES, Artifacts, NoManifest, parents_of
 from seawall.lineage.models import Analyser
 from seawall.lineage.semantic import SemanticLayer
 from seawall.lineage.usage import ANY_COLUMN, UNNAMED, Ref, Usage
-
-Certainty = Literal["certain", "possible"]
 
 
 @dataclass
@@ -73,14 +70,6 @@ class Lineage:
         names = [*self._given_columns.get(source_id, ()), *self.artifacts.catalog_columns.get(key, ())]
         names += self.nodes.get(key, {}).get("columns") or ()
         return list(dict.fromkeys(name.strip('"`').lower() for name in names))
-
-    def readers(self, source_id: str, column: str) -> dict[str, Certainty]:
-        """The models and snapshots that name the column, or whose values or rows depend on it.
-
-        A child that takes only other columns from such a model is no reader. See `blocked`.
-        """
-        effects = self.trace(self.source_key(source_id), [column])
-        return {key: "certain" if e.is_certain else "possible" for key, e in effects.items() if e.via}
 
     def blocked(self, effects: Mapping[str, Effect]) -> dict[str, str]:
         """Models that do not use the column but cannot build once it is gone, each with a failing parent."""

@@ -12,7 +12,6 @@ from seawall.cli.contract_options import (
     open_workspace,
 )
 from seawall.cli.output import emit, tell
-from seawall.cli.progress import working
 from seawall.core.files import shown_path, write_files
 from seawall.core.problems import raise_errors
 from seawall.wording.phrases import counted, listed, printable
@@ -34,7 +33,7 @@ def sync(
     Example: seawall sync --check
     """
     workspace = open_workspace(flags.project_dir, contracts, needs_dbt=True).checked()
-    is_current, message = sync_workspace(workspace, check=check, check_readers=True)
+    is_current, message = sync_workspace(workspace, check=check)
     _tell_of_foreign_types(workspace)
     emit(printable(message) + "\n")
     raise typer.Exit(0 if is_current else 1)
@@ -63,14 +62,9 @@ def sync_saved(workspace: Workspace) -> str:
     return sync_workspace(saved)[1]
 
 
-def sync_workspace(
-    workspace: Workspace, *, check: bool = False, check_readers: bool = False
-) -> tuple[bool, str]:
-    """Whether the generated file is current afterwards, and a line that says what happened.
-
-    A check leaves out the lineage for `pause_scope: readers` unless asked: stale lineage only widens a pause.
-    """
-    from seawall.contracts.compiling import changed_sources, compile_sources, split_readers
+def sync_workspace(workspace: Workspace, *, check: bool = False) -> tuple[bool, str]:
+    """Whether the generated file is current afterwards, and a line that says what happened."""
+    from seawall.contracts.compiling import changed_sources, compile_sources
     from seawall.contracts.type_names import unknown_types
 
     assert workspace.project is not None
@@ -81,59 +75,19 @@ def sync_workspace(
     old_text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
     new_text = compile_sources(workspace.sources.values(), workspace.project.root)
     source_count = len(changed_sources("", new_text))
-    old_readers = split_readers(old_text)[1]
-    readers = old_readers if check and not check_readers else _readers_text(workspace, old_readers, check)
-    new_text += readers
     in_files = [d for s in workspace.sources.values() for d in s.contracts if d.spelling != "dbt"]
     totals = f"{counted(source_count, 'source')}, {counted(len(in_files), 'contract')}"
-    if old_text == new_text or (check and not old_text and not source_count and not readers):
+    if old_text == new_text or (check and not old_text and not source_count):
         if not check:
             # Other commands load contracts/ only if it is newer than this file.
             with suppress(OSError):
                 path.touch()
         return True, f"{shown_path(path)} is up to date ({totals})."
     if check:
-        changed = changed_sources(old_text, new_text) + ["pause_scope's lineage"] * (readers != old_readers)
+        changed = changed_sources(old_text, new_text)
         state = (
             "does not exist" if not old_text else f"is stale for {listed(changed)}" if changed else "is stale"
         )
         return False, f"{shown_path(path)} {state}. Run `seawall sync`, and commit it."
     write_files({path: new_text}, draft_dir=workspace.project.target_dir())
     return True, f"Wrote {shown_path(path)} ({totals}). Commit it; the next dbt run applies it."
-
-
-def _readers_text(workspace: Workspace, old_text: str, check: bool) -> str:
-    scoped = [
-        name for name, each in workspace.sources.items() if each.registry.get("pause_scope") == "readers"
-    ]
-    if not scoped:
-        return ""
-    from seawall.contracts.compiling import compile_readers
-    from seawall.pause_scope.proofs import NoProof, prove_readers
-
-    assert workspace.project is not None
-    names = listed(scoped)
-    try:
-        with working("Tracing the columns that each model reads"):
-            proofs = prove_readers(workspace.project, scoped)
-    except NoProof as reason:
-        if check:
-            tell(f"Note: the lineage of {names} was not checked: {reason}. Run `dbt compile` first.")
-            return old_text
-        tell(
-            f"Warning: a pause of {names} will hold every model downstream: {reason}. "
-            "Run `dbt compile`, then `seawall sync`."
-        )
-        return ""
-    doubts = [
-        f"{key.split('.', 2)[2]} {model['doubt']}"
-        for key, model in proofs["models"].items()
-        if "doubt" in model
-    ]
-    if doubts and not check:
-        # A doubt may be in a model that is only joined further down, and that the pause itself never holds.
-        tell(
-            f"Note: a pause of {names} cannot spare a model downstream that is one of these, "
-            f"or is below one: {listed(doubts, 10)}."
-        )
-    return compile_readers(proofs)
