@@ -22,8 +22,7 @@
     {% for source_id in (verdict.pauses | list)[:10] %}
         {% set reach = seawall.pause_reach(source_id) %}
         {% do seawall.say(
-            source_id ~ " is paused, which holds " ~ seawall.counted(reach.models | length, "model") ~ "."
-            ~ (" Doubt widened the pause: " ~ reach.widened_by ~ "." if reach.widened_by else "")
+            source_id ~ " is paused, which holds " ~ ("up to " if source_id in verdict.narrowed else "") ~ seawall.counted(reach.models | length, "model") ~ "."
             ~ (" These views still serve the changed table: " ~ seawall.abridged(reach.serving_views) ~ "." if reach.serving_views else "")
         ) %}
     {% endfor %}

@@ -5,7 +5,7 @@
    paused_keys {relation key: ids of the paused sources}, for the reads that only a model's compiled SQL shows
    remaps      {source id: its remaps in force}, and held_for_remaps() of those
    holds_materialized_view  whether rebuilding another model could destroy a held one
-   narrowed    what narrowed_pauses() says of the paused sources with `pause_scope: readers`
+   narrowed    the paused sources with `pause_scope: readers`, for which `held` has the models that the gate may yet spare
    gate_events the unresolved events of quality gates
    outcomes    the events that `revision` opened or ended
    warnings    sources with a bad entry, or that are missing, undeclared or not checked
@@ -91,7 +91,7 @@
 
 
 {% macro verdict_of(rows) %}
-    {% set pauses, overridden, narrowed, held, paused_keys = {}, {}, {}, {}, {} %}
+    {% set pauses, overridden, narrowed, held, paused_keys = {}, {}, [], {}, {} %}
     {% for row in rows if row.topic == "pause" %}
         {% do pauses.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
@@ -106,10 +106,21 @@
         {% do seawall.start_pauses_at_destinations(pauses) %}
         {% set paused_keys = seawall.sources_by_key(pauses) %}
         {% do seawall.relation_readers(paused_keys) %}
-        {% set narrowed = seawall.narrowed_pauses(pauses) %}
-        {% set held = seawall.held_models(pauses, narrowed) %}
+        {% for source_id in pauses if seawall.has_readers_scope(source_id) %}
+            {% do narrowed.append(source_id) %}
+        {% endfor %}
+        {# A source that spares a model must not take one of the three places in its list. #}
+        {% set held = seawall.downstream_of(pauses | reject("in", narrowed) | list) %}
+        {% for source_id in narrowed %}
+            {% for unique_id in seawall.downstream_of([source_id]) %}
+                {% do held.setdefault(unique_id, []).append(source_id) %}
+                {# A view that passes the table on may be built, and then be read by its bare name. #}
+                {% if graph.nodes[unique_id]["config"]["materialized"] == "view" %}
+                    {% do paused_keys.setdefault(seawall.node_relation_key(graph.nodes[unique_id]), []).append(source_id) %}
+                {% endif %}
+            {% endfor %}
+        {% endfor %}
     {% endif %}
-    {% do seawall.run_state().update({"narrowed": narrowed}) %}
     {% set remapped = rows | selectattr("topic", "eq", "remap") | map(attribute="source_id") | list %}
     {% set remaps = seawall.read_remaps(remapped) if remapped else {} %}
     {% set held_for_remaps = seawall.held_for_remaps(remaps) if remaps else {} %}

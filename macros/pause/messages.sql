@@ -4,13 +4,14 @@
     {% set verdict, paragraphs = state.get("verdict"), [] %}
     {% if not verdict %} {% do return(seawall.unchecked_message(node)) %} {% endif %}
 
-    {% for source_id in (verdict.held.get(node.unique_id) or seawall.sources_read(node, verdict.paused_keys) if verdict.pauses else [])[:3] %}
-        {% if node.unique_id not in verdict.narrowed.get(source_id, {}).get("spared", {}) %}
-            {% do paragraphs.append(seawall.pause_message(node, source_id, verdict.pauses[source_id])) %}
-        {% endif %}
+    {% set causes = verdict.held.get(node.unique_id, []) %}
+    {% set unseen = seawall.sources_read(node, verdict.paused_keys) if verdict.pauses and not causes | reject("in", verdict.narrowed) | list else [] %}
+    {% for source_id in (causes + unseen) | unique(case_sensitive=true) %}
+        {% set why = seawall.why_not_spared(node, source_id, verdict.pauses[source_id]) if source_id in verdict.narrowed else {"doubt": none} %}
+        {% do paragraphs.append(seawall.pause_message(node, source_id, verdict.pauses[source_id], why.doubt)) if why %}
     {% endfor %}
     {% do return(
-        paragraphs | join("\n\n")
+        paragraphs[:3] | join("\n\n")
         or (verdict.remaps and seawall.unreached_message(node, verdict))
         or ("sieves" in state and seawall.plain_reader_message(node))
         or (verdict.holds_materialized_view and seawall.cascade_message(node, verdict))
@@ -19,7 +20,7 @@
 {% endmacro %}
 
 
-{% macro pause_message(node, source_id, events) %}
+{% macro pause_message(node, source_id, events, widened_by) %}
     {% if not events[0].event_id %}
         {% do return(
             "Seawall held " ~ node.name ~ " because source " ~ source_id ~ " failed its checks when this run measured it: " ~ events[0].message
@@ -32,7 +33,6 @@
         {% do lines.append("  " ~ event.event_id[:8] ~ "  " ~ event.message ~ (". " ~ event.hint if event.hint else "")) %}
     {% endfor %}
     {% if events[5:] %} {% do lines.append("  and " ~ events[5:] | length ~ " more") %} {% endif %}
-    {% set widened_by = seawall.run_state().get("narrowed", {}).get(source_id, {}).get("widened_by") %}
     {% if widened_by %}
         {% do lines.append("Doubt widened the pause beyond the column's readers: " ~ widened_by ~ ".") %}
     {% endif %}

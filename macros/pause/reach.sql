@@ -1,15 +1,14 @@
 {# The models that a source's pause holds, and what goes on serving the changed table: views that exist, and tables
    that the warehouse refreshes by itself. #}
 {% macro pause_reach(source_id) %}
-    {% set narrow = seawall.run_state().get("narrowed", {}).get(source_id, {"spared": {}, "widened_by": none}) %}
-    {% set reach = {"models": [], "serving_views": [], "widened_by": narrow.widened_by} %}
+    {% set reach = {"models": [], "serving_views": [], "widened_by": none} %}
     {% set stored, key = seawall.stored_objects(), seawall.held_keys([source_id]).get(source_id) %}
     {% set unbuffered, built = seawall.downstream_of([source_id], through=["view", "ephemeral", "dynamic_table"]), [] %}
     {% for unique_id in seawall.downstream_of([source_id]) %}
         {% set node = graph.nodes[unique_id] %}
         {% set own_key = seawall.node_relation_key(node) if unique_id in unbuffered and node["relation_name"] else none %}
         {% do built.append(own_key) %}
-        {% if unique_id not in narrow.spared and node["config"]["materialized"] != "ephemeral" %}
+        {% if node["config"]["materialized"] != "ephemeral" %}
             {% do reach.models.append(node["name"]) %}
             {% do reach.serving_views.append(node["name"]) if own_key in stored %}
         {% endif %}

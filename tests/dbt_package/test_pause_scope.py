@@ -1,48 +1,74 @@
 """`pause_scope: readers`: a column's change holds its readers, and whatever is in doubt."""
 
-import json
-import shutil
 from types import SimpleNamespace
 
 import pytest
 
-from seawall.pause_scope.templates import read_uses
-from tests.cli.running import seawall, words
+from tests.cli.running import seawall
 
 ORDERS = "{{ source('shop', 'orders') }}"
+VIEW = "{{ config(materialized='view') }}"
+EPHEMERAL = "{{ config(materialized='ephemeral') }}"
+FILLED = """
+with base as (select * from {{ ref('window') }})
+select {{ fivetran_utils.fill_staging_columns(
+    source_columns=adapter.get_columns_in_relation(ref('window')), staging_columns=get_%s_columns()
+) }}
+from base
+"""
 SPARED = {
     "ids": f"select id from {ORDERS}",
-    "below_ids": "select * from {{ ref('ids') }}",
-    "through_cte": f"with orders as (select * from {ORDERS}) select id, status from orders",
-    "steady_macro": "select {{ steady('id') }} as id, {{ var('steady') }} as n, "
-    f"cast(status as {{{{ dbt.type_string() }}}}) as status from {ORDERS}",
+    "below_ids": "select distinct *, {{ unknown() }} as total from {{ ref('ids') }}",
+    "window": f"{VIEW} select * from {ORDERS}",
+    "ids_view": VIEW + "with orders as (select * from {{ ref('window') }}) select id, status from orders",
+    "below_ids_view": "select * from {{ ref('ids_view') }}",
+    "below_inlined": "select id from {{ ref('inlined') }}",
+    "vouched": f"select cast({{{{ plain() }}}} as {{{{ dbt.type_string() }}}}) as id from {ORDERS}",
+    "increments": f"{{{{ config(materialized='incremental') }}}} select id from {ORDERS}"
+    "{% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}",
+    "filled_without": FILLED % "other",
 }
 READERS = {
-    "totals": f"select id, total from {ORDERS}",
-    "filtered": f"select id from {ORDERS} where total > 0",
-    "weights": f"select id, weight from {ORDERS}",
-    "codes": f"select id, code from {ORDERS}",
-    "everything": f"select * from {ORDERS}",
-    "below_everything": "select id from {{ ref('everything') }}",
+    "totals": f"select id from {ORDERS} where TOTAL > 0",
+    "weights": "select weight from {{ ref('window') }}",
+    "codes": "select code from {{ ref('inlined') }}",
+    "copied": f"select * from {ORDERS}",
+    "last_view": f"{VIEW} select * from {ORDERS}",
+    "filled_by_name": FILLED % "named",
 }
-ALWAYS_IN_DOUBT = {
-    "by_target": f"select id, '{{{{ stage() }}}}' as stage from {ORDERS}",
-    "hooked": f"{{{{ config(post_hook='select total from raw.orders') }}}} select id from {ORDERS}",
-}
-CHANGED_LATER = {
-    "edited": f"select id from {ORDERS}",
-    "joined": f"select orders.id from {ORDERS} as orders cross join {{{{ ref('lookup') }}}} as lookup",
-    "by_macro": f"select {{{{ outer_macro() }}}} as id from {ORDERS}",
-    "by_override": f"select {{{{ dbt.length('status') }}}} as n from {ORDERS}",
-    "by_cli_var": f"select {{{{ var('picked', 'id') }}}} as picked from {ORDERS}",
-    "by_scoped_var": f"select {{{{ var('scoped') }}}} as picked from {ORDERS}",
+IN_DOUBT = {
+    "by_macro": (f"select {{{{ money() }}}} from {ORDERS}", "calls money()"),
+    "by_var": (f"select {{{{ var('picked') }}}} from {ORDERS}", "calls consumer.money()"),
+    "below_inlined_macro": ("select * from {{ ref('inlined_macro') }}", "calls money()"),
+    "filled_by_alias": (FILLED % "aliased", "fills a missing column with nulls under another name"),
+    "deduplicated": (f"with o as (select distinct * from {ORDERS}) select id from o", "sorts, compares"),
+    "hooked": (f'{{{{ config(post_hook="select * from {ORDERS}") }}}} select 1 as one', "has a hook"),
+    "by_view": ("select price from raw.priced cross join {{ ref('ids') }}", "may read the table by another"),
+    "by_name": ("select id from analytics.{{ 'win' ~ 'dow' }}", "may read the table by another route"),
 }
 MACROS = """
-{% macro steady(name) %}{{ name }} + 0{% endmacro %}
-{% macro stage() %}{{ target.name }}{% endmacro %}
-{% macro outer_macro() %}{{ inner_macro() }}{% endmacro %}
-{% macro inner_macro() %}id{% endmacro %}
+{% macro plain() %}id{% endmacro %}
+{% macro unknown() %}1{% endmacro %}
+{% macro money() %}
+    {% set columns = adapter.get_columns_in_relation(source('shop', 'orders')) if execute else [] %}
+    id {% for column in columns if column.name.startswith('tot') %}, {{ column.name }} as money {% endfor %}
+{% endmacro %}
+{% macro get_other_columns() %} {{ return([{"name": "id"}, {"name": "never_there"}]) }} {% endmacro %}
+{% macro get_named_columns() %} {{ return([{"name": "id"}, {"name": "total"}]) }} {% endmacro %}
+{% macro get_aliased_columns() %} {{ return([{"name": "total", "alias": "price"}]) }} {% endmacro %}
 """
+# Lays its SQL out as Fivetran's macro does.
+FILLING = """
+{% macro fill_staging_columns(source_columns, staging_columns) %}
+{% for column in staging_columns %}
+    {% set is_there = column.name in source_columns | map(attribute="name") | list %}
+    {{ column.name if is_there else "cast(null as text)" }} as {{
+    column.get("alias") or "\\n" ~ column.name }} {{ "" if loop.last else "," }}
+{% endfor %}
+{% endmacro %}
+"""
+OLD_LINEAGE = '{% macro seawall_readers() %}{% raw %}\n{"format": 1}\n{% endraw %}{% endmacro %}\n'
+RUN = ("run", "--select", "package:consumer")
 
 
 def create_orders(project):
@@ -50,140 +76,114 @@ def create_orders(project):
     project.warehouse.execute(f"create table raw.orders ({columns})")
 
 
-def built(run):
-    return {name for name, status in run.statuses.items() if status == "success"}
-
-
-def pause(project):
-    (row,) = project.rows("pipeline_status")
-    return SimpleNamespace(**row, held=set(json.loads(row["paused_models"])))
+def with_status(run, status):
+    return {name for name, found in run.statuses.items() if found == status and "-on-run-" not in name}
 
 
 @pytest.fixture(scope="module")
 def story(duckdb_warehouse, new_project):
     project, story = new_project(duckdb_warehouse), SimpleNamespace()
     create_orders(project)
+    project.warehouse.execute("create view raw.priced as select total as price from raw.orders")
     project.set_sources({"shop.orders": {"slo_tier": 1, "pause_scope": "readers"}})
-    project.set_models(**SPARED, **READERS, **ALWAYS_IN_DOUBT, **CHANGED_LATER, lookup="select 1 as one")
+    project.set_models(**SPARED, **READERS, **{name: sql for name, (sql, _) in IN_DOUBT.items()})
+    project.set_models(inlined=f"{EPHEMERAL} select * from {ORDERS}", by_name="select 1 as one")
+    project.set_models(inlined_macro=f"{EPHEMERAL} select {{{{ money() }}}} from {ORDERS}")
+    snapshot = "{{ config(unique_key='id', strategy='check', check_cols='all') }}"
+    project.write(
+        "snapshots/s.sql", f"{{% snapshot kept %}}{snapshot} select id from {ORDERS}{{% endsnapshot %}}"
+    )
     project.write("macros/own.sql", MACROS)
-    project.set_vars(steady=1, consumer={"scoped": "id"})
-    story.early_sync = seawall(project, "sync").succeeded()
-    project.dbt("run", "--select", "package:consumer", "+pipeline_status").succeeded()
-    story.early_check = seawall(project, "sync", "--check")
-    story.sync = seawall(project, "sync").succeeded()
-    story.check = seawall(project, "sync", "--check")
+    project.write("dbt_packages/fivetran_utils/dbt_project.yml", {"name": "fivetran_utils"})
+    project.write("dbt_packages/fivetran_utils/macros/fill.sql", FILLING)
+    project.set_vars(picked="{{ money() }}", seawall_plain_macros=["plain"])
+    project.dbt(*RUN).succeeded()
+
+    seawall(project, "sync").succeeded()
+    (generated,) = (project.path / "macros").rglob("seawall_contracts.sql")
+    story.generated = generated.read_text()
+    generated.write_text(story.generated + OLD_LINEAGE)
 
     project.warehouse.execute(
         "alter table raw.orders drop column total",
         "alter table raw.orders alter column weight type text",
         "alter table raw.orders alter column code drop not null",
     )
-    story.dropped = project.dbt("run", "--select", "package:consumer")
-    story.narrow, story.events = pause(project), project.rows("seawall_log_events", order_by="column_name")
-
-    project.set_models(edited=f"select id, 1 as one from {ORDERS}", lookup="select 2 as one")
-    project.set_models(brand_new=f"select id from {ORDERS}")
-    override = "{% macro duckdb__length(text) %}total{% endmacro %}"
-    project.write("macros/own.sql", MACROS.replace("%}id{%", "%}total{%") + override)
-    project.set_vars(steady=1, consumer={"scoped": "total"})
-    story.stale_check = seawall(project, "sync", "--check")
-    story.changed = project.dbt("run", "--select", "package:consumer", "--vars", "{picked: total}")
-    story.widened, story.status = pause(project), seawall(project, "status")
-
-    shutil.rmtree(project.path / "target")
-    story.check_in_ci = seawall(project, "sync", "--check")
+    project.set_models(by_name=IN_DOUBT["by_name"][0])
+    story.changed = project.dbt("build", "--select", "package:consumer", "--threads", "4")
+    story.alone = project.dbt("run", "--select", "ids", "below_ids_view")
     seawall(project, "sync").succeeded()
-    story.unproven = project.dbt("run", "--select", "ids")
+    story.synced = generated.read_text()
     return story
 
 
 def test_only_readers_and_models_in_doubt_are_held(story):
-    assert story.narrow.held == {*READERS, *ALWAYS_IN_DOUBT}
-    assert built(story.dropped) >= {*SPARED, *CHANGED_LATER}
-    assert not built(story.dropped) & story.narrow.held
-    assert story.narrow.paused_model_count == 8
-    assert story.narrow.pause_widened_by == (
-        "by_target depends on run-time state (stage), hooked has a hook that may read the source"
-    )
-    assert "which holds 8 models. Doubt widened the pause: by_target" in story.dropped.output
-    assert "by_target depends on run-time state" in story.sync.stderr
+    assert with_status(story.changed, "success") == set(SPARED)
+    assert with_status(story.changed, "error") == {*READERS, *IN_DOUBT, "kept"}
 
 
-def test_a_new_type_and_a_dropped_not_null_hold_only_their_readers_too(story):
-    changes = [(event["column_name"], event["change_kind"]) for event in story.events]
-    assert changes == [("code", "not_null_dropped"), ("total", "column_drop"), ("weight", "type_break")]
-    statuses = [story.dropped.statuses[name] for name in ("codes", "weights", "ids")]
-    assert statuses == ["error", "error", "success"]
-
-
-def test_a_change_since_the_sync_widens_the_pause(story):
-    assert story.widened.held == {*READERS, *ALWAYS_IN_DOUBT, *CHANGED_LATER, "brand_new"}
-    assert built(story.changed) >= set(SPARED)
-    for name in (*CHANGED_LATER, "brand_new"):
+def test_a_model_in_doubt_says_why_and_a_reader_has_no_doubt(story):
+    doubts = {name: doubt for name, (_, doubt) in IN_DOUBT.items()} | {
+        "kept": "is built by more than its SQL"
+    }
+    for name, doubt in doubts.items():
+        assert f"readers: {name} {doubt}" in story.changed.output
+    for name in READERS:
         assert f"Seawall paused {name} because" in story.changed.output
-    for doubt in (
-        "brand_new is new",
-        "lookup changed",
-        "macro inner_macro",
-        "macro length",
-        "var picked",
-        "var scoped",
-    ):
-        assert doubt in story.widened.pause_widened_by
-        assert doubt in words(story.status.stdout)
+        assert f"readers: {name} " not in story.changed.output
 
 
-def test_without_a_manifest_sync_proves_nothing(story):
-    assert "will hold every model downstream: manifest.json is missing" in story.early_sync.stderr
-    assert story.unproven.statuses["ids"] == "error"
-    assert "no lineage is compiled for the source" in story.unproven.output
+def test_a_model_is_held_if_the_run_does_not_build_its_parent(story):
+    assert (story.alone.statuses["ids"], story.alone.statuses["below_ids_view"]) == ("success", "error")
+    assert "below_ids_view reads ids_view, which this run has not built and spared" in story.alone.output
 
 
-def test_sync_check_fails_only_on_lineage_that_it_can_see_is_stale(story):
-    assert (story.early_check.exit_code, story.check.exit_code) == (1, 0)
-    assert "stale for pause_scope's lineage" in story.early_check.stdout
-    for check, reason in ((story.stale_check, "has changed since"), (story.check_in_ci, "is missing")):
-        assert (check.exit_code, reason in check.stderr) == (0, True)
+def test_sync_removes_the_lineage_that_an_earlier_release_wrote(story):
+    assert story.synced == story.generated
 
 
-def test_a_rename_on_postgres_holds_readers_and_an_add_holds_all(postgres_project):
-    project = postgres_project
+def test_a_rename_holds_both_names_and_an_add_holds_all(project):
     create_orders(project)
     project.set_sources({"shop.orders": None})
-    entry = {
-        "source": "shop.orders",
-        "slo_tier": 1,
-        "pause_scope": "Readers",
-        "on_column_add": "pause_and_alert",
-    }
-    project.write("contracts/orders.yml", entry)
+    entry = {"slo_tier": 1, "pause_scope": "Readers", "on_column_add": "pause_and_alert"}
+    project.write("contracts/orders.yml", {"source": "shop.orders", **entry})
     project.set_models(ids=SPARED["ids"], totals=READERS["totals"])
-    project.dbt("run", "--select", "package:consumer").succeeded()
     seawall(project, "sync").succeeded()
+    project.dbt(*RUN).succeeded()
 
     project.warehouse.execute("alter table raw.orders rename column total to amount")
-    run = project.dbt("run", "--select", "package:consumer")
-    assert (run.statuses["ids"], run.statuses["totals"]) == ("success", "error")
-    assert "which holds 1 model." in run.output and "Doubt" not in run.output
+    project.set_models(amounts=f"select amount from {ORDERS}")
+    run = project.dbt(*RUN)
+    assert (with_status(run, "success"), with_status(run, "error")) == ({"ids"}, {"totals", "amounts"})
+    assert "Seawall paused amounts" in run.output and "Doubt" not in run.output
 
-    project.warehouse.execute("alter table raw.orders add column coupon text")
-    run = project.dbt("run", "--select", "package:consumer")
-    assert "which holds 2 models. Doubt widened the pause: only a column's drop" in run.output
+    if project.warehouse.name == "duckdb":
+        project.warehouse.execute("alter table raw.orders add column coupon text")
+        run = project.dbt(*RUN)
+        assert run.statuses["ids"] == "error" and "readers: only a column's drop" in run.output
 
 
-@pytest.mark.parametrize(
-    ("text", "run_time"),
-    [
-        ("{{ config(materialized='table') }} {% for c in ['a'] %}{{ adapter.quote(c) }}{% endfor %}", set()),
-        ("{% if var('a') %}{% set x = 1 %}{% endif %}{{ x }} {{ utils.tidy(ref('m')) }}", set()),
-        ("{{ env_var('A') }} {{ flags.FULL_REFRESH }}", {"env_var", "flags"}),
-        ("{% set target = target.name %}{{ target }}", {"target"}),
-        ("{{ var('a' ~ ref('m')) }}", {"var"}),
-        ("{{ adapter.get_columns_in_relation(ref('m')) }}", {"adapter"}),
-        ("{{ config.get('a') }} {{ utils['tidy']() }}", {"config", "utils"}),
-        ("{{ seawall.source('a', 'b') }}", {"seawall"}),
-        ("{% if %}", {"Jinja that cannot be read"}),
-    ],
-)
-def test_run_time_state_is_found(text, run_time):
-    assert read_uses(text, {"tidy"}, {"utils"}).run_time == run_time
+def test_postgres_keeps_a_view_that_still_serves_the_old_name(postgres_project):
+    project, tables = postgres_project, ("renamed", "dropped", "loosened")
+    project.set_sources({f"shop.{name}": {"slo_tier": 1, "pause_scope": "readers"} for name in tables})
+    for name in tables:
+        project.warehouse.execute(f"create table raw.{name} (id integer, total integer not null, z text)")
+        window = f"{{{{ ref('{name}_window') }}}}"
+        project.set_models(
+            **{
+                f"{name}_window": f"{VIEW} select * from {{{{ source('shop', '{name}') }}}}",
+                f"{name}_ids": f"select id from {window}",
+                f"{name}_totals": f"{VIEW} select total from {window}",
+            }
+        )
+    project.dbt(*RUN).succeeded()
+    project.warehouse.execute(
+        "alter table raw.renamed rename column total to amount",
+        "alter table raw.dropped drop column total cascade",
+        "alter table raw.loosened alter column total drop not null",
+    )
+    run = project.dbt(*RUN)
+    assert with_status(run, "success") == {"dropped_window", "dropped_ids", "loosened_window", "loosened_ids"}
+    assert with_status(run, "error") == {"renamed_window", "dropped_totals", "loosened_totals"}
+    for view in ("renamed_window", "renamed_totals", "loosened_totals"):
+        assert project.warehouse.rows(f"select total from analytics.{view}") == []
