@@ -53,19 +53,28 @@ class Experiment:
     def columns(self, key: str) -> list[str]:
         return [row[0] for row in self.run(f"describe {self.relation(key)}").fetchall()]
 
+    def content(self, key: str) -> tuple:
+        rows = self.run(f"select count(*), sum(hash(whole_row)) from {self.relation(key)} as whole_row")
+        return rows.fetchone(), self.columns(key)
+
     def build(self, key: str) -> tuple:
         sql = self.lineage.artifacts.compiled_sql(self.lineage.nodes[key])
         if sql is None:
             sys.exit(f"{key} has no compiled SQL. Run `dbt run`.")
         self.run(f"create or replace table {self.relation(key)} as (\n{sql}\n)")
-        content = self.run(f"select count(*), sum(hash(whole_row)) from {self.relation(key)} as whole_row")
-        return content.fetchone(), self.columns(key)
+        return self.content(key)
+
+    def differs(self, key: str, found: tuple) -> bool:
+        usual = self.baseline[key]
+        return found[1] != usual[1] or (found != usual and key not in self.unsteady)
+
+    def load(self, key: str, selection: str = "*") -> None:
+        """Makes a source or a model anew from the copy that was taken at the start."""
+        self.run(f"create or replace table {self.relation(key)} as select {selection} from {quoted(key)}")
 
     def outcome(self, source: str, selection: str) -> dict[str, str]:
         """Which models are `failed`, `skipped` or `changed` when the source has only these columns."""
-        self.run(
-            f"create or replace table {self.relation(source)} as select {selection} from {quoted(source)}"
-        )
+        self.load(source, selection)
         states, touched = {source: "changed"}, [source]
         for key in filter(self.lineage.is_model, self.lineage.downstream([source])):
             above = {states.get(parent) for parent in self.lineage.parents[key]}
@@ -76,13 +85,12 @@ class Experiment:
             elif "changed" in above:
                 touched.append(key)
                 try:
-                    found, usual = self.build(key), self.baseline[key]
-                    if found[1] != usual[1] or (found != usual and key not in self.unsteady):
+                    if self.differs(key, self.build(key)):
                         states[key] = "changed"
                 except duckdb.Error:
                     states[key] = "failed"
         for key in touched:
-            self.run(f"create or replace table {self.relation(key)} as from {quoted(key)}")
+            self.load(key)
         return {key: state for key, state in states.items() if key in self.baseline}
 
     def cases(self, *, also_empties: bool) -> Iterator[tuple[str, str, set[str], set[str]]]:
