@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 buf seaweedfs peers pins clean
+.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -60,6 +60,9 @@ bench-query-log: dev ## Measure the time and memory of seawall consumers on a mi
 
 bench-impact: dev ## Score seawall impact on a dbt project built on DuckDB: ARGS=FOLDER
 	$(BIN)/python -m benchmarks.impact_oracle $(ARGS)
+
+bench-scope: dev ## Score pause_scope: readers on a dbt project on DuckDB: ARGS=FOLDER
+	$(BIN)/python -m benchmarks.scope_oracle $(ARGS)
 
 bench-lineage: dev ## Measure seawall impact on 1,000 models, with and without its cache
 	$(BIN)/python -m benchmarks.lineage_cache $(ARGS)
