@@ -1,6 +1,7 @@
 """dbt's manifest, catalog and compiled files."""
 
 import json
+import os
 import re
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +21,27 @@ class NoManifest(InputError):
 
 
 def parents_of(node: Node) -> list[str]:
-    return list(dict.fromkeys((node.get("depends_on") or {}).get("nodes") or ()))
+    """Sorted, because dbt-core and dbt 2 list them in different orders."""
+    return sorted(set((node.get("depends_on") or {}).get("nodes") or ()))
+
+
+def load_manifest(project: DbtProject) -> dict[str, Any]:
+    """What dbt 2 writes in another way is put as dbt-core has it."""
+    content: dict[str, Any] = json.loads((project.target_dir() / "manifest.json").read_bytes())
+    if not str(content.get("metadata", {}).get("dbt_version", "1.")).startswith("1."):
+        for node in content["nodes"].values():
+            # It is the text of whatever file an earlier run left, even if the model has changed since.
+            node.pop("compiled_code", None)
+            if (config := node.get("config") or {}) and config.get("lookback") is None:
+                config["lookback"] = 1
+        # A column gets its table's meta. Seawall's keys would then speak for it, and let its values show.
+        for source in content["sources"].values():
+            inherited = (source.get("meta") or {}).items()
+            for column in (source.get("columns") or {}).values():
+                column["meta"] = dict(
+                    item for item in (column.get("meta") or {}).items() if item not in inherited
+                )
+    return content
 
 
 def sources_by_id(manifest: dict[str, Any], project_name: str | None) -> dict[str, Node]:
@@ -37,10 +58,11 @@ class Artifacts:
         project = DbtProject.find(project_root)
         self.root, self.project_name = project.root, project.settings.get("name")
         self.target = project.target_dir()
+        self._project = project
         path = self.target / "manifest.json"
         try:
             self.written_at = path.stat().st_mtime
-            content = json.loads(path.read_bytes())
+            content = load_manifest(project)
             self.nodes: dict[str, Node] = {
                 key: node for section in _SECTIONS for key, node in (content.get(section) or {}).items()
             }
@@ -84,12 +106,21 @@ class Artifacts:
     def compiled_sql(self, node: Node) -> str | None:
         if node.get("compiled_code"):
             return str(node["compiled_code"])
-        path = self.target / "compiled" / node["package_name"] / node["original_file_path"]
+        path = self.target / "compiled" / node["package_name"]
+        if model := self._file(node):
+            changed_at = _changed_at(model)
+        elif node.get("created_at"):
+            # dbt-core sets it whenever it parses a node again, as after a change to a macro that it calls.
+            changed_at = node["created_at"]
+        else:
+            # dbt 2 does not, and puts a package's compiled files under the path of its installed folder.
+            package = self._project.packages_dir() / node["package_name"]
+            path /= os.path.relpath(package, self.root)
+            inputs = (package.parent, package / node["original_file_path"], self.root / "dbt_project.yml")
+            changed_at = max(map(_changed_at, inputs))
+        path /= node["original_file_path"]
         if not path.is_file():
-            path = path / node["path"]
-        model = self._file(node)
-        # dbt sets created_at whenever it parses a node again, as after a change to a macro that it calls.
-        changed_at = _changed_at(model) if model else node.get("created_at", 0)
+            path /= node["path"]
         macros = (self.macros.get(key) for key in (node.get("depends_on") or {}).get("macros") or ())
         files = filter(None, (self._file(macro) for macro in macros if macro))
         return _text(path) if _changed_at(path) >= max([changed_at, *map(_changed_at, files)]) else None

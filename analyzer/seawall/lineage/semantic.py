@@ -28,13 +28,22 @@ class SemanticLayer:
         settings, text = node.get("type_params") or {}, json.dumps(node)
         own = [self._nodes[p] for p in parents_of(node) if p.startswith("semantic_model.")]
         measures = {measure["name"] for measure in settings.get("input_measures") or ()}
+        if aggregation := settings.get("metric_aggregation_params"):
+            # In the spelling of dbt 2 and dbt-core 1.12, a simple metric is its own measure.
+            measures = {node["name"]}
+            itself = aggregation | {
+                "name": node["name"],
+                "expr": aggregation.get("expr") or settings.get("expr"),
+            }
+            own = [model | {"measures": [itself]} for model in own]
         conversion = settings.get("conversion_type_params") or {}
+        linking = words_in([conversion.get("entity"), conversion.get("constant_properties")])
         found: set[Ref] = set()
         for model in own:
             used = [measure for measure in model.get("measures") or () if measure["name"] in measures]
             if not used:
                 found |= {Ref(parent, ANY_COLUMN, False) for parent in parents_of(model)}
-            names = measures | words_in([conversion.get("entity"), conversion.get("constant_properties")])
+            names = measures | linking
             default_time = (model.get("defaults") or {}).get("agg_time_dimension")
             for measure in used:
                 names.add(measure.get("agg_time_dimension") or default_time)
@@ -46,8 +55,14 @@ class SemanticLayer:
                 entities = {entity["name"] for entity in model.get("entities") or ()}
                 is_linked = bool(names & {*entities, model.get("primary_entity")})
                 has_dimension = any(part["name"] in names for part in model.get("dimensions") or ())
-                if model in own or (is_linked and (has_dimension or len(names & entities) > 1 or not own)):
+                if model["unique_id"] in parents_of(node) or (
+                    is_linked and (has_dimension or len(names & entities) > 1 or not own)
+                ):
                     found.update(_columns(model, names))
+        if conversion and not own:
+            above = {p for metric in parents_of(node) for p in parents_of(self._nodes.get(metric, {}))}
+            for model in (model for model in self._models if model["unique_id"] in above):
+                found.update(_columns(model, linking))
         others = {parent for parent in parents_of(node) if parent.startswith("metric.")}
         others |= {self._metrics[name] for name in _METRIC_NAME.findall(text) if name in self._metrics}
         return found.union(*(self.inputs(other, passed | {key}) for other in others - passed - {key}))

@@ -1,13 +1,12 @@
 """What dbt's last manifest.json says of a source and the models that read it."""
 
-import json
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 
 from seawall.contracts.dbt_project import DbtProject
 from seawall.core.errors import InputError
-from seawall.lineage.artifacts import MODEL_TYPES, Node, parents_of, sources_by_id
+from seawall.lineage.artifacts import MODEL_TYPES, Node, load_manifest, parents_of, sources_by_id
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class Manifest:
 def read_manifest(project: DbtProject) -> Manifest:
     """Empty if there is none, or dbt is halfway through writing it."""
     try:
-        content = json.loads((project.target_dir() / "manifest.json").read_bytes())
+        content = load_manifest(project)
         nodes = {key: node for key, node in content["nodes"].items() if node["resource_type"] in MODEL_TYPES}
         sources = sources_by_id(content, project.settings.get("name"))
         calls = {key: macro["depends_on"]["macros"] for key, macro in content.get("macros", {}).items()}
