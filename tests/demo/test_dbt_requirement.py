@@ -25,7 +25,9 @@ def test_a_missing_adapter_stops_the_demo_before_it_writes(tmp_path, monkeypatch
 
     monkeypatch.setattr(dbt_requirement, "distribution", without_adapter)
 
-    with pytest.raises(CouldNotCheck, match=r"(?s)dbt-duckdb is not installed.*pip install.*\[dbt\]"):
+    with pytest.raises(
+        CouldNotCheck, match=r"(?s)dbt-duckdb is not installed.*no dbt 2.*pip install.*\[dbt\]"
+    ):
         run_demo(tmp_path / "demo", None, print, force=False)
     assert list(tmp_path.iterdir()) == []
 

@@ -1,4 +1,4 @@
-"""Running dbt in the demo's project, through one worker process."""
+"""Running dbt in the demo's project, through one worker process or the program of dbt 2."""
 
 import json
 import os
@@ -47,6 +47,34 @@ class DbtSession:
             return DbtRun(self._printed.read(), **json.loads(reply))
         crash = f"dbt's process ended with exit code {self._worker.wait()}"
         return DbtRun(self._printed.read(), is_success=False, crash=crash, failures={})
+
+
+@dataclass(frozen=True)
+class Dbt2Session:
+    program: Path
+    project_dir: Path
+
+    def run(self, arguments: list[str], now: datetime | None) -> DbtRun:
+        results = self.project_dir / "target" / "run_results.json"
+        results.unlink(missing_ok=True)
+        environment = {
+            name: value for name, value in demo_environment().items() if name not in _WORKER_SETTINGS
+        }
+        done = subprocess.run(
+            [self.program, *arguments, "--no-send-anonymous-usage-stats"],
+            cwd=self.project_dir,
+            env=environment | {"SEAWALL_NOW": now.isoformat() if now else ""},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+        rows = json.loads(results.read_bytes())["results"] if results.exists() else []
+        failed = [row for row in rows if row["status"] in ("error", "fail")]
+        failures = {row["unique_id"].split(".")[2]: row.get("message") or "" for row in failed}
+        crash = f"dbt ended with exit code {done.returncode}" if done.returncode and not failures else None
+        return DbtRun(done.stdout, done.returncode == 0, crash, failures)
 
 
 def demo_environment() -> dict[str, str]:

@@ -6,9 +6,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -20,7 +22,7 @@ from seawall.core.clock import current_time
 from seawall.core.errors import CouldNotCheck
 from seawall.core.events import Event
 from seawall.demo import producer, project, story
-from seawall.demo.dbt_session import DbtRun, DbtSession, dbt_session, demo_environment
+from seawall.demo.dbt_session import Dbt2Session, DbtRun, DbtSession, dbt_session, demo_environment
 from seawall.demo.sample_rows import loading_statements
 from seawall.demo.sources import load_sources
 
@@ -63,10 +65,10 @@ class StoryFailed(CouldNotCheck):
     """dbt did something that the story does not expect."""
 
 
-def play_week(folder: Path, pinned_now: str | None, report: Report) -> None:
+def play_week(folder: Path, pinned_now: str | None, report: Report, dbt2: Path | None = None) -> None:
     """Writes the project into an empty folder, and plays a week that ends at `pinned_now`, or else now."""
     end = current_time(pinned_now)
-    with dbt_session(folder) as dbt:
+    with nullcontext(Dbt2Session(dbt2, folder)) if dbt2 else dbt_session(folder) as dbt:
         player = Player(folder, dbt, report)
         player.set_up(end)
         for incident in story.INCIDENTS:
@@ -78,7 +80,7 @@ def play_week(folder: Path, pinned_now: str | None, report: Report) -> None:
 
 
 class Player:
-    def __init__(self, folder: Path, dbt: DbtSession, report: Report) -> None:
+    def __init__(self, folder: Path, dbt: DbtSession | Dbt2Session, report: Report) -> None:
         self._folder = folder
         self._dbt = dbt
         self._report = report
@@ -170,7 +172,9 @@ class Player:
         model.write_text(sql, encoding="utf-8")
 
     def _execute(self, statements: Iterable[str]) -> None:
-        with duckdb.connect(self._folder / project.WAREHOUSE_FILE) as connection:
+        # dbt 2 has a DuckDB of its own, which may be older.
+        config: dict[str, Any] = {"storage_compatibility_version": "v1.4.0"}
+        with duckdb.connect(self._folder / project.WAREHOUSE_FILE, config=config) as connection:
             for statement in statements:
                 connection.execute(statement)
 

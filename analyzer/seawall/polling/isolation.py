@@ -24,6 +24,7 @@ STEP_LIMIT_SECONDS = 600
 GRACE_SECONDS = 8
 _GLANCE_SECONDS = 0.1
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_CUT_SHORT = getattr(signal, "SIGUSR1", None)
 
 
 class Stopped(Exception):
@@ -84,10 +85,19 @@ def run_isolated(step: Callable[[], T], stop: StopRequest) -> tuple[T | SeawallE
         child.join(GRACE_SECONDS)
         return CouldNotCheck(f"The process ended with code {child.exitcode}. Check the free memory."), ""
     finally:
+        if _CUT_SHORT and child.is_alive():
+            os.kill(child.pid, _CUT_SHORT)
+            child.join(1)
         child.kill()
         child.join()
         child.close()
         results.close()
+
+
+def exit_when_cut_short() -> None:
+    """For a step that starts a program, which `subprocess.run` then kills and does not leave behind."""
+    if _CUT_SHORT:
+        signal.signal(_CUT_SHORT, lambda *_: sys.exit(1))
 
 
 def _run(step: Callable[[], object], sender: Connection, parents_end: Connection) -> None:

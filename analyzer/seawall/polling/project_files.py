@@ -6,9 +6,18 @@ from pathlib import Path
 
 from seawall.contracts.dbt_project import CONTRACTS_FOLDER, DbtProject
 from seawall.core.errors import SeawallError
+from seawall.warehouse.yaml_files import read_mapping
 
 _SUFFIXES = (".sql", ".yml", ".yaml", ".csv", ".md", ".py", ".json", ".jinja", ".j2")
-_ROOT_FILES = ("dbt_project.yml", "packages.yml", "dependencies.yml", ".dbtignore")
+_ROOT_FILES = (
+    "dbt_project.yml",
+    "packages.yml",
+    "dependencies.yml",
+    "vars.yml",
+    "selectors.yml",
+    "catalogs.yml",
+    ".dbtignore",
+)
 _FOLDERS = {
     "model-paths": "models",
     "macro-paths": "macros",
@@ -23,22 +32,24 @@ _FOLDERS = {
 def fingerprint(project_dir: Path, profiles_dir: Path) -> int:
     """Changes with the name, size or time of any file that dbt or `seawall sync` reads."""
     files = [profiles_dir / "profiles.yml", *_files_under(project_dir / CONTRACTS_FOLDER)]
-    return hash(frozenset(map(_stamp, [*files, *_project_files(project_dir, with_packages=True)])))
+    return hash(frozenset(map(_stamp, [*files, *project_files(project_dir)])))
 
 
-def _project_files(root: Path, *, with_packages: bool) -> Iterator[Path]:
+def project_files(root: Path, *, strict: bool = False, with_packages: bool = True) -> Iterator[Path]:
+    """What dbt reads, if it is there. Unless `strict`, a faulty dbt_project.yml only leaves files out."""
     yield from (root / name for name in _ROOT_FILES)
     try:
-        project = DbtProject.find(root)
+        project = DbtProject(root, read_mapping(root / "dbt_project.yml"))
         folders = [folder for item in _FOLDERS.items() for folder in project.folders(*item)]
         installed = project.folders("packages-install-path", "dbt_packages")[0]
     except (SeawallError, OSError):
-        # The parse that follows says what is wrong with dbt_project.yml.
+        if strict:
+            raise
         return
     for folder in folders:
         yield from _files_under(folder)
     for file in installed.glob("*/dbt_project.yml") if with_packages else ():
-        yield from _project_files(file.parent, with_packages=False)
+        yield from project_files(file.parent, strict=strict, with_packages=False)
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

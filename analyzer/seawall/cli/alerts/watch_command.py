@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from seawall.cli import options
 from seawall.cli.options import ProjectFlags
 from seawall.core.errors import InputError, SeawallError
-from seawall.warehouse.adapter import find_adapter, supported
+from seawall.warehouse.adapter import adapter_of, find_adapter, supported
 from seawall.warehouse.profiles import find_profiles_dir
-from seawall.warehouse.target import NoRecord
+from seawall.warehouse.target import NoRecord, Target
+
+if TYPE_CHECKING:
+    from seawall.polling.dbt_steps import Dbt
 
 
 def watch(
@@ -34,7 +37,6 @@ def watch(
     """
     from seawall.cli.alerts.notify_command import deliver
     from seawall.cli.alerts.watch_log import WatchLog
-    from seawall.polling.dbt_steps import Dbt
     from seawall.polling.isolation import Stopped, run_isolated, stop_on_signals
     from seawall.polling.watcher import Watcher
 
@@ -52,10 +54,7 @@ def watch(
     if sys.stderr.isatty():
         log.line("starting dbt and parsing the project")
 
-    with stop_on_signals() as stop, _work_dir(found.project_dir) as work_dir, suppress(Stopped):
-        profiles_dir = find_profiles_dir(found.project_dir, flags.profiles_dir, flags.profile)
-        dbt = Dbt(found, profiles_dir, flags.profile, work_dir)
-        dbt.load()
+    with stop_on_signals() as stop, _started_dbt(found, flags) as dbt, suppress(Stopped):
         watcher = Watcher(dbt, None if no_notify else partial(deliver, flags, config, False), stop)
         while not stop.is_made:
             poll = watcher.poll()
@@ -88,6 +87,25 @@ def _stale_contracts(project_dir: Path) -> str:
         return ""
     is_current, message = sync_workspace(open_workspace(project_dir, None).checked(), check=True)
     return "" if is_current else message
+
+
+@contextmanager
+def _started_dbt(target: Target, flags: ProjectFlags) -> Iterator["Dbt"]:
+    """dbt 2 comes first if the user builds with it, as dbt-core may not be able to parse such a project."""
+    from seawall.core.dbt_requirement import dbt2_on_path, require_dbt
+    from seawall.polling.dbt_core import DbtCore
+    from seawall.polling.dbt_program import DbtProgram
+
+    profiles_dir = find_profiles_dir(target.project_dir, flags.profiles_dir, flags.profile)
+    extra = adapter_of(target).extra_with_dbt
+    if program := dbt2_on_path() or require_dbt("seawall watch runs dbt", target.adapter, extra):
+        with tempfile.TemporaryDirectory(prefix="seawall-watch-") as temporary:
+            yield DbtProgram(target, profiles_dir, flags.profile, Path(temporary), program)
+    else:
+        with _work_dir(target.project_dir) as work_dir:
+            dbt = DbtCore(target, profiles_dir, flags.profile, work_dir)
+            dbt.load()
+            yield dbt
 
 
 @contextmanager
