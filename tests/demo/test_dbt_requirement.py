@@ -1,7 +1,9 @@
 import json
+import os
 import shlex
 import sys
 from importlib.metadata import PackageNotFoundError, distribution
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +11,7 @@ from seawall.core import dbt_requirement
 from seawall.core.dbt_requirement import install_advice
 from seawall.core.errors import CouldNotCheck
 from seawall.demo.run import run_demo
+from tests.support import dbt2
 
 PIP = [sys.executable, "-m", "pip", "install"]
 
@@ -51,3 +54,16 @@ def test_the_command_names_the_commit_that_seawall_came_from():
 def test_with_no_usable_origin_the_command_is_for_a_checkout(tmp_path):
     assert command("pip", None) == [*PIP, ".[dbt]"]
     assert command("pip", {"url": (tmp_path / "deleted.whl").as_uri()}) == [*PIP, ".[dbt]"]
+
+
+@pytest.mark.parametrize("version", ["2.0.0a4", None], ids=["dbt-core 2 is installed", "none is"])
+def test_without_dbt_core_to_import_the_program_of_dbt_2_will_do(monkeypatch, version):
+    def installed(name):
+        if name == "dbt-core" and version is None:
+            raise PackageNotFoundError(name)
+        return SimpleNamespace(version=version)
+
+    monkeypatch.setattr(dbt_requirement, "distribution", installed)
+    monkeypatch.setenv("PATH", f"{dbt2.program().parent}{os.pathsep}{os.environ['PATH']}")
+
+    assert dbt_requirement.require_dbt("It runs dbt", "duckdb", "dbt") == dbt2.program()

@@ -2,6 +2,7 @@
 
 import os
 import random
+import subprocess
 import time
 from datetime import datetime, timedelta
 from functools import partial
@@ -91,3 +92,20 @@ def test_a_step_that_hangs_is_ended(monkeypatch):
     stop.make()
     with pytest.raises(Stopped):
         run_isolated(hang, stop)
+
+
+def run_a_program_that_hangs(pid_file):
+    isolation.exit_when_cut_short()
+    subprocess.run(["sh", "-c", 'echo $$ > "$0"; exec sleep 600', pid_file])
+
+
+def test_a_step_that_is_cut_short_leaves_no_program_behind(tmp_path):
+    pid_file = tmp_path / "pid"
+
+    class OnceItRuns(StopRequest):
+        is_out_of_grace = property(lambda _: pid_file.exists() and pid_file.read_text().endswith("\n"))
+
+    with pytest.raises(Stopped):
+        run_isolated(partial(run_a_program_that_hangs, pid_file), OnceItRuns())
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(pid_file.read_text()), 0)
