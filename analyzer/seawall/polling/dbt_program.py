@@ -22,7 +22,7 @@ from seawall.warehouse.adapter import adapter_of
 # dbt 2 puts a level and a code before a warning or an error, and its place in a macro after it.
 _TRIMMINGS = re.compile(
     r"^\[(?:warning|error)\] (?:\[\w+ \(dbt\d+\)\]: )?(?:Failed to run operation invalid operation: )?"
-    r"|\n\(in [^\n]*\)|\n\s*--> (?:[^\n]*:1:1|:\d+:\d+)$"
+    r"|\n\(in [^\n]*\)|\n\s*-->\s*(?::\d+:\d+)?$"
 )
 
 
