@@ -31,11 +31,13 @@ def literal(cell: str, sql_type: str) -> str:
 def query_macro(name: str, header: list[str], rows: list[list[str]]) -> str:
     types = [column_type([row[index] for row in rows]) for index in range(len(header))]
     casts = [f"cast({column} as {kind}) as {column}" for column, kind in zip(header, types, strict=True)]
+    # Only a decimal needs its type said, and the views repeat these tables.
+    columns = casts if any(kind.startswith("decimal") for kind in types) else ["*"]
     values = ["(" + ", ".join(map(literal, row, types)) + ")" for row in rows]
     separator = ",\n        "
     return (
         f"{{% macro rule_{name}() %}}\n"
-        f"    select\n        {separator.join(casts)}\n"
+        f"    select\n        {separator.join(columns)}\n"
         f"    from (values\n        {separator.join(values)}\n"
         f"    ) as rule_rows ({', '.join(header)})\n"
         "{% endmacro %}\n"

@@ -2,12 +2,7 @@
 
 {% macro rule_change_kinds() %}
     select
-        cast(change_kind as text) as change_kind,
-        cast(change_type as text) as change_type,
-        cast(change_class as text) as change_class,
-        cast(rule_key as text) as rule_key,
-        cast(fallback_rule_key as text) as fallback_rule_key,
-        cast(can_auto_migrate as boolean) as can_auto_migrate
+        *
     from (values
         ('column_add', 'column_add', 'additive', 'on_column_add', null, true),
         ('column_reorder', 'column_reorder', 'non_breaking', 'on_column_reorder', null, true),
@@ -102,13 +97,7 @@
 
 {% macro rule_tiers() %}
     select
-        cast(slo_tier as integer) as slo_tier,
-        cast(additive_action as text) as additive_action,
-        cast(non_breaking_action as text) as non_breaking_action,
-        cast(breaking_action as text) as breaking_action,
-        cast(route as text) as route,
-        cast(poll_minutes as integer) as poll_minutes,
-        cast(slo_minutes as integer) as slo_minutes
+        *
     from (values
         (1, 'auto_migrate', 'alert_continue', 'pause_and_alert', 'pagerduty', 5, 30),
         (2, 'auto_migrate', 'alert_continue', 'pause_and_alert', 'slack', 60, 240),
@@ -118,12 +107,7 @@
 
 {% macro rule_type_aliases() %}
     select
-        cast(dialect as text) as dialect,
-        cast(alias as text) as alias,
-        cast(type_name as text) as type_name,
-        cast(first_parameter as integer) as first_parameter,
-        cast(second_parameter as integer) as second_parameter,
-        cast(keeps_parameters as boolean) as keeps_parameters
+        *
     from (values
         ('any', 'int1', 'tinyint', null, null, true),
         ('any', 'byteint', 'tinyint', null, null, true),

@@ -15,15 +15,16 @@
 {# A remap rests while its column is gone, or has been renamed again and nobody has confirmed that. #}
 {% macro remaps_in_force(logged_remaps, live_columns, open_events) %}
     select remaps.*
-    from ({{ seawall.standing_remaps(logged_remaps) }}) as remaps
-    inner join
+    from
+        ({{ seawall.standing_remaps(logged_remaps) }}) as remaps
+        {{ seawall.left_join() }}
         {{ live_columns }} as live on remaps.source_id = live.source_id and remaps.new_name = live.column_name
-    left join
+        {{ seawall.left_join() }}
         {{ open_events }} as doubts
         on remaps.source_id = doubts.source_id
         and remaps.new_name = doubts.column_name
         and doubts.change_kind = 'likely_rename'
-    where doubts.source_id is null
+        {{ seawall.where_joined("remaps.source_id = live.source_id and doubts.source_id is null") }}
 {% endmacro %}
 
 

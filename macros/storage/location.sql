@@ -46,7 +46,7 @@
 {% endmacro %}
 
 
-{# What the models in models/log select. No dbt node owns a log table, so no flag or config can rebuild one. #}
+{# What the models read of a log table. No dbt node owns a log table, so no flag or config can rebuild one. #}
 {% macro select_from_log(name) %}
     {% set definition = seawall.log_tables()[name] %}
     {% if execute and seawall.log_place().get("problem") %}
@@ -63,12 +63,15 @@
         {% if column in absent %} {% do columns.append("cast(null as " ~ kind ~ ") as " ~ column) %}
         {% elif column == "source_id" and is_labelled %}
             {% do columns.append("coalesce(labels.label, logged.source_id) as source_id") %}
-        {% else %} {% do columns.append("logged." ~ column) %}
+        {% else %} {% do columns.append(column) %}
         {% endif %}
     {% endfor %}
     select {{ columns | join(", ") }}
-    from {{ seawall.log_relation(name) }} as logged
-    {% if is_labelled %}
-        left join ({{ seawall.latest_labels() }}) as labels on logged.source_id = labels.source_id
-    {% endif %}
+    from
+        {{ seawall.log_relation(name) }} as logged
+        {% if is_labelled %}
+            {{ seawall.left_join() }} ({{ seawall.latest_labels() }}) as labels
+            on logged.source_id = labels.source_id
+            {{ seawall.where_joined("logged.source_id is not null") }}
+        {% endif %}
 {% endmacro %}

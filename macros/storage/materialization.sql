@@ -59,7 +59,7 @@
     {# With COPY GRANTS a view gets none of its schema's future grants, which a new one needs. #}
     {% set has_grants_to_keep = adapter.type() == "snowflake" and existing and existing.is_view and not should_full_refresh() %}
     {% call statement("main") %}
-        create or replace view {{ view }} {{ "copy grants" if has_grants_to_keep }} as ({{ sql }})
+        create or replace view {{ view }} {{ "copy grants" if has_grants_to_keep }} as ({{ modules.re.sub("\\s*\\n\\s*", "\n", sql) }})
     {% endcall %}
 
     {% do apply_grants(view, config.get("grants"), should_revoke=existing is not none) %}
