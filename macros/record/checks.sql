@@ -1,6 +1,7 @@
 {# Per source: the last completed check that covered it, and whether a later one started and did not complete.
    Today's poll intervals are right for this, because each change to the registry comes with a full check. #}
 {% macro last_checks(sources, logged_checks) %}
+    {% set is_covered = "(max_poll_minutes is null or poll_minutes <= max_poll_minutes)" %}
     with
         scope_numbers as (
             select
@@ -27,9 +28,10 @@
                 sources.source_id,
                 scopes.*,
                 max(scopes.completed) over (partition by sources.source_id) as last_completed
-            from {{ sources }} as sources
-            cross join scopes
-            where scopes.max_poll_minutes is null or sources.poll_minutes <= scopes.max_poll_minutes
+            from
+                {{ sources }} as sources
+                {{ seawall.left_join() }} scopes on true
+                {{ seawall.where_joined("source_id is not null and started is not null and " ~ is_covered) }}
         )
 
     select

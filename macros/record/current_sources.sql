@@ -1,21 +1,22 @@
 {# Each source's newest row in a log table. `recency` is 2 for the row before it. #}
 {% macro by_recency(log_table) %}
     select *, row_number() over (partition by source_id order by revision desc) as recency
-    from {{ log_table }}
+    from {{ log_table }} as logged
 {% endmacro %}
 
 
 {# The registry today, with defaults filled in. #}
 {% macro current_sources(logged_sources, logged_contracts) %}
+    {% set copied = [
+        "database_name", "schema_name", "table_name", "external_location", "is_registered", "owner", "pipeline_owner",
+        "contact", "pipeline", "destination", "runbook", "drift_policy", "notify", "ignore_columns", "ignore_pattern",
+        "other_contract_id", "problems", "notice", "kept_pauses",
+    ] %}
     select
         entries.source_id,
-        {% for name in [
-            "database_name", "schema_name", "table_name", "external_location", "defined_in", "is_registered", "owner",
-            "pipeline_owner", "contact", "pipeline", "destination", "runbook", "drift_policy", "notify",
-            "ignore_columns", "ignore_pattern", "contract_id", "other_contract_id", "problems", "notice", "kept_pauses",
-        ] + seawall.specific_rule_keys() %}
-            entries.{{ name }},
-        {% endfor %}
+        entries.defined_in,
+        entries.contract_id,
+        {{ (copied + seawall.specific_rule_keys()) | join(", ") }},
         coalesce(entries.is_undeclared, false) as is_undeclared,
         tiers.slo_tier,
         tiers.slo_minutes,
@@ -26,10 +27,11 @@
         contracts.allows_additional_fields,
         contracts.adopted_events,
         entries.recorded_at as updated_at
-    from ({{ seawall.by_recency(logged_sources) }}) as entries
-    inner join
-        ({{ seawall.rule_tiers() }}) as tiers
+    from
+        (select * from ({{ seawall.by_recency(logged_sources) }}) as ranked where recency = 1) as entries
+        {{ seawall.left_join() }} ({{ seawall.rule_tiers() }}) as tiers
         on coalesce(entries.slo_tier, case when entries.problems is null then 3 else 1 end) = tiers.slo_tier
-    left join {{ logged_contracts }} as contracts on entries.contract_id = contracts.contract_id
-    where entries.recency = 1 and entries.is_watched
+        {{ seawall.left_join() }} {{ logged_contracts }} as contracts
+        on entries.contract_id = contracts.contract_id
+        {{ seawall.where_joined("entries.is_watched") }}
 {% endmacro %}

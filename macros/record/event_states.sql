@@ -1,11 +1,5 @@
-{# Each logged event with its first acknowledgement and resolution, and whether it pauses: under today's rules, or
-   because its pause was kept against an entry that may come from an older checkout. #}
-{% macro event_states(logged_events, logged_actions, policies) %}
-    with
-        pausing_kinds as (select source_id, change_kind from {{ policies }} where action = 'pause_and_alert'),
-
-        kept as (select distinct source_id, kept_pauses from {{ policies }} where kept_pauses is not null)
-
+{# Each event with its first acknowledgement and resolution. #}
+{% macro event_states(logged_events, logged_actions) %}
     select
         events.*,
         kinds.change_type,
@@ -24,47 +18,27 @@
             when acks.event_id is not null
             then 'acknowledged'
             else 'open'
-        end as status,
-        case
-            when resolves.event_id is null
-            then
-                coalesce(
-                    own.change_kind,
-                    inherited.change_kind,
-                    case when kept.source_id is not null then events.inherited_kind end,
-                    case when kept.kept_pauses like '%' || events.event_id || '%' then events.change_kind end
-                )
-        end as pausing_kind
-    from {{ logged_events }} as events
-    inner join ({{ seawall.rule_change_kinds() }}) as kinds on events.change_kind = kinds.change_kind
-    left join
-        ({{ seawall.first_actions(logged_actions, "resolve") }}) as resolves
-        on events.event_id = resolves.event_id
-    left join ({{ seawall.first_actions(logged_actions, "ack") }}) as acks on events.event_id = acks.event_id
-    left join
-        pausing_kinds as own on events.source_id = own.source_id and events.change_kind = own.change_kind
-    left join
-        pausing_kinds as inherited
-        on events.source_id = inherited.source_id
-        and events.inherited_kind = inherited.change_kind
-    left join kept on events.source_id = kept.source_id
+        end as status
+    from
+        {{ logged_events }} as events
+        {% for action in ["resolve", "ack"] %}
+            {{ seawall.left_join() }} ({{ seawall.first_actions(logged_actions, action) }}) as {{ action }}s
+            on events.event_id = {{ action }}s.event_id
+        {% endfor %}
+        {{ seawall.left_join() }} ({{ seawall.rule_change_kinds() }}) as kinds
+        on events.change_kind = kinds.change_kind
+        {{ seawall.where_joined("events.change_kind is not null") }}
 {% endmacro %}
 
 
-{# Each event's first action of one kind. Few events have two, and sorting only theirs is much quicker. #}
+{# Each event's first action of one kind. #}
 {% macro first_actions(logged_actions, action) %}
-    {% set columns = "event_id, resolution, acted_at, acted_by, note" %}
-    {% set of_this_kind = logged_actions ~ " as actions where action = '" ~ action ~ "'" %}
-    with repeated as (select event_id from {{ of_this_kind }} group by event_id having count(*) > 1)
-
-    select {{ columns }}
-    from {{ of_this_kind }} and not exists (select 1 from repeated where repeated.event_id = actions.event_id)
-    union all
-    select {{ columns }}
+    select event_id, resolution, acted_at, acted_by, note
     from
         (
             select *, row_number() over (partition by event_id order by acted_at, acted_by) as attempt
-            from {{ of_this_kind }} and event_id in (select event_id from repeated)
+            from {{ logged_actions }} as actions
+            where action = '{{ action }}'
         ) as numbered
     where attempt = 1
 {% endmacro %}
@@ -73,61 +47,101 @@
 {% macro event_summary(event, change_type) %}
     {% set name, old_type, new_type = event ~ ".column_name", event ~ ".old_type", event ~ ".new_type" %}
     case
-        when {{ change_type }} = 'column_add'
+        {{ change_type }}
+        when 'column_add'
         then {{ name }} || ' added (' || {{ new_type }} || ')'
-        when {{ change_type }} = 'column_drop'
+        when 'column_drop'
         then {{ name }} || ' dropped (was ' || {{ old_type }} || ')'
-        when {{ change_type }} = 'column_rename'
+        when 'column_rename'
         then {{ event }}.old_column_name || ' renamed to ' || {{ name }}
-        when {{ change_type }} = 'type_change'
+        when 'type_change'
         then {{ name }} || ' changed from ' || {{ old_type }} || ' to ' || {{ new_type }}
-        when {{ change_type }} = 'nullability_change'
+        when 'nullability_change'
         then
             {{ name }}
             || case when {{ event }}.new_is_nullable then ' now allows nulls' else ' is now NOT NULL' end
-        when {{ change_type }} = 'column_reorder'
+        when 'column_reorder'
         then 'columns reordered'
-        when {{ change_type }} = 'gate_failure'
+        when 'gate_failure'
         then
             'gate '
             || {{ event }}.gate_name
             || case when {{ event }}.is_unrun then ' could not run: ' else ' failed: ' end
             || {{ event }}.gate_detail
-        when {{ change_type }} = 'table_drop'
+        when 'table_drop'
         then 'table dropped'
-        when {{ change_type }} = 'access_lost'
+        when 'access_lost'
         then 'table can no longer be read'
-        when {{ name }} is null
-        then 'table is under contract but missing'
-        when {{ new_type }} is null
-        then {{ name }} || ' is in the contract but missing'
-        when {{ old_type }} is null
-        then {{ name }} || ' is not in the contract, which allows no other columns'
-        else {{ name }} || ' is ' || {{ new_type }} || ' but the contract says ' || {{ old_type }}
+        else
+            case
+                when {{ name }} is null
+                then 'table is under contract but missing'
+                when {{ new_type }} is null
+                then {{ name }} || ' is in the contract but missing'
+                when {{ old_type }} is null
+                then {{ name }} || ' is not in the contract, which allows no other columns'
+                else {{ name }} || ' is ' || {{ new_type }} || ' but the contract says ' || {{ old_type }}
+            end
     end
 {% endmacro %}
 
 
-{# The rows of event_states() that have no resolution, without working through the whole history. #}
-{% macro open_events(logged_events, logged_actions, policies) %}
+{# The events that have no resolution, each with the kind of change for which it pauses, if any: under today's rules, or
+   because its pause was kept against an entry that may come from an older checkout. #}
+{% macro unresolved_events(logged_events, logged_actions, policies) %}
     with
-        unresolved as (
-            select *
-            from {{ logged_events }} as events
-            where
-                not exists (
-                    select 1
-                    from {{ logged_actions }} as actions
-                    where actions.event_id = events.event_id and actions.action = 'resolve'
-                )
+        pausing as (
+            select source_id || ' ' || change_kind as kind
+            from {{ policies }}
+            where action = 'pause_and_alert'
         ),
 
-        unresolved_actions as (
-            select * from {{ logged_actions }} as actions where event_id in (select event_id from unresolved)
+        kept as (select distinct source_id, kept_pauses from {{ policies }} where kept_pauses is not null),
+
+        unresolved as (
+            select events.*
+            from
+                {{ logged_events }} as events
+                {{ seawall.left_join() }} (
+                    select event_id from {{ logged_actions }} as actions where action = 'resolve'
+                ) as resolves
+                on events.event_id = resolves.event_id
+                {{ seawall.where_joined("events.event_id is not null and resolves.event_id is null") }}
         )
 
-    select *
-    from ({{ seawall.event_states("unresolved", "unresolved_actions", policies) }}) as states
+    select
+        events.*,
+        case
+            when events.source_id || ' ' || change_kind in (select kind from pausing)
+            then change_kind
+            when events.source_id || ' ' || inherited_kind in (select kind from pausing)
+            then inherited_kind
+            when kept.source_id is not null and inherited_kind is not null
+            then inherited_kind
+            when kept_pauses like '%' || event_id || '%'
+            then change_kind
+        end as pausing_kind
+    from
+        unresolved as events
+        {{ seawall.left_join() }} kept on events.source_id = kept.source_id
+        {{ seawall.where_joined("event_id is not null") }}
+{% endmacro %}
+
+
+{# unresolved_events() with the columns of event_states(), without working through the whole history. #}
+{% macro open_events(logged_events, logged_actions, policies) %}
+    with
+        standing as ({{ seawall.unresolved_events(logged_events, logged_actions, policies) }}),
+
+        their_actions as (
+            select actions.*
+            from
+                {{ logged_actions }} as actions
+                {{ seawall.left_join() }} standing on actions.event_id = standing.event_id
+                {{ seawall.where_joined("actions.event_id = standing.event_id") }}
+        )
+
+        {{ seawall.event_states("standing", "their_actions") }}
 {% endmacro %}
 
 

@@ -1,5 +1,5 @@
-{# The top-level columns of each table version. Callers may add to the `where`. #}
-{% macro version_columns(versions, logged_columns) %}
+{# The top-level columns of each table version. #}
+{% macro version_columns(versions, logged_columns, condition="true") %}
     select
         versions.source_id,
         versions.table_version,
@@ -14,10 +14,11 @@
         ) as ordinal_position,
         logged.data_type,
         logged.is_nullable
-    from {{ versions }} as versions
-    inner join
+    from
+        (select * from {{ versions }} as versions where {{ condition }}) as versions
+        {{ seawall.left_join() }}
         {{ logged_columns }} as logged
         on versions.source_id = logged.source_id
         and versions.fingerprint = logged.fingerprint
-    where logged.parent_name is null
+        {{ seawall.where_joined("versions.source_id = logged.source_id and logged.parent_name is null") }}
 {% endmacro %}

@@ -7,7 +7,7 @@
     {% for _ in models %}
         {% for node in models if node.unique_id not in done and not node.depends_on.nodes | reject("in", done) | list %}
             {% if adapter.get_relation(node.database, node.schema, node.alias) is none %}
-                {% set code = node.raw_code.replace('seawall.long_log("', 'seawall.input("stg_seawall__') %}
+                {% set code = node.raw_code.replace('seawall.from_log("', 'seawall.input("stg_seawall__') %}
                 {% set code = modules.re.sub('seawall[.]input[(]"(\\w+)"[)]', '"' ~ node.schema ~ '.\\1"', code) %}
                 {% do run_query("create " ~ ("table " if node.config.materialized == "table" else "view ") ~ node.relation_name ~ " as (" ~ render(code) ~ ")") %}
             {% endif %}

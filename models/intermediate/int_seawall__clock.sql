@@ -1,22 +1,18 @@
 {{ config(materialized=seawall.internal_materialization()) }}
 
 {% set pinned = seawall.pinned_now() if execute else none %}
-with
-    last_check as (
-        {% set checks = seawall.long_log("checks") %}
-        select max(checked_at) as completed_at
-        from {{ checks }} as checks
-        where
-            stage = 'completed'
-            and check_number
-            = (select max(check_number) from {{ checks }} as checks where stage = 'completed')
-    )
-
-select
-    {% if pinned %}
-        {# A later check moves a pinned clock on, even if that run did not rebuild this view. #}
-        {% set literal = seawall.timestamp_literal(pinned) %}
-        case when completed_at > {{ literal }} then completed_at else {{ literal }} end
-    {% else %} {{ seawall.warehouse_now() }}
-    {% endif %} as now_at
-from last_check
+{% set checks = seawall.from_log("checks") %}
+{% if pinned %}
+    {# A later check moves a pinned clock on, even if that run did not rebuild this view. #}
+    {% set literal = seawall.timestamp_literal(pinned) %}
+    select case when max(checked_at) > {{ literal }} then max(checked_at) else {{ literal }} end as now_at
+    from
+        (
+            select checked_at
+            from {{ checks }} as checks
+            where stage = 'completed'
+            order by check_number desc, checked_at desc
+            limit 1
+        ) as last_check
+{% else %} select {{ seawall.warehouse_now() }} as now_at
+{% endif %}

@@ -1,3 +1,3 @@
 {{ config(materialized=seawall.internal_materialization()) }}
 
-{{ seawall.event_states(seawall.long_log("events"), seawall.long_log("actions"), seawall.input("int_seawall__policies")) }}
+{{ seawall.event_states(seawall.from_log("events"), seawall.from_log("actions")) }}

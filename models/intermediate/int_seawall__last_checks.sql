@@ -1,3 +1,3 @@
 {{ config(materialized=seawall.internal_materialization()) }}
 
-{{ seawall.last_checks(seawall.input("int_seawall__sources"), seawall.long_log("checks")) }}
+{{ seawall.last_checks(seawall.input("int_seawall__sources"), seawall.from_log("checks")) }}

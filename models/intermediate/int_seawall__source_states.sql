@@ -1,25 +1,36 @@
 {{ config(materialized=seawall.internal_materialization()) }}
 
+{% set now = "(select now_at from " ~ seawall.input("int_seawall__clock") ~ ")" %}
 with
-    overrides as ({{ seawall.latest_overrides(seawall.input("stg_seawall__overrides")) }}),
+    overrides as ({{ seawall.latest_overrides(seawall.from_log("overrides") ~ " as logged") }}),
+
+    open_events as (
+        select
+            events.source_id,
+            events.detected_at,
+            events.pausing_kind,
+            {{ seawall.override_covers("overrides", "events") }} as is_covered,
+            overrides.ends_at
+        from
+            {{ seawall.input("int_seawall__unresolved_events") }} as events
+            {{ seawall.left_join() }} overrides on events.source_id = overrides.source_id
+            {{ seawall.where_joined("events.source_id is not null") }}
+    ),
 
     troubled as (
         select
-            events.source_id,
+            source_id,
             count(*) as open_events,
             count(pausing_kind) as pausing_events,
             min(case when pausing_kind is not null then detected_at end) as paused_since,
             case
                 when
                     count(pausing_kind) > 0
-                    and count(pausing_kind) = count(
-                        case when {{ seawall.override_covers("overrides", "events") }} then pausing_kind end
-                    )
-                then max(overrides.ends_at)
+                    and count(pausing_kind) = count(case when is_covered then pausing_kind end)
+                then max(ends_at)
             end as pause_lifted_until
-        from {{ seawall.input("int_seawall__open_events") }} as events
-        left join overrides on events.source_id = overrides.source_id
-        group by events.source_id
+        from open_events
+        group by source_id
     )
 
 select
@@ -27,7 +38,7 @@ select
     case
         when troubled.source_id is null
         then 'running'
-        when pausing_events = 0 or {{ seawall.override_runs("pause_lifted_until", "clock.now_at") }}
+        when pausing_events = 0 or {{ seawall.override_runs("pause_lifted_until", now) }}
         then 'degraded'
         else 'paused'
     end as pipeline_status,
@@ -42,4 +53,3 @@ select
     overrides.ended_by as override_ended_by
 from troubled
 full outer join overrides on troubled.source_id = overrides.source_id
-cross join {{ seawall.input("int_seawall__clock") }} as clock

@@ -1,3 +1,3 @@
 {{ config(materialized=seawall.internal_materialization()) }}
 
-{{ seawall.current_sources(seawall.input("stg_seawall__sources"), seawall.input("stg_seawall__contracts")) }}
+{{ seawall.current_sources(seawall.from_log("sources"), seawall.from_log("contracts")) }}

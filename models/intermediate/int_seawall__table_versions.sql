@@ -10,7 +10,7 @@ with
                 order by revision
                 rows between unbounded preceding and unbounded following
             ) as latest_state
-        from {{ seawall.input("stg_seawall__tables") }}
+        from {{ seawall.from_log("tables") }} as logged
     )
 
 select

@@ -8,7 +8,7 @@ with
                 partition by source_id, check_id, check_number
                 order by case layer when 'curated' then 1 else 2 end
             ) as lateness
-        from {{ seawall.input("stg_seawall__certifications") }}
+        from {{ seawall.from_log("certifications") }} as logged
     )
 
 select

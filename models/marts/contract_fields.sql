@@ -13,8 +13,8 @@ select
     fields.renamed_from,
     fields.details,
     contracts.is_live
-from {{ seawall.input("contracts") }} as contracts
-inner join
-    {{ seawall.input("stg_seawall__contract_fields") }} as fields
-    on contracts.contract_id = fields.contract_id
-where fields.parent_name is null
+from
+    {{ seawall.input("contracts") }} as contracts
+    {{ seawall.left_join() }}
+    {{ seawall.from_log("contract_fields") }} as fields on contracts.contract_id = fields.contract_id
+    {{ seawall.where_joined("contracts.contract_id = fields.contract_id and fields.parent_name is null") }}

@@ -8,9 +8,11 @@ with
             coalesce(
                 contracts.contract_id in (sources.contract_id, sources.other_contract_id), false
             ) as is_live
-        from {{ seawall.input("stg_seawall__contracts") }} as contracts
-        left join
+        from
+            {{ seawall.from_log("contracts") }} as contracts
+            {{ seawall.left_join() }}
             {{ seawall.input("int_seawall__sources") }} as sources on contracts.source_id = sources.source_id
+            {{ seawall.where_joined("contracts.source_id is not null") }}
     ),
 
     ranked as (

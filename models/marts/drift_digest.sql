@@ -1,5 +1,15 @@
 {{ config(materialized=seawall.public_materialization()) }}
 
+{% set now = "(select now_at from " ~ seawall.input("int_seawall__clock") ~ ")" %}
+with
+    events as (
+        select *
+        from {{ seawall.input("drift_events") }}
+        where
+            slo_tier in (1, 2)
+            and (status <> 'resolved' or detected_at >= {{ seawall.add_minutes(now, "-7 * 1440") }})
+    )
+
 select
     events.event_id,
     events.source_id,
@@ -29,12 +39,8 @@ select
     sources.contact,
     sources.runbook,
     events.status = 'open' or events.is_pausing as needs_attention
-from {{ seawall.input("drift_events") }} as events
-left join {{ seawall.input("int_seawall__sources") }} as sources on events.source_id = sources.source_id
-cross join {{ seawall.input("int_seawall__clock") }} as clock
-where
-    events.slo_tier in (1, 2)
-    and (
-        events.status <> 'resolved'
-        or events.detected_at >= {{ seawall.add_minutes("clock.now_at", "-7 * 1440") }}
-    )
+from
+    events
+    {{ seawall.left_join() }} {{ seawall.input("int_seawall__sources") }} as sources
+    on events.source_id = sources.source_id
+    {{ seawall.where_joined("events.source_id is not null") }}

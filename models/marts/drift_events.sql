@@ -1,24 +1,46 @@
 {{ config(materialized=seawall.public_materialization()) }}
 
+{% set now = "(select now_at from " ~ seawall.input("int_seawall__clock") ~ ")" %}
 with
-    timed_events as (
+    joined as (
         select
             events.*,
+            unresolved.pausing_kind,
+            tiers.slo_minutes as tier_minutes,
+            migrations.migration_statement,
+            migrations.migration_problem,
+            states.pipeline_status,
+            states.pause_lifted_until
+        from
+            {{ seawall.input("int_seawall__event_states") }} as events
+            {{ seawall.left_join() }} {{ seawall.input("int_seawall__unresolved_events") }} as unresolved
+            on events.event_id = unresolved.event_id
+            {{ seawall.left_join() }} ({{ seawall.rule_tiers() }}) as tiers
+            on events.slo_tier = tiers.slo_tier
+            {{ seawall.left_join() }} {{ seawall.input("int_seawall__migrations") }} as migrations
+            on events.event_id = migrations.event_id
+            {{ seawall.left_join() }} {{ seawall.input("int_seawall__source_states") }} as states
+            on events.source_id = states.source_id
+            {{ seawall.where_joined("events.source_id is not null") }}
+    ),
+
+    timed as (
+        select
+            *,
             case
-                when tiers.slo_minutes is not null
-                then {{ seawall.add_minutes("events.detected_at", "tiers.slo_minutes") }}
+                when tier_minutes is not null
+                then {{ seawall.add_minutes("detected_at", "tier_minutes") }}
                 else
                     {# The end of the next business day: Monday's, from Friday to Sunday. #}
-                    {% set days = "case " ~ seawall.iso_weekday("events.detected_at") ~ " when 5 then 4 when 6 then 3 else 2 end" %}
-                    {{ seawall.add_minutes("date_trunc('day', events.detected_at)", "1440 * " ~ days) }}
+                    {% set days = "case " ~ seawall.iso_weekday("detected_at") ~ " when 5 then 4 when 6 then 3 else 2 end" %}
+                    {{ seawall.add_minutes("date_trunc('day', detected_at)", "1440 * " ~ days) }}
             end as slo_due_at
-        from {{ seawall.input("int_seawall__event_states") }} as events
-        inner join ({{ seawall.rule_tiers() }}) as tiers on events.slo_tier = tiers.slo_tier
+        from joined
     )
 
 select
-    events.event_id,
-    events.source_id,
+    event_id,
+    source_id,
     slo_tier,
     change_type,
     change_class,
@@ -37,7 +59,7 @@ select
     resolution,
     {{ seawall.minutes_between("detected_at", "resolved_at") }} as ttr_minutes,
     status,
-    coalesce(source_states.pipeline_status, 'running') as pipeline_status,
+    coalesce(pipeline_status, 'running') as pipeline_status,
     summary,
     hint,
     old_is_nullable,
@@ -54,18 +76,12 @@ select
     {{ seawall.minutes_between("last_unchanged_at", "detected_at") }} as max_ttd_minutes,
     slo_due_at,
     {{ seawall.minutes_between("detected_at", "slo_due_at") }} as slo_minutes,
-    coalesce(resolved_at, clock.now_at) > slo_due_at as is_slo_breached,
+    coalesce(resolved_at, {{ now }}) > slo_due_at as is_slo_breached,
     coalesce(resolution not in ('auto_migrated', 'superseded', 'unwatched'), false) as counts_toward_mttr,
     supersedes_event_id,
     gate_name,
     recorded_at,
-    source_states.pause_lifted_until,
-    migrations.migration_statement,
-    case when resolved_at is null then migrations.migration_problem end as migration_problem
-from timed_events as events
-left join
-    {{ seawall.input("int_seawall__migrations") }} as migrations on events.event_id = migrations.event_id
-left join
-    {{ seawall.input("int_seawall__source_states") }} as source_states
-    on events.source_id = source_states.source_id
-cross join {{ seawall.input("int_seawall__clock") }} as clock
+    pause_lifted_until,
+    migration_statement,
+    case when resolved_at is null then migration_problem end as migration_problem
+from timed

@@ -32,4 +32,4 @@ select
     coalesce({{ is_private }}, false) as is_private,
     values_query,
     coalesce(is_unrun, outcome = 'error') as is_unrun
-from {{ seawall.input("stg_seawall__gate_results") }}
+from {{ seawall.from_log("gate_results") }} as logged

@@ -1,7 +1,7 @@
 {{ config(materialized=seawall.public_materialization()) }}
 
 with
-    {% set checks = seawall.long_log("checks") %}
+    {% set checks = seawall.from_log("checks") %}
     last_check as (
         select pin_set
         from {{ checks }} as checks
@@ -19,27 +19,33 @@ with
             max(case when pinned_in = 'contract' then ', contract' else '' end)
             || max(case when pinned_in = 'exposure' then ', exposure' else '' end)
             || max(case when pinned_in = 'model' then ', model' else '' end) as pinned_in
-        from {{ seawall.input("stg_seawall__pins") }} as logged
-        where pin_set in (select pin_set from last_check)
+        from {{ seawall.from_log("pins") }} as logged
+        where coalesce(pin_set in (select pin_set from last_check), false)
         group by source_id, lower(consumer_team), contract_version
     ),
 
     {# A query names no version, so it counts for each version that its team pins. #}
-    seen as (
-        select
-            declared.source_id,
-            declared.consumer_team,
-            declared.major_version,
-            declared.pinned_in,
-            min(sightings.first_seen) as first_seen,
-            max(sightings.last_seen) as last_seen
-        from declared
-        left join
-            {{ seawall.input("stg_seawall__sightings") }} as sightings
+    sighted as (
+        select declared.*, sightings.first_seen, sightings.last_seen
+        from
+            declared
+            {{ seawall.left_join() }} {{ seawall.from_log("sightings") }} as sightings
             on declared.source_id = sightings.source_id
             and lower(declared.consumer_team) = lower(sightings.consumer_team)
             and declared.major_version = coalesce(sightings.contract_version, declared.major_version)
-        group by declared.source_id, declared.consumer_team, declared.major_version, declared.pinned_in
+            {{ seawall.where_joined("declared.source_id is not null") }}
+    ),
+
+    seen as (
+        select
+            source_id,
+            consumer_team,
+            major_version,
+            pinned_in,
+            min(first_seen) as first_seen,
+            max(last_seen) as last_seen
+        from sighted
+        group by source_id, consumer_team, major_version, pinned_in
     ),
 
     texts as (
@@ -53,9 +59,11 @@ with
                 then 3
                 else 2
             end as standing
-        from {{ seawall.input("stg_seawall__contracts") }} as contracts
-        left join
+        from
+            {{ seawall.from_log("contracts") }} as contracts
+            {{ seawall.left_join() }}
             {{ seawall.input("int_seawall__sources") }} as sources on contracts.source_id = sources.source_id
+            {{ seawall.where_joined("contracts.source_id is not null") }}
     ),
 
     versions as (
@@ -80,9 +88,11 @@ select
         else coalesce(versions.status, 'unknown')
     end as status,
     versions.sunset_date
-from seen
-left join
+from
+    seen
+    {{ seawall.left_join() }}
     versions
     on seen.source_id = versions.source_id
     and seen.major_version = versions.major_version
     and versions.recency = 1
+    {{ seawall.where_joined("seen.source_id is not null") }}

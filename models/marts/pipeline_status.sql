@@ -1,5 +1,6 @@
 {{ config(materialized=seawall.public_materialization()) }}
 
+{% set now = "(select now_at from " ~ seawall.input("int_seawall__clock") ~ ")" %}
 with
     looks as (
         select
@@ -14,19 +15,16 @@ with
             case
                 when checks.has_unfinished_check then 'the latest check did not complete' else latest.detail
             end as check_detail,
-            {{ seawall.last_good_check("latest", "checks") }} as last_checked_at,
-            clock.now_at
-        from ({{ seawall.by_recency(seawall.input("stg_seawall__tables")) }}) as latest
-        left join
+            {{ seawall.last_good_check("latest", "checks") }} as last_checked_at
+        from
+            ({{ seawall.by_recency(seawall.from_log("tables")) }}) as latest
+            {{ seawall.left_join() }}
             {{ seawall.input("int_seawall__last_checks") }} as checks on latest.source_id = checks.source_id
-        cross join {{ seawall.input("int_seawall__clock") }} as clock
-        where latest.recency = 1
+            {{ seawall.where_joined("latest.recency = 1") }}
     ),
 
     pauses as (
-        select *
-        from ({{ seawall.by_recency(seawall.input("stg_seawall__pauses")) }}) as ranked
-        where recency = 1
+        select * from ({{ seawall.by_recency(seawall.from_log("pauses")) }}) as ranked where recency = 1
     )
 
     {% set overdue_at = seawall.add_minutes("looks.last_checked_at", "2 * sources.poll_minutes") %}
@@ -54,7 +52,7 @@ select
     sources.poll_minutes,
     case when sources.is_undeclared then null else {{ overdue_at }} end as overdue_at,
     case
-        when sources.is_undeclared then false else coalesce(looks.now_at > {{ overdue_at }}, true)
+        when sources.is_undeclared then false else coalesce({{ now }} > {{ overdue_at }}, true)
     end as is_overdue,
     states.pause_lifted_until,
     states.override_by,
@@ -62,10 +60,12 @@ select
     states.override_started_at,
     states.override_until,
     states.override_ended_by
-from {{ seawall.input("int_seawall__sources") }} as sources
-inner join looks on sources.source_id = looks.source_id
-left join {{ seawall.input("int_seawall__source_states") }} as states on sources.source_id = states.source_id
-left join
+from
+    {{ seawall.input("int_seawall__sources") }} as sources
+    {{ seawall.left_join() }} looks on sources.source_id = looks.source_id
+    {{ seawall.left_join() }} {{ seawall.input("int_seawall__source_states") }} as states
+    on sources.source_id = states.source_id
+    {{ seawall.left_join() }}
     pauses
     on sources.source_id = pauses.source_id
     and (
@@ -73,3 +73,4 @@ left join
         or states.pausing_events > 0
         or (pauses.is_for_remap and pauses.model_count > 0)
     )
+    {{ seawall.where_joined("sources.source_id = looks.source_id") }}

@@ -31,10 +31,11 @@ with
                 then ', contract_version'
                 else ''
             end as changed_keys
-        from {{ seawall.input("stg_seawall__sources") }} as entries
-        left join
-            {{ seawall.input("stg_seawall__contracts") }} as contracts
-            on entries.contract_id = contracts.contract_id
+        from
+            {{ seawall.from_log("sources") }} as entries
+            {{ seawall.left_join() }}
+            {{ seawall.from_log("contracts") }} as contracts on entries.contract_id = contracts.contract_id
+            {{ seawall.where_joined("entries.source_id is not null") }}
     ),
 
     all_changes as (
@@ -73,7 +74,7 @@ with
             contract_version,
             status,
             defined_in
-        from {{ seawall.input("stg_seawall__contracts") }}
+        from {{ seawall.from_log("contracts") }} as contracts
     )
 
 select

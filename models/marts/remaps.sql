@@ -2,12 +2,11 @@
 
 with
     live_columns as (
-        {{ seawall.version_columns(seawall.input("int_seawall__table_versions"), seawall.input("stg_seawall__columns")) }}
-        and versions.is_current
+        {{ seawall.version_columns(seawall.input("int_seawall__table_versions"), seawall.from_log("columns"), "is_current") }}
     )
 
 select source_id, old_name, new_name, event_id, remapped_at, remapped_by
 from
     (
-        {{ seawall.remaps_in_force(seawall.input("stg_seawall__remaps"), "live_columns", seawall.input("int_seawall__open_events")) }}
+        {{ seawall.remaps_in_force(seawall.from_log("remaps") ~ " as logged", "live_columns", seawall.input("int_seawall__unresolved_events")) }}
     ) as in_force

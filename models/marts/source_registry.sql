@@ -51,5 +51,7 @@ select
     contract_version,
     problems,
     updated_at
-from {{ seawall.input("int_seawall__sources") }} as sources
-inner join actions on sources.source_id = actions.source_id
+from
+    {{ seawall.input("int_seawall__sources") }} as sources
+    {{ seawall.left_join() }} actions on sources.source_id = actions.source_id
+    {{ seawall.where_joined("sources.source_id is not null") }}

@@ -4,7 +4,7 @@ unit_tests:
     config: {enabled: "{{ (project_name == 'seawall') | as_bool }}"}
     given:
       - {input: ref('int_seawall__clock'), rows: [{now_at: "2031-04-07 12:00:00"}]}
-      - input: ref('int_seawall__open_events')
+      - input: ref('int_seawall__unresolved_events')
         format: csv
         rows: |
           source_id,revision,pausing_kind

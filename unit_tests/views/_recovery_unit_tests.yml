@@ -6,6 +6,7 @@ unit_tests:
       - {input: ref('int_seawall__clock'), rows: [{now_at: "2031-04-07 12:00:00"}]}
       - {input: ref('int_seawall__source_states'), rows: []}
       - {input: ref('int_seawall__migrations'), rows: []}
+      - {input: ref('int_seawall__unresolved_events'), rows: []}
       - input: ref('int_seawall__event_states')
         format: csv
         rows: |
@@ -41,6 +42,7 @@ unit_tests:
       - {input: ref('int_seawall__clock'), rows: [{now_at: "2031-04-14 12:00:00"}]}
       - {input: ref('int_seawall__source_states'), rows: [{source_id: friday, pipeline_status: degraded}]}
       - {input: ref('int_seawall__migrations'), rows: []}
+      - {input: ref('int_seawall__unresolved_events'), rows: []}
       - input: ref('int_seawall__event_states')
         format: csv
         rows: |

@@ -24,7 +24,7 @@ unit_tests:
           - {source_id: s, fingerprint: old, column_name: dropped}
           - {source_id: s, fingerprint: new, column_name: c}
           - {source_id: s, fingerprint: new, column_name: guess}
-      - input: ref('int_seawall__open_events')
+      - input: ref('int_seawall__unresolved_events')
         rows:
           - {source_id: s, column_name: guess, change_kind: likely_rename}
           - {source_id: s, column_name: c, change_kind: type_widen}

@@ -1,9 +1,10 @@
 unit_tests:
   - name: an_event_pauses_under_todays_registry_until_it_is_resolved
-    model: int_seawall__event_states
+    model: int_seawall__unresolved_events
     config: &own_project_only {enabled: "{{ (project_name == 'seawall') | as_bool }}"}
     given:
-      - input: ref('stg_seawall__events')
+      - &events
+        input: ref('stg_seawall__events')
         rows:
           - {event_id: untouched, source_id: strict, change_kind: type_break}
           - {event_id: acknowledged_twice, source_id: strict, change_kind: type_break}
@@ -13,7 +14,11 @@ unit_tests:
           - {event_id: keeps_a_pause, source_id: strict, change_kind: type_widen, inherited_kind: type_break}
           - {event_id: policy_relaxed, source_id: lenient, change_kind: type_break, action: pause_and_alert}
           - {event_id: policy_tightened, source_id: strict, change_kind: type_break, action: alert_continue}
-      - input: ref('stg_seawall__actions')
+          - {event_id: kept, source_id: relaxed_by_an_old_checkout, change_kind: type_break}
+          - {event_id: kept_for_it, source_id: relaxed_by_an_old_checkout, change_kind: type_widen, inherited_kind: type_break}
+          - {event_id: came_later, source_id: relaxed_by_an_old_checkout, change_kind: type_break}
+      - &actions
+        input: ref('stg_seawall__actions')
         format: csv
         rows: |
           event_id,action,acted_at,acted_by,resolution
@@ -28,25 +33,46 @@ unit_tests:
           - {source_id: strict, change_kind: type_break, action: pause_and_alert}
           - {source_id: strict, change_kind: type_widen, action: alert_continue}
           - {source_id: lenient, change_kind: type_break, action: alert_continue}
+          - {source_id: relaxed_by_an_old_checkout, change_kind: type_break, action: alert_continue, kept_pauses: kept}
     expect:
       format: csv
       rows: |
-        event_id,status,acknowledged_by,pausing_kind
-        untouched,open,,type_break
-        acknowledged_twice,acknowledged,bo,type_break
-        resolved_twice,resolved,ana,
-        resolved_unacknowledged,resolved,,
+        event_id,pausing_kind
+        untouched,type_break
+        acknowledged_twice,type_break
+        only_alerts,
+        keeps_a_pause,type_break
+        policy_relaxed,
+        policy_tightened,type_break
+        kept,type_break
+        kept_for_it,type_break
+        came_later,
+
+  - name: an_events_first_acknowledgement_and_resolution_count
+    model: int_seawall__event_states
+    config: *own_project_only
+    given: [*events, *actions]
+    expect:
+      format: csv
+      rows: |
+        event_id,status,acknowledged_by,resolution
+        untouched,open,,
+        acknowledged_twice,acknowledged,bo,
+        resolved_twice,resolved,ana,reverted
+        resolved_unacknowledged,resolved,,accepted
         only_alerts,open,,
-        keeps_a_pause,open,,type_break
+        keeps_a_pause,open,,
         policy_relaxed,open,,
-        policy_tightened,open,,type_break
+        policy_tightened,open,,
+        kept,open,,
+        kept_for_it,open,,
+        came_later,open,,
 
   - name: each_kind_of_change_has_a_type_a_class_and_a_summary
     model: int_seawall__event_states
     config: *own_project_only
     given:
       - {input: ref('stg_seawall__actions'), rows: []}
-      - {input: ref('int_seawall__policies'), rows: []}
       - input: ref('stg_seawall__events')
         format: csv
         rows: |
@@ -115,14 +141,14 @@ unit_tests:
     given:
       - {input: ref('int_seawall__clock'), rows: [{now_at: "2031-04-07 12:00:00"}]}
       - {input: ref('stg_seawall__overrides'), rows: []}
-      - input: ref('int_seawall__open_events')
+      - input: ref('int_seawall__unresolved_events')
         format: csv
         rows: |
-          source_id,status,pausing_kind,detected_at
-          mixed,open,,2031-04-07 07:00:00
-          mixed,acknowledged,column_drop,2031-04-07 08:00:00
-          mixed,open,type_break,2031-04-07 09:00:00
-          only_alerts,acknowledged,,2031-04-07 08:00:00
+          source_id,pausing_kind,detected_at
+          mixed,,2031-04-07 07:00:00
+          mixed,column_drop,2031-04-07 08:00:00
+          mixed,type_break,2031-04-07 09:00:00
+          only_alerts,,2031-04-07 08:00:00
     expect:
       format: csv
       rows: |

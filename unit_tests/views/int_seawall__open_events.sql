@@ -1,0 +1,3 @@
+{{ config(materialized=seawall.internal_materialization()) }}
+
+{{ seawall.open_events(seawall.from_log("events"), seawall.from_log("actions"), seawall.input("int_seawall__policies")) }}
