@@ -2,10 +2,16 @@
 
 {% set now = "(select now_at from " ~ seawall.input("int_seawall__clock") ~ ")" %}
 with
+    pausing as (
+        select distinct event_id
+        from {{ seawall.input("int_seawall__unresolved_events") }}
+        where pausing_kind is not null
+    ),
+
     joined as (
         select
             events.*,
-            unresolved.pausing_kind,
+            pausing.event_id is not null as is_pausing,
             tiers.slo_minutes as tier_minutes,
             migrations.migration_statement,
             migrations.migration_problem,
@@ -13,8 +19,7 @@ with
             states.pause_lifted_until
         from
             {{ seawall.input("int_seawall__event_states") }} as events
-            {{ seawall.left_join() }} {{ seawall.input("int_seawall__unresolved_events") }} as unresolved
-            on events.event_id = unresolved.event_id
+            {{ seawall.left_join() }} pausing on events.event_id = pausing.event_id
             {{ seawall.left_join() }} ({{ seawall.rule_tiers() }}) as tiers
             on events.slo_tier = tiers.slo_tier
             {{ seawall.left_join() }} {{ seawall.input("int_seawall__migrations") }} as migrations
@@ -66,7 +71,7 @@ select
     new_is_nullable,
     policy_rule,
     contract_version,
-    pausing_kind is not null as is_pausing,
+    is_pausing,
     acknowledged_by,
     acknowledged_note,
     resolved_by,
