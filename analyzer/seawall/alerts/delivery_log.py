@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from seawall.alerts.routes import Address, Route
+from seawall.analysis.events import unresolved_sql
 from seawall.warehouse.appending import append_rows
 from seawall.warehouse.base import Lock
 from seawall.warehouse.record import Record
@@ -65,8 +66,8 @@ def live_rows(record: Record, now: datetime) -> str:
     """A query for the rows that still matter, so that years of settled alerts are never fetched."""
     log, literal = record.log("deliveries"), record.warehouse.literal
     return f"""
-        select * from {log} as deliveries
-        where alert_key in (
+        select deliveries.* from {log} as deliveries
+        {record.warehouse.left_join} (
             select alert_key from {log} as deliveries
             group by alert_key, delivery_id
             having max(sequence) > max(case when outcome in {_SETTLED} then sequence else 0 end)
@@ -76,20 +77,14 @@ def live_rows(record: Record, now: datetime) -> str:
             group by alert_key, route
             having max(sequence) > max(case when kind = 'resolve' then sequence else 0 end)
             union
-            select alert_key from {log} as told where event_id is not null and {is_unresolved(record, "told")}
+            select alert_key from ({unresolved_sql(record, log)}) as told
             union
             select alert_key from {log} as deliveries
             where kind = 'start'
                 or (kind = 'contract' and recorded_at >= {literal(now - timedelta(days=ANNOUNCEMENT_DAYS))})
-        )
+        ) as live_keys on deliveries.alert_key = live_keys.alert_key
+        {record.warehouse.where_joined("deliveries.alert_key = live_keys.alert_key")}
     """
-
-
-def is_unresolved(record: Record, rows: str) -> str:
-    return f"""not exists (
-        select 1 from {record.log("actions")} as actions
-        where actions.event_id = {rows}.event_id and actions.action = 'resolve'
-    )"""
 
 
 def read_deliveries(record: Record, now: datetime) -> list[Delivery]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 
-from seawall.alerts.delivery_log import Delivery, is_unresolved, live_rows
-from seawall.analysis.events import read_events
+from seawall.alerts.delivery_log import Delivery, live_rows
+from seawall.analysis.events import read_events, unresolved_sql
 from seawall.core.events import Event
 from seawall.warehouse.record import Record
 
@@ -47,7 +47,7 @@ def read_incidents(
     columns = f"event_id, revision, {'check_id' if record.format_version > 1 else 'revision'} as found_by"
     wanted = f"""
         with live_checks as (
-            select source_id, revision from {log} as events where {is_unresolved(record, "events")}
+            select source_id, revision from ({unresolved_sql(record, log)}) as events
             union
             select source_id, revision from {log} as events
             where event_id in (select event_id from ({live_rows(record, now)}) as live)

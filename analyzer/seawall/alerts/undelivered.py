@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from seawall.alerts.delivery_log import Delivery, is_unresolved, read_deliveries
+from seawall.alerts.delivery_log import Delivery, read_deliveries
 from seawall.alerts.situation import is_urgent
+from seawall.analysis.events import unresolved_sql
 from seawall.core.events import Event
 from seawall.warehouse.record import Record
 
@@ -61,9 +62,8 @@ def _still_owed(record: Record, deliveries: list[Delivery]) -> list[Delivery]:
     pending = [each for each in deliveries if each.is_pending]
     if not any(map(_is_lost_alert, pending)):
         return pending
-    rows = record.query(f"""
-        select distinct event_id from {record.log("deliveries")} as told where {is_unresolved(record, "told")}
-    """)
+    told = unresolved_sql(record, record.log("deliveries"))
+    rows = record.query(f"select distinct event_id from ({told}) as told")
     unresolved = {event_id for (event_id,) in rows}
     return [each for each in pending if not _is_lost_alert(each) or each.event_ids & unresolved]
 

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from seawall.analysis.avoided_breaks import read_avoided_breaks
 from seawall.analysis.backfill.pauses import Pause, unverified_backfills
-from seawall.analysis.events import event_filter, read_events
-from seawall.analysis.recovery import Recovery, measure_recovery
+from seawall.analysis.events import URGENT_FIRST, VIEW_FIELDS, event_columns, event_filter, events_of
+from seawall.analysis.recovery import Recovery, recoveries_of, recovery_sql
 from seawall.analysis.registry import read_registry
 from seawall.analysis.status import latest_overrides, read_statuses, stale_sources
 from seawall.analysis.violations import ContractReport, check_contracts, with_gates
@@ -97,18 +97,14 @@ def _urgency(event: Event) -> tuple[object, ...]:
 
 
 def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int]) -> Digest:
-    earliest = record.warehouse.literal(now - timedelta(days=max(days, TREND_DAYS)))
-    record = record.narrowed("drift_events", f"resolved_at is null or resolved_at >= {earliest}")
-    is_recent = event_filter(record, detected_since=now - timedelta(days=days))
-    condition = f"{event_filter(record, tiers=tiers)} and ({is_recent} or e.resolved_at is null)"
-    recoveries = measure_recovery(record, now, {days, TREND_DAYS})
+    events, recoveries = _read_history(record, now, days, tiers)
     sources = read_statuses(record, now)
     registry = read_registry(record, undeclared=frozenset(s.source_id for s in sources if not s.is_declared))
     return Digest(
         generated_at=now,
         days=days,
         tiers=tiers,
-        events=read_events(record, now, condition).events,
+        events=events,
         sources=sources,
         contracts=with_gates(record, check_contracts(record, registry, scan_data=False)),
         mttr=[row for row in recoveries if row.slo_tier in tiers],
@@ -117,3 +113,30 @@ def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int])
         unverified_backfills=unverified_backfills(record, now - timedelta(days=days), sources),
         breaks_avoided=len(read_avoided_breaks(record, now - timedelta(days=days), now)),
     )
+
+
+def _read_history(
+    record: Record, now: datetime, days: int, tiers: Sequence[int]
+) -> tuple[list[Event], list[Recovery]]:
+    """Both in one statement, because each read of the view works through every event."""
+    windows = {days, TREND_DAYS}
+    earliest = record.warehouse.literal(now - timedelta(days=max(windows)))
+    is_recent = event_filter(record, detected_since=now - timedelta(days=days))
+    rows = record.query(f"""
+        with
+            recent as (
+                select counts_toward_mttr, {", ".join(VIEW_FIELDS)}
+                from {record.view("drift_events")}
+                where resolved_at is null or resolved_at >= {earliest}
+            ),
+            listed as (
+                select row_number() over (order by {URGENT_FIRST}) as place, {event_columns(record, now)}
+                from recent as e
+                where {event_filter(record, tiers=tiers)} and ({is_recent} or e.resolved_at is null)
+            ),
+            recoveries as ({recovery_sql(record, "recent", now, windows)})
+        select listed.*, recoveries.* from listed full join recoveries on 1 = 0 order by place
+    """)
+    end = 1 + len(VIEW_FIELDS)
+    events = events_of(record, now, [row[1:end] for row in rows if row[0]])
+    return events, recoveries_of([row[end:] for row in rows if not row[0]], now, windows)

@@ -1,6 +1,6 @@
 """Reading events, and finding the ones that a user names."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.events import SHORT_ID_LENGTH, Event, with_override_at
 from seawall.core.names import sources_named
+from seawall.warehouse.base import Row, is_among
 from seawall.warehouse.record import Record
 
 StatusFilter = Literal["open", "acknowledged", "resolved", "unresolved"]
@@ -25,10 +26,11 @@ ChangeType = Literal[
 ]
 
 _FROM_REGISTRY = ("owner", "pipeline_owner", "contact", "runbook")
+VIEW_FIELDS = [name for name in Event._fields if name not in _FROM_REGISTRY]
 _MINUTES = ("ttr_minutes", "tta_minutes", "max_ttd_minutes")
 _CANDIDATES_SHOWN = 5
 _RECENT_IDS = 2000
-_URGENT_FIRST = "e.resolved_at is not null, e.detected_at desc, e.source_id, e.column_name, e.event_id"
+URGENT_FIRST = "e.resolved_at is not null, e.detected_at desc, e.source_id, e.column_name, e.event_id"
 _NEWEST_FIRST = "e.detected_at desc, e.event_id"
 
 
@@ -60,7 +62,7 @@ class Selection:
 
 def read_events(record: Record, now: datetime, condition: str, limit: int | None = None) -> EventList:
     """Unresolved events come first, and then the newest. `condition` calls `drift_events` `e`."""
-    return _read(record, now, condition, _URGENT_FIRST, limit)
+    return _read(record, now, condition, URGENT_FIRST, limit)
 
 
 def read_event_page(
@@ -81,22 +83,49 @@ def read_event(record: Record, now: datetime, id_or_prefix: str) -> Event:
 
 
 def _read(record: Record, now: datetime, condition: str, order: str, limit: int | None) -> EventList:
-    expressions = {
-        **{name: f"r.{name}" for name in _FROM_REGISTRY},
-        **{name: record.warehouse.syntax.as_float(f"e.{name}") for name in _MINUTES},
-        # The view's own column may have been built under another clock.
-        "is_slo_breached": f"coalesce(e.resolved_at, {record.warehouse.literal(now)}) > e.slo_due_at",
-    }
     rows = record.query(f"""
-        select count(*) over (), {", ".join(expressions.get(name, f"e.{name}") for name in Event._fields)}
+        select count(*) over (), {event_columns(record, now)}
         from {record.view("drift_events")} as e
-        left join {record.view("source_registry")} as r on r.source_id = e.source_id
         where {condition}
         order by {order}
         {f"limit {limit}" if limit else ""}
     """)
-    events = [with_override_at(Event._make(row[1:]), now) for row in rows]
-    return EventList(events, rows[0][0] if rows else 0)
+    return EventList(events_of(record, now, [row[1:] for row in rows]), rows[0][0] if rows else 0)
+
+
+def event_columns(record: Record, now: datetime) -> str:
+    """A select list over `e`, for `events_of`."""
+    expressions = {
+        **{name: record.warehouse.syntax.as_float(f"e.{name}") for name in _MINUTES},
+        # The view's own column may have been built under another clock.
+        "is_slo_breached": f"coalesce(e.resolved_at, {record.warehouse.literal(now)}) > e.slo_due_at",
+    }
+    return ", ".join(f"{expressions.get(name, f'e.{name}')} as {name}" for name in VIEW_FIELDS)
+
+
+def events_of(record: Record, now: datetime, rows: Sequence[Row]) -> list[Event]:
+    """Adds each source's owner."""
+    if not rows:
+        return []
+    entries = record.query(
+        f"select source_id, {', '.join(_FROM_REGISTRY)} from {record.view('source_registry')}"
+    )
+    owners = {source_id: dict(zip(_FROM_REGISTRY, rest, strict=True)) for source_id, *rest in entries}
+    unwatched = dict.fromkeys(_FROM_REGISTRY)
+    events = (dict(zip(VIEW_FIELDS, row, strict=True)) for row in rows)
+    return [with_override_at(Event(**e, **owners.get(e["source_id"], unwatched)), now) for e in events]
+
+
+def unresolved_sql(record: Record, relation: str) -> str:
+    """A query for the rows of a log table, or a subquery, whose `event_id` has no resolution."""
+    return f"""
+        select logged.*
+        from {relation} as logged
+        {record.warehouse.left_join} (
+            select event_id from {record.log("actions")} where action = 'resolve'
+        ) as resolves on logged.event_id = resolves.event_id
+        {record.warehouse.where_joined("logged.event_id is not null and resolves.event_id is null")}
+    """
 
 
 def event_filter(
@@ -113,13 +142,11 @@ def event_filter(
 ) -> str:
     """A condition for `read_events` or `read_event_page`."""
     literal = record.warehouse.literal
-    exact = {
-        "e.source_id": source_id,
-        "e.change_type": change_type,
-        "e.change_class": change_class,
-        "r.owner": owner,
-    }
+    exact = {"e.source_id": source_id, "e.change_type": change_type, "e.change_class": change_class}
     conditions = [f"{column} = {literal(value)}" for column, value in exact.items() if value is not None]
+    if owner is not None:
+        owned = f"select source_id from {record.view('source_registry')} where owner = {literal(owner)}"
+        conditions.append(is_among("e.source_id", owned))
     if tiers:
         conditions.append(f"e.slo_tier in ({', '.join(map(str, tiers))})")
     if status:

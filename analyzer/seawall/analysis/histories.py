@@ -77,14 +77,27 @@ def read_histories(record: Record, source_id: str | None = None) -> Histories:
         order by route
     """):
         histories.alerts[event_id].append(SentAlert(*alert))
+    left_join, where_joined = record.warehouse.left_join, record.warehouse.where_joined
     for event_id, is_after, name, _ in record.query(f"""
-        select distinct e.event_id, c.fingerprint = t.fingerprint, c.column_name, c.column_number
-        from (select * from {record.log("events")} where {is_wanted} and change_kind = 'column_reorder') as e
-        inner join {record.log("tables")} as t on t.source_id = e.source_id and t.revision = e.revision
-        inner join {record.log("columns")} as c
-            on c.source_id = e.source_id and c.fingerprint in (e.old_fingerprint, t.fingerprint)
-        where c.parent_name is null
-        order by c.column_number
+        with
+            reorders as (
+                select e.event_id, e.source_id, e.old_fingerprint, t.fingerprint as new_fingerprint
+                from (
+                    select * from {record.log("events")} where {is_wanted} and change_kind = 'column_reorder'
+                ) as e
+                {left_join} {record.log("tables")} as t
+                    on t.source_id = e.source_id and t.revision = e.revision
+                {where_joined("t.source_id = e.source_id")}
+            ),
+            placed as (
+                select r.event_id, c.fingerprint = r.new_fingerprint as is_after, c.column_name,
+                    c.column_number
+                from reorders as r
+                {left_join} {record.log("columns")} as c
+                    on c.source_id = r.source_id and c.fingerprint in (r.old_fingerprint, r.new_fingerprint)
+                {where_joined("c.source_id = r.source_id and c.parent_name is null")}
+            )
+        select distinct * from placed order by column_number
     """):
         orders = histories.orders.setdefault(event_id, Orders([], []))
         (orders.after if is_after else orders.before).append(name)

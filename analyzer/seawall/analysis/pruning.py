@@ -1,9 +1,11 @@
 """Deleting old heartbeats (rows of checks that found nothing), builds, measurements and sightings."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 from seawall.analysis.backfill.builds import has_builds, suspects_sql
 from seawall.analysis.scopes import read_scopes
+from seawall.warehouse.base import is_among
 from seawall.warehouse.record import Record
 
 BASELINE_DAYS = 57
@@ -34,7 +36,7 @@ def prune_heartbeats(record: Record, before: datetime, *, dry_run: bool) -> int:
 def _prune_builds(record: Record) -> None:
     """Only after their checks: a check without its build would read as a build that never finished."""
     builds, checks = record.log_table("builds"), record.log_table("checks")
-    record.scan(f"""
+    record.query(f"""
         delete from {builds} as aged
         where not exists (select 1 from {checks} as checks where checks.check_id = aged.check_id)
             and (models is null or model_set not in (
@@ -50,43 +52,37 @@ def measurement_cutoff(before: datetime, now: datetime) -> datetime:
 def prune_measurements(record: Record, before: datetime, *, dry_run: bool) -> tuple[int, int]:
     """Returns how many results and value sets were, or would be, deleted."""
     results, values = record.log_table("gate_results"), record.log_table("gate_values")
+    key = partial(_key, record)
+    of_layer, of_gate = key("source_id", "layer"), key("source_id", "gate_name")
+    latest = f"select {key(of_layer, 'max(check_number)')} from {results} group by source_id, layer"
+    failed = f"select source_id from {record.log_table('events')} where gate_name is not null"
     # A gate's last pass tells whether a failure that was accepted has ended.
+    last_passes = f"""
+        select {key(of_gate, "max(check_number)")} from {results}
+        where outcome in ('pass', 'warn') and {is_among("source_id", failed)}
+        group by source_id, gate_name
+    """
     prunable = f"""
-        from {results} as aged
-        where aged.measured_at < {record.warehouse.literal(before)}
-            and exists (
-                select 1 from (
-                    select source_id, layer, max(check_number) as check_number
-                    from {results} group by source_id, layer
-                ) as latest
-                where latest.source_id = aged.source_id and latest.layer = aged.layer
-                    and latest.check_number > aged.check_number
-            )
-            and not exists (
-                select 1 from (
-                    select source_id, gate_name, max(check_number) as check_number from {results}
-                    where outcome in ('pass', 'warn') and source_id in (
-                        select source_id from {record.log_table("events")} where gate_name is not null
-                    )
-                    group by source_id, gate_name
-                ) as passes
-                where passes.source_id = aged.source_id and passes.gate_name = aged.gate_name
-                    and passes.check_number = aged.check_number
-            )
+        from {results}
+        where measured_at < {record.warehouse.literal(before)}
+            and not {is_among(key(of_layer, "check_number"), latest)}
+            and not {is_among(key(of_gate, "check_number"), last_passes)}
     """
     # Not every set that no result names: a run in progress may be reading a contract's own values.
     unused = f"""
         select pruned.value_set
         from (select value_set, count(*) as uses {prunable} group by value_set) as pruned
-        inner join (select value_set, count(*) as uses from {results} group by value_set) as logged
-            on pruned.value_set = logged.value_set and pruned.uses = logged.uses
+        {record.warehouse.left_join} (
+            select value_set, count(*) as uses from {results} group by value_set
+        ) as logged on pruned.value_set = logged.value_set
+        {record.warehouse.where_joined("pruned.uses = logged.uses")}
     """
-    ((count,),) = record.scan(f"select count(*) {prunable}")
-    ((set_count,),) = record.scan(f"select count(*) from ({unused}) as unused") if count else [(0,)]
+    ((count,),) = record.query(f"select count(*) {prunable}")
+    ((set_count,),) = record.query(f"select count(*) from ({unused}) as unused") if count else [(0,)]
     if set_count and not dry_run:
-        record.scan(f"delete from {values} where value_set in ({unused})")
+        record.query(f"delete from {values} where {is_among('value_set', unused)}")
     if count and not dry_run:
-        record.scan(f"delete {prunable}")
+        record.query(f"delete {prunable}")
     return int(count), int(set_count)
 
 
@@ -97,18 +93,16 @@ def prune_certifications(record: Record, before: datetime, *, dry_run: bool) -> 
     whether there are rows to release.
     """
     certifications = record.log_table("certifications")
+    key = partial(_key, record)
+    last_run = key("source_id", "max(check_number)")
+    kept = (
+        f"select {last_run} from {certifications} where {runs} group by source_id"
+        for runs in ("true", "kept_row_count is not null")
+    )
     prunable = f"""
-        from {certifications} as aged
-        where aged.measured_at < {record.warehouse.literal(before)}
-            and exists (
-                select 1 from (
-                    select source_id, max(check_number) as last_run,
-                        max(case when kept_row_count is not null then check_number end) as last_written
-                    from {certifications} group by source_id
-                ) as latest
-                where latest.source_id = aged.source_id and latest.last_run > aged.check_number
-                    and coalesce(latest.last_written, latest.last_run) <> aged.check_number
-            )
+        from {certifications}
+        where measured_at < {record.warehouse.literal(before)}
+            and not {is_among(key("source_id", "check_number"), " union all ".join(kept))}
     """
     return _delete(record, prunable, dry_run=dry_run)
 
@@ -119,27 +113,30 @@ def prune_sightings(record: Record, before: datetime, *, dry_run: bool) -> int:
     Each build adds a row for each pin. Only a consumer's first and last sighting are ever read, so they stay.
     """
     sightings = record.log_table("sightings")
+    key = partial(_key, record)
+    consumer = key("source_id", "consumer_team", "contract_version", "seen_via")
+    firsts, lasts = (
+        f"select {key('consumer', moment)} from (select {consumer} as consumer, first_seen, last_seen "
+        f"from {sightings}) as sightings group by consumer"
+        for moment in ("min(first_seen)", "max(last_seen)")
+    )
     prunable = f"""
-        from {sightings} as aged
-        where aged.last_seen < {record.warehouse.literal(before)}
-            and exists (
-                select 1 from (
-                    select source_id, consumer_team, contract_version, seen_via,
-                        min(first_seen) as first_seen, max(last_seen) as last_seen
-                    from {sightings} group by source_id, consumer_team, contract_version, seen_via
-                ) as spans
-                where spans.source_id = aged.source_id and spans.consumer_team = aged.consumer_team
-                    and coalesce(spans.contract_version, '') = coalesce(aged.contract_version, '')
-                    and spans.seen_via = aged.seen_via
-                    and spans.first_seen < aged.first_seen and spans.last_seen > aged.last_seen
-            )
+        from {sightings}
+        where last_seen < {record.warehouse.literal(before)} and first_seen is not null
+            and not {is_among(key(consumer, "first_seen"), firsts)}
+            and not {is_among(key(consumer, "last_seen"), lasts)}
     """
     return _delete(record, prunable, dry_run=dry_run)
 
 
+def _key(record: Record, *parts: str) -> str:
+    """One text for several values. A DELETE has no portable join, so it looks its rows up by these."""
+    return " || '|' || ".join(f"coalesce({record.warehouse.syntax.as_text(part)}, '')" for part in parts)
+
+
 def _delete(record: Record, prunable: str, *, dry_run: bool) -> int:
     """`prunable` is a FROM with its WHERE."""
-    ((count,),) = record.scan(f"select count(*) {prunable}")
+    ((count,),) = record.query(f"select count(*) {prunable}")
     if count and not dry_run:
-        record.scan(f"delete {prunable}")
+        record.query(f"delete {prunable}")
     return int(count)

@@ -1,16 +1,27 @@
 """How quickly each tier recovers from drift. The warehouse aggregates, in one pass over the events."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from seawall.core.clock import minutes_between
 from seawall.core.rules import rule_table
+from seawall.warehouse.base import Row
 from seawall.warehouse.record import Record
 
 _IS_COUNTED = "e.counts_toward_mttr and e.resolved_at >= w.starts_at"
 _IS_OPEN = "e.resolved_at is null"
 _IS_NEW = "e.detected_at >= w.starts_at"
+_COUNTS = {
+    "resolved": f"count(case when {_IS_COUNTED} then 1 end)",
+    "open": f"count(case when {_IS_OPEN} then 1 end)",
+    "breaches": f"count(case when {_IS_COUNTED} and e.resolved_at > e.slo_due_at then 1 end)",
+    "open_past_slo": f"count(case when {_IS_OPEN} and e.slo_due_at < w.ends_at then 1 end)",
+    "detected": f"count(case when {_IS_NEW} then 1 end)",
+    "changed_sources": f"count(distinct case when {_IS_NEW} then e.source_id end)",
+    "auto_migrated": f"count(case when {_IS_NEW} and e.resolution = 'auto_migrated' then 1 end)",
+}
+_MINUTES = ("mean_minutes", "median_minutes", "p90_minutes", "mean_tta_minutes", "max_ttd_minutes")
 
 
 class Recovery(NamedTuple):
@@ -36,20 +47,10 @@ class Recovery(NamedTuple):
     is_above_slo: bool = False
 
 
-def measure_recovery(record: Record, now: datetime, windows: Collection[int]) -> list[Recovery]:
-    """A row for every tier and window, also where nothing happened."""
+def recovery_sql(record: Record, events: str, now: datetime, windows: Collection[int]) -> str:
+    """`events` has the rows of `drift_events` that are unresolved, or were resolved in the longest window."""
     literal, syntax = record.warehouse.literal, record.warehouse.syntax
     ttr = f"case when {_IS_COUNTED} then {syntax.as_float('e.ttr_minutes')} end"
-    starts = {days: literal(now - timedelta(days=days)) for days in windows}
-    counts = {
-        "resolved": f"count(case when {_IS_COUNTED} then 1 end)",
-        "open": f"count(case when {_IS_OPEN} then 1 end)",
-        "breaches": f"count(case when {_IS_COUNTED} and e.resolved_at > e.slo_due_at then 1 end)",
-        "open_past_slo": f"count(case when {_IS_OPEN} and e.slo_due_at < {literal(now)} then 1 end)",
-        "detected": f"count(case when {_IS_NEW} then 1 end)",
-        "changed_sources": f"count(distinct case when {_IS_NEW} then e.source_id end)",
-        "auto_migrated": f"count(case when {_IS_NEW} and e.resolution = 'auto_migrated' then 1 end)",
-    }
     minutes = {
         "mean_minutes": f"avg({ttr})",
         "median_minutes": syntax.percentile.format(0.5, ttr),
@@ -57,26 +58,33 @@ def measure_recovery(record: Record, now: datetime, windows: Collection[int]) ->
         "mean_tta_minutes": "avg(case when e.acknowledged_at >= w.starts_at then e.tta_minutes end)",
         "max_ttd_minutes": f"max(case when {_IS_NEW} then e.max_ttd_minutes end)",
     }
-    window_rows = (f"select {days} as window_days, {at} as starts_at" for days, at in starts.items())
-    earliest = starts[max(windows)]
-    rows = record.query(f"""
-        select e.slo_tier, w.window_days, min(case when {_IS_OPEN} then e.detected_at end),
-            {", ".join((counts | minutes).values())}
-        from {record.view("drift_events")} as e
+    measures = _COUNTS | {name: minutes[name] for name in _MINUTES}
+    window_rows = (
+        f"select {days} as window_days, {literal(now - timedelta(days=days))} as starts_at, "
+        f"{literal(now)} as ends_at"
+        for days in windows
+    )
+    return f"""
+        select e.slo_tier as tier, w.window_days,
+            min(case when {_IS_OPEN} then e.detected_at end) as oldest_open,
+            {", ".join(f"{sql} as of_{name}" for name, sql in measures.items())}
+        from {events} as e
         cross join ({" union all ".join(window_rows)}) as w
-        where {_IS_OPEN} or e.resolved_at >= {earliest}
         group by e.slo_tier, w.window_days
-    """)
+    """
 
+
+def recoveries_of(rows: Iterable[Row], now: datetime, windows: Collection[int]) -> list[Recovery]:
+    """One for every tier and window, also where `recovery_sql` found nothing."""
     recoveries = {
         (tier, days): Recovery(tier, days, slo)
         for tier, slo in _slo_minutes().items()
-        for days in sorted(starts)
+        for days in sorted(windows)
     }
     for tier, days, oldest_open, *values in rows:
-        measured = dict(zip(counts | minutes, values, strict=True))
+        measured = dict(zip([*_COUNTS, *_MINUTES], values, strict=True))
         mean, slo = measured["mean_minutes"], _slo_minutes()[tier]
-        measured |= {name: round(float(measured[name]), 2) for name in minutes if measured[name] is not None}
+        measured |= {name: round(float(measured[name]), 2) for name in _MINUTES if measured[name] is not None}
         recoveries[tier, days] = recoveries[tier, days]._replace(
             **measured,
             oldest_open_minutes=oldest_open and round(minutes_between(oldest_open, now), 2),

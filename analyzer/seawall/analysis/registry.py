@@ -31,13 +31,15 @@ def read_registry(
     """):
         fields.setdefault(contract_id, []).append(Column(name, data_type, is_nullable is not False))
 
+    is_watched = f"r.source_id is not null and {record.of_source(source_id, 'r.source_id')}"
     rows = record.query(f"""
-        select source_id, c.is_current, r.slo_tier, r.owner, r.problems, r.ignore_pattern, c.contract_id,
+        select r.source_id, c.is_current, r.slo_tier, r.owner, r.problems, r.ignore_pattern, c.contract_id,
             c.contract_version, c.allows_additional_fields, c.defined_in, r.database_name, r.schema_name,
             r.table_name, r.external_location
         from {record.view("source_registry")} as r
-        left join (select * from {record.view("contracts")} where is_live) as c using (source_id)
-        where {is_wanted}
+        {record.warehouse.left_join} (select * from {record.view("contracts")} where is_live) as c
+            on r.source_id = c.source_id
+        {record.warehouse.where_joined(is_watched)}
     """)
     registry = Registry([], [], [], read_undeclared(record) if undeclared is None else undeclared)
     rows = [row for row in rows if row[0] not in registry.undeclared]

@@ -59,6 +59,8 @@ Schemas = dict[str, dict[str, CatalogTable]]
 
 class Warehouse(ABC):
     absent_table_detail: ClassVar[str] = "no such table"
+    left_join: ClassVar[str] = "left join"
+    """For a join whose cost must not depend on statistics, as in macros/storage/joins.sql."""
 
     database: str
     schema: str
@@ -112,18 +114,13 @@ class Warehouse(ABC):
         """Ask for the columns of a file, or of a view."""
         return UnreadableTable(f"{self.dialect} cannot read {relation}")
 
-    def reusable(self, name: str, select: str) -> str:
-        """A relation for a query that is read more than once. It stays a subquery unless a copy is free:
-        a role that may only read cannot always create a temporary table."""
-        return f"({select})"
-
     def from_item(self, select: str, name: str) -> str:
         """A query as something to select from, which may be given an alias and needs none."""
         return f"({select})"
 
-    def scan(self, sql: str) -> list[Row]:
-        """`query`, for a statement that joins a long table with no index."""
-        return self.query(sql)
+    def where_joined(self, condition: str) -> str:
+        """Ends a query that uses `left_join`. The condition must hold only for rows of the first table."""
+        return f"where {condition}"
 
     def unreachable_databases(self) -> list[str]:
         """Why parts of the target could not be opened."""
@@ -160,3 +157,8 @@ def begun(execute: Callable[[str], object], *opening: str) -> Iterator[None]:
             execute("rollback")
         raise
     execute("commit")
+
+
+def is_among(value: str, query: str) -> str:
+    """`in` as a lookup and never a join. `distinct` makes a planner expect few enough values to hash."""
+    return f"coalesce({value} in (select distinct * from ({query}) as members), false)"

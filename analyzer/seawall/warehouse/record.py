@@ -1,8 +1,6 @@
 """Seawall's log and views for one project and target, and how they are found."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from hashlib import md5
 from typing import NamedTuple
@@ -61,26 +59,8 @@ class Record:
         return "true" if source_id is None else f"{column} = {self.warehouse.literal(source_id)}"
 
     def query(self, sql: str) -> list[Row]:
-        with self._explaining_missing_views():
-            return self.warehouse.query(sql)
-
-    def scan(self, sql: str) -> list[Row]:
-        """`query`, for a statement that joins the gate results, of which there can be millions."""
-        with self._explaining_missing_views():
-            return self.warehouse.scan(sql)
-
-    def narrowed(self, model: str, condition: str) -> "Record":
-        """This record with only some rows of one view, for a caller that reads them more than once."""
-        with self._explaining_missing_views():
-            rows = self.warehouse.reusable(
-                f"narrowed_{model}", f"select * from {self.view(model)} where {condition}"
-            )
-        return replace(self, model_relations=self.model_relations | {model: rows})
-
-    @contextmanager
-    def _explaining_missing_views(self) -> Iterator[None]:
         try:
-            yield
+            return self.warehouse.query(sql)
         except QueryFailed as failure:
             if failure.is_missing_relation:
                 raise self._views_not_built() from None

@@ -65,25 +65,32 @@ def suspects_sql(record: Record, of_events: str) -> str:
     a day. A gate on a destination is measured after its own build, so that one counts too.
     macros/builds/suspect_builds.sql has the same rule.
     """
-    return f"""
-        select distinct c.check_id, c.checked_at, b.finished_at, b.model_set
-        from (
-            select distinct check_id, gate_name, gate_layer, last_unchanged_at, detected_at
-            from {record.log("events")} as e where {of_events}
-        ) as e
-        cross join {record.log("checks")} as c
-        left join {record.log("builds")} as b on b.check_id = c.check_id
-        where c.is_build and (e.gate_name is not null or not coalesce(b.is_unchanged, false))
-            and case when c.check_id = e.check_id then e.gate_layer = 'curated' else
-                (c.checked_at < e.detected_at or c.checked_at <= e.last_unchanged_at)
-                and coalesce(b.finished_at, c.checked_at + interval '1 day') >= e.last_unchanged_at
-            end
-            and (
-                b.check_id is not null
-                or c.stage = 'completed' and c.checked_at >= (
-                    select min(applied_at) from {record.log("format")} where format_version >= {_FIRST_FORMAT}
-                )
+    left_join = record.warehouse.left_join
+    is_suspect = f"""
+        c.is_build and e.detected_at is not null
+        and (e.gate_name is not null or not coalesce(b.is_unchanged, false))
+        and case when c.check_id = e.check_id then e.gate_layer = 'curated' else
+            (c.checked_at < e.detected_at or c.checked_at <= e.last_unchanged_at)
+            and coalesce(b.finished_at, c.checked_at + interval '1 day') >= e.last_unchanged_at
+        end
+        and (
+            b.check_id is not null
+            or c.stage = 'completed' and c.checked_at >= (
+                select min(applied_at) from {record.log("format")} where format_version >= {_FIRST_FORMAT}
             )
+        )
+    """
+    return f"""
+        select distinct * from (
+            select c.check_id, c.checked_at, b.finished_at, b.model_set
+            from (select * from {record.log("checks")} where is_build) as c
+            {left_join} {record.log("builds")} as b on b.check_id = c.check_id
+            {left_join} (
+                select distinct check_id, gate_name, gate_layer, last_unchanged_at, detected_at
+                from {record.log("events")} as e where {of_events}
+            ) as e on true
+            {record.warehouse.where_joined(is_suspect)}
+        ) as suspects
     """
 
 

@@ -50,11 +50,12 @@ class Window(NamedTuple):
 
 def pauses_of(record: Record, source_id: str | None) -> list[Pause]:
     """Oldest first. None stands for every source."""
-    is_wanted = record.of_source(source_id, "e.source_id")
+    is_wanted = record.of_source(source_id)
     pausing_today = (
-        f"select event_id from {record.view('drift_events')} as e where {is_wanted} and is_pausing"
+        f"select event_id from {record.view('drift_events')} "
+        f"where {is_wanted} and resolved_at is null and is_pausing"
     )
-    return _read(record, f"{is_wanted} and (e.action = 'pause_and_alert' or e.event_id in ({pausing_today}))")
+    return _read(record, f"{is_wanted} and (action = 'pause_and_alert' or event_id in ({pausing_today}))")
 
 
 def unverified_backfills(record: Record, since: datetime, sources: Iterable[SourceStatus]) -> list[Pause]:
@@ -63,9 +64,9 @@ def unverified_backfills(record: Record, since: datetime, sources: Iterable[Sour
     oldest_checked = f"select min(resolved_at) from {record.log('backfills')} where acted_at >= {earliest}"
     pauses = _read(
         record,
-        "e.action = 'pause_and_alert' and r.resolution <> 'unwatched' "
-        f"and (r.acted_at >= {earliest} or b.acted_at >= {earliest})",
+        "action = 'pause_and_alert'",
         f"acted_at >= least({earliest}, coalesce(({oldest_checked}), {earliest}))",
+        f"r.resolution <> 'unwatched' and (r.acted_at >= {earliest} or b.acted_at >= {earliest})",
     )
     # An event that was resolved while another went on pausing the source did not end the pause.
     paused_since = {source.source_id: source.paused_since for source in sources}
@@ -77,23 +78,30 @@ def unverified_backfills(record: Record, since: datetime, sources: Iterable[Sour
     return sorted(owed, key=lambda pause: (pause.outcome == "failed", pause.resolved_at), reverse=True)
 
 
-def _read(record: Record, condition: str, of_resolutions: str = "true") -> list[Pause]:
+def _read(record: Record, of_events: str, of_resolutions: str = "true", of_all: str = "true") -> list[Pause]:
     """One statement, on the log: the views would work out much that is not needed here."""
+    left_join, where_joined = record.warehouse.left_join, record.warehouse.where_joined
     rows = record.query(f"""
-        select e.source_id, min(e.event_id), min(coalesce(e.last_unchanged_at, e.detected_at)), e.detected_at,
-            r.acted_at, max(p.model_count), b.outcome, b.detail, b.acted_at, b.acted_by
-        from {record.log("events")} as e
-        left join (
-            select event_id, min(acted_at) as acted_at, min(resolution) as resolution
-            from {record.log("actions")} where action = 'resolve' and {of_resolutions} group by event_id
-        ) as r on r.event_id = e.event_id
-        left join {record.log("pauses")} as p on p.source_id = e.source_id and p.revision = e.revision
-        left join (
-            select *, row_number() over (partition by source_id, resolved_at order by attempt desc) as recency
-            from {record.log("backfills")}
-        ) as b on b.source_id = e.source_id and b.resolved_at = r.acted_at and b.recency = 1
-        where {condition}
-        group by e.source_id, e.detected_at, r.acted_at, b.outcome, b.detail, b.acted_at, b.acted_by
+        select source_id, min(event_id), min(last_good_at), detected_at, resolved_at, max(model_count),
+            outcome, detail, acted_at, acted_by
+        from (
+            select e.source_id, e.event_id, coalesce(e.last_unchanged_at, e.detected_at) as last_good_at,
+                e.detected_at, r.acted_at as resolved_at, p.model_count, b.outcome, b.detail, b.acted_at,
+                b.acted_by
+            from (select * from {record.log("events")} where {of_events}) as e
+            {left_join} (
+                select event_id, min(acted_at) as acted_at, min(resolution) as resolution
+                from {record.log("actions")} where action = 'resolve' and {of_resolutions} group by event_id
+            ) as r on r.event_id = e.event_id
+            {left_join} {record.log("pauses")} as p on p.source_id = e.source_id and p.revision = e.revision
+            {left_join} (
+                select *,
+                    row_number() over (partition by source_id, resolved_at order by attempt desc) as recency
+                from {record.log("backfills")}
+            ) as b on b.source_id = e.source_id and b.resolved_at = r.acted_at and b.recency = 1
+            {where_joined(f"e.event_id is not null and {of_all}")}
+        ) as parts
+        group by source_id, detected_at, resolved_at, outcome, detail, acted_at, acted_by
     """)
     return merged(row._replace(outcome=row.outcome or "unverified") for row in map(Pause._make, rows))
 

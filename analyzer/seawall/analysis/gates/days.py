@@ -43,7 +43,7 @@ def read_gate_days(record: Record, now: datetime, day_count: int) -> GateDays:
         group by 1, 2, 3
     """):
         worst[source_id, gate_name][day] = OUTCOMES[rank]
-    rows = record.scan(
+    rows = record.query(
         f"select {', '.join(LatestResult._fields)} from ({latest_results_sql(record)}) as gates"
     )
     latest = {(row.source_id, row.gate_name): row for row in map(LatestResult._make, rows)}

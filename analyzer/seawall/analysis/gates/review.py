@@ -101,17 +101,18 @@ def review_gates(
         "score": f"case when not {private.score} then gates.score end",
         "measured_value": f"case when not {private.value} then gates.measured_value end",
     }
-    rows = record.scan(f"""
+    rows = record.query(f"""
         with
             gates as ({latest_results_sql(record, is_wanted)}),
             {_days_sql(record)}
         select {", ".join(latest.values())}, {", ".join(f"totals.{n}" for n in totals)}
         from gates
-        inner join (
+        {record.warehouse.left_join} (
             select source_id, gate_name, {", ".join(f"{sql} as {name}" for name, sql in totals.items())}
             from days
             group by source_id, gate_name
         ) as totals on gates.source_id = totals.source_id and gates.gate_name = totals.gate_name
+        {record.warehouse.where_joined("gates.source_id = totals.source_id")}
     """)
     reviews = [_review(dict(zip((*_OF_LATEST, *totals), row, strict=True))) for row in rows]
     return sorted(
@@ -148,7 +149,9 @@ def _days_sql(record: Record) -> str:
                     then past.measured_value / nullif(past.row_count, 0)
                 end as score
             from {record.log("gate_results")} as past
-            inner join gates on past.source_id = gates.source_id and past.gate_name = gates.gate_name
+            {record.warehouse.left_join} gates
+                on past.source_id = gates.source_id and past.gate_name = gates.gate_name
+            {record.warehouse.where_joined("past.source_id = gates.source_id")}
         ),
         days as (
             select source_id, gate_name, run_day, count(*) as runs,

@@ -45,7 +45,7 @@ def _latest_query(record: Record, source_id: str, name: str) -> tuple[str, datet
     # A format 1 log has no queries.
     stored = "values_query" if record.format_version > 1 else "null"
     latest = latest_results_sql(record, record.of_source(source_id))
-    rows = record.scan(f"select gate_name, measured_at, outcome, detail, {stored} from ({latest}) as gates")
+    rows = record.query(f"select gate_name, measured_at, outcome, detail, {stored} from ({latest}) as gates")
     named = [row for row in rows if row[0] == name] or [row for row in rows if row[0].lower() == name.lower()]
     if not named:
         fix = did_you_mean(name, [row[0] for row in rows]) or " `seawall gates` lists those that have run."

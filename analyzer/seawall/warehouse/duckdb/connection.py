@@ -144,10 +144,6 @@ class DuckDBWarehouse(Warehouse):
             return UnreadableTable(failure.reason)
         return LiveTable(relation, tuple(Column(name, data_type) for name, data_type, *_ in rows))
 
-    def reusable(self, name: str, select: str) -> str:
-        self.query(f"create or replace temporary table {name} as {select}")
-        return f"temp.main.{name}"
-
     def unreachable_databases(self) -> list[str]:
         return list((self._attach_failures or {}).values())
 

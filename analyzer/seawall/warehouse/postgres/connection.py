@@ -30,6 +30,8 @@ def _string(text: str) -> str:
 
 
 class PostgresWarehouse(Warehouse):
+    # Where Postgres expects one row it nests loops, but it can only hash or merge a full join.
+    left_join = "full join"
     syntax = Syntax(
         name=double_quoted,
         string=_string,
@@ -47,8 +49,7 @@ class PostgresWarehouse(Warehouse):
         super().__init__(target, writable)
         self.database, self.schema = str(target.require("dbname", "database")), str(target.require("schema"))
         # Sent with each statement. Behind a pooler, a plain SET is lost to us and left to the next client.
-        # Compiling the views' plans takes Postgres far longer than running them.
-        self._settings = "set local jit = off; "
+        self._settings = ""
         if role := target.settings.get("role"):
             self._settings += f"set local role {role}; "
         if path := target.settings.get("search_path"):
@@ -84,9 +85,9 @@ class PostgresWarehouse(Warehouse):
     ) -> Iterable[LoggedQuery]:
         return read_history(self, notes)
 
-    def scan(self, sql: str) -> list[Row]:
-        # Postgres expects one row of "the latest of each source", and would read the table again for each.
-        return self.query(f"set local enable_nestloop = off; {sql}")
+    def where_joined(self, condition: str) -> str:
+        # A plain condition, here or in a query above, would let Postgres make a left join of the full one.
+        return f"where coalesce({condition}, false) offset 0"
 
     def from_item(self, select: str, name: str) -> str:
         # Before version 16 a subquery needs an alias, but a join does not.

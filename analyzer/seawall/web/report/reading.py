@@ -66,7 +66,6 @@ class Report:
 def read_report(record: Record, now: datetime, older_events: int | None = OLDER_EVENTS) -> Report:
     """Unresolved and recent events are always there. `older_events` limits the rest; None is no limit."""
     digest = build_digest(record, now, RECENT_DAYS, TIERS)
-    record = record.narrowed("drift_events", "true")
     is_recent = event_filter(record, detected_since=now - timedelta(days=RECENT_DAYS))
     older = read_events(record, now, f"e.resolved_at is not null and not ({is_recent})", older_events)
     # On a server, an old event may have been resolved between the two reads.
