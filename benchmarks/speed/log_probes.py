@@ -1,26 +1,13 @@
 """What a run sends to the warehouse and adds to Seawall's log."""
 
-import json
 import math
-import tempfile
-from pathlib import Path
-
-import sqlparse
 
 from tests.support.project import Project
+from tests.support.statements import sent_statements
 from tests.support.warehouses import SEAWALL_SCHEMA, Warehouse
 
 LOG = f"{SEAWALL_SCHEMA}.seawall_log_"
 HISTORY_DAYS = 365
-
-
-def sent_statements(project: Project, *arguments: str) -> list[tuple[str, str]]:
-    """Each statement of a dbt command, after the name of its connection."""
-    with tempfile.TemporaryDirectory() as logs:
-        project.dbt(*arguments, "--log-path", logs, "--log-format-file", "json").succeeded()
-        lines = (Path(logs) / "dbt.log").read_text().splitlines()
-    queries = [event["data"] for event in map(json.loads, lines) if event["info"]["name"] == "SQLQuery"]
-    return [(query["conn_name"], sql) for query in queries for sql in sqlparse.split(query["sql"])]
 
 
 def count_statements(project: Project, *arguments: str) -> tuple[int, int]:

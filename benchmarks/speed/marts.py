@@ -10,6 +10,7 @@ from typing import Any
 from benchmarks.speed import log_probes
 from benchmarks.speed.cases import Meter, Results, dbt_command
 from benchmarks.speed.workload import COLUMNS, SOURCE_NAME, create_tables, twin_projects
+from tests.support.statements import sent_statements
 from tests.support.warehouses import SOURCE_SCHEMA, Warehouse
 
 FLOOR = "Floor: `dbt run` of one mart, without Seawall"
@@ -72,6 +73,6 @@ def measure_mart(folder: Path, warehouse: Warehouse, repeats: int) -> Results:
     meter = Meter(repeats)
     meter.compare({FLOOR: dbt_command(plain, *RUN_ONE_MART), MART: dbt_command(watched, *RUN_ONE_MART)})
     reads_source = re.compile(rf'\b(from|join)\s+("?\w+"?\.)?"?{SOURCE_SCHEMA}"?\."?table_\d', re.IGNORECASE)
-    sent = log_probes.sent_statements(watched, *RUN_ONE_MART)
+    sent = sent_statements(watched, *RUN_ONE_MART)
     meter.results.counts[SOURCE_SCANS] = sum(bool(reads_source.search(sql)) for _, sql in sent)
     return meter.results
