@@ -36,7 +36,7 @@ def columns_query(schemas: str) -> str:
                 where t.typtype = 'd' or (t.typcategory = 'A' and t.typlen = -1)
             ),
             types as materialized (
-                select distinct on (l.atttypid, l.atttypmod) l.atttypid, l.atttypmod,
+                select l.atttypid, l.atttypmod,
                     coalesce(d.typnotnull and d.oid = l.atttypid, false) as is_not_null,
                     concat(
                         quote_ident(coalesce(d.typname, case when t.typtype in ('e', 'c') then t.typname end))
@@ -48,10 +48,12 @@ def columns_query(schemas: str) -> str:
                         end,
                         l.suffix
                     ) as data_type
-                from layers as l
+                from (
+                    select distinct on (atttypid, atttypmod) * from layers
+                    order by atttypid, atttypmod, depth desc
+                ) as l
                 join pg_catalog.pg_type as t on t.oid = l.inner_id
                 left join pg_catalog.pg_type as d on d.oid = l.domain_id
-                order by l.atttypid, l.atttypmod, l.depth desc
             )
         select nspname, relname, has_any_column_privilege(oid, 'select'),
             attname, data_type, not (attnotnull or is_not_null)
