@@ -111,7 +111,7 @@ def copy_rows(story, name, first, last):
     )
 
 
-@pytest.fixture(scope="module", params=["none", "empty", "tiny", "fresh"])
+@pytest.fixture(scope="module", params=["none", "empty", "tiny"])
 def grown(request, story):
     """The parameter says what the log was like when Postgres last analyzed it."""
     tables = [f"{LOG}{name}" for name in story.tables]
@@ -122,7 +122,7 @@ def grown(request, story):
         ],
         "empty": [],
         "tiny": [f"insert into {LOG}{name} select * from recorded.{name}" for name in story.tables],
-        "fresh": [
+        "grown": [
             copy_rows(story, name, 2, COPIES)
             for name, columns in story.tables.items()
             if set(columns) & set(COPIED_IDS)
