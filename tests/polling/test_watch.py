@@ -7,23 +7,27 @@ import pytest
 
 from seawall.core import dbt_requirement
 from tests.cli.running import seawall
+from tests.conftest import warehouse_fixture
 from tests.support.alert_servers import AlertServers
 from tests.support.watching import watching
 
 SOURCES = {"shop.orders": {"slo_tier": 1, "poll_minutes": 0.03}, "shop.notes": {"slo_tier": 3}}
 
 
+warehouse = warehouse_fixture("duckdb", "dbt2")
+
+
 @pytest.fixture(scope="module")
-def day(new_project, duckdb_warehouse):
-    project, warehouse = new_project(duckdb_warehouse), duckdb_warehouse
+def day(new_project, warehouse):
+    project = new_project(warehouse)
     warehouse.execute(
         "create table raw.orders (id int, total int)", "create table raw.notes (id int, body text)"
     )
     project.set_sources(SOURCES)
     project.set_models(stg_orders="select * from {{ source('shop', 'orders') }}")
-    project.configure(
-        {"on-run-start": ["create table if not exists raw.made_by_hook (id int)"], "target-path": "out"}
-    )
+    project.configure({"on-run-start": ["create table if not exists raw.made_by_hook (id int)"]})
+    if not project.is_on_dbt2:
+        project.configure({"target-path": "out"})
 
     with watching(project, "--no-notify") as watch:
         watch.read_until("checked 2 sources")
@@ -57,7 +61,7 @@ def test_it_records_only_the_due_source_and_needs_no_view(day):
 
 def test_it_builds_nothing_runs_no_hook_and_keeps_out_of_dbts_files(day):
     assert {name for name in day.tables if not name.startswith("seawall_log_")} == {"orders", "notes"}
-    assert day.files == {"out/seawall_watch"}
+    assert day.files == (set() if day.project.is_on_dbt2 else {"out/seawall_watch"})
 
 
 def test_each_problem_is_reported_once(day):
@@ -74,7 +78,7 @@ def test_a_signal_stops_it_cleanly(day):
     assert not said(day, "Traceback")
 
 
-def test_once_counts_an_earlier_check_and_builds_only_the_views_that_alerts_need(day, duckdb_warehouse):
+def test_once_counts_an_earlier_check_and_builds_only_the_views_that_alerts_need(day, warehouse):
     day.project.dbt("run-operation", "seawall.detect", now="2099-04-07T09:00:00Z").succeeded()
     checks = day.project.rows("seawall_log_checks")
 
@@ -84,7 +88,7 @@ def test_once_counts_an_earlier_check_and_builds_only_the_views_that_alerts_need
     assert "nothing is due" in result.succeeded().stderr
     assert day.project.rows("seawall_log_checks") == checks
     assert "shop.orders" in servers.accepted("pagerduty")[0]["payload"]["summary"]
-    built = {row["table_name"] for row in duckdb_warehouse.rows("from information_schema.tables")}
+    built = {row["table_name"] for row in warehouse.rows("from information_schema.tables")}
     assert built & {"drift_events", "stg_orders", "made_by_hook"} == {"drift_events"}
 
 

@@ -88,6 +88,17 @@ def test_two_runs_that_wait_for_the_lock_page_once_and_responses_are_recorded(po
     assert [row["note"] for row in project.rows("seawall_log_actions")] == [NOTE, NOTE]
 
 
+def test_watch_records_a_change_and_pages(pooled):
+    pooled.warehouse.execute("alter table raw.orders drop column id, add column other date")
+    # dbt itself sets `role` and `search_path` once a session, so it needs a login that has the rights.
+    pooled.project.set_target("plain", port=pooled.pooler.port)
+    with AlertServers() as servers, pooled.pooler.other_clients(pooled.warehouse.database):
+        arguments = ("watch", "--once", "--target", "plain")
+        pooled.project.seawall(*arguments, now="2031-04-07T10:00:00Z", env=servers.variables()).succeeded()
+    assert "id" in [event["column_name"] for event in pooled.project.events("shop.orders")]
+    assert [event["event_action"] for event in servers.accepted("pagerduty")].count("trigger") >= 1
+
+
 def test_other_clients_find_their_sessions_as_they_were(pooled):
     seawall(pooled.project, "digest", now=NOW).succeeded()
     assert pooled.pooler.in_every_session(pooled.warehouse.database, SESSION, pooled.login) == pooled.before
