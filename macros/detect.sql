@@ -4,10 +4,7 @@
 {% macro detect(max_poll_minutes=none) %}
     {% if execute and seawall.is_active() %}
         {% set limit = seawall.read_poll_limit(max_poll_minutes) %}
-        {% set read_catalog = seawall.start_check(limit if flags.WHICH == "run-operation" else none) %}
-        {% if read_catalog %} {% do run_query(read_catalog) %} {% do seawall.finish_check() %}
-        {% elif seawall.run_state().failure %} {% do seawall.announce_failure() %}
-        {% else %}
+        {% if not seawall.run_check(limit if flags.WHICH == "run-operation" else none) %}
             {% do seawall.say("no source has a poll interval of at most " ~ max_poll_minutes ~ " minutes, so nothing was checked.") %}
         {% endif %}
     {% elif execute and flags.WHICH == "run-operation" %}
@@ -17,43 +14,38 @@
 {% endmacro %}
 
 
-{% macro hook_read_catalog() %}
+{% macro hook_start_run() %}
     {% if not execute %} {% do return("") %} {% endif %}
-    {% if project_name == "seawall" and flags.WHICH == "test" %}
-        {% do seawall.create_unit_test_inputs() %}
-    {% endif %}
-    {% do seawall.put_gate_first() if seawall.is_active() %}
+    {% set state = seawall.run_state() %}
+    {% do seawall.create_unit_test_inputs() if project_name == "seawall" and flags.WHICH == "test" %}
+    {% do seawall.prepare_dbt_core() if seawall.is_dbt_core() %}
     {% if not seawall.is_active() %}
         {% if flags.EMPTY and seawall.is_recording_target() %} {% do seawall.say("skipped under --empty.") %}
         {% elif flags.WHICH in ["build", "run", "snapshot"] and var("seawall_targets", []) %}
             {% do seawall.say("off in target '" ~ target.name ~ "', which is not in seawall_targets.") %}
         {% endif %}
-    {% elif not seawall.is_auto_detecting() %}
-        {% do seawall.run_state().update({
-            "failure": "seawall_auto_detect is false, and no on-run-start hook called {{ seawall.detect() }}, or one before it failed"
-        }) %}
+    {% elif seawall.is_auto_detecting() %} {% do seawall.run_check() %}
     {% else %}
-        {% set read_catalog = seawall.start_check() %}
-        {% if read_catalog %} {% do return(read_catalog) %}
-        {% endif %}
-        {% do seawall.announce_failure() %}
+        {# dbt 2 runs the project's own hooks first. #}
+        {% do state.setdefault("failure", "seawall_auto_detect is false, and no on-run-start hook called {{ seawall.detect() }}, or one before it failed") %}
     {% endif %}
     {% do return("") %}
 {% endmacro %}
 
 
-{% macro hook_record_check() %}
-    {% if execute and "check" in seawall.run_state() %} {% do seawall.finish_check() %} {% endif %}
-    {% if execute %} {% do seawall.prepare_shields() %} {% endif %}
-    {% do return("") %}
+{% macro hook_end_run(results) %}
+    {% set state = seawall.run_state() if execute else {} %}
+    {% do seawall.restore_hooks() if "borrowed_hooks" in state %}
+    {% do adapter.dispatch("after_holds", "seawall")() if "stored_objects" in state %}
+    {% if not (state.get("check") and state.check.is_build and seawall.record_build(results) and state.found) %}
+        {% do return("") %}
+    {% endif %}
+    {# What `pause_scope: readers` spares shows only once the gates have run. #}
+    {% do seawall.record_reach(seawall.current_verdict(), seawall.current_verdict().narrowed) if "scope_decisions" in state %}
+    {% do return(seawall.measure_after(results) if state.gated else "") %}
 {% endmacro %}
 
 
-{% macro hook_end_run() %}
-    {% do seawall.restore_hooks() if execute and "borrowed_hooks" in seawall.run_state() %}
-    {% do seawall.restore_held_views() if execute and adapter.type() == "postgres" and "stored_objects" in seawall.run_state() %}
-    {% if execute and seawall.run_state().get("gate_subjects") %}
-        {% do seawall.announce_gates(seawall.check_quality("curated")) %}
-    {% endif %}
-    {% do return("") %}
+{% macro hook_finish_gates() %}
+    {% do seawall.measure_postponed() if execute and "postponed" in seawall.run_state() %} {% do return("") %}
 {% endmacro %}

@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 MACRO_FILE = ROOT / "macros" / "rules" / "rule_tables.sql"
 HEADER = "{# Generated from seeds/ by scripts/generate_rule_macros.py. Edit those files, then run it. #}\n"
+LINE_WIDTH = 110
 
 
 def column_type(cells: list[str]) -> str:
@@ -18,7 +19,7 @@ def column_type(cells: list[str]) -> str:
     if all(cell.isdigit() for cell in filled):
         return "integer"
     if all(re.fullmatch(r"[\d.]+", cell) for cell in filled):
-        return "decimal(18, 2)"
+        return "decimal"
     return "text"
 
 
@@ -28,25 +29,31 @@ def literal(cell: str, sql_type: str) -> str:
     return "'" + cell.replace("'", "''") + "'" if sql_type == "text" else cell
 
 
+def filled(items: list[str]) -> str:
+    """As many to a line as fit."""
+    lines = [""]
+    for item in items:
+        if len(lines[-1]) + len(item) > LINE_WIDTH:
+            lines.append("")
+        lines[-1] += f"{item}, "
+    return "\n".join(line.rstrip() for line in lines).removesuffix(",")
+
+
 def query_macro(name: str, header: list[str], rows: list[list[str]]) -> str:
     types = [column_type([row[index] for row in rows]) for index in range(len(header))]
-    casts = [f"cast({column} as {kind}) as {column}" for column, kind in zip(header, types, strict=True)]
-    # Only a decimal needs its type said, and the views repeat these tables.
-    columns = casts if any(kind.startswith("decimal") for kind in types) else ["*"]
-    values = ["(" + ", ".join(map(literal, row, types)) + ")" for row in rows]
-    separator = ",\n        "
+    values = filled(["(" + ", ".join(map(literal, row, types)) + ")" for row in rows])
+    definition = ", ".join(f"{column} {kind}" for column, kind in zip(header, types, strict=True))
     return (
-        f"{{% macro rule_{name}() %}}\n"
-        f"    select\n        {separator.join(columns)}\n"
-        f"    from (values\n        {separator.join(values)}\n"
-        f"    ) as rule_rows ({', '.join(header)})\n"
+        f"{{% macro rule_{name}() %}}\n{{% set rows %}}{values}{{% endset %}}\n"
+        f'{{{{ seawall.dialect("literal_rows", rows, "{", ".join(header)}", "{definition}") }}}}\n'
         "{% endmacro %}\n"
     )
 
 
 def mapping_macro(name: str, mapping: Mapping[str, object]) -> str:
-    pairs = "".join(f"        {json.dumps(key)}: {json.dumps(value)},\n" for key, value in mapping.items())
-    return f"{{% macro rule_{name}() %}}\n    {{% do return({{\n{pairs}    }}) %}}\n{{% endmacro %}}\n"
+    """As JSON, which Jinja compiles far faster than a dict."""
+    pairs = filled([f"{json.dumps(key)}: {json.dumps(value)}" for key, value in mapping.items()])
+    return f"{{% macro rule_{name}() %}}\n{{% do return(fromjson('{{{pairs}}}')) %}}\n{{% endmacro %}}\n"
 
 
 def rule_macro(name: str, header: list[str], rows: list[list[str]]) -> str:

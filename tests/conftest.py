@@ -2,6 +2,7 @@
 
 A scenario that several tests read is a module-scoped fixture over `new_project(warehouse)`. A test that
 needs a database to itself takes `project`. Both run on every adapter, and have one-adapter variants.
+Those that include DuckDB also run it on dbt 2, for a test marked `dbt2` and not `dbt_core_only`.
 """
 
 import os
@@ -16,9 +17,14 @@ from tests.support.project import Project
 from tests.support.servers import Unavailable
 from tests.support.warehouses import EmulatedSnowflake, Warehouse, create_warehouse, real_snowflake_login
 
-ADAPTERS = ("duckdb", "postgres", "snowflake")
+ADAPTERS = ("duckdb", "postgres", "snowflake", "dbt2")
+FIXTURES = ("warehouse", "project", "duckdb_warehouse", "duckdb_project")
 
 SLOW_FOLDERS = ("demo", "install")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--all-on-dbt2", action="store_true", help="also run the unmarked DuckDB tests on dbt 2")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -30,7 +36,12 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def adapter_of(item: pytest.Item) -> str:
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    return parameters.get("warehouse") or parameters.get("project") or "any"
+    return next((parameters[name] for name in FIXTURES if name in parameters), "any")
+
+
+def is_wanted(item: pytest.Item) -> bool:
+    is_for_dbt2 = item.get_closest_marker("dbt2") or item.config.getoption("--all-on-dbt2")
+    return adapter_of(item) != "dbt2" or bool(is_for_dbt2 and not item.get_closest_marker("dbt_core_only"))
 
 
 def slowest_first(item: pytest.Item) -> tuple[bool, ...]:
@@ -42,6 +53,7 @@ def slowest_first(item: pytest.Item) -> tuple[bool, ...]:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Keeps the tests of one module and adapter on one worker, so that a scenario is built once."""
+    items[:] = filter(is_wanted, items)
     groups: dict[str, list[pytest.Item]] = {}
     for item in items:
         name = f"{item.path.parent.name}.{item.path.stem}.{adapter_of(item)}"
@@ -89,12 +101,12 @@ def project_fixture(*adapters: str) -> Any:
 
 
 warehouse = warehouse_fixture(*ADAPTERS)
-duckdb_warehouse = warehouse_fixture("duckdb")
+duckdb_warehouse = warehouse_fixture("duckdb", "dbt2")
 postgres_warehouse = warehouse_fixture("postgres")
 snowflake_warehouse = warehouse_fixture("snowflake")
 
 project = project_fixture(*ADAPTERS)
-duckdb_project = project_fixture("duckdb")
+duckdb_project = project_fixture("duckdb", "dbt2")
 dbt2_project = project_fixture("dbt2")
 postgres_project = project_fixture("postgres")
 snowflake_project = project_fixture("snowflake")

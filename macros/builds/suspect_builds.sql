@@ -1,22 +1,23 @@
 {# A table can change after a build's check and before its model. In the run that opens a pausing event, this names the
    builds to which that may have happened. #}
-{% macro announce_suspect_builds(verdict) %}
-    {% if not verdict.pauses %} {% do return("") %} {% endif %}
+{% macro announce_suspect_builds(verdict, source_ids) %}
     {% set suspects = seawall.try_fetch(seawall.suspect_builds_sql(seawall.run_state().check.check_id)) %}
     {% if not suspects %} {% do return("") %} {% endif %}
 
     {% set pausing = {} %}
-    {% for source_id, events in verdict.pauses.items() %}
-        {% for event in events %} {% do pausing.update({event.event_id: source_id}) %} {% endfor %}
+    {% for source_id in source_ids %}
+        {% for event in verdict.pauses[source_id] if event.event_id %}
+            {% do pausing.update({event.event_id: source_id}) %}
+        {% endfor %}
     {% endfor %}
     {% set stored_sets = seawall.model_sets(suspects | map(attribute="model_set") | select | unique | list) %}
 
     {% set builds, event_ids = [], [] %}
     {% for _, rows in suspects | selectattr("event_id", "in", pausing) | groupby("check_id") %}
-        {% set source_ids = [] %}
-        {% for row in rows %} {% do source_ids.append(pausing[row.event_id]) %} {% endfor %}
-        {% set reached = seawall.downstream_of(source_ids | unique(case_sensitive=true) | list) %}
-        {% set built = stored_sets.get(rows[0].model_set, reached) | select("in", reached) | list %}
+        {% set changed = [] %}
+        {% for row in rows %} {% do changed.append(pausing[row.event_id]) %} {% endfor %}
+        {% set reached = seawall.downstream_of(changed | unique(case_sensitive=true) | list, none, verdict.destinations) %}
+        {% set built = stored_sets.get(rows[0].model_set or "", reached) | select("in", reached) | list %}
         {% if built %}
             {% set names = [] %}
             {% for unique_id in built %} {% do names.append(graph.nodes[unique_id]["name"]) %} {% endfor %}

@@ -11,7 +11,7 @@
 {% macro is_recording_target() %}
     {% set targets = var("seawall_targets", none) %}
     {% if targets is none %} {% do return(true) %} {% endif %}
-    {% set names = modules.re.findall("[^][,'\"\\s]+", targets) if targets is string else targets %}
+    {% set names = modules.re.findall("[^\\]\\[,'\"\\s]+", targets) if targets is string else targets %}
     {% if names is not iterable %}
         {% do seawall.fail("The var seawall_targets is " ~ targets ~ ". Write a list of target names, such as [prod].") %}
     {% endif %}
@@ -43,12 +43,4 @@
 {% endmacro %}
 
 
-{% macro require_supported_adapter() %}
-    {% if adapter.type() not in ["duckdb", "postgres", "snowflake"] %}
-        {% do seawall.fail(
-            "The " ~ adapter.type() ~ " adapter of target '" ~ target.name ~ "' is not supported; Seawall runs on DuckDB,"
-            ~ " Postgres and Snowflake. To switch it off for this target, list only the others in dbt_project.yml:"
-            ~ " vars: {seawall_targets: [prod]}, or [] for none."
-        ) %}
-    {% endif %}
-{% endmacro %}
+{% macro is_dbt_core() %} {% do return(dbt_version.startswith("1.")) %} {% endmacro %}

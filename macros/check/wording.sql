@@ -25,11 +25,13 @@
 {% endmacro %}
 
 
-{% macro shown_time(moment) %} {% do return((moment | string)[:16] ~ " UTC") %} {% endmacro %}
+{% macro shown_time(moment) %}
+    {% do return((moment | string)[:16].replace("T", " ") ~ " UTC") %}
+{% endmacro %}
 
 
 {% macro shell_word(text) %}
-    {% do return(text if modules.re.fullmatch("\\w[\\w.-]*", text) else "'" ~ text.replace("'", "'\\''") ~ "'") %}
+    {% do return(text if text and not modules.re.search("^\\W|[^\\w.-]", text) else "'" ~ text.replace("'", "'\\''") ~ "'") %}
 {% endmacro %}
 
 
@@ -50,7 +52,12 @@
     {% set scored = [] %}
     {% for choice in choices %}
         {% set offered = set(letter_pairs.findall(" " ~ choice | lower ~ " ")) %}
-        {% do scored.append((wanted.intersection(offered) | length / (wanted.union(offered) | length), choice)) %}
+        {% do scored.append(((wanted.intersection(offered) | length) / (wanted.union(offered) | length), choice)) %}
     {% endfor %}
     {% do return((scored | max)[1]) %}
+{% endmacro %}
+
+
+{% macro with_commas(number) %}
+    {% do return(modules.re.sub("(?<=[0-9])(?=([0-9]{3})+$)", ",", number | int | string)) %}
 {% endmacro %}

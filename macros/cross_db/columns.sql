@@ -1,17 +1,19 @@
-{% macro sql_type(name) %}
-    {% if name == "float" %} {% do return("double precision") %} {% endif %}
-    {% do return("timestamp_ntz" if name == "timestamp" and adapter.type() == "snowflake" else name) %}
+{# Turns "a text, b float" into {name: this warehouse's type}. #}
+{% macro parse_columns(definition) %}
+    {% set columns, types = {}, seawall.warehouse().types %}
+    {% for name, kind in modules.re.findall("(\\w+) (\\w+)", definition) %}
+        {% do columns.update({name: types.get(kind, kind)}) %}
+    {% endfor %}
+    {% do return(columns) %}
 {% endmacro %}
 
 
-{# Turns "a text, b float" into {name: this warehouse's type}. #}
-{% macro parse_columns(definition) %}
-    {% set columns, types = {}, {} %}
-    {% for name, kind in modules.re.findall("(\\w+) (\\w+)", definition) %}
-        {% if kind not in types %} {% do types.update({kind: seawall.sql_type(kind)}) %} {% endif %}
-        {% do columns.update({name: types[kind]}) %}
+{% macro column_definitions(definition) %}
+    {% set columns, stored_types = [], seawall.warehouse().stored_types %}
+    {% for name, kind in seawall.parse_columns(definition).items() %}
+        {% do columns.append(name ~ " " ~ stored_types.get(kind, kind)) %}
     {% endfor %}
-    {% do return(columns) %}
+    {% do return(columns | join(", ")) %}
 {% endmacro %}
 
 
@@ -30,3 +32,31 @@
 {% macro no_rows(definition) -%}
     select {{ seawall.select_list(definition) }} from (select 1 as one) as no_rows where 1 = 0
 {%- endmacro %}
+
+
+{# A query as something to select from, which may be given an alias and needs none. #}
+{% macro from_item(query, name) %}
+    {% do return(seawall.dialect("from_item", query, name, "seawall_" ~ local_md5(name)[:8])) %}
+{% endmacro %}
+
+
+{# A CASE over a list of (condition, result), of which the first that holds decides. #}
+{% macro first_rule(rules) -%}
+    case {% for condition, result in rules %} when {{ condition }} then {{ result }} {% endfor %} end
+{%- endmacro %}
+
+
+{# The same where each result is a sentence(), or none. #}
+{% macro first_sentence(rules) -%}
+    case
+        {% for condition, words in rules %}
+            when {{ condition }} then {{ seawall.sentence(words) if words else "null" }}
+        {% endfor %}
+    end
+{%- endmacro %}
+
+
+{# The rows of all these queries, under the names of `definition`. #}
+{% macro union_of(definition, queries) %}
+    {% do return(seawall.no_rows(definition) ~ (" union all (" ~ queries | join(") union all (") ~ ")" if queries else "")) %}
+{% endmacro %}

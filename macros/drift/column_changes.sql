@@ -7,27 +7,15 @@
 
 {# How each column differs from its accepted state. A change is fresh when this check is the first to see it;
    one that is not already has an open event. #}
-{% macro column_changes(pairs) %}
+{% macro column_changes(pairs, types) %}
     with
-        changed_types as (
-            select accepted_type as data_type
-            from {{ pairs }}
-            where accepted_type <> new_type
-            union all
-            select new_type
-            from {{ pairs }}
-            where accepted_type <> new_type
-        ),
-
-        changed_type_attributes as ({{ seawall.type_attributes("changed_types") }}),
-
         {# Names whose loss only completes a return to the accepted state: the stand-in for a dropped column that
            is back, and the column that had taken a renamed one's name. #}
         given_back as (
             select source_id, partner_name as column_name
             from {{ pairs }}
             where last_name is null and new_name is not null
-            union
+            union distinct
             select source_id, new_name
             from {{ pairs }}
             where new_name = accepted_name and new_name is distinct from last_name
@@ -68,13 +56,10 @@
 
     union all
 
-    {% set drop_hint %}
-        case
-            when pair.partner_name = pair.last_name
-            then 'It was dropped and added again under the same name, so its values may be gone.'
-            else 'It may have become ' || pair.partner_name || ', which appeared at the same time.'
-        end
-    {% endset %}
+    {% set drop_hint = seawall.first_sentence([
+        ("pair.partner_name = pair.last_name", "It was dropped and added again under the same name, so its values may be gone."),
+        ("true", "It may have become {pair.partner_name}, which appeared at the same time."),
+    ]) %}
     select
         {{ seawall.select_list(definition, dict(
             common, change_kind="'column_drop'", is_fresh=is_moved, column_name="pair.accepted_name", hint=drop_hint
@@ -94,23 +79,18 @@
 
     union all
 
-    {% set type_kind %}
-        case when {{ seawall.keeps_every_value("was", "became") }} then 'type_widen' else 'type_break' end
-    {% endset %}
-    {% set type_hint %}
-        case
-            when was.family = 'exact_number' and became.family = 'exact_number' and became.scale < was.scale
-            then 'Values are now rounded to ' || cast(became.scale as text)
-                || case when became.scale = 1 then ' decimal place.' else ' decimal places.' end
-        end
-    {% endset %}
+    {% set type_kind = seawall.first_rule([(seawall.keeps_every_value("was", "became"), "'type_widen'"), ("true", "'type_break'")]) %}
+    {% set type_hint = seawall.first_sentence([(
+        "was.family = 'exact_number' and became.family = 'exact_number' and became.scale < was.scale",
+        "Values are now rounded to " ~ seawall.counted_in_sql("became.scale", "decimal place") ~ ".",
+    )]) %}
     select
         {{ seawall.select_list(definition, dict(
             common, change_kind=type_kind, is_fresh=is_retyped, hint=type_hint
         ), "pair", copied) }}
     from {{ pairs }} as pair
-    inner join changed_type_attributes as was on pair.accepted_type = was.data_type
-    inner join changed_type_attributes as became on pair.new_type = became.data_type
+    inner join {{ types }} as was on pair.accepted_type = was.data_type
+    inner join {{ types }} as became on pair.new_type = became.data_type
     where
         pair.accepted_name is not null
         and pair.accepted_type <> pair.new_type
@@ -147,3 +127,7 @@
         )
         = 1
 {% endmacro %}
+
+
+{# The type of a file's column that has no values. #}
+{% macro blank_type() %} {% do return('"NULL"') %} {% endmacro %}

@@ -8,8 +8,8 @@
             inner join
                 {{ live }} as live
                 on known.source_id = live.source_id
-                and coalesce(cast(known.column_identity as text), known.column_key)
-                = coalesce(cast(live.column_identity as text), live.live_key)
+                and coalesce({{ seawall.text_of("known.column_identity") }}, known.column_key)
+                = coalesce({{ seawall.text_of("live.column_identity") }}, live.live_key)
         ),
 
         vanished as ({{ seawall.unpaired(known, "column_key", "survivors") }}),

@@ -1,44 +1,49 @@
 {# Pairs each known column with the live column that it has become, and keeps those of either side that have no
    counterpart. The evidence, strongest first: identity, name, accepted name, name without case, a contract's
    word, place and type. #}
-{% macro column_pairs(known, new_columns, declared_renames) %}
-    with
-        live as (
+{% macro column_pairs(work, known, new_columns, declared_renames) %}
+    {% call seawall.step(work, "live") %}
             select *, {{ seawall.column_key("parent_name", "column_name") }} as live_key
             from {{ new_columns }}
             where not is_ignored
-        ),
 
-        by_name as ({{ seawall.matches_by_name(known, "live") }}),
+    {% endcall %}
 
-        by_contract as ({{ seawall.matches_by_contract(known, "live", "by_name", declared_renames) }}),
+    {% do seawall.step(work, "by_name", seawall.matches_by_name(known, work.live)) %}
 
-        named as (
+    {% do seawall.step(work, "by_contract", seawall.matches_by_contract(known, work.live, work.by_name, declared_renames)) %}
+
+    {% call seawall.step(work, "named") %}
             select *
-            from by_name
+            from {{ work.by_name }} as by_name
             union all
             select *, true
-            from by_contract
-        ),
+            from {{ work.by_contract }} as by_contract
 
-        same_places as ({{ seawall.matches_by_place(known, "live", "named") }}),
+    {% endcall %}
 
-        paired as (
+    {% do seawall.step(work, "same_places", seawall.matches_by_place(known, work.live, work.named)) %}
+
+    {% call seawall.step(work, "paired") %}
             select source_id, column_key, live_key
-            from named
+            from {{ work.named }} as named
             union all
             select source_id, column_key, live_key
-            from same_places
+            from {{ work.same_places }} as same_places
             where is_rename
-        ),
 
-        added as ({{ seawall.unpaired("live", "live_key", "paired") }}),
+    {% endcall %}
 
-        dropped as ({{ seawall.unpaired(known, "column_key", "paired") }}),
+    {% do seawall.step(work, "added", seawall.unpaired(work.live, "live_key", work.paired)) %}
 
-        partners as ({{ seawall.partners("dropped", "added", "same_places") }}),
+    {% call seawall.step(work, "partners") %}
+with
+        dropped as ({{ seawall.unpaired(known, "column_key", work.paired) }})
 
-        every_pair as (
+{{ seawall.partners("dropped", work.added, work.same_places) }}
+    {% endcall %}
+
+    {% call seawall.step(work, "every_pair") %}
             select
                 known.source_id,
                 known.column_key,
@@ -52,26 +57,22 @@
                 live.data_type as new_type,
                 live.is_nullable as new_is_nullable,
                 live.column_number as new_number,
-                case
-                    when known.last_name = live.column_name
-                    then known.rename_kind
-                    when known.column_identity = live.column_identity
-                    then coalesce(known.rename_kind, 'certain_rename')
-                    when by_contract.live_key is not null
-                    then 'certain_rename'
-                    when live.column_name is not null
-                    then 'likely_rename'
-                end as rename_kind,
+                {{ seawall.first_rule([
+            ("known.last_name = live.column_name", "known.rename_kind"),
+            ("known.column_identity = live.column_identity", "coalesce(known.rename_kind, 'certain_rename')"),
+            ("by_contract.live_key is not null", "'certain_rename'"),
+            ("live.column_name is not null", "'likely_rename'"),
+        ]) }} as rename_kind,
                 coalesce(known.partner_name, partners.partner_name) as partner_name
             from {{ known }} as known
-            left join paired on known.source_id = paired.source_id and known.column_key = paired.column_key
-            left join live on paired.source_id = live.source_id and paired.live_key = live.live_key
+            left join {{ work.paired }} as paired on known.source_id = paired.source_id and known.column_key = paired.column_key
+            left join {{ work.live }} as live on paired.source_id = live.source_id and paired.live_key = live.live_key
             left join
-                by_contract
+                {{ work.by_contract }} as by_contract
                 on known.source_id = by_contract.source_id
                 and known.column_key = by_contract.column_key
             left join
-                partners on known.source_id = partners.source_id and known.column_key = partners.column_key
+                {{ work.partners }} as partners on known.source_id = partners.source_id and known.column_key = partners.column_key
 
             union all
 
@@ -86,13 +87,16 @@
                 column_number,
                 null,
                 null
-            from added
-        ),
+            from {{ work.added }} as added
 
+    {% endcall %}
+
+    {% call seawall.step(work, "column_pairs") %}
+with
         {# A struct that kept its name and shape is compared field by field, any other as one value. #}
         opened as (
             select source_id, column_key, new_name
-            from every_pair
+            from {{ work.every_pair }} as every_pair
             where
                 {{ seawall.matches_pattern("new_type", seawall.literal("^([^(]* AS )?(ARRAY[(])*(STRUCT|MAP|OBJECT)[(].*$")) }}
                 and last_name = new_name
@@ -103,7 +107,7 @@
         )
 
     select every_pair.*, itself.column_key is not null as is_compared_by_field
-    from every_pair
+    from {{ work.every_pair }} as every_pair
     left join
         opened as itself
         on every_pair.source_id = itself.source_id
@@ -113,4 +117,5 @@
         on every_pair.source_id = parent.source_id
         and every_pair.parent_name = parent.new_name
     where every_pair.parent_name = '' or parent.column_key is not null
+    {% endcall %}
 {% endmacro %}

@@ -1,15 +1,13 @@
 {# One row per source whose table or registry entry changed in `revision`: what to compare with what. #}
-{% macro compared_tables(logged_tables, logged_sources, sources, revision) %}
-    with
-        ranked_tables as ({{ seawall.by_recency(logged_tables) }}),
+{% macro compared_tables(work, logged_tables, logged_sources, sources, revision) %}
+    {% do seawall.step(work, "ranked_tables", seawall.by_recency(logged_tables)) %}
 
-        ranked_entries as ({{ seawall.by_recency(logged_sources) }}),
+    {% do seawall.step(work, "entries", seawall.newest(logged_sources)) %}
 
-        {# A checkout that lacks the contract does not make its promises new again. #}
-        older_entries as (
-            select * from {{ logged_sources }} where revision < {{ revision }} and contract_id is not null
-        )
+    {# A checkout that lacks the contract does not make its promises new again. #}
+    {% do seawall.step(work, "older_entries", seawall.newest("(select * from " ~ logged_sources ~ " where revision < " ~ revision ~ " and contract_id is not null)")) %}
 
+    {% call seawall.step(work, "compared_tables") %}
     select
         latest.source_id,
         sources.slo_tier,
@@ -28,18 +26,18 @@
         sources.allows_additional_fields,
         sources.adopted_events,
         earlier_entry.contract_id as previous_contract_id
-    from ranked_tables as latest
-    inner join ranked_entries as entry on latest.source_id = entry.source_id and entry.recency = 1
+    from {{ work.ranked_tables }} as latest
+    inner join {{ work.entries }} as entry on latest.source_id = entry.source_id
     left join
-        ranked_tables as earlier
+        {{ work.ranked_tables }} as earlier
         on latest.source_id = earlier.source_id
         and earlier.recency = case when latest.revision = {{ revision }} then 2 else 1 end
     left join
-        ({{ seawall.by_recency("older_entries") }}) as earlier_entry
+        {{ work.older_entries }} as earlier_entry
         on entry.source_id = earlier_entry.source_id
-        and earlier_entry.recency = 1
     left join {{ sources }} as sources on latest.source_id = sources.source_id
     where latest.recency = 1 and (latest.revision = {{ revision }} or entry.revision >= {{ revision }})
+    {% endcall %}
 {% endmacro %}
 
 

@@ -1,12 +1,12 @@
 {# Each contract in force beside the live table: one row per field, and one per column that it does not list.
    Names match exactly, else without case where that is unambiguous. #}
-{% macro contract_checks(compared, logged_fields, new_columns) %}
-    with
-        contracted as (
+{% macro contract_checks(work, compared, logged_fields, new_columns, types) %}
+    {% call seawall.step(work, "contracted") %}
             select * from {{ compared }} where contract_id is not null and new_fingerprint is not null
-        ),
 
-        promises as (
+    {% endcall %}
+
+    {% call seawall.step(work, "promises") %}
             select
                 contracted.source_id,
                 fields.field_name,
@@ -15,24 +15,27 @@
                 not fields.is_nullable as is_required,
                 contracted.is_first_sight or earlier.field_name is null as is_new_promise,
                 count(*) over (partition by contracted.source_id, lower(fields.field_name)) as namesakes
-            from contracted
+            from {{ work.contracted }} as contracted
             inner join {{ logged_fields }} as fields on contracted.contract_id = fields.contract_id
             left join
                 {{ logged_fields }} as earlier
                 on contracted.previous_contract_id = earlier.contract_id
                 and fields.field_name = earlier.field_name
                 and coalesce(fields.data_type, '') = coalesce(earlier.data_type, '')
-        ),
 
-        delivered as (
+    {% endcall %}
+
+    {% call seawall.step(work, "delivered") %}
             select *, count(*) over (partition by source_id, lower(column_name)) as namesakes
             from {{ new_columns }}
-            where source_id in (select source_id from contracted)
-        ),
+            where source_id in (select source_id from {{ work.contracted }} as contracted)
 
-        delivered_parents as (select distinct source_id, lower(parent_name) as parent_key from delivered),
+    {% endcall %}
 
-        field_pairs as (
+    {% call seawall.step(work, "field_pairs") %}
+with
+        delivered_parents as (select distinct source_id, lower(parent_name) as parent_key from {{ work.delivered }} as delivered)
+
             select
                 promises.source_id,
                 promises.field_name,
@@ -42,9 +45,9 @@
                 delivered.data_type as actual_type,
                 promises.is_required,
                 promises.is_new_promise
-            from promises
+            from {{ work.promises }} as promises
             left join
-                delivered
+                {{ work.delivered }} as delivered
                 on promises.source_id = delivered.source_id
                 and lower(promises.field_name) = lower(delivered.column_name)
                 and (
@@ -56,9 +59,10 @@
                 delivered_parents
                 on promises.source_id = delivered_parents.source_id
                 and lower(coalesce(promises.parent_name, '')) = delivered_parents.parent_key
-        ),
 
-        field_checks as (
+    {% endcall %}
+
+    {% call seawall.step(work, "field_checks") %}
             select
                 field_pairs.*,
                 case
@@ -67,46 +71,50 @@
                     when not verdicts.is_match
                     then case when verdicts.is_known then 'type_mismatch' else 'unknown_type' end
                 end as violation
-            from field_pairs
+            from {{ work.field_pairs }} as field_pairs
             left join
-                ({{ seawall.type_verdicts("field_pairs") }}) as verdicts
+                ({{ seawall.type_verdicts(work.field_pairs, types) }}) as verdicts
                 on field_pairs.promised_type = verdicts.promised_type
                 and field_pairs.actual_type = verdicts.actual_type
-        ),
 
-        {# Only the live table can tell a path from the name of a column that has a dot in it. #}
-        paths as (
+    {% endcall %}
+
+    {# Only the live table can tell a path from the name of a column that has a dot in it. #}
+    {% call seawall.step(work, "paths") %}
             select source_id, field_name
-            from field_checks
+            from {{ work.field_checks }} as field_checks
             where field_name like '%.%' and (column_name is null or parent_name <> '')
-        ),
 
-        holders as (
+    {% endcall %}
+
+    {% call seawall.step(work, "holders") %}
             select
                 paths.source_id,
                 paths.field_name,
                 delivered.column_name,
                 {{ seawall.hides_its_fields("actual") }} as is_opaque
-            from paths
+            from {{ work.paths }} as paths
             inner join
-                delivered
+                {{ work.delivered }} as delivered
                 on paths.source_id = delivered.source_id
                 and {{ seawall.is_inside("paths.field_name", "delivered.column_name") }}
-            left join
-                ({{ seawall.type_attributes("delivered") }}) as actual
+            left join {{ types }} as actual
                 on delivered.data_type = actual.data_type
-        ),
 
+    {% endcall %}
+
+    {% call seawall.step(work, "contract_checks") %}
+with
         {# A struct that is gone, or is no struct any more, is one finding and not one more per field. #}
         excused as (
             select source_id, field_name
-            from holders
+            from {{ work.holders }} as holders
             where is_opaque
-            union
+            union distinct
             select paths.source_id, paths.field_name
-            from paths
+            from {{ work.paths }} as paths
             inner join
-                field_checks as broken
+                {{ work.field_checks }} as broken
                 on paths.source_id = broken.source_id
                 and {{ seawall.is_inside("paths.field_name", "broken.field_name") }}
             where broken.violation is not null
@@ -114,18 +122,18 @@
 
         promised_parents as (
             select source_id, lower(coalesce(parent_name, '')) as parent_key
-            from promises
-            union
+            from {{ work.promises }} as promises
+            union distinct
             select source_id, lower(column_name)
-            from holders
+            from {{ work.holders }} as holders
         ),
 
         claimed as (
             select source_id, column_name
-            from field_checks
-            union
+            from {{ work.field_checks }} as field_checks
+            union distinct
             select source_id, column_name
-            from holders
+            from {{ work.holders }} as holders
         )
 
     select
@@ -137,7 +145,7 @@
         is_required,
         is_new_promise,
         violation
-    from field_checks
+    from {{ work.field_checks }} as field_checks
     left join
         excused on field_checks.source_id = excused.source_id and field_checks.field_name = excused.field_name
     where column_name is not null or excused.field_name is null
@@ -153,8 +161,8 @@
         false,
         contracted.is_first_sight or contracted.contract_id is distinct from contracted.previous_contract_id,
         case when not contracted.allows_additional_fields then 'unexpected_column' end
-    from delivered
-    inner join contracted on delivered.source_id = contracted.source_id
+    from {{ work.delivered }} as delivered
+    inner join {{ work.contracted }} as contracted on delivered.source_id = contracted.source_id
     inner join
         promised_parents
         on delivered.source_id = promised_parents.source_id
@@ -166,4 +174,5 @@
             from claimed
             where claimed.source_id = delivered.source_id and claimed.column_name = delivered.column_name
         )
+    {% endcall %}
 {% endmacro %}

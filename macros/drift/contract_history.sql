@@ -25,9 +25,8 @@
 
 {# The sources with two live versions whose table now fits the other one better. A table that keeps both follows
    the higher. One that keeps neither stays with its own, so that a migration that is half done shows as drift. #}
-{% macro version_switches(logged_sources, logged_tables, logged_contracts, logged_fields, logged_columns, revision) %}
-    with
-        undecided as (
+{% macro version_switches(work, logged_sources, logged_tables, logged_contracts, logged_fields, logged_columns, revision) %}
+    {% call seawall.step(work, "undecided") %}
             select
                 entries.source_id,
                 entries.contract_id,
@@ -36,18 +35,16 @@
                 entries.revision = {{ revision }} as is_new_entry,
                 looks.fingerprint as new_fingerprint,
                 false as has_column_identity
-            from ({{ seawall.by_recency(logged_sources) }}) as entries
+            from ({{ seawall.newest(logged_sources) }}) as entries
             inner join
-                ({{ seawall.by_recency(logged_tables) }}) as looks on entries.source_id = looks.source_id
+                ({{ seawall.newest(logged_tables) }}) as looks on entries.source_id = looks.source_id
             where
-                entries.recency = 1
-                and looks.recency = 1
-                and entries.other_contract_id is not null
+                entries.other_contract_id is not null
                 and (entries.revision = {{ revision }} or looks.revision = {{ revision }})
-        ),
+    {% endcall %}
 
-        {# Each version stands in for a source of its own, so that one pass checks both. #}
-        candidates as (
+    {# Each version stands in for a source of its own, so that one pass checks both. #}
+    {% call seawall.step(work, "candidates") %}
             select
                 contracts.contract_id as source_id,
                 contracts.source_id as real_source_id,
@@ -57,30 +54,29 @@
                 contracts.version_key,
                 undecided.new_fingerprint,
                 false as is_first_sight
-            from undecided
+            from {{ work.undecided }} as undecided
             inner join {{ logged_contracts }} as contracts on undecided.source_id = contracts.source_id
             where contracts.contract_id in (undecided.contract_id, undecided.other_contract_id)
-        ),
+    {% endcall %}
 
-        candidate_columns as (
-            select candidates.source_id, live.column_name, live.parent_name, live.data_type, live.is_ignored
-            from candidates
-            inner join
-                ({{ seawall.compared_columns("undecided", logged_columns, "new") }}) as live
-                on candidates.real_source_id = live.source_id
-        ),
+    {% call seawall.step(work, "candidate_columns") %}
+        select candidates.source_id, live.column_name, live.parent_name, live.data_type, live.is_ignored
+        from {{ work.candidates }} as candidates
+        inner join ({{ seawall.compared_columns(work.undecided, logged_columns, "new") }}) as live on candidates.real_source_id = live.source_id
+    {% endcall %}
 
-        scores as (
+    {% do seawall.parse_types(work, ["select data_type from " ~ work.candidate_columns, seawall.promised_types(work.candidates, logged_fields)]) %}
+    {% do seawall.contract_checks(work, work.candidates, logged_fields, work.candidate_columns, work.types) %}
+
+    {% call seawall.step(work, "version_switches") %}
+        with scores as (
             select candidates.contract_id, candidates.version_key, count(checks.violation) as violations
-            from candidates
-            left join
-                ({{ seawall.contract_checks("candidates", logged_fields, "candidate_columns") }}) as checks
-                on candidates.source_id = checks.source_id
+            from {{ work.candidates }} as candidates
+            left join {{ work.contract_checks }} as checks on candidates.source_id = checks.source_id
             group by candidates.contract_id, candidates.version_key
         )
-
     select undecided.source_id
-    from undecided
+    from {{ work.undecided }} as undecided
     inner join scores as own on undecided.contract_id = own.contract_id
     inner join scores as other on undecided.other_contract_id = other.contract_id
     where
@@ -89,4 +85,12 @@
             (other.violations < own.violations and (other.violations = 0 or undecided.is_new_entry))
             or (other.violations = 0 and other.version_key > own.version_key)
         )
+    {% endcall %}
+{% endmacro %}
+
+
+{% macro promised_types(compared, logged_fields) %}
+    select data_type
+    from {{ logged_fields }} as fields
+    where contract_id in (select contract_id from {{ compared }})
 {% endmacro %}

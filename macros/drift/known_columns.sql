@@ -5,17 +5,13 @@
 
 
 {% macro event_key(event) %}
-    case
-        when {{ event }}.change_type = 'column_drop'
-        then 'dropped:' || {{ event }}.event_id
-        when {{ event }}.change_type = 'column_reorder'
-        then 'order'
-        when {{ event }}.column_name is null
-        then 'table'
-        when {{ event }}.change_type = 'contract_mismatch'
-        then 'field:' || lower({{ event }}.column_name)
-        else {{ seawall.column_key(event ~ ".parent_name", event ~ ".column_name") }}
-    end
+    {{ seawall.first_rule([
+        (event ~ ".change_type = 'column_drop'", "'dropped:' || " ~ event ~ ".event_id"),
+        (event ~ ".change_type = 'column_reorder'", "'order'"),
+        (event ~ ".column_name is null", "'table'"),
+        (event ~ ".change_type = 'contract_mismatch'", "'field:' || lower(" ~ event ~ ".column_name)"),
+        ("true", seawall.column_key(event ~ ".parent_name", event ~ ".column_name")),
+    ]) }}
 {% endmacro %}
 
 
@@ -62,7 +58,7 @@
             when reorders.source_id is null then seen.column_number else unordered.column_number
         end as accepted_number,
         undone.rename_kind,
-        cast(null as text) as partner_name
+        {{ seawall.literal(none) }} as partner_name
     from {{ old_columns }} as seen
     left join
         undone
@@ -85,22 +81,14 @@
     where not seen.is_ignored
 
     union all
+    {% set definition = "source_id text, column_key text, parent_name text, column_identity integer, last_name text, last_type text, last_is_nullable boolean,
+        last_number integer, accepted_name text, accepted_type text, accepted_is_nullable boolean, accepted_number integer, rename_kind text, partner_name text" %}
 
     select
-        drops.source_id,
-        {{ seawall.event_key("drops") }},
-        coalesce(drops.parent_name, ''),
-        null,
-        null,
-        null,
-        null,
-        null,
-        drops.column_name,
-        drops.old_type,
-        drops.old_is_nullable,
-        null,
-        null,
-        drops.partner_name
+        {{ seawall.select_list(definition, {
+            "source_id": "source_id", "column_key": seawall.event_key("drops"), "parent_name": "coalesce(parent_name, '')", "partner_name": "partner_name",
+            "accepted_name": "column_name", "accepted_type": "old_type", "accepted_is_nullable": "old_is_nullable",
+        }) }}
     from {{ open_events }} as drops
     where drops.change_type = 'column_drop' and drops.source_id in (select source_id from {{ old_columns }})
 {% endmacro %}

@@ -1,5 +1,5 @@
-{# Each watched source as the catalog shows it now. A name is matched as the warehouse resolves it. #}
-{% macro observed_tables(sources, catalog) %}
+{# Each watched source as catalog_tables() shows it now. A name is matched as the warehouse resolves it. #}
+{% macro observed_tables(sources, tables) %}
     with
         {# The catalog lists a file under its location, with no database or schema. #}
         wanted as (
@@ -11,37 +11,14 @@
             from {{ sources }}
         ),
 
-        catalog_tables as (
-            select
-                database_name,
-                schema_name,
-                table_name,
-                max(table_identity) as table_identity,
-                max(problem) as problem,
-                max(detail) as detail,
-                md5(
-                    coalesce(
-                        {{ seawall.ordered_concat(
-                            "cast(column_number as text) || ':' || cast(length(column_name) as text) || ':' || column_name"
-                            ~ " || data_type || case when is_nullable then '?' else '!' end",
-                            "column_number",
-                        ) }},
-                        ''
-                    )
-                ) as fingerprint
-            from {{ catalog }}
-            where table_name is not null
-            group by database_name, schema_name, table_name
-        ),
-
         visible_schemas as (
             select distinct sources.source_id
             from wanted as sources
             inner join
-                (select distinct database_name, schema_name from {{ catalog }}) as found
+                (select distinct database_name, schema_name from {{ tables }}) as found
                 on lower(sources.database_name) = lower(found.database_name)
                 and lower(sources.schema_name) = lower(found.schema_name)
-                and {{ seawall.resolves_to("sources.schema_name", "found.schema_name") }}
+                and {{ seawall.dialect("resolves_to", "sources.schema_name", "found.schema_name") }}
         ),
 
         name_matches as (
@@ -52,34 +29,24 @@
                 count(*) over (partition by sources.source_id) as match_count
             from wanted as sources
             inner join
-                catalog_tables as found
+                {{ tables }} as found
                 on lower(sources.database_name) = lower(found.database_name)
                 and lower(sources.schema_name) = lower(found.schema_name)
                 and lower(sources.table_name) = lower(found.table_name)
-                and {{ seawall.resolves_to("sources.schema_name", "found.schema_name") }}
-                and {{ seawall.resolves_to("sources.table_name", "found.table_name") }}
+                and {{ seawall.dialect("resolves_to", "sources.schema_name", "found.schema_name") }}
+                and {{ seawall.dialect("resolves_to", "sources.table_name", "found.table_name") }}
         )
 
     select
         sources.source_id,
         visible_schemas.source_id is not null as is_visible,
         case when found.source_id is null then 'missing' else coalesce(found.problem, 'present') end as state,
-        case
-            when visible_schemas.source_id is null
-            then
-                'schema '
-                || sources.database_name
-                || '.'
-                || sources.schema_name
-                || ' does not exist or this role cannot see it'
-            when found.source_id is null
-            then
-                coalesce(nullif(sources.schema_name, '') || '.', '')
-                || sources.table_name
-                || ' does not exist'
-                {{ "|| ' or this role is not authorised to see it'" if seawall.dialect() == "snowflake" }}
-            else found.detail
-        end as detail,
+        {{ seawall.first_sentence([
+            ("visible_schemas.source_id is null", "schema {sources.database_name}.{sources.schema_name} does not exist or this role cannot see it"),
+            ("found.source_id is null", "{coalesce(nullif(sources.schema_name, '') || '.', '')}{sources.table_name} does not exist" ~ seawall.warehouse().missing_note),
+            ("true", "{found.detail}"),
+        ]) }}
+        as detail,
         found.database_name,
         found.schema_name,
         found.table_name,
@@ -97,13 +64,8 @@
 {# The rows to add to the tables log. What could not be seen is carried over from the row before, so a table's
    newest row always holds its last known columns. A table whose schema was there and is gone is missing, unless this
    check `is_skipped` it. #}
-{% macro new_table_versions(observed, logged_tables, last_checks) %}
+{% macro new_table_versions(observed, latest_tables, last_checks) %}
     with
-        latest_tables as (
-            select *
-            from ({{ seawall.by_recency(logged_tables) }}) as ranked
-            where recency = 1 and state <> 'unwatched'
-        ),
 
         {% set is_known = "(observed.is_visible or (latest.fingerprint is not null and not coalesce(observed.is_skipped, false)))" %}
         carried_over as (
@@ -121,13 +83,13 @@
                 {% endfor %}
                 {{ seawall.last_good_check("latest", "last_check") }} as last_checked_at
             from {{ observed }} as observed
-            left join latest_tables as latest on observed.source_id = latest.source_id
+            left join {{ latest_tables }} as latest on observed.source_id = latest.source_id
             left join {{ last_checks }} as last_check on observed.source_id = last_check.source_id
         )
 
     select carried_over.*
     from carried_over
-    left join latest_tables as latest on carried_over.source_id = latest.source_id
+    left join {{ latest_tables }} as latest on carried_over.source_id = latest.source_id
     where
         latest.source_id is null
         {% for name in ["state", "is_visible", "detail", "database_name", "schema_name", "table_name", "table_identity", "fingerprint"] %}
@@ -137,6 +99,6 @@
     union all
 
     select latest.source_id, 'unwatched', false, null, null, null, null, null, null, null
-    from latest_tables as latest
+    from {{ latest_tables }} as latest
     where not exists (select 1 from {{ observed }} as observed where observed.source_id = latest.source_id)
 {% endmacro %}

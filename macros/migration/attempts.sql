@@ -22,26 +22,13 @@
 
 {# The attempt that counts for each event: the one that was applied, else the newest. #}
 {% macro latest_migrations(logged_migrations) %}
-    select event_id, attempt, outcome, migration_statement, migration_problem
-    from
-        (
-            select
-                *,
-                row_number() over (
-                    partition by event_id
-                    order by case when outcome = 'applied' then 1 else 2 end, attempt desc
-                ) as recency
-            from {{ logged_migrations }}
-        ) as ranked
-    where recency = 1
+    {{ seawall.newest(logged_migrations, "event_id", "case when outcome = 'applied' then 1 else 2 end, attempt desc") }}
 {% endmacro %}
 
 
-{# Logs each step's outcome: `started`, `applied`, `not_needed` or `failed`. The middle two resolve the event. The
-   caller has begun a transaction, which this commits. Returns the steps that another job had not recorded first. #}
+{# Logs each step's outcome: `started`, `applied`, `not_needed` or `failed`. The middle two resolve the event. Returns the steps that another job had not recorded first. #}
 {% macro record_migrations(steps) %}
     {% set log, now = seawall.log_relations(), seawall.run_state().now | string %}
-    {% do seawall.lock_log() %}
     {% set of_these = "event_id in (" ~ seawall.literal_list(steps | map(attribute="event_id")) ~ ")" %}
     {% set query %}
         select event_id, max(attempt) as attempt, max(is_resolved) as is_resolved, max(is_applied) as is_applied
@@ -86,6 +73,5 @@
     {% endfor %}
     {% do seawall.append_rows("migrations", rows) %}
     {% do seawall.append_rows("actions", resolutions) %}
-    {% do seawall.commit_transaction() %}
     {% do return(recorded) %}
 {% endmacro %}

@@ -5,8 +5,8 @@
         {% do return({"problem": "migrate_destination is true, but no destination is registered"}) %}
     {% endif %}
     {% set written, part = written | trim, '"(?:[^"]|"")+"|[^".]+' %}
-    {% set is_name = modules.re.fullmatch("(?:" ~ part ~ ")(?:[.](?:" ~ part ~ ")){1,2}", written) %}
-    {% set parts = ([target.database] + modules.re.findall(part, written))[-3:] %}
+    {% set is_name = modules.re.search("^(?:" ~ part ~ ")(?:[.](?:" ~ part ~ ")){1,2}$", written) %}
+    {% set parts = ([target.database] + modules.re.findall(part, written) | list)[-3:] %}
     {% set names = seawall.stored_names(parts, "") if is_name else none %}
     {% set key = names | join(".") | lower if names else none %}
 
@@ -20,7 +20,7 @@
     {% set node = nodes[0] if nodes else none %}
     {% if not names and not node %}
         {% do return({"problem": "the destination '" ~ written ~ "' is no dbt model, schema.table or database.schema.table"}) %}
-    {% elif not names and not node["relation_name"] %}
+    {% elif not names and node["config"]["materialized"] == "ephemeral" %}
         {% do return({"problem": "the model " ~ written ~ " is ephemeral, so it has no table"}) %}
     {% endif %}
     {% set names = names or seawall.stored_names([node["database"], node["schema"], node["alias"]], node["relation_name"]) %}
@@ -36,8 +36,9 @@
     {% endif %}
     {% set readers = seawall.readers() %}
     {% set carriers = [seawall.run_state().unique_ids.get(source_id)] %}
-    {% for parent in carriers %}
-        {% for reader in readers.get(parent, []) if reader not in carriers and seawall.passes_column(graph.nodes[reader], column_name) %}
+    {% for index in range([graph.nodes | length + 1, 99999] | min) %}
+        {% if index == carriers | length %} {% break %} {% endif %}
+        {% for reader in readers.get(carriers[index], []) | unique | reject("in", carriers) | list if seawall.passes_column(seawall.graph_node(reader), column_name) %}
             {% do carriers.append(reader) %}
         {% endfor %}
     {% endfor %}

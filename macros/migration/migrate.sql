@@ -4,8 +4,8 @@
 {% endmacro %}
 
 
-{# Brings destinations up to date, after the check's transaction. #}
-{% macro migrate_destinations(verdict) %}
+{# Brings destinations up to date, once the check is recorded. Returns the steps. #}
+{% macro migrate_destinations() %}
     {% set steps = seawall.read_pending_migrations() %}
     {% do seawall.plan_migrations(steps | rejectattr("outcome") | rejectattr("problem") | list) %}
 
@@ -14,7 +14,7 @@
         {% do stalled.update({step.relation: seawall.unfinished_migration()}) if step.relation %}
         {% do step.update({"outcome": "started", "problem": seawall.unfinished_migration()}) %}
     {% endfor %}
-    {% for step in steps if step.outcome != "started" %}
+    {% for step in steps | rejectattr("outcome", "eq", "started") | list %}
         {% if not step.outcome and not step.problem %}
             {% do step.update({"problem": stalled[step.relation]}) if step.relation in stalled else seawall.write_migration(step) %}
         {% endif %}
@@ -24,29 +24,20 @@
             {% do settled.append(step) if step.problem != step.last_problem %}
         {% else %}
             {% do seawall.apply_migration(step) %}
-            {% if step.problem == seawall.busy_destination() %}
-                {% do stalled.update({step.relation: step.problem}) %}
-            {% endif %}
+            {% do stalled.update({step.relation: step.problem}) if step.problem == seawall.busy_destination() %}
         {% endif %}
     {% endfor %}
-    {% if settled %}
-        {% do seawall.begin_transaction() %} {% do seawall.record_migrations(settled) %}
-    {% endif %}
-
-    {% if steps | rejectattr("problem") | list %}
-        {# Events were resolved, which this run's models must see. #}
-        {% do seawall.begin_transaction() %}
-        {% do verdict.update(seawall.read_verdict(), outcomes=verdict.outcomes) %}
-        {% do seawall.commit_transaction() %}
-    {% endif %}
-    {% do verdict.update({"migrations": steps}) %}
+    {% do seawall.record_migrations(settled) if settled %}
+    {# Events were resolved, which this run's models must see. #}
+    {% do seawall.update_verdict(steps | map(attribute="source_id") | list, seawall.verdict_rows()) if steps | rejectattr("problem") | list %}
+    {% do return(steps) %}
 {% endmacro %}
 
 
 {# A step for each waiting event. One that needs no look at the warehouse already has its `outcome` or `problem`. #}
 {% macro read_pending_migrations() %}
+    {% set work = seawall.open_record() %}
     {% set query %}
-        with {{ seawall.open_record_ctes() }}
         select
             pending.event_id, pending.source_id, pending.change_kind, pending.column_name, pending.parent_name,
             pending.new_type, pending.summary, pending.detected_at,
@@ -54,20 +45,18 @@
             sources.database_name as source_database, sources.schema_name as source_schema, sources.table_name as source_table,
             coalesce(latest.attempt, 0) as attempt, latest.outcome as last_outcome,
             latest.migration_statement as last_statement, latest.migration_problem as last_problem
-        from ({{ seawall.pending_migrations("open_events", "source_policies") }}) as pending
-        inner join current_sources as sources on pending.source_id = sources.source_id
+        from ({{ seawall.pending_migrations(work.open_events, work.policies) }}) as pending
+        inner join {{ work.sources }} as sources on pending.source_id = sources.source_id
         left join ({{ seawall.latest_migrations(seawall.log_relation("migrations")) }}) as latest on pending.event_id = latest.event_id
         order by pending.revision, pending.source_id, pending.column_name
     {% endset %}
-    {% do seawall.begin_transaction() %}
-    {% set steps, destinations = seawall.fetch(query), {} %}
-    {% do seawall.commit_transaction() %}
+    {% set steps, destinations = seawall.run_work(work, query), {} %}
 
     {% for step in steps %}
         {% if step.destination not in destinations %}
             {% do destinations.update({step.destination: seawall.find_destination(step.destination)}) %}
         {% endif %}
-        {% do step.update({"outcome": none, "problem": none, "statement": none, "relation": none, "note": none}, **destinations[step.destination]) %}
+        {% do step.update(dict({"outcome": none, "problem": none, "statement": none, "relation": none, "note": none}, **destinations[step.destination])) %}
         {% set destination = [step.database_name, step.schema_name, step.table_name] | join(".") %}
         {% set source = [step.source_database, step.source_schema, step.source_table] | join(".") %}
         {% if not step.migrate_destination %}
@@ -85,36 +74,22 @@
 {# Compares the steps with their destinations as they are now. #}
 {% macro plan_migrations(steps) %}
     {% if not steps %} {% do return(none) %} {% endif %}
-    {% set scratch, by_event, wanted = {}, {}, [] %}
-    {% for name, definition in [
-        ("destinations", seawall.catalog_columns()),
-        ("obstacles", seawall.migration_obstacle_columns()),
-        ("wanted", seawall.wanted_migration_columns()),
-    ] %}
-        {% do run_query(seawall.create_scratch_sql(name, definition)) %}
-        {% do scratch.update({name: seawall.scratch_relation(name)}) %}
-    {% endfor %}
-    {% set names = seawall.parse_columns(seawall.wanted_migration_columns()) %}
+    {% set work, by_event, wanted, names = seawall.new_work(), {}, [], seawall.parse_columns(seawall.wanted_migration_columns()) %}
     {% for step in steps %}
-        {% do by_event.update({step.event_id: step}) %}
-        {% do wanted.append({}) %}
-        {% for name in names %} {% do wanted[-1].update({name: step[name]}) %} {% endfor %}
+        {% do by_event.update({step.event_id: step}) %} {% do wanted.append(dict(step.items() | selectattr(0, "in", names))) %}
     {% endfor %}
-    {% do seawall.insert_rows(scratch.wanted, seawall.wanted_migration_columns(), wanted) %}
-    {% for query in seawall.catalog_queries(steps) %}
-        {% do run_query("insert into " ~ scratch.destinations ~ " " ~ query) %}
-    {% endfor %}
-    {% do run_query("insert into " ~ scratch.obstacles ~ " " ~ seawall.migration_obstacles(steps, scratch.destinations)) %}
-
-    {% do seawall.begin_transaction() %}
-    {% set plan = seawall.fetch(seawall.migration_plan(scratch.wanted, scratch.destinations, scratch.obstacles)) %}
-    {% do seawall.commit_transaction() %}
+    {% do seawall.load_step(work, "catalog", seawall.catalog_columns(), seawall.catalog_queries(steps)) %}
+    {% do seawall.load_step(work, "wanted", seawall.wanted_migration_columns(), seawall.row_queries(seawall.wanted_migration_columns(), wanted)) %}
+    {% do seawall.load_step(work, "obstacles", seawall.migration_obstacle_columns(), [
+        adapter.dispatch("migration_obstacles", "seawall")(steps),
+        "select distinct database_name, schema_name, table_name, null, null, detail from " ~ work.catalog ~ " where problem is not null and column_name is null",
+    ]) %}
+    {% do seawall.parse_types(work, ["select data_type from " ~ work.catalog, "select new_type from " ~ work.wanted]) %}
+    {% set plan = seawall.run_work(work, seawall.migration_plan(work.wanted, work.catalog, work.obstacles, work.types)) %}
     {% for row in plan %}
         {% set step = by_event[row.event_id] %}
         {% do step.update(row) %}
-        {% if row.table_name is not none %}
-            {% do step.update({"relation": seawall.quoted_relation(row)}) %}
-        {% endif %}
+        {% do step.update({"relation": seawall.quoted_relation(row)}) if row.table_name is not none %}
         {% if row.problem %}
         {% elif row.operation == "none" and step.last_outcome == "started" %}
             {# The run that sent the statement was killed before it could say so. #}

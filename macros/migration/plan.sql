@@ -5,7 +5,7 @@
 
 
 {# What stands in the way of altering a table. With no `operation` it stops every change, and with no column it
-   concerns them all. #}
+   concerns them all. Each reason follows the table's name. #}
 {% macro migration_obstacle_columns() %}
     {% do return("database_name text, schema_name text, table_name text, column_name text, operation text, reason text") %}
 {% endmacro %}
@@ -13,13 +13,13 @@
 
 {# For each wanted change, the `operation` that its destination needs (add, widen or none) and the `problem` that
    forbids it. The destination's real column decides, so nothing is narrowed and nothing is done twice. #}
-{% macro migration_plan(wanted, catalog, obstacles) %}
+{% macro migration_plan(wanted, catalog, obstacles, types) %}
     with
         known_tables as (
             select database_name, schema_name, table_name
             from {{ catalog }}
             where table_name is not null
-            union
+            union distinct
             select database_name, schema_name, table_name
             from {{ obstacles }}
         ),
@@ -61,16 +61,6 @@
                 and lower(wanted.column_name) = lower(existing.column_name)
         ),
 
-        migrated_types as (
-            select data_type
-            from matches
-            union all
-            select new_type
-            from matches
-        ),
-
-        migrated_attributes as ({{ seawall.type_attributes("migrated_types") }}),
-
         compared as (
             select
                 matches.*,
@@ -84,10 +74,10 @@
                     when {{ seawall.keeps_every_value("held", "needed") }}
                     then 'widen'
                 end as operation,
-                {{ seawall.can_widen("held", "needed") }} as can_widen
+                {{ seawall.dialect("can_widen", "held", "needed") }} as can_widen
             from matches
-            left join migrated_attributes as held on matches.data_type = held.data_type
-            left join migrated_attributes as needed on matches.new_type = needed.data_type
+            left join {{ types }} as held on matches.data_type = held.data_type
+            left join {{ types }} as needed on matches.new_type = needed.data_type
             where matches.choice = 1
         ),
 
@@ -113,46 +103,15 @@
         coalesce(column_name, source_column) as column_name,
         data_type as held_type,
         operation,
-        case
-            when table_name is null
-            then written_name || ' does not exist, or this role cannot see it'
-            when operation = 'none'
-            then null
-            when hindered.reason is not null
-            then written_name || ' ' || hindered.reason
-            when operation is null and column_name is null
-            then written_name || ' has no column ' || source_column || ' to widen'
-            when operation is null
-            then
-                written_name
-                || '.'
-                || column_name
-                || ' is '
-                || data_type
-                || ', and changing it to '
-                || new_type
-                || ' could lose values'
-            when operation = 'widen' and not can_widen
-            then
-                written_name
-                || '.'
-                || column_name
-                || ' cannot be altered from '
-                || data_type
-                || ' to '
-                || new_type
-                || ' on this warehouse'
-        end as problem
+        {{ seawall.first_sentence([
+            ("table_name is null", "{written_name} does not exist, or this role cannot see it"),
+            ("operation = 'none'", none),
+            ("hindered.reason is not null", "{written_name} {hindered.reason}"),
+            ("operation is null and column_name is null", "{written_name} has no column {source_column} to widen"),
+            ("operation is null", "{written_name}.{column_name} is {data_type}, and changing it to {new_type} could lose values"),
+            ("operation = 'widen' and not can_widen", "{written_name}.{column_name} cannot be altered from {data_type} to {new_type} on this warehouse"),
+        ]) }}
+        as problem
     from compared
     left join hindered on compared.event_id = hindered.event_id
-{% endmacro %}
-
-
-{# Both are rows of type_attributes(). Snowflake only lengthens text and raises precision. On Postgres a domain or an
-   enum has rules and other users of its own. #}
-{% macro can_widen(held, needed) %}
-    {% if seawall.dialect() == "snowflake" %}
-        ({{ held }}.family in ('text', 'exact_number') and {{ held }}.scale = {{ needed }}.scale)
-    {% else %}({{ held }}.own_name = '' and {{ needed }}.own_name = '')
-    {% endif %}
 {% endmacro %}

@@ -23,7 +23,7 @@
     {% endif %}
     {% set calls = re.findall("([\\w.]+|[\\])])\\s*[(]", re.sub(filling, "", jinja)) %}
     {# dbt also knows of the macros that a var calls, and of one that overrides ref() or source(). #}
-    {% for unique_id in parts | map(attribute="depends_on.macros") | sum(start=[]) if unique_id.split(".")[1] not in ["dbt", "seawall"] %}
+    {% for unique_id in seawall.flattened(parts | map(attribute="depends_on.macros")) if unique_id.split(".")[1] not in ["dbt", "seawall"] %}
         {% do calls.append(unique_id[6:]) if unique_id.split(".")[-1] not in jinja or unique_id.split(".")[-1] in ["ref", "source"] %}
     {% endfor %}
     {% set known = "ref|source|config|var|env_var|is_incremental|range|seawall[.]gate|adapter[.]quote|[\\w.]*[.](?:append|items|keys|values|get|lower|upper)"

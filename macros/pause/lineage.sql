@@ -44,7 +44,7 @@
    downstream of them. Keeping only three bounds the walk. With `through`, it stops at a model of another materialization. #}
 {% macro walk_down(starts, through=none) %}
     {% set readers, reached, walk = seawall.readers(), {}, namespace(frontier=starts) %}
-    {% for _ in range(readers | length + 1) %}
+    {% for _ in range([readers | length + 1, 99999] | min) %}
         {% set next = [] %}
         {% for unique_id, label in walk.frontier %}
             {% set labels = reached.setdefault(unique_id, []) %}
@@ -71,10 +71,10 @@
 
 
 {# {unique id of each model downstream of these sources: some of the sources that it reads} #}
-{% macro downstream_of(source_ids, through=none) %}
+{% macro downstream_of(source_ids, through=none, destinations={}) %}
     {% if not source_ids %} {% do return({}) %} {% endif %}
     {% set starts, models = [], {} %}
-    {% for source_id, unique_ids in seawall.first_readers(source_ids).items() %}
+    {% for source_id, unique_ids in seawall.first_readers(source_ids, destinations).items() %}
         {% for unique_id in unique_ids %} {% do starts.append((unique_id, source_id)) %} {% endfor %}
     {% endfor %}
     {% for unique_id, labels in seawall.walk_down(starts, through).items() if unique_id in graph.nodes %}
@@ -85,9 +85,9 @@
 
 
 {# {source id: the unique ids at which a hold of it begins} #}
-{% macro first_readers(source_ids) %}
-    {% set keys, found = seawall.held_keys(source_ids), {} %}
-    {% set by_relation, destinations = seawall.relation_readers(keys.values()), seawall.run_state().get("destinations", {}) %}
+{% macro first_readers(source_ids, destinations={}) %}
+    {% set keys, found = seawall.held_keys(source_ids, destinations), {} %}
+    {% set by_relation = seawall.relation_readers(keys.values() | list) %}
     {% for source_id, key in keys.items() %}
         {% set destination = destinations[source_id].unique_id if source_id in destinations else none %}
         {% do found.update({source_id: by_relation[key] | reject("eq", destination) | list + seawall.readers().get(destination, [])}) %}
@@ -97,8 +97,8 @@
 
 
 {# {source id: the key of the relation whose readers its pause holds} #}
-{% macro held_keys(source_ids) %}
-    {% set destinations, keys = seawall.run_state().get("destinations", {}), {} %}
+{% macro held_keys(source_ids, destinations={}) %}
+    {% set keys = {} %}
     {% for source_id in source_ids %}
         {% set place = seawall.source_place(source_id) %}
         {% if source_id in destinations %}
@@ -111,9 +111,9 @@
 
 
 {# The reverse: {key: the ids of the sources whose pause holds that relation's readers} #}
-{% macro sources_by_key(source_ids) %}
+{% macro sources_by_key(source_ids, destinations={}) %}
     {% set by_key = {} %}
-    {% for source_id, key in seawall.held_keys(source_ids).items() %}
+    {% for source_id, key in seawall.held_keys(source_ids, destinations).items() %}
         {% do by_key.setdefault(key, []).append(source_id) %}
     {% endfor %}
     {% do return(by_key) %}
@@ -142,11 +142,45 @@
 
 {# A pause by curated gates alone holds the models after the destination. The destination itself must build, or its
    data could never pass again. #}
-{% macro start_pauses_at_destinations(pauses) %}
+{% macro pause_destinations(pauses) %}
     {% set destinations = {} %}
     {% for source_id, events in pauses.items() if events | selectattr("curated_destination") | list | length == events | length %}
         {% set node = seawall.find_destination(events[0].curated_destination).get("node") %}
         {% do destinations.update({source_id: node}) if node %}
     {% endfor %}
-    {% do seawall.run_state().update({"destinations": destinations}) %}
+    {% do return(destinations) %}
+{% endmacro %}
+
+
+{# `held` of the verdict. A source that may spare a model must not take one of the three places in its list. #}
+{% macro held_models(pauses, destinations, narrowed) %}
+    {% do seawall.relation_readers(seawall.held_keys(pauses, destinations).values() | list) %}
+    {% set held = seawall.downstream_of(pauses | reject("in", narrowed) | list, destinations=destinations) %}
+    {% for source_id in narrowed %}
+        {% for unique_id in seawall.downstream_of([source_id], destinations=destinations) %}
+            {% do held.setdefault(unique_id, []).append(source_id) %}
+        {% endfor %}
+    {% endfor %}
+    {% do return(held) %}
+{% endmacro %}
+
+
+{# The keys of the relations whose rows these nodes read, by dbt's graph: directly, or through views and functions. #}
+{% macro rows_read(unique_ids) %}
+    {% set seen, keys, walk = {}, [], namespace(nodes=unique_ids) %}
+    {% for _ in range(1000) %}
+        {% set next = [] %}
+        {% for unique_id in walk.nodes %}
+            {% set node = seawall.graph_node(unique_id) %}
+            {% for parent in (seawall.function_parents(node) if unique_id.startswith("function.") else node["depends_on"]["nodes"]) | unique(case_sensitive=true) if parent not in seen %}
+                {% do seen.update({parent: true}) %}
+                {% set kind = graph.nodes[parent]["config"]["materialized"] if parent in graph.nodes else none %}
+                {% do keys.append(seawall.node_relation_key(graph.nodes[parent])) if parent in seawall.run_state().destination_ids %}
+                {% do next.append(parent) if kind in ["view", "ephemeral"] or parent.startswith("function.") %}
+            {% endfor %}
+        {% endfor %}
+        {% if not next %} {% break %} {% endif %}
+        {% set walk.nodes = next %}
+    {% endfor %}
+    {% do return(keys + seawall.dbt_sources() | selectattr("unique_id", "in", seen) | map(attribute="key") | list) %}
 {% endmacro %}

@@ -1,20 +1,20 @@
 {# Why a model may not build in this invocation, or none. #}
 {% macro reason_to_hold(node) %}
-    {% set state = seawall.run_state() %}
-    {% set verdict, paragraphs = state.get("verdict"), [] %}
+    {% set state, verdict, paragraphs = seawall.run_state(), seawall.current_verdict(), [] %}
     {% if not verdict %} {% do return(seawall.unchecked_message(node)) %} {% endif %}
 
     {% set causes = verdict.held.get(node.unique_id, []) %}
     {% set unseen = seawall.sources_read(node, verdict.paused_keys) if verdict.pauses and not causes | reject("in", verdict.narrowed) | list else [] %}
     {% for source_id in (causes + unseen) | unique(case_sensitive=true) %}
         {% set why = seawall.why_not_spared(node, source_id, verdict.pauses[source_id]) if source_id in verdict.narrowed else {"doubt": none} %}
+        {% do state.setdefault("scope_decisions", {}).setdefault(source_id, {}).update({node.unique_id: why}) if source_id in verdict.narrowed %}
         {% do paragraphs.append(seawall.pause_message(node, source_id, verdict.pauses[source_id], why.doubt)) if why %}
     {% endfor %}
     {% do return(
         paragraphs[:3] | join("\n\n")
         or (verdict.remaps and seawall.unreached_message(node, verdict))
         or ("sieves" in state and seawall.plain_reader_message(node))
-        or (verdict.holds_materialized_view and seawall.cascade_message(node, verdict))
+        or ((verdict.held or verdict.held_for_remaps) and adapter.dispatch("harm_of_replacing", "seawall")(node, verdict))
         or none
     ) %}
 {% endmacro %}
@@ -32,15 +32,14 @@
     {% for event in events[:5] %}
         {% do lines.append("  " ~ event.event_id[:8] ~ "  " ~ event.message ~ (". " ~ event.hint if event.hint else "")) %}
     {% endfor %}
-    {% if events[5:] %} {% do lines.append("  and " ~ events[5:] | length ~ " more") %} {% endif %}
-    {% if widened_by %}
-        {% do lines.append("Doubt widened the pause beyond the column's readers: " ~ widened_by ~ ".") %}
-    {% endif %}
+    {% do lines.append("  and " ~ events[5:] | length ~ " more") if events[5:] %}
+
+    {% do lines.append("Doubt widened the pause beyond the column's readers: " ~ widened_by ~ ".") if widened_by %}
     {% if source_id not in seawall.run_state().unique_ids %}
         {% do lines.append("This checkout does not declare the source, but the model reads its table.") %}
     {% endif %}
     {% do lines.append("Owner: " ~ (first.owner or "none registered") ~ (" (" ~ first.contact ~ ")" if first.contact else "")) %}
-    {% if first.runbook %} {% do lines.append("Runbook: " ~ first.runbook) %} {% endif %}
+    {% do lines.append("Runbook: " ~ first.runbook) if first.runbook %}
 
     {% set key, subject = ("event_id", first.event_id[:8]) if events | length == 1 else ("source_id", source_id) %}
     {% for rename in (events | selectattr("change_type", "eq", "column_rename") | list)[:1] %}

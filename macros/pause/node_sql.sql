@@ -15,8 +15,18 @@
 
 
 {% macro hook_texts(node) %}
-    {% set settings = node["config"] %}
-    {% do return((settings.get("pre-hook", []) + settings.get("post-hook", [])) | map(attribute="sql") | list + [settings.get("sql_header") or ""]) %}
+    {% set hooks = seawall.node_hooks(node, "pre") + seawall.node_hooks(node, "post") %}
+    {% do return(hooks | map(attribute="sql") | list + [node["config"].get("sql_header") or ""]) %}
+{% endmacro %}
+
+
+{# A node's "pre" or "post" hooks, each as {sql, transaction}. dbt 2 has another key, and keeps them as they were written. #}
+{% macro node_hooks(node, when) %}
+    {% set settings, hooks = graph.get("nodes", {}).get(node["unique_id"], node)["config"], [] %}
+    {% for hook in seawall.as_list(settings.get(when ~ "-hook") or settings.get(when ~ "_hook") or none) %}
+        {% do hooks.append({"sql": hook, "transaction": true} if hook is string else {"sql": hook["sql"] or "", "transaction": hook.get("transaction") is not false}) %}
+    {% endfor %}
+    {% do return(hooks) %}
 {% endmacro %}
 
 
@@ -31,7 +41,7 @@
             {% set text.code = parts[0] ~ " " ~ under_execute | join ~ " " ~ parts[2] %}
         {% endif %}
     {% endfor %}
-    {% set queries = re.findall("(?s)\\brun_query\\s*[(]\\s*(['\"])(.*?)\\1", text.code) | map("last") | list %}
+    {% set queries = re.findall("(?s)\\brun_query\\s*[(]\\s*(['\"])(.*?)\\1", text.code) | map("list") | map("last") | list %}
     {% set sql = re.sub("(?s)[{][{].*?[}][}]", "seawall_jinja", re.sub("(?s)[{]%.*?%[}]", " ", text.code)) %}
     {% do return(([sql] + queries) | join("\n;\n")) %}
 {% endmacro %}
@@ -41,7 +51,7 @@
 {% macro sql_in_python(code) %}
     {% set texts = [] %}
     {% for call, _, text in modules.re.findall("(?s)#[^\\n]*|(table[(]\\s*)?(\"\"\"|'''|\"|')(.*?)(?<!\\\\)\\2", code) %}
-        {% do texts.append(("from " if call else "") ~ text) %}
+        {% do texts.append(("from " if call else "") ~ (text or "")) %}
     {% endfor %}
     {% do return(texts | join("\n;\n")) %}
 {% endmacro %}

@@ -9,9 +9,7 @@
     {% endif %}
     {% set duration = kwargs.get("for", kwargs.get("duration")) %}
     {% set reason = (reason or kwargs.get("note") or "") | string | trim %}
-    {% if end | string | lower not in ["true", "false"] %}
-        {% do seawall.fail("`end` is '" ~ end ~ "'. Write end: true, or leave it out.") %}
-    {% endif %}
+    {% do seawall.fail("`end` is '" ~ end ~ "'. Write end: true, or leave it out.") if end | string | lower not in ["true", "false"] %}
     {% set is_ending = end | string | lower == "true" %}
     {% if is_ending and duration is not none %}
         {% do seawall.fail("`end` stops an override and `for` starts one. Give only one of them.") %}
@@ -26,8 +24,8 @@
     {% set source_id = named[0].source_id if named else subject %}
     {% set name = seawall.acting_user(by) %}
     {% set latest = seawall.fetch(
-        "select * from (" ~ seawall.latest_overrides(seawall.log_relations().overrides) ~ ") as latest where source_id = " ~ seawall.literal(source_id)
-    ) | first | default(none) %}
+        seawall.latest_overrides(seawall.logged("overrides")) ~ " and source_id = " ~ seawall.literal(source_id)
+    ) | first or none %}
     {% set row = {"source_id": source_id, "sequence": (latest.sequence | int if latest else 0) + 1} %}
     {% set now = seawall.now() %}
     {% set events = [] if is_ending or not named else seawall.events_named(source_id) %}
@@ -42,7 +40,7 @@
         {% do seawall.say("ended the override of " ~ source_id ~ ".") %}
     {% elif is_ending %} {% do seawall.say(subject ~ " has no running override, so nothing was recorded.") %}
     {% elif pausing %}
-        {% set ends_at = now + modules.datetime.timedelta(minutes=minutes) %}
+        {% set ends_at = now + modules.datetime.timedelta(seconds=(minutes * 60) | round | int) %}
         {% do seawall.append_rows("overrides", [dict(
             row, revision=events | map(attribute="revision") | max | int, started_at=now | string, ends_at=ends_at | string, acted_by=name, reason=reason
         )]) %}
@@ -52,7 +50,6 @@
         ) %}
     {% else %} {% do seawall.say(subject ~ " has no pause to lift, so nothing was recorded.") %}
     {% endif %}
-    {% do seawall.commit_statement() %}
 {% endmacro %}
 
 
@@ -60,14 +57,14 @@
 {% macro override_minutes(duration) %}
     {% set part = "([0-9]{1,9}(?:[.][0-9]{1,9})?) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?) *" %}
     {% set text = duration | string | trim | lower %}
-    {% if not modules.re.fullmatch("(?:" ~ part ~ ")+", text) %}
+    {% if not modules.re.search("^(?:" ~ part ~ ")+$", text) %}
         {% do seawall.fail(("`for` is missing" if duration is none else "`for` is '" ~ duration ~ "', which is no length of time") ~ ". Write it like for: 4h, 90m or 1h30m.") %}
     {% endif %}
     {% set parts = [] %}
     {% for number, unit in modules.re.findall(part, text) %}
         {% do parts.append(number | float * {"d": 1440, "h": 60, "m": 1}[unit[0]]) %}
     {% endfor %}
-    {% if not 1 <= parts | sum <= seawall.longest_override_minutes() %}
+    {% if parts | sum < 1 or parts | sum > seawall.longest_override_minutes() %}
         {% do seawall.fail("`for` is '" ~ duration ~ "', but an override lasts from 1 minute to 24 hours. To resume for good, use seawall.resolve.") %}
     {% endif %}
     {% do return(parts | sum) %}

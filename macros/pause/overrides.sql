@@ -3,13 +3,7 @@
 
 {# Each source's newest override. Ending one early appends it again, with `ended_by` and an earlier `ends_at`. #}
 {% macro latest_overrides(logged_overrides) %}
-    select *
-    from
-        (
-            select *, row_number() over (partition by source_id order by sequence desc, ends_at) as recency
-            from {{ logged_overrides }}
-        ) as ranked
-    where recency = 1
+    {{ seawall.newest(logged_overrides, order="sequence desc, ends_at") }}
 {% endmacro %}
 
 

@@ -1,22 +1,24 @@
 {# The models that a source's pause holds, and what goes on serving the changed table: views that exist, and tables
    that the warehouse refreshes by itself. #}
-{% macro pause_reach(source_id) %}
-    {% set reach = {"models": [], "serving_views": [], "widened_by": none} %}
-    {% set stored, key = seawall.stored_objects(), seawall.held_keys([source_id]).get(source_id) %}
-    {% set unbuffered, built = seawall.downstream_of([source_id], through=["view", "ephemeral", "dynamic_table"]), [] %}
-    {% for unique_id in seawall.downstream_of([source_id]) %}
-        {% set node = graph.nodes[unique_id] %}
-        {% set own_key = seawall.node_relation_key(node) if unique_id in unbuffered and node["relation_name"] else none %}
+{% macro pause_reach(verdict, source_id) %}
+    {% set decisions, doubts = seawall.run_state().get("scope_decisions", {}).get(source_id, {}), [] %}
+    {% set reach, stored, destinations = {"models": [], "serving_views": []}, seawall.stored_objects(), verdict.destinations %}
+    {% set key = seawall.held_keys([source_id], destinations).get(source_id) %}
+    {% set unbuffered, built = seawall.downstream_of([source_id], ["view", "ephemeral", "dynamic_table"], destinations), [] %}
+    {% for unique_id in seawall.downstream_of([source_id], none, destinations) %}
+        {% set node, why = graph.nodes[unique_id], decisions.get(unique_id, {"doubt": none}) %}
+        {% set own_key = seawall.node_relation_key(node) if unique_id in unbuffered and node["config"]["materialized"] != "ephemeral" else none %}
         {% do built.append(own_key) %}
-        {% if node["config"]["materialized"] != "ephemeral" %}
+        {% if why and node["config"]["materialized"] != "ephemeral" %}
             {% do reach.models.append(node["name"]) %}
-            {% do reach.serving_views.append(node["name"]) if own_key in stored %}
+            {% do reach.serving_views.append(node["name"]) if own_key and own_key in stored %}
+            {% do doubts.append(why.doubt) if why.doubt and why.doubt not in doubts %}
         {% endif %}
     {% endfor %}
-    {% for other, object in stored.items() | list if object.is_self_refreshing and other not in built %}
+    {% for other, object in stored.items() | list if object.kind == "self_refreshing" and other not in built %}
         {% do reach.serving_views.append(object.schema_name ~ "." ~ object.object_name) if seawall.relations_read(object.definition, [key]) %}
     {% endfor %}
-    {% do return(reach) %}
+    {% do return(dict(reach, widened_by=seawall.abridged(doubts, 10) or none)) %}
 {% endmacro %}
 
 
@@ -25,7 +27,7 @@
     {% set rows = [] %}
     {% for source_id in source_ids[:100] %}
         {% set is_for_remap = source_id not in verdict.pauses %}
-        {% set reach = seawall.remap_reach(verdict, source_id) if is_for_remap else seawall.pause_reach(source_id) %}
+        {% set reach = seawall.remap_reach(verdict, source_id) if is_for_remap else seawall.pause_reach(verdict, source_id) %}
         {% do rows.append({
             "source_id": source_id,
             "model_count": reach.models | length,
@@ -45,19 +47,32 @@
 {% endmacro %}
 
 
-{% macro record_pauses(verdict, revision) %}
+{% macro record_pauses(verdict, write) %}
     {% set rows = seawall.reach_rows(verdict, verdict.pauses | list + seawall.only_remapped(verdict)) %}
-    {% for row in rows %} {% do row.update({"revision": revision}) %} {% endfor %}
-    {% do seawall.append_rows("pauses", rows) %}
+    {% for row in rows %} {% do row.update({"revision": write.revision}) %} {% endfor %}
+    {% do seawall.append_rows("pauses", rows, write) %}
+{% endmacro %}
+
+
+{# Ends a write that is no part of the check itself: with what is held now, and a row that names its revision. #}
+{% macro complete_later_write(write, verdict) %}
+    {% set state = seawall.run_state() %}
+    {% do seawall.record_pauses(verdict, write) %}
+    {% set row = dict(state.check, stage="gates", revision=write.revision, registry_hash=write.head.registry_hash, model_relations=state.registry.model_relations) %}
+    {% do seawall.append_rows("checks", [row], write) %}
+    {% do return(seawall.complete_write(write)) %}
 {% endmacro %}
 
 
 {# An edit of a model, a macro or a var changes what is held with no change to any table, and the log must follow. #}
-{% macro has_reach_changed(verdict) %}
-    {% set source_ids = (verdict.pauses | list)[:100] | select("in", verdict.narrowed) | list
-        + seawall.only_remapped(verdict) %}
+{% macro record_reach(verdict, source_ids) %}
+    {% do seawall.complete_later_write(seawall.begin_write(), verdict) if seawall.has_reach_changed(verdict, source_ids) %}
+{% endmacro %}
+
+
+{% macro has_reach_changed(verdict, source_ids) %}
     {% if not source_ids %} {% do return(false) %} {% endif %}
-    {% set query = "select * from (" ~ seawall.by_recency(seawall.log_relations().pauses) ~ ") as ranked where recency = 1 and source_id in ("
+    {% set query = seawall.newest(seawall.logged("pauses")) ~ " and source_id in ("
         ~ seawall.literal_list(source_ids) ~ ")" %}
     {% set logged = {} %}
     {% for row in seawall.fetch(query) %} {% do logged.update({row.source_id: row}) %} {% endfor %}

@@ -6,13 +6,13 @@
     {% set walk = namespace(frontier=seawall.keys_in_sql(sql)) %}
     {% for _ in range(64) %}
         {% set next = [] %}
-        {% for key in walk.frontier if key not in read %}
+        {% for key in walk.frontier | unique(case_sensitive=true) if key not in read %}
             {% do read.update({key: true}) %}
             {% if key in stored %}
                 {% set object = stored[key] %}
                 {% do object.update({"reads": seawall.keys_in_sql(object.definition, object)}) if "reads" not in object %}
                 {# A partition is a part of its table, and none of its siblings. #}
-                {% do wholes.extend(object.reads) if object.is_partition else next.extend(object.reads) %}
+                {% do wholes.extend(object.reads) if object.kind == "partition" else next.extend(object.reads) %}
             {% endif %}
         {% endfor %}
         {% if not next %} {% break %} {% endif %}
@@ -22,7 +22,7 @@
     {% set found, paths = (read | list + wholes) | select("in", keys) | unique(case_sensitive=true) | list, [] %}
     {% set files = seawall.run_state().setdefault("files_by_key", {}) %}
     {% for key in read if key.startswith("file:") %} {% do paths.append(key[5:]) %} {% endfor %}
-    {% for key in keys if paths and "\x1f" not in key %}
+    {% for key in keys if paths and "\u001f" not in key %}
         {% do files.update({key: seawall.names_in_sql("from " ~ key).files}) if key not in files %}
         {% do found.append(key) if seawall.paths_overlap(paths, files[key]) %}
     {% endfor %}
@@ -38,11 +38,13 @@
     {% for kind, ending in {"tables": "", "calls": "()"}.items() %}
         {% for written in names[kind] if written and (kind == "tables" or written[-1] | trim('"') | lower in state.function_names) %}
             {% set parts = [] %}
-            {% for part in written[-3:] %} {% do parts.append(seawall.resolved_name(part)) %} {% endfor %}
+            {% for part in written[[written | length - 3, 0] | max:] %}
+                {% do parts.append(seawall.resolved_name(part)) %}
+            {% endfor %}
             {% set places = [parts] if parts[2:] else [] %}
             {% if parts | length == 2 %}
                 {% do places.append([database] + parts) %}
-                {% do places.append([parts[0], "main", parts[1]]) if adapter.type() == "duckdb" %}
+                {% do places.append([parts[0], seawall.warehouse().default_schema, parts[1]]) if seawall.warehouse().default_schema %}
             {% endif %}
             {% for schema in schemas if not parts[1:] %}
                 {% do places.append([database, schema] + parts) %}
@@ -62,7 +64,7 @@
     {% for globs, plain in [(paths, others), (others, paths)] %}
         {% for glob in globs %}
             {% set pattern = modules.re.escape(modules.re.sub("^[.]/", "", glob)).replace("\\*\\*/", "(?:.+/)?").replace("\\*", "[^/]*").replace("\\?", ".") %}
-            {% for path in plain if modules.re.fullmatch("(?:[.]/)?" ~ pattern, path) %}
+            {% for path in plain if modules.re.search("^(?:[.]/)?" ~ pattern ~ "$", path) %}
                 {% do return(true) %}
             {% endfor %}
         {% endfor %}
@@ -71,21 +73,23 @@
 {% endmacro %}
 
 
-{# {key: a view or function through which a query reads other relations}. The first call must be outside a transaction. #}
+{# {key: a view or function through which a query reads other relations}. Each has a database_name, schema_name, object_name and
+   definition, and a `kind`: view, function, self_refreshing, or partition, which is defined as a query of its whole table. One that
+   is `stored` keeps its rows until someone refreshes it, and is left out, as is what the role cannot list. #}
 {% macro stored_objects() %}
     {% set state = seawall.run_state() %}
     {% if "stored_objects" not in state %}
         {% set databases = [target.database] + seawall.declared_sources() | map(attribute="database_name") | list
             + graph.nodes.values() | map(attribute="database") | select | list %}
         {% set objects, function_names = {}, {} %}
-        {% for object in seawall.stored_queries(databases | unique(case_sensitive=true) | list) if not object.is_stored %}
-            {% set key = seawall.relation_key(dict(object, table_name=object.object_name)) ~ ("()" if object.is_function else "") %}
+        {% for row in adapter.dispatch("stored_queries", "seawall")(databases | unique(case_sensitive=true) | list) if row.kind != "stored" and row.schema_name | lower != "information_schema" %}
+            {% set key = seawall.relation_key(dict(row, table_name=row.object_name)) ~ ("()" if row.kind == "function" else "") %}
             {# A function may have overloads. #}
-            {% do objects.update({key: dict(object, definition=objects.get(key, {}).get("definition", "") ~ "\n;\n" ~ object.definition)}) %}
-            {% do function_names.update({object.object_name | lower: true}) if object.is_function %}
+            {% do objects.update({key: dict(row, definition=objects.get(key, {}).get("definition", "") ~ "\n;\n" ~ (row.definition or ""))}) %}
+            {% do function_names.update({row.object_name | lower: true}) if row.kind == "function" %}
         {% endfor %}
-        {% do state.update({"function_names": function_names, "search_schemas": seawall.search_schemas()}) %}
-        {% do state.update({"stored_objects": objects}) %}
+        {% do state.update({"function_names": function_names, "search_schemas": adapter.dispatch("search_schemas", "seawall")()}) %}
+        {% do state.setdefault("stored_objects", objects) %}
     {% endif %}
     {% do return(state.stored_objects) %}
 {% endmacro %}
@@ -98,28 +102,26 @@
     {% for key in keys if key not in known %} {% do found.update({key: []}) %} {% endfor %}
     {% if not found %} {% do return(known) %} {% endif %}
 
-    {% set sources = {} %}
+    {% set sources, stored = {}, seawall.stored_objects() %}
     {% for source in seawall.dbt_sources() %}
-        {% set key = seawall.relation_key(source) %}
-        {% do sources.update({(graph.sources[source.unique_id]["source_name"], graph.sources[source.unique_id]["name"]): key}) %}
-        {% if key in found %} {% do found[key].append(source.unique_id) %} {% endif %}
-        {% if source.external_location or key in seawall.stored_objects() %}
-            {% for read in seawall.relations_read("from " ~ graph.sources[source.unique_id]["relation_name"], found) if read != key %}
+        {% set key, node = source.key, graph.sources[source.unique_id] %}
+        {% do sources.update({node["source_name"] ~ "." ~ node["name"]: key}) %}
+        {% do found[key].append(source.unique_id) if key in found %}
+        {% if source.external_location or key in stored %}
+            {% for read in seawall.relations_read("from " ~ (source.external_location or node["relation_name"]), found) if read != key %}
                 {% do found[read].append(source.unique_id) %}
             {% endfor %}
         {% endif %}
     {% endfor %}
 
     {# Reading SQL is slow, so only a text that has the last word of one of the names is read. #}
-    {% set last_words = set(modules.re.findall("(\\w+)[^\\w\x00]*\x00", (found | list + seawall.stored_objects() | list + [""]) | join("\x00") | lower)) %}
+    {% set last_words = set(modules.re.findall("(\\w+)[^\\w\u0000]*\u0000", (found | list + stored | list + [""]) | join("\u0000") | lower)) %}
     {% for node in seawall.building_nodes() %}
         {% set sql, read = seawall.written_sql(node), [] %}
-        {% if last_words.intersection(modules.re.findall("\\w+", sql | lower)) %}
-            {% do read.extend(seawall.relations_read(sql, found)) %}
-        {% endif %}
+        {% do read.extend(seawall.relations_read(sql, found)) if last_words.intersection(modules.re.findall("\\w+", sql | lower)) %}
         {# dbt's parser does not see a source() under `if execute`. #}
         {% for names in modules.re.findall(seawall.source_call(), seawall.uncommented(node)) if "execute" in node["raw_code"] %}
-            {% set key = sources.get(names) %}
+            {% set key = sources.get(names | list | join(".")) %}
             {% do read.append(key) if key in found and not node["depends_on"]["nodes"] | select("in", found[key]) | list %}
         {% endfor %}
         {% for key in read | unique(case_sensitive=true) %}

@@ -1,6 +1,6 @@
 {% macro has_readers_scope(source_id) %}
-    {% set source = seawall.declared_sources() | selectattr("source_id", "eq", source_id) | list %}
-    {% set entry = seawall.resolve_entry(source[0]) if source else {} %}
+    {% set source = seawall.source_place(source_id) or {} %}
+    {% set entry = seawall.resolve_entry(source) if "pause_scope" in source.get("written", {}) or source.get("file_hash") else {} %}
     {% do return(entry.get("pause_scope") == "readers" and not entry.get("problems")) %}
 {% endmacro %}
 
@@ -56,7 +56,7 @@
 {% macro scope_notes(source_id) %}
     {% set state, name = seawall.run_state(), "scope of " ~ source_id %}
     {% if name not in state %}
-        {% set source = seawall.declared_sources() | selectattr("source_id", "eq", source_id) | first %}
+        {% set source = seawall.source_place(source_id) %}
         {% set downstream, relations = seawall.downstream_of([source_id]), [seawall.relation_key(source)] %}
         {% for unique_id in downstream if graph.nodes[unique_id]["relation_name"] %}
             {% do relations.append(seawall.node_relation_key(graph.nodes[unique_id])) %}
@@ -107,7 +107,3 @@
     {% if not old or not old.is_view %} {% do return(not old) %} {% endif %}
     {% do return(adapter.dispatch("view_follows_table", "seawall")(node["relation_name"], carrier["relation_name"])) %}
 {% endmacro %}
-
-
-{# Whether an existing `select *` view has nothing left of the table as it was. Most warehouses resolve it on each query. #}
-{% macro default__view_follows_table(view, table) %} {% do return(true) %} {% endmacro %}

@@ -5,7 +5,7 @@
 {% macro names_in_sql(sql) %}
     {% set re = modules.re %}
     {% set text, pieces = seawall.without_quotes(sql) %}
-    {% set part, string = "(?:[^\\W\\d][\\w$]*|\x01\\d+\x01)", "\x02\\d+\x02" %}
+    {% set part, string = "(?:[^\\W\\d][\\w$]*|\u0001\\d+\u0001)", "\u0002\\d+\u0002" %}
     {% set name = part ~ "(?:\\s*[.]{1,2}\\s*" ~ part ~ ")*" %}
     {% set calls = re.findall("(" ~ name ~ ")\\s*[(]", text) %}
     {% set files = re.findall(string, re.findall("(?i)\\b(?:read_\\w+|\\w+_scan)\\s*[(]\\s*(\\[[^\\]]*\\]|" ~ string ~ ")", text) | join) %}
@@ -35,19 +35,19 @@
     {% set items = re.findall("(?i),\\s*(?:only\\s+|lateral\\s+|\\w+\\s*:\\s*)?(" ~ name ~ "|" ~ string ~ ")", "," ~ clauses | join(",")) %}
 
     {% set lowered = [] %}
-    {% for piece in re.split("(\x01\\d+\x01)", text) %}
+    {% for piece in re.split("(\u0001\\d+\u0001)", text) %}
         {% do lowered.append(seawall.bare_word(pieces[piece]) if piece in pieces else piece | lower) %}
     {% endfor %}
     {% set lowered = lowered | join %}
     {% set found = {"tables": [], "calls": [], "files": []} %}
     {% for kind, written in {"tables": items + files, "calls": calls}.items() %}
         {% for item in written | unique(case_sensitive=true) %}
-            {% if item.startswith("\x02") %}
+            {% if item.startswith("\u0002") %}
                 {% do found.files.append(pieces[item]) %}
                 {% do found.tables.append(re.findall('"(?:[^"]|"")+"|[^."]+', pieces[item])) %}
             {% else %}
                 {% set parts = [] %}
-                {# Snowflake reads `db..orders` as `db.public.orders`. #}
+                {# Where `db..orders` is allowed, it means `db.public.orders`. #}
                 {% for written_part in re.findall(part, item.replace("..", ".public.")) %}
                     {% do parts.append(pieces.get(written_part, written_part)) %}
                 {% endfor %}
@@ -84,11 +84,11 @@
 {% endmacro %}
 
 
-{# The SQL without its comments, and with a numbered mark for each quoted name (\x01) and string (\x02); and {mark: the
+{# The SQL without its comments, and with a numbered mark for each quoted name and string; and {mark: the
    name with its quotes, or the string's text}. #}
 {% macro without_quotes(sql) %}
-    {% set escaped = "'(?:[^'\\\\]|\\\\.|'')*'" %}
-    {% set own = "//[^\\n]*|" ~ escaped if adapter.type() == "snowflake" else "\\b[eE]" ~ escaped ~ "|'(?:[^']|'')*'" %}
+
+    {% set own = seawall.warehouse().strings_and_comments %}
     {# The body of a DO block is code. #}
     {% set code = modules.re.sub("(?is)\\bdo\\s+([$]\\w*[$])(.*?)\\1", " \\2 ", sql) %}
     {% set texts, pieces = [], {} %}
@@ -96,7 +96,7 @@
         {% if loop.index is odd %} {% do texts.append(piece) %}
         {% elif piece[0] in "-/$" %} {% do texts.append(" ") %}
         {% else %}
-            {% set edge = "\x01" if piece[0] == '"' else "\x02" %}
+            {% set edge = "\u0001" if piece[0] == '"' else "\u0002" %}
             {% do texts.append(edge ~ loop.index ~ edge) %}
             {% do pieces.update({texts[-1]: piece if piece[0] == '"' else piece.lstrip("eE")[1:-1].replace("''", "'")}) %}
         {% endif %}

@@ -59,8 +59,8 @@
         ),
 
         {# One value a day. A table without a load time may still be filling, so it is read at the nearest time of day. #}
-        {% set clock_gap = seawall.minutes_between("date_trunc('day', judged.measured_at)", "judged.measured_at")
-            ~ " - " ~ seawall.minutes_between("date_trunc('day', earlier.measured_at)", "earlier.measured_at") %}
+        {% set clock_gap = seawall.minutes_between(dbt.date_trunc("day", "judged.measured_at"), "judged.measured_at")
+            ~ " - " ~ seawall.minutes_between(dbt.date_trunc("day", "earlier.measured_at"), "earlier.measured_at") %}
         days as (
             select
                 earlier.*,
@@ -79,8 +79,8 @@
                     judged.unit = 'z'
                     or (
                         judged.unit = 'ratio'
-                        and {{ seawall.iso_weekday("earlier.measured_day") }}
-                        = {{ seawall.iso_weekday("judged.measured_day") }}
+                        and {{ seawall.dialect("iso_weekday", "earlier.measured_day") }}
+                        = {{ seawall.dialect("iso_weekday", "judged.measured_day") }}
                     )
                 )
         ),
@@ -103,7 +103,7 @@
         ),
 
         members as (
-            select sets.source_id, sets.gate_name, sets.is_earlier, logged.member
+            select distinct sets.source_id, sets.gate_name, sets.value_set, sets.is_earlier, logged.member
             from
                 (
                     select source_id, gate_name, value_set, 1 as is_earlier
@@ -137,7 +137,7 @@
                 (select distinct source_id, gate_name, member from members) as hashes
                 on members.source_id = hashes.source_id
                 and members.gate_name = hashes.gate_name
-                and md5(members.gate_name || members.member) = hashes.member
+                and {{ seawall.dialect("md5", "members.gate_name || members.member") }} = hashes.member
             group by members.source_id, members.gate_name, coalesce(hashes.member, members.member)
         ),
 
@@ -163,13 +163,13 @@
         case
             when max(unit) = 'z'
             then avg(measured_value)
-            else percentile_cont(0.5) within group (order by measured_value)
+            else {{ seawall.dialect("median", "measured_value") }}
         end as baseline,
         stddev_samp(measured_value) as spread,
         cast(null as integer) as difference_count,
         cast(null as integer) as appeared_count,
-        cast(null as text) as appeared,
-        cast(null as text) as vanished
+        {{ seawall.literal(none) }} as appeared,
+        {{ seawall.literal(none) }} as vanished
     from good_days
     where unit = 'z' or recency <= 4
     group by source_id, gate_name
@@ -186,7 +186,7 @@
         count(case when is_present then 1 end),
         {% for test in ["is_present", "not is_present"] %}
             nullif(
-                {{ seawall.ordered_concat("case when " ~ test ~ " then ' ''' || member || '''' end", "member") }},
+                {{ seawall.dialect("ordered_concat", "case when " ~ test ~ " then ' ''' || member || '''' end", "member") }},
                 ''
             ) {{- "," if loop.first }}
         {% endfor %}
@@ -196,4 +196,11 @@
         on set_counts.source_id = differences.source_id
         and set_counts.gate_name = differences.gate_name
     group by set_counts.source_id, set_counts.gate_name
+{% endmacro %}
+
+
+{% macro no_baselines() %}
+    {% do return(seawall.no_rows(
+        "source_id text, gate_name text, baseline float, spread float, history_count integer, difference_count integer, appeared_count integer, appeared text, vanished text"
+    )) %}
 {% endmacro %}

@@ -46,7 +46,7 @@
 
 
 {% macro as_text(column) %}
-    {% do return(column.sql if column.kind == "text" else seawall.cast_to_text(column.sql, column.family)) %}
+    {% do return(column.sql if column.kind == "text" else adapter.dispatch("cast_to_text", "seawall")(column.sql, column.family)) %}
 {% endmacro %}
 
 
@@ -67,7 +67,7 @@
 
 {# A whole number keeps every digit. #}
 {% macro number_literal(value) %}
-    {% do return(value | string if modules.re.fullmatch("-?[0-9]{1,38}", value | string) else seawall.as_number(value) | string) %}
+    {% do return(value | string if modules.re.search("^-?[0-9]{1,38}$", value | string) else seawall.as_number(value) | string) %}
 {% endmacro %}
 
 
@@ -80,7 +80,7 @@
         {% if column.kind == "number" and seawall.as_number(rule[key]) is not none %}
             {% do conditions.append(column.sql ~ " " ~ operator ~ " " ~ seawall.number_literal(rule[key])) %}
         {% elif moment %}
-            {% do conditions.append(column.sql ~ " " ~ operator ~ " " ~ seawall.moment_literal(moment, column.kind)) %}
+            {% do conditions.append(column.sql ~ " " ~ operator ~ " " ~ seawall.moment_literal(modules.pytz.timezone("UTC").localize(moment), column.kind)) %}
         {% else %}
             {% do return({"skip": ("not_evaluated", "a " ~ column.get("data_type", "length") ~ " cannot be compared with '" ~ rule[key] ~ "'")}) %}
         {% endif %}
@@ -91,7 +91,7 @@
 {% endmacro %}
 
 
-{# Patterns and not casts: Postgres has no cast that may fail, and each warehouse would accept other spellings. #}
+{# Patterns and not casts: not every warehouse has a cast that may fail, and each would accept other spellings. #}
 {% macro parse_condition(rule, column) %}
     {% set date = "[0-9]{4}-((0[13578]|1[02])-(0[1-9]|[12][0-9]|3[01])|(0[469]|11)-(0[1-9]|[12][0-9]|30)|02-(0[1-9]|[12][0-9]))" %}
     {% set clock = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-6][0-9]([.,][0-9]+)?)? ?(Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)?" %}
@@ -118,4 +118,10 @@
     {% endif %}
     {% set parses = seawall.has_match("trim(" ~ seawall.as_text(column) ~ ")", "^(" ~ patterns | join("|") ~ ")$") %}
     {% do return({"sql": "not " ~ parses, "fault": "not readable as " ~ rule.type, "shows_values": true}) %}
+{% endmacro %}
+
+
+{# Whether the pattern is found anywhere in the text. #}
+{% macro has_match(text, pattern) %}
+    {% do return(seawall.dialect("has_match", text, seawall.literal(pattern))) %}
 {% endmacro %}

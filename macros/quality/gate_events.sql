@@ -1,11 +1,9 @@
-{# The events that these results open and end, in the shape of outcomes(). A blocking gate that fails, or cannot run, has
+{# The events that these weighed_results() open and end, in the shape of outcomes(). A blocking gate that fails, or cannot run, has
    one event until that is over: accepting the event does not make the next run open another. The event of a gate whose
    rows are quarantined does not pause, and gives way to one that does if the table must be held after all. #}
-{% macro gate_outcomes(results, logged_results, open_events, accepted_failures, sources, revision, now) %}
+{% macro gate_outcomes(weighed, logged_results, open_events, sources, revision, now) %}
     with
-        weighed as ({{ seawall.weighed_results(results, logged_results, accepted_failures) }}),
-
-        newest as (select * from weighed where not is_overtaken),
+        newest as (select * from {{ weighed }} as weighed where not is_overtaken),
 
         standing as (
             select *, {{ seawall.event_trouble("unresolved") }} as trouble
@@ -90,18 +88,13 @@
         endings as (
             select
                 standing.event_id,
-                case
-                    when newest.outcome in ('pass', 'warn')
-                    then 'recovered'
-                    when newest.mode <> 'block'
-                    then 'contract_updated'
-                    when newest.trouble in ('unrun', standing.trouble)
-                    then null
-                    when newest.trouble = 'failing'
-                    then 'superseded'
-                    when newest.trouble = 'quarantining' or standing.trouble = 'unrun'
-                    then 'recovered'
-                end as resolution
+                {{ seawall.first_sentence([
+                    ("newest.outcome in ('pass', 'warn')", "recovered"),
+                    ("newest.mode <> 'block'", "contract_updated"),
+                    ("newest.trouble in ('unrun', standing.trouble)", none),
+                    ("newest.trouble = 'failing'", "superseded"),
+                    ("newest.trouble = 'quarantining' or standing.trouble = 'unrun'", "recovered"),
+                ]) }} as resolution
             from standing
             inner join
                 newest on standing.source_id = newest.source_id and standing.gate_name = newest.gate_name
@@ -116,7 +109,7 @@
         {{ seawall.select_list(seawall.outcome_columns(), {
             "revision": revision,
             "recorded_at": now,
-            "event_id": "substr(md5(failures.source_id || ':' || cast(" ~ revision ~ " as text) || ':gate:' || failures.gate_name), 1, 16)",
+            "event_id": "substr(" ~ seawall.dialect("md5", "failures.source_id || ':' || " ~ seawall.text_of(revision) ~ " || ':gate:' || failures.gate_name") ~ ", 1, 16)",
             "slo_tier": "sources.slo_tier",
             "change_kind": "case when trouble = 'quarantining' then 'rows_quarantined' else 'gate_failure' end",
             "partner_name": "failures.stand_in_name",

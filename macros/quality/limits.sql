@@ -15,7 +15,7 @@
         {% set band = [0.5, 2] if written is none else seawall.as_band(written) %}
         {% set band = [seawall.as_number(rule.get("min", band[0])), seawall.as_number(rule.get("max", band[1]))] if band | length == 2 else [none, none] %}
         {% set limits, wanted = {"unit": "ratio", "low": band[0], "high": band[1]}, "a band, such as 0.50_to_2.00_of_dow_baseline" %}
-        {% do limits.update(zip(["warn_below", "warn_above"], seawall.as_band(rule.warn_threshold))) if "warn_threshold" in rule %}
+        {% do limits.update(dict(zip(["warn_below", "warn_above"], seawall.as_band(rule.warn_threshold)))) if "warn_threshold" in rule %}
     {% elif rule.check == "distribution_z_shift" %}
         {% set limits = {"unit": "z", "high": 5 if written is none else number, "warn_above": 3 if written is none and warn is none else warn} %}
     {% elif rule.check == "json_keys" or (rule.check == "accepted_values" and ("values" not in rule or "history" in written | string | lower)) %}
@@ -28,7 +28,7 @@
         {% set wanted = "a share from 0 to 1, or a percentage" %}
     {% else %}
         {# A fraction or a percentage is a share of the rows, and a whole number counts them. #}
-        {% set is_share = number is not none and (0 < number < 1 or "%" in written | string) %}
+        {% set is_share = number is not none and ((number > 0 and number < 1) or "%" in written | string) %}
         {% set limits = {"unit": "share" if is_share else "rows", "high": 0 if written is none else number, "warn_above": warn} %}
     {% endif %}
 
@@ -88,9 +88,7 @@
     {% endif %}
 
     {% for name, key in {"validValues": "values", "missingValues": "values", "pattern": "pattern", "properties": "columns"}.items() %}
-        {% if arguments.get(name) is not none %}
-            {% do translated.update({key: arguments[name]}) %}
-        {% endif %}
+        {% do translated.update({key: arguments[name]}) if arguments.get(name) is not none %}
     {% endfor %}
     {% do return(translated) %}
 {% endmacro %}
@@ -98,7 +96,7 @@
 
 {# None for what is no number. A percentage becomes a share. #}
 {% macro as_number(value) %}
-    {% set found = modules.re.fullmatch("\\s*([-+]?(?:[0-9]{1,40}[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]{1,2})?)\\s*(%?)\\s*", value | string) %}
+    {% set found = modules.re.search("^\\s*([-+]?(?:[0-9]{1,40}[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]{1,2})?)\\s*(%?)\\s*$", value | string) %}
     {% do return(found.group(1) | float / (100 if found.group(2) else 1) if found else none) %}
 {% endmacro %}
 
@@ -107,10 +105,10 @@
    the months of `P1M`. #}
 {% macro as_minutes(value) %}
     {% set text, amount, parts = value | string | lower | trim, "([0-9]{1,7}(?:[.][0-9]+)?)", [] %}
-    {% set bare = modules.re.fullmatch("(?:<=?|within)?\\s*" ~ amount, text) %}
+    {% set bare = modules.re.search("^(?:<=?|within)?\\s*" ~ amount ~ "$", text) %}
     {% set part = amount ~ "[\\s_-]*(seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|wks?|w)" %}
     {% set whole = "(?!p[^t]*m)(?:<=?|within|pt?)?\\s*(?:" ~ part ~ "(?:t|\\s+and\\s+|\\s*)){1,5}" %}
-    {% for number, unit in modules.re.findall(part, text) if modules.re.fullmatch(whole, text) %}
+    {% for number, unit in modules.re.findall(part, text) if modules.re.search("^" ~ whole ~ "$", text) %}
         {% do parts.append(number | float * {"s": 1 / 60, "m": 1, "h": 60, "d": 1440, "w": 10080}[unit[0]]) %}
     {% endfor %}
     {% do return(bare.group(1) | float if bare else parts | sum if parts else none) %}

@@ -30,10 +30,10 @@
     {% for rule in applicable %}
         {% do plans.append(seawall.gate_aggregates(rule, table, none if rule.get("judges_rows") else scope)) %}
     {% endfor %}
-    {% set stand_ins = seawall.stand_in_aggregates(table, scope) %}
+    {% set stand_ins = seawall.stand_in_aggregates(table, scope) if not table.get("is_second_look") else [] %}
     {% set is_counted = "totals" in table and (applicable or stand_ins or queried) %}
     {% set totals = {"sql": {"total": seawall.count_where(none if is_whole else scope), "recent": seawall.count_where(scope)}} %}
-    {% set results = seawall.scan(table.relation, scanned, plans + stand_ins + ([totals] if is_counted else [])) %}
+    {% set results = seawall.scan(table, scanned, plans + stand_ins + ([totals] if is_counted else [])) %}
     {% do table.totals.update(results.pop() or {}) if is_counted %}
 
     {% set rows = [] %}
@@ -47,7 +47,8 @@
 {% endmacro %}
 
 
-{# A rule's row before anything is measured. `skip` is why it cannot be: (outcome, reason). #}
+{# A rule's row before anything is measured. `skip` is why it cannot be: (outcome, reason), and a third item if that
+   is no fault and will pass. #}
 {% macro gate_row(rule, skip=none) %}
     {% set row = {
         "gate_name": rule.name,
@@ -58,7 +59,7 @@
         "is_history": false,
         "skipped_as": skip[0] if skip else none,
         "finding": skip[1] if skip else none,
-        "is_unrun": skip is not none,
+        "is_unrun": skip is not none and not skip[2:],
     } %}
     {% for key in ["rule_hash", "layer", "mode", "unit", "low", "high", "warn_above", "warn_below", "is_exclusive", "is_inverted"] if key in rule %}
         {% do row.update({key: rule[key]}) %}
@@ -68,10 +69,10 @@
 
 
 {% macro gate_readings(rule, plan, found, table) %}
-    {% set row = seawall.gate_row(rule, seawall.refusal() if found is none else plan.get("skip")) %}
+    {% set row = seawall.gate_row(rule, seawall.refusal(table) if found is none else plan.get("skip")) %}
     {% if row.skipped_as %} {% do return([row]) %} {% endif %}
-    {% set day = seawall.start_of_day(table.now, -1 if plan.get("is_daily") else 0).replace(tzinfo=none) %}
-    {% set value = none if found.get("value") is none else found.value | float %}
+    {% set day = seawall.wall_time(seawall.start_of_day(table.now, -1 if plan.get("is_daily") else 0)) %}
+    {% set value = none if found.get("value") is none else found.value | string | float %}
     {% do row.update({"scanned_at": found.scanned_at}) %}
     {% do row.update({"row_count": found.rows | int, "measured_value": value, "measured_day": day | string, "is_whole_day": plan.get("is_daily", false)}) %}
 
@@ -80,12 +81,12 @@
         {% set age = none if value is none else seawall.age_minutes(value, plan.column.kind, table.now) %}
         {% do row.update({"measured_value": age, "column_name": plan.column.name}) %}
     {% elif rule.unit == "ratio" %}
-        {% for weeks in range(1, 5) if found.get(weeks) %}
-            {% set earlier = day - modules.datetime.timedelta(weeks=weeks) %}
-            {% do history.append(dict(row, is_history=true, measured_day=earlier | string, measured_value=found[weeks] | float)) %}
+        {% for weeks in range(1, 5) if found.get("week_" ~ weeks) %}
+            {% set earlier = day - modules.datetime.timedelta(days=7 * weeks) %}
+            {% do history.append(dict(row, is_history=true, measured_day=earlier | string, measured_value=found["week_" ~ weeks] | float)) %}
         {% endfor %}
     {% elif rule.unit == "values" %}
-        {% set texts = (found.texts or "").split("\x1f") | unique(case_sensitive=true) | list if found.filled else [] %}
+        {% set texts = (found.texts or "").split("\u001f") | unique(case_sensitive=true) | list if found.filled else [] %}
         {% do row.update(seawall.value_set(rule, texts | select | list if rule.check == "json_keys" else texts, plan.column)) %}
         {% if rule.check == "accepted_values" and (rule.observed_values or rule.get("values")) %}
             {% set known = seawall.as_list(rule.observed_values) + seawall.as_list(rule.get("values")) %}
@@ -94,14 +95,12 @@
         {% elif "fault" in plan %}
         {% set shown = [found.get("min"), found.get("max")] | reject("none") | unique(case_sensitive=true) | list %}
         {% do row.update({"finding": (
-            rule.columns | join(", " if rule.check == "unique" else " or ") ~ " is " ~ plan.fault ~ " in " ~ "{:,}".format(value | int) ~ " of " ~ "{:,}".format(row.row_count) ~ " rows"
+            rule.columns | join(", " if rule.check == "unique" else " or ") ~ " is " ~ plan.fault ~ " in " ~ seawall.with_commas(value) ~ " of " ~ seawall.with_commas(row.row_count) ~ " rows"
             ~ (", such as '" ~ shown | join("' and '") ~ "'" if shown else "")
         )}) %}
     {% endif %}
     {% set is_withheld = value and "min" not in found if "fault" in plan else rule.is_sensitive and rule.unit in ["z", "values"] %}
-    {% if is_withheld %}
-        {% do row.update({"values_query": seawall.values_query(rule, plan, table), "is_private": rule.unit == "z"}) %}
-    {% endif %}
+    {% do row.update({"values_query": seawall.values_query(rule, plan, table), "is_private": rule.unit == "z"}) if is_withheld %}
     {% do return([row] + history) %}
 {% endmacro %}
 

@@ -1,10 +1,10 @@
 {# The columns that a `sensitivity` opens, and those that one closes. Only a column's own mark counts, in the contract
    or in dbt. `opens_unmarked` is for data that is in no warehouse. #}
-{% macro privacy_marks(fields, dbt_columns) %}
+{% macro privacy_marks(fields, node) %}
     {% set written, marks = [], {"open": [], "closed": [], "opens_unmarked": false} %}
     {% for field in fields %} {% do written.append((field.name, field.details)) %} {% endfor %}
-    {% for column in dbt_columns %}
-        {% do written.append((column["name"] | trim('"'), column["meta"].get("seawall"))) %}
+    {% for column in node.get("columns", {}).values() %}
+        {% do written.append((column["name"] | trim('"'), seawall.column_entry(column, node))) %}
     {% endfor %}
     {% for name, said in written if said is mapping and said.get("sensitivity") is not none %}
         {% set is_open = said.sensitivity | string | trim | lower in ["public", "internal"] %}
@@ -57,16 +57,4 @@
         selects | length == 2 and modules.re.match(count, selects[1]) is not none
         and modules.re.search("\\b(union|except|intersect|minus)\\b", outer.text) is none
     ) %}
-{% endmacro %}
-
-
-{# insert_rows(), but with the rows kept out of dbt.log, which gets only the first 512 characters of such a statement. #}
-{% macro insert_privately(relation, definition, rows) %}
-    {% set names, texts = seawall.parse_columns(definition) | join(", "), [] %}
-    {% for row in rows %} {% do texts.append(tojson(row)) %} {% endfor %}
-    {% set longest = texts | map("length") | max | default(1) %}
-    {% for batch in texts | batch(450000 // longest + 1) %}
-        {% set query = "select " ~ names ~ " from (" ~ seawall.json_rows(definition, batch) ~ ") as new_rows" %}
-        {% do adapter.add_query("insert into " ~ relation ~ " (" ~ names ~ ")" ~ " " * 512 ~ query, auto_begin=false, abridge_sql_log=true) %}
-    {% endfor %}
 {% endmacro %}

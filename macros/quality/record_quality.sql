@@ -1,87 +1,123 @@
-{# One transaction under the log's lock, like a check's revision. It takes a revision only if an event opens or ends. #}
+{# Appends the results, then the events that they open or end, and then each source's certification. #}
 {% macro record_quality(subjects, rows, withdrawn_event_ids, layer) %}
-    {% set state, log = seawall.run_state(), seawall.log_relations() %}
-    {% set scratch = {
-        "measured": seawall.measurement_columns(),
-        "members": seawall.log_tables()["gate_values"],
-        "results": seawall.log_tables()["gate_results"],
-        "outcomes": seawall.outcome_columns(),
-        "scans": seawall.scan_columns(),
-    } %}
-    {% set measured, members, results, outcomes = seawall.scratch_relation("measured"), seawall.scratch_relation("members"),
-        seawall.scratch_relation("results"), seawall.scratch_relation("outcomes") %}
-    {% for name, definition in scratch.items() %}
-        {% do run_query(seawall.create_scratch_sql(name, definition)) %}
-    {% endfor %}
-
-    {% do seawall.begin_transaction() %}
-    {% do seawall.lock_log() %}
-    {% set head, now = seawall.log_head(), seawall.timestamp_literal(state.now) %}
-    {% set stamp = {"check_id": state.check.check_id, "check_number": state.check.check_number, "revision": head.revision, "measured_at": state.now | string} %}
-    {% set value_rows = seawall.take_value_sets(rows) %}
+    {% set state, source_ids = seawall.run_state(), subjects | map(attribute="source_id") | list %}
+    {% set stamp = {"check_id": state.check.check_id, "check_number": state.check.check_number, "revision": state.found.revision, "measured_at": state.now | string} %}
+    {% set of_these = "source_id in (" ~ seawall.literal_list(source_ids) ~ ")" %}
+    {% set history = "select * from " ~ seawall.logged("gate_results") ~ " as logged where " ~ of_these %}
+    {% set own = history ~ " and check_number = " ~ stamp.check_number ~ " and check_id = " ~ seawall.literal(stamp.check_id) %}
     {% for row in rows %} {% do row.update(stamp) %} {% endfor %}
-    {% do seawall.insert_rows(measured, scratch.measured, rows | rejectattr("is_private") | list) %}
-    {% do seawall.insert_privately(measured, scratch.measured, rows | selectattr("is_private") | list) %}
-    {% if value_rows %}
-        {% do seawall.insert_privately(members, scratch.members, value_rows) %}
-        {% do seawall.append_select(
-            "gate_values", "select * from " ~ members ~ " as members where not exists (select 1 from " ~ log.gate_values
-            ~ " as logged where logged.value_set = members.value_set)"
-        ) %}
+    {% do seawall.record_results(rows, history) if rows %}
+
+    {% set names = rows | map(attribute="gate_name") | unique(case_sensitive=true) | list %}
+    {% set fresh = own ~ " and layer = '" ~ layer ~ "' and gate_name in (" ~ seawall.literal_list(names or [none]) ~ ")" %}
+    {% set log, before = seawall.log_relations(), seawall.current_verdict() %}
+    {% set open_count = "select count(*) from " ~ log.events ~ " as events where gate_name is not null and " ~ of_these
+        ~ " and not exists (select 1 from " ~ log.actions ~ " as actions where action = 'resolve' and actions.event_id = events.event_id)" %}
+    {% set judged = seawall.fetch("select source_id, gate_name, mode, outcome, detail, is_unrun, (" ~ open_count ~ ") as open_count from (" ~ fresh ~ ") as own order by 1, 2") %}
+    {% set blocking = judged | selectattr("mode", "eq", "block") | list %}
+    {% if withdrawn_event_ids or judged | selectattr("open_count") | list or blocking | selectattr("is_unrun") | list or blocking | selectattr("outcome", "eq", "fail") | list
+        or before.gate_events | selectattr("source_id", "in", source_ids) | list %}
+        {% set judged = seawall.record_gate_events(subjects, fresh, history, withdrawn_event_ids, layer) %}
     {% endif %}
 
-    {% set accepted = "(" ~ seawall.accepted_gate_failures(log.events, log.actions) ~ ")" %}
-    {% set baselines = "(" ~ seawall.gate_baselines(measured, log.gate_results, log.gate_values, accepted) ~ ")" %}
-    {% do seawall.insert_select(results, scratch.results, seawall.gate_verdicts(measured, baselines)) %}
-    {% set events %}
-        with {{ seawall.open_record_ctes() }}
-        select * from ({{ seawall.gate_outcomes(results, log.gate_results, "open_events", accepted, "current_sources", head.revision + 1, now) }}) as decided
-        union all
-        select {{ seawall.select_list(scratch.outcomes, {"event_id": "event_id", "is_new": "false", "resolution": "'contract_updated'"}) }}
-        from open_events
-        where event_id in ({{ seawall.literal_list(withdrawn_event_ids or [none]) }})
-    {% endset %}
-    {% do seawall.insert_select(outcomes, scratch.outcomes, events) %}
-    {% set judged = seawall.fetch(
-        "select source_id, gate_name, mode, outcome, detail, trouble, is_overtaken, is_accepted from ("
-        ~ seawall.weighed_results(results, log.gate_results, accepted) ~ ") as weighed order by source_id, gate_name"
-    ) %}
-    {% do seawall.note_own_failures(judged, subjects, layer) %}
-    {% do seawall.append_select("gate_results", "select * from " ~ results) %}
-
-    {% set has_outcomes = seawall.fetch("select 1 as found from " ~ outcomes ~ " limit 1") | length > 0 %}
-    {% do seawall.append_outcomes(now) if has_outcomes %}
-    {# Even with no outcome of its own: another job may have opened the event since this one's check. #}
-    {% do state.verdict.update(seawall.read_verdict(), outcomes=state.verdict.outcomes) %}
-    {% if has_outcomes %}
-        {% do seawall.record_pauses(state.verdict, head.revision + 1) %}
-        {% do seawall.append_rows("checks", [dict(state.check, stage="gates", revision=head.revision + 1, **dict(state.registry, registry_hash=head.registry_hash))]) %}
-    {% endif %}
-    {% do seawall.record_certifications(subjects | selectattr("source_id", "in", set(rows | map(attribute="source_id"))) | list, layer, stamp) %}
-    {% do seawall.note_unmoved_events(judged) %}
-    {% do seawall.commit_transaction() %}
-    {% do return(judged) %}
+    {% set verdict = seawall.current_verdict() %}
+    {% do seawall.record_certifications(subjects | selectattr("source_id", "in", set(rows | map(attribute="source_id") | list)) | list, layer, stamp, own) %}
+    {% do seawall.note_unmoved_events(judged, verdict) %}
+    {% do seawall.announce_gates(judged) %}
+    {% set paused = source_ids | select("in", verdict.pauses) | reject("in", before.pauses) | list %}
+    {% do seawall.announce_pauses(verdict, paused) if paused %}
 {% endmacro %}
 
 
-{# A failure that a later measurement has overtaken opens no event, but this run still acts on what it saw. #}
-{% macro note_own_failures(judged, subjects, layer) %}
+{# A gate is recorded once in a check, even if two threads measured it. #}
+{% macro record_results(rows, history) %}
+    {% set work, log, members = seawall.new_work(), seawall.log_relations(), seawall.take_value_sets(rows) %}
+    {# dbt.log gets only the first 512 characters of a private statement. #}
+    {% set is_private, definitions = members or rows | selectattr("is_private") | list, [seawall.measurement_columns(), seawall.log_tables()["gate_values"]] %}
+    {% for name, definition, its_rows in zip(["measured", "members"], definitions, [rows, members]) %}
+        {% set queries = [] %}
+        {% for query in seawall.row_queries(definition, its_rows) %}
+            {% do queries.append(" " * (512 if is_private else 0) ~ query) %}
+        {% endfor %}
+        {% do seawall.load_step(work, name, definition, queries) if queries %}
+    {% endfor %}
+    {% do work.statements.append(seawall.append_sql(
+        "gate_values", "select * from " ~ work.members ~ " as members where not exists (select 1 from " ~ log.gate_values ~ " as logged where logged.value_set = members.value_set)"
+    )) if members %}
+
+    {% do seawall.step(work, "history", history) %}
+    {% set accepted = "(" ~ seawall.accepted_gate_failures(log.events, log.actions) ~ ")" %}
+    {% set has_past = rows | selectattr("unit", "defined") | selectattr("unit", "in", ["ratio", "z", "values"]) | list %}
+    {% do seawall.step(work, "baselines", seawall.gate_baselines(work.measured, work.history, log.gate_values, accepted) if has_past else seawall.no_baselines()) %}
+    {% set results %}
+        select * from ({{ seawall.gate_verdicts(work.measured, work.baselines) }}) as results
+        where not exists (
+            select 1 from {{ work.history }} as earlier
+            where earlier.check_id = results.check_id and earlier.check_number = results.check_number and earlier.source_id = results.source_id and earlier.gate_name = results.gate_name
+        )
+    {% endset %}
+    {% do work.statements.append(seawall.append_sql("gate_results", results)) %}
+    {% if not is_private %} {% do return(seawall.run_work(work)) %} {% endif %}
+    {% for script in seawall.scripts_of(work.statements) %}
+        {% do adapter.add_query(script, auto_begin=false, abridge_sql_log=true) %}
+    {% endfor %}
+    {% do seawall.drop_work(work) if work.id %}
+{% endmacro %}
+
+
+{# Takes a revision only if an event opens or ends. Returns the weighed results. #}
+{% macro record_gate_events(subjects, fresh, history, withdrawn_event_ids, layer) %}
+    {% set now = seawall.timestamp_literal(seawall.run_state().now) %}
+    {% for _ in range(seawall.most_rivals()) %}
+        {% set write, log = seawall.begin_write(), seawall.log_relations() %}
+        {% set work = seawall.open_record() %}
+        {% do seawall.step(work, "history", history) %}
+        {% do seawall.step(work, "weighed", seawall.weighed_results("(" ~ fresh ~ ")", work.history, "(" ~ seawall.accepted_gate_failures(log.events, log.actions) ~ ")")) %}
+        {% call seawall.step(work, "outcomes") %}
+            select * from ({{ seawall.gate_outcomes(work.weighed, work.history, work.open_events, work.sources, write.revision, now) }}) as decided
+            union all
+            select {{ seawall.select_list(seawall.outcome_columns(), {"event_id": "event_id", "is_new": "false", "resolution": "'contract_updated'"}) }}
+            from {{ work.open_events }}
+            where event_id in ({{ seawall.literal_list(withdrawn_event_ids or [none]) }})
+        {% endcall %}
+        {% do seawall.append_outcomes(work, write, now) %}
+        {% set judged = seawall.run_work(
+            work,
+            "select outcome_count, source_id, gate_name, mode, outcome, detail, trouble, is_overtaken, is_accepted from (select count(*) as outcome_count from "
+            ~ work.outcomes ~ ") as counted left join " ~ work.weighed ~ " as weighed on true order by 2, 3",
+        ) %}
+        {% set rows = seawall.verdict_rows(write) %}
+        {% if not judged[0].outcome_count or seawall.complete_later_write(write, seawall.verdict_of(rows, write)) %}
+            {% do seawall.update_verdict(subjects | map(attribute="source_id") | list, rows + seawall.own_failures(judged, subjects, layer)) %}
+            {% do return(judged | selectattr("gate_name") | list) %}
+        {% endif %}
+    {% endfor %}
+    {% do seawall.fail("The results of quality gates could not be acted on, because other jobs kept changing the log. Run again.") %}
+{% endmacro %}
+
+
+{# Rows for the verdict. A failure that a later measurement has overtaken opens no event, but this run still acts on what it saw. #}
+{% macro own_failures(judged, subjects, layer) %}
     {% for row in judged if row.is_overtaken and row.trouble in ["failing", "unrun"] and not row.is_accepted %}
         {% set subject = subjects | selectattr("source_id", "eq", row.source_id) | first %}
-        {% do seawall.run_state().setdefault("own_failures", []).append({
+        {% do subject.own_failures.append({
+            "topic": "own_failure",
             "source_id": row.source_id,
+            "event_id": none,
+            "change_type": "gate_failure",
             "gate_name": row.gate_name,
             "message": "gate " ~ row.gate_name ~ " failed: " ~ row.detail,
             "curated_destination": subject.destination if layer == "curated" else none,
         }) %}
     {% endfor %}
+    {% do return(seawall.flattened(subjects | map(attribute="own_failures"))) %}
 {% endmacro %}
 
 
 {# Marks the results that would have ended their event under a newer rule, so that the run can say why it stands. #}
-{% macro note_unmoved_events(judged) %}
-    {% for event in seawall.run_state().verdict.gate_events %}
-        {% for row in judged if (row.source_id, row.gate_name) == (event.source_id, event.gate_name) and not row.is_overtaken %}
+{% macro note_unmoved_events(judged, verdict) %}
+    {% for event in verdict.gate_events %}
+        {% for row in judged if (row.source_id, row.gate_name) == (event.source_id, event.gate_name) and not row.get("is_overtaken") %}
             {% do row.update({"unmoved_event_id": event.event_id}) if row.outcome in ["pass", "warn"] or row.mode != "block" %}
         {% endfor %}
     {% endfor %}

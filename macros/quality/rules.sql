@@ -44,23 +44,17 @@
     {% set gates = [{"check": "unique", "columns": key}] if key else [] %}
     {% for field in fields %}
         {% set said, checks = field.details, {} %}
-        {% if not field.is_nullable or field.name | lower in key | map("lower") %}
-            {% do checks.update({"not_null": {}}) %}
-        {% endif %}
-        {% if said.get("unique") %} {% do checks.update({"unique": {}}) %} {% endif %}
-        {% if "accepted_values" in said %}
-            {% do checks.update({"accepted_values": {"values": said.accepted_values}}) %}
-        {% endif %}
+        {% do checks.update({"not_null": {}}) if not field.is_nullable or field.name | lower in key | map("lower") %}
+        {% do checks.update({"unique": {}}) if said.get("unique") %}
+        {% do checks.update({"accepted_values": {"values": said.accepted_values}}) if "accepted_values" in said %}
         {% for name in ["min", "max", "exclusive_min", "exclusive_max"] if name in said %}
             {% do checks.setdefault("range", {}).update({name: said[name]}) %}
         {% endfor %}
         {% for name in ["min", "max"] if name ~ "_length" in said %}
             {% do checks.setdefault("length", {}).update({name: said[name ~ "_length"]}) %}
         {% endfor %}
-        {% if "pattern" in said %} {% do checks.update({"pattern": {"pattern": said.pattern}}) %} {% endif %}
-        {% if field.data_type and not modules.re.search("(?i)string|text|char", field.data_type) %}
-            {% do checks.update({"parses": {}}) %}
-        {% endif %}
+        {% do checks.update({"pattern": {"pattern": said.pattern}}) if "pattern" in said %}
+        {% do checks.update({"parses": {}}) if field.data_type and not modules.re.search("(?i)string|text|char", field.data_type) %}
         {% for check, settings in checks.items() %}
             {% do gates.append(dict(settings, check=check, columns=[field.name])) %}
         {% endfor %}
@@ -103,7 +97,7 @@
 
     {% set name, columns = gate.get("name", "") | string, seawall.as_list(gate.get("columns", gate.get("column"))) | map("string") | list %}
     {% set candidates = [gate.check | string | lower | replace("-", "_")] if "check" in gate else checks %}
-    {% set in_name = modules.re.fullmatch("(?is)(?:(.+?)_)??(" ~ candidates | select("in", checks) | join("|") ~ ")", name) %}
+    {% set in_name = modules.re.search("(?is)^(?:(.+?)_)??(" ~ candidates | select("in", checks) | join("|") ~ ")$", name) %}
     {% set check = candidates[0] if "check" in gate else in_name.group(2) | lower if in_name else "" %}
     {% if not columns and in_name and in_name.group(1) and not check.startswith(("row_count", "sql", "odcs")) %}
         {% set columns = [in_name.group(1)] %}
@@ -111,20 +105,12 @@
     {% do gate.update({"name": name or (columns + [check]) | join("_"), "check": check, "columns": columns}) %}
     {% for key, choices in {"check": checks, "layer": ["raw", "curated"], "mode": ["observe", "block"]}.items() %}
         {% set word = gate.get(key, choices[0]) | string | lower %}
-        {% if word not in choices %}
-            {% do faults.append(key ~ " is '" ~ word ~ "'. Use one of " ~ choices | join(", ") ~ ".") %}
-        {% endif %}
+        {% do faults.append(key ~ " is '" ~ word ~ "'. Use one of " ~ choices | join(", ") ~ ".") if word not in choices %}
         {% do gate.update({key: word if word in choices or key == "check" else choices[0]}) %}
         {# A mode that cannot be read holds the models, unless it is plainly a slip for `observe`. #}
-        {% if key == "mode" and not (word.startswith("ob") or set(word).intersection("observe") | length >= 5) %}
+        {% if key == "mode" and not (word.startswith("ob") or "observ" | list | select("in", word) | list | length >= 5) %}
             {% do gate.update({"mode": "block"}) %}
         {% endif %}
     {% endfor %}
     {% do return(dict(gate, skip=("error", faults | join(" "))) if faults else gate) %}
-{% endmacro %}
-
-
-{% macro as_list(value) %}
-    {% if value is none %} {% do return([]) %} {% endif %}
-    {% do return(value | list if value is iterable and value is not string and value is not mapping else [value]) %}
 {% endmacro %}

@@ -20,7 +20,7 @@
     {% if table.remaps and seawall.is_one_select(query) %}
         {% set query = "with seawall_object as (select * from " ~ seawall.remapped_rows(table, "remapped") ~ ") select * from (\n" ~ query ~ "\n) as written" %}
     {% endif %}
-    {% set found = seawall.first_value(query) %}
+    {% set found = seawall.first_value(table, rule, query) %}
     {% if "skip" in found %} {% do return(seawall.gate_row(rule, found.skip)) %} {% endif %}
 
     {% set value, row = found.value, dict(seawall.gate_row(rule), scanned_at=found.scanned_at) %}
@@ -44,16 +44,18 @@
 
 {# {value, column_count, has_several rows, scanned_at} of a user's query, or {"skip": (outcome, reason)}. It runs alone, as a subquery,
    so it can neither write nor take another gate down with it. #}
-{% macro first_value(query) %}
+{% macro first_value(table, rule, query) %}
     {% if not seawall.is_one_select(query) %}
         {% do return({"skip": ("error", "its query must be one SELECT, with no semicolon in it.")}) %}
     {% endif %}
-    {% set rows = seawall.try_fetch(
-        "select *, " ~ seawall.statement_start() ~ " as seawall_scanned_at from (\n" ~ query ~ "\n) as seawall_rule limit 2", read_only=true
+    {% set rows = seawall.read_rows(
+        table,
+        "select *, " ~ seawall.dialect("now") ~ " as seawall_scanned_at from (\n" ~ query ~ "\n) as seawall_rule " ~ seawall.dialect("first_column_alias") ~ " limit 2",
+        none if rule.mode == "block" else 5,
     ) %}
-    {% if rows is none %} {% do return({"skip": seawall.refusal()}) %} {% endif %}
+    {% if rows is none %} {% do return({"skip": seawall.refusal(table)}) %} {% endif %}
     {% do return({
-        "value": rows[0].values() | first if rows else none,
+        "value": rows[0].get("seawall_value", rows[0].values() | first) if rows else none,
         "column_count": rows[0] | length - 1 if rows else none,
         "has_several": rows | length > 1,
         "scanned_at": rows[0].seawall_scanned_at | string if rows else none,

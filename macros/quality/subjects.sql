@@ -1,67 +1,44 @@
-{% macro sources_with_gates() %}
-    {% set state = seawall.run_state() %}
-    {% if "sources_with_gates" in state %} {% do return(state.sources_with_gates) %} {% endif %}
-    {% set sources, files = [], seawall.contract_files() %}
-    {% for source in seawall.declared_sources() %}
-        {% set file = files.get(source.source_id) %}
-        {% if source.columns is not none or "quality_gates" in source.written or (file and (file.contracts or "details" in file)) %}
-            {% do sources.append(source) %}
-        {% endif %}
-    {% endfor %}
-    {% do state.update({"sources_with_gates": sources}) %}
-    {% do return(sources) %}
-{% endmacro %}
-
-
 {# For each of these sources: its rules, from the contract that the table follows and from dbt's `meta`, and the table
-   as this check saw it. #}
+   as this check saw it. Each is read once in a run. #}
 {% macro gate_subjects(sources) %}
-    {% set log = seawall.log_relations() %}
-    {% set ids = seawall.literal_list(sources | map(attribute="source_id")) %}
-    {% set latest %}
-        select entries.source_id, entries.contract_id, entries.destination, entries.ignore_pattern, looks.state, looks.is_visible,
-            looks.detail, looks.database_name, looks.schema_name, looks.table_name, looks.table_identity, looks.fingerprint
-        from ({{ seawall.by_recency(log.sources) }}) as entries
-        inner join ({{ seawall.by_recency(log.tables) }}) as looks on entries.source_id = looks.source_id
-        where entries.recency = 1 and looks.recency = 1 and entries.source_id in ({{ ids }})
-    {% endset %}
-    {% set subjects = {} %}
-    {% set contracts = "select latest.*, contracts.contract_version, contracts.details, " ~ seawall.statement_start()
-        ~ " as read_at from (" ~ latest ~ ") as latest left join "
-        ~ log.contracts ~ " as contracts on latest.contract_id = contracts.contract_id" %}
-    {% for row in seawall.fetch(contracts) %}
-        {% do subjects.update({row.source_id: dict(row, details=fromjson(row.details or "{}"), fields=[], columns=[], remaps={})}) %}
+    {% set known, subjects = seawall.run_state().setdefault("subjects", {}), [] %}
+    {% set unread = sources | rejectattr("source_id", "in", known) | list %}
+    {% set facts = {} %}
+    {% for row in (seawall.subject_facts(unread | map(attribute="source_id") | list) if unread else []) %}
+        {% do facts.setdefault(row.source_id, {"table": [], "field": [], "column": [], "remap": []})[row.fact].append(row) %}
     {% endfor %}
-
-    {% set fields = "select latest.source_id, field_name as name, data_type, is_nullable, fields.details from (" ~ latest ~ ") as latest inner join "
-        ~ log.contract_fields ~ " as fields on latest.contract_id = fields.contract_id where parent_name is null order by field_number" %}
-    {% for row in seawall.fetch(fields) %}
-        {% do subjects[row.source_id].fields.append(dict(row, details=fromjson(row.details or "{}"))) %}
-    {% endfor %}
-    {% for row in seawall.fetch(seawall.measured_columns_sql(latest)) %}
-        {% do subjects[row.source_id].columns.append(row) %}
-    {% endfor %}
-    {% set remaps = "select * from (" ~ seawall.standing_remaps(log.remaps) ~ ") as standing where source_id in (" ~ ids ~ ") order by old_name" %}
-    {% for row in seawall.fetch(remaps) %}
-        {% do subjects[row.source_id].remaps.update({row.old_name: row.new_name}) %}
-    {% endfor %}
-
-    {% for source in sources %}
-        {% set subject, node = subjects[source.source_id], graph.sources.get(source.unique_id, {}) %}
-        {% set details = subject.details %}
+    {% for source in unread %}
+        {% set found, node, fields = facts[source.source_id], graph.sources.get(source.unique_id, {}), [] %}
+        {% set subject, details = found.table[0], fromjson(found.table[0].details or "{}") %}
+        {% for row in found.field %}
+            {% do fields.append(dict(row, name=row.column_name, details=fromjson(row.details or "{}"))) %}
+        {% endfor %}
         {% do seawall.add_entry_settings(details, source) %}
         {% do subject.update({
             "unique_id": source.unique_id,
-            "relation": source.external_location or seawall.quoted_relation(subject),
-            "rules": seawall.gate_rules(details, subject.fields),
-            "marks": seawall.privacy_marks(subject.fields, node.get("columns", {}).values()),
+            "key": source.key,
+            "relation": source.external_location or (seawall.quoted_relation(subject) if subject.table_name else none),
+            "is_file": source.external_location is not none,
+            "details": details,
+            "fields": fields,
+            "columns": found.column,
+            "remaps": dict(zip(found.remap | map(attribute="parent_name") | list, found.remap | map(attribute="column_name") | list)),
+            "rules": seawall.gate_rules(details, fields),
+            "marks": seawall.privacy_marks(fields, node),
             "dbt_freshness": none if details.get("load_time_column") else seawall.dbt_freshness(node),
+            "measured": [],
+            "scanning": none,
+            "own_failures": [],
         }) %}
         {% set loaded_at = seawall.plain_name(node.get("loaded_at_field")) %}
         {% do details.setdefault("load_time_column", loaded_at) if loaded_at %}
         {% do seawall.hash_rules(subject) %}
+        {% do known.setdefault(source.source_id, subject) %}
     {% endfor %}
-    {% do return(subjects.values() | sort(attribute="source_id", case_sensitive=true)) %}
+    {% for source in sources | sort(attribute="source_id", case_sensitive=true) %}
+        {% do subjects.append(known[source.source_id]) %}
+    {% endfor %}
+    {% do return(subjects) %}
 {% endmacro %}
 
 
@@ -72,7 +49,7 @@
     {% for key in ["load_time_column", "load_time_zone", "gate_window", "on_gate_failure", "max_quarantine_share"] %}
         {% do settings.append(subject.details.get(key)) %}
     {% endfor %}
-    {% set shared = tojson(seawall.json_safe(settings), sort_keys=true) %}
+    {% set shared = tojson(settings, sort_keys=true) %}
     {% for rule in subject.rules %}
         {% do rule.update({"rule_hash": local_md5(shared ~ tojson(rule, sort_keys=true))[:16]}) %}
     {% endfor %}
@@ -85,7 +62,7 @@
     {% for entry in [in_dbt, seawall.contract_files().get(source.source_id, {}).get("details", {})] %}
         {% for key, value in entry.items() if value is not none %}
             {% if key == "quality_gates" %}
-                {% do details.update({key: seawall.as_list(details.get(key)) + seawall.as_list(seawall.json_safe(value))}) %}
+                {% do details.update({key: seawall.as_list(details.get(key)) + seawall.as_list(value)}) %}
             {% else %} {% do details.setdefault(key, value) %}
             {% endif %}
         {% endfor %}
@@ -93,57 +70,57 @@
 {% endmacro %}
 
 
-{# The live columns, each with its type's family. One that is_new was added in the last 14 days. #}
-{% macro measured_columns_sql(latest) %}
-    {% set log = seawall.log_relations() %}
+{# Four kinds of row: each source's table, its contract's fields, its live columns with their types' families, and its remaps from
+   `parent_name` to `column_name`. A column that is_new was added in the last 14 days. #}
+{% macro subject_facts(source_ids) %}
+    {% set work, log, of_these = seawall.new_work(), seawall.log_relations(), "source_id in (" ~ seawall.literal_list(source_ids) ~ ")" %}
     {% set lately = seawall.timestamp_literal(seawall.run_state().now - modules.datetime.timedelta(days=14)) %}
-    with
-        latest as ({{ latest }}),
-
-        live as (
-            select logged.*, latest.table_identity, latest.ignore_pattern
-            from latest
-            inner join
-                {{ log.columns }} as logged
-                on latest.source_id = logged.source_id
-                and latest.fingerprint = logged.fingerprint
-        ),
-
-        first_seen as (
+    {% do seawall.step(work, "versions", seawall.by_recency(log.tables) ~ " where " ~ of_these) %}
+    {% call seawall.step(work, "latest") %}
+        select versions.*, entries.contract_id, entries.destination, entries.ignore_pattern
+        from ({{ seawall.by_recency(log.sources) }} where {{ of_these }}) as entries
+        inner join {{ work.versions }} as versions on entries.source_id = versions.source_id
+        where entries.recency = 1 and versions.recency = 1
+    {% endcall %}
+    {% call seawall.step(work, "live") %}
+        select *
+        from (
             select
-                versions.source_id,
-                logged.column_name,
-                min(versions.recorded_at) as seen_at,
-                min(versions.revision)
-                > min(min(versions.revision)) over (partition by versions.source_id) as was_added
-            from {{ log.tables }} as versions
-            inner join
-                {{ log.columns }} as logged
-                on versions.source_id = logged.source_id
-                and versions.fingerprint = logged.fingerprint
-            where versions.source_id in (select source_id from latest)
-            group by versions.source_id, logged.column_name
-        )
+                logged.*, versions.recency, versions.table_identity,
+                min(versions.recorded_at) over (partition by logged.source_id, column_name) >= {{ lately }}
+                and min(versions.revision) over (partition by logged.source_id, column_name) > min(versions.revision) over (partition by logged.source_id) as is_recent
+            from {{ work.versions }} as versions
+            inner join {{ log.columns }} as logged on versions.source_id = logged.source_id and versions.fingerprint = logged.fingerprint
+        ) as seen
+        where recency = 1
+    {% endcall %}
+    {% do seawall.parse_types(work, ["select data_type from " ~ work.live]) %}
 
-    select
-        live.source_id,
-        live.column_name,
-        live.parent_name,
-        live.data_type,
-        types.family,
-        types.array_depth,
-        first_seen.was_added
-        and first_seen.seen_at >= {{ lately }}
-        and not {{ seawall.matches_pattern("lower(live.column_name)", "live.ignore_pattern") }} as is_new,
-        {% if adapter.type() == "postgres" %}
-            live.parent_name is null
-            and not has_column_privilege(
-                cast(live.table_identity as oid), cast(live.column_number as smallint), 'select'
-            )
-        {% else %} false
-        {% endif %} as is_denied
-    from live
-    inner join ({{ seawall.type_attributes("live") }}) as types on live.data_type = types.data_type
-    inner join
-        first_seen on live.source_id = first_seen.source_id and live.column_name = first_seen.column_name
+    {% set table = ["source_id", "destination", "state", "is_visible", "detail", "database_name", "schema_name", "table_name", "fingerprint"] %}
+    {% set fact = "fact text, source_id text, place integer, destination text, state text, is_visible boolean, detail text, database_name text, schema_name text,
+        table_name text, fingerprint text, contract_version text, details text, read_at timestamp, column_name text, parent_name text, data_type text,
+        is_nullable boolean, family text, array_depth integer, is_new boolean, is_denied boolean" %}
+    {% set query %}
+        select {{ seawall.select_list(fact, {"fact": "'table'", "contract_version": "contract_version", "details": "details", "read_at": seawall.dialect("now")}, "latest", table) }}
+        from {{ work.latest }} as latest
+        left join {{ log.contracts }} as contracts on latest.contract_id = contracts.contract_id
+        union all
+        select {{ seawall.select_list(fact, {"fact": "'field'", "source_id": "source_id", "place": "field_number", "column_name": "field_name"}, "fields", ["data_type", "is_nullable", "details"]) }}
+        from {{ work.latest }} as latest
+        inner join {{ log.contract_fields }} as fields on latest.contract_id = fields.contract_id
+        where parent_name is null
+        union all
+        select {{ seawall.select_list(fact, {
+            "fact": "'column'", "family": "family", "array_depth": "array_depth", "is_denied": "parent_name is null and " ~ seawall.dialect("is_denied", "live"),
+            "is_new": "is_recent and not " ~ seawall.matches_pattern("lower(column_name)", "ignore_pattern"),
+        }, "live", ["source_id", "column_name", "parent_name", "data_type"]) }}
+        from {{ work.live }} as live
+        inner join {{ work.latest }} as latest on live.source_id = latest.source_id
+        inner join {{ work.types }} as types on live.data_type = types.data_type
+        union all
+        select {{ seawall.select_list(fact, {"fact": "'remap'", "source_id": "source_id", "parent_name": "old_name", "column_name": "new_name"}) }}
+        from ({{ seawall.standing_remaps(log.remaps) }}) as remaps
+        where {{ of_these }}
+    {% endset %}
+    {% do return(seawall.run_work(work, "select * from (" ~ query ~ ") as facts order by place, parent_name")) %}
 {% endmacro %}

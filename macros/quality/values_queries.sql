@@ -9,14 +9,14 @@
         {% do return("select " ~ plan.sql.value ~ " as value, count(*) as row_count" ~ rows) %}
     {% elif rule.unit == "values" %}
         {% set column, text = plan.column, "value" %}
-        {% set values = seawall.json_key_rows(column, rows) if rule.check == "json_keys"
-            else "select left(" ~ seawall.as_text(column) ~ ", 200) as value" ~ rows %}
+        {% set values = adapter.dispatch("json_keys", "seawall")(column, rows).listed if rule.check == "json_keys"
+            else "select substr(" ~ seawall.as_text(column) ~ ", 1, 200) as value" ~ rows %}
         {# As value_set() spells a number. #}
         {% if column.kind == "number" %}
             {% set shortest = seawall.replace_matches(seawall.replace_matches("value", "0+$", ""), "[.]$", "") %}
             {% set text = "case when value like '%.%' and lower(value) not like '%e%' then " ~ shortest ~ " else value end" %}
         {% endif %}
-        {% do return(seawall.counted_values(values) ~ " where md5(" ~ seawall.literal(rule.name) ~ " || " ~ text ~ ") in (") %}
+        {% do return(seawall.counted_values(values) ~ " where " ~ seawall.dialect("md5", seawall.literal(rule.name) ~ " || " ~ text) ~ " in (") %}
         {% elif "fault" not in plan or rule.check in ["not_null", "null_rate"] %} {% do return(none) %}
     {% endif %}
 
@@ -43,29 +43,6 @@
 
 
 {% macro most_frequent_first() %} {% do return(" group by 1 order by 2 desc, 1") %} {% endmacro %}
-
-
-{# A `value` for each top-level key of each of `rows`, which is a FROM and a WHERE. #}
-{% macro json_key_rows(column, rows) %}
-    {% do return(adapter.dispatch("json_key_rows", "seawall")(column, rows)) %}
-{% endmacro %}
-
-{% macro duckdb__json_key_rows(column, rows) %}
-    {% do return("select unnest(json_keys(try_cast(" ~ column.sql ~ " as json))) as value" ~ rows) %}
-{% endmacro %}
-
-{% macro postgres__json_key_rows(column, rows) %}
-    {% do return(
-        "select " ~ column.family ~ "_object_keys(" ~ column.sql ~ ") as value" ~ rows ~ " and " ~ column.family ~ "_typeof(" ~ column.sql ~ ") = 'object'"
-    ) %}
-{% endmacro %}
-
-{% macro snowflake__json_key_rows(column, rows) %}
-    {% do return(
-        "select cast(listed.value as text) as value from (select split(" ~ seawall.joined_json_keys(column) ~ ", chr(31)) as key_list" ~ rows
-        ~ ") as documents, lateral flatten(input => documents.key_list) as listed"
-    ) %}
-{% endmacro %}
 
 
 {# The first of a query's columns, whatever its name, as `value`. #}

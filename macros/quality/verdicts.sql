@@ -7,7 +7,6 @@
 
 {# Each measurement with its score, outcome and detail, as a row of the gate_results log. #}
 {% macro gate_verdicts(measured, baselines) %}
-    {% set needed = "case unit when 'ratio' then 2 when 'z' then 7 when 'values' then 1 else 0 end" %}
     with
         scored as (
             select
@@ -18,25 +17,16 @@
                 baselines.appeared_count,
                 baselines.difference_count - baselines.appeared_count as vanished_count,
                 coalesce(baselines.history_count, 0) as history_count,
-                case
-                    when unit = 'share'
-                    then measured_value / nullif(row_count, 0)
-                    when unit = 'ratio'
-                    then
-                        case
-                            when measured_value = baselines.baseline
-                            then 1
-                            else measured_value / nullif(baselines.baseline, 0)
-                        end
-                    {# A mean that never moved would make any change infinite. #}
-                    when unit = 'z'
-                    then
-                        abs(measured_value - baselines.baseline)
-                        / greatest(baselines.spread, abs(baselines.baseline) / 100, 1e-9)
-                    when unit = 'values'
-                    then baselines.difference_count
-                    else measured_value
-                end as own_score
+                {# The spread has a floor, as a mean that never moved would make any change infinite. #}
+                {{ seawall.first_rule([
+                    ("unit = 'share'", "measured_value / nullif(row_count, 0)"),
+                    ("unit = 'ratio' and measured_value = baselines.baseline", "1"),
+                    ("unit = 'ratio'", "measured_value / nullif(baselines.baseline, 0)"),
+                    ("unit = 'z'", "abs(measured_value - baselines.baseline) / greatest(baselines.spread, abs(baselines.baseline) / 100, 1e-9)"),
+                    ("unit = 'values'", "baselines.difference_count"),
+                    ("true", "measured_value"),
+                ]) }}
+                as own_score
             from {{ measured }} as measured
             left join
                 {{ baselines }} as baselines
@@ -48,38 +38,16 @@
         excused as (
             select
                 *,
-                case
-                    when skipped_as is not null
-                    then finding
-                    when
-                        check_kind in ('freshness', 'row_count', 'sql')
-                        and (check_kind = 'freshness' or measured_value is not null)
-                    then null
-                    when
-                        unit <> 'ratio'
-                        and (
-                            row_count = 0
-                            or measured_value is null
-                            or (unit = 'values' and measured_value = 0 and history_count = 0)
-                        )
-                    then 'no data to judge'
-                    when history_count < {{ needed }}
-                    then
-                        'too little history: '
-                        || cast(history_count as text)
-                        || ' of '
-                        || cast({{ needed }} as text)
-                        || case
-                            unit
-                            when 'ratio'
-                            then ' earlier days of this weekday'
-                            when 'z'
-                            then ' earlier days'
-                            else ' earlier run'
-                        end
-                    when own_score is null
-                    then 'the baseline is 0 rows'
-                end as excuse,
+                {{ seawall.first_sentence([
+                    ("skipped_as is not null", "{finding}"),
+                    ("check_kind = 'freshness' or (check_kind in ('row_count', 'sql') and measured_value is not null)", none),
+                    ("unit <> 'ratio' and (row_count = 0 or measured_value is null or (unit = 'values' and measured_value = 0 and history_count = 0))", "no data to judge"),
+                    ("unit = 'ratio' and history_count < 2", "too little history: {=history_count} of 2 earlier days of this weekday"),
+                    ("unit = 'z' and history_count < 7", "too little history: {=history_count} of 7 earlier days"),
+                    ("unit = 'values' and history_count < 1", "too little history: 0 of 1 earlier run"),
+                    ("own_score is null", "the baseline is 0 rows"),
+                ]) }}
+                as excuse,
                 case
                     when is_exclusive
                     then coalesce(own_score > low, true) and coalesce(own_score < high, true)
@@ -92,15 +60,12 @@
         decided as (
             select
                 *,
-                case
-                    when excuse is not null
-                    then coalesce(skipped_as, 'not_evaluated')
-                    when own_score is null or is_outside
-                    then 'fail'
-                    when own_score > warn_above or own_score < warn_below
-                    then 'warn'
-                    else 'pass'
-                end as own_outcome
+                {{ seawall.first_rule([
+                    ("excuse is not null", "coalesce(skipped_as, 'not_evaluated')"),
+                    ("own_score is null or is_outside", "'fail'"),
+                    ("own_score > warn_above or own_score < warn_below", "'warn'"),
+                    ("true", "'pass'"),
+                ]) }} as own_outcome
             from excused
         ),
 
@@ -123,7 +88,7 @@
             "score": "case when excuse is null then own_score end",
             "baseline": "usual",
             "outcome": "own_outcome",
-            "detail": "left(coalesce(excuse, " ~ seawall.gate_detail() ~ "), 1000)"
+            "detail": "substr(coalesce(excuse, " ~ seawall.gate_detail() ~ "), 1, 1000)"
                 ~ " || coalesce(case when own_query is not null then '. To see the values: ' || values_command end, '')",
             "values_query": "own_query",
             "stand_in_name": "case when own_outcome in ('warn', 'fail') then stand_in_name end",

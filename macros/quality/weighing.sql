@@ -18,13 +18,7 @@
 
 {# What a gate's event is about, as weighed_results() says it of a result. #}
 {% macro event_trouble(event) -%}
-    case
-        when {{ event }}.is_unrun
-        then 'unrun'
-        when {{ event }}.change_kind = 'rows_quarantined'
-        then 'quarantining'
-        else 'failing'
-    end
+    {{ seawall.first_sentence([(event ~ ".is_unrun", "unrun"), (event ~ ".change_kind = 'rows_quarantined'", "quarantining"), ("true", "failing")]) }}
 {%- endmacro %}
 
 
@@ -58,7 +52,7 @@
                 {{ logged_results }} as logged
                 on own.source_id = logged.source_id
                 and own.gate_name = logged.gate_name
-            where logged.scanned_at > own.scanned_at and logged.scanned_at <= {{ seawall.statement_start() }}
+            where logged.scanned_at > own.scanned_at and logged.scanned_at <= {{ seawall.dialect("now") }}
         ),
 
         {# The event of an unrun gate stands for all that then had its cause. #}

@@ -36,7 +36,7 @@
                 as blocking_count,
                 {{ seawall.count_where("mode = 'block' and is_unrun") }} as unrun_count,
                 nullif(
-                    {{ seawall.ordered_concat("case when outcome = 'fail' then gate_name end", "gate_name") }},
+                    {{ seawall.dialect("ordered_concat", "case when outcome = 'fail' then gate_name end", "gate_name") }},
                     ''
                 ) as failed_gates
             from {{ results }} as results
@@ -47,16 +47,12 @@
             select *, coalesce(pause in ('drift', 'gate'), false) as is_held from {{ scans }} as scans
         )
 
-        {% set status, reason = ["case"], ["case"] %}
-        {% for condition, word, words in reasons %}
-            {% do status.append("when " ~ condition ~ " then '" ~ word ~ "'") %}
-            {% do reason.append("when " ~ condition ~ " then '" ~ words ~ "'") %}
-        {% endfor %}
+        {% set conditions = reasons | map("first") | list %}
         {% set withheld = "case when is_held or row_count is null then row_count when has_unkept_rows then null else coalesce(kept_row_count, 0) end" %}
     select
         {{ seawall.select_list(definition, {
-            "status": status | join(" ") ~ " else 'certified' end",
-            "reason": reason | join(" ") ~ " end",
+            "status": seawall.first_sentence(zip(conditions + ["true"], reasons | map(attribute=1) | list + ["certified"])),
+            "reason": seawall.first_sentence(zip(conditions, reasons | map("last") | list)),
             "good_row_count": "case when " ~ withheld ~ " > row_count then 0 else row_count - " ~ withheld ~ " end",
             "quarantined_row_count": withheld,
             "failed_gates": "failed_gates",
@@ -71,27 +67,22 @@
 {% endmacro %}
 
 
-{# Certifies these sources, inside the transaction that records their results. After curated gates a source is
-   certified again, on the results of both layers. #}
-{% macro record_certifications(subjects, layer, stamp) %}
-    {% set state, rows = seawall.run_state(), [] %}
+{# Certifies these sources on `results`, all that this check has of them. After more gates, a source is certified again. #}
+{% macro record_certifications(subjects, layer, stamp, results) %}
+    {% set verdict, rows = seawall.current_verdict(), [] %}
     {% for subject in subjects %}
-        {% set events = state.verdict.pauses.get(subject.source_id, []) %}
+        {% set events = verdict.pauses.get(subject.source_id, []) %}
         {% if events | rejectattr("gate_name") | list %} {% set pause = "drift" %}
         {% elif events | rejectattr("curated_destination") | list %} {% set pause = "gate" %}
         {% elif events %} {% set pause = "curated" %}
-        {% else %} {% set pause = "overridden" if subject.source_id in state.verdict.overridden else none %}
+        {% else %} {% set pause = "overridden" if subject.source_id in verdict.overridden else none %}
         {% endif %}
         {% do rows.append(dict(
             dict(subject.get("scan", {}), **stamp), layer=layer, pause=pause,
             source_id=subject.source_id, contract_version=subject.contract_version, fingerprint=subject.fingerprint
         )) %}
     {% endfor %}
-    {% set scans, results = seawall.scratch_relation("scans"), seawall.scratch_relation("results") %}
-    {% if layer == "curated" %}
-        {% set results = "(select * from " ~ seawall.log_relations().gate_results ~ " as logged where check_number = " ~ stamp.check_number
-            ~ " and check_id = " ~ seawall.literal(stamp.check_id) ~ ")" %}
-    {% endif %}
-    {% do seawall.insert_rows(scans, seawall.scan_columns(), rows) %}
-    {% do seawall.append_select("certifications", seawall.certifications(scans, results)) %}
+    {% for scans in seawall.row_queries(seawall.scan_columns(), rows) %}
+        {% do seawall.append_select("certifications", seawall.certifications("(" ~ scans ~ ")", "(" ~ results ~ ")")) %}
+    {% endfor %}
 {% endmacro %}

@@ -1,24 +1,23 @@
-{# An id that could be mistaken for another, or that Postgres would cut short, gets a hash. The table keeps its name when
+{# An id that could be mistaken for another, or that a warehouse would cut short, gets a hash. The table keeps its name when
    the source is renamed. #}
 {% macro quarantine_relation(label) %}
     {% set suffix = seawall.log_place().suffix %}
     {% set source_id = seawall.stored_ids().get(label, label) ~ ("#" ~ suffix if suffix else "") %}
     {% set word = "[a-z0-9]+(_[a-z0-9]+)*" %}
     {% set name = source_id.replace(".", "__") %}
-    {% if name | length > 44 or not modules.re.fullmatch(word ~ "[.]" ~ word, source_id) %}
+    {% if name | length > 44 or not modules.re.search("^" ~ word ~ "[.]" ~ word ~ "$", source_id) %}
         {% set name = modules.re.sub("[^a-z0-9_]", "_", name | lower)[:33] ~ "___" ~ local_md5(source_id)[:8] %}
     {% endif %}
     {% do return(seawall.log_schema() ~ ".seawall_quarantine_" ~ name) %}
 {% endmacro %}
 
 
-{# Reads the bad rows into a scratch table. Returns how many there are, in all and in the gate_window, or none if the
-   warehouse refuses. Exact duplicates differ by their copy_number. #}
-{% macro collect_bad_rows(sieve) %}
-    {% set table, scratch = sieve.table, seawall.scratch_relation("bad_rows") %}
-    {% set collect %}
-        {{ "drop table if exists " ~ scratch ~ "; create" if adapter.type() == "postgres" else "create or replace" }}
-        temporary table {{ scratch }} as
+{# Reads the bad rows and, if there are no more than `most` in all and in the gate_window, brings the quarantine table in step with
+   them. Returns their {total, recent} counts, or none if the warehouse refuses. Exact duplicates differ by their copy_number.
+   A row that is no longer held back gets a released_at. An overtaken scan changes no row, and adds its own as released. #}
+{% macro keep_bad_rows(sieve, relation, most, contract_version, is_overtaken) %}
+    {% set work, table, now = seawall.new_work(), sieve.table, seawall.timestamp_literal(seawall.run_state().now) %}
+    {% call seawall.step(work, "bad_rows") %}
         select *, row_number() over (partition by row_hash order by broken_rules) as copy_number
         from (
             select
@@ -29,38 +28,36 @@
             from ({{ seawall.sifted_rows(sieve, table.relation) }}) as judged
             where seawall_broken <> ''
         ) as bad_rows
-    {% endset %}
-    {% if not seawall.try_statements([collect]) %} {% do return(none) %} {% endif %}
-    {% set counts = seawall.fetch("select count(*) as total, " ~ seawall.count_where("is_recent") ~ " as recent from " ~ scratch)[0] %}
-    {% do return({"total": counts.total | int, "recent": counts.recent | int}) %}
-{% endmacro %}
-
-
-{# Brings the quarantine table in step with the collected rows. Nothing is ever deleted: a row that is no longer held
-   back gets a released_at. An overtaken scan changes no row, and adds its own as released. Returns whether it worked. #}
-{% macro keep_bad_rows(relation, contract_version, is_overtaken) %}
-    {% set scratch, now = seawall.scratch_relation("bad_rows"), seawall.timestamp_literal(seawall.run_state().now) %}
-    {% set definition = "row_data " ~ {"postgres": "jsonb", "snowflake": "variant"}.get(adapter.type(), "json")
-        ~ ", broken_rules text, quarantined_at timestamp, released_at timestamp, contract_version text, row_hash text, copy_number bigint" %}
+    {% endcall %}
+    {% set counts = "select count(*) as total, " ~ seawall.count_where("is_recent") ~ " as recent from " ~ work.bad_rows %}
+    {% set is_few = "exists (select 1 from (" ~ counts ~ ") as counts where total <= " ~ most.total ~ " and recent <= " ~ most.recent ~ ")" if most else "true" %}
+    {% set definition = "row_data json, broken_rules text, quarantined_at timestamp, released_at timestamp, contract_version text, row_hash text, copy_number bigint" %}
     {% set is_same = "found.row_hash = kept.row_hash and found.copy_number = kept.copy_number" %}
-    {% set insert = "insert into " ~ relation ~ " (row_data, broken_rules, quarantined_at, released_at, contract_version, row_hash, copy_number)"
-        ~ " select row_data, broken_rules, " ~ now ~ ", cast(" ~ (now if is_overtaken else "null") ~ " as " ~ seawall.sql_type("timestamp") ~ "), "
-        ~ seawall.literal(contract_version) ~ ", row_hash, copy_number from " ~ scratch
-        ~ " as found where not exists (select 1 from " ~ relation ~ " as kept where " ~ is_same ~ ")" %}
-    {% set updates = [
-        "update " ~ relation ~ " as kept set released_at = null, broken_rules = found.broken_rules from " ~ scratch ~ " as found where " ~ is_same
-        ~ " and (kept.released_at is not null or kept.broken_rules <> found.broken_rules)",
-        "update " ~ relation ~ " as kept set released_at = " ~ now ~ " where released_at is null and not exists (select 1 from " ~ scratch
-        ~ " as found where " ~ is_same ~ ")",
-    ] %}
-    {% do return(
-        seawall.try_statements(["create table if not exists " ~ relation ~ " (" ~ seawall.column_definitions(definition) ~ ")"])
-        and seawall.try_statements([insert] + ([] if is_overtaken else updates), is_locked=true)
-    ) %}
+    {% set added = "select " ~ seawall.select_list(
+        "quarantined_at timestamp, released_at timestamp, contract_version text",
+        {"quarantined_at": now, "released_at": now if is_overtaken else "null", "contract_version": seawall.literal(contract_version)},
+    ) ~ ", found.* from " ~ work.bad_rows ~ " as found where " ~ is_few ~ " and not exists (select 1 from " ~ relation ~ " as kept where " ~ is_same ~ ")" %}
+    {% do seawall.try_script(seawall.take_turns() + ["create table if not exists " ~ relation ~ " (" ~ seawall.column_definitions(definition) ~ ")"]) %}
+    {% if seawall.try_fetch("select " ~ seawall.parse_columns(definition) | join(", ") ~ " from " ~ relation ~ " where 1 = 0") is none %}
+        {% do return(none) %}
+    {% endif %}
+    {% do work.statements.extend(seawall.take_turns() + [seawall.insert_sql(relation, definition, added)]) %}
+    {% do work.statements.extend([
+        "update " ~ relation ~ " as kept set released_at = null, broken_rules = found.broken_rules from " ~ work.bad_rows ~ " as found where " ~ is_same
+        ~ " and (kept.released_at is not null or kept.broken_rules <> found.broken_rules) and " ~ is_few,
+        "update " ~ relation ~ " as kept set released_at = " ~ now ~ " where released_at is null and " ~ is_few ~ " and not exists (select 1 from "
+        ~ work.bad_rows ~ " as found where " ~ is_same ~ ")",
+    ]) if not is_overtaken %}
+    {# With no lock, two jobs may copy one row at the same moment. #}
+    {% do work.statements.append(
+        "delete from " ~ relation ~ " as kept where exists (select 1 from " ~ relation ~ " as found where " ~ is_same ~ " and found.quarantined_at < kept.quarantined_at)"
+    ) if not seawall.warehouse().lock %}
+    {% set found = seawall.try_work(work, counts, wait_seconds=table.wait_seconds, reads_rows=true).get("rows") %}
+    {% do return({"total": found[0].total | int, "recent": found[0].recent | int} if found else none) %}
 {% endmacro %}
 
 
 {% macro release_rows(relation) %}
     {% set now = seawall.timestamp_literal(seawall.run_state().now) %}
-    {% do return(seawall.try_statements(["update " ~ relation ~ " set released_at = " ~ now ~ " where released_at is null"], is_locked=true)) %}
+    {% do return("error" not in seawall.try_script(seawall.take_turns() + ["update " ~ relation ~ " set released_at = " ~ now ~ " where released_at is null"])) %}
 {% endmacro %}

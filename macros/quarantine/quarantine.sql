@@ -19,10 +19,11 @@
     {% set totals, bad = table.totals, {"total": failing | map(attribute="measured_value") | max | int, "recent": 0} %}
     {% set is_lifted = seawall.hold_may_be_lifted(subject.source_id) %}
     {% if is_lifted or not seawall.share_excess(bad, totals, limit) %}
-        {% set bad = seawall.collect_bad_rows(sieve) %}
+        {% set most = none if is_lifted else {"total": (totals.total * (limit + 1e-12)) | int, "recent": (totals.recent * (limit + 1e-12)) | int} %}
+        {% set bad = seawall.keep_bad_rows(sieve, relation, most, subject.contract_version, seawall.is_overtaken(subject, table)) %}
     {% endif %}
     {% set excess = seawall.share_excess(bad, totals, limit) if bad else none %}
-    {% set is_kept = bad and (is_lifted or not excess) and seawall.keep_bad_rows(relation, subject.contract_version, seawall.is_overtaken(subject, table)) %}
+    {% set is_kept = bad and (is_lifted or not excess) %}
 
     {% for row in failing %}
         {% do row.update({"is_quarantining": is_kept and not excess or false, "finding": row.finding ~ ". " ~ (
@@ -43,8 +44,8 @@
         where
             source_id = {{ seawall.literal(subject.source_id) }}
             and layer = 'raw'
-            and scanned_at > {{ seawall.timestamp_literal(modules.datetime.datetime.fromisoformat(table.totals.scanned_at)) }}
-            and scanned_at <= {{ seawall.statement_start() }}
+            and scanned_at > {{ seawall.timestamp_literal(table.totals.scanned_at) }}
+            and scanned_at <= {{ seawall.dialect("now") }}
     {% endset %}
     {% do return(seawall.fetch(query)[0].later > 0) %}
 {% endmacro %}
@@ -54,7 +55,8 @@
 {% macro share_excess(bad, totals, limit) %}
     {% for span, words in {"total": " rows", "recent": " recent rows"}.items() if totals[span] and bad[span] / totals[span] > limit + 1e-12 %}
         {% do return(
-            "At least {:,} of {:,}{} are bad, which is above max_quarantine_share ({:g}%)".format(bad[span], totals[span] | int, words, limit * 100)
+            "At least " ~ seawall.with_commas(bad[span]) ~ " of " ~ seawall.with_commas(totals[span]) ~ words ~ " are bad, which is above max_quarantine_share ("
+            ~ modules.re.sub("[.]0$", "", (limit * 100) | float | round(4) | string) ~ "%)"
         ) %}
     {% endfor %}
     {% do return(none) %}
@@ -68,7 +70,7 @@
         {% set accepted = seawall.fetch(
             "select distinct source_id from (" ~ seawall.accepted_gate_failures(log.events, log.actions) ~ ") as accepted where change_kind = 'gate_failure'"
         ) %}
-        {% set overridden = state.verdict.gate_events | selectattr("topic", "eq", "override") | list %}
+        {% set overridden = seawall.current_verdict().gate_events | selectattr("topic", "eq", "override") | list %}
         {% do state.update({"lifted_sources": (accepted + overridden) | map(attribute="source_id") | list}) %}
     {% endif %}
     {% do return(source_id in state.lifted_sources) %}

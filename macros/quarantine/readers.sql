@@ -2,9 +2,9 @@
 {% macro good_rows(relation, source_id) %}
     {% set state = seawall.run_state() %}
     {% if model.get("resource_type") == "unit_test" %} {% do return(relation) %} {% endif %}
-    {% if state.get("unmeasured") and seawall.relation_key(seawall.source_place(source_id)) in state.unmeasured %}
-        {% do seawall.measure_unnoticed("from " ~ relation) %}
-    {% endif %}
+    {% set key = (seawall.source_place(source_id) or {}).get("key") %}
+    {# dbt compiles a model before it runs its gate. #}
+    {% do seawall.measure_due([key]) if key and key in state.due %}
     {% set sieve = state.get("sieves", {}).get(source_id) %}
     {% do return("(" ~ seawall.sifted_rows(sieve, relation) ~ ") as judged where seawall_broken = ''" if sieve else relation) %}
 {% endmacro %}

@@ -7,7 +7,7 @@
     {% set fault = none %}
     {% if action not in ["hold_table", "quarantine_rows"] %}
         {% set fault = "on_gate_failure is '" ~ subject.details.on_gate_failure ~ "'. Use hold_table or quarantine_rows." %}
-    {% elif share is none or not 0 <= share <= 1 %}
+    {% elif share is none or share < 0 or share > 1 %}
         {% set fault = "max_quarantine_share is '" ~ written ~ "'. Use a share from 0 to 1, or a percentage." %}
     {% endif %}
     {% do seawall.warn(subject.source_id ~ ": " ~ fault ~ " Until then, a failure holds the table.") if fault %}
@@ -28,14 +28,9 @@
 
 {# The measurements of row rules that fail. A row rule needs no history, so it can be judged before the others. #}
 {% macro failing_readings(readings) %}
-    {% set rows, definition = [], seawall.measurement_columns() %}
-    {% for row in readings if row.measured_value %} {% do rows.append(tojson(row)) %} {% endfor %}
+    {% set rows = readings | selectattr("measured_value") | list %}
     {% if not rows %} {% do return([]) %} {% endif %}
-    {% set no_history = seawall.no_rows(
-        "source_id text, gate_name text, baseline float, spread float, history_count integer, difference_count integer, appeared_count integer,
-        appeared text, vanished text"
-    ) %}
-    {% set verdicts = seawall.gate_verdicts("(" ~ seawall.json_rows(definition, rows) ~ ")", "(" ~ no_history ~ ")") %}
+    {% set verdicts = seawall.gate_verdicts("(" ~ seawall.rows_query(seawall.measurement_columns(), rows) ~ ")", "(" ~ seawall.no_baselines() ~ ")") %}
     {% set names = seawall.fetch("select gate_name from (" ~ verdicts ~ ") as verdicts where outcome = 'fail'") | map(attribute="gate_name") | list %}
     {% do return(readings | selectattr("gate_name", "in", names) | selectattr("measured_value") | list) %}
 {% endmacro %}

@@ -44,14 +44,14 @@
 {% endmacro %}
 
 
-{# In groups, because DuckDB limits the depth of an expression. #}
+{# In groups, because a warehouse may limit the depth of an expression. #}
 {% macro joined_texts(texts) %}
     {% do return("(" ~ texts | batch(50) | map("join", " || ") | join(") || (") ~ ")") %}
 {% endmacro %}
 
 
 {% macro stored_text(column) %}
-    {% do return(seawall.cast_to_text(column.sql, column.family) ~ (' collate "C"' if adapter.type() == "postgres" else "")) %}
+    {% do return(seawall.dialect("binary_order", adapter.dispatch("cast_to_text", "seawall")(column.sql, column.family))) %}
 {% endmacro %}
 
 
@@ -59,9 +59,9 @@
 {% macro row_hash(table) %}
     {% set parts = [] %}
     {% for column in seawall.row_columns(table) %}
-        {% do parts.append("coalesce(md5('" ~ local_md5(column.name)[:8] ~ "' || " ~ seawall.stored_text(column) ~ "), '')") %}
+        {% do parts.append("coalesce(" ~ seawall.dialect("md5", "'" ~ local_md5(column.name)[:8] ~ "' || " ~ seawall.stored_text(column)) ~ ", '')") %}
     {% endfor %}
-    {% do return("md5(" ~ seawall.joined_texts(parts) ~ ")") %}
+    {% do return(seawall.dialect("md5", seawall.joined_texts(parts))) %}
 {% endmacro %}
 
 
@@ -71,9 +71,5 @@
     {% for column in seawall.row_columns(table) %}
         {% do names.append(seawall.literal(column.name)) %} {% do texts.append(seawall.stored_text(column)) %}
     {% endfor %}
-    {% if adapter.type() == "snowflake" %}
-        {% do return("object_construct_keep_null(" ~ zip(names, texts) | map("join", ", ") | join(", ") ~ ")") %}
-    {% endif %}
-    {% set lists = "array[" ~ names | join(", ") ~ "], array[" ~ texts | join(", ") ~ "]" %}
-    {% do return("jsonb_object(" ~ lists ~ ")" if adapter.type() == "postgres" else "to_json(map(" ~ lists ~ "))") %}
+    {% do return(seawall.dialect("row_document", names | join(", "), texts | join(", "), zip(names, texts) | map("join", ", ") | join(", "))) %}
 {% endmacro %}

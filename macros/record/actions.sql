@@ -2,7 +2,7 @@
    even empty ones, it remaps instead. #}
 {% macro respond(action, arguments, renames=none) %}
     {% do seawall.require_known_arguments(action, arguments, ["event_id", "source_id", "note", "by", "event", "source", "reason"]) %}
-    {% set subject = [arguments.event_id, arguments.get("event"), arguments.source_id, arguments.get("source")] | reject("none") | first %}
+    {% set subject = [arguments.event_id, arguments.get("event"), arguments.source_id, arguments.get("source")] | reject("none") | first or none %}
     {# YAML reads an unquoted id of digits as a number, and one with a leading zero as another number. #}
     {% if not (subject is string and subject) and not (subject is integer and subject >= 10000000) %}
         {% do seawall.fail(
@@ -27,9 +27,7 @@
     {% do lines.append("closed " ~ subject ~ ", which is no longer declared. Seawall has stopped watching it.") if is_closed %}
     {% for event in events %}
         {% set accepts = action == "resolve" or (event.change_class != "breaking" and event.pausing_kind is none) %}
-        {% if action == "ack" and event.status == "open" %}
-            {% do rows.append(dict(stamp, event_id=event.event_id, action="ack")) %}
-        {% endif %}
+        {% do rows.append(dict(stamp, event_id=event.event_id, action="ack")) if action == "ack" and event.status == "open" %}
         {% if accepts %}
             {% do rows.append(dict(stamp, event_id=event.event_id, action="resolve", resolution="unwatched" if is_closed else "accepted")) %}
         {% endif %}
@@ -41,7 +39,6 @@
         {% endif %}
     {% endfor %}
     {% do seawall.append_rows("actions", rows) %}
-    {% do seawall.commit_statement() %}
     {% do seawall.say(lines | join("\n") or subject ~ " has nothing unresolved, so nothing was recorded.") %}
 {% endmacro %}
 
@@ -93,12 +90,12 @@
         ) %}
     {% endif %}
 
+    {% set work = seawall.open_record() %}
     {% set query %}
-        with {{ seawall.open_record_ctes() }}
         select *
-        from open_events
+        from {{ work.open_events }} as open_events
         where {{ "open_events.source_id = " ~ text if found.source_count else has_prefix }}
         order by detected_at, summary
     {% endset %}
-    {% do return(seawall.fetch(query)) %}
+    {% do return(seawall.run_work(work, query)) %}
 {% endmacro %}

@@ -1,7 +1,13 @@
-{# Each source's newest row in a log table. `recency` is 2 for the row before it. #}
-{% macro by_recency(log_table) %}
-    select *, row_number() over (partition by source_id order by revision desc) as recency
+{# A log table's rows with their `recency`: 1 for each source's newest, 2 for the one before it. #}
+{% macro by_recency(log_table, key="source_id", order="revision desc") %}
+    select *, row_number() over (partition by {{ key }} order by {{ order }}) as recency
     from {{ log_table }} as logged
+{% endmacro %}
+
+
+{# A query for the newest rows alone, to which a caller may add conditions. #}
+{% macro newest(log_table, key="source_id", order="revision desc") %}
+    select * from ({{ seawall.by_recency(log_table, key, order) }}) as ranked where recency = 1
 {% endmacro %}
 
 
@@ -28,7 +34,7 @@
         contracts.adopted_events,
         entries.recorded_at as updated_at
     from
-        (select * from ({{ seawall.by_recency(logged_sources) }}) as ranked where recency = 1) as entries
+        ({{ seawall.newest(logged_sources) }}) as entries
         {{ seawall.left_join() }} ({{ seawall.rule_tiers() }}) as tiers
         on coalesce(entries.slo_tier, case when entries.problems is null then 3 else 1 end) = tiers.slo_tier
         {{ seawall.left_join() }} {{ logged_contracts }} as contracts

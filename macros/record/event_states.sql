@@ -4,7 +4,7 @@
         events.*,
         kinds.change_type,
         kinds.change_class,
-        {{ seawall.event_summary("events", "kinds.change_type") }} as summary,
+        {{ seawall.event_summary() }} as summary,
         acks.acted_at as acknowledged_at,
         acks.acted_by as acknowledged_by,
         acks.note as acknowledged_note,
@@ -12,13 +12,8 @@
         resolves.acted_by as resolved_by,
         resolves.note as resolved_note,
         resolves.resolution,
-        case
-            when resolves.event_id is not null
-            then 'resolved'
-            when acks.event_id is not null
-            then 'acknowledged'
-            else 'open'
-        end as status
+        {{ seawall.first_sentence([("resolves.event_id is not null", "resolved"), ("acks.event_id is not null", "acknowledged"), ("true", "open")]) }}
+        as status
     from
         {{ logged_events }} as events
         {% for action in ["resolve", "ack"] %}
@@ -33,56 +28,29 @@
 
 {# Each event's first action of one kind. #}
 {% macro first_actions(logged_actions, action) %}
-    select event_id, resolution, acted_at, acted_by, note
-    from
-        (
-            select *, row_number() over (partition by event_id order by acted_at, acted_by) as attempt
-            from {{ logged_actions }} as actions
-            where action = '{{ action }}'
-        ) as numbered
-    where attempt = 1
+    {% set actions = "(select event_id, resolution, acted_at, acted_by, note from " ~ logged_actions ~ " as actions where action = '" ~ action ~ "')" %}
+    {{ seawall.newest(actions, "event_id", "acted_at, acted_by") }}
 {% endmacro %}
 
 
-{% macro event_summary(event, change_type) %}
-    {% set name, old_type, new_type = event ~ ".column_name", event ~ ".old_type", event ~ ".new_type" %}
-    case
-        {{ change_type }}
-        when 'column_add'
-        then {{ name }} || ' added (' || {{ new_type }} || ')'
-        when 'column_drop'
-        then {{ name }} || ' dropped (was ' || {{ old_type }} || ')'
-        when 'column_rename'
-        then {{ event }}.old_column_name || ' renamed to ' || {{ name }}
-        when 'type_change'
-        then {{ name }} || ' changed from ' || {{ old_type }} || ' to ' || {{ new_type }}
-        when 'nullability_change'
-        then
-            {{ name }}
-            || case when {{ event }}.new_is_nullable then ' now allows nulls' else ' is now NOT NULL' end
-        when 'column_reorder'
-        then 'columns reordered'
-        when 'gate_failure'
-        then
-            'gate '
-            || {{ event }}.gate_name
-            || case when {{ event }}.is_unrun then ' could not run: ' else ' failed: ' end
-            || {{ event }}.gate_detail
-        when 'table_drop'
-        then 'table dropped'
-        when 'access_lost'
-        then 'table can no longer be read'
-        else
-            case
-                when {{ name }} is null
-                then 'table is under contract but missing'
-                when {{ new_type }} is null
-                then {{ name }} || ' is in the contract but missing'
-                when {{ old_type }} is null
-                then {{ name }} || ' is not in the contract, which allows no other columns'
-                else {{ name }} || ' is ' || {{ new_type }} || ' but the contract says ' || {{ old_type }}
-            end
-    end
+{% macro event_summary() %}
+    {{ seawall.first_sentence([
+        ("change_type = 'column_add'", "{column_name} added ({new_type})"),
+        ("change_type = 'column_drop'", "{column_name} dropped (was {old_type})"),
+        ("change_type = 'column_rename'", "{old_column_name} renamed to {column_name}"),
+        ("change_type = 'type_change'", "{column_name} changed from {old_type} to {new_type}"),
+        ("change_type = 'nullability_change' and new_is_nullable", "{column_name} now allows nulls"),
+        ("change_type = 'nullability_change'", "{column_name} is now NOT NULL"),
+        ("change_type = 'column_reorder'", "columns reordered"),
+        ("change_type = 'gate_failure' and is_unrun", "gate {gate_name} could not run: {gate_detail}"),
+        ("change_type = 'gate_failure'", "gate {gate_name} failed: {gate_detail}"),
+        ("change_type = 'table_drop'", "table dropped"),
+        ("change_type = 'access_lost'", "table can no longer be read"),
+        ("column_name is null", "table is under contract but missing"),
+        ("new_type is null", "{column_name} is in the contract but missing"),
+        ("old_type is null", "{column_name} is not in the contract, which allows no other columns"),
+        ("true", "{column_name} is {new_type} but the contract says {old_type}"),
+    ]) }}
 {% endmacro %}
 
 
@@ -142,14 +110,4 @@
         )
 
         {{ seawall.event_states("standing", "their_actions") }}
-{% endmacro %}
-
-
-{# CTEs over the log itself, for the hook and the operations, which cannot count on any model:
-   current_sources, source_policies and open_events. #}
-{% macro open_record_ctes() %}
-    {% set log = seawall.log_relations() %}
-    current_sources as ({{ seawall.current_sources(log.sources, log.contracts) }}),
-    source_policies as ({{ seawall.policies("current_sources") }}),
-    open_events as ({{ seawall.open_events(log.events, log.actions, "source_policies") }})
 {% endmacro %}

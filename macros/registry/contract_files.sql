@@ -1,12 +1,12 @@
-{# {source id: what `seawall sync` compiled for it}. The project's macro is looked up by name and never called
-   outright, or dbt would count every gated model as modified whenever a contract changes. #}
+{# {source id: what `seawall sync` compiled for it}. The project's macro is never called by
+   its own name, or dbt would count every gated model as modified whenever a contract changes. #}
 {% macro contract_files() %}
     {% set state = seawall.run_state() %}
     {% if "contract_files" in state %} {% do return(state.contract_files) %} {% endif %}
 
     {% set files = {} %}
-    {% for generated in [context.get(project_name, {}).get("seawall_contracts")] if generated %}
-        {% set compiled = fromjson(context[project_name]["seawall_contracts"]()) %}
+    {% for generated in [seawall_contracts] if generated is defined %}
+        {% set compiled = fromjson(generated()) %}
         {% if compiled is not mapping or compiled.get("format") != 1 %}
             {% do seawall.fail(
                 "seawall_contracts.sql is damaged, or comes from a newer Seawall than this dbt package. Run seawall sync"
@@ -29,7 +29,7 @@
     {% if not names %} {% do return(none) %} {% endif %}
     {% set home = seawall.stored_names([target.database, target.schema], api.Relation.create(database=target.database, schema=target.schema) | string) %}
     {% set names = (home[:[3 - names | length, 0] | max] + names)[-3:] %}
-    {% do return({
+    {% set source = {
         "source_id": file.source_id,
         "unique_id": "relation." ~ file.source_id,
         "database_name": names[0],
@@ -37,12 +37,13 @@
         "table_name": names[2],
         "external_location": none,
         "defined_in": file.defined_in,
-        "entries": [none, none],
         "written": {},
-        "other_keys": [],
+        "misplaced": [],
+        "is_no_mapping": false,
         "columns": none,
         "file_hash": file.hash,
-    }) %}
+    } %}
+    {% do return(dict(source, key=seawall.relation_key(source), hash=local_md5(tojson(source, sort_keys=true)))) %}
 {% endmacro %}
 
 
@@ -79,18 +80,20 @@
 
 
 {# An entry whose file still has a source's former name goes on applying to it. Else a rename would make it Tier 3. #}
-{% macro bind_renamed_files() %}
+{% macro bind_renamed_files(write=none) %}
     {% set state, labels, files = seawall.run_state(), seawall.labels(), seawall.contract_files() %}
-    {% for row in seawall.fetch("select source_id, label from " ~ seawall.log_relation("labels") ~ " order by revision desc") %}
+    {% for row in seawall.fetch(seawall.counted_query("labels", write) ~ " order by revision desc") %}
         {% set source = state.sources | selectattr("source_id", "eq", labels.get(row.source_id, row.source_id)) | first %}
-        {% for former in [row.label, row.source_id] if former in state.unbound_files and source and not source.file_hash %}
-            {% do files.update({source.source_id: files[former]}) %}
-            {% do source.update({"file_hash": files[former].hash}) %}
-            {% do state.unbound_files.remove(former) %}
-            {% do seawall.warn(
+        {% for former in [row.label, row.source_id] %}
+            {% if former in state.unbound_files and source and not source.file_hash %}
+                {% do files.update({source.source_id: files[former]}) %}
+                {% do source.update({"file_hash": files[former].hash}) %}
+                {% do state.unbound_files.remove(former) %}
+                {% do seawall.warn(
                 files[former].defined_in ~ " still calls source " ~ source.source_id ~ " by its former name, " ~ former ~ ". It applies all the same."
                 ~ " Rename it there, and run seawall sync."
-            ) %}
+) %}
+            {% endif %}
         {% endfor %}
     {% endfor %}
 {% endmacro %}

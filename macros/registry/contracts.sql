@@ -12,37 +12,44 @@
         } %}
         {% do field.update({"unique": true}) if "unique" in constraints %}
         {% do key_columns.append(field.name) if "primary_key" in constraints %}
-        {% if column["meta"].get("seawall") is mapping %}
-            {% do field.update(seawall.json_safe(column["meta"]["seawall"])) %}
-        {% endif %}
+        {% do field.update(seawall.json_safe(seawall.column_entry(column, graph.sources[source.unique_id]))) if column["meta"] %}
         {% do pending.append(("", field)) %}
     {% endfor %}
-    {# A loop over a list also visits what is appended to it. #}
-    {% for prefix, field in pending %}
-        {% set name, old_name = prefix ~ field.pop("name", ""), field.pop("renamed_from", none) %}
-        {% for member in field.pop("fields", none) or [] if member is mapping %}
-            {% do pending.append((name ~ ".", member)) %}
+    {% set level = namespace(fields=pending) %}
+    {% for _ in range(64) %}
+        {% set next = [] %}
+        {% for prefix, field in level.fields %}
+            {% set name = prefix ~ field.get("name", "") %}
+            {% for member in field.get("fields") or [] if member is mapping %}
+                {% do next.append((name ~ ".", member)) %}
+            {% endfor %}
+            {% do columns.append({
+                "name": name,
+                "data_type": field.get("type"),
+                "is_nullable": field.get("nullable", true),
+                "description": field.get("description"),
+                "renamed_from": field.get("renamed_from") and prefix ~ field.renamed_from,
+                "details": dict(field.items() | rejectattr(0, "in", ["name", "type", "nullable", "description", "renamed_from", "fields", "odcs"])),
+            }) %}
         {% endfor %}
-        {% do field.pop("odcs", none) %}
-        {% do columns.append({
-            "name": name,
-            "data_type": field.pop("type", none),
-            "is_nullable": field.pop("nullable", true),
-            "description": field.pop("description", none),
-            "renamed_from": old_name and prefix ~ old_name,
-            "details": field,
-        }) %}
+        {% if not next %} {% break %} {% endif %}
+        {% set level.fields = next %}
     {% endfor %}
 
     {% set details = {"primary_key": key_columns} if key_columns else {} %}
     {% for key, kind in seawall.rule_registry_keys().items() if key in entry and key != "odcs" %}
-        {% if kind == "detail" or key in ["status", "sunset_date", "additional_fields"] %}
-            {% do details.update({key: seawall.json_safe(entry[key])}) %}
-        {% endif %}
+        {% do details.update({key: entry[key]}) if kind == "detail" or key in ["status", "sunset_date", "additional_fields"] %}
     {% endfor %}
     {% do return({
         "contract_version": entry.contract_version, "defined_in": source.defined_in, "details": details, "columns": columns
     }) %}
+{% endmacro %}
+
+
+{# A dbt column's own `meta.seawall`. dbt 2 gives one that has none its table's, whose `sensitivity` must open no column. #}
+{% macro column_entry(column, node) %}
+    {% set entry = column["meta"].get("seawall") %}
+    {% do return(entry if entry is mapping and (entry != node["meta"].get("seawall") or seawall.is_dbt_core()) else {}) %}
 {% endmacro %}
 
 
@@ -55,7 +62,8 @@
         {% endfor %}
     {% elif value is iterable and value is not string %}
         {% set safe = [] %} {% for item in value %} {% do safe.append(seawall.json_safe(item)) %} {% endfor %}
-    {% else %} {% set safe = value if value is none or value is number else value | string %}
+    {% else %}
+        {% set safe = value if value is none or value is number or value is boolean else value | string %}
     {% endif %}
     {% do return(safe) %}
 {% endmacro %}
@@ -95,7 +103,7 @@
 
     {% set details, adopted = declared.details, [] %}
     {% for change in details.get("changes") or [] if change is mapping and change.get("resolves") %}
-        {% do adopted.extend(modules.re.findall("\\b([0-9a-f]{8})", change.resolves | string)) %}
+        {% do adopted.extend(modules.re.findall("\\b([0-9a-f]{8})", seawall.as_list(change.resolves) | join(' '))) %}
     {% endfor %}
     {% set row = {
         "source_id": source_id,
@@ -109,14 +117,14 @@
         "defined_in": declared.defined_in,
     } %}
     {% do return(dict(
-        row, content_hash=local_md5(tojson([row, fields])), promise_hash=local_md5(promises | string), fields=fields
+        row, content_hash=local_md5(tojson([row, fields], sort_keys=true)), promise_hash=local_md5(tojson(promises)), fields=fields
     )) %}
 {% endmacro %}
 
 
 {# The one spelling of `union[a, b]` that SQL can split. Any other type comes back as it is. #}
 {% macro tidy_union(data_type) %}
-    {% set union = modules.re.fullmatch("(?is)\\s*union\\s*\\[(.*)\\]\\s*", data_type) %}
+    {% set union = modules.re.search("(?is)^\\s*union\\s*\\[(.*)\\]\\s*$", data_type) %}
     {% if not union %} {% do return(data_type) %} {% endif %}
     {% do return("union[" ~ seawall.split_members(union.group(1)) | map("replace", ", ", ",") | join(", ") ~ "]") %}
 {% endmacro %}

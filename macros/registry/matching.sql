@@ -1,6 +1,6 @@
 {# Finds each declared source's record among the log's latest `entries`, and logs the labels that change.
    Returns {label from now on: that record's latest entry}, for the records that no source claims too. #}
-{% macro match_records(sources, entries, stamp) %}
+{% macro match_records(sources, entries, stamp, write) %}
     {% set by_label, by_relation, matched, claimed = {}, {}, {}, {} %}
     {% for entry in entries %}
         {% do entry.update({"key": seawall.relation_key(entry) if entry.is_watched else none}) %}
@@ -15,8 +15,7 @@
             {% set own = [by_label[source.source_id]] if source.source_id in by_label else [] %}
             {% if rule == "label" %} {% set candidates = own | rejectattr("is_tied_to_table") %}
             {% else %}
-                {% set key = seawall.relation_key(source) %}
-                {% set candidates = own | selectattr("key", "eq", key) if rule == "both" else by_relation.get(key, []) %}
+                {% set candidates = own | selectattr("key", "eq", source.key) if rule == "both" else by_relation.get(source.key, []) %}
             {% endif %}
             {% for entry in (candidates | rejectattr("source_id", "in", claimed) | list)[:1] %}
                 {% do matched.update({source.source_id: entry}) %} {% do claimed.update({entry.source_id: true}) %}
@@ -36,14 +35,14 @@
     {% endfor %}
 
     {% set baselines = seawall.inherited_baselines(new) if new and (entries or seawall.log_place().neighbour) else [] %}
-    {% do seawall.record_labels(matched, new, stamp) if entries %}
-    {% do seawall.bind_renamed_files() if seawall.run_state().unbound_files %}
-    {% do seawall.record_baselines(baselines, stamp) if baselines %}
+    {% do seawall.record_labels(matched, new, stamp, write) if entries %}
+    {% do seawall.bind_renamed_files(write) if seawall.run_state().unbound_files %}
+    {% do seawall.record_baselines(baselines, stamp, write) if baselines %}
     {% do return(matched) %}
 {% endmacro %}
 
 
-{% macro record_labels(matched, new, stamp) %}
+{% macro record_labels(matched, new, stamp, write) %}
     {% set stored_ids, changes = seawall.stored_ids(), {} %}
     {% set in_use = set(seawall.labels().keys()) %}
     {% for label, entry in matched.items() if label != entry.source_id %}
@@ -58,8 +57,7 @@
         {% do labels.update({stored_id: label}) if label != stored_id %}
         {% do rows.append(dict(stamp, source_id=stored_id, label=label)) if stored_id in changes %}
     {% endfor %}
-    {% set check_id = seawall.log_stamps().check_id %}
-    {% do seawall.insert_rows(seawall.log_relation("labels"), seawall.log_tables()["labels"], rows, {"check_id": check_id}) %}
+    {% do seawall.append_rows("labels", rows, write) %}
     {% do seawall.run_state().update({"labels": labels}) %}
 {% endmacro %}
 
@@ -86,7 +84,7 @@
 
     {% set baselines = [] %}
     {% for source in sources %}
-        {% set look = by_relation.get(seawall.relation_key(source)) or by_label.get(source.source_id) %}
+        {% set look = by_relation.get(source.key) or by_label.get(source.source_id) %}
         {% do baselines.append(dict(look, label=source.source_id)) if look %}
     {% endfor %}
     {% do return(baselines) %}
@@ -142,19 +140,19 @@
 
 
 {# They go under the revision before, as this one holds each table as it is now. #}
-{% macro record_baselines(baselines, stamp) %}
+{% macro record_baselines(baselines, stamp, write) %}
     {% set rows, pairs = [], {} %}
     {% for look in baselines %}
-        {% do pairs.setdefault(look.columns, []).append(tojson({"label": look.label, "donor": look.source_id, "shape": look.fingerprint})) %}
-        {% do rows.append(dict(look, source_id=look.label, revision=stamp.revision - 1, recorded_at=stamp.recorded_at, state="present", is_visible=true)) %}
+        {% do pairs.setdefault(look.columns, []).append({"label": look.label, "donor": look.source_id, "shape": look.fingerprint}) %}
+        {% do rows.append(dict(look, columns=none, source_id=look.label, revision=stamp.revision - 1, recorded_at=stamp.recorded_at, state="present", is_visible=true)) %}
     {% endfor %}
     {% for columns, wanted in pairs.items() %}
         {% set query %}
-            select label as source_id, fingerprint, column_name, parent_name, column_number, data_type, is_nullable
-            from ({{ seawall.json_rows("label text, donor text, shape text", wanted) }}) as wanted
+            select distinct label as source_id, fingerprint, column_name, parent_name, column_number, data_type, is_nullable
+            from ({{ seawall.rows_query("label text, donor text, shape text", wanted) }}) as wanted
             inner join {{ columns }} as logged on wanted.donor = logged.source_id and wanted.shape = logged.fingerprint
         {% endset %}
-        {% do seawall.append_select("columns", query) %}
+        {% do seawall.append_select("columns", query, write) %}
     {% endfor %}
-    {% do seawall.append_rows("tables", rows) %}
+    {% do seawall.append_rows("tables", rows, write) %}
 {% endmacro %}

@@ -1,86 +1,86 @@
 {# Appends the entries and contracts that differ from the log's, and marks the sources that are no longer declared. #}
-{% macro record_registry(sources, stamp) %}
-    {% set logged = seawall.match_records(sources, seawall.fetch(seawall.latest_entries_sql()), stamp) %}
-    {% set log, logged_contracts, stored_ids = seawall.log_relations(), {}, seawall.stored_ids() %}
-    {% set oldest_first = "select source_id, contract_id, contract_version, version_key, status, content_hash, promise_hash from "
-        ~ log.contracts ~ " order by version_key, revision" %}
-    {% for row in seawall.fetch(oldest_first) %}
-        {% do logged_contracts.setdefault(row.source_id, []).append(row) %}
+{% macro record_registry(sources, write) %}
+    {% set stamp = {"revision": write.revision, "recorded_at": seawall.run_state().now | string} %}
+    {% set logged = seawall.match_records(sources, seawall.latest_entries(), stamp, write) %}
+    {% set texts, stored_ids = {}, seawall.stored_ids() %}
+    {% for row in seawall.fetch("select * from " ~ seawall.logged("contracts") ~ " as contracts order by version_key, revision") %}
+        {% do texts.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
 
-    {% set entries, contracts, fields = [], [], [] %}
-    {% set columns = seawall.parse_columns(seawall.log_tables()["sources"]) %}
+    {% set changed, edited = [], [] %}
     {% for source in sources %}
-        {% set entry_hash = local_md5(source | string) %}
-        {% set last_entry = logged.pop(source.source_id, {}) %}
+        {% set last_entry, entry_hash = logged.get(source.source_id, {}), local_md5(source.hash ~ source.file_hash) %}
         {% if last_entry.get("entry_hash") != entry_hash %}
-            {% set entry = dict(source, entry_hash=entry_hash, is_watched=true, **stamp) %}
-            {% do entry.update(seawall.resolve_entry(source)) %}
+            {% set entry = dict(dict(source, entry_hash=entry_hash, is_watched=true, **stamp), **seawall.resolve_entry(source)) %}
+            {% do entry.update(seawall.hidden_entry_keys(source, entry, last_entry)) if source.written and not seawall.is_dbt_core() %}
             {% do entry.update({"kept_pauses": seawall.kept_pauses(entry, last_entry)}) if last_entry.get("pausing_events") %}
-            {% if last_entry.get("ignore_pattern") not in [none, entry.get("ignore_pattern")] %}
-                {% do seawall.run_state().update({"ignores_fewer": true}) %}
-            {% endif %}
-            {% if "contract_version" in entry or source.file_hash %}
-                {% set versions = seawall.declared_versions(source, entry) %}
-                {% set in_force = seawall.versions_in_force(
-                    versions, logged_contracts.get(source.source_id, []), last_entry, stored_ids.get(source.source_id, "")
-                ) %}
-                {% do entry.update(in_force.entry) %}
-                {% for contract in in_force.new %}
-                    {% for field in contract.pop("fields") %}
-                        {% do fields.append(dict(field, contract_id=contract.contract_id)) %}
-                    {% endfor %}
-                    {% do contracts.append(dict(contract, **stamp)) %}
-                {% endfor %}
-            {% endif %}
-            {% for key in entry | reject("in", columns) | list %} {% do entry.pop(key) %} {% endfor %}
-            {% do entries.append(entry) %}
+            {% do write.update({"ignores_fewer": true}) if last_entry.get("ignore_pattern") not in [none, entry.get("ignore_pattern")] %}
+            {% set versions = seawall.declared_versions(source, entry) if "contract_version" in entry or source.file_hash else none %}
+            {% for version in versions or [] %}
+                {% set text = texts.get(source.source_id, []) | selectattr("version_key", "eq", version.version_key) | list | last %}
+                {% do edited.append((text, version)) if text and text.content_hash != version.content_hash %}
+            {% endfor %}
+            {% do changed.append((entry, last_entry, versions)) %}
         {% endif %}
     {% endfor %}
+    {% do seawall.match_texts(edited) if edited %}
 
-    {% do seawall.append_rows("contract_fields", fields) %}
-    {% do seawall.append_rows("contracts", contracts) %}
-    {% do seawall.append_rows("sources", entries) %}
+    {% set entries, contracts, fields, columns = [], [], [], seawall.parse_columns(seawall.log_tables()["sources"]) %}
+    {% for entry, last_entry, versions in changed %}
+        {% set in_force = seawall.versions_in_force(versions, texts.get(entry.source_id, []), last_entry, stored_ids.get(entry.source_id, ""))
+            if versions is not none else {"entry": {}, "new": []} %}
+        {% for contract in in_force.new %}
+            {% for field in contract.fields %}
+                {% do fields.append(dict(field, contract_id=contract.contract_id)) %}
+            {% endfor %}
+            {% do contracts.append(dict(contract, fields=none, **stamp)) %}
+        {% endfor %}
+        {% do entries.append(dict(dict(entry.items() | selectattr(0, "in", columns)), **in_force.entry)) %}
+    {% endfor %}
+    {% do seawall.append_rows("contract_fields", fields, write) %}
+    {% do seawall.append_rows("contracts", contracts, write) %}
+    {% do seawall.append_rows("sources", entries, write) %}
 
-    {% set gone = [] %}
-    {% for label, entry in logged.items() if entry.is_watched and not entry.is_undeclared %}
+    {% set gone, declared = [], set(sources | map(attribute="source_id") | list) %}
+    {% for label, entry in logged.items() if label not in declared and entry.is_watched and not entry.is_undeclared %}
         {% do gone.append(label) %}
     {% endfor %}
-    {% do seawall.record_undeclared(gone, stamp) if gone %}
+    {% do seawall.record_undeclared(gone, write) if gone %}
 {% endmacro %}
 
 
 {# Each record's newest entry, with the events that pause it. One that is_tied_to_table has an open event of a table that is still there. #}
-{% macro latest_entries_sql() %}
-    {% set log = seawall.log_relations() %}
+{% macro latest_entries() %}
+    {% set work, log = seawall.open_record(), seawall.log_relations() %}
+    {% do seawall.step(work, "entries", seawall.newest(log.sources)) %}
+    {% do seawall.step(work, "looks", seawall.newest(log.tables)) %}
+    {% set query %}
     with
-        {{ seawall.open_record_ctes() }},
         troubled as (
             select
                 source_id,
-                {{ seawall.ordered_concat("case when pausing_kind is not null then event_id end", "event_id") }}
+                {{ seawall.dialect("ordered_concat", "case when pausing_kind is not null then event_id end", "event_id") }}
                 as pausing_events
-            from open_events
+            from {{ work.open_events }}
             group by source_id
         )
     select
         entries.source_id,
         {% for name in [
             "entry_hash", "is_watched", "is_undeclared", "database_name", "schema_name", "table_name", "external_location",
-            "contract_id", "other_contract_id", "ignore_pattern", "problems", "kept_pauses", "slo_tier", "kind", "drift_policy",
+            "contract_id", "other_contract_id", "ignore_pattern", "problems", "kept_pauses", "inherited_keys", "slo_tier", "kind", "drift_policy",
         ] + seawall.specific_rule_keys() %}
             entries.{{ name }},
         {% endfor %}
         troubled.pausing_events,
         troubled.source_id is not null and entries.is_watched and looks.state <> 'missing' as is_tied_to_table
-    from ({{ seawall.by_recency(log.sources) }}) as entries
+    from {{ work.entries }} as entries
     left join troubled on entries.source_id = troubled.source_id
     left join
-        ({{ seawall.by_recency(log.tables) }}) as looks
-        on entries.source_id = looks.source_id
-        and looks.recency = 1
-    where entries.recency = 1
+        {{ work.looks }} as looks on entries.source_id = looks.source_id
     order by troubled.source_id is null, entries.source_id
+    {% endset %}
+    {% do return(seawall.run_work(work, query)) %}
 {% endmacro %}
 
 

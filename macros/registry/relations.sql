@@ -1,20 +1,16 @@
-{# One part of a name, bare or in double quotes, as the warehouse stores it. #}
+{# One part of a name, bare or in quotes, as the warehouse stores it. #}
 {% macro resolved_name(written) %}
-    {% set is_quoted, dialect = written.startswith('"') and written.endswith('"'), adapter.type() %}
-    {% set name = written[1:-1].replace('""', '"') if is_quoted else written %}
-    {% if dialect == "postgres" %}
-        {# Postgres folds only ASCII letters, and cuts a name to 63 bytes. #}
-        {% do return((name.encode() if is_quoted else name.encode().lower())[:63].decode(errors="ignore")) %}
-    {% endif %}
-    {% do return(name | upper if dialect == "snowflake" and not is_quoted else name) %}
+    {% set quote = seawall.warehouse().quote %}
+    {% set is_quoted = written.startswith(quote) and written.endswith(quote) %}
+    {% do return(adapter.dispatch("stored_name", "seawall")(written[1:-1].replace(quote ~ quote, quote) if is_quoted else written, is_quoted)) %}
 {% endmacro %}
 
 
 {# A node's names as the warehouse stores them. `relation_name` shows which of them dbt puts in quotes. #}
 {% macro stored_names(names, relation_name) %}
-    {% set stored, rest = [], namespace(text=relation_name) %}
+    {% set stored, rest, quote = [], namespace(text=relation_name), seawall.warehouse().quote %}
     {% for name in names %}
-        {% set gets_quotes = rest.text.startswith('"') and not (name.startswith('"') and name.endswith('"')) %}
+        {% set gets_quotes = rest.text.startswith(quote) and not (name.startswith(quote) and name.endswith(quote)) %}
         {% do stored.append(seawall.resolved_name(seawall.quoted_name(name) if gets_quotes else name)) %}
         {% set rest.text = rest.text[name | length + (3 if gets_quotes else 1):] %}
     {% endfor %}
@@ -25,8 +21,8 @@
 {# A text that is the same for two places exactly if they are one relation. The names are stored ones. #}
 {% macro relation_key(place) %}
     {% if place.get("external_location") %} {% do return(place.external_location) %} {% endif %}
-    {% set key = place.database_name | lower ~ "\x1f" ~ place.schema_name ~ "\x1f" ~ place.table_name %}
-    {% do return(key | lower if adapter.type() == "duckdb" else key) %}
+    {% set key = place.database_name | lower ~ "\u001f" ~ place.schema_name ~ "\u001f" ~ place.table_name %}
+    {% do return(key | lower if seawall.warehouse().ignores_case else key) %}
 {% endmacro %}
 
 
@@ -36,8 +32,16 @@
 {% endmacro %}
 
 
-{# SQL: whether the catalog's name `found` is what `wanted` resolves to, given that they differ at most in letter case.
-   Under QUOTED_IDENTIFIERS_IGNORE_CASE, Snowflake folds a quoted name too. #}
-{% macro resolves_to(wanted, found) %}
-    {% do return({"duckdb": "true", "snowflake": found ~ " in (" ~ wanted ~ ", upper(" ~ wanted ~ "))"}.get(adapter.type(), found ~ " = " ~ wanted)) %}
+{% macro address_columns() %}
+    {% do return("source_id text, database_name text, schema_name text, table_name text, external_location text") %}
+{% endmacro %}
+
+
+{# Sources as rows of address_columns(). #}
+{% macro addresses(sources) %}
+    {% set rows, keys = [], seawall.parse_columns(seawall.address_columns()) %}
+    {% for source in sources %}
+        {% do rows.append(dict(source.items() | selectattr(0, "in", keys))) %}
+    {% endfor %}
+    {% do return(rows) %}
 {% endmacro %}

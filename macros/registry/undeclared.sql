@@ -1,68 +1,58 @@
 {# What one invocation happens not to declare is no evidence. Such a source keeps its entry, its baseline and its
    events, until it is declared again or a person closes it. #}
-{% macro record_undeclared(source_ids, stamp) %}
+{% macro record_undeclared(source_ids, write) %}
     {% set definition = seawall.log_tables()["sources"] %}
     {% set changes = {
-        "revision": stamp.revision, "recorded_at": seawall.timestamp_literal(seawall.run_state().now), "entry_hash": "null", "is_undeclared": "true",
+        "revision": write.revision, "recorded_at": seawall.timestamp_literal(seawall.run_state().now), "entry_hash": "null", "is_undeclared": "true",
     } %}
     {% set query %}
         select {{ seawall.select_list(definition, changes, "latest", seawall.parse_columns(definition)) }}
-        from ({{ seawall.by_recency(seawall.log_relations().sources) }}) as latest
-        where recency = 1 and source_id in ({{ seawall.literal_list(source_ids) }})
+        from ({{ seawall.newest(seawall.logged("sources", write)) }}) as latest
+        where source_id in ({{ seawall.literal_list(source_ids) }})
     {% endset %}
-    {% do seawall.append_select("sources", query) %}
-    {% do seawall.run_state().update({"reserves_revision": true}) %}
+    {% do seawall.append_select("sources", query, write) %}
+    {% do write.update({"has_undeclared": true}) %}
 {% endmacro %}
 
 
-{% macro undeclared_sql() %}
+{% macro undeclared_sql(write=none) %}
     select source_id, revision, database_name, schema_name, table_name, external_location
-    from ({{ seawall.by_recency(seawall.log_relations().sources) }}) as latest
-    where recency = 1 and is_watched and is_undeclared
+    from ({{ seawall.newest(seawall.logged("sources", write)) }}) as latest
+    where is_watched and is_undeclared
 {% endmacro %}
 
 
-{# The declared sources, and the undeclared ones that some model still reads. A table that nothing reads is left alone. #}
-{% macro checked_sources(has_undeclared) %}
-    {% set state = seawall.run_state() %}
-    {% set undeclared, read = seawall.fetch(seawall.undeclared_sql()) if has_undeclared else [], [] %}
-    {% if undeclared %}
-        {% set keys = [] %}
-        {% for source in undeclared %} {% do keys.append(seawall.relation_key(source)) %} {% endfor %}
-        {% do seawall.relation_readers(keys) %}
-        {% for source, key in zip(undeclared, keys) %}
-            {% do read.append(source) if key in state.get("read_late", []) or seawall.models_after(seawall.relation_readers([key])[key]) %}
-            {% do source.update({"key": key}) %}
-        {% endfor %}
-    {% endif %}
-    {% do state.update({"unread": undeclared | reject("in", read) | list}) %}
-    {% do return(seawall.declared_sources() + read) %}
+{# Those of the undeclared sources that some model still reads. #}
+{% macro still_read(undeclared, also_read) %}
+    {% for source in undeclared %} {% do source.update({"key": seawall.relation_key(source)}) %} {% endfor %}
+    {% set readers, read = seawall.relation_readers(undeclared | map(attribute="key") | list), [] %}
+    {% for source in undeclared if source.key in also_read or seawall.models_after(readers[source.key]) %}
+        {% do read.append(source) %}
+    {% endfor %}
+    {% do return(read) %}
 {% endmacro %}
 
 
 {# A model's compiled SQL may read an undeclared table that nothing seemed to read. If that has changed, it is checked now. #}
 {% macro check_unread(sql) %}
     {% set state = seawall.run_state() %}
-    {% set keys = seawall.relations_read(sql, state.unread | map(attribute="key") | list) %}
+    {% set unread, also_read = state.found.scope.unread, state.setdefault("also_read", []) %}
+    {% set keys = seawall.relations_read(sql, unread | map(attribute="key") | list) %}
     {% if not keys %} {% do return(none) %} {% endif %}
-    {% call seawall.in_turn() %}
-        {% set sources, rows = state.unread | selectattr("key", "in", keys) | list, [] %}
-        {% for source in sources %} {% do rows.append(tojson(dict(source, revision=none))) %} {% endfor %}
-        {% set query %}
-            with
-                wanted as ({{ seawall.json_rows(seawall.log_tables().sources, rows) }}),
-                seen as ({{ seawall.catalog_rows(sources) }})
-            select observed.source_id
-            from ({{ seawall.observed_tables("wanted", "seen") }}) as observed
-            inner join ({{ seawall.by_recency(seawall.log_relations().tables) }}) as latest on observed.source_id = latest.source_id
-            where latest.recency = 1 and (observed.state <> latest.state or observed.fingerprint <> latest.fingerprint)
-        {% endset %}
-        {% do state.setdefault("read_late", []).extend(keys) %}
-        {% if sources and seawall.fetch(query) %}
-            {% do run_query(seawall.create_scratch_sql("catalog", seawall.catalog_columns())) %}
-            {% do state.verdict.update(seawall.record_revision(state.registry)) %}
-        {% endif %}
-    {% endcall %}
+    {% do also_read.extend(keys) %}
+    {% set sources, work = unread | selectattr("key", "in", keys) | list, seawall.new_work(is_inline=true) %}
+    {% do seawall.step(work, "wanted", seawall.rows_query(seawall.address_columns(), seawall.addresses(sources))) %}
+    {% do seawall.step(work, "seen", seawall.catalog_tables("(" ~ seawall.catalog_rows(sources) ~ ") as catalog")) %}
+    {% set query %}
+        select observed.source_id
+        from ({{ seawall.observed_tables(work.wanted, work.seen) }}) as observed
+        inner join ({{ seawall.newest(seawall.logged("tables")) }}) as latest on observed.source_id = latest.source_id
+        where (observed.state <> latest.state or observed.fingerprint <> latest.fingerprint)
+    {% endset %}
+    {# Another thread may have recorded the change, and not yet have told this one. #}
+    {% set found = seawall.record_revision(state.check, also_read=also_read) if seawall.run_work(work, query) else {"rows": seawall.verdict_rows()} %}
+    {% do seawall.fail(model.name ~ " is held, because other jobs kept changing the log. Run again.") if not found %}
+    {% do seawall.update_verdict(sources | map(attribute="source_id") | list, found.rows) %}
 {% endmacro %}
 
 

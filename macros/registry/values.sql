@@ -16,43 +16,30 @@
     {% set text = value | string | trim %}
     {% if value_kind == "text" %} {% do return({"value": text or none}) %}
     {% elif value_kind == "minutes" %}
-        {% if modules.re.fullmatch("[0-9]{1,6}([.][0-9]+)?", text) and text | float > 0 %}
+        {% if modules.re.search("^[0-9]{1,6}([.][0-9]+)?$", text) and text | float > 0 %}
             {% do return({"value": text | float}) %}
         {% endif %}
         {% do return({"problem": "is '" ~ text ~ "'. Use a number of minutes above 0."}) %}
     {% elif value_kind == "version" %}
-        {% if modules.re.fullmatch("[vV]?[0-9]{1,9}([.-][0-9]{1,9}){0,3}", text) %}
+        {% if modules.re.search("^[vV]?[0-9]{1,9}([.-][0-9]{1,9}){0,3}$", text) %}
             {% do return({"value": text}) %}
         {% endif %}
         {% do return({"problem": "is '" ~ text ~ "'. Use numbers and dots, in quotes, such as \"1.2.0\"."}) %}
     {% endif %}
 
     {% set choices = {
-        "tier": {"1": 1, "2": 2, "3": 3},
-        "kind": {"internal": "internal", "vendor": "vendor", "external": "external"},
-        "action": {
-            "pause_and_alert": "pause_and_alert",
-            "alert_continue": "alert_continue",
-            "alert_only": "alert_continue",
-            "auto_migrate": "auto_migrate",
-        },
-        "status": {
-            "draft": "draft",
-            "review": "review",
-            "proposed": "review",
-            "published": "published",
-            "active": "published",
-            "documented_legacy": "documented_legacy",
-            "deprecated": "deprecated",
-            "retired": "retired",
-        },
-        "pause_scope": {"downstream": "downstream", "readers": "readers"},
-        "boolean": {"true": true, "false": false},
-        "severity": {"critical": "critical", "error": "error", "warning": "warning", "info": "info"},
+        "tier": ["1", "2", "3"],
+        "kind": ["internal", "vendor", "external"],
+        "action": ["pause_and_alert", "alert_continue", "alert_only", "auto_migrate"],
+        "status": ["draft", "review", "proposed", "published", "active", "documented_legacy", "deprecated", "retired"],
+        "pause_scope": ["downstream", "readers"],
+        "boolean": ["true", "false"],
+        "severity": ["critical", "error", "warning", "info"],
     }[value_kind] %}
+    {% set stored = {"1": 1, "2": 2, "3": 3, "alert_only": "alert_continue", "proposed": "review", "active": "published", "true": true, "false": false} %}
     {% set word = text.lower().replace("-", "_") %}
     {% set word = {"yes": "true", "on": "true", "no": "false", "off": "false"}.get(word, word) %}
-    {% if word in choices %} {% do return({"value": choices[word]}) %} {% endif %}
+    {% if word in choices %} {% do return({"value": stored.get(word, word)}) %} {% endif %}
     {% set guess = "" if value_kind == "tier" else " Did you mean '" ~ seawall.nearest(word, choices) ~ "'?" %}
     {% do return({"problem": "is '" ~ text ~ "'. Use one of " ~ choices | join(", ") ~ "." ~ guess}) %}
 {% endmacro %}

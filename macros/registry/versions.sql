@@ -40,7 +40,7 @@
 
     {% set by_major = {} %}
     {% for version in decided %} {% do by_major.update({version.version_key[:9]: version}) %} {% endfor %}
-    {% set live = (by_major.values() | rejectattr("status", "eq", "retired") | list)[-2:] %}
+    {% set live = (by_major.values() | rejectattr("status", "eq", "retired") | list | reverse | list)[:2] | reverse | list %}
     {# The table goes on following its major version, until version_switches() finds that it has moved. #}
     {% set followed = logged | selectattr("contract_id", "eq", last_entry.get("contract_id")) | list %}
     {% set stays = live and followed and followed[0].version_key[:9] == live[0].version_key[:9] %}
@@ -61,29 +61,49 @@
 {% endmacro %}
 
 
+{# A hash also differs between releases and engines. So where one of these (logged text, declared version) has the same
+   content, or the same promises, the text takes the version's hash for that. #}
+{% macro match_texts(pairs) %}
+    {% set log, stored = seawall.log_relations(), {} %}
+    {% set query = "select * from " ~ log.contract_fields ~ " as fields where contract_id in (" ~ seawall.literal_list(pairs | map("first") | map(attribute="contract_id")) ~ ")" %}
+    {% for row in seawall.fetch(query) %}
+        {% do stored.setdefault(row.contract_id, []).append(row) %}
+    {% endfor %}
+    {% for text, version in pairs %}
+        {% set sides = [] %}
+        {% for contract, fields in [(text, stored.get(text.contract_id, [])), (version, version.fields)] %}
+            {% do sides.append({"promise_hash": {}, "content_hash": {"": [contract.contract_version, contract.defined_in, fromjson(contract.details or "{}")]}}) %}
+            {% for field in fields %}
+                {% set promise = [field.field_number | int, field.data_type, field.is_nullable] %}
+                {% do sides[-1].promise_hash.update({field.field_name: promise}) %}
+                {% do sides[-1].content_hash.update({field.field_name: [promise, field.get("description"), field.get("renamed_from"), fromjson(field.get("details") or "{}")]}) %}
+            {% endfor %}
+        {% endfor %}
+        {% for hash in sides[0] if sides[0][hash] == sides[1][hash] %}
+            {% do text.update({hash: version[hash]}) %}
+        {% endfor %}
+    {% endfor %}
+{% endmacro %}
+
+
 {# Appends an entry for each source whose table has moved to its other live version. That takes a revision of its own,
-   because `revision` may hold an entry too. Returns the last revision used. #}
-{% macro record_version_switches(revision, now) %}
-    {% set log = seawall.log_relations() %}
-    {% set latest = "(select * from (" ~ seawall.by_recency(log.sources) ~ ") as ranked where recency = 1 and is_undeclared is null)" %}
+   because the write's may hold an entry too. Returns whether it may have. #}
+{% macro record_version_switches(write, now) %}
+    {% set work, log = seawall.new_work(), seawall.log_relations(write) %}
+    {% set latest = "(" ~ seawall.newest(log.sources) ~ " and is_undeclared is null)" %}
     {% if not seawall.fetch("select source_id from " ~ latest ~ " as latest where other_contract_id is not null limit 1") %}
-        {% do return(revision) %}
+        {% do return(false) %}
     {% endif %}
 
-    {% set switched = {
-        "revision": revision + 1,
-        "recorded_at": now,
-        "contract_id": "latest.other_contract_id",
-        "other_contract_id": "latest.contract_id",
-    } %}
+    {% do seawall.version_switches(work, log.sources, log.tables, log.contracts, log.contract_fields, log.columns, write.revision) %}
+    {% set switched = {"revision": write.revision + 1, "recorded_at": now, "contract_id": "latest.other_contract_id", "other_contract_id": "latest.contract_id"} %}
     {% set definition = seawall.log_tables()["sources"] %}
     {% set entries %}
         select {{ seawall.select_list(definition, switched, "latest", seawall.parse_columns(definition)) }}
         from {{ latest }} as latest
-        inner join
-            ({{ seawall.version_switches(log.sources, log.tables, log.contracts, log.contract_fields, log.columns, revision) }}) as switches
-            on latest.source_id = switches.source_id
+        where source_id in (select source_id from {{ work.version_switches }})
     {% endset %}
-    {% do seawall.append_select("sources", entries) %}
-    {% do return(revision + 1) %}
+    {% do work.statements.append(seawall.append_sql("sources", entries, write)) %}
+    {% do seawall.run_work(work) %}
+    {% do return(true) %}
 {% endmacro %}

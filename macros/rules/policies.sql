@@ -13,7 +13,7 @@
         ("kind = 'external' and change_type = 'type_change'", "'pause_and_alert'", "'external default'"),
         ("kind <> 'internal' and change_class = 'breaking'", "'pause_and_alert'", "kind || ' default'"),
         ("kind <> 'internal' and change_class = 'non_breaking'", "'alert_continue'", "kind || ' default'"),
-        ("true", "tier_action", "'tier ' || cast(slo_tier as text) || ' default'"),
+        ("true", "tier_action", seawall.sentence("tier {=slo_tier} default")),
     ] %}
     with
         rules as (

@@ -2,13 +2,8 @@
    no chain has to be walked. `remap_number` is the entry that began the remap. #}
 {% macro standing_remaps(logged_remaps) %}
     select source_id, old_name, new_name, remap_number, event_id, remapped_at, remapped_by
-    from
-        (
-            select
-                *, row_number() over (partition by source_id, old_name order by entry_number desc) as recency
-            from {{ logged_remaps }}
-        ) as entries
-    where recency = 1 and new_name is not null
+    from ({{ seawall.newest(logged_remaps, "source_id, old_name", "entry_number desc") }}) as entries
+    where new_name is not null
 {% endmacro %}
 
 
@@ -29,13 +24,13 @@
 
 
 {# {source id: its remaps whose column is still there} #}
-{% macro read_remaps(source_ids) %}
+{% macro read_remaps(source_ids, write=none) %}
     {% set remaps = {} %}
     {% for source_id in source_ids %} {% do remaps.update({source_id: []}) %} {% endfor %}
     {% set query %}
         with
-            remaps as ({{ seawall.standing_remaps(seawall.log_relations().remaps) }}),
-            live as ({{ seawall.checked_columns("remaps") }})
+            remaps as ({{ seawall.standing_remaps(seawall.logged("remaps", write)) }}),
+            live as ({{ seawall.checked_columns("remaps", write) }})
         select remaps.source_id, old_name, new_name
         from remaps
         inner join live on remaps.source_id = live.source_id and remaps.new_name = live.column_name

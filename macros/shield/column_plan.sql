@@ -21,7 +21,7 @@
         admitted as (
             select source_id, column_name
             from let_in
-            union
+            union distinct
             select renames.source_id, renames.column_name
             from {{ events }} as renames
             left join
@@ -50,7 +50,7 @@
             select
                 live.source_id,
                 live.column_name,
-                {{ seawall.spelled_like("fields.field_name", "live.column_name") }},
+                {{ seawall.dialect("spelled_like", "fields.field_name", "live.column_name") }},
                 4,
                 0
             from {{ fields }} as fields
@@ -79,7 +79,7 @@
                         row_number() over (
                             partition by
                                 claims.source_id,
-                                {{ "lower(claims.name)" if seawall.dialect() == "duckdb" else "claims.name" }}
+                                {{ "lower(claims.name)" if seawall.warehouse().ignores_case else "claims.name" }}
                             order by claims.era, claims.remap_number
                         ) as claimant
                     from claims
@@ -113,7 +113,8 @@
             inner join
                 {{ fields }} as fields
                 on names.source_id = fields.source_id
-                and lower(names.name) = lower(split_part(fields.field_name, '.', 1))
+                and lower(names.name)
+                = lower({{ seawall.dialect("split_part", "fields.field_name", "'.'", 1) }})
             where fields.field_name like '%.%'
         ),
 

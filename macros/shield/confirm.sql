@@ -25,8 +25,6 @@
 
     {% set source_id, actions, entries, lines = pairs[0].event.source_id, [], [], [] %}
     {% set stamp = dict(stamp, acted_at=([stamp.acted_at] + pairs | map(attribute="event.detected_at") | map("string") | list) | max) %}
-    {% do seawall.begin_transaction() %}
-    {% do seawall.lock_log() %}
     {% set standing = seawall.fetch(seawall.standing_remaps(log.remaps) ~ " and source_id = " ~ seawall.literal(source_id)) %}
     {% set number = seawall.fetch("select " ~ seawall.next_remap_entry() ~ " as entry_number")[0].entry_number | int %}
     {% set entry = {"entry_number": number, "recorded_at": stamp.acted_at, "recorded_by": stamp.acted_by, "source_id": source_id} %}
@@ -49,7 +47,6 @@
     {% endfor %}
     {% do seawall.append_rows("remaps", entries) %}
     {% do seawall.append_rows("actions", actions) %}
-    {% do seawall.commit_transaction() %}
 
     {% for event in events if event.event_id not in actions | map(attribute="event_id") %}
         {% do lines.append("still unresolved " ~ event.event_id[:8] ~ "  " ~ event.summary) %}

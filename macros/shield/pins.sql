@@ -1,6 +1,6 @@
 {# "1.2" for 1.2, "1.2" or "v1.2"; none for what is no version. #}
 {% macro pin_text(version) %}
-    {% set found = modules.re.fullmatch("[vV]?([0-9]{1,9}(?:[.][0-9]{1,9}){0,3})", version | string | trim) %}
+    {% set found = modules.re.search("^[vV]?([0-9]{1,9}(?:[.][0-9]{1,9}){0,3})$", version | string | trim) %}
     {% do return(found.group(1) if found else none) %}
 {% endmacro %}
 
@@ -42,7 +42,7 @@
         {% do named.append(version) %}
     {% endfor %}
     {% set decided = named | rejectattr("status", "in", ["draft", "review"]) | list %}
-    {% set head = live | selectattr("major", "eq", wanted[:9]) | first | default(none) %}
+    {% set head = live | selectattr("major", "eq", wanted[:9]) | first or none %}
     {% set is_covered = head and wanted <= head.version_key %}
     {% set usable = decided | selectattr("version_key", "le", head.version_key) | list if head else [] %}
 
@@ -75,7 +75,7 @@
     {% if key not in warned and model.get("resource_type") != "unit_test" %}
         {% do warned.update({key: true}) %}
         {% set successor, day = publication.live_versions[-1], head.sunset_date %}
-        {% set tense = "was" if day and day | string < seawall.now().date() | string else "is" %}
+        {% set tense = "was" if day and day | string < (seawall.now() | string)[:10] else "is" %}
         {% do seawall.warn(
             model.get("name") ~ " reads version " ~ version.contract_version ~ " of " ~ publication.source_id ~ ", which is deprecated."
             ~ (" Its sunset date " ~ tense ~ " " ~ day ~ "." if day else "")

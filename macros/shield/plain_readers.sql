@@ -4,7 +4,7 @@
     {% set key, readers, found = seawall.relation_key(seawall.source_place(source_id)), seawall.readers(), [] %}
     {% set served = seawall.run_state().unique_ids.items() | selectattr(0, "in", served_ids) | map("last") | list %}
     {% for unique_id in seawall.relation_readers([key])[key] %}
-        {% if unique_id not in graph.sources %} {% do found.append(unique_id) %} {% endif %}
+        {% do found.append(unique_id) if unique_id not in graph.sources %}
         {% for reader in readers.get(unique_id, []) if unique_id in graph.sources %}
             {% do found.append(reader) if unique_id not in served or not seawall.is_shielded(seawall.graph_node(reader), graph.sources[unique_id]) %}
         {% endfor %}
@@ -37,7 +37,7 @@
 {% macro reads_unnoticed(node, source_id) %}
     {% set state, key = seawall.run_state(), seawall.relation_key(seawall.source_place(source_id)) %}
     {% set shields, rest = state.get("shields", {}).get(key, {}) | dictsort(true), namespace(sql=seawall.compiled_sql(node)) %}
-    {% if node.unique_id in shields | map("last") | sum(start=[]) %}
+    {% if node.unique_id in seawall.flattened(shields | map("last")) %}
         {% for shield, _ in shields %}
             {% set rest.sql = rest.sql.replace(shield, "seawall_shield") %}
         {% endfor %}
@@ -45,8 +45,6 @@
     {% endif %}
 
     {% set noticed = state.setdefault("noticed", {}) %}
-    {% if key not in noticed %}
-        {% do noticed.update({key: set(seawall.models_after(seawall.relation_readers([key])[key]))}) %}
-    {% endif %}
+    {% do noticed.update({key: set(seawall.models_after(seawall.relation_readers([key])[key]))}) if key not in noticed %}
     {% do return(node.unique_id not in noticed[key] and seawall.relations_read(rest.sql, [key]) | length > 0) %}
 {% endmacro %}

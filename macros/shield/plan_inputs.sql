@@ -1,86 +1,72 @@
-{# The start of a statement: CTEs for the sources, and their live columns, promised fields, events and remaps. #}
+{# Work with a step each for these sources' `live` columns, promised `fields`, `events` and `remaps`. A command that builds
+   nothing may write nothing, and a target with no record may have no schema for work tables. #}
 {% macro shield_inputs(sources, has_record) %}
-    {% set log, rows = seawall.log_relations(), [] %}
-    {% set address = "source_id text, database_name text, schema_name text, table_name text, external_location text" %}
-    {% set keys = seawall.parse_columns(address) | list %}
-    {% for source in sources %}
-        {% do rows.append(tojson(dict(source.items() | selectattr(0, "in", keys)))) %}
-    {% endfor %}
-    {{ seawall.postgres_planner_settings() ~ ";" if adapter.type() == "postgres" }}
-    with
-        shield_sources as ({{ seawall.json_rows(address, rows) }}),
-        shield_live as (
-            {{ seawall.checked_columns("shield_sources") if seawall.run_state().get("verdict") else seawall.catalog_now("shield_sources", sources) }}
-        ),
-        {% if has_record %}
-            shield_fields as (
-                select entries.source_id, fields.field_name, fields.field_number, fields.renamed_from
-                from ({{ seawall.by_recency(log.sources) }}) as entries
-                inner join {{ log.contract_fields }} as fields on entries.contract_id = fields.contract_id
-                where
-                    entries.recency = 1
-                    and fields.parent_name is null
-                    and entries.source_id in (select source_id from shield_sources)
-            ),
-            shield_events as (
-                {{ seawall.plan_events(log.events, log.actions) }}
-                and events.source_id in (select source_id from shield_sources)
-            ),
-            shield_remaps as (
-                select source_id, old_name, new_name, remap_number
-                from
-                    (
-                        {{ seawall.remaps_in_force(log.remaps, "shield_live", "(select * from shield_events where resolution is null)") }}
-                    ) as confirmed
-                union all
-                {# A record that began after the rename could never have been told to remap it. #}
-                select *
-                from ({{ seawall.declared_remaps("shield_live", "shield_fields") }}) as declared
-                where
-                    not exists (
-                        select 1
-                        from {{ log.columns }} as logged
-                        where
-                            logged.source_id = declared.source_id
-                            and lower(logged.column_name) = lower(declared.old_name)
-                    )
-            )
-        {% else %}
-            shield_fields as ({{ seawall.declared_fields(sources) }}),
-            shield_events as ({{ seawall.no_rows(seawall.outcome_columns()) }}),
-            shield_remaps as ({{ seawall.declared_remaps("shield_live", "shield_fields") }})
-        {% endif %}
+    {% set has_room = has_record or "{0}" not in (seawall.warehouse().temporary_name or "{0}") %}
+    {% set work = seawall.new_work(is_inline=flags.WHICH not in ["build", "run", "snapshot"] or not has_room) %}
+    {% do seawall.load_step(work, "wanted", seawall.address_columns(), seawall.row_queries(seawall.address_columns(), seawall.addresses(sources))) %}
+    {% set is_wanted = "source_id in (select source_id from " ~ work.wanted ~ ")" %}
+    {% if seawall.run_state().get("found") %}
+        {% do seawall.step(work, "live", seawall.checked_columns(work.wanted)) %}
+    {% else %} {% do seawall.columns_now(work, sources) %}
+    {% endif %}
+    {% if not has_record %}
+        {% do seawall.step(work, "fields", seawall.declared_fields(sources)) %}
+        {% do seawall.step(work, "events", seawall.no_rows(seawall.outcome_columns())) %}
+        {% do seawall.step(work, "remaps", seawall.declared_remaps(work.live, work.fields)) %}
+        {% do return(work) %}
+    {% endif %}
+
+    {% set log = seawall.log_relations() %}
+    {% call seawall.step(work, "fields") %}
+        select entries.source_id, fields.field_name, fields.field_number, fields.renamed_from
+        from ({{ seawall.newest(log.sources) }}) as entries
+        inner join {{ log.contract_fields }} as fields on entries.contract_id = fields.contract_id
+        where fields.parent_name is null and entries.{{ is_wanted }}
+    {% endcall %}
+    {% do seawall.step(work, "events", seawall.plan_events(log.events, log.actions) ~ " and events." ~ is_wanted) %}
+    {% call seawall.step(work, "remaps") %}
+        select source_id, old_name, new_name, remap_number
+        from ({{ seawall.remaps_in_force(log.remaps, work.live, "(select * from " ~ work.events ~ " where resolution is null)") }}) as confirmed
+        union all
+        {# A record that began after the rename could never have been told to remap it. #}
+        select *
+        from ({{ seawall.declared_remaps(work.live, work.fields) }}) as declared
+        where not exists (
+            select 1 from {{ log.columns }} as logged
+            where logged.source_id = declared.source_id and lower(logged.column_name) = lower(declared.old_name)
+        )
+    {% endcall %}
+    {% do return(work) %}
 {% endmacro %}
 
 
 {# The live columns by the last check. #}
-{% macro checked_columns(wanted) %}
-    {% set log = seawall.log_relations() %}
+{% macro checked_columns(wanted, write=none) %}
+    {% set log = seawall.log_relations(write) %}
     select looks.source_id, logged.column_name, logged.column_number, logged.data_type
-    from ({{ seawall.by_recency(log.tables) }}) as looks
+    from ({{ seawall.newest(log.tables) }}) as looks
     inner join
         {{ log.columns }} as logged
         on looks.source_id = logged.source_id
         and looks.fingerprint = logged.fingerprint
     where
-        looks.recency = 1
-        and looks.state = 'present'
+        looks.state = 'present'
         and logged.parent_name is null
         and looks.source_id in (select source_id from {{ wanted }})
 {% endmacro %}
 
 
-{# The live columns in an invocation that makes no check, and may write nothing. #}
-{% macro catalog_now(wanted, sources) %}
-    with seen as ({{ seawall.catalog_rows(sources) }})
-    select observed.source_id, seen.column_name, seen.column_number, seen.data_type
-    from ({{ seawall.observed_tables(wanted, "seen") }}) as observed
-    inner join
-        seen
-        on observed.database_name = seen.database_name
-        and observed.schema_name = seen.schema_name
-        and observed.table_name = seen.table_name
-    where observed.state = 'present' and seen.column_name is not null
+{# The step `live`, in an invocation that makes no check. #}
+{% macro columns_now(work, sources) %}
+    {% do seawall.load_step(work, "catalog", seawall.catalog_columns(), seawall.catalog_queries(sources)) %}
+    {% do seawall.step(work, "catalog_tables", seawall.catalog_tables(work.catalog)) %}
+    {% call seawall.step(work, "live") %}
+        select observed.source_id, seen.column_name, seen.column_number, seen.data_type
+        from ({{ seawall.observed_tables(work.wanted, work.catalog_tables) }}) as observed
+        inner join {{ work.catalog }} as seen
+            on observed.database_name = seen.database_name and observed.schema_name = seen.schema_name and observed.table_name = seen.table_name
+        where observed.state = 'present' and seen.column_name is not null
+    {% endcall %}
 {% endmacro %}
 
 
@@ -89,7 +75,7 @@
     {% set has_contract = source.columns is not none or source.file_hash %}
     {% set versions = seawall.declared_versions(source, seawall.resolve_entry(source)) if has_contract else [] %}
     {% set followed = seawall.versions_in_force(versions, [], {}).entry.contract_id %}
-    {% do return(versions | selectattr("contract_id", "eq", followed) | sum(attribute="fields", start=[]) | rejectattr("parent_name") | list) %}
+    {% do return(seawall.flattened(versions | selectattr("contract_id", "eq", followed) | map(attribute="fields")) | rejectattr("parent_name") | list) %}
 {% endmacro %}
 
 
@@ -97,11 +83,11 @@
     {% set rows, keys = [], ["field_name", "field_number", "renamed_from"] %}
     {% for source in sources %}
         {% for field in seawall.followed_fields(source) %}
-            {% do rows.append(tojson(dict(field.items() | selectattr(0, "in", keys), source_id=source.source_id))) %}
+            {% do rows.append(dict(dict(field.items() | selectattr(0, "in", keys)), source_id=source.source_id)) %}
         {% endfor %}
     {% endfor %}
     {% set definition = "source_id text, field_name text, field_number integer, renamed_from text" %}
-    {{ seawall.json_rows(definition, rows) if rows else seawall.no_rows(definition) }}
+    {{ seawall.rows_query(definition, rows) }}
 {% endmacro %}
 
 
@@ -109,7 +95,7 @@
 {% macro declared_remaps(live, fields) %}
     select
         live.source_id,
-        {{ seawall.spelled_like("fields.renamed_from", "live.column_name") }} as old_name,
+        {{ seawall.dialect("spelled_like", "fields.renamed_from", "live.column_name") }} as old_name,
         live.column_name as new_name,
         fields.field_number as remap_number
     from {{ fields }} as fields
@@ -122,21 +108,6 @@
         on fields.source_id = kept.source_id
         and lower(fields.renamed_from) = lower(kept.column_name)
     where fields.renamed_from is not null and kept.source_id is null
-{% endmacro %}
-
-
-{# Contracts are mostly written in lower case, and Snowflake stores a bare name in upper. #}
-{% macro spelled_like(name, column_name) %}
-    {% if seawall.dialect() == "snowflake" %}
-        case
-            when
-                {{ column_name }} = upper({{ column_name }})
-                and {{ seawall.matches_pattern(name, "'^[a-z_][a-z0-9_]*$'") }}
-            then upper({{ name }})
-            else {{ name }}
-        end
-    {% else %} {{ name }}
-    {% endif %}
 {% endmacro %}
 
 
@@ -155,4 +126,14 @@
     where
         events.parent_name is null
         and events.change_kind in ('column_add', 'certain_rename', 'likely_rename', 'contract_mismatch')
+{% endmacro %}
+
+
+{# Whether there is a log to go by. After a failed check it may be unreadable, which must not fail a reader that is not held. #}
+{% macro has_record() %}
+    {% set tables = [] %}
+    {% for name in ["sources", "contracts", "contract_fields", "tables", "columns", "events", "actions", "remaps"] if seawall.run_state().get("failure") %}
+        {% do tables.append("select 1 as one from (" ~ seawall.counted_query(name) ~ ") as logged where 1 = 0") %}
+    {% endfor %}
+    {% do return(seawall.is_recording_target() and seawall.log_exists() and not (tables and seawall.try_fetch(tables | join(" union all ")) is none)) %}
 {% endmacro %}

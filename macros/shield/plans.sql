@@ -2,15 +2,10 @@
    its table cannot be read. #}
 {% macro planned_columns(source_name, table_name) %}
     {% set is_unit_test = model.get("resource_type") == "unit_test" %}
-    {% if not seawall.has_graph() or adapter.type() not in ["duckdb", "postgres", "snowflake"] %}
-        {% do return(none) %}
-    {% endif %}
+    {% if not seawall.has_graph() or not seawall.warehouse().name %} {% do return(none) %} {% endif %}
 
     {% set plans, sources = seawall.shield_plans(), seawall.declared_sources() %}
-    {% set source_id = source_name ~ "." ~ table_name %}
-    {% if model.get("package_name") ~ "." ~ source_id in plans %}
-        {% set source_id = model.package_name ~ "." ~ source_id %}
-    {% endif %}
+    {% set source_id = seawall.source_id_for(model, source_name ~ "." ~ table_name) %}
     {% if source_id not in plans and sources | selectattr("source_id", "eq", source_id) | list %}
         {# A call through a macro of the project's own, which the graph does not show. #}
         {% do plans.update(seawall.read_plans(sources | rejectattr("source_id", "in", plans) | list)) %}
@@ -49,23 +44,9 @@
 {% endmacro %}
 
 
-{# Gives a unit test the graph that prepare_shields() left for it. #}
 {% macro has_graph() %}
-    {% if model.get("resource_type") == "unit_test" and "nodes" not in graph %}
-        {% do graph.update(adapter.config.vars.to_dict().get("seawall_graph", {})) %}
-    {% endif %}
+    {% do seawall.lend_graph_to_unit_test() if "nodes" not in graph and seawall.is_dbt_core() %}
     {% do return("nodes" in graph) %}
-{% endmacro %}
-
-
-{# The hook's part, once the check is recorded. It runs no statement unless a model calls seawall.source(). #}
-{% macro prepare_shields() %}
-    {# A unit test has an empty `graph` of its own. The project's vars are the one dict that it shares with the hook. #}
-    {% do seawall.run_state() %}
-    {% do adapter.config.vars.to_dict().update({"seawall_graph": graph}) %}
-    {% if seawall.run_state().get("verdict") and seawall.shield_plans() %}
-        {% do seawall.publications() %}
-    {% endif %}
 {% endmacro %}
 
 
@@ -74,7 +55,7 @@
     {% set state = seawall.run_state() %}
     {% if "plans" not in state %}
         {% set wanted = {} %}
-        {% for node in graph.nodes.values() if "macro.seawall.source" in node["depends_on"]["macros"] %}
+        {% for node in graph.nodes.values() if "macro.seawall.source" in node["depends_on"]["macros"] or "seawall.source" in (node["raw_code"] or "") %}
             {% for parent in node["depends_on"]["nodes"] %}
                 {% do wanted.update({parent: true}) %}
             {% endfor %}
@@ -87,14 +68,9 @@
 
 
 {% macro read_plans(sources) %}
-    {% set plans = {} %}
+    {% set plans, work = {}, seawall.shield_inputs(sources, seawall.has_record()) %}
     {% for source in sources %} {% do plans.update({source.source_id: []}) %} {% endfor %}
-    {% set query %}
-        {{ seawall.shield_inputs(sources, seawall.is_recording_target() and seawall.log_exists()) }}
-        select * from ({{ seawall.column_plan("shield_live", "shield_fields", "shield_remaps", "shield_events") }}) as column_plan
-        order by output_number
-    {% endset %}
-    {% for row in seawall.fetch(query) %} {% do plans[row.source_id].append(row) %} {% endfor %}
-    {% do seawall.commit_statement() %}
+    {% set query = "select * from (" ~ seawall.column_plan(work.live, work.fields, work.remaps, work.events) ~ ") as column_plan order by output_number" %}
+    {% for row in seawall.run_work(work, query) %} {% do plans[row.source_id].append(row) %} {% endfor %}
     {% do return(plans) %}
 {% endmacro %}

@@ -3,7 +3,7 @@
 {% macro held_for_remaps(remaps) %}
     {% set starts = [] %}
     {# One reading of the project's SQL serves them all. #}
-    {% do seawall.relation_readers(seawall.held_keys(remaps).values()) %}
+    {% do seawall.relation_readers(seawall.held_keys(remaps).values() | list) %}
     {% for source_id in remaps %}
         {% for unique_id in seawall.unreached_readers(source_id, remaps) %}
             {% do starts.append((unique_id, (source_id, unique_id))) %}
@@ -100,6 +100,13 @@
         }) %}
     {% endfor %}
     {% do seawall.append_rows("remaps", rows) %}
-    {% do seawall.commit_statement() %}
     {% do seawall.say(source_id ~ ": removed the remap of " ~ names | join(" and ") ~ ".") %}
+{% endmacro %}
+
+
+{% macro announce_remaps(verdict) %}
+    {% for source_id in (verdict.remaps | list)[:10] if source_id not in verdict.pauses %}
+        {% set held = seawall.remap_reach(verdict, source_id).models %}
+        {% do seawall.say("the remap of " ~ source_id ~ " does not reach " ~ seawall.abridged(held) ~ ", so they stay held.") if held %}
+    {% endfor %}
 {% endmacro %}

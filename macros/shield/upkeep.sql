@@ -31,10 +31,10 @@
                 and pairs.last_name = remaps.new_name
                 and pairs.new_name = remaps.old_name
             where renames.change_kind in ('certain_rename', 'likely_rename')
-            union
+            union distinct
             select source_id, drop_key, 'column_drop'
             from drops_and_adds
-            union
+            union distinct
             select source_id, add_key, 'column_add'
             from drops_and_adds
         )
@@ -95,17 +95,9 @@
 {% endmacro %}
 
 
-{# The moves ride in the check's outcomes, as rows that are about no event, so that the columns are paired only once. #}
-{% macro remap_moves_as_outcomes(remaps, pairs) %}
-    select
-        {{ seawall.select_list(seawall.outcome_columns(), {"source_id": "source_id", "old_column_name": "old_name", "column_name": "new_name"}) }}
-    from ({{ seawall.remap_moves(remaps, pairs) }}) as moves
-{% endmacro %}
-
-
-{# The entries for a check's outcomes: the moves, and a remap for each rename that a policy let through. An old name
+{# The entries for a check: its remap_moves(), and a remap for each rename that a policy let through. An old name
    that the table still uses is mapped only if the column that took it was renamed too, as in a swap. #}
-{% macro remap_entries(outcomes, remaps, live, entry_number, now) %}
+{% macro remap_entries(outcomes, moves, remaps, live, entry_number, now) %}
     {% set definition = seawall.log_tables()["remaps"] %}
     {% set stamp = {"entry_number": entry_number, "recorded_at": now, "recorded_by": "'seawall'"} %}
     with
@@ -116,13 +108,10 @@
         )
 
     select
-        {{ seawall.select_list(definition, dict(stamp, new_name="moves.column_name", check_id="null"), "remaps", seawall.parse_columns(definition)) }}
-    from {{ outcomes }} as moves
+        {{ seawall.select_list(definition, dict(stamp, new_name="moves.new_name", check_id="null", write_id="null"), "remaps", seawall.parse_columns(definition)) }}
+    from {{ moves }} as moves
     inner join
-        {{ remaps }} as remaps
-        on moves.source_id = remaps.source_id
-        and moves.old_column_name = remaps.old_name
-    where moves.event_id is null
+        {{ remaps }} as remaps on moves.source_id = remaps.source_id and moves.old_name = remaps.old_name
 
     union all
 
@@ -150,10 +139,3 @@
 {% macro next_remap_entry() -%}
     (select coalesce(max(entry_number), 0) + 1 from {{ seawall.log_relation("remaps") }})
 {%- endmacro %}
-
-
-{% macro record_remaps(outcomes, now) %}
-    {% set remaps = "(" ~ seawall.standing_remaps(seawall.log_relations().remaps) ~ ")" %}
-    {% set live = "(" ~ seawall.checked_columns(outcomes) ~ ")" %}
-    {% do seawall.append_select("remaps", seawall.remap_entries(outcomes, remaps, live, seawall.next_remap_entry(), now)) %}
-{% endmacro %}

@@ -13,14 +13,10 @@
         {% do seawall.fail(source_id ~ " is not watched, so it has no version " ~ pin ~ ". Enable it, or take version out of seawall.source().") %}
     {% endif %}
     {% set version = seawall.pinned_version(publication, pin) %}
-    {% if version.head.status == "deprecated" %}
-        {% do seawall.warn_of_sunset(publication, version) %}
-    {% endif %}
+    {% do seawall.warn_of_sunset(publication, version) if version.head.status == "deprecated" %}
 
     {% set shapes = publication.setdefault("shapes", {}) %}
-    {% if version.version_key not in shapes %}
-        {% do shapes.update({version.version_key: seawall.version_shape(publication, version)}) %}
-    {% endif %}
+    {% do shapes.update({version.version_key: seawall.version_shape(publication, version)}) if version.version_key not in shapes %}
     {% set shape = shapes[version.version_key] %}
     {% if shape.problems %}
         {# The pause says more, and a missing gate must not let the wrong shape through. #}
@@ -43,16 +39,16 @@
     {% set lines = seawall.column_lines(publication.versions, keys, live) %}
     {% set followed = lines[seawall.followed_version(publication.live_versions + [version], lines, live)] %}
     {% set found = seawall.live_column_by_line(lines, followed, live, remaps) %}
-    {% set is_folded = adapter.type() == "snowflake" and publication.columns | map(attribute="name") | join | upper == publication.columns | map(attribute="name") | join %}
+    {% set is_folded = publication.columns | map(attribute="name") | join | upper == publication.columns | map(attribute="name") | join %}
 
     {% for field in lines[version.version_key].values() %}
         {% set column, name = found.get(field.line), field.field_name %}
         {# An earlier minor version has no file left to say it in. #}
         {% set latest = field if column else lines[version.head.version_key].get(keys[name], field) %}
         {% set rule = fromjson(latest.details or "{}").get("derived_from") if not column else none %}
-        {% set is_upper = adapter.type() == "snowflake" and (column.name == column.name | upper if column else is_folded) %}
+        {% set is_upper = seawall.resolved_name("a") == "A" and (column.name == column.name | upper if column else is_folded) %}
         {% if column and keys[column.name] == keys[name] %} {% set name = column.name %}
-        {% elif is_upper and modules.re.fullmatch("[A-Za-z_][A-Za-z0-9_$]*", name) %}
+        {% elif is_upper and modules.re.search("^[A-Za-z_][A-Za-z0-9_$]*$", name) %}
             {% set name = name | upper %}
         {% endif %}
         {% if rule is string %}
@@ -77,12 +73,12 @@
             ) %}
         {% endif %}
 
-        {% if value and live and field.data_type and not (column and (field.data_type, column.data_type) in publication.matches) %}
+        {% if value and live and field.data_type and not (column and column.data_type in publication.types[field.data_type].matches) %}
             {% set value = seawall.cast_to_promise(value, field, publication.types) %}
             {% if not value %}
                 {% do problems.append(
                     "  " ~ field.field_name ~ " is " ~ (column.data_type if column else "a constant") ~ ", and Seawall has no cast to " ~ field.data_type
-                    ~ " on " ~ adapter.type() ~ ". Declare a plain type, or cast it in a model of your own."
+                    ~ " on " ~ seawall.warehouse().name ~ ". Declare a plain type, or cast it in a model of your own."
                 ) %}
             {% endif %}
         {% endif %}

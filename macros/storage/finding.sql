@@ -5,8 +5,9 @@
     {% set usual = api.Relation.create(
         database=node.database if node else target.database, schema=node.schema if node else target.schema ~ "_seawall"
     ) %}
-    {% set place = {"schema": usual, "suffix": "", "format": 0, "neighbour": none} %}
+    {% set place = {"schema": usual, "database": usual.database, "suffix": "", "format": 0, "neighbour": none} %}
     {% if not seawall.is_recording_target() %} {% do return(place) %} {% endif %}
+    {% do seawall.require_supported_adapter() %}
 
     {% for suffix in ["", seawall.project_suffix()] %}
         {# The format table is created last, so a log whose creation was cut short does not count. #}
@@ -54,46 +55,10 @@
         {% set own_checks = "select 1 as found from " ~ schema ~ ".seawall_log_checks" ~ suffix ~ " where target_name = " ~ seawall.literal(target.name)
             ~ " and target_schema = " ~ seawall.literal(target.schema) ~ " limit 1" %}
         {% if found and found.project_name == project_name and seawall.fetch(own_checks) %}
-            {% do return({"schema": schema, "suffix": suffix, "format": found.format, "has_moved": true}) %}
+            {% do return({"schema": schema, "database": schema.database, "suffix": suffix, "format": found.format, "has_moved": true}) %}
         {% endif %}
     {% endfor %}
     {% do return({}) %}
-{% endmacro %}
-
-
-{% macro duckdb__tables_named(names, usual) %}
-    select table_catalog, table_schema, table_name
-    from information_schema.tables
-    where table_name in ({{ names }})
-{% endmacro %}
-
-{% macro postgres__tables_named(names, usual) %}
-    {{ seawall.duckdb__tables_named(names, usual) }} and has_schema_privilege(table_schema, 'usage')
-{% endmacro %}
-
-{% macro snowflake__tables_named(names, usual) %}
-    {% for database in [usual.include(schema=false) | string, api.Relation.create(database=target.database) | string] | unique %}
-        {{ "union all" if not loop.first }}
-        select table_catalog, table_schema, table_name
-        from {{ database }}.information_schema.tables
-        where table_name in ({{ names }})
-    {% endfor %}
-{% endmacro %}
-
-
-{# Why a new log would not outlast this invocation, or none. #}
-{% macro why_no_history() %} {% do return(adapter.dispatch("why_no_history", "seawall")()) %} {% endmacro %}
-
-{% macro default__why_no_history() %} {% do return(none) %} {% endmacro %}
-
-{% macro duckdb__why_no_history() %}
-    {% set database = seawall.log_schema().database %}
-    {% set query = "select 1 from duckdb_databases() where type = 'duckdb' and path is null and lower(database_name) = " ~ seawall.literal(database | lower) %}
-    {% do return(
-        "the DuckDB database " ~ database ~ " is in memory, where Seawall can keep no history. Give it a file: set `path:` in the"
-        ~ " profile, or attach a file there and name it in dbt_project.yml, as models: {seawall: {+database: NAME}}"
-        if seawall.fetch(query) else none
-    ) %}
 {% endmacro %}
 
 

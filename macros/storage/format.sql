@@ -1,24 +1,18 @@
-{% macro log_format_version() %} {% do return(2) %} {% endmacro %}
+{% macro log_format_version() %} {% do return(3) %} {% endmacro %}
 
 
-{# {format version: statements that bring the format before it up to that one}. Snowflake commits each DDL
-   statement by itself, so every step must be safe to run twice. #}
-{% macro log_migrations() %} {% do return(adapter.dispatch("log_migrations", "seawall")()) %} {% endmacro %}
-
-{% macro default__log_migrations() %}
-    {% set steps = {} %}
-    {% for version, tables in seawall.format_additions().items() %}
-        {% set statements = steps.setdefault(version, []) %}
-        {% for table, added in tables.items() %}
-            {% do statements.append(seawall.create_log_table_sql(table)) if added == "all" %}
-            {% for name, kind in modules.re.findall("(\\w+) (\\w+)", seawall.log_tables()[table]) if added != "all" and name in added %}
-                {% do statements.append(
-                    "alter table " ~ seawall.log_relation(table) ~ " add column if not exists " ~ seawall.column_definitions(name ~ " " ~ kind)
-                ) %}
-            {% endfor %}
+{# Statements that bring a log of this format up to date. Each is safe to run twice, as a job may be killed or overtaken. #}
+{% macro log_migrations(format) %}
+    {% set statements = [] %}
+    {% for table, added in seawall.columns_added_after(format).items() %}
+        {% do statements.append(seawall.create_log_table_sql(table)) if added == "all" %}
+        {% for name, kind in modules.re.findall("(\\w+) (\\w+)", seawall.log_tables()[table]) if added != "all" and name in added %}
+            {% do statements.append(
+                "alter table " ~ seawall.log_relation(table) ~ " add column if not exists " ~ seawall.column_definitions(name ~ " " ~ kind)
+            ) %}
         {% endfor %}
     {% endfor %}
-    {% do return(steps) %}
+    {% do return(statements) %}
 {% endmacro %}
 
 
@@ -44,75 +38,47 @@
 {% endmacro %}
 
 
-{# Creates the log or brings it up to this format, outside any check's transaction. #}
+{# Creates the log or brings it up to this format. #}
 {% macro prepare_log(now) %}
-    {% set place = seawall.log_place() %}
+    {% set place, version = seawall.log_place(), seawall.log_format_version() %}
     {% do seawall.require_known_format(place.format) %}
-    {% if place.format == seawall.log_format_version() %} {% do return(none) %} {% endif %}
+    {% if place.format == version %} {% do return(none) %} {% endif %}
 
-    {% set stored = place.format %}
-    {% do seawall.begin_transaction() %}
-    {% if adapter.type() == "postgres" %}
-        {% do seawall.lock_log() %}
-        {# Another job may have done the work while this one waited, which dbt's cache would not show. #}
-        {% set table = seawall.log_relation("format") %}
-        {% set lookup = "select 1 as found from pg_catalog.pg_tables where tablename = 'seawall_log_format" ~ place.suffix ~ "' and schemaname = "
-            ~ seawall.literal(seawall.stored_names([place.schema.schema], place.schema.include(database=false) | string)[0]) %}
-        {% set stored = (seawall.fetch("select max(format_version) as version from " ~ table)[0].version or 0) | int if seawall.fetch(lookup) else 0 %}
-        {% do seawall.require_known_format(stored) %}
-        {# Altering a table waits for its readers, and every later reader waits behind it. #}
-        {% do run_query("set local lock_timeout = '30s'") %}
-    {% endif %}
-    {% if stored == 0 %} {% do seawall.create_log() %}
-    {% else %}
-        {% for version, statements in seawall.log_migrations() | dictsort if version > stored %}
-            {% for statement in statements %} {% do run_query(statement) %} {% endfor %}
-        {% endfor %}
-    {% endif %}
-    {% if stored < seawall.log_format_version() %}
-        {% do seawall.append_rows("format", [{"format_version": seawall.log_format_version(), "applied_at": now | string}]) %}
-    {% endif %}
-    {% do seawall.commit_transaction() %}
-    {% do place.update({"format": seawall.log_format_version()}) %}
+    {% set stamp = "select " ~ version ~ " as format_version, " ~ seawall.timestamp_literal(now) ~ " as applied_at from (select count(*) as found from "
+        ~ seawall.log_relation("format") ~ " where format_version >= " ~ version ~ ") as formats where found = 0" %}
+    {% set statements = seawall.take_turns() + (seawall.log_migrations(place.format) if place.format else seawall.create_log_sql())
+        + [seawall.insert_sql(seawall.log_relation("format"), seawall.log_tables()["format"], stamp)] %}
+    {# Two jobs that create one table at the same moment may clash, and then it is there. #}
+    {% set outcome = seawall.try_script(statements) %}
+    {% do seawall.run(statements) if "error" in outcome %}
+    {% do place.update({"format": version}) if not seawall.run_state().get("failure") %}
     {% do seawall.run_state().pop("labels", none) %}
 {% endmacro %}
 
 
-{% macro create_log() %}
-    {% set schema = seawall.log_schema() %}
+{% macro create_log_sql() %}
+    {% set schema, statements = seawall.log_schema(), [] %}
+    {% set schemata = "select schema_name from " ~ seawall.dialect("catalog_of", schema.include(schema=false)) ~ ".schemata where lower(catalog_name) = "
+        ~ seawall.literal(schema.database | lower) ~ " and lower(schema_name) = " ~ seawall.literal(schema.schema | lower) %}
     {# Asking to create a schema needs a privilege even when the schema is there. #}
-    {% if not seawall.schema_exists(schema) %}
-        {% do run_query("create schema if not exists " ~ schema.include(database=adapter.type() != "postgres")) %}
-    {% endif %}
+    {% do statements.append(seawall.dialect("create_schema", schema.include(schema=false), schema.include(database=false))) if not seawall.fetch(schemata) %}
 
     {# Views built before the log existed, as by --empty, select from no table and would stay empty for ever. #}
-    {% for node in graph.nodes.values() | selectattr("package_name", "eq", "seawall") if node.resource_type == "model" and node.relation_name %}
+    {% for node in graph.nodes.values() | selectattr("package_name", "eq", "seawall") if node.resource_type == "model" and node.config.materialized != "ephemeral" %}
         {% set view = adapter.get_relation(node.database, node.schema, seawall.view_name(node.alias)) %}
         {% if view and view.is_view %}
-            {% do run_query("drop view if exists " ~ view ~ (" cascade" if adapter.type() == "postgres" else "")) %}
+            {% do statements.append(seawall.dialect("drop_view", view)) %}
             {% do adapter.cache_dropped(view) %}
         {% endif %}
     {% endfor %}
 
-    {% for name in seawall.log_tables() | reverse %}
-        {% do run_query(seawall.create_log_table_sql(name)) %}
+    {% for name in seawall.log_tables() | list | reverse %}
+        {% do statements.append(seawall.create_log_table_sql(name)) %}
     {% endfor %}
+    {% do return(statements) %}
 {% endmacro %}
 
 
 {% macro create_log_table_sql(name) %}
     {% do return("create table if not exists " ~ seawall.log_relation(name) ~ " (" ~ seawall.column_definitions(seawall.log_tables()[name]) ~ ")") %}
-{% endmacro %}
-
-
-{% macro schema_exists(schema) %}
-    {% set catalog = schema.include(schema=false) ~ "." if adapter.type() == "snowflake" else "" %}
-    {% set query %}
-        select schema_name
-        from {{ catalog }}information_schema.schemata
-        where
-            lower(catalog_name) = {{ seawall.literal(schema.database | lower) }}
-            and lower(schema_name) = {{ seawall.literal(schema.schema | lower) }}
-    {% endset %}
-    {% do return(seawall.fetch(query) | length > 0) %}
 {% endmacro %}

@@ -2,8 +2,9 @@
    it. When the label changes, a row of the labels log says so. Rows are translated as they are read and written, so
    all other code sees only labels, and a renamed source keeps its whole history. #}
 {% macro latest_labels() %}
+    {% set ranked = seawall.counted_query("labels", columns="*, row_number() over (partition by source_id order by revision desc) as recency") %}
     select source_id, label
-    from ({{ seawall.by_recency(seawall.log_relation("labels")) }}) as ranked
+    from ({{ ranked }}) as ranked
     where recency = 1 and label <> source_id
 {% endmacro %}
 
@@ -12,7 +13,7 @@
 {% macro labels() %}
     {% set state = seawall.run_state() %}
     {% if "labels" not in state %}
-        {% set rows = seawall.fetch(seawall.latest_labels()) if seawall.log_place().format > 1 else [] %}
+        {% set rows = (seawall.try_fetch(seawall.latest_labels()) or []) if seawall.log_place().format > 1 else [] %}
         {% do state.update({"labels": dict(zip(rows | map(attribute="source_id"), rows | map(attribute="label")))}) %}
     {% endif %}
     {% do return(state.labels) %}

@@ -1,11 +1,11 @@
 {# Where this project's record is:
-   schema       of the log
+   schema       of the log, in `database`
    suffix       ends the name of each log table
    format       of the log, or 0 if there is none yet
    neighbour    another project, whose log is in the schema of the public models and so has their plain names #}
 {% macro log_place() %}
     {% set state = seawall.run_state() %}
-    {% if "log_place" not in state %} {% do state.update({"log_place": seawall.find_log()}) %} {% endif %}
+    {% do state.update({"log_place": seawall.find_log()}) if "log_place" not in state %}
     {% do return(state.log_place) %}
 {% endmacro %}
 
@@ -16,33 +16,37 @@
 {% macro log_exists() %} {% do return(seawall.log_place().format > 0) %} {% endmacro %}
 
 
-{# A log table as it is stored, to write to. log_relations() gives the tables to read. #}
+{# A log table as it is stored, to write to. logged() gives it to read. #}
 {% macro log_relation(name) %}
     {% set place = seawall.log_place() %}
     {% do return(place.schema ~ ".seawall_log_" ~ name ~ place.suffix) %}
 {% endmacro %}
 
 
-{# The log's tables to select from, with each source under the label that it has in this run. #}
-{% macro log_relations() %}
-    {% set relations, place, labels = {}, seawall.log_place(), seawall.labels() %}
-    {% for name, definition in seawall.log_tables().items() %}
-        {% set table = place.schema ~ ".seawall_log_" ~ name ~ place.suffix %}
-        {% if labels and "source_id" in definition %}
-            {% set columns = seawall.parse_columns(definition) | reject("eq", "source_id") | join(", ") %}
-            {% set query = "select " ~ seawall.translated_id(labels) ~ " as source_id, " ~ columns ~ " from " ~ table %}
-            {% set table = adapter.dispatch("from_item", "seawall")(query, "seawall_log_" ~ name) %}
-        {% endif %}
-        {% do relations.update({name: table}) %}
-    {% endfor %}
-    {% do return(relations) %}
+{# A query for the rows of a log table that count, and those of `write`. #}
+{% macro counted_query(name, write=none, columns="*") %}
+    {% set has_writes = seawall.log_place().format > 2 and "write_id" in seawall.log_tables()[name] and name != "revisions" %}
+    {% do return("select " ~ columns ~ " from " ~ seawall.log_relation(name) ~ (" where " ~ seawall.counts_sql(write) if has_writes else "")) %}
 {% endmacro %}
 
 
-{# A temporary table. Snowflake keeps those in an ordinary schema. #}
-{% macro scratch_relation(name) %}
-    {% set prefix = {"duckdb": "temp.main", "postgres": "pg_temp"}.get(adapter.type()) or seawall.log_schema() %}
-    {% do return(prefix ~ ".seawall_scratch_" ~ name) %}
+{# The same to select from, with each source under the label that it has in this run. #}
+{% macro logged(name, write=none) %}
+    {% set labels, definition, columns = seawall.labels(), seawall.log_tables()[name], "*" %}
+    {% if labels and "source_id" in definition %}
+        {% set absent = ["source_id"] + seawall.columns_added_after(seawall.log_place().format).get(name, []) %}
+        {% set columns = seawall.translated_id(labels) ~ " as source_id, " ~ seawall.parse_columns(definition) | reject("in", absent) | join(", ") %}
+    {% endif %}
+    {% do return(seawall.from_item(seawall.counted_query(name, write, columns), "seawall_log_" ~ name)) %}
+{% endmacro %}
+
+
+{# A query for the tables or views of a schema, to which a caller may add conditions. #}
+{% macro listing(kind, schema, columns="table_name") %}
+    {% do return(
+        "select " ~ columns ~ " from " ~ seawall.dialect("catalog_of", schema.include(schema=false)) ~ "." ~ kind ~ " where lower(table_catalog) = "
+        ~ seawall.literal(schema.database | lower) ~ " and lower(table_schema) = " ~ seawall.literal(schema.schema | lower)
+    ) %}
 {% endmacro %}
 
 
@@ -59,6 +63,7 @@
     {% set columns, absent = [], seawall.columns_added_after(seawall.log_place().format).get(name, []) %}
     {% if absent == "all" %} {% do return(seawall.no_rows(definition)) %} {% endif %}
     {% set is_labelled = "source_id" in definition and seawall.log_place().format > 1 %}
+    {% if not (absent or is_labelled) %} {% do return(seawall.counted_query(name)) %} {% endif %}
     {% for column, kind in seawall.parse_columns(definition).items() %}
         {% if column in absent %} {% do columns.append("cast(null as " ~ kind ~ ") as " ~ column) %}
         {% elif column == "source_id" and is_labelled %}
@@ -68,10 +73,24 @@
     {% endfor %}
     select {{ columns | join(", ") }}
     from
-        {{ seawall.log_relation(name) }} as logged
+        ({{ seawall.counted_query(name) }}) as logged
         {% if is_labelled %}
             {{ seawall.left_join() }} ({{ seawall.latest_labels() }}) as labels
             on logged.source_id = labels.source_id
             {{ seawall.where_joined("logged.source_id is not null") }}
         {% endif %}
+{% endmacro %}
+
+
+{# Every table of the log, as logged() gives it. #}
+{% macro log_relations(write=none) %}
+    {% set cache, labels = write or seawall.run_state(), [seawall.labels(), seawall.log_place().format] %}
+    {% if cache.get("log_relations", {}).get("labels") != labels %}
+        {% set relations = {} %}
+        {% for name in seawall.log_tables() if name != "labels" %}
+            {% do relations.update({name: seawall.logged(name, write)}) %}
+        {% endfor %}
+        {% do cache.update({"log_relations": dict(relations, labels=labels)}) %}
+    {% endif %}
+    {% do return(cache.log_relations) %}
 {% endmacro %}

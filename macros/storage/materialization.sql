@@ -38,37 +38,54 @@
 {% endmacro %}
 
 
-{# dbt's own view swaps three relations by fixed names, so two jobs that overlap would break each other.
-   This replaces the view in one statement. #}
+{# dbt's own view swaps three relations by fixed names, so two jobs that overlap would break each other. This replaces the
+   view in one statement, and only if its SQL has changed: that would wait for every transaction that has read it. #}
 {% materialization seawall_view, default %}
     {% set view = seawall.own_view(this).incorporate(type="view") %}
-    {% set existing = load_cached_relation(view) %}
+    {% set existing, mark = load_cached_relation(view), "seawall_" ~ local_md5(sql)[:16] %}
     {# A project can force this on a target that does not record, which may share its schema with one that does. #}
-    {% if existing and not seawall.is_recording_target() %}
-        {% do store_raw_result(name="main", message="OK", code="OK", rows_affected=0) %}
-        {% do return({"relations": [existing]}) %}
+    {% set is_left_alone = existing and not seawall.is_recording_target() %}
+    {% if not is_left_alone %}
+        {{ run_hooks(pre_hooks, inside_transaction=false) }} {{ run_hooks(pre_hooks, inside_transaction=true) }}
+        {% do seawall.replace_view(view, existing, "select * from (" ~ modules.re.sub("\\s*\\n\\s*", "\n", sql) ~ ") as " ~ mark) if not (existing and mark in seawall.view_marks(view)) %}
+        {% do apply_grants(view, config.get("grants"), should_revoke=existing is not none) %}
+        {% do persist_docs(view, model) %}
+        {{ run_hooks(post_hooks, inside_transaction=true) }}
     {% endif %}
-
-    {{ run_hooks(pre_hooks, inside_transaction=false) }}
-    {% if existing is not none and (not existing.is_view or should_full_refresh()) %}
-        {% do adapter.drop_relation(existing) %}
-    {% endif %}
-    {{ run_hooks(pre_hooks, inside_transaction=true) }}
-
-    {% if adapter.type() == "postgres" %} {% do seawall.lock_log() %} {% endif %}
-    {# With COPY GRANTS a view gets none of its schema's future grants, which a new one needs. #}
-    {% set has_grants_to_keep = adapter.type() == "snowflake" and existing and existing.is_view and not should_full_refresh() %}
-    {% call statement("main") %}
-        create or replace view {{ view }} {{ "copy grants" if has_grants_to_keep }} as ({{ modules.re.sub("\\s*\\n\\s*", "\n", sql) }})
-    {% endcall %}
-
-    {% do apply_grants(view, config.get("grants"), should_revoke=existing is not none) %}
-    {% do persist_docs(view, model) %}
-    {{ run_hooks(post_hooks, inside_transaction=true) }}
+    {# dbt needs a main statement. #}
+    {% call statement("main") %} {{ "select 1 as one" }} {% endcall %}
     {% do adapter.commit() %}
-    {{ run_hooks(post_hooks, inside_transaction=false) }}
+    {{ run_hooks(post_hooks, inside_transaction=false) if not is_left_alone }}
     {% do return({"relations": [view]}) %}
 {% endmaterialization %}
+
+
+{# The hashes of the SQL that the views of this schema were built from. #}
+{% macro view_marks(view) %}
+    {% set known, schema = seawall.run_state().setdefault("view_marks", {}), view.include(identifier=false) %}
+    {% if schema | string not in known %}
+        {% set query = seawall.listing("views", schema, seawall.first_match("lower(view_definition)", "seawall_[0-9a-f]{16}[^0-9a-z]*$") ~ " as mark") %}
+        {% do known.update({schema | string: (seawall.try_fetch(query) or []) | map(attribute="mark") | join(" ")}) %}
+    {% endif %}
+    {% do return(known[schema | string]) %}
+{% endmacro %}
+
+
+{% macro replace_view(view, existing, query) %}
+    {% set is_kept = existing and existing.is_view and not should_full_refresh() %}
+    {% do adapter.drop_relation(existing) if existing and not existing.is_view %}
+    {% set statements = [seawall.dialect("replace_view", view, query)] if is_kept else [seawall.dialect("drop_view", view), "create view " ~ view ~ " as " ~ query] %}
+    {% set outcome = seawall.try_script(seawall.take_turns() + (statements if existing else ["create or replace view " ~ view ~ " as " ~ query]), wait_seconds=5) %}
+    {# Two jobs that make one view at the same moment may clash. #}
+    {% set outcome = seawall.try_script([seawall.dialect("replace_view", view, query)], wait_seconds=5) if "error" in outcome and not outcome.get("is_busy") else outcome %}
+    {% if outcome.get("is_busy") and existing %}
+        {% do seawall.warn("another session is using the view " ~ view.identifier ~ ", so it stays as it was until a later run.") %}
+        {% elif "error" in outcome %} {% do seawall.fail("The view " ~ view.identifier ~ " could not be built: " ~ outcome.error) %}
+    {% elif not is_kept %}
+        {# Dropping a view may take those above it along. #}
+        {% do seawall.run_state().pop("view_marks", none) if existing %}
+    {% endif %}
+{% endmacro %}
 
 
 {# A +materialized directly under a project's `models:` overrides a package's own, and a table would go stale
@@ -81,9 +98,9 @@
 {% endmacro %}
 
 
-{# After the post-hook, dbt-postgres would comment on the table that is no longer there. #}
+{# After the post-hook, an adapter may comment on the table that is no longer there. #}
 {% macro can_become_view(node_config) %}
-    {% set is_commented = adapter.type() == "postgres" and (node_config.get("persist_docs") or {}).get("relation") %}
+    {% set is_commented = seawall.warehouse().comments_after_hooks and (node_config.get("persist_docs") or {}).get("relation") %}
     {% do return(node_config.get("materialized") in ["table", "incremental"] and not is_commented) %}
 {% endmacro %}
 

@@ -14,5 +14,5 @@
             order by check_number desc, checked_at desc
             limit 1
         ) as last_check
-{% else %} select {{ seawall.warehouse_now() }} as now_at
+{% else %} select {{ seawall.dialect("now") }} as now_at
 {% endif %}

@@ -1,3 +1,3 @@
 {{ config(materialized=seawall.internal_materialization()) }}
 
-{{ seawall.latest_migrations(seawall.from_log("migrations") ~ " as logged") }}
+{{ seawall.latest_migrations(seawall.from_log("migrations")) }}

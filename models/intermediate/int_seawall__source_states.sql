@@ -2,7 +2,7 @@
 
 {% set now = "(select now_at from " ~ seawall.input("int_seawall__clock") ~ ")" %}
 with
-    overrides as ({{ seawall.latest_overrides(seawall.from_log("overrides") ~ " as logged") }}),
+    overrides as ({{ seawall.latest_overrides(seawall.from_log("overrides")) }}),
 
     open_events as (
         select

@@ -6,7 +6,7 @@ with
             *,
             row_number() over (
                 partition by source_id, check_id, check_number
-                order by case layer when 'curated' then 1 else 2 end
+                order by pass_count + warn_count + fail_count + error_count + not_evaluated_count desc, layer
             ) as lateness
         from {{ seawall.from_log("certifications") }} as logged
     )

@@ -37,8 +37,8 @@ with
                 then {{ seawall.add_minutes("detected_at", "tier_minutes") }}
                 else
                     {# The end of the next business day: Monday's, from Friday to Sunday. #}
-                    {% set days = "case " ~ seawall.iso_weekday("detected_at") ~ " when 5 then 4 when 6 then 3 else 2 end" %}
-                    {{ seawall.add_minutes("date_trunc('day', detected_at)", "1440 * " ~ days) }}
+                    {% set days = "case " ~ seawall.dialect("iso_weekday", "detected_at") ~ " when 5 then 4 when 6 then 3 else 2 end" %}
+                    {{ seawall.add_minutes(dbt.date_trunc("day", "detected_at"), "1440 * " ~ days) }}
             end as slo_due_at
         from joined
     )

@@ -28,7 +28,7 @@ select
     check_id,
     check_number,
     check_number = max(check_number) over (partition by source_id, layer) as is_latest,
-    {# Postgres replaces a view only if its new columns come last. #}
+    {# A warehouse may replace a view only if its new columns come last. #}
     coalesce({{ is_private }}, false) as is_private,
     values_query,
     coalesce(is_unrun, outcome = 'error') as is_unrun

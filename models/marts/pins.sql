@@ -51,7 +51,7 @@ with
     texts as (
         select
             contracts.*,
-            cast(cast(substr(contracts.version_key, 1, 9) as integer) as text) as major_version,
+            {{ seawall.text_of("cast(substr(contracts.version_key, 1, 9) as integer)") }} as major_version,
             case
                 when contracts.contract_id in (sources.contract_id, sources.other_contract_id)
                 then 1

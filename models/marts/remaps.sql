@@ -8,5 +8,5 @@ with
 select source_id, old_name, new_name, event_id, remapped_at, remapped_by
 from
     (
-        {{ seawall.remaps_in_force(seawall.from_log("remaps") ~ " as logged", "live_columns", seawall.input("int_seawall__unresolved_events")) }}
+        {{ seawall.remaps_in_force(seawall.from_log("remaps"), "live_columns", seawall.input("int_seawall__unresolved_events")) }}
     ) as in_force

@@ -24,7 +24,7 @@ def empty_record(warehouse, *tables):
     target = Target("shop", Path.cwd(), "prod", "profiles.yml", warehouse.profile_output())
     with connect(target, writable=True) as connection:
         connection.query("create schema if not exists long_logs")
-        for name in tables:
+        for name in (*tables, "revisions"):
             connection.query(f"drop table if exists long_logs.seawall_log_{name}")
             connection.query(f"create table long_logs.seawall_log_{name} ({definitions[name]})")
         yield Record(connection, "long_logs", "prod", {})
@@ -75,11 +75,11 @@ def test_pruning_keeps_the_latest_certification_and_the_last_that_wrote_a_quaran
 def test_a_table_s_name_stands_for_a_source_only_if_nothing_else_fits(warehouse):
     with empty_record(warehouse, "sources", "events") as record:
         record.query(f"""
-            insert into {record.log("sources")} (source_id, revision, is_watched) values
+            insert into {record.log_table("sources")} (source_id, revision, is_watched) values
                 ('old.orders', 1, true), ('old.orders', 2, false), ('shop.orders', 2, true),
                 ('crm.notes', 1, true), ('web.notes', 1, true), ('ads.ad', 1, true)
         """)
-        record.query(f"insert into {record.log('events')} (event_id) values ('ad12345678')")
+        record.query(f"insert into {record.log_table('events')} (event_id) values ('ad12345678')")
         named = [full_reference(record, name) for name in ("orders", "OLD.orders", "ads.ad", "ad1")]
         assert named == ["shop.orders", "old.orders", "ads.ad", "ad1"]
         assert recorded_source(record, "ad") == "ads.ad"
@@ -95,7 +95,7 @@ def test_a_table_s_name_stands_for_a_source_only_if_nothing_else_fits(warehouse)
 def test_postgres_does_not_read_the_gate_results_again_for_each_source(postgres_warehouse):
     with empty_record(postgres_warehouse, "gate_results", "sources", "events", "actions") as record:
         record.query(f"""
-            insert into {record.log("sources")} (revision, source_id, is_watched)
+            insert into {record.log_table("sources")} (revision, source_id, is_watched)
             select 1, 'shop.table_' || source, true from generate_series(1, 100) as source;
             insert into {record.log("gate_results")} (
                 check_number, revision, source_id, gate_name, layer, outcome

@@ -7,6 +7,8 @@ import pytest
 from tests.cli.running import seawall, words
 from tests.support.stories import Step, Story, alter, cases, describe, drop_table, play, rebuild
 
+pytestmark = pytest.mark.dbt2
+
 TABLE = (
     "id integer not null, a varchar, b varchar, amount decimal(10,2), seen_at timestamp, qty integer, z date"
 )

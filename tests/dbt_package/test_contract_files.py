@@ -7,6 +7,8 @@ import pytest
 from tests.cli.running import seawall
 from tests.support.stories import describe
 
+pytestmark = pytest.mark.dbt2
+
 HOSTILE = "it's {{ 1/0 }} {% endraw %} {# #} \\ é"
 TABLES = (
     "plain",

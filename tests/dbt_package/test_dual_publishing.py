@@ -12,6 +12,8 @@ from tests.cli.running import seawall
 from tests.dbt_package.test_unit_tests import NO_TEMPORARY_TABLES
 from tests.support.warehouses import EmulatedSnowflake
 
+pytestmark = pytest.mark.dbt2
+
 OLD, NEW = 'Net "%s" {{ x }}', "it's.new"
 SUNSET = {"status": "deprecated", "sunset_date": "2099-06-30"}
 
@@ -242,7 +244,7 @@ def test_a_deprecated_version_warns_once_a_model(story):
 
 def test_a_matching_type_is_not_cast_and_one_statement_serves_all(story):
     assert "cast" not in next((story.project.path / "target/compiled").rglob("models/moved.sql")).read_text()
-    assert (story.project.path / "first/dbt.log").read_text().count("as publication_facts") == 1
+    assert (story.project.path / "first/dbt.log").read_text().count("as facts order by place\n") == 1
 
 
 def test_a_users_unit_test_gets_the_pinned_shape(story):

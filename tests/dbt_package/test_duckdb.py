@@ -114,7 +114,7 @@ class Round:
 
 def check(project, number):
     result = project.dbt("run", *(["--exclude", "package:seawall"] if number else []), now=time_of(number))
-    assert "2 of 2 OK hook: seawall.on-run-start" in result.output, result.output
+    assert "Seawall: checked" in result.output, result.output
     return Round(
         result.output, result.statuses, project.events(), seawall(project, "violations", "--format", "json")
     )

@@ -18,6 +18,8 @@ from tests.support.stories import (
     time_of,
 )
 
+pytestmark = pytest.mark.dbt2
+
 TABLE = "id integer not null, amount decimal(10,2), note varchar, z date"
 TYPES = {"id": "integer!", "amount": "decimal(10,2)", "note": "varchar", "z": "date"}
 V1 = contract("1.0", **TYPES)

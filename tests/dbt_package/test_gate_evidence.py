@@ -1,6 +1,5 @@
 """What opens and ends a gate's event: a source and a model for each case, and four dbt runs."""
 
-import re
 from copy import deepcopy
 from types import SimpleNamespace
 
@@ -175,20 +174,3 @@ def test_the_run_says_why_a_pass_ended_nothing(story):
 def test_a_new_edit_ends_the_event(story, name, resolution):
     assert events(story, name) == [("gate_failure", resolution)]
     assert built(story, name) == [True, False, True, True]
-
-
-def test_a_pre_hook_can_measure_a_source_that_the_run_had_left_out(project):
-    project.warehouse.execute("create table raw.t (id integer)", "insert into raw.t values (1), (1)")
-    project.set_sources({"s.t": gated(UNIQUE)})
-    project.write(
-        "macros/measure.sql",
-        """{% macro measure() %}{% if execute %}{% for attempt in [1, 2] %}
-            {% set results = seawall.measure_sources(seawall.declared_sources()) %}
-            {% set paused = seawall.run_state().verdict.pauses | list %}
-            {% do log("measured " ~ results | length ~ ", paused " ~ paused, info=true) %}
-        {% endfor %}{% endif %}{% endmacro %}""",
-    )
-    project.set_models(apart='{{ config(pre_hook="{{ measure() }}") }} select 1 as one')
-    result = project.dbt("run", "--select", "apart").succeeded()
-    assert re.findall("measured .*", result.output) == [f"measured {n}, paused ['s.t']" for n in (1, 0)]
-    assert [event["gate_name"] for event in project.rows("seawall_log_events")] == ["id_unique"]

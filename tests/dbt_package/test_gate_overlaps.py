@@ -1,4 +1,4 @@
-"""Runs that overlap on Postgres, each halted just after it has scanned."""
+"""Runs that overlap on Postgres with no lock, each halted just after it has scanned."""
 
 import pytest
 
@@ -17,12 +17,13 @@ def start(project, tables, **entries):
     )
     project.set_sources({f"s.{name}": entries.get(name, GATE) for name in tables})
     project.set_models(**{f"on_{n}": f"select * from {{{{ seawall.source('s', '{n}') }}}}" for n in tables})
+    project.set_traits(lock="")
     project.dbt("run", now=time_of(0)).succeeded()
 
 
 def halted(project, name, table, now):
     """A run that has just scanned `table`, and a function that lets it finish."""
-    arguments = ["run", "--exclude", "package:seawall", "--target-path", f"target_{name}"]
+    arguments = ["run", "--select", f"on_{table}", "--target-path", f"target_{name}"]
     scan = rf'as scanned_at from \S*"{table}"'
     process = DbtProcess(arguments, project.path, project.environment(now), halt_after=scan)
     halts = process.halts()
@@ -52,14 +53,14 @@ def overtaken(postgres_warehouse, new_project):
     project.warehouse.execute("insert into raw.mended values (null)", "insert into raw.unclean values (null)")
     project.dbt("run", "--select", "on_unclean", now=time_of(1)).succeeded()
     project.warehouse.execute("delete from raw.unclean where id is null")
-    finish = halted(project, "slow", "unclean", time_of(9))
+    slow = {name: halted(project, name, name, time_of(9)) for name in ("spoilt", "mended", "unclean")}
     project.warehouse.execute(
         "insert into raw.spoilt values (null)",
         "insert into raw.unclean values (null)",
         "delete from raw.mended where id is null",
     )
     quick = project.dbt("run", "--exclude", "package:seawall", now=time_of(2))
-    return project, quick, finish()
+    return project, quick, {name: finish() for name, finish in slow.items()}
 
 
 def test_an_older_pass_ends_nothing_and_its_run_is_held(overtaken):
@@ -67,12 +68,12 @@ def test_an_older_pass_ends_nothing_and_its_run_is_held(overtaken):
     outcomes = project.rows("seawall_log_gate_results", "source_id = 's.spoilt'", "scanned_at")
     assert [row["outcome"] for row in outcomes] == ["pass", "pass", "fail"]
     assert [event["resolution"] for event in project.events("s.spoilt")] == [None]
-    assert (quick.statuses["on_spoilt"], slow.statuses["on_spoilt"]) == ("error", "error")
+    assert (quick.statuses["on_spoilt"], slow["spoilt"].statuses["on_spoilt"]) == ("error", "error")
 
 
 def test_an_older_failure_opens_nothing_and_holds_only_its_own_run(overtaken):
     project, quick, slow = overtaken
-    assert "id_not_null failed: id is null in 1 of 2 rows" in slow.messages["on_mended"]
+    assert "id_not_null failed: id is null in 1 of 2 rows" in slow["mended"].messages["on_mended"]
     assert (project.events("s.mended"), quick.statuses["on_mended"]) == ([], "success")
 
 

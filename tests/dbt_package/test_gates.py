@@ -7,6 +7,8 @@ import pytest
 
 from tests.cli.running import seawall
 
+pytestmark = pytest.mark.dbt2
+
 NOW = "2026-03-02T09:00:00Z"
 ODD = ["driver's fee €", "order", "2nd leg", "trackingRef"]
 ROWS = """

@@ -188,10 +188,23 @@ def test_a_statement_that_raised_or_was_not_recorded_stops_no_later_run(emulator
         project.dbt("run", "--select", "plain", now=time_of(3)).succeeded()
     events = events_of(project)
     assert [event["resolution"] for event in events.values()] == ["auto_migrated", None, "auto_migrated"]
-    assert "add column" in events["killed"]["migration_statement"]
-    assert "seawall.migrate" in events["raised"]["migration_problem"]
+    assert "asked for this statement to fail" in events["raised"]["migration_problem"]
 
     with project.warehouse.crowding(project.warehouse.database):
-        project.run_operation("seawall.migrate", now=time_of(4)).succeeded()
+        project.dbt(*detect, now=time_of(4)).succeeded()
     assert events_of(project)["raised"]["resolution"] == "auto_migrated"
-    assert sum(ALTER in sql for sql in project.warehouse.take_statements()) == 4
+
+
+def test_where_no_error_is_caught_only_a_person_repeats_a_statement_that_began(duckdb_project):
+    project = duckdb_project
+    project.set_models(plain="select 1 as one")
+    prepare(project, {"began": Case(ADD)})
+    detect, began = ["run-operation", "seawall.detect"], r"insert into \S+seawall_log_migrations"
+    process = DbtProcess(detect, project.path, project.environment(time_of(1)), halt_after=began)
+    next(process.halts())
+    process.kill()
+
+    project.dbt("run", "--select", "plain", now=time_of(2)).succeeded()
+    assert "seawall.migrate" in events_of(project)["began"]["migration_problem"]
+    project.run_operation("seawall.migrate", now=time_of(3)).succeeded()
+    assert events_of(project)["began"]["resolution"] == "auto_migrated"

@@ -9,6 +9,8 @@ from seawall.cli.responses.override_command import parse_length
 from seawall.core.errors import InputError
 from tests.cli.running import seawall, words
 
+pytestmark = pytest.mark.dbt2
+
 NAMES = ("lifted", "by_dbt", "expired", "ended", "ended_by_dbt", "broken_again", "untouched")
 REASON = "it's {{ month }} end; \\ 100%"
 OPERATIONS = """{% macro respond_all() %}

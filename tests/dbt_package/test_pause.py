@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
+pytestmark = pytest.mark.dbt2
+
 SNAPSHOT = {
     "snapshots": [
         {

@@ -6,6 +6,8 @@ import pytest
 
 from tests.cli.running import seawall
 
+pytestmark = pytest.mark.dbt2
+
 PINNED = "select id from {{ seawall.source('shop', 'orders', version=1) }}"
 
 

@@ -10,6 +10,8 @@ from tests.cli.running import seawall, words
 from tests.support.stories import describe, time_of
 from tests.support.warehouses import SEAWALL_SCHEMA
 
+pytestmark = pytest.mark.dbt2
+
 
 def block(name, **settings):
     return {"name": name, "mode": "block", **settings}

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.dbt2
+
 ODD_COLUMNS = ['"order"', '"driver\'s fee €"', '"2nd Leg"', '"{{ 1 }}; -- %s /* \\"', "z"]
 ODD_OWNER = 'O\'Brien \\ "Ünïcode" {% raw %}{{ 1 }}{% endraw %}; -- $$ %s'
 BAD_ENTRIES = {
@@ -107,6 +109,7 @@ def test_a_secret_in_a_route_reaches_no_table_or_log(built):
     assert "T0PSECRET" not in everything + (project.path / "logs/dbt.log").read_text()
 
 
+@pytest.mark.dbt_core_only("dbt 2 shows a macro only the table's entry")
 def test_a_tables_keys_win_one_by_one(built):
     inherits, overrides = built[3]["crm.inherits"], built[3]["crm.overrides"]
     keys = ["slo_tier", "owner", "kind", "on_type_widen", "poll_minutes", "problems"]

@@ -11,6 +11,8 @@ from tests.dbt_package.test_unit_tests import NO_TEMPORARY_TABLES
 from tests.support.stories import contract, describe
 from tests.support.warehouses import EmulatedSnowflake
 
+pytestmark = pytest.mark.dbt2
+
 BEFORE = "1 as id, 10 as amount, 'x' as note"
 MIDDLE = "1 as id, 10 as total, 'x' as note"
 AT_END = "1 as id, 'x' as note, 10 as total"

@@ -65,7 +65,6 @@ def runs(snowflake_warehouse, new_project):
     if not isinstance(warehouse, EmulatedSnowflake):
         pytest.skip("faults cannot be injected into a real Snowflake account")
     project, other = new_project(warehouse), warehouse.add_database()
-    # The scratch tables last only as long as a session, so the two hooks must share one even so.
     project.set_target("prod", reuse_connections=False)
     quoted = f'"{ODD_SCHEMA}"."Mixed Case"'
     warehouse.execute(
@@ -114,7 +113,7 @@ def runs(snowflake_warehouse, new_project):
         " stops array(object(day date, note varchar)), fees map(varchar, float))"
     )
     with warehouse.revoking(other):
-        changed = run("--select", "reader", "contract_fields", now=CHANGED_AT)
+        changed = run("--select", "reader", "drift_events", now=CHANGED_AT)
     with warehouse.failing(r"insert into \S+scratch_catalog"):
         failed = run("--select", "reader", now="2026-03-02T09:20:00")
     return SimpleNamespace(project=project, other=other, first=first, changed=changed, failed=failed)
@@ -192,25 +191,14 @@ def test_thousands_of_names_are_read_in_statements_under_1_mb(runs):
     assert {name: list(tables) for name, tables in schemas.items()} == {"RAW": ["T"]}
 
 
-@pytest.mark.parametrize("run", ["first", "changed"])
-def test_the_record_is_written_in_one_transaction_with_no_ddl(runs, run):
-    statements = getattr(runs, run).statements
-    begin = max(index for index, text in enumerate(statements) if text == "begin transaction")
-    inside = statements[begin + 1 : statements.index("commit work", begin)]
-    assert {text.split()[0] for text in inside} <= {
-        "delete",
-        "describe",
-        "insert",
-        "select",
-        "update",
-        "with",
-    }
-    writes = re.compile(r"insert into \S+seawall_log_(?!builds|checks|format)")
-    assert list(filter(writes.match, statements)) == list(filter(writes.match, inside)) != []
+def test_seawall_opens_no_transaction_and_changes_no_setting(runs):
+    sent = runs.first.statements + runs.changed.statements
+    assert not [text for text in sent if re.match(r"(?i)(begin|commit|alter session|set)\b", text)]
 
 
 def test_no_account_parameter_decides_a_time_or_a_collation(runs):
-    tables = [text for text in runs.first.statements if re.match(r"create[\w\s]+ table .*seawall_", text)]
+    tables = [text for text in runs.first.statements if re.match(r"create[\w\s]* table .*seawall_", text)]
+    tables = [text for text in tables if "default_ddl_collation = ''" not in text]
     assert {text_type for text in tables for text_type in re.findall(r" text\b[^,)]*", text)} == {
         " text collate ''"
     }
@@ -221,7 +209,7 @@ def test_no_account_parameter_decides_a_time_or_a_collation(runs):
 
 
 def test_a_new_view_takes_future_grants_and_a_replaced_one_keeps_its_own(runs):
-    view = re.compile(r"create or replace view \S+\.contract_fields\s+(copy grants|as) ")
+    view = re.compile(r"create or replace view \S+\.drift_events\s+(copy grants|as) ")
     for run, clause in [(runs.first, "as"), (runs.changed, "copy grants")]:
         assert [match[1] for match in map(view.match, run.statements) if match] == [clause]
 
@@ -263,7 +251,7 @@ def test_the_analyzer_reads_the_record_and_the_live_tables(runs):
     assert [(row["kind"], row["column_name"]) for row in violations] == [("missing_column", "c7")]
 
 
-def test_a_job_that_cannot_yet_see_the_last_commit_waits_for_it(emulator_project):
+def test_a_job_that_cannot_yet_see_the_last_commit_doubles_no_event(emulator_project):
     project, warehouse = emulator_project, emulator_project.warehouse
     other = warehouse.add_database()
     warehouse.execute("create table raw.t (id int, fee int)")
@@ -276,6 +264,6 @@ def test_a_job_that_cannot_yet_see_the_last_commit_waits_for_it(emulator_project
         (event,) = project.rows("seawall_log_events")
         with warehouse.lagging(event["check_id"]):
             project.run_operation("seawall.detect").succeeded()
-    assert project.rows("seawall_log_events") == [event]
-    revisions = [row["revision"] for row in project.rows("seawall_log_checks", "revision is not null")]
-    assert len(revisions) == len(set(revisions))
+    assert [row["event_id"] for row in project.rows("seawall_log_events")] == [event["event_id"]] * 2
+    project.dbt("run", "--select", "drift_events").succeeded()
+    assert [row["event_id"] for row in project.events()] == [event["event_id"]]

@@ -1,5 +1,7 @@
 """Where Seawall has no job it writes and blocks nothing; where it is set up wrongly it says so."""
 
+import shutil
+
 import pytest
 
 SOURCES = {"shop.orders": {"slo_tier": 1, "owner": "shop"}}
@@ -141,8 +143,7 @@ def test_the_record_follows_generate_schema_name(duckdb_project):
 
 def test_another_adapter_is_told_how_to_switch_seawall_off(duckdb_project):
     project = set_up(duckdb_project)
-    support = project.path / "dbt_packages/seawall/macros/check/run_state.sql"
-    support.write_text(support.read_text().replace('["duckdb", "postgres", "snowflake"]', '["postgres"]'))
+    shutil.rmtree(project.path / "dbt_packages/seawall/macros/adapters/duckdb")
     refused = project.dbt("run", "--select", "orders")
     assert "The duckdb adapter of target 'prod' is not supported" in refused.output
     assert "seawall_targets" in refused.output

@@ -1,7 +1,6 @@
 """The hook judges types in SQL and the analyzer in Python. They must give one answer for every pair."""
 
 import itertools
-import json
 
 import pytest
 
@@ -77,7 +76,7 @@ JUDGE_PAIRS = """
     {% set query %}
         create table {{ target.schema }}.verdicts as
         with
-            written as ({{ seawall.json_rows("data_type text", rows) }}),
+            written as ({{ seawall.rows_query("data_type text", rows) }}),
             attributes as ({{ seawall.type_attributes("written") }}),
             judged as (
                 select
@@ -91,9 +90,7 @@ JUDGE_PAIRS = """
             )
         select * from judged where coalesce(is_kept, true) or coalesce(is_match, true) or is_opaque
     {% endset %}
-    {% do run_query("create schema if not exists " ~ target.schema) %}
-    {% do run_query(query) %}
-    {% do seawall.commit_statement() %}
+    {% do seawall.run(["create schema if not exists " ~ target.schema, query]) %}
 {% endmacro %}
 """
 
@@ -109,7 +106,7 @@ def in_sql(warehouse, new_project):
     """Each pair's verdicts. The one query leaves out the pairs for which all are false."""
     project = new_project(warehouse)
     project.write("macros/judge_pairs.sql", JUDGE_PAIRS)
-    rows = [json.dumps({"data_type": text}) for text in spellings(warehouse.name)]
+    rows = [{"data_type": text} for text in spellings(warehouse.name)]
     project.run_operation("judge_pairs", rows=rows).succeeded()
     found = {
         (r["first_type"], r["second_type"]): r for r in warehouse.rows("select * from analytics.verdicts")

@@ -5,7 +5,6 @@ import shutil
 import yaml
 
 from tests.support.checkout import ROOT, copy_dbt_package
-from tests.support.dbt_process import DbtProcess
 from tests.support.project import Project
 from tests.support.warehouses import EmulatedSnowflake
 
@@ -26,16 +25,18 @@ NO_TEMPORARY_TABLES = """
 def test_every_declared_unit_test_runs_and_passes(warehouse, tmp_path):
     checkout = tmp_path / "seawall"
     copy_dbt_package(checkout)
-    shutil.copytree(ROOT / "unit_tests", checkout / "unit_tests")
+    for folder in ("unit_tests", "unit_test_macros"):
+        shutil.copytree(ROOT / folder, checkout / folder)
     profiles = (ROOT / "profiles.yml").read_text(encoding="utf-8")
     if warehouse.name != "duckdb":
         profiles = yaml.safe_dump({"seawall": {"outputs": {"default": warehouse.profile_output()}}})
     (checkout / "profiles.yml").write_text(profiles, encoding="utf-8")
     if isinstance(warehouse, EmulatedSnowflake):
         (checkout / "macros" / "emulator.sql").write_text(NO_TEMPORARY_TABLES, encoding="utf-8")
-    environment = Project(tmp_path / "unused", warehouse, install=False).environment()
+    project = Project(tmp_path / "unused", warehouse, install=False)
+    project.path = checkout
 
-    result = DbtProcess(["test", "--select", "test_type:unit"], checkout, environment).wait().succeeded()
+    result = project.dbt("test", "--select", "test_type:unit").succeeded()
 
     assert len(set(DECLARED)) == len(DECLARED) > 0
     assert {name: result.statuses.get(name) for name in DECLARED} == dict.fromkeys(DECLARED, "pass")

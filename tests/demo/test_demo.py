@@ -16,6 +16,7 @@ import pytest
 import yaml
 
 from seawall.cli.contract_options import open_workspace
+from tests.support import dbt2
 from tests.support.dbt_process import DbtProcess, DbtResult
 from tests.support.demo import ENVIRONMENT, NOW, shell
 from tests.support.project import CliResult
@@ -160,6 +161,24 @@ def test_the_suggested_commands_show_the_pause_and_end_it_in_a_moved_folder(demo
     shell(suggested(demo, "Accept it and resume"), elsewhere).succeeded()
     dbt(elsewhere, "deps").succeeded()
     assert dbt(elsewhere, "build", "--warn-error").succeeded().statuses["daily_revenue"] == "success"
+
+
+def test_dbt_2_builds_the_project_with_its_unit_tests_and_keeps_its_pause(elsewhere):
+    paused = dbt2.run(["build"], elsewhere, ENVIRONMENT)
+    assert [name for name, status in paused.statuses.items() if status == "error"] == [
+        "stg_billing__invoices"
+    ]
+    resolve = ["run-operation", "seawall.resolve", "--args", "{source_id: billing.invoices}"]
+    dbt2.run(resolve, elsewhere, ENVIRONMENT).succeeded()
+
+    statuses = dbt2.run(["build"], elsewhere, ENVIRONMENT).succeeded().statuses
+    declared = [
+        test["name"]
+        for file in (elsewhere / "models").rglob("*.yml")
+        for test in yaml.safe_load(file.read_text()).get("unit_tests", [])
+    ]
+    assert {statuses[name] for name in declared} == {"pass"}
+    assert query(elsewhere, "select count(*) from analytics_seawall.drift_events where is_pausing") == [(0,)]
 
 
 def test_the_readmes_rollback_restores_the_cents_and_ends_the_pause(elsewhere):

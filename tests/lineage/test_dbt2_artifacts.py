@@ -185,19 +185,27 @@ def test_a_backfills_commands_select_the_same_models(projects, table):
     assert built >= {model.name for model in models} - {"batches"}
 
 
+def readers_of(project, column):
+    lineage = load_lineage(project.path)
+    effects = lineage.trace(lineage.source_key("shop.items"), [column])
+    return {
+        key: "certain" if effect.is_certain else "possible" for key, effect in effects.items() if effect.via
+    }
+
+
 def test_sql_that_dbt_2_compiled_before_an_edit_is_not_trusted(projects):
     project = projects[1]
     stale = {"model.vendor.skus", "model.consumer.recent"}
-    assert stale.isdisjoint(load_lineage(project.path).readers("shop.items", "qty"))
+    assert stale.isdisjoint(readers_of(project, "qty"))
 
     for path in ("vendor/models/skus.sql", "models/recent.sql"):
         project.write(path, f"select {{{{ 'qty' }}}} from {ITEMS}")
     project.dbt("run", "--select", "days").succeeded()
-    readers = load_lineage(project.path).readers("shop.items", "qty")
+    readers = readers_of(project, "qty")
     assert [readers.get(key) for key in stale] == ["possible", "possible"]
 
     (project.path / "models/counted.sql").touch()
     project.dbt("compile").succeeded()
-    readers = load_lineage(project.path).readers("shop.items", "qty")
+    readers = readers_of(project, "qty")
     assert [readers.get(key) for key in stale] == ["certain", "certain"]
-    assert "model.consumer.counted" not in load_lineage(project.path).readers("shop.items", "sku")
+    assert "model.consumer.counted" not in readers_of(project, "sku")

@@ -14,6 +14,7 @@ from tests.support.watching import watching
 SOURCES = {"shop.orders": {"slo_tier": 1, "poll_minutes": 0.03}, "shop.notes": {"slo_tier": 3}}
 
 
+pytestmark = pytest.mark.dbt2
 warehouse = warehouse_fixture("duckdb", "dbt2")
 
 
@@ -92,6 +93,7 @@ def test_once_counts_an_earlier_check_and_builds_only_the_views_that_alerts_need
     assert built & {"drift_events", "stg_orders", "made_by_hook"} == {"drift_events"}
 
 
+@pytest.mark.dbt_core_only("dbt 2 is on the PATH")
 def test_without_dbt_it_gives_the_install_command(duckdb_project, monkeypatch):
     installed = dbt_requirement.distribution
     monkeypatch.setattr(

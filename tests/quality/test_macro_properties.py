@@ -210,7 +210,7 @@ def test_a_column_is_open_only_under_an_open_mark_and_beside_no_other(runner):
         said = [(rng.choice(paths), rng.choice(["public", "INTERNAL", "pii", "low", None])) for _ in range(3)]
         fields = [{"name": path.upper(), "details": {"sensitivity": mark}} for path, mark in said[:2]]
         in_dbt = [{"name": f'"{said[2][0]}"', "meta": {"seawall": {"sensitivity": said[2][1]}}}]
-        marks = runner.macros.privacy_marks(fields, in_dbt)
+        marks = runner.macros.privacy_marks(fields, {"meta": {}, "columns": dict(enumerate(in_dbt))})
         for path in paths:
             above = {mark for other, mark in said if f"{path}.".startswith(f"{other}.")}
             below = {mark for other, mark in said if other.startswith(f"{path}.")}

@@ -67,4 +67,4 @@ def run(arguments: list[str], folder: Path, env: dict[str, str]) -> DbtResult:
 
 def _name(unique_id: str) -> str:
     parts = unique_id.split(".")
-    return parts[-1] if parts[0] == "unit_test" else parts[2]
+    return parts[2] if parts[0] in ("model", "test") else parts[-1]

@@ -66,6 +66,8 @@ class Project:
             copy_dbt_package(path / "dbt_packages" / "seawall")
             # dbt 1.12 refuses an installed package that is not listed.
             self.write("packages.yml", {"packages": [{"local": str(ROOT)}]})
+            if warehouse.lacks:
+                self.set_traits(**dict.fromkeys(warehouse.lacks, ""))
 
     def write(self, relative_path: str, content: Any) -> Path:
         """Writes text as it is, and anything else as YAML."""
@@ -88,6 +90,14 @@ class Project:
         """Adds a target on the same database to profiles.yml, or replaces one."""
         self._targets[name] = self.warehouse.profile_output() | overrides
         self.write("profiles.yml", {PROJECT_NAME: {"target": TARGET_NAME, "outputs": self._targets}})
+
+    def set_traits(self, **traits: str) -> None:
+        """Overrides what the package takes this warehouse to have, such as its `lock`."""
+        macro = f"{self.warehouse.name}__traits"
+        changed = f"dict(seawall.{macro}(), **{json.dumps(traits)})"
+        self.write(
+            "macros/traits.sql", f"{{% macro {macro}() %}}{{% do return({changed}) %}}{{% endmacro %}}"
+        )
 
     def set_models(self, **sql_by_name: str) -> None:
         for name, sql in sql_by_name.items():

@@ -19,7 +19,12 @@ def sent_statements(project: Project, *arguments: str) -> list[tuple[str, str]]:
     """Each statement of a dbt command, after the name of its connection."""
     with tempfile.TemporaryDirectory() as logs:
         project.dbt(*arguments, "--log-path", logs, "--log-format-file", "json").succeeded()
-        lines = (Path(logs) / "dbt.log").read_text().splitlines()
+        return logged_statements(Path(logs))
+
+
+def logged_statements(logs: Path) -> list[tuple[str, str]]:
+    """The same, from a folder of dbt-core's logs in JSON."""
+    lines = (logs / "dbt.log").read_text().splitlines()
     queries = [event["data"] for event in map(json.loads, lines) if event["info"]["name"] == "SQLQuery"]
     return [(query["conn_name"], sql) for query in queries for sql in sqlparse.split(query["sql"])]
 
@@ -40,7 +45,7 @@ def count_scans(sql: str, dialect: str, views: Mapping[str, int] | None = None) 
             own = ctes[name] if name in ctes and not node.db else (views or {}).get(name, 1)
         return own + sum(count(child, ctes) for child in node.iter_expressions() if child is not with_clause)
 
-    statement = sqlglot.parse_one(sql, dialect)
+    statement = sqlglot.parse_one(sql.replace(" on commit drop", ""), dialect)
     if isinstance(statement, exp.Command):
         raise ValueError(f"sqlglot cannot read this statement: {sql[:200]}")
     is_writing = isinstance(statement, exp.Create | exp.Insert) and isinstance(

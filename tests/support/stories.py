@@ -107,4 +107,5 @@ def respond(project, steps, now):
 
 def cases(stories):
     """(adapter, story name) for each story and each warehouse that it applies to."""
-    return [(adapter, name) for name, story in stories.items() for adapter in story.on]
+    pairs = [(adapter, name) for name, story in stories.items() for adapter in story.on]
+    return pairs + [("dbt2", name) for adapter, name in pairs if adapter == "duckdb"]

@@ -25,6 +25,8 @@ class Warehouse(ABC):
     name: str
     database: str
     is_on_dbt2 = False
+    lacks: tuple[str, ...] = ()
+    """The traits that the dbt package is to do without."""
 
     @abstractmethod
     def profile_output(self) -> dict[str, Any]:
@@ -72,6 +74,10 @@ class DuckDB(Warehouse):
 
     def drop(self) -> None:
         self.path.unlink(missing_ok=True)
+
+
+class BareDuckDB(DuckDB):
+    lacks = ("script", "temporary_name")
 
 
 class DuckDBOnDbt2(DuckDB):
@@ -207,7 +213,7 @@ class EmulatedSnowflake(Snowflake):
         return self._fault("crowded_databases", database)
 
     def lagging(self, check_id: str) -> AbstractContextManager[None]:
-        """Inside the block, queries miss what this check recorded, until a session waits."""
+        """Inside the block, queries miss what this check recorded."""
         return self._fault("unseen_checks", check_id)
 
     @contextmanager
@@ -239,6 +245,8 @@ def create_warehouse(name: str, folder: Path) -> Warehouse:
     """`folder` holds the database, where that is a file."""
     if name == "duckdb":
         return DuckDB(folder)
+    if name == "bare":
+        return BareDuckDB(folder)
     if name == "dbt2":
         return DuckDBOnDbt2(folder)
     if name == "postgres":

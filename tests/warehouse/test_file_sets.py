@@ -201,7 +201,7 @@ def rounds(duckdb_warehouse, new_project):
             change_files(project, number)
         before = live_columns(project, addresses)
         result = project.dbt("run", *(["--select", "fees"] if number else []), now=time_of(number))
-        assert "2 of 2 OK hook: seawall.on-run-start" in result.output, result.output
+        assert "Seawall: checked" in result.output, result.output
         details = {row["source_id"]: row["check_detail"] for row in project.rows("pipeline_status")}
         live = [before, live_columns(project, addresses)]
         violations = seawall(project, "violations", "--format", "json").json()

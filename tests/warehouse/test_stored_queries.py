@@ -6,24 +6,27 @@ import re
 import pytest
 
 MACRO = """{% macro show() %}
-{% set found = [seawall.stored_queries([target.database, "absent"]), seawall.search_schemas()] %}
+{% set found = [
+    adapter.dispatch("stored_queries", "seawall")([target.database, "absent"]),
+    adapter.dispatch("search_schemas", "seawall")(),
+] %}
 {% do log("found " ~ tojson(found), true) %}
 {% endmacro %}"""
 QUERY = "select id from raw.orders"
-# Name: its statement, and the one flag that is true.
+# Name: its statement, and its kind.
 OBJECTS = {
-    "duckdb": {"listed": (f"create macro raw.listed() as table {QUERY}", "is_function")},
+    "duckdb": {"listed": (f"create macro raw.listed() as table {QUERY}", "function")},
     "postgres": {
-        "kept": (f"create materialized view raw.kept as {QUERY}", "is_stored"),
-        "listed": (f"create function raw.listed() returns int language sql as '{QUERY}'", "is_function"),
-        "parsed": (f"create function raw.parsed() returns int return ({QUERY})", "is_function"),
+        "kept": (f"create materialized view raw.kept as {QUERY}", "stored"),
+        "listed": (f"create function raw.listed() returns int language sql as '{QUERY}'", "function"),
+        "parsed": (f"create function raw.parsed() returns int return ({QUERY})", "function"),
     },
     "snowflake": {
-        "kept": (f"create materialized view raw.kept as {QUERY}", "is_self_refreshing"),
-        "listed": (f"create function raw.listed() returns table (id int) as '{QUERY}'", "is_function"),
+        "kept": (f"create materialized view raw.kept as {QUERY}", "self_refreshing"),
+        "listed": (f"create function raw.listed() returns table (id int) as '{QUERY}'", "function"),
         "moving": (
             f"create dynamic table raw.moving target_lag = '1 hour' warehouse = w as {QUERY}",
-            "is_self_refreshing",
+            "self_refreshing",
         ),
     },
 }
@@ -31,13 +34,13 @@ SEARCH_PATHS = {"duckdb": ["main"], "postgres": ["public"], "snowflake": ["ANALY
 
 
 def prepare(project):
-    objects = {"plain": (f"create view raw.plain as {QUERY}", None)} | OBJECTS[project.warehouse.name]
+    objects = {"plain": (f"create view raw.plain as {QUERY}", "view")} | OBJECTS[project.warehouse.name]
     project.warehouse.execute(
         "create table raw.orders (id int)",
         *(statement for statement, _ in objects.values()),
     )
     project.write("macros/show.sql", MACRO)
-    return {name: [flag] if flag else [] for name, (_, flag) in objects.items()}
+    return {name: kind for name, (_, kind) in objects.items()}
 
 
 def show(project):
@@ -45,11 +48,7 @@ def show(project):
     for row in found:
         assert (row["database_name"], row["schema_name"].lower()) == (project.warehouse.database, "raw")
         assert "raw.orders" in row["definition"].lower().replace('"', "")
-    flags = {
-        row["object_name"].lower(): [key for key in row if row[key] is True and key != "is_outline"]
-        for row in found
-    }
-    return flags, schemas
+    return {row["object_name"].lower(): row["kind"] for row in found}, schemas
 
 
 def test_each_kind_of_object_is_listed_with_its_text(project):

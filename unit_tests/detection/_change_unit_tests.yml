@@ -59,7 +59,7 @@ unit_tests:
   - name: a_type_change_widens_only_if_it_keeps_every_value
     model: int_seawall__column_changes
     config: *own_project_only
-    overrides: {macros: {seawall.dialect: postgres}}
+    overrides: {macros: {seawall.type_dialect: postgres}}
     given:
       - input: ref('int_seawall__column_pairs')
         format: sql

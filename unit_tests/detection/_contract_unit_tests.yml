@@ -2,7 +2,7 @@ unit_tests:
   - name: a_contract_is_checked_field_by_field
     model: int_seawall__contract_checks
     config: &own_project_only {enabled: "{{ (project_name == 'seawall') | as_bool }}"}
-    overrides: {macros: {seawall.dialect: postgres}}
+    overrides: {macros: {seawall.type_dialect: postgres}}
     given:
       - input: ref('int_seawall__compared_tables')
         format: csv
@@ -95,7 +95,7 @@ unit_tests:
   - name: a_field_may_be_named_by_its_path
     model: int_seawall__contract_checks
     config: *own_project_only
-    overrides: {macros: {seawall.dialect: postgres}}
+    overrides: {macros: {seawall.type_dialect: postgres}}
     given:
       - input: ref('int_seawall__compared_tables')
         format: csv

@@ -3,7 +3,7 @@ unit_tests:
     description: A change is described when the contract asks for the new state and not the old.
     model: int_seawall__findings
     config: &own_project_only {enabled: "{{ (project_name == 'seawall') | as_bool }}"}
-    overrides: {macros: {seawall.dialect: postgres}}
+    overrides: {macros: {seawall.type_dialect: postgres}}
     given:
       - input: ref('int_seawall__compared_tables')
         format: sql

@@ -63,8 +63,10 @@ class GateRunner:
             "results": log["gate_results"],
         }
         for name, definition in self._columns.items():
-            connection.execute(macros.create_scratch_sql(name, definition))
-        self._measured, self._members, self._results = map(macros.scratch_relation, self._columns)
+            connection.execute(
+                f"create or replace temporary table {name} ({macros.column_definitions(definition)})"
+            )
+        self._measured, self._members, self._results = (f"temp.main.{name}" for name in self._columns)
         baselines = macros.gate_baselines(self._measured, self._results, self._members, _NOTHING_ACCEPTED)
         self._verdicts = macros.gate_verdicts(self._measured, f"({baselines})")
 
@@ -93,9 +95,9 @@ class GateRunner:
 
         known = {value_set for (value_set,) in execute(f"select value_set from {self._members}").fetchall()}
         members = [member for member in macros.take_value_sets(rows) if member["value_set"] not in known]
-        macros.insert_rows(self._members, self._columns["members"], members)
+        self._insert("members", members)
         execute(f"delete from {self._measured}")
-        macros.insert_rows(self._measured, self._columns["measured"], [row | stamp for row in rows])
+        self._insert("measured", [row | stamp for row in rows])
 
         shown = "gate_name, check_kind, column_name, mode, outcome, detail"
         if record:
@@ -103,6 +105,10 @@ class GateRunner:
         else:
             found = execute(f"select {shown} from ({self._verdicts})")
         return sorted(Verdict(*row) for row in found.fetchall())
+
+    def _insert(self, table: str, rows: list[dict[str, Any]]) -> None:
+        for query in self.macros.row_queries(self._columns[table], rows):
+            self._connection.execute(f"insert into temp.main.{table} {query}")
 
     def _catalog(self, relation: str) -> list[dict[str, Any]]:
         described = self._connection.execute(f"describe select * from {relation}").fetchall()

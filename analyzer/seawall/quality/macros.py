@@ -35,6 +35,10 @@ class Macros:
             "seawall": self,
             "adapter": SimpleNamespace(type=lambda: "duckdb", dispatch=self._dispatch),
             "modules": SimpleNamespace(**{name: import_module(name) for name in ("re", "datetime", "pytz")}),
+            "dbt": SimpleNamespace(type_string=lambda: "text", date_trunc="date_trunc('{}', {})".format),
+            "execute": True,
+            "graph": {},
+            "invocation_id": "",
             "run_query": self._run_query,
             "return": _return,
             "tojson": json.dumps,
@@ -57,6 +61,13 @@ class Macros:
 
         setattr(self, name, call)
         return call
+
+    def try_script(self, statements: list[str], query: str | None = None, **_: Any) -> dict[str, Any]:
+        """In place of the macro, which cannot catch an error in the data."""
+        try:
+            return {"rows": self.run_script(statements, query)}
+        except duckdb.Error as error:
+            return {"error": str(error)}
 
     def _dispatch(self, name: str, package: str) -> Any:
         return getattr(self, f"duckdb__{name}" if f"duckdb__{name}" in _sources() else f"default__{name}")

@@ -10,10 +10,14 @@ from seawall.core.schemas import LiveTable, TableAddress
 from seawall.warehouse.base import QueryFailed, Row, Warehouse
 from seawall.warehouse.catalog import read_tables
 
-LOG_FORMAT_VERSION = 2
+LOG_FORMAT_VERSION = 3
 _TABLES_OF_SOURCES = (
     *("sources", "contracts", "tables", "columns", "events", "deliveries", "remaps", "overrides", "pauses"),
     *("gate_results", "certifications", "backfills", "producer_checks", "pins", "sightings"),
+)
+_TABLES_OF_WRITES = (
+    *("checks", "sources", "contracts", "contract_fields", "tables", "columns", "events", "actions"),
+    *("remaps", "pauses", "labels"),
 )
 
 
@@ -36,11 +40,22 @@ class Record:
     stored_ids: dict[str, str] = field(default_factory=dict)
     """The id under which the log keeps each source that dbt has since renamed."""
     relabelled: dict[str, str] = field(default_factory=dict)
-    """For each log table, what to select from to see such a source under today's id."""
+    """For each log table, the columns to select to see such a source under today's id."""
 
     def log(self, name: str) -> str:
         """A table of the log, to read from."""
-        return self.relabelled.get(name) or self.log_table(name)
+        columns = self.relabelled.get(name, "*")
+        has_writes = self.format_version > 2 and name in _TABLES_OF_WRITES
+        if not has_writes and columns == "*":
+            return self.log_table(name)
+        query = f"select {columns} from {self.log_table(name)}"
+        if has_writes:
+            # As counts_sql() in macros/storage/writes.sql.
+            place = "row_number() over (partition by revision order by completed_at, write_id)"
+            writes = f"select write_id, {place} as place from {self.log_table('revisions')}"
+            winners = f"select write_id from ({writes}) as writes where place = 1"
+            query += f" where write_id is null or write_id in ({winners})"
+        return self.warehouse.from_item(query, f"log_{name}")
 
     def log_table(self, name: str) -> str:
         """A table of the log, to write to. Its `source_id` is a `stored_id`."""
@@ -103,7 +118,7 @@ def find_record(warehouse: Warehouse) -> Record:
 def _with_labels(record: Record, log: _Log) -> Record:
     """macros/storage/labels.sql says how a renamed source keeps its history."""
     warehouse = record.warehouse
-    rows = warehouse.query(f"select source_id, label from {record.log_table('labels')} order by revision")
+    rows = warehouse.query(f"select source_id, label from {record.log('labels')} order by revision")
     latest: dict[str, str] = dict(rows)
     labels = {stored_id: label for stored_id, label in latest.items() if label != stored_id}
     if not labels:
@@ -120,8 +135,7 @@ def _with_labels(record: Record, log: _Log) -> Record:
     for name, address in addresses.items():
         if isinstance(table := tables[address], LiveTable):
             others = ", ".join(column.name for column in table.columns if column.name.lower() != "source_id")
-            select = f"select case source_id {branches} else source_id end as source_id, {others}"
-            relabelled[name] = warehouse.from_item(f"{select} from {record.log_table(name)}", f"log_{name}")
+            relabelled[name] = f"case source_id {branches} else source_id end as source_id, {others}"
     return replace(record, stored_ids={new: old for old, new in labels.items()}, relabelled=relabelled)
 
 

@@ -47,9 +47,7 @@ def _timestamp_from_parts(node: exp.TimestampFromParts, parent: exp.Expr) -> exp
 
 
 def _unknown_to_sqlglot(node: exp.Anonymous, parent: exp.Expr) -> exp.Expr:
-    """The session has the one role to which fakesnow gives every table. A shape is kept as its text."""
-    if node.name.upper() == "IS_ROLE_IN_SESSION":
-        return exp.EQ(this=node.expressions[0], expression=exp.Literal.string("SYSADMIN"))
+    """A shape is kept as its text."""
     is_spatial = node.name.upper() in ("ST_ASEWKT", "ST_ASWKT", "TO_GEOGRAPHY", "TO_GEOMETRY")
     return node.expressions[0] if is_spatial else node
 

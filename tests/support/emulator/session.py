@@ -9,7 +9,7 @@ from fakesnow.cursor import FakeSnowflakeCursor
 from snowflake.connector.errors import ProgrammingError
 from sqlglot import exp
 
-from tests.support.emulator import catalog, functions, parsing, refusals, stored_queries
+from tests.support.emulator import catalog, functions, parsing, refusals, scripting, stored_queries
 from tests.support.emulator.passes import Passes
 from tests.support.emulator.scenario import Scenario, refusal
 
@@ -32,7 +32,9 @@ class Cursor(FakeSnowflakeCursor):
     _conn: Session
 
     def execute(self, command: str, *arguments: Any, **options: Any) -> Self:
-        statement = parsing.take_tree(command)
+        if block := scripting.read_block(command):
+            return self._run_block(block)
+        statement = parsing.take_tree(command.replace(" default_ddl_collation = ''", ""))
         self._conn.scenario.admit(command)
         try:
             refusals.refuse_foreign_calls(command)
@@ -45,6 +47,14 @@ class Cursor(FakeSnowflakeCursor):
         except Exception as error:
             # fakesnow would answer 500, which the connector retries for minutes.
             raise refusal(f"{type(error).__name__}: {error}", errno=603) from error
+        return self
+
+    def _run_block(self, statements: list[str]) -> Self:
+        try:
+            for statement in statements:
+                self.execute(statement)
+        except ProgrammingError as error:
+            self._answer(scripting.error_query(error))
         return self
 
     def _answer(self, duckdb_query: str) -> None:
@@ -85,17 +95,10 @@ class Cursor(FakeSnowflakeCursor):
             refusals.refuse_calls_in_values(statement)
 
     def _lag_behind(self, statement: exp.Expr) -> None:
-        """Queries miss the rows of the unseen checks until the session has waited. An UPDATE finds them."""
+        """Queries miss the rows of the unseen checks."""
         unseen = self._conn.scenario.unseen_checks
-        if not unseen:
-            return
-        for call in list(statement.find_all(exp.Anonymous)):
-            if call.name.upper() == "SYSTEM$WAIT":
-                call.replace(exp.Literal.string("waited"))
-                unseen.clear()
         for table in list(statement.find_all(exp.Table)) if unseen else []:
-            is_read = table.parent_select and not isinstance(statement, exp.Create)
-            if is_read and "CHECK_ID" in catalog.column_types(self._duck_conn, table):
+            if table.parent_select and "CHECK_ID" in catalog.column_types(self._duck_conn, table):
                 stored = exp.table_(table.name, table.db, table.catalog, quoted=True)
                 is_seen = exp.func("coalesce", "CHECK_ID", "''").isin(*unseen).not_()
                 table.replace(exp.select("*").from_(stored).where(is_seen).subquery(table.alias_or_name))

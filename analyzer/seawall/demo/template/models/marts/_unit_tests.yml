@@ -27,12 +27,12 @@ unit_tests:
           - {order_id: 2, is_cancelled: true, shipping_fee: 4.50}
       - input: ref('stg_shop__order_items')
         rows:
-          - {order_id: 1, quantity: 2, line_amount: 29.90}
-          - {order_id: 1, quantity: 1, line_amount: 24.95}
+          - {order_id: 1, quantity: 2, line_amount: 30.00}
+          - {order_id: 1, quantity: 1, line_amount: 25.00}
           - {order_id: 2, quantity: 1, line_amount: 14.95}
     expect:
       rows:
-        - {order_id: 1, bag_count: 3, order_total: 59.35}
+        - {order_id: 1, bag_count: 3, order_total: 59.50}
 
   - name: express_is_late_after_two_days_and_ground_after_four
     model: deliveries

@@ -1,0 +1,134 @@
+{# When a source's gates run. Those that can hold a model run in the gate of the first model that reads the source's rows, so a
+   lock or a broken rule holds up only its readers. Its other gates share that scan. All the rest run when the models are done.
+
+   Leaves `gated`, the sources with gates; and `due`, {relation key: the (source, layer) that a reader of it must wait for}. #}
+{% macro plan_gates(verdict) %}
+    {% set gated, due, destination_ids, files = [], {}, [], seawall.contract_files() %}
+    {% set logged = verdict.logged_gates + verdict.gate_events %}
+    {% for source in (seawall.declared_sources() if var("seawall_gates", true) | string | lower != "false" else []) %}
+        {% set file = files.get(source.source_id) %}
+        {% if source.columns is not none or "quality_gates" in source.written or (file and (file.contracts or "details" in file)) %}
+            {% set in_log = logged | selectattr("source_id", "eq", source.source_id) | list %}
+            {% set is_curated = "curated" in tojson([source.written, file, in_log | map(attribute="message") | list]) | lower %}
+            {% set destination = seawall.find_destination(seawall.resolve_entry(source).get("destination")).get("node") if is_curated else none %}
+            {% set gate = {"source_id": source.source_id, "source": source, "destination_key": destination and seawall.node_relation_key(destination)} %}
+            {% do gated.append(gate) %}
+            {% do destination_ids.append(destination.unique_id) if destination %}
+            {% for layer, key in {"raw": source.key, "curated": gate.destination_key}.items() if key and (in_log or seawall.may_block(source)) %}
+                {% do due.setdefault(key, []).append(dict(gate, layer=layer, name=layer ~ " " ~ source.source_id)) %}
+            {% endfor %}
+        {% endif %}
+    {% endfor %}
+    {% do seawall.run_state().update({"gated": gated, "due": due, "destination_ids": destination_ids, "turns": {}, "done": {}}) %}
+{% endmacro %}
+
+
+{# Errs towards yes. #}
+{% macro may_block(source) %}
+    {% do return(modules.re.search('(?i)"mode": "(?!observe")|"block"', tojson([source.written, seawall.contract_files().get(source.source_id)])) is not none) %}
+{% endmacro %}
+
+
+{% macro measure_before(node) %}
+    {% set state, waiting = seawall.run_state(), {} %}
+    {% for key, jobs in state.due.items() if jobs | rejectattr("name", "in", state.done) | list %}
+        {% do waiting.update({key: true}) %}
+    {% endfor %}
+    {% if not waiting %} {% do return(none) %} {% endif %}
+    {% set keys = (seawall.rows_read([node.unique_id]) + seawall.relations_read(seawall.compiled_sql(node), waiting)) | select("in", waiting) %}
+    {% do seawall.measure_due(keys | reject("eq", seawall.node_relation_key(node)) | unique(case_sensitive=true) | list) %}
+{% endmacro %}
+
+
+{# Runs the gates that are due for these relations. A thread waits for those that another has begun, to save a scan. It cannot
+   learn that the other has failed, so it does not wait for long where errors are not caught. #}
+{% macro measure_due(keys) %}
+    {% set state, jobs = seawall.run_state(), [] %}
+    {% for key in keys %} {% do jobs.extend(state.due[key]) %} {% endfor %}
+    {% set patience = 0 if target.get("threads") == 1 else 3600 if seawall.warehouse().catches_errors else 20 %}
+    {% set until = modules.datetime.datetime.utcnow() + modules.datetime.timedelta(seconds=patience) %}
+    {% for _ in range(99999) %}
+        {% set left, own = jobs | rejectattr("name", "in", state.done) | list, [] %}
+        {% if not left %} {% break %} {% endif %}
+        {% for job in left if state.turns.setdefault(job.name, model.unique_id) == model.unique_id or modules.datetime.datetime.utcnow() >= until %}
+            {% do own.append(job) %}
+        {% endfor %}
+        {% do run_query(seawall.dialect("short_wait")) if not own %}
+        {% for layer in ["raw", "curated"] %}
+            {% do seawall.run_gates(own | selectattr("layer", "eq", layer) | map(attribute="source") | list, layer, "before") %}
+        {% endfor %}
+        {% for job in own if state.subjects[job.source_id].get("is_busy") %}
+            {% do state.turns.pop(job.name, none) %}
+        {% endfor %}
+        {% for job in own if job.name in state.turns %}
+            {% do state.done.update({job.name: true}) %}
+        {% endfor %}
+        {% for job in own if job.name not in state.done %}
+            {% do seawall.fail(model.name ~ " is held, because another session has locked " ~ job.source_id ~ " for 15 minutes, so its gates could not run.") %}
+        {% endfor %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# The gates that are left, of the sources and destinations that this run read or built. Returns the postponed queries. #}
+{% macro measure_after(results) %}
+    {% set state, ran = seawall.run_state(), [] %}
+    {% for result in results if result.status != "skipped" and result.node.resource_type in ["model", "snapshot"] %}
+        {% do ran.append(result.node.unique_id) %}
+    {% endfor %}
+    {% set keys = seawall.rows_read(ran) + seawall.dbt_sources() | selectattr("unique_id", "in", selected_resources) | map(attribute="key") | list %}
+    {% for unique_id in state.destination_ids | select("in", ran) %}
+        {% do keys.append(seawall.node_relation_key(graph.nodes[unique_id])) %}
+    {% endfor %}
+    {% set keys, layers = set(keys), {"raw": [], "curated": []} %}
+    {% for gate in state.gated %}
+        {% set is_read = gate.source.key in keys or "raw " ~ gate.source_id in state.turns %}
+        {% do layers.raw.append(gate.source) if is_read %}
+        {% do layers.curated.append(gate.source) if is_read or (gate.destination_key and gate.destination_key in keys) %}
+    {% endfor %}
+
+    {% if not layers.curated %} {% do return("") %} {% endif %}
+    {% for layer, sources in layers.items() %}
+        {# A scan that began and never ended met an error that nothing could catch. #}
+        {% set broken = state.get("subjects", {}).values() | selectattr("scanning", "eq", layer) | map(attribute="source_id") | list %}
+        {% do seawall.run_gates(sources | selectattr("source_id", "in", broken) | list, layer, "refused") %}
+        {% do seawall.run_gates(sources, layer, "after") %}
+    {% endfor %}
+    {% if seawall.warehouse().catches_errors %} {% do return("") %} {% endif %}
+
+    {% do state.update({"postponed": dict(seawall.new_work(outlives_call=true), layers=layers)}) %}
+    {% for layer, sources in layers.items() %}
+        {% do seawall.run_gates(sources, layer, "postponed") %}
+    {% endfor %}
+    {% do return(state.postponed.statements | join(";\n")) %}
+{% endmacro %}
+
+
+{% macro measure_postponed() %}
+    {% set work = seawall.run_state().postponed %}
+    {% do work.update({"has_run": true}) %}
+    {% for layer, sources in work.layers.items() %}
+        {% do seawall.run_gates(sources, layer, "postponed") %}
+    {% endfor %}
+    {% do seawall.drop_work(work) if work.tables %}
+{% endmacro %}
+
+
+{# The rules that a source has left to run at this time, or none if it has nothing to do then. Where errors are not caught, a
+   query of the user's own, or any on a view or a file, may fail on the data. So it runs before a model only if it can hold that. #}
+{% macro rules_due(subject, layer, time) %}
+    {% set rules, due = subject.rules | selectattr("layer", "eq", layer) | rejectattr("name", "in", subject.measured) | list, [] %}
+    {% if not rules and (layer == "curated" or "" in subject.measured) %} {% do return(none) %} {% endif %}
+    {% set is_safe = seawall.warehouse().catches_errors or time == "postponed" %}
+    {% set is_plain = is_safe or not (layer == "curated" or subject.is_file or subject.key in seawall.stored_objects()) %}
+    {% set has_event = seawall.current_verdict().gate_events | selectattr("source_id", "eq", subject.source_id) | map(attribute="gate_name") | list %}
+    {% set holding = rules | selectattr("mode", "eq", "block") | list + rules | selectattr("name", "in", has_event) | list %}
+    {% if time == "refused" %} {% do return(rules | select("in", holding) | list) %} {% endif %}
+    {% for rule in rules %}
+        {% set is_query = rule.check == "sql" or (rule.check == "freshness" and subject.dbt_freshness is not none) %}
+        {# Even rendering a loaded_at_query may fail. #}
+        {% set is_rendered = rule.check == "freshness" and "query" in (subject.dbt_freshness or {}) %}
+        {% do due.append(rule) if (time == "before" and rule in holding) or (not (time == "before" and is_rendered) and (is_safe or (is_plain and not is_query))) %}
+    {% endfor %}
+    {% do return(due if (holding or has_event if time == "before" else is_plain) else none) %}
+{% endmacro %}
