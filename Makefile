@@ -6,7 +6,7 @@ WORKERS ?= 2
 ARGS ?=
 
 BIN := .venv/bin
-SQL_FOLDERS := macros models unit_tests
+SQL_FOLDERS := macros models unit_tests unit_test_macros
 # Left to build from source, this dependency of dbt-core 1.12 downloads a binary, which fails behind a mirror.
 WHEEL_ONLY := --only-binary dbt-core-experimental-parser
 COMPILE_PINS := $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-header --no-annotate
@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 buf seaweedfs peers pins clean
+.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 oldest-duckdb buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -25,7 +25,7 @@ help:
 demo: .venv/.base ## Play a week of schema drift through real dbt runs
 	$(BIN)/seawall demo $(ARGS)
 
-test: dev fakesnow dbt-next buf ## Run every test, on Postgres too where it is installed
+test: dev fakesnow dbt-next oldest-duckdb buf ## Run every test, on Postgres too where it is installed
 	$(BIN)/pytest -n $(WORKERS) $(ARGS)
 
 lint: dev ## Check style, types and the direction of imports
@@ -84,6 +84,7 @@ dev: .venv/.dev ## Install the development tools in .venv
 fakesnow: .venv-fakesnow/.installed ## Install the Snowflake emulator
 dbt-next: .venv-dbt-next/.installed ## Install dbt-core 1.12 for its smoke test
 dbt2: .venv-dbt2/.installed ## Install dbt 2 and its DuckDB driver; needs Linux and micromamba
+oldest-duckdb: .venv-oldest-duckdb/.installed ## Install the oldest DuckDB that Seawall allows
 buf: .venv-buf/.installed ## Install buf, against which the Protobuf rules are tested
 seaweedfs: .venv-seaweedfs/bin/weed ## Install an Iceberg REST catalog for the tests; needs micromamba
 
@@ -100,7 +101,7 @@ pins: dev ## Update constraints/ after a change to pyproject.toml; ARGS=--upgrad
 	$(COMPILE_PINS) $(ARGS) --group dbt-next $(WHEEL_ONLY) -o constraints/dbt-next.txt
 
 clean: ## Remove the virtualenvs
-	rm -rf .venv .venv-seaweedfs .venv-buf .venv-fakesnow .venv-dbt-next .venv-dbt2 .venv-soda .venv-datacontract
+	rm -rf .venv .venv-seaweedfs .venv-buf .venv-fakesnow .venv-dbt-next .venv-dbt2 .venv-oldest-duckdb .venv-soda .venv-datacontract
 
 # pip reads dependency groups from 25.1 on.
 define create_virtualenv
@@ -125,6 +126,10 @@ endef
 	$(create_virtualenv)
 	$(@D)/bin/pip install --quiet --only-binary :all: dbt-core==2.0.0a4
 	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D)/driver --channel conda-forge libduckdb=1.5.1
+	@touch $@
+
+.venv-oldest-duckdb/.installed:
+	$(PYTHON) -m pip install --quiet --upgrade --target $(@D) duckdb==1.4.0
 	@touch $@
 
 .venv-fakesnow/.installed: constraints/fakesnow.txt

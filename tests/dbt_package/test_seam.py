@@ -1,0 +1,29 @@
+"""Only a warehouse's own folders name it."""
+
+import re
+
+from tests.support.checkout import ROOT
+
+WAREHOUSES = [folder.name for folder in (ROOT / "macros" / "adapters").iterdir() if folder.is_dir()]
+NAME = re.compile("|".join(WAREHOUSES), re.IGNORECASE)
+# Whatever the target is, these read other people's SQL, databases and logs, or use the embedded DuckDB.
+NOT_ABOUT_THE_TARGET = re.compile(r"producers/|consumers/|demo|quality/|lint/patterns|(infer|bump)_command")
+
+
+def naming(folder, pattern):
+    files = [file for file in (ROOT / folder).rglob(pattern) if file.parent.name not in WAREHOUSES]
+    return [str(file.relative_to(ROOT)) for file in files if NAME.search(file.read_text(encoding="utf-8"))]
+
+
+def test_no_shared_macro_or_model_names_a_warehouse():
+    # The seeds' spellings of types, as a macro.
+    assert naming("macros", "*.sql") + naming("models", "*.sql") == ["macros/rules/rule_tables.sql"]
+
+
+def test_no_shared_module_names_a_warehouse():
+    assert [name for name in naming("analyzer", "*.py") if not NOT_ABOUT_THE_TARGET.search(name)] == []
+
+
+def test_each_warehouse_has_both_folders():
+    modules = ROOT / "analyzer" / "seawall" / "warehouse"
+    assert sorted(WAREHOUSES) == sorted(file.parent.name for file in modules.glob("*/connection.py"))
