@@ -13,6 +13,7 @@ from tests.support.project import SCRIPTS, Project
 
 RUN_FLOOR = "Floor: `dbt run` of one model, without Seawall"
 RUN = "`dbt run` of one model, with the hook and the gate"
+SWITCHED_OFF = "`dbt run` with Seawall installed and switched off"
 BUILD = "`dbt build` with all of Seawall's models"
 SCAN_FLOOR = "Floor: a bare process with one catalog scan"
 CONTRACT_RUN_FLOOR = "Floor: `dbt run` without Seawall, all columns in the source YAML"
@@ -109,7 +110,10 @@ class Cases(Meter):
     def _steady_state(self) -> None:
         self._settle(under_contract=False, floor_too=True)
         log_probes.expect_rows(self.warehouse, "current_columns", len(self.workload.tables) * len(COLUMNS))
-        self.compare({RUN_FLOOR: self.run_floor, RUN: self.run, BUILD: dbt_command(self.project, "build")})
+        off = dbt_command(self.workload.switched_off, *RUN_ONE_MODEL)
+        measure(off)
+        build = dbt_command(self.project, "build")
+        self.compare({RUN_FLOOR: self.run_floor, SWITCHED_OFF: off, RUN: self.run, BUILD: build})
 
     def _count_statements_and_rows(self) -> None:
         rows_before = log_probes.count_log_rows(self.warehouse)

@@ -1,4 +1,4 @@
-"""Workload A: N tables of 20 mixed columns and 100 rows, in two projects that differ only by Seawall."""
+"""Workload A: N tables of 20 mixed columns and 100 rows, in projects that differ only by Seawall."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,7 +54,10 @@ class Workload:
         self._changes_made = 0
         create_tables(warehouse, self.tables)
         self.without_seawall, self.with_seawall = twin_projects(folder, warehouse)
-        for project in (self.without_seawall, self.with_seawall):
+        self.switched_off = Project(folder / "off", warehouse)
+        self.switched_off.set_vars(seawall_targets=[])
+        self._projects = (self.without_seawall, self.with_seawall, self.switched_off)
+        for project in self._projects:
             project.set_models(
                 **{MODEL: f"select * from {{{{ source('{SOURCE_NAME}', '{self.tables[0]}') }}}}"}
             )
@@ -68,8 +71,8 @@ class Workload:
                 columns = [{"name": name, "data_type": kind.data_type} for name, kind in COLUMNS.items()]
                 entry |= {"contract_version": "1.0", "columns": columns}
             sources[f"{SOURCE_NAME}.{table}"] = entry
-        self.without_seawall.set_sources(sources)
-        self.with_seawall.set_sources(sources)
+        for project in self._projects:
+            project.set_sources(sources)
 
     def change_every_table(self) -> None:
         """An add and a breaking type change. The model still builds, because its source is Tier 3."""
