@@ -177,6 +177,8 @@
 {# Why replacing this model would destroy one that is held, or none. #}
 {% macro default__harm_of_replacing(node, verdict) %} {% do return(none) %} {% endmacro %}
 
+{# Called before a gate writes. What it writes must outlast the model's failure. #}
+{% macro default__end_transaction() %} {% endmacro %}
 {# Called when a gate has sent scripts on a model's connection, and at the end of a run that held something. #}
 {% macro default__after_gate() %} {% endmacro %}
 

@@ -1,5 +1,5 @@
-{# The verdict as of now, or none if this run's check did not complete. Gates in other threads add `updates`, each the new rows
-   of some sources. None is ever taken back, so a verdict that has them all is never older than this thread's own. #}
+{# The verdict as of now, or none if this run's check did not complete. Gates in other threads add `updates`, each the rows
+   of some sources as of a revision. None is ever taken back, so a verdict that has them all is never older than this thread's own. #}
 {% macro current_verdict() %}
     {% set state = seawall.run_state() %}
     {% if not state.get("found") %} {% do return(none) %} {% endif %}
@@ -9,17 +9,17 @@
     {% endif %}
 
     {% set latest = namespace(rows=state.found.rows) %}
-    {% for source_ids, rows in updates %}
+    {% for revision, source_ids, rows in updates | sort(attribute="0") %}
         {% set latest.rows = latest.rows | rejectattr("source_id", "in", source_ids) | list + rows | selectattr("source_id", "in", source_ids) | list %}
     {% endfor %}
-    {% set verdict = dict(seawall.verdict_of(latest.rows), update_count=updates | length) %}
+    {% set verdict = dict(seawall.verdict_of(latest.rows + state.get("own_failures", [])), update_count=updates | length) %}
     {% do state.update({"verdict": verdict}) %}
     {% do return(verdict) %}
 {% endmacro %}
 
 
-{% macro update_verdict(source_ids, rows) %}
-    {% do seawall.run_state().updates.append((set(source_ids), rows)) %}
+{% macro update_verdict(source_ids, rows, revision) %}
+    {% do seawall.run_state().updates.append([revision, set(source_ids), rows]) %}
 {% endmacro %}
 
 

@@ -29,7 +29,7 @@
     {% endfor %}
     {% do seawall.record_migrations(settled) if settled %}
     {# Events were resolved, which this run's models must see. #}
-    {% do seawall.update_verdict(steps | map(attribute="source_id") | list, seawall.verdict_rows()) if steps | rejectattr("problem") | list %}
+    {% do seawall.update_verdict(steps | map(attribute="source_id") | list, seawall.verdict_rows(), 0) if steps | rejectattr("problem") | list %}
     {% do return(steps) %}
 {% endmacro %}
 

@@ -26,7 +26,11 @@
     {% for unique_id in seawall.flattened(parts | map(attribute="depends_on.macros")) if unique_id.split(".")[1] not in ["dbt", "seawall"] %}
         {% do calls.append(unique_id[6:]) if unique_id.split(".")[-1] not in jinja or unique_id.split(".")[-1] in ["ref", "source"] %}
     {% endfor %}
-    {% set known = "ref|source|config|var|env_var|is_incremental|range|seawall[.]gate|adapter[.]quote|[\\w.]*[.](?:append|items|keys|values|get|lower|upper)"
+    {# dbt 2 knows of neither. #}
+    {% for name in ["ref", "source"] if not seawall.is_dbt_core() and not seawall.undefined_calls("{" ~ "{ " ~ project_name ~ "." ~ name ~ "(") %}
+        {% do calls.append(project_name ~ "." ~ name) %}
+    {% endfor %}
+    {% set known = ("var|" if seawall.is_dbt_core() else "") ~ "ref|source|config|env_var|is_incremental|range|seawall[.]gate|adapter[.]quote|[\\w.]*[.](?:append|items|keys|values|get|lower|upper)"
         ~ "|dbt[.](?:type_\\w+|date(?:add|diff|_trunc)|current_timestamp|(?:safe_)?cast|concat|hash|split_part|listagg|any_value|bool_or|last_day)"
         ~ "|dbt_utils[.](?:generate_surrogate_key|safe_\\w+|group_by)"
         ~ "|fivetran_utils[.](?:source_relation|fill_pass_through_columns|pivot_json_extract|json_parse|enabled_vars)|\\w+[.]apply_source_relation"

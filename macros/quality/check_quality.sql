@@ -1,12 +1,14 @@
-{# Runs the gates of one layer that rules_due() gives for this `time`, records them, and brings the verdict up to date. #}
+{# Runs the gates of one layer that rules_due() gives for this `time`, records them, and brings the verdict up to date.
+   Returns the ids of the sources that stayed locked. #}
 {% macro run_gates(sources, layer, time) %}
-    {% set state, rows, measured = seawall.run_state(), [], [] %}
+    {% set state, rows, measured, names, locked = seawall.run_state(), [], [], {}, [] %}
     {% set is_trial = time == "postponed" and not state.postponed.get("has_run") %}
     {% for subject in (seawall.gate_subjects(sources) if sources else []) %}
         {% set rules = seawall.rules_due(subject, layer, time) %}
         {% do subject.update({"scanning": layer}) %}
         {% set found = seawall.measure_subject(subject, layer, rules, time) if rules is not none else none %}
         {% do subject.update({"scanning": none}) %}
+        {% do locked.append(subject.source_id) if rules is not none and found is none %}
         {% if found is not none and not is_trial %}
             {% do measured.append(subject) %}
 
@@ -19,13 +21,14 @@
                     row, scanned_at=row.get("scanned_at") or subject.read_at | string, source_id=subject.source_id, contract_version=subject.contract_version
                 )) %}
             {% endfor %}
-            {% do subject.update({"pending": rules | map(attribute="name") | list + ([""] if layer == "raw" else [])}) %}
+            {% do names.update({subject.source_id: rules | map(attribute="name") | list + ([""] if layer == "raw" else [])}) %}
         {% endif %}
     {% endfor %}
     {% set withdrawn = seawall.events_of_withdrawn_gates(measured) if layer == "raw" else [] %}
     {% do seawall.record_quality(measured, rows, withdrawn, layer) if rows or withdrawn %}
     {# Only now, as a thread that has given up waiting must not take them for recorded. #}
-    {% for subject in measured %} {% do subject.measured.extend(subject.pending) %} {% endfor %}
+    {% for subject in measured %} {% do subject.measured.extend(names[subject.source_id]) %} {% endfor %}
+    {% do return(locked) %}
 {% endmacro %}
 
 
@@ -52,7 +55,7 @@
         {% do rule.update({"skip": ("error", "the warehouse refused its query, as it cannot read the pattern.")}) if not seawall.try_fetch(seawall.dialect("pattern_check", seawall.literal(rule.pattern))) %}
     {% endfor %}
     {% set table = seawall.measured_table(found.relation, found.columns, subject.details, subject.marks, state.now, found.get("remaps", {})) %}
-    {% do table.update({"wait_seconds": 900 if time == "before" else 5, "postponed": state.postponed if time == "postponed" else none, "is_second_look": is_second_look}) %}
+    {% do table.update({"wait_seconds": 900 if time == "before" and not subject.get("was_locked") else 5, "postponed": state.postponed if time == "postponed" else none, "is_second_look": is_second_look}) %}
     {% set limit = seawall.quarantine_limit(subject) if layer == "raw" and "on_gate_failure" in subject.details and "scan" not in subject else none %}
     {% do seawall.mark_row_rules(rules) if limit is not none %}
     {% if layer == "curated" %} {% do table.update({"has_load_time": false}) if "skip" in table.time_column %}
@@ -62,8 +65,9 @@
         {% do table.update({"totals": {}}) if "scan" not in subject %}
     {% endif %}
     {% set rows = seawall.measure_table(table, rules, subject.fields) %}
-    {% do subject.update({"is_busy": time == "before" and table.get("is_busy")}) %}
-    {% if subject.is_busy %} {% do return(none) %} {% endif %}
+    {% if time == "before" and table.get("is_busy") %}
+        {% do subject.update({"was_locked": true}) %} {% do return(none) %}
+    {% endif %}
     {% if table.get("totals") %}
         {% set kept = seawall.quarantine_rows(subject, table, rules, rows, limit) if limit is not none else {} %}
         {% do subject.update({"scan": dict(kept, row_count=table.totals.total | int)}) %}

@@ -88,7 +88,8 @@
         ) %}
         {% set rows = seawall.verdict_rows(write) %}
         {% if not judged[0].outcome_count or seawall.complete_later_write(write, seawall.verdict_of(rows, write)) %}
-            {% do seawall.update_verdict(subjects | map(attribute="source_id") | list, rows + seawall.own_failures(judged, subjects, layer)) %}
+            {% do seawall.note_own_failures(judged, subjects, layer) %}
+            {% do seawall.update_verdict(subjects | map(attribute="source_id") | list, rows, write.revision if judged[0].outcome_count else write.head.revision) %}
             {% do return(judged | selectattr("gate_name") | list) %}
         {% endif %}
     {% endfor %}
@@ -97,10 +98,10 @@
 
 
 {# Rows for the verdict. A failure that a later measurement has overtaken opens no event, but this run still acts on what it saw. #}
-{% macro own_failures(judged, subjects, layer) %}
+{% macro note_own_failures(judged, subjects, layer) %}
     {% for row in judged if row.is_overtaken and row.trouble in ["failing", "unrun"] and not row.is_accepted %}
         {% set subject = subjects | selectattr("source_id", "eq", row.source_id) | first %}
-        {% do subject.own_failures.append({
+        {% do seawall.run_state().own_failures.append({
             "topic": "own_failure",
             "source_id": row.source_id,
             "event_id": none,
@@ -110,7 +111,6 @@
             "curated_destination": subject.destination if layer == "curated" else none,
         }) %}
     {% endfor %}
-    {% do return(seawall.flattened(subjects | map(attribute="own_failures"))) %}
 {% endmacro %}
 
 

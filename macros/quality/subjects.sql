@@ -28,7 +28,6 @@
             "dbt_freshness": none if details.get("load_time_column") else seawall.dbt_freshness(node),
             "measured": [],
             "scanning": none,
-            "own_failures": [],
         }) %}
         {% set loaded_at = seawall.plain_name(node.get("loaded_at_field")) %}
         {% do details.setdefault("load_time_column", loaded_at) if loaded_at %}

@@ -19,54 +19,59 @@
             {% endfor %}
         {% endif %}
     {% endfor %}
-    {% do seawall.run_state().update({"gated": gated, "due": due, "destination_ids": destination_ids, "turns": {}, "done": {}}) %}
+    {% do seawall.run_state().update({"gated": gated, "due": due, "destination_ids": destination_ids, "turns": {}, "turn_ends": {}, "own_failures": [], "done": {}}) %}
 {% endmacro %}
 
 
 {# Errs towards yes. #}
 {% macro may_block(source) %}
-    {% do return(modules.re.search('(?i)"mode": "(?!observe")|"block"', tojson([source.written, seawall.contract_files().get(source.source_id)])) is not none) %}
+    {% do return(modules.re.search('(?i)"mode": (?!"observe"|null)|"block"', tojson([source.written, seawall.contract_files().get(source.source_id)])) is not none) %}
 {% endmacro %}
 
 
+{# Only dbt's graph says that a destination has been rebuilt by now, so a model that merely names it measures nothing. #}
 {% macro measure_before(node) %}
-    {% set state, waiting = seawall.run_state(), {} %}
-    {% for key, jobs in state.due.items() if jobs | rejectattr("name", "in", state.done) | list %}
-        {% do waiting.update({key: true}) %}
+    {% set state, waiting, jobs = seawall.run_state(), {}, [] %}
+    {% for key, its_jobs in state.due.items() if its_jobs | rejectattr("name", "in", state.done) | list %}
+        {% do waiting.update({key: its_jobs}) %}
     {% endfor %}
     {% if not waiting %} {% do return(none) %} {% endif %}
-    {% set keys = (seawall.rows_read([node.unique_id]) + seawall.relations_read(seawall.compiled_sql(node), waiting)) | select("in", waiting) %}
-    {% do seawall.measure_due(keys | reject("eq", seawall.node_relation_key(node)) | unique(case_sensitive=true) | list) %}
+    {% set by_graph = seawall.rows_read([node.unique_id]) %}
+    {% for key in (by_graph + seawall.relations_read(seawall.compiled_sql(node), waiting)) | unique(case_sensitive=true) if key in waiting and key != seawall.node_relation_key(node) %}
+        {% do jobs.extend(waiting[key] if key in by_graph else waiting[key] | selectattr("layer", "eq", "raw") | list) %}
+    {% endfor %}
+    {% do seawall.measure_due(jobs) %}
 {% endmacro %}
 
 
-{# Runs the gates that are due for these relations. A thread waits for those that another has begun, to save a scan. It cannot
-   learn that the other has failed, so it does not wait for long where errors are not caught. #}
-{% macro measure_due(keys) %}
-    {% set state, jobs = seawall.run_state(), [] %}
-    {% for key in keys %} {% do jobs.extend(state.due[key]) %} {% endfor %}
-    {% set patience = 0 if target.get("threads") == 1 else 3600 if seawall.warehouse().catches_errors else 20 %}
-    {% set until = modules.datetime.datetime.utcnow() + modules.datetime.timedelta(seconds=patience) %}
+{# Runs these jobs of `due`. A thread waits for those that another has begun, to save a scan, while that one's turn lasts. #}
+{% macro measure_due(jobs) %}
+    {% set state, me = seawall.run_state(), model.unique_id %}
     {% for _ in range(99999) %}
         {% set left, own = jobs | rejectattr("name", "in", state.done) | list, [] %}
         {% if not left %} {% break %} {% endif %}
-        {% for job in left if state.turns.setdefault(job.name, model.unique_id) == model.unique_id or modules.datetime.datetime.utcnow() >= until %}
-            {% do own.append(job) %}
+        {% do seawall.keep_turn() %} {% do adapter.dispatch("end_transaction", "seawall")() %}
+        {% for job in left %}
+            {% set holder = state.turns.setdefault(job.name, me) %}
+            {% do own.append(job) if holder == me or target.get("threads") == 1 or modules.datetime.datetime.utcnow() > state.turn_ends[holder] %}
         {% endfor %}
         {% do run_query(seawall.dialect("short_wait")) if not own %}
         {% for layer in ["raw", "curated"] %}
-            {% do seawall.run_gates(own | selectattr("layer", "eq", layer) | map(attribute="source") | list, layer, "before") %}
-        {% endfor %}
-        {% for job in own if state.subjects[job.source_id].get("is_busy") %}
-            {% do state.turns.pop(job.name, none) %}
-        {% endfor %}
-        {% for job in own if job.name in state.turns %}
-            {% do state.done.update({job.name: true}) %}
-        {% endfor %}
-        {% for job in own if job.name not in state.done %}
-            {% do seawall.fail(model.name ~ " is held, because another session has locked " ~ job.source_id ~ " for 15 minutes, so its gates could not run.") %}
+            {% set of_layer = own | selectattr("layer", "eq", layer) | list %}
+            {% set locked = seawall.run_gates(of_layer | map(attribute="source") | list, layer, "before") %}
+            {% for job in of_layer if job.source_id not in locked %}
+                {% do state.done.update({job.name: true}) %}
+            {% endfor %}
+            {% do seawall.fail(model.name ~ " is held, because another session has locked " ~ locked[0] ~ " for 15 minutes, so its gates could not run.") if locked %}
         {% endfor %}
     {% endfor %}
+{% endmacro %}
+
+
+{# A thread that has failed cannot say so. So its turn ends soon, unless it `is_in_query` that will come back whatever happens. #}
+{% macro keep_turn(is_in_query=false) %}
+    {% set seconds = 10 if not seawall.warehouse().catches_errors else 86400 if is_in_query else 30 %}
+    {% do seawall.run_state().turn_ends.update({model.unique_id: modules.datetime.datetime.utcnow() + modules.datetime.timedelta(seconds=seconds)}) %}
 {% endmacro %}
 
 

@@ -4,7 +4,7 @@
     {% if model.get("resource_type") == "unit_test" %} {% do return(relation) %} {% endif %}
     {% set key = (seawall.source_place(source_id) or {}).get("key") %}
     {# dbt compiles a model before it runs its gate. #}
-    {% do seawall.measure_due([key]) if key and key in state.due %}
+    {% do seawall.measure_due(state.due[key] | selectattr("layer", "eq", "raw") | list) if key and key in state.due %}
     {% set sieve = state.get("sieves", {}).get(source_id) %}
     {% do return("(" ~ seawall.sifted_rows(sieve, relation) ~ ") as judged where seawall_broken = ''" if sieve else relation) %}
 {% endmacro %}

@@ -39,7 +39,7 @@
     {% set unread, also_read = state.found.scope.unread, state.setdefault("also_read", []) %}
     {% set keys = seawall.relations_read(sql, unread | map(attribute="key") | list) %}
     {% if not keys %} {% do return(none) %} {% endif %}
-    {% do also_read.extend(keys) %}
+    {% do also_read.extend(keys) %} {% do adapter.dispatch("end_transaction", "seawall")() %}
     {% set sources, work = unread | selectattr("key", "in", keys) | list, seawall.new_work(is_inline=true) %}
     {% do seawall.step(work, "wanted", seawall.rows_query(seawall.address_columns(), seawall.addresses(sources))) %}
     {% do seawall.step(work, "seen", seawall.catalog_tables("(" ~ seawall.catalog_rows(sources) ~ ") as catalog")) %}
@@ -50,9 +50,9 @@
         where (observed.state <> latest.state or observed.fingerprint <> latest.fingerprint)
     {% endset %}
     {# Another thread may have recorded the change, and not yet have told this one. #}
-    {% set found = seawall.record_revision(state.check, also_read=also_read) if seawall.run_work(work, query) else {"rows": seawall.verdict_rows()} %}
+    {% set found = seawall.record_revision(state.check, also_read=also_read) if seawall.run_work(work, query) else {"revision": seawall.log_head().revision, "rows": seawall.verdict_rows()} %}
     {% do seawall.fail(model.name ~ " is held, because other jobs kept changing the log. Run again.") if not found %}
-    {% do seawall.update_verdict(sources | map(attribute="source_id") | list, found.rows) %}
+    {% do seawall.update_verdict(sources | map(attribute="source_id") | list, found.rows, found.revision) %}
 {% endmacro %}
 
 

@@ -4,7 +4,7 @@
 {% macro log_tables() %}
     {% do return({
         "format": "format_version integer, applied_at timestamp",
-        "revisions": "revision integer, write_id text, completed_at timestamp, check_id text",
+        "revisions": "revision integer, write_id text, priority float, check_id text",
         "checks": "check_id text, check_number integer, stage text, checked_at timestamp, revision integer,
             registry_hash text, project_name text, target_name text, target_schema text, model_relations text,
             max_poll_minutes float, is_build boolean, pin_set text, catalog_hash text, verdict text, write_id text",

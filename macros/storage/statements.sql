@@ -20,7 +20,10 @@
 
 {# {rows} or {error}, as default__try_script() says. The error also goes to dbt.log. #}
 {% macro try_script(statements, query=none) %}
+    {% set has_turn = model is defined and model and model.unique_id in seawall.run_state().get("turn_ends", {}) %}
+    {% do seawall.keep_turn(is_in_query=true) if has_turn %}
     {% set outcome = adapter.dispatch("try_script", "seawall")(statements, query, kwargs) %}
+    {% do seawall.keep_turn() if has_turn %}
     {% do log("Seawall: the warehouse refused a statement: " ~ outcome.error) if "error" in outcome %}
     {% do return(outcome) %}
 {% endmacro %}

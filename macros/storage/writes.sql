@@ -1,5 +1,5 @@
 {# How many rows are appended at once with no transaction and no lock. Each carries the id of its write, and a write counts
-   only when its last row is in the `revisions` log. If two jobs claim one revision, the earlier row counts, and whoever sees
+   only when its last row is in the `revisions` log. If two jobs claim one revision, the lower `priority` counts, and whoever sees
    the other does its work again. The rows of a write that lost or was killed stay, and no reader sees them. #}
 {% macro begin_write() %}
     {% set head = seawall.log_head() %}
@@ -7,13 +7,17 @@
 {% endmacro %}
 
 
-{# Returns whether the write counts, and no other job claimed its revision. #}
+{# Returns whether the write counts, and no other job claimed its revision. An earlier claim may commit later, when the other job
+   has already gone on. So a job that sees a rival steps back: behind every claim, but ahead of those that stepped back before. #}
 {% macro complete_write(write) %}
     {% set revisions = seawall.log_relation("revisions") %}
-    {% set claim = "select " ~ write.revision ~ " as revision, " ~ seawall.dialect("now") ~ " as completed_at from (select count(*) as rivals from "
+    {% set minutes = seawall.minutes_between(seawall.timestamp_literal("2000-01-01 00:00:00"), seawall.dialect("now")) %}
+    {% set claim = "select " ~ write.revision ~ " as revision, " ~ minutes ~ " as priority from (select count(*) as rivals from "
         ~ revisions ~ " where revision >= " ~ write.revision ~ ") as later where rivals = 0" %}
-    {% do seawall.append_select("revisions", claim, write) %}
-    {% do return(seawall.fetch("select write_id from " ~ revisions ~ " where revision = " ~ write.revision) | map(attribute="write_id") | list == [write.id]) %}
+    {% do seawall.run(seawall.take_turns() + [seawall.append_sql("revisions", claim, write)]) %}
+    {% set claims = seawall.fetch("select write_id from " ~ revisions ~ " where revision = " ~ write.revision) | map(attribute="write_id") | list %}
+    {% do seawall.append_select("revisions", "select " ~ write.revision ~ " as revision, 1e9 - " ~ minutes ~ " as priority", write) if write.id in claims and claims[1:] %}
+    {% do return(claims == [write.id]) %}
 {% endmacro %}
 
 
@@ -25,7 +29,7 @@
 {% macro counts_sql(write=none) %}
     {% do return(
         "(write_id is null or " ~ ("write_id = '" ~ write.id ~ "' or " if write else "") ~ "write_id in (select write_id from (select write_id, row_number()"
-        ~ " over (partition by revision order by completed_at, write_id) as place from " ~ seawall.log_relation("revisions") ~ ") as writes where place = 1))"
+        ~ " over (partition by revision order by max(priority), write_id) as place from " ~ seawall.log_relation("revisions") ~ " group by revision, write_id) as writes where place = 1))"
     ) %}
 {% endmacro %}
 

@@ -206,8 +206,37 @@ def test_two_runs_that_cannot_see_each_others_claim_to_a_revision_count_once(ove
         overlapping(overlapped, "unrelated", "drift_events", meanwhile=release)
     first, second = overlapped.rows("seawall_log_events", "column_name = 'note'")
     claims = overlapped.rows("seawall_log_revisions", f"revision = {first['revision']}")
-    assert (first["event_id"], len(claims)) == (second["event_id"], 2)
+    assert (first["event_id"], len({claim["write_id"] for claim in claims})) == (second["event_id"], 2)
     assert [event["column_name"] for event in overlapped.events()].count("note") == 1
+
+
+DELAY_FIRST_CLAIM = f"""
+create sequence public.claims;
+grant usage on public.claims to public;
+create function public.delay() returns trigger language plpgsql as $$ begin
+    if nextval('public.claims') = 1 then perform pg_advisory_xact_lock_shared(1); end if;
+    return new;
+end $$;
+create trigger delay before insert on {SEAWALL_SCHEMA}.seawall_log_revisions
+    for each row execute function public.delay()
+"""
+
+
+def test_a_claim_that_commits_late_displaces_no_write_that_was_told_it_counts(postgres_project):
+    project, warehouse = set_up(postgres_project), postgres_project.warehouse
+    gated = {"quality_gates": [{"name": "id_not_null", "mode": "block"}]}
+    project.set_sources({"shop.orders": gated, "shop.users": gated})
+    project.set_models(users="select id from {{ source('shop', 'users') }}")
+    warehouse.execute("insert into raw.orders (id) values (1)", "insert into raw.users values (1)")
+    project.dbt("run").succeeded()
+    warehouse.execute("update raw.orders set id = null", "update raw.users set id = null", DELAY_FIRST_CLAIM)
+    with warehouse.cursor() as holder:
+        holder.execute("select pg_advisory_lock(1)")
+        slow = start(project, "run", "--select", "orders", "--target-path", "slow")
+        wait_until(lambda: warehouse.value(WAITING) == 1, slow)
+        project.dbt("run", "--select", "users")
+    slow.wait()
+    assert told(project) == ["shop.orders gate_failure id: paused", "shop.users gate_failure id: paused"]
 
 
 def test_a_slow_job_with_an_older_catalog_does_not_undo_a_newer_record(overlapped):

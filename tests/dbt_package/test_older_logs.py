@@ -5,11 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from tests.cli.running import seawall
-from tests.support.release import WRITERS, install
+from tests.support.release import install
 from tests.support.stories import contract, time_of
 from tests.support.warehouses import SEAWALL_SCHEMA
-
-pytestmark = pytest.mark.dbt2
 
 TIER_1 = {"slo_tier": 1, "owner": "shop"}
 GATES = [{"name": "id_not_null", "mode": "block"}, {"name": "kind_accepted_values", "mode": "block"}]
@@ -40,12 +38,16 @@ def events_by_cli(project):
     return seawall(project, "events", "--format", "json", now=str(time_of(3))).succeeded().json()
 
 
-@pytest.fixture(scope="module", params=WRITERS)
-def upgraded(request, warehouse, new_warehouse, new_project):
+@pytest.fixture(
+    scope="module",
+    params=[("duckdb", 1), ("postgres", 1), ("postgres", 2), ("snowflake", 1), ("dbt2", 2)],
+    ids=str,
+)
+def upgraded(request, new_warehouse, new_project):
     """On dbt 2, the old log is dbt-core's."""
-    warehouse = new_warehouse("dbt2" if warehouse.is_on_dbt2 else warehouse.name)
+    warehouse = new_warehouse(request.param[0])
     project = new_project(warehouse)
-    seen = SimpleNamespace(project=project, format=request.param)
+    seen = SimpleNamespace(project=project, format=request.param[1])
     project.is_on_dbt2 = False
     install(project, seen.format)
     for name in NAMES:

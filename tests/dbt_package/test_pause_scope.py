@@ -6,6 +6,8 @@ import pytest
 
 from tests.cli.running import seawall
 
+pytestmark = pytest.mark.dbt2
+
 ORDERS = "{{ source('shop', 'orders') }}"
 VIEW = "{{ config(materialized='view') }}"
 EPHEMERAL = "{{ config(materialized='ephemeral') }}"
@@ -127,7 +129,8 @@ def test_a_model_in_doubt_says_why_and_a_reader_has_no_doubt(story):
         "kept": "is built by more than its SQL"
     }
     for name, doubt in doubts.items():
-        assert f"readers: {name} {doubt}" in story.changed.output
+        said = doubt.replace("consumer.money", "var") if story.project.is_on_dbt2 else doubt
+        assert f"readers: {name} {said}" in story.changed.output
     for name in READERS:
         assert f"Seawall paused {name} because" in story.changed.output
         assert f"readers: {name} " not in story.changed.output

@@ -51,8 +51,9 @@ class Record:
         query = f"select {columns} from {self.log_table(name)}"
         if has_writes:
             # As counts_sql() in macros/storage/writes.sql.
-            place = "row_number() over (partition by revision order by completed_at, write_id)"
-            writes = f"select write_id, {place} as place from {self.log_table('revisions')}"
+            place = "row_number() over (partition by revision order by max(priority), write_id)"
+            claims = self.log_table("revisions")
+            writes = f"select write_id, {place} as place from {claims} group by revision, write_id"
             winners = f"select write_id from ({writes}) as writes where place = 1"
             query += f" where write_id is null or write_id in ({winners})"
         return self.warehouse.from_item(query, f"log_{name}")

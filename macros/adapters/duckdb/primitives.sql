@@ -63,6 +63,14 @@
 {% endmacro %}
 
 
+{# dbt refuses to commit unless it has begun. #}
+{% macro duckdb__end_transaction() %}
+    {% call statement("seawall_begin", auto_begin=true) %}
+        {{ "select 1" }}
+    {% endcall %} {% do adapter.commit() %}
+{% endmacro %}
+
+
 {% macro duckdb__json_rows(columns, document) %}
     select {{ columns | join(", ") }}
     from (select unnest(from_json({{ document }}, '[{{ tojson(columns) }}]'), recursive := true))
