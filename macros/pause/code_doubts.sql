@@ -21,7 +21,7 @@
     {% if re.search(filling, jinja) and re.search("cast[(]null as [^\\n]*[)] as \\S", sql) and events | selectattr("change_type", "in", ["column_drop", "column_rename"]) | list %}
         {% do return("fills a missing column with nulls under another name") %}
     {% endif %}
-    {% set calls = re.findall("([\\w.]+|[\\])])\\s*[(]", re.sub(filling, "", jinja)) %}
+    {% set calls = [] %} {% do calls.extend(re.findall("([\\w.]+|[\\])])\\s*[(]", re.sub(filling, "", jinja))) %}
     {# dbt also knows of the macros that a var calls, and of one that overrides ref() or source(). #}
     {% for unique_id in seawall.flattened(parts | map(attribute="depends_on.macros")) if unique_id.split(".")[1] not in ["dbt", "seawall"] %}
         {% do calls.append(unique_id[6:]) if unique_id.split(".")[-1] not in jinja or unique_id.split(".")[-1] in ["ref", "source"] %}

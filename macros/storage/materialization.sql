@@ -47,7 +47,7 @@
     {% set is_left_alone = existing and not seawall.is_recording_target() %}
     {% if not is_left_alone %}
         {{ run_hooks(pre_hooks, inside_transaction=false) }} {{ run_hooks(pre_hooks, inside_transaction=true) }}
-        {% do seawall.replace_view(view, existing, "select * from (" ~ modules.re.sub("\\s*\\n\\s*", "\n", sql) ~ ") as " ~ mark) if not (existing and mark in seawall.view_marks(view)) %}
+        {% do seawall.replace_view(view, existing, seawall.shortened(sql, mark)) if not (existing and mark in seawall.view_marks(view)) %}
         {% do apply_grants(view, config.get("grants"), should_revoke=existing is not none) %}
         {% do persist_docs(view, model) %}
         {{ run_hooks(post_hooks, inside_transaction=true) }}
@@ -58,6 +58,13 @@
     {{ run_hooks(post_hooks, inside_transaction=false) if not is_left_alone }}
     {% do return({"relations": [view]}) %}
 {% endmaterialization %}
+
+
+{# A view's SQL under the alias `mark`, without its indentation, and with the query that it repeats for each log table said once. #}
+{% macro shortened(sql, mark) %}
+    {% set query, winners = "select * from (" ~ modules.re.sub("\\s*\\n\\s*", "\n", sql) ~ ") as " ~ mark, seawall.winners_sql() %}
+    {% do return("with seawall_writes as (" ~ winners ~ ") " ~ query.replace(winners, "select * from seawall_writes") if winners in query else query) %}
+{% endmacro %}
 
 
 {# The hashes of the SQL that the views of this schema were built from. #}

@@ -27,9 +27,14 @@
 
 {# True for the rows of a log table that count. warehouse/record.py has the same rule. #}
 {% macro counts_sql(write=none) %}
+    {% do return("(write_id is null or " ~ ("write_id = '" ~ write.id ~ "' or " if write else "") ~ "write_id in (" ~ seawall.winners_sql() ~ "))") %}
+{% endmacro %}
+
+
+{% macro winners_sql() %}
     {% do return(
-        "(write_id is null or " ~ ("write_id = '" ~ write.id ~ "' or " if write else "") ~ "write_id in (select write_id from (select write_id, row_number()"
-        ~ " over (partition by revision order by max(priority), write_id) as place from " ~ seawall.log_relation("revisions") ~ " group by revision, write_id) as writes where place = 1))"
+        "select write_id from (select write_id, row_number() over (partition by revision order by max(priority), write_id) as place from "
+        ~ seawall.log_relation("revisions") ~ " group by revision, write_id) as writes where place = 1"
     ) %}
 {% endmacro %}
 

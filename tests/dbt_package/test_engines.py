@@ -96,7 +96,7 @@ def test_a_projects_own_ref_is_a_doubt_on_dbt_2(dbt2_project):
     project.warehouse.execute("create table raw.t (id int, fee int)")
     project.set_sources({"s.t": {"slo_tier": 1, "pause_scope": "readers"}})
     project.set_models(reader="select id from {{ source('s', 't') }}")
-    project.write("macros/ref.sql", "{% macro ref(name) %}{{ return(builtins.ref(name)) }}{% endmacro %}")
+    project.write("macros/ref.sql", "{% macro ref() %}{{ return(builtins.ref(*varargs)) }}{% endmacro %}")
     project.dbt("run", "--select", "reader").succeeded()
     project.warehouse.execute("alter table raw.t drop fee")
     assert "reader calls consumer.ref()" in project.dbt("run", "--select", "reader").messages["reader"]

@@ -84,7 +84,7 @@ def with_status(run, status):
 
 @pytest.fixture(scope="module")
 def story(duckdb_warehouse, new_project):
-    project, story = new_project(duckdb_warehouse), SimpleNamespace()
+    project, story = new_project(duckdb_warehouse), SimpleNamespace(is_on_dbt2=duckdb_warehouse.is_on_dbt2)
     create_orders(project)
     project.warehouse.execute("create view raw.priced as select total as price from raw.orders")
     project.set_sources({"shop.orders": {"slo_tier": 1, "pause_scope": "readers"}})
@@ -129,7 +129,7 @@ def test_a_model_in_doubt_says_why_and_a_reader_has_no_doubt(story):
         "kept": "is built by more than its SQL"
     }
     for name, doubt in doubts.items():
-        said = doubt.replace("consumer.money", "var") if story.project.is_on_dbt2 else doubt
+        said = doubt.replace("consumer.money", "var") if story.is_on_dbt2 else doubt
         assert f"readers: {name} {said}" in story.changed.output
     for name in READERS:
         assert f"Seawall paused {name} because" in story.changed.output
