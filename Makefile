@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 oldest-duckdb buf seaweedfs peers pins clean
+.PHONY: help demo test lint format bench bench-overhead bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 oldest-duckdb buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -42,6 +42,9 @@ format: dev ## Format the Python and the SQL
 
 bench: dev ## Measure CPU and memory at 50, 500 and 5,000 sources
 	$(BIN)/python -m benchmarks.workload_a $(ARGS)
+
+bench-overhead: dev ## Measure one case against dbt alone: ARGS=run, mart, parse, changes or digest
+	$(BIN)/python -m benchmarks.overhead $(ARGS)
 
 bench-alerts: dev ## Measure the time from a change to its alert, and the memory of seawall watch
 	$(BIN)/python -m benchmarks.alert_latency $(ARGS)
