@@ -20,7 +20,7 @@ import duckdb
 
 from benchmarks.markdown import markdown_table
 from seawall.contracts.loading import load_paths
-from seawall.quality.gates import GateRunner, Verdict
+from seawall.gates.runner import GateResult, GateRunner
 from tests.support.project import Project
 from tests.support.warehouses import DuckDB
 
@@ -125,7 +125,7 @@ def infer(series: Series, folder: Path, last_day: date) -> Project:
 
 def replay(
     series: Series, project: Project, days: list[date]
-) -> tuple[dict[date, list[Verdict]], list[Trial]]:
+) -> tuple[dict[date, list[GateResult]], list[Trial]]:
     (contract,) = load_paths([project.path / "contracts"]).definitions
     copy = shutil.copy(project.warehouse.profile_output()["path"], project.path.parent / "replay.duckdb")
     verdicts, trials = {}, []
@@ -142,7 +142,7 @@ def replay(
     return verdicts, trials
 
 
-def confirm(series: Series, project: Project, verdicts: dict[date, list[Verdict]]) -> None:
+def confirm(series: Series, project: Project, verdicts: dict[date, list[GateResult]]) -> None:
     """Real dbt must give each gate the same outcome. Its details differ, as they leave out values."""
     for day, expected in verdicts.items():
         project.warehouse.execute(f"create or replace table raw.{series.name} as {loaded(series, day)}")
@@ -153,7 +153,7 @@ def confirm(series: Series, project: Project, verdicts: dict[date, list[Verdict]
             sys.exit(f"dbt and the replay differ on {day}: {sorted(differences)}")
 
 
-def report(series: Series, verdicts: dict[date, list[Verdict]], trials: list[Trial]) -> bool:
+def report(series: Series, verdicts: dict[date, list[GateResult]], trials: list[Trial]) -> bool:
     def days_with(outcome: str) -> list[date]:
         return [day for day, found in verdicts.items() if any(v.outcome == outcome for v in found)]
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import duckdb
 
 from benchmarks.markdown import markdown_table
+from seawall.dbt_project.profiles import load_target
 from seawall.lineage.graph import Lineage, load_lineage
 from seawall.lineage.impact import find_affected
-from seawall.warehouse.profiles import load_target
 
 
 def quoted(name: str) -> str:

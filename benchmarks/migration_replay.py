@@ -17,8 +17,7 @@ from pathlib import Path
 import sqlglot
 
 from benchmarks.markdown import markdown_table
-from seawall.core.type_text import split_type
-from seawall.core.types import keeps_every_value, parse_type
+from seawall.core.types import keeps_every_value, parse_type, split_type
 from seawall.producers.migrations.reading import read_statements
 from seawall.producers.replay.replaying import replay
 

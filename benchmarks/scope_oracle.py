@@ -27,8 +27,8 @@ from dbt_common.exceptions import DbtRuntimeError
 
 from benchmarks.impact_oracle import Experiment, quoted
 from benchmarks.markdown import markdown_table
+from seawall.dbt_project.profiles import load_target
 from seawall.lineage.graph import load_lineage
-from seawall.warehouse.profiles import load_target
 from tests.support.checkout import copy_dbt_package
 
 CHANGES = ("column_drop", "column_rename", "type_change")

@@ -57,9 +57,13 @@ def mapping_macro(name: str, mapping: Mapping[str, object]) -> str:
 
 
 def rule_macro(name: str, header: list[str], rows: list[list[str]]) -> str:
-    """A query for the tables that SQL joins, and a mapping for the two that Jinja reads."""
+    """A query for the tables that SQL joins, and a mapping for those that Jinja reads."""
     if name == "registry_keys":
         return mapping_macro(name, dict(map(tuple, rows)))
+    if name == "registry_values":
+        return mapping_macro(
+            name, {key: {row[1]: row[2] for row in rows if row[0] == key} for key, *_ in rows}
+        )
     if name == "logical_types":
         return mapping_macro(
             name, {key: [family for other, family in rows if other == key] for key, _ in rows}

@@ -10,6 +10,9 @@ seeds:
   - name: seawall_registry_keys
     description: The keys of a registry entry and the kind of value that each takes.
     config: *on_request
+  - name: seawall_registry_values
+    description: Each way to write a value of these kinds, and the value that it means. Letter case does not count, and a space or a hyphen is an underscore.
+    config: *on_request
   - name: seawall_types
     description: >
       Canonical types. Within a family, a change keeps every value when capacity, scale and sign do not shrink.

@@ -6,8 +6,8 @@ from decimal import Decimal
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.support.alert_servers import AlertServers
+from tests.support.running import seawall
 
 SOURCE = "billing.invoices"
 CONTRACT = {

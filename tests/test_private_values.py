@@ -8,15 +8,15 @@ from types import SimpleNamespace
 import pytest
 
 import seawall as python_api
-from seawall.analysis.gates.review import review_gates
 from seawall.core.clock import current_time
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profiles import load_target
+from seawall.dbt_project.profiles import load_target
+from seawall.gates.review import review_gates
+from seawall.warehouse.base import connect
 from seawall.warehouse.record import find_record
 from seawall.web.server.access import Access
-from tests.cli.running import seawall, words
 from tests.conftest import warehouse_fixture
 from tests.support.alert_servers import AlertServers
+from tests.support.running import seawall, words
 from tests.support.warehouses import SEAWALL_SCHEMA
 from tests.web.server.serving import serving
 

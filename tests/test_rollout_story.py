@@ -4,13 +4,13 @@ import csv
 import io
 import shlex
 from dataclasses import replace
-from pathlib import Path
 
-from seawall.contracts.editing.editor import edit
+from seawall.contracts.editing.editor import edited_files
 from seawall.contracts.loading import load_paths
-from tests.cli.running import seawall
+from seawall.core.files import write_files
 from tests.docs.files import save
 from tests.docs.pages import PAGES
+from tests.support.running import seawall
 
 FIRST, RELEASE, LAST = (f"2031-03-{day:02}T09:00:00Z" for day in (1, 17, 28))
 COMMIT = "git init -q && git add contracts models && git -c user.name=dev -c user.email=dev commit -qm x"
@@ -33,7 +33,7 @@ def pin_registered_reader(project, version):
     old = max(load_paths([project.path / "contracts"]).definitions, key=lambda d: d.contract_version)
     (reader,) = old.consumers
     new = replace(old, consumers=(replace(reader, version=version),))
-    Path(old.place.path).write_bytes(edit(old, new))
+    write_files(edited_files([(old, new)]))
     seawall(project, "sync").succeeded()
 
 

@@ -4,14 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from seawall.analysis.digest import Digest
-    from seawall.analysis.events import NotFound
-    from seawall.analysis.recovery import Recovery
-    from seawall.analysis.violations import ContractReport, Unchecked
-    from seawall.core.contracts import Violation
-    from seawall.core.errors import CouldNotCheck, InputError, SeawallError
+    from seawall.contracts.comparison import Violation
+    from seawall.core.errors import CouldNotCheck, InputError, NotFound, SeawallError
     from seawall.core.events import Event, SourceStatus
+    from seawall.digest.digest import Digest
+    from seawall.digest.recovery import Recovery
     from seawall.project import Project, open_project
+    from seawall.record.violations import ContractReport, Unchecked
 
 __all__ = [
     "ContractReport",
@@ -31,14 +30,13 @@ __all__ = [
 
 # Every command imports this package, so a name is loaded only when it is first used.
 _MODULES = {
-    "analysis.digest": ("Digest",),
-    "analysis.events": ("NotFound",),
-    "analysis.recovery": ("Recovery",),
-    "analysis.violations": ("ContractReport", "Unchecked"),
-    "core.contracts": ("Violation",),
-    "core.errors": ("CouldNotCheck", "InputError", "SeawallError"),
+    "contracts.comparison": ("Violation",),
+    "core.errors": ("CouldNotCheck", "InputError", "NotFound", "SeawallError"),
     "core.events": ("Event", "SourceStatus"),
+    "digest.digest": ("Digest",),
+    "digest.recovery": ("Recovery",),
     "project": ("Project", "open_project"),
+    "record.violations": ("ContractReport", "Unchecked"),
 }
 
 # Hidden from type checkers, for which it would make every misspelt name valid.

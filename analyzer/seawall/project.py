@@ -2,12 +2,18 @@
 
 import os
 from collections.abc import Iterable
-from datetime import date, datetime, time, timezone
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import get_args
 
-from seawall.analysis.digest import Digest, build_digest
-from seawall.analysis.events import (
+from seawall.contracts.comparison import Violation
+from seawall.core.clock import MAX_DAYS, in_utc, utc_now
+from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
+from seawall.core.events import TIERS, Event, SourceStatus
+from seawall.core.rules import ChangeClass
+from seawall.digest.digest import Digest, build_digest
+from seawall.record.access import RecordAccess
+from seawall.record.events import (
     ChangeType,
     StatusFilter,
     event_filter,
@@ -15,15 +21,8 @@ from seawall.analysis.events import (
     read_event_page,
     require_source,
 )
-from seawall.analysis.record_access import RecordAccess
-from seawall.analysis.source_reports import read_status, report_contracts
-from seawall.analysis.status import read_statuses
-from seawall.analysis.violations import ContractReport
-from seawall.contracts.changes.kinds import ChangeClass
-from seawall.core.clock import MAX_DAYS
-from seawall.core.contracts import Violation
-from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
-from seawall.core.events import TIERS, Event, SourceStatus
+from seawall.record.status import read_status, read_statuses
+from seawall.record.violations import ContractReport, report_contracts
 
 
 def open_project(
@@ -58,7 +57,7 @@ class Project:
         _require_number("days", days, MAX_DAYS)
         chosen = _tiers(tiers)
         with self._access.open() as record:
-            return build_digest(record, self._access.now(), days, chosen)
+            return build_digest(record, utc_now(), days, chosen)
 
     def violations(self, source: str | None = None, *, schema_only: bool = False) -> list[Violation]:
         """Where the live tables break their contracts, and the gates that fail.
@@ -115,33 +114,23 @@ class Project:
                 change_class=change_class,
                 owner=owner,
             )
-            return read_event_page(record, self._access.now(), condition, limit).events
+            return read_event_page(record, utc_now(), condition, limit).events
 
     def event(self, event_id: str) -> Event:
         """By its id, or the first characters of it."""
         wanted = _text("event_id", event_id) or ""
         with self._access.open() as record:
-            return read_event(record, self._access.now(), wanted)
+            return read_event(record, utc_now(), wanted)
 
     def sources(self) -> list[SourceStatus]:
         """Every watched source. Those that most need a look come first."""
         with self._access.open() as record:
-            return read_statuses(record, self._access.now())
+            return read_statuses(record, utc_now())
 
     def source(self, source_id: str) -> SourceStatus:
         wanted = _text("source_id", source_id) or ""
         with self._access.open() as record:
-            return read_status(record, self._access.now(), wanted)
-
-
-def in_utc(moment: datetime) -> datetime:
-    """As the record keeps it. A time with no zone is in UTC already."""
-    if moment.tzinfo is None:
-        return moment
-    try:
-        return moment.astimezone(timezone.utc).replace(tzinfo=None)
-    except OverflowError:
-        return moment.replace(tzinfo=None)
+            return read_status(record, utc_now(), wanted)
 
 
 def _and_more(count: int) -> str:

@@ -34,7 +34,7 @@
     {% endfor %}
     {% do lines.append("  and " ~ events[5:] | length ~ " more") if events[5:] %}
 
-    {% do lines.append("Doubt widened the pause beyond the column's readers: " ~ widened_by ~ ".") if widened_by %}
+    {% do lines.append("The pause holds more than the column's readers: " ~ widened_by ~ ".") if widened_by %}
     {% if source_id not in seawall.run_state().unique_ids %}
         {% do lines.append("This checkout does not declare the source, but the model reads its table.") %}
     {% endif %}

@@ -27,19 +27,12 @@
         {% do return({"problem": "is '" ~ text ~ "'. Use numbers and dots, in quotes, such as \"1.2.0\"."}) %}
     {% endif %}
 
-    {% set choices = {
-        "tier": ["1", "2", "3"],
-        "kind": ["internal", "vendor", "external"],
-        "action": ["pause_and_alert", "alert_continue", "alert_only", "auto_migrate"],
-        "status": ["draft", "review", "proposed", "published", "active", "documented_legacy", "deprecated", "retired"],
-        "pause_scope": ["downstream", "readers"],
-        "boolean": ["true", "false"],
-        "severity": ["critical", "error", "warning", "info"],
-    }[value_kind] %}
-    {% set stored = {"1": 1, "2": 2, "3": 3, "alert_only": "alert_continue", "proposed": "review", "active": "published", "true": true, "false": false} %}
-    {% set word = text.lower().replace("-", "_") %}
-    {% set word = {"yes": "true", "on": "true", "no": "false", "off": "false"}.get(word, word) %}
-    {% if word in choices %} {% do return({"value": stored.get(word, word)}) %} {% endif %}
+    {% set meanings = seawall.rule_registry_values()[value_kind] %}
+    {% set word = text.lower().replace("-", "_").replace(" ", "_") %}
+    {% if word in meanings %}
+        {% do return({"value": fromjson(meanings[word]) if value_kind in ["tier", "boolean"] else meanings[word]}) %}
+    {% endif %}
+    {% set choices = meanings.values() | unique | sort | list %}
     {% set guess = "" if value_kind == "tier" else " Did you mean '" ~ seawall.nearest(word, choices) ~ "'?" %}
     {% do return({"problem": "is '" ~ text ~ "'. Use one of " ~ choices | join(", ") ~ "." ~ guess}) %}
 {% endmacro %}

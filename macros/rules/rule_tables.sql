@@ -43,6 +43,16 @@
 "gate_window": "detail", "on_gate_failure": "detail", "max_quarantine_share": "detail"}')) %}
 {% endmacro %}
 
+{% macro rule_registry_values() %}
+{% do return(fromjson('{"boolean": {"true": "true", "false": "false", "yes": "true", "on": "true", "no": "false", "off": "false"},
+"tier": {"1": "1", "2": "2", "3": "3"},
+"kind": {"internal": "internal", "vendor": "vendor", "external": "external"},
+"action": {"pause_and_alert": "pause_and_alert", "alert_continue": "alert_continue", "auto_migrate": "auto_migrate", "alert_only": "alert_continue"},
+"pause_scope": {"downstream": "downstream", "readers": "readers"},
+"severity": {"critical": "critical", "error": "error", "warning": "warning", "info": "info"},
+"status": {"draft": "draft", "review": "review", "published": "published", "documented_legacy": "documented_legacy", "deprecated": "deprecated", "retired": "retired", "active": "published", "proposed": "review", "in_review": "review"}}')) %}
+{% endmacro %}
+
 {% macro rule_tiers() %}
 {% set rows %}(1, 'auto_migrate', 'alert_continue', 'pause_and_alert', 'pagerduty', 5, 30),
 (2, 'auto_migrate', 'alert_continue', 'pause_and_alert', 'slack', 60, 240),

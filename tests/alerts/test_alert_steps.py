@@ -1,8 +1,8 @@
 import shlex
 
-from seawall.cli.alerts.alert_steps import next_steps
-from seawall.cli.options import ProjectFlags
+from seawall.alerts.text import next_steps
 from seawall.core.events import Event
+from seawall.terminal.options import ProjectFlags
 
 
 def test_a_command_for_many_sources_is_split_and_never_cut():

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.conftest import warehouse_fixture
 from tests.support.alert_servers import AlertServers
+from tests.support.running import seawall
 from tests.support.stories import contract
 
 warehouse = warehouse_fixture("duckdb", "postgres")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.running import seawall, words
 from tests.support.alert_servers import BOT_TOKEN, HOOK_SECRET, OTHER_ROUTING_KEY, ROUTING_KEY, slack_text
 from tests.support.project import SCRIPTS
+from tests.support.running import seawall, words
 
 CHATTY = [f"chat.table_{number}" for number in range(4)]
 AWKWARD = '"driver\'s fee € <@here> ```"'

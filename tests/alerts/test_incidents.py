@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.conftest import warehouse_fixture
 from tests.support.alert_servers import HOOK_SECRET, OTHER_ROUTING_KEY, ROUTING_KEY, AlertServers, slack_text
+from tests.support.running import seawall
 from tests.support.stories import contract
 
 INVOICES = {

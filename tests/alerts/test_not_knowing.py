@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.conftest import warehouse_fixture
 from tests.support.alert_servers import AlertServers, slack_text
+from tests.support.running import seawall
 
 warehouse = warehouse_fixture("duckdb", "postgres")
 CHECKS = "analytics_seawall.seawall_log_checks"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.support.alert_servers import slack_text
+from tests.support.running import seawall
 
 TIERS = {f"stripe.table_{number:02}": 1 if number < 20 else 2 if number < 25 else 3 for number in range(27)}
 PAGED = [source_id for source_id, tier in TIERS.items() if tier == 1]

@@ -9,16 +9,16 @@ from functools import cache
 from unittest.mock import Mock
 
 import pytest
-import typer
 
-from seawall.cli.command_page import split_examples
-from seawall.cli.commands import COMMANDS, build_app, called_command
+from scripts import generate_command_reference
+from seawall.cli import parsing
+from seawall.cli.commands import COMMANDS, called_command
 from seawall.cli.main import main
-from tests.support.checkout import ROOT
 
 # What these force, name or choose from depends on the command.
 OWN_MEANING = {"--force", "--version", "--out", "--config", "--status", "--to", "--sunset"}
 PROJECT_FLAGS = {"--project-dir", "--profiles-dir", "--profile", "--target", "-t"}
+parser_of = cache(parsing.parser_of)
 
 
 @pytest.fixture
@@ -31,14 +31,6 @@ def run(monkeypatch, capsys):
         return exited.value.code, *capsys.readouterr()
 
     return run
-
-
-@cache
-def parser_of(name):
-    command = typer.main.get_command(build_app(name.split()))
-    for word in name.split():
-        command = command.commands[word]
-    return command
 
 
 def options_of(name):
@@ -55,8 +47,7 @@ def test_a_command_is_listed_and_its_examples_parse(run, name):
     assert all(flag in page for option in options_of(name) if not option.hidden for flag in option.opts)
 
     called = []
-    for example in split_examples(parser_of(name).help)[1]:
-        assert all(f"\n  {line}\n" in page for line in example.split("\n"))
+    for example in re.findall(r"(?m)^    (.*seawall (?:.*\\\n)*.*)", page.partition("Examples:")[2]):
         words = shlex.split(example.replace("\\\n", " ").partition("seawall ")[2].partition(" | ")[0])
         called.append(called_command(words))
         parser_of(called[-1]).make_context("seawall", words[len(called[-1].split()) :])
@@ -88,15 +79,6 @@ def test_the_project_flags_and_the_four_formats_go_together():
             subjects = ["x" for p in parser_of(name).params if p.required]
             parser_of(name).make_context("seawall", [*subjects, "-f", format])
     assert without_project == {"demo", "runbook", "check"}
-
-
-def test_the_manual_has_every_command():
-    rows = re.findall(r"^\| (`.*?`) \| ", (ROOT / "docs/cli.md").read_text(), re.MULTILINE)
-    documented = set()
-    for span in re.findall("`(.*?)`", " ".join(rows)):
-        first, second, *_ = [*span.split(), ""]
-        documented |= {first, *(f"{first} {verb}" for verb in second.split("\\|"))}
-    assert set(COMMANDS) <= documented
 
 
 @pytest.mark.parametrize(
@@ -134,11 +116,20 @@ def test_the_top_page_imports_no_command():
         [sys.executable, "-c", script, "--help"], capture_output=True, text=True, check=True
     )
     modules = set(done.stderr.split())
-    assert "seawall.cli.overview" in modules
-    assert not modules & {"typer", "rich", "seawall.cli.options"}
+    assert "seawall.cli.commands" in modules
+    assert not modules & {"typer", "rich", "seawall.terminal.options"}
 
 
 @pytest.mark.parametrize("interrupt", [KeyboardInterrupt(), RuntimeError("Query interrupted")])
 def test_ctrl_c_ends_quietly(run, monkeypatch, interrupt):
-    monkeypatch.setattr("seawall.cli.options.load_target", Mock(side_effect=interrupt))
+    monkeypatch.setattr("seawall.terminal.options.load_target", Mock(side_effect=interrupt))
     assert run("status") == (130, "", "")
+
+
+def test_the_reference_is_what_the_commands_say():
+    assert generate_command_reference.PAGE.read_text() == generate_command_reference.render()
+
+
+def test_the_daily_five_come_first(run):
+    listed = re.findall(r"(?m)^.{13}([a-z-]+)  +[A-Z]", run("--help")[1])
+    assert listed[:5] == ["digest", "status", "events", "ack", "resolve"]

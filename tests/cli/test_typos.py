@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.support.odcs import EXAMPLES
 from tests.support.producer_repo import INPUTS, ProducerRepo
 from tests.support.project import Project
+from tests.support.running import seawall
 from tests.support.warehouses import DuckDB
 
 COMPACT = "source: orders\ncontract_version: '1.0'\nowner: shop\nfields:\n  - name: a\n    type: {}\n"

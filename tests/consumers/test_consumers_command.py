@@ -7,8 +7,8 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from seawall.warehouse.snowflake import history
-from tests.cli.running import seawall, words
 from tests.support.project import PROJECT_NAME
+from tests.support.running import seawall, words
 from tests.support.servers import PostgresServer
 from tests.support.warehouses import Postgres
 

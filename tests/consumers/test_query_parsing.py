@@ -7,9 +7,9 @@ import pytest
 from seawall.consumers import inventory as inventory_module
 from seawall.consumers.inventory import Inventory, WatchedTable
 from seawall.consumers.shapes import shape_of
-from seawall.core.definitions import Consumer
-from seawall.core.logged_queries import LoggedQuery
-from seawall.core.schemas import TableAddress
+from seawall.contracts.definitions import Consumer
+from seawall.core.tables import TableAddress
+from seawall.warehouse.base import LoggedQuery
 
 
 def taken(*queries, dialect="postgres", consumers=()):

@@ -1,11 +1,10 @@
 import pytest
 
+from seawall.contracts.adoption import LiveSchema, adopted, checked_renames, found_renames, renamed
+from seawall.contracts.formats.compact import to_compact
 from seawall.contracts.loading import Loaded
-from seawall.contracts.revisions.adoption import LiveSchema, adopted, checked_renames, found_renames
-from seawall.contracts.revisions.column_edits import renamed
-from seawall.contracts.spellings.compact import to_compact
 from seawall.core.errors import InputError
-from seawall.core.schemas import Column
+from seawall.core.tables import Column
 
 
 def contract(fields):

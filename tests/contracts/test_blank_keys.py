@@ -3,7 +3,7 @@
 import pytest
 
 from seawall.contracts.loading import Loaded
-from tests.cli.running import seawall
+from tests.support.running import seawall
 
 SHARED = {
     "slo_tier": 2,

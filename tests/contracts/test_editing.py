@@ -1,12 +1,13 @@
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from seawall.contracts.editing.editor import edit, edit_text
+from seawall.contracts.adoption import dropped, renamed
+from seawall.contracts.definitions import Change, Consumer, Field, Gate
+from seawall.contracts.editing.editor import edit_text, edited_files
 from seawall.contracts.loading import Loaded, load_paths
-from seawall.contracts.revisions.column_edits import dropped, renamed
-from seawall.core.definitions import Change, Consumer, Field, Gate
 from seawall.core.errors import InputError
 
 COMPACT = """\
@@ -146,7 +147,7 @@ def load(text, name):
 
 
 def said(contract):
-    return replace(contract, odcs={}) if contract.spelling == "odcs" else contract
+    return replace(contract, odcs={}) if contract.format == "odcs" else contract
 
 
 def mutated(contract, rng):
@@ -159,7 +160,7 @@ def mutated(contract, rng):
 
     gate = Gate(name=f"{fresh}_gate", check="null_rate", columns=(fields[at].name,), threshold=0.25)
     # A table cannot take away what its dbt source says.
-    unset = None if contract.spelling == "dbt" else "slo_tier"
+    unset = None if contract.format == "dbt" else "slo_tier"
     change = Change(version="2.0", date="2031-04-09", reason=text, resolves=("12345678", "1e5"))
     return rng.choice(
         [
@@ -223,9 +224,9 @@ def test_the_encoding_and_line_ends_are_kept(tmp_path, encoding):
     saved = LEGACY.replace("\n", "\r\n")
     (tmp_path / "a.yml").write_bytes(saved.encode(encoding))
     [old] = load_paths([tmp_path]).definitions
-    assert edit(old, replace(old, contract_version="1.1.0")) == saved.replace("1.0.0", "1.1.0").encode(
-        encoding
-    )
+    assert edited_files([(old, replace(old, contract_version="1.1.0"))])[
+        Path(old.place.path)
+    ] == saved.replace("1.0.0", "1.1.0").encode(encoding)
 
 
 def test_what_would_not_read_back_is_refused():

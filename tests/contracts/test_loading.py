@@ -5,14 +5,14 @@ import pytest
 
 from seawall.contracts.binding import bind
 from seawall.contracts.compiling import compile_sources
-from seawall.contracts.dbt_project import DbtProject
+from seawall.contracts.definitions import Definition
+from seawall.contracts.formats.compact import keys_of, to_compact
 from seawall.contracts.listing import search
 from seawall.contracts.loading import Loaded, load_paths
-from seawall.contracts.spellings.compact import keys_of, to_compact
-from seawall.core.definitions import Definition
 from seawall.core.errors import InputError
 from seawall.core.files import write_files
 from seawall.core.rules import rule_table
+from seawall.dbt_project.project import DbtProject
 
 COMPACT = """\
 source: crm.deals

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from seawall.contracts.export import losses
 from seawall.contracts.loading import Loaded, load_paths
-from seawall.contracts.spellings.writing import losses, to_yaml
+from seawall.contracts.writing import to_yaml
 from tests.support.odcs import EXAMPLES, standard_errors
 
 SPELLINGS = ("odcs", "compact", "legacy", "dbt")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.cli.running import seawall, words
+from tests.support.running import seawall, words
 from tests.support.stories import Step, Story, alter, cases, describe, drop_table, play, rebuild
 
 pytestmark = pytest.mark.dbt2

@@ -5,7 +5,7 @@ from random import Random
 import duckdb
 import pytest
 
-from seawall.quality.macros import Macros
+from seawall.dbt_project.macros import Macros
 
 T = "seawall_changed"
 ROWS = "(values (1, 9.5, 'a'), (2, 1.25, 'b'), (1, 9.75, 'a')) as made (id, total, status)"

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.conftest import ADAPTERS
+from tests.support.running import seawall
 from tests.support.statements import MOST_BYTES, MOST_SCANS, count_scans, logged_statements
 from tests.support.stories import contract, describe, time_of
 from tests.support.warehouses import SEAWALL_SCHEMA, EmulatedSnowflake

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall
+from tests.support.running import seawall
 from tests.support.stories import describe
 
 pytestmark = pytest.mark.dbt2

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from seawall.contracts.spellings.values import BadValue, read_value
-from tests.cli.running import seawall
+from seawall.contracts.formats.keys import BadValue, read_value
 from tests.dbt_package.test_unit_tests import NO_TEMPORARY_TABLES
+from tests.support.running import seawall
 from tests.support.warehouses import EmulatedSnowflake
 
 pytestmark = pytest.mark.dbt2

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import duckdb
 import pytest
 
-from tests.cli.running import seawall, words
 from tests.support.project import TARGET_NAME
+from tests.support.running import seawall, words
 from tests.support.stories import contract, describe, time_of
 
 WHOLE = "select 1::bigint as id, 'a' as note"

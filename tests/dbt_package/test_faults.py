@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.cli.running import seawall, words
 from tests.support.dbt_process import DbtProcess
 from tests.support.project import TARGET_NAME
 from tests.support.release import install
+from tests.support.running import seawall, words
 from tests.support.stories import contract, describe
 from tests.support.waiting import wait_until
 from tests.support.warehouses import SEAWALL_SCHEMA

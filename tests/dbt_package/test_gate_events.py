@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall
+from tests.support.running import seawall
 from tests.support.stories import START, describe
 
 BLOCK = {"mode": "block"}

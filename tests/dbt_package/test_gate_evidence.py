@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall
+from tests.support.running import seawall
 from tests.support.stories import time_of
 
 

@@ -5,7 +5,7 @@ import re
 import duckdb
 import pytest
 
-from tests.cli.running import seawall
+from tests.support.running import seawall
 
 pytestmark = pytest.mark.dbt2
 

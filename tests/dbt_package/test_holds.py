@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from tests.cli.running import seawall, words
+from tests.support.running import seawall, words
 from tests.support.stories import describe
 
 on_real_engines = pytest.mark.parametrize("project", ["duckdb", "postgres"], indirect=True)

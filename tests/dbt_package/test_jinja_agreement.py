@@ -9,13 +9,13 @@ import duckdb
 import pytest
 import yaml
 
-from seawall.analysis.rename_pairs import LoggedEvent, rename_pairs
+from seawall.contracts.definitions import Definition, Field
 from seawall.contracts.editing.editor import edit_text
 from seawall.contracts.loading import Loaded
-from seawall.contracts.revisions.gate_modes import implied_gates
-from seawall.core.definitions import Definition, Field
 from seawall.core.errors import InputError
-from seawall.quality.gates import GateRunner
+from seawall.gates.rules import implied_gates
+from seawall.gates.runner import GateRunner
+from seawall.respond.remaps import LoggedEvent, rename_pairs
 
 NAMES = ["a", "b", "B", "c", "d"]
 FIELD_KEYS = {

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall, words
 from tests.support.alert_servers import AlertServers
+from tests.support.running import seawall, words
 from tests.support.stories import contract, describe, time_of
 
 TIER_1 = {"slo_tier": 1, "owner": "shop"}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.support.project import GATE, PROJECT_NAME, TARGET_NAME, Project
+from tests.support.running import seawall
 from tests.support.stories import describe
 from tests.support.warehouses import SEAWALL_SCHEMA
 

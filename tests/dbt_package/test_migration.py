@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall, words
 from tests.support.dbt_process import DbtProcess
+from tests.support.running import seawall, words
 from tests.support.stories import time_of
 
 COLUMNS = "id int, fee decimal(8,2)"

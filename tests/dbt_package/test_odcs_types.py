@@ -1,6 +1,6 @@
 """ODCS contracts that say little, or use types that Seawall does not know, through sync and real dbt."""
 
-from tests.cli.running import seawall
+from tests.support.running import seawall
 from tests.support.stories import describe
 
 # By column: its logicalType and physicalType, and its real type on Postgres. The others get the last.

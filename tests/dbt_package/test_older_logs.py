@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.support.release import install
+from tests.support.running import seawall
 from tests.support.stories import contract, time_of
 from tests.support.warehouses import SEAWALL_SCHEMA
 

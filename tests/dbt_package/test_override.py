@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from seawall.cli.responses.override_command import parse_length
 from seawall.core.errors import InputError
-from tests.cli.running import seawall, words
+from seawall.respond.override import parse_length
+from tests.support.running import seawall, words
 
 pytestmark = pytest.mark.dbt2
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.cli.running import seawall
+from tests.support.running import seawall
 
 pytestmark = pytest.mark.dbt2
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cli.running import seawall, words
+from tests.support.running import seawall, words
 from tests.support.stories import WAIT, Step, Story, alter, contract, describe, play, rebuild
 
 TABLE = "id integer, a text, b text, z date"

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall, words
+from tests.support.running import seawall, words
 from tests.support.stories import describe, time_of
 from tests.support.warehouses import SEAWALL_SCHEMA
 

@@ -10,7 +10,7 @@ from random import Random
 
 import pytest
 
-from tests.cli.running import seawall
+from tests.support.running import seawall
 
 SEEDS = [int(seed) for seed in os.environ.get("SEAWALL_TEST_SEEDS", "1").split(",")]
 STEPS = 16

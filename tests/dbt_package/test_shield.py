@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.running import seawall, words
 from tests.dbt_package.test_unit_tests import NO_TEMPORARY_TABLES
+from tests.support.running import seawall, words
 from tests.support.stories import contract, describe
 from tests.support.warehouses import EmulatedSnowflake
 

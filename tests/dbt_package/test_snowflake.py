@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from seawall.core.schemas import LiveTable, TableAddress, UnreadableTable
+from seawall.core.tables import LiveTable, TableAddress, UnreadableTable
+from seawall.dbt_project.profiles import load_target
+from seawall.warehouse.base import connect
 from seawall.warehouse.catalog import read_tables
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profiles import load_target
-from tests.cli.running import seawall
+from tests.support.running import seawall
 from tests.support.warehouses import EmulatedSnowflake
 
 CHANGED_AT = "2026-03-02T09:10:11.123456"

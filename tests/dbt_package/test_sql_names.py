@@ -7,7 +7,7 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from seawall.quality.macros import Macros
+from seawall.dbt_project.macros import Macros
 
 TABLES = [
     "raw.orders",

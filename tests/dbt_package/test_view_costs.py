@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from seawall.warehouse.postgres.connection import PostgresWarehouse
-from tests.cli.running import seawall
 from tests.support.checkout import ROOT
+from tests.support.running import seawall
 from tests.support.statements import MOST_BYTES, MOST_SCANS, count_scans, sent_statements
 from tests.support.stories import contract
 from tests.support.warehouses import SEAWALL_SCHEMA

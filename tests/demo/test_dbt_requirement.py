@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from seawall.core import dbt_requirement
-from seawall.core.dbt_requirement import install_advice
+from seawall.core import requirements as dbt_requirement
 from seawall.core.errors import CouldNotCheck
-from seawall.demo.run import run_demo
+from seawall.core.requirements import install_advice
+from seawall.demo.command import run_demo
 from tests.support import dbt2
 
 PIP = [sys.executable, "-m", "pip", "install"]

@@ -15,7 +15,7 @@ import duckdb
 import pytest
 import yaml
 
-from seawall.cli.contract_options import open_workspace
+from seawall.contracts.workspace import open_workspace
 from tests.support import dbt2
 from tests.support.dbt_process import DbtProcess, DbtResult
 from tests.support.demo import ENVIRONMENT, NOW, shell
@@ -208,7 +208,7 @@ def test_the_contracts_are_files_in_three_spellings_and_day_5_bumped_one(demo):
     sources = open_workspace(demo.path, None).checked().sources
     (charges,) = sources["payments.charges"].contracts
 
-    assert {d.spelling for source in sources.values() for d in source.contracts} == {
+    assert {d.format for source in sources.values() for d in source.contracts} == {
         "odcs",
         "compact",
         "legacy",

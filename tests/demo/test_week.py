@@ -6,8 +6,8 @@ from datetime import datetime
 import pytest
 
 from seawall.demo import project, story, week
+from seawall.demo.command import run_demo
 from seawall.demo.dbt_session import DbtRun, dbt_session
-from seawall.demo.run import run_demo
 from seawall.demo.week import Player, StoryFailed, play_week
 
 PAUSE = "Seawall paused stg because source billing.invoices changed:"

@@ -4,23 +4,23 @@ import re
 import shlex
 from typing import Any
 
-import typer
-
-from seawall.cli.commands import COMMANDS, build_app
+from seawall.cli.commands import COMMANDS, called_command
+from seawall.cli.parsing import parser_of
 from tests.support.checkout import ROOT
 
 
 def find_command(words: list[str]) -> tuple[Any, list[str]]:
-    """The command that the first words name, and its arguments."""
-    command = typer.main.get_command(build_app(words))
-    while hasattr(command, "commands") and words and not words[0].startswith("-"):
-        assert words[0] in command.commands, f"there is no command `{words[0]}`"
-        command, words = command.commands[words[0]], words[1:]
-    return command, words
+    """The command that the first words name, and its arguments. None for a page that only lists others."""
+    if name := called_command(words):
+        return parser_of(name), words[len(name.split()) :]
+    assert all(word == "contract" or word.startswith("-") for word in words), f"there is no command {words}"
+    return None, words
 
 
 def flags_of(command: Any) -> set[str]:
-    return {"--help", "-h"} | {flag for p in command.params for flag in (*p.opts, *p.secondary_opts)}
+    return {"--help", "-h"} | (
+        {flag for p in command.params for flag in p.opts} if command else {"--version"}
+    )
 
 
 def every_flag() -> set[str]:
@@ -33,7 +33,8 @@ def parse(line: str) -> None:
         program, *words = shlex.split(re.sub(r"^(\w+=\S* )+", "", part)) or [""]
         if program == "seawall":
             command, arguments = find_command(words)
-            command.make_context("seawall", arguments)
+            if command:
+                command.make_context("seawall", arguments)
         elif program == "make":
             _check_make_target(words)
 

@@ -23,7 +23,6 @@ from pathlib import Path
 
 import duckdb
 
-from tests.cli.running import seawall, words
 from tests.docs.files import check_file, save
 from tests.docs.pages import Block, Command
 from tests.docs.parsing import parse
@@ -31,6 +30,7 @@ from tests.support.checkout import ROOT
 from tests.support.dbt_process import DbtProcess
 from tests.support.demo import ENVIRONMENT, PlayedDemo
 from tests.support.project import CliResult
+from tests.support.running import seawall, words
 
 # These are parsed and not run.
 NOT_RUN = {

@@ -4,14 +4,14 @@ from datetime import datetime
 
 import pytest
 
-from seawall.analysis.backfill.manifest import read_manifest
-from seawall.analysis.backfill.pauses import Window
-from seawall.analysis.backfill.plan import plan_backfill
-from seawall.contracts.dbt_project import DbtProject
+from seawall.dbt_project.manifest import last_manifest
+from seawall.dbt_project.project import DbtProject
 from seawall.lineage.graph import load_lineage
 from seawall.lineage.impact import find_affected
 from seawall.onboarding.init.dependents import _in_manifest
-from tests.cli.running import seawall
+from seawall.record.pauses import Window
+from seawall.respond.backfill.plan import plan_backfill
+from tests.support.running import seawall
 
 COLUMNS = {
     "orders": {"id": "int", "amount": "int", "note": "text", "status": "text", "sold_on": "date"},
@@ -162,7 +162,7 @@ def test_the_catalog_and_what_init_counts(projects):
 
 def test_a_column_does_not_inherit_its_tables_leave_to_show_values(projects):
     def marks(project):
-        source = read_manifest(DbtProject.find(project.path)).sources["shop.orders"]
+        source = last_manifest(DbtProject.find(project.path)).sources["shop.orders"]
         return source["loaded_at_field"], {name: column["meta"] for name, column in source["columns"].items()}
 
     assert agreed(projects, marks) == ("sold_on", {"amount": {}, "note": {"seawall": {"sensitivity": "pii"}}})
@@ -173,7 +173,7 @@ def test_a_backfills_commands_select_the_same_models(projects, table):
     window = Window(*map(datetime.fromisoformat, ("2031-04-07 09:00", "2031-04-07 12:00")), has_resumed=True)
 
     def plan(project):
-        nodes = read_manifest(DbtProject.find(project.path)).downstream_of(f"shop.{table}")
+        nodes = last_manifest(DbtProject.find(project.path)).models_below(f"shop.{table}")
         commands, models, _ = plan_backfill(f"shop.{table}", nodes, window)
         return commands, sorted(models)
 

@@ -6,7 +6,7 @@ import pytest
 
 from seawall.lineage.graph import load_lineage
 from seawall.lineage.models import CACHE_FILE
-from tests.cli.running import seawall, words
+from tests.support.running import seawall, words
 
 MODELS = {
     "stg": "{{ config(meta={'owner': 'ann'}) }} select * from {{ source('shop', 'orders') }}",

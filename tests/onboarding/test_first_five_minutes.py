@@ -1,7 +1,7 @@
 """From a dbt project that has never heard of Seawall to a caught change, with no editing by hand."""
 
-from tests.cli.running import seawall
 from tests.support.project import Project
+from tests.support.running import seawall
 
 
 def test_init_infer_and_build_are_clean_until_a_column_is_dropped(duckdb_warehouse, tmp_path):

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from seawall.contracts.formats.compact import to_compact
 from seawall.contracts.loading import load_paths
-from seawall.contracts.spellings.compact import to_compact
-from tests.cli.running import seawall
+from tests.support.running import seawall
 
 NOW = "2031-04-30T12:20:00Z"
 ORDERS = """

@@ -7,12 +7,11 @@ from statistics import median
 
 import pytest
 
-from seawall.core.schemas import Column
-from seawall.onboarding.column_names import load_time_candidates, looks_personal
-from seawall.onboarding.destinations import file_stem
-from seawall.onboarding.drafting import draft_contract, written_type
-from seawall.onboarding.profile import ColumnProfile, Day, History, TableProfile
-from seawall.onboarding.text_patterns import FORMATS, PERSONAL
+from seawall.core.tables import Column
+from seawall.onboarding.infer.column_names import load_time_candidates, looks_personal
+from seawall.onboarding.infer.destinations import file_stem
+from seawall.onboarding.infer.inferring import draft_contract, written_type
+from seawall.onboarding.infer.profile import FORMATS, PERSONAL, ColumnProfile, Day, History, TableProfile
 
 
 def test_personal_names():

@@ -3,16 +3,17 @@
 import codecs
 import difflib
 import itertools
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import yaml
 
-from seawall.cli.contract_options import open_workspace
-from seawall.onboarding.init import yaml_splice
-from tests.cli.running import seawall
+from seawall.contracts.workspace import open_workspace
+from seawall.onboarding.init.plan import Plan
 from tests.support.project import GATE
+from tests.support.running import seawall
 
 HEAD = "# Ours\nname: 'shop'   # keep\nprofile: shop\n"
 QUOTED_GATE = f'"{GATE}"'
@@ -63,6 +64,18 @@ class Folder:
 @pytest.fixture
 def folder(tmp_path) -> Folder:
     return Folder(tmp_path)
+
+
+def changed(folder, text, keys, change):
+    folder.write("edited.yml", text)
+    plan = Plan()
+    plan.edit(folder.path / "edited.yml", keys, change, "")
+    return plan.text(folder.path / "edited.yml")
+
+
+def without(name, holder):
+    del holder[name]
+    return holder
 
 
 def only_adds(before: str, after: str) -> bool:
@@ -116,14 +129,19 @@ HOOK_VALUES = [
 
 
 @pytest.mark.parametrize("value", HOOK_VALUES)
-def test_the_gate_goes_before_a_hook_in_any_shape(value):
+def test_the_gate_goes_before_a_hook_in_any_shape(folder, value):
     for after in ("\n", "\n  # why\n  shop: {}\n", "\n\n# why\nseeds: {}\n"):
         text = f"x: &shared b\nmodels:\n  +pre-hook:{value}{after}"
         expected = yaml.safe_load(text)
         old = expected["models"]["+pre-hook"]
         expected["models"]["+pre-hook"] = [GATE, *(old if isinstance(old, list) else [old])]
 
-        edited = yaml_splice.prepend(text, ("models", "+pre-hook"), GATE)
+        edited = changed(
+            folder,
+            text,
+            ("models", "+pre-hook"),
+            lambda old: [GATE, *(old if isinstance(old, list) else [old])],
+        )
 
         assert yaml.safe_load(edited) == expected
         assert edited.count("# why") == text.count("# why")
@@ -152,7 +170,7 @@ def test_the_gate_goes_before_a_hook_in_any_shape(value):
         (f"models:\n  +pre-hook: a {GATE}\n", {"+pre-hook": [GATE, f"a {GATE}"]}),
         (
             f"models:\n  shop:\n    +pre-hook: &ours [{QUOTED_GATE}, a]\n  +pre-hook: *ours\n",
-            {"+pre-hook": [GATE, "a"], "shop": {"+pre-hook": [GATE, "a"]}},
+            {"+pre-hook": [GATE, "a"], "shop": {"+pre-hook": ["a"]}},
         ),
     ],
 )
@@ -180,10 +198,21 @@ def test_encoding_and_line_ends_are_kept(folder, mark, encoding):
     assert yaml.safe_load(after)["models"] == {"+pre-hook": GATE}
 
 
-def test_an_edit_that_would_reach_through_an_anchor_is_refused_with_the_lines_to_add(folder):
+def test_an_edit_does_not_reach_through_an_anchor(folder):
     folder.write("dbt_project.yml", HEAD + "models:\n  +pre-hook: &hooks [a]\nseeds:\n  +pre-hook: *hooks\n")
 
-    assert f"models:\n  +pre-hook: [{QUOTED_GATE}, a]" in folder.refused()
+    folder.init()
+
+    assert (folder.data()["models"], folder.data()["seeds"]) == (
+        {"+pre-hook": [GATE, "a"]},
+        {"+pre-hook": ["a"]},
+    )
+
+
+def test_an_edit_that_dbt_would_read_otherwise_is_refused_with_the_lines_to_add(folder):
+    folder.write("dbt_project.yml", HEAD + "vars: {1: a, '1': b}\n")
+
+    assert f"models:\n  +pre-hook: {QUOTED_GATE}" in folder.refused()
 
 
 def test_a_file_that_cannot_be_written_leaves_the_others_unchanged(folder):
@@ -344,18 +373,18 @@ def test_only_a_hook_that_makes_tables_before_the_check_is_warned_of(folder):
     assert warned == [True, True, False, False]
 
 
-def test_put_gives_the_same_data_in_every_layout():
+def test_a_new_value_gives_the_same_data_in_every_layout(folder):
     layouts = itertools.product([None, True, False], [2, 4], [None, {}, {"a": [1]}, {"k": [1, 2], "z": "x"}])
     for style, indent, section in layouts:
         data = {"name": "a", "vars": section, "last": ["b"]}
         text = yaml.safe_dump(data, default_flow_style=style, indent=indent, sort_keys=False)
 
-        edited = yaml_splice.put(text, ("vars", "k"), ["no", "a: b"], "why")
+        edited = changed(folder, text, ("vars", "k"), lambda _: ["no", "a: b"])
 
         assert yaml.safe_load(edited) == data | {"vars": (section or {}) | {"k": ["no", "a: b"]}}, text
 
 
-def test_remove_gives_the_same_data_in_every_layout():
+def test_a_removal_gives_the_same_data_in_every_layout(folder):
     values = ["a", "two\nlines\n", {"sql": "b", "transaction": False}, ["c", "d"]]
     for style, items, at in itertools.product(
         [None, True, False], itertools.permutations(values, 3), range(3)
@@ -365,7 +394,8 @@ def test_remove_gives_the_same_data_in_every_layout():
             text = yaml.safe_dump(data, default_flow_style=style, sort_keys=False)
             del holder[name]
 
-            assert yaml.safe_load(yaml_splice.remove(text, ("models", "hooks", name))) == data, text
+            edited = changed(folder, text, ("models", "hooks"), partial(without, name))
+            assert yaml.safe_load(edited) == data, text
 
 
 def test_project_wide_defaults_are_kept_off_the_package(folder):

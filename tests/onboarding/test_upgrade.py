@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from seawall.onboarding.dbt_package import read_package
-from tests.cli.running import seawall
+from seawall.dbt_project.package import read_package
 from tests.support.checkout import ROOT, copy_dbt_package
 from tests.support.project import GATE, Project
 from tests.support.release import unpack_release
+from tests.support.running import seawall
 
 VENDORED, INSTALLED = "vendor/seawall", "dbt_packages/seawall"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jsonschema import Draft201909Validator
 
-from seawall.contracts.odcs.standard import packaged_schema
+from seawall.contracts.odcs.validation import packaged_schema
 
 EXAMPLES = sorted((Path(__file__).parents[3] / "shared" / "odcs-examples").glob("*.yaml"))
 

@@ -6,7 +6,7 @@ import subprocess
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from tests.cli.running import seawall
+from tests.support.running import seawall
 
 CONTRACT = """\
 source: shop.orders  # keep this comment

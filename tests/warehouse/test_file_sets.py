@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import duckdb
 import pytest
 
-from seawall.core.schemas import LiveTable, TableAddress
+from seawall.core.tables import LiveTable, TableAddress
+from seawall.dbt_project.profiles import load_target
+from seawall.warehouse.base import connect
 from seawall.warehouse.catalog import read_tables
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profiles import load_target
-from tests.cli.running import seawall
+from tests.support.running import seawall
 from tests.support.stories import contract, describe, time_of
 
 GOOD = "select 1 as id, 2 as fee"

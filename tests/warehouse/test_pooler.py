@@ -7,12 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from seawall.warehouse.base import QueryFailed
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profiles import load_target
-from tests.cli.running import seawall
+from seawall.dbt_project.profiles import load_target
+from seawall.warehouse.base import QueryFailed, connect
 from tests.support.alert_servers import AlertServers
 from tests.support.pgbouncer import PgBouncer
+from tests.support.running import seawall
 from tests.web.server.serving import seawall_serve
 
 NOW = "2031-04-07T09:20:00Z"

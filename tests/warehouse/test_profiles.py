@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seawall.core.errors import CouldNotCheck, InputError
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profile_values import render
-from seawall.warehouse.profiles import load_target
+from seawall.dbt_project.jinja import render_setting
+from seawall.dbt_project.profiles import load_target
+from seawall.warehouse.base import connect
 
 PROFILES = """\
 shop:
@@ -88,7 +88,7 @@ def test_jinja_is_rendered_as_dbt_does(shop, monkeypatch):
         "autocommit": True,
         "schema": "s1",
     }
-    assert render({"password": "a{{b"}, "prod") == {"password": "a{{b"}
+    assert render_setting({"password": "a{{b"}, "prod") == {"password": "a{{b"}
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_a_missing_extra_gives_the_install_command(shop, monkeypatch, adapter):
 
 def test_a_plain_profile_imports_nothing_slow(shop):
     program = (
-        "import sys, seawall.cli.main; from seawall.warehouse.profiles import load_target;"
+        "import sys, seawall.cli.main; from seawall.dbt_project.profiles import load_target;"
         "load_target(target_name='dev');"
         "print([name for name in ('dbt', 'jinja2', 'psycopg2', 'rich', 'duckdb') if name in sys.modules])"
     )
@@ -167,4 +167,4 @@ def test_a_plain_profile_imports_nothing_slow(shop):
 def test_a_variables_value_is_never_read_as_jinja_or_as_a_number(value):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SHOP_TOKEN", value)
-        assert render("{{ env_var('SHOP_TOKEN') }}", "token") == value
+        assert render_setting("{{ env_var('SHOP_TOKEN') }}", "token") == value

@@ -4,9 +4,8 @@ import pytest
 
 from seawall.consumers.reads import tables_read
 from seawall.consumers.shapes import shape_of
-from seawall.warehouse.base import QueryFailed
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profiles import load_target
+from seawall.dbt_project.profiles import load_target
+from seawall.warehouse.base import QueryFailed, connect
 from tests.conftest import warehouse_fixture
 
 warehouse = warehouse_fixture("duckdb", "postgres")

@@ -9,8 +9,7 @@ import pytest
 
 import seawall.warehouse
 from seawall.core.errors import CouldNotCheck
-from seawall.warehouse.adapter import adapter_names, find_adapter, supported
-from seawall.warehouse.connect import connect
+from seawall.warehouse.base import adapter_names, connect, find_adapter, supported
 from seawall.warehouse.target import Target
 from tests.support.checkout import ROOT
 
@@ -25,39 +24,21 @@ DIALECTS = {"duckdb", "postgres", "snowflake"}
 # Where a name means something other than the target's warehouse.
 OTHER_MATTERS = {
     # The dialect of a producer's migrations, database or schema files, and the help that lists them.
-    "producers/migrations/": DIALECTS,
-    "producers/replay/": DIALECTS,
-    "producers/databases/": DIALECTS,
-    "producers/produced.py": DIALECTS,
-    "producers/messages/": {"duckdb"},
-    "producers/iceberg.py": {"duckdb"},
-    "cli/producers/input_options.py": DIALECTS,
-    "cli/producers/check_command.py": {"postgres"},
-    "cli/contracts/bump_command.py": {"postgres"},
-    "cli/contracts/infer_command.py": {"postgres"},
+    "producers/": DIALECTS,
+    "versions/bump.py": {"postgres"},
+    "onboarding/infer/command.py": {"postgres"},
     # The dialect and format of a query log's file.
-    "consumers/exports.py": {"snowflake"},
-    "consumers/inventory.py": {"snowflake"},
-    "consumers/log_files.py": {"postgres"},
-    "consumers/postgres_logs.py": {"postgres"},
-    "consumers/reads.py": DIALECTS,
-    "consumers/shapes.py": {"postgres", "snowflake"},
-    "cli/consumers/consumers_command.py": {"postgres"},
-    "cli/consumers/readers_report.py": {"postgres"},
-    # DuckDB as a library: it reads a producer's files, runs gates on them, and has RE2.
-    "producers/data/": {"duckdb"},
-    "producers/verdict/fixture_gates.py": {"duckdb"},
-    "quality/": {"duckdb"},
-    "contracts/lint/patterns.py": {"duckdb"},
+    "consumers/": DIALECTS,
+    # DuckDB as a library: it runs gates on a producer's files, and has RE2.
+    "gates/runner.py": {"duckdb"},
+    "gates/obstacles.py": {"duckdb"},
+    "dbt_project/macros.py": {"duckdb"},
     # The demo runs on DuckDB, and its producer's migration is Postgres'.
-    "demo/": {"duckdb"},
-    "demo/week.py": {"duckdb", "postgres"},
-    "cli/demo_command.py": {"duckdb"},
+    "demo/": {"duckdb", "postgres"},
 }
 
 NEW_FOLDER = """
-from seawall.warehouse.adapter import Adapter
-from seawall.warehouse.base import Warehouse
+from seawall.warehouse.base import Adapter, Warehouse
 
 class Lake(Warehouse):
     query = close = find_table = read_schemas = None
@@ -105,7 +86,8 @@ def test_a_type_that_names_some_other_module_is_not_supported(name):
 
 def test_knowing_of_every_warehouse_imports_no_driver():
     program = (
-        "import sys, seawall.cli.options; from seawall.warehouse.adapter import supported; supported('and');"
+        "import sys, seawall.terminal.options; "
+        "from seawall.warehouse.base import supported; supported('and');"
         "print(sorted({'dbt', 'duckdb', 'psycopg2', 'snowflake', 'sqlglot'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

@@ -15,8 +15,8 @@ from dbt.adapters.snowflake.connections import SnowflakeConnectionManager
 from dbt.config.profile import Profile
 
 from seawall.core.errors import SeawallError
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profiles import load_target
+from seawall.dbt_project.profiles import load_target
+from seawall.warehouse.base import connect
 
 SECRET = "s3cr3t\\'-value"
 KEY = rsa.generate_private_key(public_exponent=65537, key_size=2048)

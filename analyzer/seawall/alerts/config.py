@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, quote, urlsplit
 
-from seawall.contracts.settings_file import CONFIG_FILE, SettingsReader
-from seawall.contracts.yaml_reader import YamlMap
-from seawall.core.errors import did_you_mean
-from seawall.core.problems import Place, raise_errors
+from seawall.core.errors import Place, did_you_mean, raise_errors
+from seawall.yaml.reading import YamlMap
+from seawall.yaml.settings import CONFIG_FILE, SettingsReader
 
 SERVICE_KEYS = {
     "pagerduty": ("routing_key_env",),

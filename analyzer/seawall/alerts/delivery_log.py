@@ -8,10 +8,9 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from seawall.alerts.routes import Address, Route
-from seawall.analysis.events import unresolved_sql
-from seawall.warehouse.appending import append_rows
+from seawall.record.events import unresolved_sql
 from seawall.warehouse.base import Lock
-from seawall.warehouse.record import Record
+from seawall.warehouse.record import Record, append_rows
 
 Kind = Literal[
     "trigger", "update", "acknowledge", "escalate", "resolve", "contract", "unchecked", "digest", "start"

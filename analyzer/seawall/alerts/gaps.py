@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from seawall.analysis.backfill.builds import has_builds
 from seawall.core.events import SourceStatus
+from seawall.record.builds import has_builds
 from seawall.warehouse.record import Record
 
 GapKind = Literal["unfinished", "unseen"]

@@ -8,8 +8,8 @@ from datetime import datetime
 from hashlib import sha256
 
 from seawall.alerts.delivery_log import Delivery, live_rows
-from seawall.analysis.events import read_events, unresolved_sql
 from seawall.core.events import Event
+from seawall.record.events import read_events, unresolved_sql
 from seawall.warehouse.record import Record
 
 _LOST_SCHEMA = re.compile(r"schema (.+) does not exist or this role cannot see it", re.DOTALL)

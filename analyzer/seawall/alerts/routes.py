@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from seawall.alerts.config import SERVICE_KEYS, AlertConfig
-from seawall.contracts.settings_file import CONFIG_FILE
 from seawall.core.errors import did_you_mean
 from seawall.core.rules import rule_table
+from seawall.yaml.settings import CONFIG_FILE
 
 ROUTING_KEY = "SEAWALL_PAGERDUTY_ROUTING_KEY"
 SLACK_WEBHOOK = "SEAWALL_SLACK_WEBHOOK_URL"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from seawall.alerts.delivery_log import ANNOUNCEMENT_DAYS, Delivery, read_deliveries
 from seawall.alerts.gaps import Gap, read_gaps
 from seawall.alerts.incidents import Incident, read_incidents
-from seawall.analysis.status import read_statuses
 from seawall.core.events import Event, SourceStatus
+from seawall.record.status import read_statuses
 from seawall.warehouse.record import Record
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from seawall.alerts.delivery_log import Delivery, read_deliveries
 from seawall.alerts.situation import is_urgent
-from seawall.analysis.events import unresolved_sql
 from seawall.core.events import Event
+from seawall.record.events import unresolved_sql
 from seawall.warehouse.record import Record
 
 _GRACE = timedelta(minutes=5)

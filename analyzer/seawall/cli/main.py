@@ -5,9 +5,9 @@ import gc
 import os
 import sys
 
-from seawall.cli.commands import build_app, called_command
-from seawall.cli.output import tell
-from seawall.core.errors import CouldNotCheck, SeawallError
+from seawall.cli.commands import COMMANDS, PAGES, called_command, commands_of, listing
+from seawall.core.errors import CouldNotCheck, InputError, SeawallError, did_you_mean
+from seawall.terminal.output import emit, tell
 
 INTERRUPTED = 130
 
@@ -26,12 +26,31 @@ def main() -> None:
 def _run(arguments: list[str]) -> None:
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"]
-    if called_command(arguments) or arguments[:1] == ["--version"]:
-        build_app(arguments)(arguments, prog_name="seawall")
-    else:
-        from seawall.cli.overview import answer
+    if name := called_command(arguments):
+        from seawall.cli.parsing import parser_of
 
-        sys.exit(answer(arguments))
+        parser_of(name).main(arguments[len(name.split()) :], prog_name=f"seawall {name}")
+    group = arguments.pop(0) if arguments[:1] == ["contract"] else ""
+    program, page = f"seawall {group}".strip(), PAGES[group].format(commands=listing(group))
+    match arguments:
+        case []:
+            tell(page.rstrip())
+            sys.exit(InputError.exit_code)
+        case ["-h" | "--help", *_]:
+            emit(page)
+        case ["--version", *_] if not group:
+            from importlib.metadata import version
+
+            emit(f"seawall {version('dbt-seawall')}\n")
+        case [flag, *_] if flag.startswith("-"):
+            flag = flag.partition("=")[0]
+            raise InputError(f"The command comes first: {program} COMMAND {flag}. See `{program} --help`.")
+        case [word, *_]:
+            # The right word in the wrong group, as in `seawall lint`, goes before a near spelling.
+            elsewhere = (f" Did you mean 'seawall {name}'?" for name in COMMANDS if name.split()[-1] == word)
+            guess = next(elsewhere, None) or did_you_mean(word, commands_of(group))
+            raise InputError(f"`{program}` has no command '{word}'.{guess} See `{program} --help`.")
+    sys.exit(0)
 
 
 def _exit_code_after_telling(error: BaseException) -> int:

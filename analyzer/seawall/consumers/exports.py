@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from seawall.consumers.times import could_be_day_first, read_time, shows_day_first
-from seawall.core.logged_queries import LoggedQuery
+from seawall.warehouse.base import LoggedQuery
 
 # The first of each that a file has is used.
 _SYNONYMS = {

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 from seawall.consumers.readers import Directory, Reader, application_of
 from seawall.consumers.reads import ALL_COLUMNS, TableRead, tables_read
 from seawall.consumers.shapes import dbt_origin, is_seawalls, shape_of
-from seawall.core.definitions import Consumer
-from seawall.core.logged_queries import LoggedQuery
-from seawall.core.schemas import TableAddress
+from seawall.contracts.definitions import Consumer
+from seawall.core.tables import TableAddress
+from seawall.warehouse.base import LoggedQuery
 
 _SHAPES_KEPT = 50_000
 _APPLICATIONS_PER_USER = 50

@@ -1,6 +1,5 @@
 """Streams a query log of any supported format, which is told from its content."""
 
-import codecs
 import csv
 import gzip
 import io
@@ -15,7 +14,7 @@ from typing import Any
 from seawall.consumers import postgres_logs
 from seawall.consumers.exports import TEXT_COLUMNS, Export, Row, column_places
 from seawall.core.errors import InputError
-from seawall.core.logged_queries import LoggedQuery
+from seawall.warehouse.base import LoggedQuery
 
 _LINES_SNIFFED = 200
 _TITLE_LINES = 10
@@ -155,7 +154,7 @@ def _opened(path: Path) -> Iterator[Iterator[str]]:
             raw: Any = stack.enter_context(path.open("rb"))
             if raw.peek(2)[:2] == b"\x1f\x8b":
                 raw = stack.enter_context(gzip.open(raw))
-            text = io.TextIOWrapper(raw, _encoding(raw.peek(4)[:4]), errors="replace")
+            text = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)[:4]), errors="replace")
             yield (line.replace("\0", "") for line in stack.enter_context(text))
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{path} is a gzip file that is damaged or cut short. Copy it again.") from None
@@ -163,11 +162,3 @@ def _opened(path: Path) -> Iterator[Iterator[str]]:
         raise InputError(f"{path} is a folder. Pass each file in it with its own --log.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path given to --log.") from None
-
-
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    return "utf-16-be" if start[:1] == b"\0" else "utf-16-le" if start[1:2] == b"\0" else "utf-8-sig"

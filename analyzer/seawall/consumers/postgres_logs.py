@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from seawall.consumers.times import read_time
-from seawall.core.logged_queries import LoggedQuery
+from seawall.warehouse.base import LoggedQuery
 
 ENTRY = re.compile(r"(?!\t)(.*?)\b(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DETAIL|HINT|STATEMENT):  ")
 # Not the parse and bind steps, nor further fetches, which would count one run several times.

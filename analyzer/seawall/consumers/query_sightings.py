@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from seawall.consumers.inventory import Usage
-from seawall.warehouse.appending import append_rows
-from seawall.warehouse.record import Record
+from seawall.warehouse.record import Record, append_rows
 
 _COLUMNS = ("source_id", "consumer_team", "seen_via", "first_seen", "last_seen")
 

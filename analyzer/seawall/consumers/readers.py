@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from seawall.core.definitions import Consumer
+from seawall.contracts.definitions import Consumer
 
 UNKNOWN_USER = "unknown"
 _TAG_KEYS = ("team", "app", "application", "service", "tool", "name", "dashboard", "job")

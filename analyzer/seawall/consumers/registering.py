@@ -6,7 +6,7 @@ from dataclasses import replace
 from seawall.consumers.inventory import Usage
 from seawall.consumers.readers import UNKNOWN_USER
 from seawall.contracts.binding import BoundSource
-from seawall.core.definitions import Consumer, Definition
+from seawall.contracts.definitions import Consumer, Definition
 from seawall.core.errors import InputError
 
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from seawall.contracts.spellings.dbt_spelling import DbtSource
-from seawall.core.definitions import Definition
-from seawall.core.errors import InputError, did_you_mean
-from seawall.core.names import ambiguous_source, sources_named
-from seawall.core.problems import Problem
-from seawall.core.versions import major, version_numbers
+from seawall.contracts.definitions import Definition
+from seawall.contracts.formats.dbt import DbtSource
+from seawall.contracts.versions import major, version_numbers
+from seawall.core.errors import InputError, Problem, did_you_mean
+from seawall.core.phrases import ambiguous_source, sources_named
 
 _SUGGESTIONS = 20
 DESCRIPTIVE_KEYS = (
@@ -31,7 +30,7 @@ class BoundSource:
     @property
     def contracts(self) -> list[Definition]:
         """Lowest version first. A file stands for a dbt contract of the same version."""
-        in_order = sorted(self.definitions, key=lambda definition: definition.spelling != "dbt")
+        in_order = sorted(self.definitions, key=lambda definition: definition.format != "dbt")
         versions = {version_numbers(d.contract_version): d for d in in_order if d.contract_version}
         return [versions[numbers] for numbers in sorted(versions)]
 
@@ -49,7 +48,7 @@ class BoundSource:
     def described(self, contract: Definition) -> Definition:
         """The contract, with what only a registry entry says about the data. As in dbt, `meta` goes first."""
         entries = [definition for definition in self.definitions if not definition.is_contract]
-        entries.sort(key=lambda entry: entry.spelling != "dbt")
+        entries.sort(key=lambda entry: entry.format != "dbt")
         for entry in entries:
             unsaid = (name for name in DESCRIPTIVE_KEYS if not getattr(contract, name))
             contract = replace(contract, **{name: getattr(entry, name) for name in unsaid})
@@ -65,7 +64,7 @@ class BoundSource:
         live = self.live_contracts
         for definition in self.definitions:
             is_live = any(definition is contract for contract in live)
-            if is_live or not definition.is_contract or definition.spelling == "dbt":
+            if is_live or not definition.is_contract or definition.format == "dbt":
                 written = (name for name in definition.registry if name not in definition.implied_keys)
                 yield from ((name, definition) for name in written)
 
@@ -125,13 +124,13 @@ def _in_file(sources: dict[str, BoundSource], name: str) -> list[str]:
 
 def _unbound(definition: Definition, matches: list[str], known: Iterable[str]) -> Problem:
     place, name = definition.place_of("source"), definition.source
-    how = "Give it the custom property `source`" if definition.spelling == "odcs" else "Set `source:`"
+    how = "Give it the custom property `source`" if definition.format == "odcs" else "Set `source:`"
     if matches:
         message = f"'{name}' could be {' or '.join(matches)}"
         return Problem(place, "ambiguous-source", message, f"{how} to one of them.")
     fix = did_you_mean(name, known).strip() or f"{how} to a dbt source's id, or add `relation: schema.table`."
     # A producer's contract may well cover tables that this project does not read.
-    is_one_of_many = definition.spelling == "odcs" and "." not in name
+    is_one_of_many = definition.format == "odcs" and "." not in name
     message = f"no dbt source is called '{name}', so nothing enforces this"
     return Problem(place, "unknown-source", message, fix, "warning" if is_one_of_many else "error")
 
@@ -151,7 +150,7 @@ def _conflicting_keys(source: BoundSource) -> Iterator[Problem]:
 def _conflicting_versions(source: BoundSource) -> Iterator[Problem]:
     contracts = [definition for definition in source.definitions if definition.is_contract]
     first_of_version: dict[tuple[int, ...], Definition] = {}
-    in_dbt = next((contract for contract in contracts if contract.spelling == "dbt"), None)
+    in_dbt = next((contract for contract in contracts if contract.format == "dbt"), None)
     for contract in contracts:
         version, place = contract.contract_version or "", contract.place_of("contract_version")
         other = first_of_version.setdefault(version_numbers(version), contract)
@@ -185,3 +184,11 @@ def _is_rival(in_dbt: Definition, in_file: Definition) -> bool:
         for contract in (in_dbt, in_file)
     ]
     return bool(promises[0]) and promises[0] != promises[1]
+
+
+def contracts_of(source: BoundSource) -> list[Definition]:
+    if not source.contracts:
+        raise InputError(
+            f"{source.source_id} has no contract. Write one with `seawall contract infer {source.source_id}`."
+        )
+    return source.contracts

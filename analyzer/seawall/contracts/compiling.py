@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from seawall.contracts.binding import DESCRIPTIVE_KEYS, INHERITED_KEY, BoundSource
-from seawall.contracts.odcs.foreign_types import checked_type
-from seawall.contracts.spellings.compact import to_compact
-from seawall.core.definitions import Definition
+from seawall.contracts.definitions import Definition
+from seawall.contracts.formats.compact import to_compact
+from seawall.contracts.odcs.vocabulary import checked_type
 from seawall.core.files import shown_path
 
 COMPILED_FORMAT = 1
@@ -59,15 +59,15 @@ def changed_sources(old_text: str, new_text: str) -> list[str]:
 
 
 def _in_files(definitions: list[Definition]) -> list[Definition]:
-    return [definition for definition in definitions if definition.spelling != "dbt"]
+    return [definition for definition in definitions if definition.format != "dbt"]
 
 
 def _line(source: BoundSource, root: Path) -> str:
     def file_of(definition: Definition) -> str:
         return shown_path(Path(definition.place.path), root)
 
-    deciders = {name: d for name, d in sorted(source.deciders().items()) if d.spelling != "dbt"}
-    firm = {name for name, definition in source.firm_keys() if definition.spelling != "dbt"}
+    deciders = {name: d for name, d in sorted(source.deciders().items()) if d.format != "dbt"}
+    firm = {name for name, definition in source.firm_keys() if definition.format != "dbt"}
     compiled = {
         "source_id": source.source_id,
         "defined_in": file_of(_in_files(source.definitions)[0]),
@@ -85,7 +85,7 @@ def _line(source: BoundSource, root: Path) -> str:
 def _with_inherited(source: BoundSource, contract: Definition, file: str) -> dict[str, Any]:
     described = source.described(contract)
     # dbt reads a sensitivity in `meta` on each run. A stale copy would outrank it, and let a gate log values.
-    if any(d.spelling == "dbt" and not d.is_contract and d.sensitivity for d in source.definitions):
+    if any(d.format == "dbt" and not d.is_contract and d.sensitivity for d in source.definitions):
         described = replace(described, sensitivity=contract.sensitivity)
     compiled = compiled_contract(described, file)
     if inherited := [

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from seawall.contracts.loading import SUFFIXES, Loaded
-from seawall.core.errors import InputError
+from seawall.contracts.loading import Loaded
+from seawall.core.errors import InputError, UnreadableFile
 from seawall.core.files import MAX_FILE_BYTES, decode, shown_path
-from seawall.core.problems import UnreadableFile
+from seawall.yaml.reading import SUFFIXES
 
 _UNSHALLOW = "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 

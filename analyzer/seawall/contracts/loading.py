@@ -1,21 +1,17 @@
-"""Files and folders of contracts, in any spelling, as definitions."""
+"""Files and folders of contracts, in any format, as definitions."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seawall.contracts.spellings.compact import read_compact
-from seawall.contracts.spellings.dbt_spelling import DbtSource, read_dbt_sources
-from seawall.contracts.spellings.legacy import legacy_to_compact
-from seawall.contracts.yaml_reader import YamlMap, read_documents
-from seawall.core.definitions import Definition
-from seawall.core.errors import InputError
+from seawall.contracts.definitions import Definition
+from seawall.contracts.formats.compact import legacy_to_compact, read_compact
+from seawall.contracts.formats.dbt import DbtSource, read_dbt_sources
+from seawall.core.errors import InputError, Place, Problem, UnreadableFile
 from seawall.core.files import read_file, shown_path
-from seawall.core.problems import Place, Problem, UnreadableFile
+from seawall.yaml.reading import YamlMap, read_documents, yaml_files
 
-SUFFIXES = (".yml", ".yaml", ".json")
 MAX_SOURCES = 20_000
 
 
@@ -98,19 +94,3 @@ def load_paths(paths: Iterable[Path]) -> Loaded:
     for file in dict.fromkeys(found for path in paths for found in yaml_files(path)):
         loaded.add_file(file)
     return loaded
-
-
-def yaml_files(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
-    """A file as it is, or a folder's files in a fixed order, without hidden ones."""
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder. Check the path.")
-    if not path.is_dir():
-        yield path
-    seen = set()
-    for folder, subfolders, names in os.walk(path, followlinks=True):
-        is_new = (real := Path(folder).resolve()) not in seen
-        seen.add(real)
-        subfolders[:] = sorted(name for name in subfolders if is_new and not name.startswith("."))
-        for name in sorted(names) if is_new else ():
-            if name.lower().endswith(suffixes) and not name.startswith("."):
-                yield Path(folder, name)

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from seawall.core.definitions import Definition, Field
-from seawall.core.errors import did_you_mean
-from seawall.core.problems import Problem
-from seawall.core.schemas import MAX_NESTING
+from seawall.contracts.definitions import Definition, Field
+from seawall.core.errors import Problem, did_you_mean
+from seawall.core.tables import MAX_NESTING
 from seawall.core.types import dialects, known_type_names, parse_in_any_dialect
 
 _BAD_SIZES = re.compile(r"\(\s*(\d+)\s*[.;: ]\s*(\d+)\s*\)")

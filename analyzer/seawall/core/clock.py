@@ -1,5 +1,6 @@
 """Time is UTC throughout. The log stores it without a zone, and so does every `datetime` here."""
 
+import os
 import re
 from datetime import datetime, timezone
 
@@ -38,3 +39,17 @@ def _in_strict_form(text: str) -> str:
 def minutes_between(start: datetime, end: datetime) -> float:
     """Never negative: dbt and the analyzer may run on machines whose clocks differ."""
     return max((end - start).total_seconds() / 60, 0.0)
+
+
+def in_utc(moment: datetime) -> datetime:
+    """As the record keeps it. A time with no zone is in UTC already."""
+    if moment.tzinfo is None:
+        return moment
+    try:
+        return moment.astimezone(timezone.utc).replace(tzinfo=None)
+    except OverflowError:
+        return moment.replace(tzinfo=None)
+
+
+def utc_now() -> datetime:
+    return current_time(os.environ.get("SEAWALL_NOW"))

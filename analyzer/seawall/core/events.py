@@ -3,6 +3,8 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple, TypeVar
 
+from seawall.core.phrases import moment
+
 TIERS = (1, 2, 3)
 SHORT_ID_LENGTH = 8
 LONGEST_OVERRIDE = timedelta(hours=24)
@@ -147,3 +149,17 @@ def with_override_at(row: _Row, now: datetime) -> _Row:
     if override_runs(row.pause_lifted_until, now):
         return row._replace(pipeline_status="degraded")
     return row._replace(pipeline_status="paused", pause_lifted_until=None)
+
+
+def ownership(subject: Event | SourceStatus) -> str:
+    return ", ".join(filter(None, (f"Tier {subject.slo_tier}", subject.owner or "unowned", subject.contact)))
+
+
+def outcome(event: Event) -> str:
+    """Where an event stands, in a word or two."""
+    return (event.resolution or event.status).replace("_", " ")
+
+
+def describe_override(status: SourceStatus) -> str | None:
+    until = status.pause_lifted_until
+    return f"until {moment(until)}, by {status.override_by}: {status.override_reason}" if until else None

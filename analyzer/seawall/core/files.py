@@ -1,6 +1,6 @@
 """Reading text as editors save it, and writing it so that a failure never leaves half a file."""
 
-import codecs
+import json
 import os
 import shutil
 import time
@@ -9,30 +9,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from seawall.core.errors import InputError
-from seawall.core.problems import Place, UnreadableFile
+from seawall.core.errors import InputError, Place, UnreadableFile
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
 _DRAFT_SECONDS = 60
-# UTF-32's marks begin like UTF-16's, so they come first.
-_BYTE_ORDER_MARKS = {
-    "utf-32-le": codecs.BOM_UTF32_LE,
-    "utf-32-be": codecs.BOM_UTF32_BE,
-    "utf-8": codecs.BOM_UTF8,
-    "utf-16-le": codecs.BOM_UTF16_LE,
-    "utf-16-be": codecs.BOM_UTF16_BE,
-}
 
 
 class TextFile(NamedTuple):
     text: str
     """With plain line feeds and no byte order mark."""
     encoding: str = "utf-8"
-    byte_order_mark: bytes = b""
     newline: str = "\n"
 
     def saved_as_before(self, text: str) -> bytes:
-        return self.byte_order_mark + text.replace("\n", self.newline).encode(self.encoding)
+        return text.replace("\n", self.newline).encode(self.encoding)
 
 
 def read_file(path: Path, shown_as: str | None = None) -> TextFile:
@@ -52,22 +42,13 @@ def decode(content: bytes, name: str) -> TextFile:
         raise UnreadableFile(
             Place(name), "larger than the limit of 20 MB", "Split it, if it is the right file."
         )
-    encoding, mark = _encoding_of(content)
     try:
-        text = content[len(mark) :].decode(encoding)
+        text = content.decode(encoding := json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        place = Place(name, content.count(b"\n", 0, error.start + len(mark)) + 1)
-        raise UnreadableFile(place, f"not {encoding.upper()} text", "Save the file as UTF-8.") from None
+        place = Place(name, error.object.count(b"\n", 0, error.start) + 1)
+        raise UnreadableFile(place, f"not {error.encoding.upper()} text", "Save the file as UTF-8.") from None
     newline = "\r\n" if "\r\n" in text else "\n"
-    return TextFile(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, mark, newline)
-
-
-def _encoding_of(content: bytes) -> tuple[str, bytes]:
-    for encoding, mark in _BYTE_ORDER_MARKS.items():
-        if content.startswith(mark):
-            return encoding, mark
-    # Without a mark, UTF-16 shows in the zero half of an ASCII first character.
-    return {1: "utf-16-le", 0: "utf-16-be"}.get(content[:2].find(0), "utf-8"), b""
+    return TextFile(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, newline)
 
 
 def write_files(contents: Mapping[Path, str | bytes], draft_dir: Path | None = None) -> None:

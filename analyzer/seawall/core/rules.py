@@ -3,6 +3,9 @@
 import csv
 from functools import cache
 from pathlib import Path
+from typing import Literal, cast
+
+ChangeClass = Literal["additive", "non_breaking", "breaking"]
 
 
 @cache
@@ -18,3 +21,8 @@ def rule_table(name: str) -> tuple[dict[str, str], ...]:
     """The rows of `seeds/seawall_<name>.csv`. An empty cell is an empty string."""
     with (dbt_package_dir() / "seeds" / f"seawall_{name}.csv").open(encoding="utf-8", newline="") as file:
         return tuple(csv.DictReader(file))
+
+
+def class_of(change_kind: str) -> ChangeClass:
+    (row,) = (row for row in rule_table("change_kinds") if row["change_kind"] == change_kind)
+    return cast(ChangeClass, row["change_class"])

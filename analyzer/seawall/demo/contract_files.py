@@ -4,19 +4,19 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from seawall.contracts.spellings.compact import read_compact
-from seawall.contracts.spellings.writing import to_yaml
-from seawall.contracts.yaml_reader import as_yaml
-from seawall.core.definitions import Spelling
+from seawall.contracts.definitions import ContractFormat
+from seawall.contracts.formats.compact import read_compact
+from seawall.contracts.writing import to_yaml
+from seawall.core.errors import Problem, raise_errors
 from seawall.core.files import write_files
-from seawall.core.problems import Problem, raise_errors
 from seawall.demo.sources import Source
-from seawall.onboarding.init.yaml_splice import flow
+from seawall.yaml.reading import as_yaml
+from seawall.yaml.writing import inline
 
-_SPELLINGS: dict[Spelling, str] = {
+_FORMATS: dict[ContractFormat, str] = {
     "odcs": "Published by its producer, in the Open Data Contract Standard.",
-    "compact": "Kept by the data team, in the compact spelling.",
-    "legacy": "Nobody promised this. It records what is really delivered, in the legacy spelling.",
+    "compact": "Kept by the data team, in the compact format.",
+    "legacy": "Nobody promised this. It records what is really delivered, in the legacy format.",
 }
 
 
@@ -32,19 +32,21 @@ def write_contracts(folder: Path, sources: Collection[Source]) -> None:
 
 
 def _shared_keys(source: Source) -> str:
-    keys = "".join(f"    {name}: {flow(value)}\n" for name, value in source.system.registry.items())
+    keys = "".join(f"    {name}: {inline(value)}\n" for name, value in source.system.registry.items())
     return f"# {source.system.about}\n- x-shared: &shared\n{keys}"
 
 
 def _entry(source: Source) -> str:
     own = (
-        f"  {name}: {flow(value)}\n" for name, value in source.registry.items() if name != "contract_version"
+        f"  {name}: {inline(value)}\n"
+        for name, value in source.registry.items()
+        if name != "contract_version"
     )
     return f"\n- source: {source.source_id}\n  <<: *shared\n{''.join(own)}"
 
 
 def _contract(source: Source) -> str:
-    spelling, problems = source.system.spelling, list[Problem]()
+    format, problems = source.system.format, list[Problem]()
     fields = [
         {"name": c.name, "type": c.data_type, "nullable": not c.is_required, **source.notes.get(c.name, {})}
         for c in source.columns
@@ -52,7 +54,7 @@ def _contract(source: Source) -> str:
     written = {
         "source": source.source_id,
         "contract_version": source.registry["contract_version"],
-        "status": "documented_legacy" if spelling == "legacy" else "published",
+        "status": "documented_legacy" if format == "legacy" else "published",
         "description": source.about,
         "on_gate_failure": "quarantine_rows" if source.quarantines_rows else None,
         "fields": fields,
@@ -60,4 +62,4 @@ def _contract(source: Source) -> str:
     contract = read_compact(as_yaml(written | source.terms), problems)
     raise_errors(problems)
     assert contract is not None
-    return f"# {_SPELLINGS[spelling]}\n{to_yaml([replace(contract, quality_gates=source.gates)], spelling)}"
+    return f"# {_FORMATS[format]}\n{to_yaml([replace(contract, quality_gates=source.gates)], format)}"

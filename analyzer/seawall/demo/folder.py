@@ -10,8 +10,8 @@ import shutil
 from pathlib import Path
 
 from seawall.core.errors import InputError
+from seawall.dbt_project.package import VENDORED_PACKAGE, link_package
 from seawall.demo.project import WAREHOUSE_FILE
-from seawall.onboarding.dbt_package import VENDORED_PACKAGE, link_package
 
 RECEIPT_FILE = ".seawall-demo.json"
 

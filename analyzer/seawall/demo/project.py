@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from seawall.contracts.yaml_writer import OneLine, dump_documents
 from seawall.core.files import write_files
+from seawall.dbt_project.package import VENDORED_PACKAGE, package_files
+from seawall.dbt_project.profiles import load_target
 from seawall.demo.contract_files import write_contracts
 from seawall.demo.sources import Source
-from seawall.onboarding.dbt_package import VENDORED_PACKAGE, package_files
-from seawall.warehouse.connect import connect
-from seawall.warehouse.profiles import load_target
+from seawall.warehouse.base import connect
 from seawall.warehouse.record import Record, find_record
+from seawall.yaml.writing import OneLine, dump_documents
 
 COMPANY = "Saltmarsh Coffee"
 WAREHOUSE_FILE = "saltmarsh.duckdb"

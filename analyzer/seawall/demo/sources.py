@@ -1,11 +1,11 @@
 """The demo company's sources, read from `catalogue/`.
 
-Each file there maps a system to its `about`, `registry`, `tables`, and the `spelling` and `terms` of its
+Each file there maps a system to its `about`, `registry`, `tables`, and the `format` and `terms` of its
 contracts. A table has:
 
 - `about`, and `registry` keys that win over its system's;
 - `gates` of its contract, each with a `check` and a `column`, and whether it `quarantines_rows`;
-- more `terms` of its contract, in the compact spelling, and those of its fields as `notes` by name;
+- more `terms` of its contract, in the compact format, and those of its fields as `notes` by name;
 - `rows`: a count, or a FROM clause that gives one row for each of the table's;
 - `columns`, one to a line: `name type [not null] [= value]`. The value is SQL over the FROM clause, the row
   number `n` and the functions of `sample_rows.py`. Without one, the column is copied from the FROM clause.
@@ -17,7 +17,7 @@ from typing import Any
 
 import yaml
 
-from seawall.core.definitions import Gate, Spelling
+from seawall.contracts.definitions import ContractFormat, Gate
 
 _CATALOGUE = Path(__file__).with_name("catalogue")
 
@@ -37,7 +37,7 @@ class System:
     name: str
     about: str
     registry: dict[str, Any]
-    spelling: Spelling
+    format: ContractFormat
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def load_sources() -> dict[str, Source]:
     for file in sorted(_CATALOGUE.glob("*.yml")):
         for name, written in yaml.safe_load(file.read_text(encoding="utf-8")).items():
             system = System(
-                name, written["about"], written.get("registry", {}), written.get("spelling", "compact")
+                name, written["about"], written.get("registry", {}), written.get("format", "compact")
             )
             sources += [
                 _source(system, table, entry, written.get("terms", {}))

@@ -14,10 +14,6 @@ from typing import Any
 
 import duckdb
 
-from seawall.analysis.avoided_breaks import AvoidedBreak, read_avoided_breaks
-from seawall.analysis.events import event_filter, read_events
-from seawall.analysis.quarantine import FailureReport, read_failure_reports
-from seawall.analysis.responses import respond
 from seawall.core.clock import current_time
 from seawall.core.errors import CouldNotCheck
 from seawall.core.events import Event
@@ -25,6 +21,10 @@ from seawall.demo import producer, project, story
 from seawall.demo.dbt_session import Dbt2Session, DbtRun, DbtSession, dbt_session, demo_environment
 from seawall.demo.sample_rows import loading_statements
 from seawall.demo.sources import load_sources
+from seawall.digest.digest import AvoidedBreak, read_avoided_breaks
+from seawall.gates.quarantine import FailureReport, read_failure_reports
+from seawall.record.events import event_filter, read_events
+from seawall.respond.responses import respond
 
 JOURNAL_FILE = "logs/demo-week.log"
 _OUTPUT_LINES_SHOWN = 25

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Any
 
 from seawall.core.errors import InputError, did_you_mean
-from seawall.lineage.artifacts import MODEL_TYPES, Artifacts, NoManifest, parents_of
+from seawall.dbt_project.manifest import Manifest, read_manifest
+from seawall.dbt_project.project import DbtProject
 from seawall.lineage.models import Analyser
 from seawall.lineage.semantic import SemanticLayer
 from seawall.lineage.usage import ANY_COLUMN, UNNAMED, Ref, Usage
@@ -37,23 +38,15 @@ def strongest(flags: Iterable[bool | None]) -> bool | None:
     return max((flag for flag in flags if flag is not None), default=None)
 
 
-class Lineage:
-    def __init__(self, artifacts: Artifacts, source_columns: Mapping[str, Iterable[str]]) -> None:
-        self.artifacts, self.nodes = artifacts, artifacts.nodes
-        self._given_columns = {source_id: list(names) for source_id, names in source_columns.items()}
-        self._analyser = Analyser(artifacts)
+class Lineage(Manifest):
+    """A manifest that also follows columns. A model's SQL is read only when a question needs it."""
+
+    def __init__(self, project: DbtProject, content: dict[str, Any], written_at: float = 0) -> None:
+        super().__init__(project, content, written_at)
+        self.promised_columns: Mapping[str, Iterable[str]] = {}
+        """By source, for a caller that knows the contracts."""
+        self._analyser = Analyser(self)
         self._usages: dict[str, Usage] = {}
-        self.parents = {key: [p for p in parents_of(n) if p in self.nodes] for key, n in self.nodes.items()}
-        self._children: dict[str, list[str]] = {key: [] for key in self.nodes}
-        for key, parents in self.parents.items():
-            for parent in parents:
-                self._children[parent].append(key)
-        try:
-            self._place = {key: n for n, key in enumerate(TopologicalSorter(self.parents).static_order())}
-        except CycleError as error:
-            raise NoManifest(
-                f"The models form a cycle: {', '.join(error.args[1])}. Remove one ref."
-            ) from None
 
     @cached_property
     def semantic_layer(self) -> SemanticLayer:
@@ -66,8 +59,8 @@ class Lineage:
 
     def source_columns(self, source_id: str) -> list[str]:
         """In lower case, from the caller, dbt's catalog and the source's YAML. There may be more."""
-        key = self.artifacts.sources.get(source_id, "")
-        names = [*self._given_columns.get(source_id, ()), *self.artifacts.catalog_columns.get(key, ())]
+        key = self.sources.get(source_id, {}).get("unique_id", "")
+        names = [*self.promised_columns.get(source_id, ()), *self.catalog_columns.get(key, ())]
         names += self.nodes.get(key, {}).get("columns") or ()
         return list(dict.fromkeys(name.strip('"`').lower() for name in names))
 
@@ -83,29 +76,10 @@ class Lineage:
         return found
 
     def source_key(self, source_id: str) -> str:
-        if source_id not in self.artifacts.sources:
-            fix = did_you_mean(source_id, self.artifacts.sources) or " Run `dbt parse` if it is new."
+        if source_id not in self.sources:
+            fix = did_you_mean(source_id, self.sources) or " Run `dbt parse` if it is new."
             raise InputError(f"dbt's manifest has no source '{source_id}'.{fix}")
-        return self.artifacts.sources[source_id]
-
-    def is_model(self, key: str) -> bool:
-        return self.nodes[key]["resource_type"] in MODEL_TYPES
-
-    def downstream(self, keys: Iterable[str]) -> list[str]:
-        """Nodes of every kind, parents first."""
-        return self._reached(keys, self._children)
-
-    def upstream(self, keys: Iterable[str]) -> list[str]:
-        return self._reached(keys, self.parents)
-
-    def _reached(self, keys: Iterable[str], edges: Mapping[str, list[str]]) -> list[str]:
-        found: set[str] = set()
-        waiting = list(keys)
-        while waiting:
-            new = set(edges[waiting.pop()]) - found
-            found |= new
-            waiting += new
-        return sorted(found, key=self._place.__getitem__)
+        return str(self.sources[source_id]["unique_id"])
 
     def usages(self, keys: list[str]) -> Mapping[str, Usage]:
         """Has at least these models or tests, and every model above them."""
@@ -156,7 +130,6 @@ class Lineage:
     def origins(self, key: str, column: str) -> dict[tuple[str, str, bool], bool]:
         """Whether each (source or seed, column, decides only the rows) certainly feeds this column."""
         usages = self.usages([key]) if self.is_model(key) else {}
-        source_ids = {unique_id: source_id for source_id, unique_id in self.artifacts.sources.items()}
         found: dict[tuple[str, str, bool], bool] = {}
         waiting = [(Ref(key, column.lower()), False)]
         for model in filter(self.is_model, (key, *self.upstream([key]))):
@@ -167,7 +140,7 @@ class Lineage:
             if ref.parent not in self.nodes:
                 continue
             if not self.is_model(ref.parent):
-                known = self.source_columns(source_ids.get(ref.parent, ""))
+                known = self.source_columns(self.source_ids.get(ref.parent, ""))
                 if ref.is_sure or ref.column in (ANY_COLUMN, *known) or not known:
                     is_sure = ref.is_sure and (ref.column in (ANY_COLUMN, *known) or not known)
                     place = (ref.parent, ref.column, is_rows)
@@ -183,6 +156,6 @@ class Lineage:
         return {place: is_sure for place, is_sure in found.items() if not place[1].startswith(UNNAMED)}
 
 
-def load_lineage(project_root: Path, source_columns: Mapping[str, Iterable[str]] | None = None) -> Lineage:
-    """Raises NoManifest. A model's SQL is read only when a question needs it."""
-    return Lineage(Artifacts(project_root), source_columns or {})
+def load_lineage(project_dir: Path | None) -> Lineage:
+    """Raises `NoManifest`."""
+    return read_manifest(DbtProject.find(project_dir), Lineage)

@@ -1,12 +1,16 @@
-"""Everything downstream of a table or a column, with its owner."""
+"""What a name or an event stands for in the manifest, and everything downstream of it."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from seawall.lineage.artifacts import Node
+from seawall.core.errors import InputError
+from seawall.core.events import Event
+from seawall.dbt_project.manifest import Node
 from seawall.lineage.graph import Effect, Lineage, strongest
 from seawall.lineage.usage import UNNAMED
 from seawall.lineage.words import words_in
+
+_KINDS = ("source", "model", "snapshot", "seed", "metric")
 
 
 class Affected(NamedTuple):
@@ -83,7 +87,7 @@ def owner_of(lineage: Lineage, node: Node) -> str | None:
     config = node.get("config") or {}
     metas = (config.get("meta") or {}, node.get("meta") or {}, node.get("source_meta") or {})
     group_name = node.get("group") or config.get("group")
-    group = lineage.artifacts.groups.get(group_name or "", {})
+    group = lineage.groups.get(group_name or "", {})
     for owner in (node.get("owner"), *(meta.get("owner") for meta in metas), group.get("owner"), group_name):
         if text := _owner_text(owner):
             return text
@@ -126,3 +130,47 @@ def _on_reader(node: Node, parents: list[str], effects: Mapping[str, Effect]) ->
     if (flag := strongest(flags.values())) is None:
         return None
     return Effect(rows=flag, via=next(parent for parent in flags if flags[parent] is flag))
+
+
+class Subject(NamedTuple):
+    unique_id: str
+    columns: list[str] | None
+    """None for the whole table."""
+
+
+def subject_names(lineage: Lineage) -> dict[str, str]:
+    """By unique id."""
+    names = {
+        key: display_name(node) for key, node in lineage.nodes.items() if node["resource_type"] in _KINDS
+    }
+    return names | lineage.source_ids
+
+
+def find_subject(lineage: Lineage, text: str, *, prefers_metric: bool = False) -> Subject | None:
+    """The longest name that starts the text wins, and the rest is a column."""
+    names, parts = subject_names(lineage), text.strip().lower().split(".")
+    for length in range(len(parts), 0, -1):
+        name, column = ".".join(parts[:length]), ".".join(parts[length:]).strip('"`')
+        matches = [key for key, known in names.items() if name in (known.lower(), key.lower())]
+        for key in () if matches else names:
+            node = lineage.nodes[key]
+            if node["name"].lower() == name and str(node.get("version")) == str(node.get("latest_version")):
+                matches.append(key)
+        if column or not prefers_metric:
+            matches = [key for key in matches if not key.startswith("metric.")] or matches * (not column)
+        if len(matches) > 1:
+            raise InputError(f"'{name}' could be {' or '.join(matches)}. Give one of these.")
+        if matches:
+            return Subject(matches[0], [column] if column else None)
+    return None
+
+
+def subject_of_event(lineage: Lineage, event: Event, remaps: Iterable[tuple[str, str]] = ()) -> Subject:
+    """Bad values can hold back the whole table, so a gate's failure is about all of it.
+
+    `remaps` are the source's old and new names: models that read through seawall.source() use the old.
+    """
+    names = list(filter(None, (event.old_column_name, event.column_name)))
+    former = [old for old, new in remaps if new.lower() in map(str.lower, names)]
+    columns = list(dict.fromkeys(names + former))
+    return Subject(lineage.source_key(event.source_id), None if event.gate_name else columns or None)

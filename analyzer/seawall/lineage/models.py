@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 
 from seawall.core.errors import InputError
 from seawall.core.files import write_files
-from seawall.lineage.artifacts import Artifacts, Node, parents_of
+from seawall.dbt_project.manifest import Manifest, Node, parents_of, reached
 from seawall.lineage.rendering import address_of, render
 from seawall.lineage.usage import ANY_COLUMN, Parent, Ref, Star, Usage
 from seawall.lineage.words import branch_words, jinja_words, words_in
@@ -35,9 +34,9 @@ _LAYOUT_SETTINGS = ("cluster_by", "indexes", "sort", "dist", "merge_update_colum
 
 
 class Analyser:
-    def __init__(self, artifacts: Artifacts) -> None:
-        self._artifacts = artifacts
-        self._path = artifacts.target / CACHE_FILE
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._path = manifest.target / CACHE_FILE
         self._saved: dict[str, Any] = {}
         self._is_changed = False
         with suppress(OSError, ValueError):
@@ -48,20 +47,20 @@ class Analyser:
     def save(self) -> None:
         if self._is_changed:
             self._is_changed = False
-            kept = {key: entry for key, entry in self._saved.items() if key in self._artifacts.nodes}
+            kept = {key: entry for key, entry in self._saved.items() if key in self._manifest.nodes}
             with suppress(InputError):  # A read-only folder costs only time.
                 write_files({self._path: json.dumps(kept, separators=(",", ":"))})
 
     def usage(self, node: Node, known: dict[str, Usage]) -> Usage:
         """`known` has the models among its parents."""
-        artifacts, ids = self._artifacts, parents_of(node)
+        manifest, ids = self._manifest, parents_of(node)
         if node.get("language") == "python":
             return Usage.unknown(ids, "it is a Python model")
-        if artifacts.is_edited(node):
+        if manifest.is_edited(node):
             return Usage.unknown(ids, EDITED)
-        tables = [artifacts.nodes[key] for key in ids if key in artifacts.nodes]
+        tables = [manifest.nodes[key] for key in ids if key in manifest.nodes]
         rendered = render(node, tables)
-        if (sql := rendered or artifacts.compiled_sql(node)) is None:
+        if (sql := rendered or manifest.compiled_sql(node)) is None:
             return Usage.unknown(ids, NOT_COMPILED)
         parents = []
         for table in (*tables, node):
@@ -76,7 +75,7 @@ class Analyser:
         return usage
 
     def _cached(self, unique_id: str, sql: str, parents: list[Parent]) -> Usage:
-        dialect = self._artifacts.dialect
+        dialect = self._manifest.dialect
         checksum = hashlib.sha256(
             json.dumps([self._code_version, dialect, sql, parents]).encode()
         ).hexdigest()
@@ -98,16 +97,11 @@ class Analyser:
     @cached_property
     def _callers(self) -> dict[re.Pattern[str], set[str]]:
         patterns = (_LISTS_COLUMNS, _RUNS_QUERIES, _IS_INCREMENTAL)
-        return {pattern: self._artifacts.macros_that_mention(pattern) for pattern in patterns}
-
-    def _own_macros(self, called: Iterable[str]) -> list[str]:
-        """With those that they call, but without Seawall's and dbt's."""
-        macros, found = self._artifacts.macros, list[str]()
-        for key in (waiting := list(called)):
-            if key in macros and key not in found and not key.startswith(("macro.seawall.", "macro.dbt.")):
-                found.append(key)
-                waiting += macros[key]["depends_on"]["macros"]
-        return found
+        texts = {key: self._manifest.macros[key].get("macro_sql", "") for key in self._manifest.macro_calls}
+        return {
+            p: self._manifest.with_callers([k for k, text in texts.items() if p.search(text)])
+            for p in patterns
+        }
 
     def _add_jinja(self, usage: Usage, node: Node, sql: str) -> None:
         """Compiled SQL shows one run. Another run may take other branches, or find other columns."""
@@ -116,10 +110,12 @@ class Analyser:
         def uses(pattern: re.Pattern[str]) -> bool:
             return bool(pattern.search(raw) or self._callers[pattern].intersection(called))
 
-        words = branch_words(raw, [self._artifacts.macros[key] for key in self._own_macros(called)])
+        calls = self._manifest.macro_calls
+        own = calls.keys() & {*called, *reached(called, calls)}
+        words = branch_words(raw, [self._manifest.macros[key] for key in sorted(own)])
         if uses(_RUNS_QUERIES) or self._callers[_IS_INCREMENTAL].intersection(called):
             macros = self._callers[_RUNS_QUERIES] | self._callers[_IS_INCREMENTAL]
-            bodies = [self._artifacts.macros[key]["macro_sql"] for key in macros.intersection(called)]
+            bodies = [self._manifest.macros[key]["macro_sql"] for key in macros.intersection(called)]
             words |= jinja_words(raw) | words_in(bodies)
         if "macro.seawall.source" in called:
             # The shield may stand in for a column that is gone.

@@ -3,7 +3,7 @@
 import re
 from functools import reduce
 
-from seawall.lineage.artifacts import Node
+from seawall.dbt_project.manifest import Node
 from seawall.lineage.usage import EPHEMERAL_PREFIX
 
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from seawall.lineage.artifacts import Node, parents_of
+from seawall.dbt_project.manifest import Node, parents_of
 from seawall.lineage.usage import ANY_COLUMN, Ref
 from seawall.lineage.words import words_in
 

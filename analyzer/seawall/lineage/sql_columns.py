@@ -6,7 +6,7 @@ from functools import cache
 import sqlglot
 from sqlglot import Token, TokenType, exp
 
-from seawall.warehouse.adapter import find_adapter
+from seawall.warehouse.base import find_adapter
 
 _COLUMN_PARTS = ("this", "table", "db", "catalog")
 _OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from seawall.lineage.artifacts import Node
+from seawall.dbt_project.manifest import Node
 
 _BRANCHES = re.compile(r"\{%-?\s*(if|endif)\b.*?%\}", re.DOTALL)
 _JINJA = re.compile(r"\{%-?\s*(?:set\s+\w+\s*-?%\}|call\b).*?end(?:set|call)|\{[{%].*?[}%]\}", re.DOTALL)

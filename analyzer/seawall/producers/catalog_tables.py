@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from seawall.core.problems import Place
-from seawall.core.schemas import Column, with_nested_fields
+from seawall.core.errors import Place
+from seawall.core.tables import Column, with_nested_fields
 from seawall.producers.produced import ProducedColumn
 
 

@@ -1,7 +1,7 @@
 """The inputs that need a library which the base install leaves out."""
 
-from seawall.core.dbt_requirement import how_to_install
 from seawall.core.errors import CouldNotCheck
+from seawall.core.requirements import how_to_install
 
 
 def missing_extra(extra: str) -> CouldNotCheck:

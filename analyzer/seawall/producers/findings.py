@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from seawall.core.problems import Place
+from seawall.core.errors import Place
 
 Severity = Literal["error", "warning", "note"]
 

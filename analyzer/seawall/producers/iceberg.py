@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from seawall.core.errors import CouldNotCheck, InputError
-from seawall.core.problems import Place
+from seawall.core.errors import CouldNotCheck, InputError, Place
 from seawall.producers.extras import missing_extra
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable
 from seawall.warehouse.syntax import double_quoted

@@ -4,12 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from seawall.contracts.settings_file import CONFIG_FILE, SettingsReader
-from seawall.contracts.yaml_reader import YamlMap
-from seawall.core.errors import did_you_mean
-from seawall.core.problems import Place, raise_errors
+from seawall.core.errors import Place, did_you_mean, raise_errors
 from seawall.producers.databases.addresses import relative_to
 from seawall.producers.inputs import Inputs
+from seawall.yaml.reading import YamlMap
+from seawall.yaml.settings import CONFIG_FILE, SettingsReader
 
 _INPUT_KEYS = ("migrations", "database", "avro", "json_schema", "protobuf", "data")
 _KEYS = (*_INPUT_KEYS, "dialect", "placeholders", "waivers", "contracts", "against")

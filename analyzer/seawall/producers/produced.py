@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from seawall.contracts.odcs.foreign_types import checked_type, foreign_type
-from seawall.core.definitions import Field
-from seawall.core.problems import NOWHERE, Place
-from seawall.core.schemas import Column
+from seawall.contracts.definitions import Field
+from seawall.contracts.odcs.vocabulary import checked_type, foreign_type
+from seawall.core.errors import NOWHERE, Place
+from seawall.core.tables import Column
 from seawall.core.types import ParsedType, matches, parse_type
 from seawall.producers.data.kinds import kind_of_type
 from seawall.producers.data.tables import DataTable

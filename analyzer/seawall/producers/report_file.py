@@ -6,8 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from seawall.core.clock import current_time
-from seawall.core.errors import InputError
-from seawall.core.problems import Place
+from seawall.core.errors import InputError, Place
 from seawall.producers.findings import Bypass, CheckReport, Finding
 
 REPORT_VERSION = 1

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from seawall.core.problems import Place
+from seawall.core.errors import Place
 
 
 class Statement(NamedTuple):

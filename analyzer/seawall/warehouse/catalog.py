@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from seawall.core.schemas import LiveTable, MissingTable, TableAddress, TableState, UnreadableTable
+from seawall.core.tables import LiveTable, MissingTable, TableAddress, TableState, UnreadableTable
 from seawall.warehouse.base import CatalogTable, QueryFailed, Warehouse
 
 

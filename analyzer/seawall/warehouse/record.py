@@ -1,12 +1,14 @@
 """Seawall's log and views for one project and target, and how they are found."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from hashlib import md5
 from typing import NamedTuple
 
 from seawall.core.errors import CouldNotCheck
-from seawall.core.schemas import LiveTable, TableAddress
+from seawall.core.tables import LiveTable, TableAddress
 from seawall.warehouse.base import QueryFailed, Row, Warehouse
 from seawall.warehouse.catalog import read_tables
 
@@ -19,6 +21,9 @@ _TABLES_OF_WRITES = (
     *("checks", "sources", "contracts", "contract_fields", "tables", "columns", "events", "actions"),
     *("remaps", "pauses", "labels"),
 )
+
+Value = str | int | datetime | None
+_ROWS_PER_INSERT = 200
 
 
 class ViewsNotBuilt(CouldNotCheck):
@@ -210,3 +215,22 @@ def _is_of_this_project(warehouse: Warehouse, log: _Log) -> bool:
 
 def _plain(schema: str) -> str:
     return schema.replace('"', "")
+
+
+def append_rows(record: Record, log: str, columns: Sequence[str], rows: Sequence[Sequence[Value]]) -> None:
+    """It may take several statements, so only a transaction makes it all or nothing."""
+
+    def literal(value: Value) -> str:
+        return str(value) if isinstance(value, int) else record.warehouse.literal(value)
+
+    if "source_id" in columns:
+        at = columns.index("source_id")
+        rows = [[*row[:at], row[at] and record.stored_id(str(row[at])), *row[at + 1 :]] for row in rows]
+    table, names = record.log_table(log), ", ".join(columns)
+    for start in range(0, len(rows), _ROWS_PER_INSERT):
+        # Not VALUES, where some warehouses take only constants. The first branch gives each null its type.
+        selects = [f"select {names} from {table} where false"]
+        selects += (
+            f"select {', '.join(map(literal, row))}" for row in rows[start : start + _ROWS_PER_INSERT]
+        )
+        record.query(f"insert into {table} ({names}) {' union all '.join(selects)}")

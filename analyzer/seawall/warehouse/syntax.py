@@ -1,4 +1,4 @@
-"""The SQL that no two warehouses are sure to spell alike. Nothing here has a default."""
+"""The SQL and the regular expressions that no two warehouses are sure to spell alike."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -38,3 +38,18 @@ def double_quoted(name: str) -> str:
 def single_quoted(text: str) -> str:
     """Only for a warehouse in whose strings a backslash is an ordinary character."""
     return "'" + text.replace("'", "''") + "'"
+
+
+class Lack(NamedTuple):
+    what: str
+    fix: str
+
+
+NO_BACKREFERENCE = (r"\\[1-9]", Lack("has no backreferences", "Check it in an `sql` gate."))
+NO_LOOKAROUND = (r"\(\?<?[=!]", Lack("cannot look ahead or behind", "Write a gate for each condition."))
+NO_POSSESSIVE = (r"[*+?{].*\+", Lack("has no possessive quantifiers", "Leave out the second sign."))
+NO_UNICODE_CLASS = (r"\\[pP]", Lack("has no Unicode classes", "Use a class such as [[:alpha:]]."))
+NO_OPEN_START = (r"\{,\d*\}.?", Lack("takes a count with no minimum as text", "Write the 0, as in {0,3}."))
+
+PatternLacks = tuple[tuple[str, Lack], ...]
+"""The shape of a token in a pattern, and what is wrong with it. The first row that matches counts."""

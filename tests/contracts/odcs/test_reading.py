@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from seawall.contracts.loading import Loaded
-from seawall.contracts.spellings.writing import to_yaml
+from seawall.contracts.writing import to_yaml
 from tests.support.odcs import EXAMPLES, standard_errors
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from seawall.cli.producers.input_options import resolve_inputs
 from seawall.core.errors import InputError
+from seawall.producers.input_options import resolve_inputs
 
 SQL = """create type mood as enum ('ok', 'sad');
 create table invoices (id bigserial primary key, total numeric(10, 2) not null, email text, mood mood);

@@ -1,4 +1,4 @@
-from seawall.core.problems import Place
+from seawall.core.errors import Place
 from seawall.producers.migrations.splitting import split_statements
 from seawall.producers.replay.replaying import replay
 from seawall.producers.statements import Statement

@@ -9,8 +9,7 @@ import duckdb
 import psycopg2
 import pytest
 
-from seawall.core.type_text import split_type
-from seawall.core.types import parse_type
+from seawall.core.types import parse_type, split_type
 from tests.producers.replay.generating import random_migration
 from tests.producers.replay.replayed import replay_texts, replayed_type
 

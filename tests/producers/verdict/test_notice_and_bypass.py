@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from seawall.contracts.export import losses
 from seawall.contracts.loading import Loaded
-from seawall.contracts.spellings.writing import losses, to_yaml
+from seawall.contracts.writing import to_yaml
 from tests.support.producer_repo import CONTRACT, DROP_FAX, INPUTS, PLANS, ProducerRepo
 
 EVERYTHING = (

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from seawall.analysis.record_access import RecordAccess
+from seawall.record.access import RecordAccess
 from seawall.web.report import impact_data
 from seawall.web.report.page import render_report
 from seawall.web.report.reading import read_report

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from seawall.cli.options import ProjectFlags
-from seawall.polling.schedule import read_schedule
+from seawall.terminal.options import ProjectFlags
+from seawall.watch.schedule import read_schedule
 from seawall.web.server.access import Access
-from tests.cli.running import seawall, words
 from tests.support.alert_servers import AlertServers
+from tests.support.running import seawall, words
 from tests.support.warehouses import SEAWALL_SCHEMA
 from tests.web.server.serving import serving
 

@@ -6,8 +6,8 @@ from urllib.parse import quote
 import pytest
 
 from seawall.web.report import packing
-from tests.cli.running import seawall
 from tests.support.browser import PHONE
+from tests.support.running import seawall
 
 MARKUP = "</script><!--<img src=x onerror=alert(1)>&amp;"
 COLUMN = "<b>it's</b>"

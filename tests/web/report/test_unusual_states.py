@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from seawall.alerts.undelivered import Undelivered
-from seawall.analysis.record_access import RecordAccess
+from seawall.record.access import RecordAccess
 from seawall.web.report.page import render_report
 from seawall.web.report.reading import read_report
-from tests.cli.running import seawall
+from tests.support.running import seawall
 
 TIER_1 = {"slo_tier": 1, "owner": "shop"}
 WIDE_STRUCT = f"struct({', '.join(f'member_{n} varchar' for n in range(20))})"

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.cli.running import seawall
 from tests.support.project import Project
+from tests.support.running import seawall
 from tests.support.warehouses import DuckDB
 
 ODD_SOURCE = "odd.a/b <i>&c"

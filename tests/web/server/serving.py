@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import requests
 import uvicorn
 
-from seawall.analysis.record_access import RecordAccess
+from seawall.record.access import RecordAccess
 from seawall.web.server.access import Access
 from seawall.web.server.app import build_app
 from seawall.web.server.listening import listen, resolve, url_of

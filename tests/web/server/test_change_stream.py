@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seawall.analysis.change_stream import CURSOR_PATTERN, Slot, cursor_at, resume_at
+from seawall.web.server.changes import CURSOR_PATTERN, Slot, cursor_at, resume_at
 
 START = datetime.fromisoformat("2031-04-07")
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from seawall.web.server.access import Access
-from tests.cli.running import seawall
+from tests.support.running import seawall
 from tests.web.server.morning import COMPACT, LEGACY, ODCS, SOURCES
 from tests.web.server.serving import error_of, serving
 

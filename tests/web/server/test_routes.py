@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.cli.running import seawall
+from tests.support.running import seawall
 from tests.web.server.morning import ODD_OWNER, ODD_SOURCE, at, drift, first_run
 from tests.web.server.serving import error_of, seawall_serve
 

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from seawall.analysis.record_access import RecordAccess
+from seawall.record.access import RecordAccess
 from seawall.web.server.access import Access
 from seawall.web.server.listening import resolve
-from tests.cli.running import seawall
+from tests.support.running import seawall
 from tests.web.server.serving import TOKEN, error_of, seawall_serve, serving
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from seawall.contracts.changes.differences import differences, needed_bump
-from seawall.contracts.changes.kinds import Difference, difference
-from seawall.core.definitions import Compatibility, Definition
-from seawall.core.versions import BUMPS, Bump, bump_between, major, version_numbers
+from seawall.contracts.changes.differences import bump_for, differences, needed_bump
+from seawall.contracts.changes.kinds import CLASS_ORDER, Difference, difference
+from seawall.contracts.definitions import Compatibility, Definition
+from seawall.contracts.versions import BUMPS, Bump, bump_between, bumped, major, version_numbers
 
 Outcome = Literal["ok", "draft", "added", "not_raised_enough", "lowered", "removed"]
 History = Callable[[], Iterable[Definition]]
@@ -16,7 +16,7 @@ History = Callable[[], Iterable[Definition]]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class VersionPair:
     old: Definition | None
     new: Definition | None
     differences: Sequence[Difference]
@@ -44,7 +44,7 @@ def incompatibilities(old: Definition, new: Definition, mode: Compatibility) -> 
 
 def judge(
     old: Definition, new: Definition, mode: Compatibility | None = None, earlier: History = tuple
-) -> Verdict:
+) -> VersionPair:
     found = differences(old, new)
     mode = mode or new.compatibility or old.compatibility
     needed, raised = needed_bump(found), bump_between(_version(old), _version(new))
@@ -66,7 +66,7 @@ def judge(
         outcome = "lowered"
     elif needed in ("major", "minor") and (raised is None or BUMPS.index(raised) > BUMPS.index(needed)):
         outcome = "draft" if raised is None and not old.is_decided else "not_raised_enough"
-    return Verdict(old, new, found, outcome, needed, mode, forbidden)
+    return VersionPair(old, new, found, outcome, needed, mode, forbidden)
 
 
 def judge_all(
@@ -74,25 +74,22 @@ def judge_all(
     news: Iterable[Definition],
     mode: Compatibility | None = None,
     history: History = tuple,
-) -> list[Verdict]:
-    """A verdict for each contract version, changed or not."""
-    verdicts: list[Verdict] = []
+) -> list[VersionPair]:
+    """One for each contract version, changed or not."""
+    pairs: list[VersionPair] = []
     for before, after in _pair_sources(_by_source(olds), _by_source(news)):
         earlier = partial(_all_versions, [*before, *after], history)
-        verdicts += _judge_source(before, after, mode, earlier)
+        pairs += _judge_source(before, after, mode, earlier)
     # The tables of one ODCS contract share its version, so a new major may drop some of them.
     in_new_major = {
         (v.old.place.path, _numbers(v.old))
-        for v in verdicts
-        if v.old and v.new and v.old.spelling == "odcs" and _numbers(v.new)[0] > _numbers(v.old)[0]
+        for v in pairs
+        if v.old and v.new and v.old.format == "odcs" and _numbers(v.new)[0] > _numbers(v.old)[0]
     }
-    for position, verdict in enumerate(verdicts):
-        if (
-            verdict.outcome == "removed"
-            and (verdict.contract.place.path, _numbers(verdict.contract)) in in_new_major
-        ):
-            verdicts[position] = replace(verdict, outcome="ok")
-    return sorted(verdicts, key=lambda verdict: (verdict.contract.source, _numbers(verdict.contract)))
+    for position, pair in enumerate(pairs):
+        if pair.outcome == "removed" and (pair.contract.place.path, _numbers(pair.contract)) in in_new_major:
+            pairs[position] = replace(pair, outcome="ok")
+    return sorted(pairs, key=lambda pair: (pair.contract.source, _numbers(pair.contract)))
 
 
 def _all_versions(on_hand: list[Definition], history: History) -> list[Definition]:
@@ -102,7 +99,7 @@ def _all_versions(on_hand: list[Definition], history: History) -> list[Definitio
 
 def _judge_source(
     olds: list[Definition], news: list[Definition], mode: Compatibility | None, earlier: History
-) -> Iterator[Verdict]:
+) -> Iterator[VersionPair]:
     old_by_version, kept = {_numbers(old): old for old in olds}, set(map(_numbers, news))
     # A draft is measured from what was published before it, if anything was.
     published = [old for old in olds if old.is_decided] or olds
@@ -118,21 +115,21 @@ def _judge_source(
             old = next((other for other in reversed(published) if _numbers(other) <= _numbers(new)), None)
         if old is None:
             text = f"contract {_version(new)} added"
-            yield Verdict(None, new, [difference("contract-added", "", text, new.place)], "added")
+            yield VersionPair(None, new, [difference("contract-added", "", text, new.place)], "added")
         else:
             continued.add(_numbers(old))
             yield judge(old, new, mode, earlier)
     for old in (old for old in latest.values() if _numbers(old) not in continued):
         code = "contract-removed" if old.is_live else "contract-cleared"
         found = [difference(code, "", f"contract {_version(old)} ({old.status}) deleted", old.place)]
-        verdict = Verdict(old, None, found, "ok")
-        yield replace(verdict, outcome="removed", needed="major") if old.is_live else verdict
+        pair = VersionPair(old, None, found, "ok")
+        yield replace(pair, outcome="removed", needed="major") if old.is_live else pair
 
 
 def _by_source(definitions: Iterable[Definition]) -> dict[str, list[Definition]]:
     """Lowest version first. A file stands for a dbt contract of the same version."""
     versions: dict[str, dict[tuple[int, ...], Definition]] = {}
-    for contract in sorted((d for d in definitions if d.is_contract), key=lambda d: d.spelling != "dbt"):
+    for contract in sorted((d for d in definitions if d.is_contract), key=lambda d: d.format != "dbt"):
         versions.setdefault(contract.source.lower(), {})[_numbers(contract)] = contract
     return {name: [found[numbers] for numbers in sorted(found)] for name, found in versions.items()}
 
@@ -159,3 +156,60 @@ def _version(contract: Definition) -> str:
 
 def _numbers(contract: Definition) -> tuple[int, ...]:
     return version_numbers(_version(contract))
+
+
+class ChangeRow(NamedTuple):
+    """One difference between two versions of a contract."""
+
+    source_id: str
+    old_version: str | None
+    new_version: str | None
+    path: str
+    code: str
+    change_class: str | None
+    needed_bump: Bump | None
+    text: str
+    place: str
+    incompatible_with: str | None = None
+    """The earlier version, where the compatibility mode forbids the change."""
+
+
+class ContractRow(NamedTuple):
+    """Whether a contract's version was raised enough."""
+
+    source_id: str
+    old_version: str | None
+    new_version: str | None
+    needed_bump: Bump | None
+    needed_version: str | None
+    compatibility: str | None
+    outcome: Outcome
+
+
+def largest_bump(pairs: Sequence[VersionPair]) -> Bump | None:
+    return next((bump for bump in BUMPS if any(pair.needed == bump for pair in pairs)), None)
+
+
+def change_rows(pair: VersionPair) -> list[ChangeRow]:
+    conflicts = {found: version for version, found in reversed(pair.forbidden)}
+    # A transitive mode may forbid a change that only shows against an older version.
+    everything = dict.fromkeys([*pair.differences, *(found for _, found in pair.forbidden)])
+    return [
+        ChangeRow(
+            *(pair.contract.source, version_of(pair.old), version_of(pair.new)),
+            *(found.path, found.code, found.change_class),
+            "major" if found in conflicts else bump_for(found),
+            *(found.text, str(found.place), conflicts.get(found)),
+        )
+        for found in sorted(everything, key=lambda found: CLASS_ORDER.index(found.change_class))
+    ]
+
+
+def contract_row(pair: VersionPair) -> ContractRow:
+    old, new, needed = version_of(pair.old), version_of(pair.new), pair.needed
+    least = bumped(old, needed) if old and new and needed else None
+    return ContractRow(pair.contract.source, old, new, needed, least, pair.mode, pair.outcome)
+
+
+def version_of(contract: Definition | None) -> str | None:
+    return contract.contract_version if contract else None

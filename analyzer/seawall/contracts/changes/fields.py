@@ -1,20 +1,36 @@
-"""Differences in fields and keys."""
+"""Differences in fields: their names, types, keys and the values that they allow."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
-from seawall.contracts.changes.constraints import constraint_differences, odcs_differences
 from seawall.contracts.changes.kinds import BACKWARD, FORWARD, Difference, difference, shown, transition
-from seawall.contracts.changes.types import NO_DIALECT, type_change
-from seawall.contracts.odcs.foreign_types import foreign_type
-from seawall.core.definitions import Definition, Field
-from seawall.core.schemas import MAX_NESTING
-from seawall.core.types import parse_type
+from seawall.contracts.definitions import Definition, Field
+from seawall.contracts.odcs.vocabulary import foreign_type
+from seawall.contracts.type_names import nearest_type
+from seawall.contracts.values import order, value_key
+from seawall.core.errors import Place
+from seawall.core.tables import MAX_NESTING
+from seawall.core.types import ParsedType, keeps_every_value, matches, parse_type
+from seawall.yaml.reading import mapping_at
 
 _DOCUMENTATION = (
     *("description", "sensitivity", "business_rules", "examples", "odcs", "observed_null_rate"),
     *("observed_values", "observed_min", "observed_max", "observed_formats", "derived_from"),
 )
+
+# Each limit's keys, and which way it moves to allow less.
+_LIMITS = (
+    ("min", "exclusive_min", 1),
+    ("max", "exclusive_max", -1),
+    ("min_length", "", 1),
+    ("max_length", "", -1),
+)
+# The same for ODCS's options, by how their names begin.
+_TIGHTER = {"min": 1, "max": -1}
+
+NO_DIALECT = "any"
 
 
 def members(field: Field) -> list[Field]:
@@ -146,3 +162,125 @@ def _field_differences(path: str, old: Field, new: Field) -> Iterator[Difference
 def _about(field: Field) -> str:
     words = ", ".join(filter(None, (field.type, None if field.nullable else "not null")))
     return f" ({words})" if words else ""
+
+
+def constraint_differences(path: str, old: Field, new: Field) -> Iterator[Difference]:
+    yield from _value_sets(path, old, new)
+    for name, exclusive_name, tighter in _LIMITS:
+        (old_key, before), (key, after) = (_limit(f, name, exclusive_name, tighter) for f in (old, new))
+        if before is None or after is None:
+            movement: int | None = (after is not None) - (before is not None)
+        elif (movement := order(after, before)) is not None:
+            movement = movement * tighter or (key == exclusive_name) - (old_key == exclusive_name)
+        if movement != 0:
+            text = transition(old_key if after is None else key, before, after)
+            if key != old_key and before is not None and after is not None:
+                text = f"{old_key} {before} -> {key} {after}"
+            yield difference(_code(movement), path, f"{path}: {text}", new.place_of(key))
+    if old.pattern != new.pattern:
+        code = _code(1 if old.pattern is None else -1 if new.pattern is None else None)
+        text = f"{path}: {transition('pattern', old.pattern, new.pattern)}"
+        yield difference(code, path, text, new.place_of("pattern"))
+
+
+def odcs_differences(path: str, old: Any, new: Any, place: Place) -> Iterator[Difference]:
+    """The constraints that only ODCS has, such as `multipleOf`, and what it says of a list's items."""
+    olds, news = (mapping_at(element, "logicalTypeOptions") for element in (old, new))
+    for name in olds | news:
+        before, after = (
+            options.get(name) if options.get(name) is not False else None for options in (olds, news)
+        )
+        if before is None or after is None:
+            movement: int | None = (after is not None) - (before is not None)
+        elif movement := order(after, before):
+            tighter = _TIGHTER.get(name.lower().removeprefix("exclusive")[:3])
+            movement = tighter and movement * tighter
+        if movement != 0:
+            yield difference(_code(movement), path, f"{path}: {transition(name, before, after)}", place)
+    old_items, new_items = (mapping_at(element, "items") for element in (old, new))
+    if old_items and new_items:
+        key = "physicalType" if "physicalType" in old_items and "physicalType" in new_items else "logicalType"
+        before, after = old_items.get(key), new_items.get(key)
+        if before and after and (code := type_change(str(before), str(after))):
+            yield difference(code, f"{path}[]", f"{path}[]: {transition('type', before, after)}", place)
+        yield from odcs_differences(f"{path}[]", old_items, new_items, place)
+
+
+def _code(tightening: int | None) -> str:
+    return {None: "constraint-changed", 1: "constraint-tightened", -1: "constraint-loosened"}[tightening]
+
+
+def _limit(field: Field, name: str, exclusive_name: str, tighter: int) -> tuple[str, Any]:
+    """The stricter of the inclusive and the exclusive limit."""
+    inclusive, exclusive = getattr(field, name), getattr(field, exclusive_name, None)
+    if exclusive is None or (inclusive is not None and order(inclusive, exclusive) == tighter):
+        return name, None if name == "min_length" and not inclusive else inclusive
+    return exclusive_name, exclusive
+
+
+def _value_sets(path: str, old: Field, new: Field) -> Iterator[Difference]:
+    before, after, place = old.accepted_values, new.accepted_values, new.place_of("accepted_values")
+    if before is None or after is None:
+        if before != after:
+            text = f"{path}: {transition('accepted_values', before, after)}"
+            yield difference(_code(1 if before is None else -1), path, text, place)
+        return
+    for code, verb, values, others in (
+        ("values-removed", "no longer allows", before, after),
+        ("values-added", "now allows", after, before),
+    ):
+        known = set(map(value_key, others))
+        # Whether null is allowed is for `nullable` to say.
+        if moved := [value for value in values if value is not None and value_key(value) not in known]:
+            yield difference(code, path, f"{path} {verb} {shown(moved)}", place)
+
+
+@lru_cache(maxsize=4096)
+def type_change(old: str | None, new: str | None) -> str | None:
+    """The code of the difference, if there is one. A struct's fields are compared on their own."""
+    if old is None or new is None:
+        return None if old == new else "type-restated" if old is None else "type-mixed"
+    before, after = _alternatives(old), _alternatives(new)
+    if set(map(_identity, before)) == set(map(_identity, after)):
+        return None
+    if (meant := nearest_type(old)) and _identity(_alternatives(meant)[0]) == _identity(after[0]):
+        return "type-restated"
+    widens, narrows = _all_fit(before, after), _all_fit(after, before)
+    if widens and narrows:
+        return "type-restated"
+    if widens:
+        # Readers that handled one kind of value would now meet another.
+        is_mixed = any(not any(_fits(was, now) for was in before) for now in after)
+        return "type-mixed" if is_mixed else "type-widened"
+    return "type-narrowed" if narrows else "type-changed"
+
+
+def _alternatives(text: str) -> tuple[ParsedType, ...]:
+    parsed = parse_type(text, NO_DIALECT)
+    return parsed.alternatives or (parsed,)
+
+
+def _identity(parsed: ParsedType) -> tuple[object, ...]:
+    size = (parsed.capacity, parsed.scale, parsed.labels, parsed.verbatim)
+    return (parsed.type_name, parsed.array_shape, *size)
+
+
+def _all_fit(types: tuple[ParsedType, ...], holders: tuple[ParsedType, ...]) -> bool:
+    return all(any(_fits(parsed, holder) for holder in holders) for parsed in types)
+
+
+def _fits(old: ParsedType, new: ParsedType) -> bool:
+    if _identity(old) == _identity(new):
+        return True
+    if _is_vague(old) or _is_vague(new):
+        # Naming the physical type behind an ODCS logical one changes no data.
+        is_number = old.written_name == "any_integer" and _identity(new) == _identity(
+            _alternatives("number")[0]
+        )
+        return is_number or (_is_vague(old) and matches(old, new)) or (_is_vague(new) and matches(new, old))
+    is_logical = new.written_name in ("string", "number", "object") and not new.has_written_parameters
+    return keeps_every_value(old, new) or (is_logical and matches(new, old))
+
+
+def _is_vague(parsed: ParsedType) -> bool:
+    return parsed.written_name.startswith("any_") or (parsed.type_name == "array" and not parsed.verbatim)

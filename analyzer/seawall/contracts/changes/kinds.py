@@ -2,9 +2,9 @@
 
 from typing import Any, Literal, NamedTuple
 
-from seawall.core.problems import Place
+from seawall.core.errors import Place
+from seawall.core.rules import ChangeClass, class_of
 
-ChangeClass = Literal["additive", "non_breaking", "breaking"]
 CLASS_ORDER = ("breaking", "non_breaking", "additive", None)
 """Gravest first. None is a change to metadata."""
 Direction = Literal["backward", "forward"]
@@ -16,19 +16,19 @@ FORWARD: tuple[Direction, ...] = ("forward",)
 BOTH: tuple[Direction, ...] = ("backward", "forward")
 
 KINDS: dict[str, tuple[ChangeClass | None, tuple[Direction, ...]]] = {
-    "field-added": ("additive", NEITHER),
-    "field-removed": ("breaking", NEITHER),
-    "field-renamed": ("breaking", BOTH),
-    "fields-reordered": ("non_breaking", NEITHER),
+    "field-added": (class_of("column_add"), NEITHER),
+    "field-removed": (class_of("column_drop"), NEITHER),
+    "field-renamed": (class_of("certain_rename"), BOTH),
+    "fields-reordered": (class_of("column_reorder"), NEITHER),
     "fields-closed": ("non_breaking", BACKWARD),
     "fields-opened": ("non_breaking", FORWARD),
-    "type-widened": ("non_breaking", FORWARD),
+    "type-widened": (class_of("type_widen"), FORWARD),
     "type-restated": ("non_breaking", NEITHER),
-    "type-narrowed": ("breaking", BACKWARD),
-    "type-mixed": ("breaking", FORWARD),
-    "type-changed": ("breaking", BOTH),
-    "not-null-added": ("non_breaking", BACKWARD),
-    "not-null-dropped": ("breaking", FORWARD),
+    "type-narrowed": (class_of("type_break"), BACKWARD),
+    "type-mixed": (class_of("type_break"), FORWARD),
+    "type-changed": (class_of("type_break"), BOTH),
+    "not-null-added": (class_of("not_null_added"), BACKWARD),
+    "not-null-dropped": (class_of("not_null_dropped"), FORWARD),
     "unique-added": ("non_breaking", BACKWARD),
     "unique-dropped": ("breaking", FORWARD),
     "key-added": ("non_breaking", BACKWARD),
@@ -47,12 +47,12 @@ KINDS: dict[str, tuple[ChangeClass | None, tuple[Direction, ...]]] = {
     "gate-changed": ("non_breaking", NEITHER),
     "gate-loosened": ("breaking", NEITHER),
     "contract-added": ("additive", NEITHER),
-    "contract-removed": ("breaking", NEITHER),
+    "contract-removed": (class_of("table_drop"), NEITHER),
     "contract-cleared": (None, NEITHER),
     "documentation": (None, NEITHER),
     "administration": (None, NEITHER),
 }
-"""Each code's class, and the directions of compatibility that it usually breaks."""
+"""Each code's class, from the seed if dbt sees that change too, and the directions that it mostly breaks."""
 
 
 class Difference(NamedTuple):

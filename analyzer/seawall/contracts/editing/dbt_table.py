@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
+from seawall.contracts.definitions import Definition, Field, Written
 from seawall.contracts.editing.records import Draft, changed_keys, predecessors, put, set_key, written_key
-from seawall.contracts.editing.tree import text_of
-from seawall.contracts.spellings.dbt_text import as_literal
-from seawall.contracts.spellings.values import plain
-from seawall.core.definitions import Definition, Field, Written
+from seawall.contracts.formats.dbt import as_literal
+from seawall.yaml.editing import text_of
+from seawall.yaml.reading import mapping_at, plain
 
 
 def edit_dbt_table(document: Draft, old: Definition, new: Definition) -> None:
@@ -102,8 +102,8 @@ def _homes(node: Draft, record: Written, name: str) -> list[tuple[Draft, str]]:
 
 
 def _metas(node: Draft) -> list[Draft]:
-    found = (_at(node, "config", "meta", "seawall"), _at(node, "meta", "seawall"))
-    return [meta for meta in found if meta is not None]
+    found = (mapping_at(node, *path).get("seawall") for path in (("config", "meta"), ("meta",)))
+    return [meta for meta in found if isinstance(meta, dict)]
 
 
 def _seawall_meta(node: Draft) -> Draft:
@@ -115,9 +115,3 @@ def _seawall_meta(node: Draft) -> Draft:
             node[name] = {}
         node = node[name]
     return node
-
-
-def _at(node: Any, *path: str) -> Draft | None:
-    for name in path:
-        node = node.get(name) if isinstance(node, dict) else None
-    return node if isinstance(node, dict) else None

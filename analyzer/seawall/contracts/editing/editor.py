@@ -1,29 +1,19 @@
 """Makes the file that holds one definition say another, and leaves the rest of it as it stands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml.error import YAMLError
-
+from seawall.contracts.definitions import Definition
 from seawall.contracts.editing.dbt_table import edit_dbt_table
 from seawall.contracts.editing.records import Draft, changed_keys, edit_compact, edit_legacy
-from seawall.contracts.editing.splicing import splice
-from seawall.contracts.editing.tree import draft_of, parse
 from seawall.contracts.loading import Loaded
-from seawall.contracts.yaml_reader import YamlMap, read_documents
-from seawall.core.definitions import Definition
-from seawall.core.errors import InputError
+from seawall.core.errors import InputError, UnreadableFile
 from seawall.core.files import read_file
-from seawall.core.problems import UnreadableFile
-
-
-def edit(old: Definition, new: Definition) -> bytes:
-    """The new content of the file at `old.place.path`, in its own encoding. Nothing is written."""
-    file = read_file(Path(old.place.path))
-    return file.saved_as_before(edit_text(file.text, old, new))
+from seawall.yaml.editing import draft_of, splice
+from seawall.yaml.reading import YamlMap, read_documents, read_tree
 
 
 def edit_text(text: str, old: Definition, new: Definition) -> str:
@@ -34,16 +24,13 @@ def edit_text(text: str, old: Definition, new: Definition) -> str:
         raise InputError(f"{old.place}: the file has changed since it was read. Run the command again.")
     if old == new:
         return text
-    try:
-        roots = parse(text)
-    except YAMLError as error:
-        raise _refusal(old, new, " ".join(str(error).split())) from None
+    tree = read_tree(text, old.place.path, [])
 
     for change in _ways_to_edit(before, old, new):
-        drafts = [draft_of(root) for root in roots]
+        drafts = [draft_of(root) for root in tree.roots]
         try:
             change(_document_at(drafts, old))
-            edited = splice(text, roots, drafts, is_json=old.place.path.lower().endswith(".json"))
+            edited = splice(tree, drafts, is_json=old.place.path.lower().endswith(".json"))
             after = _definitions(edited, old)
         except UnreadableFile:
             continue
@@ -53,14 +40,18 @@ def edit_text(text: str, old: Definition, new: Definition) -> str:
                 expected[at] = _following(before[at], old, new, after[at] if at < len(after) else new)
         if list(map(_meaning, after)) == list(map(_meaning, expected)):
             return edited
-    raise _refusal(old, new, "the result would not read back as intended")
+    keys = ", ".join(name for name, _ in changed_keys(old, new))
+    raise InputError(
+        f"{old.place}: cannot be edited in place (the result would not read back as intended), and is "
+        f"unchanged. Change {keys} of {old.source} by hand."
+    )
 
 
 def _ways_to_edit(
     before: list[Definition], old: Definition, new: Definition
 ) -> list[Callable[[Draft], None]]:
     """The least intrusive first."""
-    if old.spelling == "odcs":
+    if old.format == "odcs":
         from seawall.contracts.editing.odcs_object import edit_odcs
 
         position = [d.place for d in before if _shares_document(d, old)].index(old.place)
@@ -71,11 +62,11 @@ def _ways_to_edit(
         "legacy": edit_legacy,
         "dbt": edit_dbt_table,
     }
-    return [partial(editors[old.spelling], old=old, new=new)]
+    return [partial(editors[old.format], old=old, new=new)]
 
 
 def _shares_document(one: Definition, other: Definition) -> bool:
-    return other.spelling == "odcs" and one.place_of("contract_version") == other.place_of("contract_version")
+    return other.format == "odcs" and one.place_of("contract_version") == other.place_of("contract_version")
 
 
 def _following(sibling: Definition, old: Definition, new: Definition, as_read: Definition) -> Definition:
@@ -88,7 +79,7 @@ def _following(sibling: Definition, old: Definition, new: Definition, as_read: D
 
 def _meaning(definition: Definition) -> Any:
     """ODCS keeps gates with their columns, and its reader's leftovers repeat what the keys say."""
-    if definition.spelling != "odcs":
+    if definition.format != "odcs":
         return definition
     gates = sorted(definition.quality_gates, key=lambda gate: gate.name)
     return _without_leftovers(replace(definition, quality_gates=tuple(gates)))
@@ -106,14 +97,14 @@ def _document_at(drafts: list[Any], definition: Definition) -> Draft:
     ]
     documents = [document for document in documents if getattr(document, "node", None)]
     place = (definition.place.line, definition.place.column)
-    earlier = [document for document in documents if (document.node.line, document.node.column) <= place]
+    earlier = [document for document in documents if document.node.value.place[1:] <= place]
     document: Draft = earlier[-1] if earlier else documents[0]
     return document
 
 
 def _definitions(text: str, like: Definition) -> list[Definition]:
     loaded = Loaded()
-    if like.spelling != "dbt":
+    if like.format != "dbt":
         loaded.add_text(text, like.place.path)
         return loaded.definitions
     for document in read_documents(text, like.place.path, []):
@@ -122,9 +113,10 @@ def _definitions(text: str, like: Definition) -> list[Definition]:
     return [source.definition for source in loaded.dbt_sources]
 
 
-def _refusal(old: Definition, new: Definition, cause: str) -> InputError:
-    keys = ", ".join(name for name, _ in changed_keys(old, new))
-    return InputError(
-        f"{old.place}: cannot be edited in place ({cause}), and is unchanged. "
-        f"Change {keys} of {old.source} by hand."
-    )
+def edited_files(revisions: Iterable[tuple[Definition, Definition]]) -> dict[Path, bytes]:
+    texts: dict[Path, str] = {}
+    # From the end of each file, so that an edit moves no definition that is still to be edited.
+    for old, new in sorted(revisions, key=lambda pair: pair[0].place, reverse=True):
+        path = Path(old.place.path)
+        texts[path] = edit_text(texts.get(path) or read_file(path).text, old, new)
+    return {path: read_file(path).saved_as_before(text) for path, text in texts.items()}

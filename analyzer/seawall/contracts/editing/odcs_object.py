@@ -7,15 +7,15 @@ changed in the draft, so the file's own way of saying the rest stays.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from seawall.contracts.editing.emitting import inline
+from seawall.contracts.definitions import Definition
 from seawall.contracts.editing.records import Draft, changed_keys, pair_up, put
-from seawall.contracts.editing.tree import same
 from seawall.contracts.loading import Loaded
 from seawall.contracts.odcs.custom_properties import custom_entries, snake_case
 from seawall.contracts.odcs.vocabulary import status_of
 from seawall.contracts.odcs.writing import to_odcs
-from seawall.contracts.spellings.values import plain
-from seawall.core.definitions import Definition
+from seawall.yaml.editing import same
+from seawall.yaml.reading import plain
+from seawall.yaml.writing import inline
 
 _CUSTOM = "customProperties"
 

@@ -1,12 +1,11 @@
-"""Changes the draft of a record whose keys are the model's own, as in the compact and legacy spellings."""
+"""Changes the draft of a record whose keys are the model's own, as in the compact and legacy formats."""
 
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from seawall.contracts.spellings.compact import keys_of, to_compact
-from seawall.contracts.spellings.gate_names import name_gate
-from seawall.core.definitions import Definition, Field, Gate, Written
+from seawall.contracts.definitions import Definition, Field, Gate, Written
+from seawall.contracts.formats.compact import keys_of, name_gate, to_compact
 
 Draft = dict[str, Any]
 _LEGACY_NAMES = {"version": "contract_version", "schema": "fields", "name": "source"}
@@ -30,7 +29,7 @@ def edit_legacy(document: Draft, old: Definition, new: Definition) -> None:
 
 
 def changed_keys(old: Written, new: Written) -> Iterator[tuple[str, Any]]:
-    """With the new value in the compact spelling. None stands for the default."""
+    """With the new value in the compact format. None stands for the default."""
     before, after = to_compact(old), to_compact(new)
     return ((name, after.get(name)) for name in after | before if before.get(name) != after.get(name))
 

@@ -4,10 +4,10 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from seawall.contracts.spellings.compact import keys_of, read_record, registry_keys
-from seawall.contracts.yaml_reader import YamlMap
-from seawall.core.definitions import Definition
-from seawall.core.problems import Problem
+from seawall.contracts.definitions import Definition
+from seawall.contracts.formats.compact import keys_of, read_record, registry_keys
+from seawall.core.errors import Problem
+from seawall.yaml.reading import YamlMap
 
 # ODCS has a place for these, so a custom property of such a name is another tool's.
 _NATIVE_KEYS = (

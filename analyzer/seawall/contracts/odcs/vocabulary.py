@@ -1,11 +1,13 @@
 """ODCS's words for Seawall's types, statuses and constraints, in both directions."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from seawall.contracts.type_names import unknown_type_name, without_slips
+from seawall.contracts.definitions import Field
+from seawall.contracts.type_names import nearest_type, unknown_type_name, without_slips
+from seawall.core.errors import Problem
 from seawall.core.types import parse_in_any_dialect
 
 DEFAULT_API_VERSION = "v3.1.0"
@@ -25,7 +27,6 @@ _STATUS_WORDS = {
     "retired": ("retired", "archived", "inactive"),
 }
 _TYPES = {"integer": "any_integer", "timestamp": "any_timestamp", "time": "any_time"}
-_TYPES |= {"map": "object", "vector": "array"}
 _FAMILIES = {
     "string": ("string", "text", "enum", "uuid"),
     "integer": ("any_integer",),
@@ -36,6 +37,9 @@ _FAMILIES = {
     "time": ("time", "timetz", "any_time"),
     "object": ("object", "struct", "map", "json", "jsonb", "variant"),
 }
+
+_CATALOG_TYPE = re.compile(r'[^\W\d][\w$." ]*(\([\w, ]*\))?(\[\d*\])*')
+_TYPES |= {"map": "object", "vector": "array"}
 
 
 def status_of(word: str) -> str | None:
@@ -144,3 +148,34 @@ def contract_id(source: str) -> str:
 
 def table_name(source: str) -> str:
     return source.rpartition(".")[2] or source
+
+
+def foreign_type(field: Field) -> str | None:
+    """None also if the field's type has been edited since."""
+    physical = str(field.odcs.get("physicalType", ""))
+    logical = _logical_type(field)
+    is_read_so = logical and field.type in (type_of(logical, None, minor) for minor in (0, 1))
+    return physical.strip() if is_read_so else None
+
+
+def _logical_type(field: Field) -> str | None:
+    return stand_in(*(str(field.odcs.get(name, "")) for name in ("logicalType", "physicalType")))
+
+
+def checked_type(field: Field) -> str | None:
+    """What a real column is held to. One that has the very type named keeps the promise, in any family."""
+    physical = foreign_type(field)
+    if physical is None or not _CATALOG_TYPE.fullmatch(physical):
+        return field.type
+    return f"union[{field.type}, {re.sub(', +', ',', physical)}]"
+
+
+def foreign_type_warning(path: str, field: Field) -> Iterator[Problem]:
+    if physical := foreign_type(field):
+        message = (
+            f"{path} has the physicalType '{physical}', which Seawall does not know, "
+            f"so it goes by the logical type {_logical_type(field)}"
+        )
+        nearest = nearest_type(physical)
+        fix = f"Did you mean '{nearest}'?" if nearest else "For an exact check, use the warehouse's type."
+        yield Problem(field.place_of("type"), "foreign-type", message, fix, "warning")

@@ -2,7 +2,7 @@
 shop:
   about: The online store's database, replicated by change data capture.
   registry: {kind: internal, owner: storefront, contact: "#storefront-eng", pipeline: shop_cdc, runbook: "https://wiki.example.com/shop/schema-drift"}
-  spelling: odcs
+  format: odcs
   terms: {domain: commerce, sensitivity: internal, retention: 3 years}
   tables:
     customers:
@@ -114,7 +114,7 @@ shop:
 billing:
   about: The invoicing service's database, replicated by change data capture.
   registry: {kind: internal, owner: billing-platform, contact: "#billing-eng", pipeline: billing_cdc, runbook: "https://wiki.example.com/billing/schema-drift"}
-  spelling: odcs
+  format: odcs
   terms: {domain: finance, sensitivity: confidential, retention: 7 years}
   tables:
     invoices:

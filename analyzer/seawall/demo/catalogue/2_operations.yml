@@ -1,7 +1,7 @@
 fulfilment:
   about: The warehouse management system.
   registry: {kind: internal, owner: logistics, contact: "#logistics-eng", pipeline: wms_replica}
-  spelling: legacy
+  format: legacy
   terms: {domain: logistics, sensitivity: internal}
   tables:
     warehouses:
@@ -150,7 +150,7 @@ helpdesk:
 ledger:
   about: The accounting system, synced from its API.
   registry: {kind: vendor, owner: finance-systems, contact: "#finance-systems", pipeline: ledger_sync, slo_tier: 3}
-  spelling: legacy
+  format: legacy
   terms: {domain: finance, sensitivity: confidential, retention: 7 years}
   tables:
     accounts:

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from seawall.contracts.dbt_project import DbtProject
 from seawall.core.errors import InputError
 from seawall.core.files import read_file
-from seawall.lineage.artifacts import MODEL_TYPES, Artifacts, NoManifest, parents_of
-from seawall.warehouse.yaml_files import read_mapping
+from seawall.dbt_project.manifest import MODEL_TYPES, last_manifest, reached
+from seawall.dbt_project.project import DbtProject
+from seawall.yaml.reading import read_mapping
 
 _NAME = r"""\s*(?:\w+\s*=\s*)?["']([^"']+)["']\s*"""
 _SOURCE_CALL = re.compile(rf"\bsource\s*\({_NAME},{_NAME}\)")
@@ -21,7 +21,6 @@ _TIER_1_SHARE = 0.1
 _MANY_MODELS = 5
 
 _Node = tuple[str, str]
-_T = TypeVar("_T")
 
 
 class Dependents(NamedTuple):
@@ -40,24 +39,17 @@ def find_dependents(project: DbtProject, source_ids: Collection[str]) -> dict[st
 
 
 def _in_manifest(project: DbtProject) -> dict[str, Dependents]:
-    try:
-        artifacts = Artifacts(project.root)
-    except NoManifest:
-        return {}
-    children: dict[str, set[str]] = defaultdict(set)
-    for unique_id, node in artifacts.nodes.items():
-        for parent in parents_of(node):
-            children[parent].add(unique_id)
+    manifest = last_manifest(project)
 
-    def dependents(unique_id: str) -> Dependents:
-        nodes = [artifacts.nodes[child] for child in _below(unique_id, children)]
+    def dependents(key: str) -> Dependents:
+        nodes = [manifest.nodes[child] for child in manifest.downstream([key])]
         exposures, models = (
             sorted(node["name"] for node in nodes if node["resource_type"] in types)
             for types in (("exposure",), MODEL_TYPES)
         )
         return Dependents(exposures, models, is_complete=True)
 
-    return {source_id: dependents(unique_id) for source_id, unique_id in artifacts.sources.items()}
+    return {source_id: dependents(key) for key, source_id in manifest.source_ids.items()}
 
 
 def _in_text(project: DbtProject, source_ids: list[str]) -> dict[str, Dependents]:
@@ -70,21 +62,11 @@ def _in_text(project: DbtProject, source_ids: list[str]) -> dict[str, Dependents
                 children["model", name].add(node)
 
     def dependents(source_id: str) -> Dependents:
-        nodes = _below(("source", source_id), children)
+        nodes = reached([("source", source_id)], children)
         exposures, models = (sorted(n for k, n in nodes if k == kind) for kind in ("exposure", "model"))
         return Dependents(exposures, models, is_complete=False)
 
     return {source_id: dependents(source_id) for source_id in source_ids}
-
-
-def _below(start: _T, children: dict[_T, set[_T]]) -> set[_T]:
-    seen: set[_T] = set()
-    waiting = [start]
-    while waiting:
-        new = children[waiting.pop()] - seen
-        seen |= new
-        waiting += new
-    return seen
 
 
 def suggest_tiers(dependents: dict[str, Dependents]) -> dict[str, int]:

@@ -5,14 +5,12 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from seawall.contracts.dbt_project import DbtProject
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path
 from seawall.core.rules import dbt_package_dir
-from seawall.onboarding.dbt_package import VENDORED_PACKAGE
-from seawall.onboarding.init import yaml_splice
-from seawall.onboarding.init.copies import compare_copy, holds_seawall, refuse_downgrade, release_of
-from seawall.onboarding.init.plan import Plan
+from seawall.dbt_project.package import VENDORED_PACKAGE
+from seawall.dbt_project.project import DbtProject
+from seawall.onboarding.init.plan import Plan, compare_copy, holds_seawall, refuse_downgrade, release_of
 
 _SEAWALL_ADDRESS = re.compile(r"(^|[/:])(dbt[-_])?seawall([-_]dbt)?([-_.]v?\d[^/]*|\.git|/)?$", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"^https?://[^/@{]+:[^/@{]+@")
@@ -20,8 +18,7 @@ _PASSWORD_IN_URL = re.compile(r"^https?://[^/@{]+:[^/@{]+@")
 
 def add_package(plan: Plan, project: DbtProject, git_url: str | None, revision: str | None) -> None:
     file = _packages_file(plan, project.root)
-    settings = plan.data(file)
-    listed = settings.get("packages") or []
+    listed = plan.data(file).get("packages") or []
     if not isinstance(listed, list) or not all(isinstance(entry, dict) for entry in listed):
         raise InputError(
             f"{shown_path(file)}: `packages` is not a list of packages. Check it with `dbt deps`."
@@ -34,13 +31,7 @@ def add_package(plan: Plan, project: DbtProject, git_url: str | None, revision: 
     ours = [e for e in known if _is_seawall(e, project.root) or (git_url and e.get("git") == git_url)]
     entry = ours[0] if ours else _git_entry(git_url, revision) if git_url else {"local": VENDORED_PACKAGE}
     if not ours:
-        plan.splice(
-            file,
-            lambda text: yaml_splice.append(text, "packages", entry),
-            settings | {"packages": [*listed, entry]},
-            "lists the package",
-            {"packages": [entry]},
-        )
+        plan.edit(file, ["packages"], lambda others: [*(others or []), entry], "lists the package")
     elif git_url and entry.get("git") != git_url:
         plan.warnings.append(f"{shown_path(file)} already lists Seawall, so --git was not used.")
     elif revision and str(entry.get("revision")) != revision:

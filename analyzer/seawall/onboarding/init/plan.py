@@ -1,20 +1,61 @@
 """What `seawall init` is about to do. Nothing is written until all of it is known to be right."""
 
+import hashlib
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
+from seawall.contracts.versions import version_numbers
 from seawall.core.errors import InputError
 from seawall.core.files import TextFile, read_file, shown_path, write_files
-from seawall.onboarding.dbt_package import link_package, package_files
-from seawall.onboarding.init import yaml_splice
-from seawall.onboarding.init.copies import Copy
-from seawall.warehouse.yaml_files import read_mapping
+from seawall.core.rules import dbt_package_dir
+from seawall.dbt_project.package import link_package, package_files, read_package
+from seawall.yaml.editing import draft_of, same, splice
+from seawall.yaml.reading import mapping_at, plain, read_mapping, read_tree
+from seawall.yaml.writing import dump_documents
+
+Edit = Callable[[Any], Any]
+"""From a value to its successor. None stands for a key that is absent, or is to go."""
+
+_LOG_FORMAT = re.compile(rb"macro\s+log_format_version\b[^0-9]*([0-9]{1,9})")
+
+
+class Release(NamedTuple):
+    version: str
+    log_format: int
+
+    def __str__(self) -> str:
+        return f"{self.version} (log format {self.log_format})"
+
+    def is_ahead_of(self, other: "Release") -> bool:
+        is_later = version_numbers(self.version) > version_numbers(other.version)
+        return is_later or self.log_format > other.log_format
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Files are by their path inside `folder`."""
+
+    folder: Path
+    to_write: dict[Path, bytes]
+    to_remove: list[Path]
+    displaced: dict[Path, bytes]
+    """The present contents of what is to be overwritten or removed."""
+
+    @property
+    def is_current(self) -> bool:
+        return not (self.to_write or self.to_remove)
+
+    def backup_folder(self, target_dir: Path) -> Path:
+        """Named by what it holds, so that no later upgrade overwrites it."""
+        digest = hashlib.sha256(b"".join(bytes(name) + text for name, text in self.displaced.items()))
+        return target_dir / "seawall_replaced" / digest.hexdigest()[:8]
 
 
 @dataclass
@@ -47,29 +88,32 @@ class Plan:
         return self.changes[path].after if path in self.changes else _on_disk(path).text
 
     def data(self, path: Path) -> dict[Any, Any]:
-        """A mapping that is the caller's to change. No two of its parts are one object, as aliases are."""
         if path in self.changes:
-            return dict(_unshared(yaml.safe_load(self.text(path))))
+            return dict(yaml.safe_load(self.text(path)))
         has_content = any(line.split("#")[0].strip("- \t") for line in self.text(path).splitlines())
-        return dict(_unshared(read_mapping(path))) if has_content else {}
+        return read_mapping(path) if has_content else {}
+
+    def edit(self, path: Path, keys: Sequence[Any], change: Edit, summary: str, comment: str = "") -> None:
+        """Changes the value at these keys of a YAML file, and nothing else that dbt would read."""
+        tree = read_tree(self.text(path), shown_path(path), [])
+        expected = _changed(plain(self.data(path)), keys, change)
+        if tree.roots and tree.roots[0].height:
+            text = splice(tree, [_changed(draft_of(tree.roots[0]), keys, change)], comment=comment)
+        else:
+            text = tree.text + "\n" * (tree.text[-1:] not in "\n") + dump_documents([expected])
+        with suppress(yaml.YAMLError):
+            if yaml.safe_load(text) == expected:
+                return self.write(path, text, summary)
+        wanted = _changed({}, keys, lambda _: mapping_at(expected, *keys[:-1]).get(keys[-1]))
+        raise InputError(
+            f"{shown_path(path)}: `{keys[0]}` cannot be edited without changing something else. Nothing was "
+            f"written. Put this in by hand, and run `seawall init` again:\n\n{dump_documents([wanted])}"
+        )
 
     def write(self, path: Path, text: str, summary: str) -> None:
         change = self.changes.setdefault(path, FileChange(_on_disk(path), text))
         change.after = text
         change.summaries.append(summary)
-
-    def splice(
-        self, path: Path, edit: Callable[[str], str], expected: Any, summary: str, by_hand: dict[str, Any]
-    ) -> None:
-        if (text := yaml_splice.checked(self.text(path), edit, expected)) is None:
-            ((section, value),) = by_hand.items()
-            lines = yaml_splice.put("", (section,), value).rstrip()
-            raise InputError(
-                f"{shown_path(path)}: `{section}` cannot be edited without changing something else, as "
-                f"happens with YAML anchors. Nothing was written. Add this by hand, beside what is there, "
-                f"and run `seawall init` again:\n\n{lines}"
-            )
-        self.write(path, text, summary)
 
     def apply(self, target_dir: Path) -> None:
         """All of it, or none. What it replaces in a copy of the package is kept under `target_dir`."""
@@ -130,8 +174,44 @@ def _on_disk(path: Path) -> TextFile:
     return read_file(path, shown_path(path)) if path.exists() else TextFile("")
 
 
-def _unshared(value: Any, depth: int = 0) -> Any:
-    # Only the levels that are edited, so that nested aliases cannot blow up.
-    if isinstance(value, dict) and depth < 3:
-        return {name: _unshared(item, depth + 1) for name, item in value.items()}
-    return value
+def compare_copy(folder: Path) -> Copy:
+    wanted, present = read_package(dbt_package_dir()), read_package(folder)
+    to_write = {name: text for name, text in wanted.items() if not _is_same(text, present.get(name))}
+    displaced = {name: text for name, text in present.items() if name in to_write or name not in wanted}
+    return Copy(folder, to_write, [name for name in present if name not in wanted], displaced)
+
+
+def _is_same(text: bytes, other: bytes | None) -> bool:
+    """git may have changed the line ends."""
+    return other is not None and text.splitlines() == other.splitlines()
+
+
+def holds_seawall(folder: Path) -> bool:
+    file = folder / "dbt_project.yml"
+    return file.is_file() and read_mapping(file).get("name") == "seawall"
+
+
+def release_of(folder: Path) -> Release:
+    formats = [int(found) for text in read_package(folder).values() for found in _LOG_FORMAT.findall(text)]
+    return Release(str(read_mapping(folder / "dbt_project.yml").get("version", 0)), max(formats, default=0))
+
+
+def refuse_downgrade(folder: Path) -> None:
+    if holds_seawall(folder) and (theirs := release_of(folder)).is_ahead_of(
+        ours := release_of(dbt_package_dir())
+    ):
+        raise InputError(
+            f"{shown_path(folder)} holds Seawall {theirs}, which is newer than this command's {ours}. "
+            "Nothing was written. Upgrade the Python package seawall, and run `seawall init` again."
+        )
+
+
+def _changed(holder: Any, keys: Sequence[Any], change: Edit) -> Any:
+    """In plain data or in a draft. A mapping that is left empty goes too."""
+    if not keys:
+        return change(None if same(holder, None) else holder)
+    holder = holder if isinstance(holder, dict) else {}
+    holder[keys[0]] = _changed(holder.get(keys[0]), keys[1:], change)
+    if holder[keys[0]] in (None, {}):
+        del holder[keys[0]]
+    return holder

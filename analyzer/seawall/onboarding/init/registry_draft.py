@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from seawall.contracts.binding import BoundSource
-from seawall.contracts.dbt_project import DbtProject
+from seawall.contracts.formats.dbt import DbtSource
 from seawall.contracts.loading import Loaded
-from seawall.contracts.spellings.dbt_spelling import DbtSource
-from seawall.contracts.yaml_reader import YamlMap
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path
+from seawall.dbt_project.jinja import has_jinja
+from seawall.dbt_project.project import DbtProject
 from seawall.onboarding.init.dependents import Dependents, find_dependents, suggest_tiers
 from seawall.onboarding.init.plan import Plan
-from seawall.onboarding.init.yaml_splice import flow
-from seawall.warehouse.profile_values import has_jinja
+from seawall.yaml.reading import YamlMap
+from seawall.yaml.writing import inline
 
 _HEADING = """\
 # Who owns each table of the dbt source {name}, and how much it matters.
@@ -61,7 +61,7 @@ def draft_registry(
     awaiting = [file for file in sorted(folder.glob("*.yml")) if _AWAITING_READERS.search(plan.text(file))]
     dependents = find_dependents(project, sources) if by_file or awaiting else {}
     tiers = suggest_tiers(dependents)
-    advice = {flow(source_id): _advice(found, tiers[source_id]) for source_id, found in dependents.items()}
+    advice = {inline(source_id): _advice(found, tiers[source_id]) for source_id, found in dependents.items()}
     for file in awaiting:
         text = _AWAITING_READERS.sub(lambda at: at[1] + advice.get(at[2], _UNKNOWN_READERS), plan.text(file))
         if text != plan.text(file):
@@ -70,7 +70,7 @@ def draft_registry(
         members.sort(key=lambda source: tiers[source.source_id])
         text = _extended(plan.text(file), file, members, dependents, tiers)
         plan.write(file, text, f"drafts {len(members):,} registry entr{'y' if len(members) == 1 else 'ies'}")
-    drafted = (flow(member.source_id) for members in by_file.values() for member in members)
+    drafted = (inline(member.source_id) for members in by_file.values() for member in members)
     if unknown := sum(advice[name] == _UNKNOWN_READERS for name in drafted):
         plan.notes.append(
             f"Only dbt can tell what reads {unknown:,} of the sources, so they have no suggested tier.\n"
@@ -90,7 +90,7 @@ def _extended(
         for member in members
     )
     name = _one_line(str(members[0].source.text("name")))
-    heading = _HEADING.format(name=name, owner=f" {flow(shared_owner)}" if shared_owner else "")
+    heading = _HEADING.format(name=name, owner=f" {inline(shared_owner)}" if shared_owner else "")
     before = text.removesuffix("\n") + "\n"
     # The user may have reshaped an earlier draft, and then a new document is the safe way to add to it.
     drafts = [before + entries, f"{before}\n---\n{heading}{entries}"] if text.strip() else [heading + entries]
@@ -104,7 +104,7 @@ def _extended(
         is_sound = all(problem.severity != "error" for problem in new.problems)
         if is_sound and kept == old and [d.source for d in added] == [m.source_id for m in members]:
             return draft
-    lines = "\n".join(f"- source: {flow(member.source_id)}" for member in members)
+    lines = "\n".join(f"- source: {inline(member.source_id)}" for member in members)
     raise InputError(
         f"{shown_path(file)} cannot be added to without changing what it says. Nothing was written. "
         f"Add these entries by hand, and run `seawall init` again:\n\n{lines}"
@@ -120,8 +120,8 @@ def _read(text: str, file: Path) -> Loaded:
 def _entry(source: DbtSource, shared_owner: str | None, dependents: Dependents, tier: int) -> str:
     owner = _owner(source.table) or _owner(source.source)
     return (
-        f"\n- source: {flow(source.source_id)}\n  <<: *shared\n"
-        + (f"  owner: {flow(owner)}\n" if owner and owner != shared_owner else "")
+        f"\n- source: {inline(source.source_id)}\n  <<: *shared\n"
+        + (f"  owner: {inline(owner)}\n" if owner and owner != shared_owner else "")
         + f"  slo_tier:  # {_advice(dependents, tier)}\n"
     )
 
@@ -145,7 +145,7 @@ def _has_entry(source: BoundSource, project: DbtProject) -> bool:
         return True
     # These may be all Jinja, or stand in dbt_project.yml, and then only dbt sees their keys.
     in_meta = [meta.get("seawall") for node in (source.dbt.source, source.dbt.table) for meta in _metas(node)]
-    names = {project.settings.get("name"), source.dbt.source.text("name"), *source.dbt.names}
+    names = {project.name, source.dbt.source.text("name"), *source.dbt.names}
     names |= set(Path(source.dbt.table.place.path).parts)
     return any(in_meta) or _is_configured(project.settings.get("sources"), names)
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from seawall.contracts.dbt_project import DbtProject
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.files import shown_path
-from seawall.onboarding.init import yaml_splice
+from seawall.dbt_project.profiles import Profile
+from seawall.dbt_project.project import DbtProject
 from seawall.onboarding.init.plan import Plan
-from seawall.warehouse.adapter import adapter_names, supported
-from seawall.warehouse.profiles import Profile
+from seawall.warehouse.base import adapter_names, supported
+from seawall.yaml.writing import inline
 
 _VAR = "seawall_targets"
 _COMMENT = "Only these targets record drift and pause, so a pause never blocks the fix in development or CI."
@@ -26,8 +26,7 @@ def set_targets(
     # dbt 1.12 takes vars from vars.yml, and then refuses them in dbt_project.yml.
     if not plan.data(file).get("vars") and plan.data(project.root / "vars.yml").get("vars"):
         file = project.root / "vars.yml"
-    settings = plan.data(file)
-    variables = settings["vars"] = settings.get("vars") or {}
+    variables = plan.data(file).get("vars") or {}
     if not isinstance(variables, dict):
         raise InputError(f"{shown_path(file)}: `vars` is not a mapping. Check it with `dbt debug`.")
     try:
@@ -54,14 +53,7 @@ def set_targets(
     if profile:
         _require_adapters(profile, targets)
     if variables.get(_VAR) != targets:
-        variables[_VAR] = targets
-        plan.splice(
-            file,
-            lambda text: yaml_splice.put(text, ("vars", _VAR), targets, _COMMENT),
-            settings,
-            f"sets {_VAR} to {yaml_splice.flow(targets)}",
-            {"vars": {_VAR: targets}},
-        )
+        plan.edit(file, ("vars", _VAR), lambda _: targets, f"sets {_VAR} to {inline(targets)}", _COMMENT)
     return _target_to_name(targets, profile)
 
 

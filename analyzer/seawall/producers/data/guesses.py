@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from seawall.core.problems import Place
+from seawall.core.errors import Place
 from seawall.producers.produced import ProducedColumn
 from seawall.warehouse.syntax import double_quoted
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
-from seawall.core.problems import Place, UnreadableFile
-from seawall.core.schemas import Column
+from seawall.core.errors import Place, UnreadableFile
+from seawall.core.tables import Column
 from seawall.producers.catalog_tables import produced_columns
 from seawall.producers.produced import ProducedColumn
 from seawall.warehouse.syntax import double_quoted

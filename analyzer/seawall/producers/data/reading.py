@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from seawall.core.errors import Place
 from seawall.core.files import shown_path
-from seawall.core.problems import Place
 from seawall.producers.data.guesses import guess_from_text, json_columns
 from seawall.producers.data.tables import DataTable, find_tables
 from seawall.producers.data.text_files import read_csv, read_json

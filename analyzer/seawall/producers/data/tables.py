@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from seawall.core.errors import InputError
+from seawall.core.errors import InputError, Place, UnreadableFile
 from seawall.core.files import shown_path
-from seawall.core.problems import Place, UnreadableFile
 
 _FORMATS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),

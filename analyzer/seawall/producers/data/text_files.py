@@ -15,9 +15,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from seawall.core.errors import Place, UnreadableFile
 from seawall.core.files import MAX_FILE_BYTES, decode, read_file, shown_path
-from seawall.core.problems import Place, UnreadableFile
-from seawall.core.schemas import MAX_NESTING
+from seawall.core.tables import MAX_NESTING
 from seawall.producers.messages.json_text import too_deep
 
 Record = dict[str, Any]

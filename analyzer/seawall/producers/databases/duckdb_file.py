@@ -3,9 +3,8 @@
 from contextlib import closing
 from pathlib import Path
 
-from seawall.core.errors import CouldNotCheck
-from seawall.core.problems import Place
-from seawall.core.schemas import LiveTable
+from seawall.core.errors import CouldNotCheck, Place
+from seawall.core.tables import LiveTable
 from seawall.producers.catalog_tables import produced_columns
 from seawall.producers.produced import ProducedSchema, ProducedTable, Unverified
 from seawall.warehouse.duckdb.connection import DuckDBWarehouse

@@ -9,9 +9,8 @@ from urllib.parse import parse_qsl, unquote
 
 import psycopg2
 
-from seawall.core.errors import CouldNotCheck, InputError
-from seawall.core.problems import Place
-from seawall.core.schemas import Column
+from seawall.core.errors import CouldNotCheck, InputError, Place
+from seawall.core.tables import Column
 from seawall.producers.catalog_tables import produced_columns
 from seawall.producers.produced import ProducedSchema, ProducedTable
 from seawall.warehouse.postgres.catalog import columns_query

@@ -1,8 +1,7 @@
 """The tables of a scratch database that CI has migrated. Nothing is written, and no file is created."""
 
-from seawall.core.errors import InputError
+from seawall.core.errors import InputError, Place, UnreadableFile
 from seawall.core.files import shown_path
-from seawall.core.problems import Place, UnreadableFile
 from seawall.producers.databases.addresses import Address, address_of, file_candidates
 from seawall.producers.extras import missing_extra
 from seawall.producers.produced import ProducedSchema

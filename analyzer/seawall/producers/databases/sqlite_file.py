@@ -6,8 +6,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from seawall.core.errors import CouldNotCheck
-from seawall.core.problems import Place
+from seawall.core.errors import CouldNotCheck, Place
 from seawall.producers.contract_types import translated_type
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable, Unverified
 from seawall.producers.replay.type_names import TYPE_DIALECTS, spell_type

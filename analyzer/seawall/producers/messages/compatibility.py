@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from seawall.contracts.definitions import Compatibility
 from seawall.contracts.git_history import Revision
-from seawall.core.definitions import Compatibility
-from seawall.core.problems import UnreadableFile
+from seawall.core.errors import UnreadableFile
 from seawall.producers.findings import Finding
 from seawall.producers.inputs import MessageKind
 from seawall.producers.messages.files import Files, PastFiles

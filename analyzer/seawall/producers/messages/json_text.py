@@ -6,9 +6,9 @@ from bisect import bisect_right
 from json import decoder, scanner
 from typing import Any
 
-from seawall.contracts.yaml_reader import YamlMap
-from seawall.core.problems import Place, UnreadableFile
-from seawall.core.schemas import MAX_NESTING
+from seawall.core.errors import Place, UnreadableFile
+from seawall.core.tables import MAX_NESTING
+from seawall.yaml.reading import YamlMap
 
 
 def too_deep(place: Place) -> UnreadableFile:

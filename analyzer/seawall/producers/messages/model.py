@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from seawall.core.problems import Place
+from seawall.core.errors import Place
 
 
 @dataclass(frozen=True)

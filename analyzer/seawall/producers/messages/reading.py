@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from seawall.core.problems import Place
-from seawall.core.schemas import MAX_NESTING
+from seawall.core.errors import Place
+from seawall.core.tables import MAX_NESTING
 from seawall.producers.inputs import MessageKind
 from seawall.producers.messages.files import Files
 from seawall.producers.messages.formats import format_of

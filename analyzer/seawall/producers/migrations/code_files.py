@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from seawall.core.errors import Place
 from seawall.core.files import read_file, shown_path
-from seawall.core.problems import Place
 from seawall.producers.migrations.waivers import waiver_in
 from seawall.producers.produced import ProducedSchema, Unverified
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from seawall.core.errors import InputError
+from seawall.core.errors import InputError, Place
 from seawall.core.files import read_file, shown_path
-from seawall.core.problems import Place
 from seawall.producers.migrations.ordering import stray_files
 from seawall.producers.produced import Unverified
 from seawall.producers.statements import Statement

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from seawall.core.errors import InputError
+from seawall.core.errors import InputError, Place, UnreadableFile
 from seawall.core.files import read_file, shown_path
-from seawall.core.problems import Place, UnreadableFile
 
 CODE_SUFFIXES = frozenset(
     {".java", ".kt", ".scala", ".groovy", ".go", ".py", ".rb", ".js", ".mjs", ".cjs", ".ts", ".rs", ".php"}

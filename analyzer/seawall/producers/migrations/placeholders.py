@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from seawall.core.errors import UnreadableFile
 from seawall.core.files import read_file
-from seawall.core.problems import UnreadableFile
 from seawall.producers.migrations.tokens import bare_words
 from seawall.producers.statements import Statement
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from seawall.core.errors import InputError, did_you_mean
+from seawall.core.errors import InputError, Place, UnreadableFile, did_you_mean
 from seawall.core.files import read_file, shown_path
-from seawall.core.problems import Place, UnreadableFile
 from seawall.producers.migrations import placeholders
 from seawall.producers.migrations.ordering import (
     CODE_SUFFIXES,

@@ -2,7 +2,7 @@
 
 import re
 
-from seawall.core.problems import Place, UnreadableFile
+from seawall.core.errors import Place, UnreadableFile
 from seawall.producers.migrations.bodies import Body, may_have_body
 from seawall.producers.migrations.tokens import block_comment_end, token_pattern
 from seawall.producers.migrations.waivers import waiver_in

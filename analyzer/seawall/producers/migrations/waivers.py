@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import PurePath
 
-from seawall.core.problems import Place, UnreadableFile
+from seawall.core.errors import Place, UnreadableFile
 from seawall.producers.migrations.ordering import CODE_SUFFIXES
 
 _WAIVER = re.compile(

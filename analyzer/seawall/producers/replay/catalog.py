@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from copy import copy
 
-from seawall.core.problems import NOWHERE, Place
+from seawall.core.errors import NOWHERE, Place
 from seawall.producers.replay.failures import NotUnderstood, Refused
 from seawall.producers.replay.model import Column, ColumnType, Doubt, Table, UserType, Values, new_id
 from seawall.producers.replay.tokens import Name

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Literal, NamedTuple
 
-from seawall.core.problems import Place
+from seawall.core.errors import Place
 from seawall.producers.statements import Statement
 
 new_id = count(1).__next__

@@ -6,7 +6,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from seawall.core.problems import NOWHERE
+from seawall.core.errors import NOWHERE
 from seawall.producers.replay.catalog import Catalog
 from seawall.producers.replay.definitions import read_type, type_text
 from seawall.producers.replay.failures import NotUnderstood

@@ -3,15 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from seawall.contracts.adoption import (
+    LiveSchema,
+    adopted,
+    checked_renames,
+    renamed,
+    with_field,
+    with_nullability,
+)
 from seawall.contracts.binding import BoundSource
 from seawall.contracts.changes.differences import differences, needed_bump
-from seawall.contracts.revisions.adoption import LiveSchema, adopted, checked_renames, with_nullability
-from seawall.contracts.revisions.column_edits import renamed, with_field
-from seawall.core.definitions import Definition, Field
+from seawall.contracts.definitions import Definition, Field
+from seawall.contracts.versions import Bump, bumped, version_numbers
 from seawall.core.errors import InputError
-from seawall.core.names import ignore_pattern
+from seawall.core.tables import ignore_pattern
 from seawall.core.types import parse_type
-from seawall.core.versions import Bump, bumped, version_numbers
 from seawall.producers.produced import ProducedSchema
 from seawall.producers.verdict.announcing import announced_version
 from seawall.producers.verdict.pairing import Tables, labels

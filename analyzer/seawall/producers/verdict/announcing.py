@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from seawall.contracts.definitions import Announcement, Change, Definition, SignOff
 from seawall.contracts.type_names import unknown_type_name
-from seawall.core.definitions import Announcement, Change, Definition, SignOff
+from seawall.contracts.versions import bumped, major, version_numbers
 from seawall.core.errors import InputError, did_you_mean
-from seawall.core.names import resolve_names
+from seawall.core.tables import resolve_names
 from seawall.core.types import keeps_every_value, parse_type
-from seawall.core.versions import bumped, major, version_numbers
 from seawall.producers.verdict.steps import Step, steps_of, with_steps
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from seawall.core.definitions import Definition
+from seawall.contracts.definitions import Definition
 from seawall.producers.produced import ProducedColumn, ProducedTable
 from seawall.producers.verdict.pairing import Match
 from seawall.producers.verdict.table_changes import TableChange, TableComparison

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from seawall.contracts.binding import BoundSource
+from seawall.contracts.definitions import EmergencyBypass
 from seawall.core.clock import current_time
-from seawall.core.definitions import EmergencyBypass
 from seawall.producers.findings import Bypass, Finding
 from seawall.producers.verdict.requirements import contract_command
 from seawall.producers.verdict.timeline import Timeline

@@ -9,8 +9,7 @@ from pathlib import Path
 from seawall.contracts.binding import BoundSource, bind
 from seawall.contracts.loading import load_paths
 from seawall.contracts.type_names import nearest_type, unknown_type
-from seawall.core.errors import InputError
-from seawall.core.problems import Problem, raise_errors
+from seawall.core.errors import InputError, Problem, raise_errors
 from seawall.producers.findings import CheckReport, Finding
 from seawall.producers.inputs import Inputs, read_inputs
 from seawall.producers.produced import ProducedSchema

@@ -9,12 +9,12 @@ import duckdb
 from seawall.contracts.binding import BoundSource
 from seawall.core.errors import InputError
 from seawall.core.types import parse_type
+from seawall.gates.runner import GateResult, GateRunner, Promises, Rule
 from seawall.producers.data.loading import load_table
 from seawall.producers.findings import Finding, Severity
 from seawall.producers.produced import ProducedSchema, ProducedTable
 from seawall.producers.verdict.pairing import Tables
 from seawall.producers.verdict.terms import terms_of
-from seawall.quality.gates import GateRunner, Promises, Rule, Verdict
 from seawall.warehouse.syntax import double_quoted
 
 _BEFORE_LOADING = (
@@ -100,7 +100,7 @@ def _causes(query: str | None, refusals: list[tuple[str, str]]) -> str:
     return "; ".join(dict.fromkeys(reasons))
 
 
-def _finding(source: BoundSource, table: ProducedTable, verdict: Verdict, causes: str) -> Finding:
+def _finding(source: BoundSource, table: ProducedTable, verdict: GateResult, causes: str) -> Finding:
     contract, name = source.live_contracts[-1], verdict.gate_name
     listed = (
         gate.place for d in (contract, *source.definitions) for gate in d.quality_gates if gate.name == name

@@ -7,9 +7,8 @@ from datetime import datetime
 from functools import cached_property
 
 from seawall.contracts.binding import BoundSource
-from seawall.core.definitions import Compatibility
-from seawall.core.errors import InputError, did_you_mean
-from seawall.core.problems import NOWHERE, Place
+from seawall.contracts.definitions import Compatibility
+from seawall.core.errors import NOWHERE, InputError, Place, did_you_mean
 from seawall.producers.findings import CheckReport, Finding
 from seawall.producers.produced import ProducedSchema
 from seawall.producers.verdict.bypasses import with_bypasses

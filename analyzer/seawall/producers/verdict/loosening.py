@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from seawall.core.versions import version_numbers
+from seawall.contracts.versions import version_numbers
 from seawall.producers.findings import Finding
 from seawall.producers.verdict.source_check import SourceCheck
 from seawall.producers.verdict.terms import Terms, spoken, terms_of

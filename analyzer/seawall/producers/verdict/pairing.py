@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from seawall.contracts.binding import BoundSource
-from seawall.core.problems import Place
+from seawall.core.errors import Place
 from seawall.producers.produced import ProducedSchema, ProducedTable
 
 

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from seawall.contracts.binding import BoundSource, bind
 from seawall.contracts.git_history import Revision, load_files
-from seawall.contracts.loading import SUFFIXES
-from seawall.core.errors import InputError
-from seawall.core.problems import Problem
+from seawall.core.errors import InputError, Problem
 from seawall.producers.verdict.timeline import Timeline
+from seawall.yaml.reading import SUFFIXES
 
 
 @dataclass(frozen=True)

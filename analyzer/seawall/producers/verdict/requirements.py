@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from seawall.contracts.binding import BoundSource
-from seawall.core.definitions import Announcement
-from seawall.core.versions import Bump, bumped, major, version_numbers
+from seawall.contracts.definitions import Announcement
+from seawall.contracts.versions import Bump, bumped, major, version_numbers
 from seawall.producers.verdict.steps import Step, steps_of
 from seawall.producers.verdict.table_changes import TableChange
 from seawall.producers.verdict.terms import announcements, spoken, terms_of

@@ -6,9 +6,9 @@ from datetime import datetime
 from itertools import product
 
 from seawall.contracts.binding import BoundSource
-from seawall.core.definitions import Definition
-from seawall.core.problems import Place
-from seawall.core.versions import major
+from seawall.contracts.definitions import Definition
+from seawall.contracts.versions import major
+from seawall.core.errors import Place
 from seawall.producers.findings import Finding, Severity
 from seawall.producers.verdict.broken_promises import broken_promises
 from seawall.producers.verdict.format_breaks import with_format_breaks

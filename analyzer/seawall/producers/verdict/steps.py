@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from seawall.core.definitions import Announcement
+from seawall.contracts.definitions import Announcement
 from seawall.core.types import matches, parse_type
 
 StepKind = Literal["drop", "rename", "retype", "nullable", "not_null", "add", "rename_table", "retire"]

@@ -6,19 +6,30 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
-from seawall.contracts.revisions.column_edits import is_within, renamed
-from seawall.core.comparison import compare
-from seawall.core.contracts import Contract
-from seawall.core.definitions import Definition, Field
-from seawall.core.names import ignore_pattern, resolve_names
-from seawall.core.problems import Place
-from seawall.core.schemas import Column, TableAddress
+from seawall.contracts.adoption import is_within, renamed
+from seawall.contracts.comparison import Contract, compare
+from seawall.contracts.definitions import Definition, Field
+from seawall.core.errors import Place
+from seawall.core.rules import class_of
+from seawall.core.tables import Column, TableAddress, ignore_pattern, resolve_names
 from seawall.core.types import ParsedType, keeps_every_value, parse_type
 from seawall.producers.produced import ProducedColumn, ProducedTable
 from seawall.producers.verdict.pairing import Match
 from seawall.producers.verdict.steps import Step
 
-_NON_BREAKING = ("type-widened", "enum-label-added", "not-null-added", "column-undeclared")
+_SEED_KINDS = {
+    "column-dropped": "column_drop",
+    "column-replaced": "column_drop",
+    "column-renamed": "certain_rename",
+    "column-undeclared": "column_add",
+    "enum-label-added": "type_widen",
+    "type-widened": "type_widen",
+    "not-null-added": "not_null_added",
+    "not-null-dropped": "not_null_dropped",
+    **dict.fromkeys(("enum-label-removed", "type-changed", "type-narrowed"), "type_break"),
+    **dict.fromkeys(("table-dropped", "table-missing", "table-renamed"), "table_drop"),
+}
+"""What dbt would record for each code. Any other is a mismatch with the contract."""
 
 
 class TableChange(NamedTuple):
@@ -33,7 +44,8 @@ class TableChange(NamedTuple):
 
     @property
     def change_class(self) -> Literal["breaking", "non_breaking"]:
-        return "non_breaking" if self.code in _NON_BREAKING else "breaking"
+        in_seed = class_of(_SEED_KINDS.get(self.code, "contract_mismatch"))
+        return "breaking" if in_seed == "breaking" else "non_breaking"
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from seawall.contracts.binding import BoundSource
-from seawall.core.definitions import Announcement, Definition
-from seawall.core.versions import version_numbers
+from seawall.contracts.definitions import Announcement, Definition
+from seawall.contracts.versions import version_numbers
 from seawall.producers.verdict.steps import steps_of
 
 _LONGEST_DAYS = 36_500

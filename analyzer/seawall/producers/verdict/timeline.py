@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seawall.contracts.binding import BoundSource, bind
+from seawall.contracts.definitions import Definition
 from seawall.contracts.git_history import PastFile, Revision, load_files
-from seawall.core.definitions import Definition
 from seawall.core.errors import InputError
 
 

@@ -5,10 +5,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from seawall.warehouse import pattern_lacks as lacks
-from seawall.warehouse.adapter import Adapter
-from seawall.warehouse.base import Warehouse
+from seawall.warehouse.base import Adapter, Warehouse
 from seawall.warehouse.duckdb.profile import database_path, is_local_file
+from seawall.warehouse.syntax import NO_BACKREFERENCE, NO_LOOKAROUND, NO_OPEN_START, NO_POSSESSIVE
 from seawall.warehouse.target import Target
 
 
@@ -19,7 +18,7 @@ class DuckDB(Adapter):
     reads_external_location = True
     date_units_are_values = True
     has_method_calls = True
-    pattern_lacks = (lacks.NO_BACKREFERENCE, lacks.NO_LOOKAROUND, lacks.NO_POSSESSIVE, lacks.NO_OPEN_START)
+    pattern_lacks = (NO_BACKREFERENCE, NO_LOOKAROUND, NO_POSSESSIVE, NO_OPEN_START)
     patterns_are_re2 = True
 
     def warehouse_class(self) -> type[Warehouse]:

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import duckdb
 
 from seawall.core.errors import CouldNotCheck, InputError
-from seawall.core.logged_queries import LoggedQuery
-from seawall.core.schemas import Column, LiveTable, TableState, UnreadableTable
+from seawall.core.tables import Column, LiveTable, TableState, UnreadableTable
 from seawall.warehouse.base import (
     CatalogTable,
     Lock,
+    LoggedQuery,
     QueryFailed,
     Row,
     RowFailed,

@@ -1,9 +1,7 @@
 """Postgres, directly or through a connection pooler."""
 
-from seawall.warehouse import pattern_lacks as lacks
-from seawall.warehouse.adapter import Adapter
-from seawall.warehouse.base import Warehouse
-from seawall.warehouse.pattern_lacks import Lack
+from seawall.warehouse.base import Adapter, Warehouse
+from seawall.warehouse.syntax import NO_OPEN_START, NO_POSSESSIVE, NO_UNICODE_CLASS, Lack
 
 
 class Postgres(Adapter):
@@ -11,7 +9,7 @@ class Postgres(Adapter):
     date_units_are_values = True
     json_keys_families = ("json", "jsonb")
     pattern_lacks = (
-        *(lacks.NO_POSSESSIVE, lacks.NO_UNICODE_CLASS, lacks.NO_OPEN_START),
+        *(NO_POSSESSIVE, NO_UNICODE_CLASS, NO_OPEN_START),
         (r"\\[bB]", Lack("does not take that as a word boundary", "Use (^|\\W) or (\\W|$).")),
         (r"\(\?(?!:|<?[=!]|#|[imsx]+\)).*", Lack("has no such group", "Use a plain ( ).")),
         (r"\{.*(?:25[6-9]|2[6-9]\d|[3-9]\d\d|[1-9]\d{3}).*", Lack("counts to 255", "Use a `length` gate.")),

@@ -10,9 +10,18 @@ import psycopg2
 from psycopg2 import errorcodes
 
 from seawall.core.errors import CouldNotCheck, InputError
-from seawall.core.logged_queries import LoggedQuery
-from seawall.core.schemas import Column
-from seawall.warehouse.base import CatalogTable, Lock, QueryFailed, Row, RowFailed, Schemas, Warehouse, begun
+from seawall.core.tables import Column
+from seawall.warehouse.base import (
+    CatalogTable,
+    Lock,
+    LoggedQuery,
+    QueryFailed,
+    Row,
+    RowFailed,
+    Schemas,
+    Warehouse,
+    begun,
+)
 from seawall.warehouse.postgres.catalog import columns_query
 from seawall.warehouse.postgres.history import read_history
 from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted

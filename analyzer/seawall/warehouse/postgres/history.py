@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from seawall.core.errors import CouldNotCheck
-from seawall.core.logged_queries import LoggedQuery
-from seawall.warehouse.base import QueryFailed, Warehouse
+from seawall.warehouse.base import LoggedQuery, QueryFailed, Warehouse
 
 _ENABLE_STATEMENTS = (
     "Add pg_stat_statements to shared_preload_libraries, restart Postgres, and run "

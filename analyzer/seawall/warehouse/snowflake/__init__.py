@@ -1,9 +1,14 @@
 """Snowflake."""
 
-from seawall.warehouse import pattern_lacks as lacks
-from seawall.warehouse.adapter import Adapter
-from seawall.warehouse.base import Warehouse
-from seawall.warehouse.pattern_lacks import Lack
+from seawall.warehouse.base import Adapter, Warehouse
+from seawall.warehouse.syntax import (
+    NO_BACKREFERENCE,
+    NO_LOOKAROUND,
+    NO_OPEN_START,
+    NO_POSSESSIVE,
+    NO_UNICODE_CLASS,
+    Lack,
+)
 
 
 class Snowflake(Adapter):
@@ -13,8 +18,8 @@ class Snowflake(Adapter):
     folds_to_upper_case = True
     knows_load_times = True
     pattern_lacks = (
-        *(lacks.NO_BACKREFERENCE, lacks.NO_LOOKAROUND, lacks.NO_POSSESSIVE),
-        *(lacks.NO_UNICODE_CLASS, lacks.NO_OPEN_START),
+        *(NO_BACKREFERENCE, NO_LOOKAROUND, NO_POSSESSIVE),
+        *(NO_UNICODE_CLASS, NO_OPEN_START),
         (r"[*+?{].*\?", Lack("has no lazy quantifiers", "Leave out the ?, which changes no verdict.")),
         (r"\(\?.*", Lack("has no groups or flags that start with (?", "Use a plain ( ), and [aA] for case.")),
         (r"\\[AZz]", Lack("has no such anchor", "Use ^ or $.")),

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from itertools import product
 
-from seawall.core.schemas import Column
+from seawall.core.tables import Column
 from seawall.warehouse.base import CatalogTable, QueryFailed, Row, Schemas, Warehouse
 from seawall.warehouse.syntax import double_quoted
 

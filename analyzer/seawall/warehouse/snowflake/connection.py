@@ -12,8 +12,7 @@ from dbt.adapters.snowflake.connections import SnowflakeConnectionManager, Snowf
 from snowflake.connector.errors import Error as SnowflakeError
 
 from seawall.core.errors import CouldNotCheck, InputError
-from seawall.core.logged_queries import LoggedQuery
-from seawall.warehouse.base import Lock, QueryFailed, Row, RowFailed, Schemas, Warehouse, begun
+from seawall.warehouse.base import Lock, LoggedQuery, QueryFailed, Row, RowFailed, Schemas, Warehouse, begun
 from seawall.warehouse.snowflake.catalog import read_catalog
 from seawall.warehouse.snowflake.history import read_history
 from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime, timezone
 
 from seawall.core.errors import CouldNotCheck
-from seawall.core.logged_queries import LoggedQuery
-from seawall.warehouse.base import QueryFailed, Warehouse
+from seawall.warehouse.base import LoggedQuery, QueryFailed, Warehouse
 
 ACCOUNT_HISTORY = "snowflake.account_usage.query_history"
 _RECENT_HISTORY = "table({database}.information_schema.query_history(result_limit => 10000))"

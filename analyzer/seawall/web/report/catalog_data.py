@@ -1,30 +1,25 @@
 """The sources with their contracts and gates, for the page's script."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
-from seawall.analysis.contract_versions import ContractVersion
-from seawall.analysis.gates.days import OUTCOMES, GateDays
-from seawall.analysis.pins import PinnedVersion
-from seawall.analysis.source_facts import Certification
+from seawall.consumers.pinned import PinnedVersion
 from seawall.contracts.changes.kinds import CLASS_ORDER
-from seawall.core.definitions import Definition, Field
-from seawall.core.events import Event, SourceStatus
-from seawall.core.versions import version_numbers
-from seawall.web.report.entry_terms import read_entry_terms
+from seawall.contracts.comparison import describe_violation
+from seawall.contracts.compiling import entry_details
+from seawall.contracts.definitions import Definition, Field
+from seawall.contracts.versions import version_numbers
+from seawall.core.events import Event, SourceStatus, describe_override
+from seawall.core.phrases import duration, grouped, listed, printable
+from seawall.dbt_project.manifest import Manifest
+from seawall.gates.review import OUTCOMES, GateDays
+from seawall.record.contract_versions import ContractVersion
+from seawall.record.status import closing_command
 from seawall.web.report.impact_data import Impacts
 from seawall.web.report.packing import Shared, seconds, without_blanks
-from seawall.web.report.reading import Report
-from seawall.wording.checks import closing_command
-from seawall.wording.phrases import (
-    describe_override,
-    describe_violation,
-    duration,
-    grouped,
-    listed,
-    printable,
-)
+from seawall.web.report.reading import Certification, Report
+from seawall.yaml.reading import mapping_at
 
 _VALUES_SHOWN = 12
 _EXAMPLE_ROWS = 5
@@ -40,6 +35,8 @@ _GUARANTEE_NAMES = {
     "errorrate": "error rate",
 }
 
+_TEXTS = ("description", "domain", "sensitivity", "retention")
+
 
 def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[str, Any]]:
     facts, contracts = report.facts, report.digest.contracts
@@ -47,7 +44,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
     unchecked = grouped(contracts.unchecked, lambda entry: entry.source_id)
     pins = grouped(report.pins, lambda pin: pin.contract_name)
     remaps = grouped(report.remaps, lambda remap: remap.source_id)
-    terms = read_entry_terms(impacts.artifacts) if impacts.artifacts else {}
+    terms = read_entry_terms(impacts.lineage) if impacts.lineage else {}
     events = grouped(report.events, lambda event: event.source_id)
     sources = []
     for status in sorted(report.digest.sources, key=lambda status: (status.slo_tier, status.source_id)):
@@ -87,16 +84,13 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
     return sources
 
 
-def pack_gates(gates: GateDays, shared: Shared) -> list[list[Any]]:
+def gate_rows(gates: GateDays) -> Iterator[dict[str, Hashable]]:
     """A day is the place of its outcome in `OUTCOMES`, or a space where the gate did not run."""
-    marks = {outcome: str(place) for place, outcome in enumerate(OUTCOMES)}
-    rows = []
-    for gate in gates.latest:
-        worst = gates.worst.get((gate.source_id, gate.gate_name), {})
-        days = "".join(marks[worst[day]] if day in worst else " " for day in gates.days)
-        said = (gate.source_id, gate.gate_name, gate.mode, gate.outcome, gate.detail, days)
-        rows.append([*map(shared, said), seconds(gate.measured_at)])
-    return rows
+    for source_id, name, mode, outcome, detail, measured_at in gates.latest:
+        worst = gates.worst.get((source_id, name), {})
+        days = "".join(str(OUTCOMES.index(worst[day])) if day in worst else " " for day in gates.days)
+        said = {"sourceId": source_id, "name": name, "mode": mode, "outcome": outcome, "detail": detail}
+        yield {**said, "days": days, "measured": seconds(measured_at)}
 
 
 def _facts(report: Report, status: SourceStatus) -> dict[str, str | None]:
@@ -254,3 +248,19 @@ def _values(values: tuple[Any, ...]) -> str:
 
 def _spelled(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def read_entry_terms(manifest: Manifest) -> dict[str, dict[str, str]]:
+    """By source. As in dbt, a table's `meta` wins over its source's, and both over a file."""
+    generated = manifest.macros.get(f"macro.{manifest.project.name}.seawall_contracts", {})
+    said = entry_details(generated.get("macro_sql", ""))
+    for source_id, node in manifest.sources.items():
+        terms = {"description": node.get("description")} | said.get(source_id, {})
+        for meta in (node.get("source_meta"), node.get("meta"), (node.get("config") or {}).get("meta")):
+            terms |= mapping_at(meta, "seawall")
+        said[source_id] = terms
+    return {source_id: _as_text(terms) for source_id, terms in said.items()}
+
+
+def _as_text(terms: dict[str, Any]) -> dict[str, str]:
+    return {name: str(terms[name]) for name in _TEXTS if terms.get(name)}

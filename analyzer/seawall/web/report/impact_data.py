@@ -2,16 +2,15 @@
 
 import time
 from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
 from seawall.core.errors import InputError
 from seawall.core.events import Event
-from seawall.lineage.artifacts import Artifacts
+from seawall.core.phrases import grouped, listed
 from seawall.lineage.graph import Lineage, load_lineage
-from seawall.lineage.impact import display_name, find_affected, owner_of
-from seawall.lineage.subjects import subject_of_event
+from seawall.lineage.impact import display_name, find_affected, owner_of, subject_of_event
 from seawall.web.report.reading import Report
-from seawall.wording.phrases import grouped, listed
 
 
 class Budget(NamedTuple):
@@ -36,13 +35,13 @@ class Impacts:
     """Ask for the events that matter most first: the later ones may go untraced."""
 
     def __init__(self, report: Report) -> None:
-        self._lineage: Lineage | None = None
+        self.lineage: Lineage | None = None
         self.problem: str | None = None
         try:
-            self._lineage = load_lineage(report.project_dir)
+            self.lineage = load_lineage(report.project_dir)
         except InputError as error:
             self.problem = str(error)
-        self._keys = _drawn_nodes(self._lineage) if self._lineage else []
+        self._keys = _drawn_nodes(self.lineage) if self.lineage else []
         self._numbers = {key: number for number, key in enumerate(self._keys)}
         self._remaps = grouped(report.remaps, lambda remap: remap.source_id)
         self._traced: dict[tuple[str, ...], Traced] = {}
@@ -53,46 +52,45 @@ class Impacts:
     @property
     def stale_since(self) -> int | None:
         """When dbt wrote a manifest that is over a day old. A file's time ignores `SEAWALL_NOW`."""
-        written_at = self.artifacts.written_at if self.artifacts else None
+        written_at = self.lineage.written_at if self.lineage else None
         return int(written_at) if written_at and time.time() - written_at > _STALE_AFTER_SECONDS else None
 
     def node_of(self, source_id: str) -> int | None:
-        return self._numbers.get(self.artifacts.sources.get(source_id, "")) if self.artifacts else None
+        return (
+            self._numbers[self.lineage.source_key(source_id)]
+            if self.lineage and source_id in self.lineage.sources
+            else None
+        )
 
-    @property
-    def artifacts(self) -> Artifacts | None:
-        return self._lineage.artifacts if self._lineage else None
-
-    def nodes(self) -> list[list[Any]]:
+    def nodes(self) -> Iterator[dict[str, Hashable]]:
         """Parents come first."""
-        if (lineage := self._lineage) is None:
-            return []
-        tests = (key for key, node in lineage.nodes.items() if node["resource_type"] == "test")
-        test_counts = Counter(lineage.nodes[key].get("attached_node") for key in tests)
-        return [
-            [
-                display_name(lineage.nodes[key]),
-                lineage.nodes[key]["resource_type"].replace("_", " "),
-                owner_of(lineage, lineage.nodes[key]),
-                [self._numbers[parent] for parent in lineage.parents[key] if parent in self._numbers],
-                test_counts[key],
-            ]
-            for key in self._keys
-        ]
+        if (lineage := self.lineage) is None:
+            return
+        tests = Counter(
+            node.get("attached_node") for node in lineage.nodes.values() if node["resource_type"] == "test"
+        )
+        for key in self._keys:
+            yield {
+                "name": display_name(node := lineage.nodes[key]),
+                "kind": node["resource_type"].replace("_", " "),
+                "owner": owner_of(lineage, node),
+                "parents": tuple(
+                    self._numbers[parent] for parent in lineage.parents[key] if parent in self._numbers
+                ),
+                "tests": tests[key],
+            }
 
     def of(self, event: Event) -> Traced:
-        if self._lineage is None or self.node_of(event.source_id) is None:
+        if self.lineage is None or self.node_of(event.source_id) is None:
             return "untraced"
         remaps = [(remap.old_name, remap.new_name) for remap in self._remaps.get(event.source_id, ())]
-        start, columns = subject_of_event(self._lineage, event, remaps)
+        start, columns = subject_of_event(self.lineage, event, remaps)
         if columns is None:
             return "table"
         subject = (start, *columns)
         if subject not in self._traced:
-            is_affordable = self._spend(self._lineage, start, event)
-            self._traced[subject] = (
-                self._trace(self._lineage, start, columns) if is_affordable else "untraced"
-            )
+            is_affordable = self._spend(self.lineage, start, event)
+            self._traced[subject] = self._trace(self.lineage, start, columns) if is_affordable else "untraced"
         return self._traced[subject]
 
     def _spend(self, lineage: Lineage, start: str, event: Event) -> bool:
@@ -128,7 +126,7 @@ class Impacts:
 
 
 def _drawn_nodes(lineage: Lineage) -> list[str]:
-    sources = list(lineage.artifacts.sources.values())
+    sources = list(lineage.source_ids)
     below = ((key, lineage.nodes[key]) for key in lineage.downstream(sources))
     return sources + [
         key

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
-from seawall.analysis.digest import TREND_DAYS
-from seawall.analysis.recovery import Recovery
-from seawall.analysis.trends import DETECTION_BOUNDS, Week
-from seawall.core.contracts import Violation
 from seawall.core.events import TIERS, Event, SourceStatus
+from seawall.core.phrases import counted, duration, grouped, printable
+from seawall.digest.digest import TREND_DAYS
+from seawall.digest.recovery import Recovery
+from seawall.record.status import closing_command
 from seawall.web.report.charts import Column, ColumnChart, Series, count_step, duration_step
-from seawall.web.report.reading import Report
-from seawall.wording.checks import check_warnings, closing_command
-from seawall.wording.phrases import counted, duration, grouped, printable
+from seawall.web.report.reading import DETECTION_BOUNDS, Report, Week
 
 TIER_SERIES = [Series(f"Tier {tier}", f"tier-{tier}") for tier in TIERS]
 _GATE_SERIES = {
@@ -53,9 +51,6 @@ class Overview:
             oldest.setdefault(event.slo_tier, event)
         return list(oldest.values())
 
-    def check_warnings(self) -> list[str]:
-        return check_warnings(self.report.digest.sources, self.report.now)
-
     def closing_command(self) -> str:
         return printable(
             closing_command(self.report.digest.not_declared, ["--target", self.report.target_name])
@@ -74,9 +69,6 @@ class Overview:
 
     def recovery(self, tier: int) -> Recovery:
         return next(r for r in self.report.digest.mttr if (r.slo_tier, r.days) == (tier, TREND_DAYS))
-
-    def violations(self) -> dict[str, list[Violation]]:
-        return grouped(self.report.digest.contracts.errors, lambda violation: violation.source_id)
 
     def mttr_chart(self, tier: int) -> ColumnChart:
         trends, slo = self.report.trends, self.recovery(tier).slo_minutes

@@ -3,7 +3,8 @@
 import base64
 import json
 import zlib
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from datetime import datetime, timezone
 from typing import Any
 
@@ -15,14 +16,23 @@ class Shared:
     """Gives each distinct value a number, which is its place in `values`."""
 
     def __init__(self) -> None:
-        self._numbers: dict[Hashable, int] = {}
+        self._numbers: dict[tuple[type, Hashable], int] = {}
 
     def __call__(self, value: Hashable) -> int:
-        return self._numbers.setdefault(value, len(self._numbers))
+        # With its type, since True equals 1.
+        return self._numbers.setdefault((type(value), value), len(self._numbers))
+
+    def table(self, rows: Iterable[dict[str, Hashable]]) -> dict[str, list[int]]:
+        """Each key once, with the number of its value in each row."""
+        columns = defaultdict(list)
+        for row in rows:
+            for key, value in row.items():
+                columns[key].append(self(value))
+        return columns
 
     @property
     def values(self) -> list[Hashable]:
-        return list(self._numbers)
+        return [value for _, value in self._numbers]
 
 
 def seconds(at: datetime | None) -> int | None:

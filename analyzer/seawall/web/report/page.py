@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -11,17 +11,18 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from seawall.analysis.digest import TREND_DAYS
-from seawall.analysis.gates.days import OUTCOMES
-from seawall.core.events import TIERS
-from seawall.web.report.catalog_data import pack_gates, pack_sources
+from seawall.core import phrases
+from seawall.core.events import TIERS, Event, outcome
+from seawall.core.phrases import duration, printable
+from seawall.digest.digest import TREND_DAYS
+from seawall.gates.review import OUTCOMES
+from seawall.record.event_words import diff_of, facts_of, steps_of, timeline_of
+from seawall.web.report.catalog_data import gate_rows, pack_sources
 from seawall.web.report.charts import PLOT_HEIGHT
-from seawall.web.report.event_data import pack_events
 from seawall.web.report.impact_data import Impacts
 from seawall.web.report.overview import TIER_SERIES, Overview, both_ends
 from seawall.web.report.packing import Shared, seconds, to_script_json
 from seawall.web.report.reading import RECENT_DAYS, Report
-from seawall.wording import phrases
 
 _STYLES = ("base", "components", "overview", "pages")
 # They are joined into one module, so each may use what the others declare.
@@ -39,6 +40,9 @@ _SCRIPTS = (
     "clock",
     "router",
 )
+
+# Stands for the event's short id, so that many events can share a command. `printable` leaves no other.
+_ID_MARK = "\x00"
 
 
 def render_report(report: Report, *, is_live: bool = False, warn: Callable[[str], None] | None = None) -> str:
@@ -67,12 +71,12 @@ def _payload(report: Report, impacts: Impacts, is_live: bool) -> dict[str, Any]:
         "now": seconds(report.now),
         "isLive": is_live,
         "recentDays": RECENT_DAYS,
-        "events": pack_events(report, impacts, shared),
+        "events": shared.table(event_row(event, report, impacts, shared) for event in report.events),
         "eventsLeftOut": report.events_left_out,
         "sources": pack_sources(report, impacts, shared),
-        "gates": pack_gates(report.gates, shared),
+        "gates": shared.table(gate_rows(report.gates)),
         "gateOutcomes": OUTCOMES,
-        "nodes": impacts.nodes(),
+        "nodes": shared.table(impacts.nodes()),
         "hasManifest": not impacts.problem,
         "manifestStaleSince": impacts.stale_since,
         "shared": shared.values,
@@ -121,3 +125,39 @@ def _joined(names: tuple[str, ...], suffix: str) -> str:
 def policy_hash(text: str) -> str:
     """How a content security policy names an inline script or style."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def event_row(event: Event, report: Report, impacts: Impacts, shared: Shared) -> dict[str, Hashable]:
+    history = report.histories.of(event)
+    steps = steps_of(event, history, ["--target", report.target_name])
+    # Nobody resolved an event that another replaced, or whose source was removed.
+    is_set_aside = event.resolution in ("superseded", "unwatched")
+    return {
+        "id": event.event_id,
+        "detected": seconds(event.detected_at),
+        "sourceId": event.source_id,
+        "summary": event.summary,
+        "tier": event.slo_tier,
+        "type": event.change_type,
+        "changeClass": event.change_class,
+        "status": event.status,
+        "outcome": outcome(event),
+        "pause": event.is_pausing and ("overridden" if event.pause_lifted_until else "pausing"),
+        "isLate": event.is_slo_breached,
+        "version": event.contract_version,
+        "owner": event.owner,
+        "took": duration(event.ttr_minutes) if event.ttr_minutes and not is_set_aside else None,
+        "replaces": event.supersedes_event_id,
+        "due": None if event.is_resolved else seconds(event.slo_due_at),
+        "diff": diff_of(event, history),
+        "impact": impacts.of(event),
+        "facts": tuple(map(shared, facts_of(event, report.now).items())),
+        "timeline": tuple(
+            (int((at - event.detected_at).total_seconds()), shared(text))
+            for at, text in timeline_of(event, history)
+        ),
+        "steps": tuple(
+            shared((purpose, command and printable(command).replace(event.short_id, _ID_MARK)))
+            for purpose, command in steps
+        ),
+    }

@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp
 
-from seawall.analysis.record_access import RecordAccess
+from seawall.record.access import RecordAccess
 from seawall.web.server.access import COMPATIBILITY_PATH, TOKEN_VARIABLE, Access
 from seawall.web.server.errors import SPEC_PATH, Error, documented, handle_errors
 from seawall.web.server.guard import Guard

@@ -6,8 +6,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from seawall.analysis.record_access import RecordAccess
+from seawall.core.clock import utc_now
 from seawall.core.errors import CouldNotCheck, InputError
+from seawall.record.access import RecordAccess
 from seawall.warehouse.record import Record
 
 
@@ -18,7 +19,7 @@ class Context:
         _refuse_repeats(request)
         self._access: RecordAccess = request.app.state.record_access
         self.project_dir = self._access.project_dir
-        self.now = self._access.now()
+        self.now = utc_now()
 
     @contextmanager
     def open(self, *, writable: bool = False) -> Iterator[Record]:

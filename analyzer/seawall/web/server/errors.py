@@ -13,12 +13,11 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response
 
-from seawall.analysis.events import NotFound
-from seawall.core.errors import CouldNotCheck, InputError
+from seawall.core.errors import CouldNotCheck, InputError, NotFound
+from seawall.core.phrases import printable, shortened
 from seawall.warehouse.target import Target
 from seawall.web.report.page import policy_hash
 from seawall.web.server.access import Refusal, is_page
-from seawall.wording.phrases import printable, shortened
 
 SPEC_PATH = "/api/v1/openapi.json"
 RETRY_SECONDS = 5

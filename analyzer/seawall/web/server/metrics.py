@@ -7,9 +7,8 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector, CollectorRegistry
 
-from seawall.analysis.digest import Digest
 from seawall.core.clock import minutes_between
-from seawall.wording.checks import check_warnings
+from seawall.digest.digest import Digest
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -56,7 +55,7 @@ def render_metrics(digest: Digest) -> bytes:
 
 
 def _samples(digest: Digest) -> Iterator[_Sample]:
-    yield "check_warnings", (), len(check_warnings(digest.sources, digest.generated_at))
+    yield "check_warnings", (), len(digest.check_warnings)
     for tier in digest.tiers:
         yield from _of_sources(digest, tier)
         yield from _of_events(digest, tier)

@@ -19,7 +19,7 @@ from pydantic import (
     create_model,
 )
 
-from seawall.project import in_utc
+from seawall.core.clock import in_utc
 
 T = TypeVar("T")
 

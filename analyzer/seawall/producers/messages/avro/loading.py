@@ -9,12 +9,11 @@ from avro.constants import NAMED_TYPES, PRIMITIVE_TYPES
 from avro.errors import AvroException
 from avro.schema import RecordSchema, make_avsc_object
 
-from seawall.contracts.yaml_reader import YamlMap
-from seawall.core.errors import did_you_mean
-from seawall.core.problems import Place, UnreadableFile
+from seawall.core.errors import Place, UnreadableFile, did_you_mean
 from seawall.producers.messages.files import Files
 from seawall.producers.messages.json_text import read_json, too_deep
 from seawall.producers.messages.model import Message
+from seawall.yaml.reading import YamlMap
 
 _PLACE = "seawall.place"
 _PARTS = {"array": "items", "map": "values"}

@@ -16,7 +16,7 @@ from avro.compatibility import (
 )
 from avro.constants import NAMED_TYPES, PRIMITIVE_TYPES
 
-from seawall.core.problems import Place
+from seawall.core.errors import Place
 from seawall.producers.messages.avro.loading import place_of
 from seawall.producers.messages.avro.shapes import branches, logical_type, type_name
 from seawall.producers.messages.model import BACKWARD, Break, Direction, Message, child

@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from seawall.core.problems import NOWHERE
+from seawall.core.errors import NOWHERE
 from seawall.producers.messages.json_schema import documents
 from seawall.producers.messages.json_schema.documents import Case, Undecided, are_disjoint, cases, is_nothing
 from seawall.producers.messages.json_schema.nodes import (

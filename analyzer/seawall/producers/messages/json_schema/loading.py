@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
-from seawall.contracts.yaml_reader import YamlMap, read_documents
-from seawall.core.errors import did_you_mean
-from seawall.core.problems import Place, UnreadableFile
+from seawall.core.errors import Place, UnreadableFile, did_you_mean
 from seawall.producers.messages.files import Files, real
 from seawall.producers.messages.json_schema.nodes import UNRESOLVED, Node, applied_in_place
 from seawall.producers.messages.json_text import read_json
+from seawall.yaml.reading import YamlMap, read_documents
 
 _TYPES = ("null", "boolean", "integer", "number", "string", "array", "object")
 _ONE_SCHEMA = (

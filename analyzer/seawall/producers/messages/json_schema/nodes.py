@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from seawall.core.problems import NOWHERE, Place
+from seawall.core.errors import NOWHERE, Place
 
 UNRESOLVED = "unresolvedRef"
 """Stands for a reference to an address that no local file has. It is never fetched."""

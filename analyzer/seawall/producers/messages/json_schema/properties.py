@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from seawall.core.problems import UnreadableFile
+from seawall.core.errors import UnreadableFile
 from seawall.producers.messages.json_schema.documents import KINDS, Case, Undecided, cases
 from seawall.producers.messages.json_schema.nodes import UNRESOLVED, Node, conjuncts
 from seawall.producers.messages.model import ListOf, MapOf, Member, Message, OneOf, Shape, Struct, enum_type

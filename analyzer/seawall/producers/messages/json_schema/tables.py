@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from seawall.contracts.yaml_reader import YamlMap
 from seawall.producers.messages.files import Files
 from seawall.producers.messages.json_schema.loading import Library
 from seawall.producers.messages.json_schema.properties import record_of
 from seawall.producers.messages.json_text import too_deep
 from seawall.producers.messages.model import Message
+from seawall.yaml.reading import YamlMap
 
 _SIGNS = ("properties", "$defs", "definitions", "$ref", "allOf", "anyOf", "oneOf")
 

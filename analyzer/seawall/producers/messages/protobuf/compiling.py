@@ -11,8 +11,7 @@ from typing import Any
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet  # type: ignore[import-untyped]
 
-from seawall.core.errors import CouldNotCheck
-from seawall.core.problems import Place, UnreadableFile
+from seawall.core.errors import CouldNotCheck, Place, UnreadableFile
 from seawall.producers.messages.files import Files, real
 
 _WELL_KNOWN = Path(str(package_files("grpc_tools") / "_proto"))

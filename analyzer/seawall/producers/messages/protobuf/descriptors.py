@@ -5,7 +5,7 @@ from typing import Any
 
 from google.protobuf.descriptor_pb2 import FeatureSet, FieldDescriptorProto  # type: ignore[import-untyped]
 
-from seawall.core.problems import NOWHERE, Place
+from seawall.core.errors import NOWHERE, Place
 from seawall.producers.messages.files import Files
 from seawall.producers.messages.model import Message, child
 from seawall.producers.messages.protobuf.compiling import compile_files

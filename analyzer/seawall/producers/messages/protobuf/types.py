@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from seawall.core.problems import NOWHERE, Place
+from seawall.core.errors import NOWHERE, Place
 from seawall.producers.messages.model import ListOf, MapOf, Member, Message, Shape, Struct, enum_type
 from seawall.producers.messages.protobuf.descriptors import Definition, Field
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 
-from seawall.core.problems import NOWHERE, Place
+from seawall.core.errors import NOWHERE, Place
 from seawall.producers.messages.model import Break, Direction, Message, child
 from seawall.producers.messages.protobuf.descriptors import Definition, Field
 

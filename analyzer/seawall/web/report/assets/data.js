@@ -1,4 +1,4 @@
-// Unpacks what packing.py, event_data.py, catalog_data.py and impact_data.py wrote.
+// Unpacks the data that page.py wrote.
 
 async function inflated(base64) {
   const binary = atob(base64);
@@ -18,47 +18,31 @@ function readersNow() {
   return data.isLive ? data.now + (Date.now() - loadedAt) / 1000 : Math.max(data.now, Date.now() / 1000);
 }
 
-const events = data.events.map(
-  ([id, detected, source, summary, standing, took, diff, facts, timeline, steps, impact, replaces, due]) => {
-    const [tier, type, changeClass, status, outcome, pause, isLate, version, owner] = shared(standing);
-    return {
-      ...{ id, detected, tier, type, changeClass, status, outcome, pause, isLate, version, owner, replaces },
-      due,
-      shortId: id.slice(0, SHORT_ID_LENGTH),
-      sourceId: shared(source),
-      summary: shared(summary),
-      took: shared(took),
-      packed: { diff, facts, timeline, steps, impact },
-    };
-  },
-);
+/** The rows of a table that has each key once, with the number of its value in each row. */
+function rowsOf(table) {
+  const rows = [];
+  for (const [key, numbers] of Object.entries(table)) {
+    numbers.forEach((number, place) => ((rows[place] ??= {})[key] = shared(number)));
+  }
+  return rows;
+}
+
+const [events, gates, nodes] = [data.events, data.gates, data.nodes].map(rowsOf);
+for (const event of events) event.shortId = event.id.slice(0, SHORT_ID_LENGTH);
 
 function detailsOf(event) {
-  const { diff, facts, timeline, steps, impact } = event.packed;
+  const { diff, facts, timeline, steps, impact } = event;
   return {
-    diff: shared(diff),
+    diff,
     facts: facts.map(shared),
     timeline: timeline.map(([after, text]) => ({ at: event.detected + after, text: shared(text) })),
     steps: steps.map(shared).map(([purpose, command]) => ({
       purpose,
       command: command?.replaceAll("\0", event.shortId),
     })),
-    impact: shared(impact),
+    impact,
   };
 }
-
-const gates = data.gates.map((row) => {
-  const [sourceId, name, mode, outcome, detail, days] = row.slice(0, -1).map(shared);
-  return { sourceId, name, mode, outcome, detail, days, measured: row.at(-1) };
-});
-
-const nodes = data.nodes.map(([name, kind, owner, parents, tests]) => ({
-  name,
-  kind,
-  owner,
-  parents,
-  tests,
-}));
 
 const eventsBySource = Map.groupBy(events, (event) => event.sourceId);
 const gatesBySource = Map.groupBy(gates, (gate) => gate.sourceId);

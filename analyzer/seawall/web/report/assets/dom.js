@@ -33,7 +33,7 @@ function bothEnds(text, length) {
   return text.length <= length ? text : `${shortened(text, length - tail)}${text.slice(-tail)}`;
 }
 
-/** As `duration` in wording/phrases.py, to the minute. */
+/** As `duration` in core/phrases.py, to the minute. */
 function formatSpan(seconds) {
   const minutes = Math.round(Math.max(seconds, 0) / 60);
   const [days, hours] = [Math.floor(minutes / 1440), Math.floor(minutes / 60) % 24];

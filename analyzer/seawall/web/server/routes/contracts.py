@@ -5,24 +5,31 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, Field
 
-from seawall.analysis.compatibility import judge_proposal, read_proposal
-from seawall.analysis.contract_versions import ContractVersion, read_contract_versions
-from seawall.analysis.events import NotFound, require_source
-from seawall.contracts.changes.kinds import ChangeClass
-from seawall.contracts.spellings.compact import to_compact
-from seawall.core.definitions import Compatibility, Status
-from seawall.core.versions import Bump, version_numbers
+from seawall.contracts.changes.evolution import (
+    ChangeRow,
+    ContractRow,
+    change_rows,
+    contract_row,
+    largest_bump,
+)
+from seawall.contracts.definitions import Compatibility, Status
+from seawall.contracts.formats.compact import to_compact
+from seawall.contracts.versions import Bump, version_numbers
+from seawall.core.errors import NotFound
+from seawall.core.rules import ChangeClass
+from seawall.record.contract_versions import ContractVersion, read_contract_versions
+from seawall.record.events import require_source
 from seawall.web.server.context import Given
 from seawall.web.server.errors import documented
+from seawall.web.server.proposals import judge_proposal, read_proposal
 from seawall.web.server.routes.sources import SourceId
 from seawall.web.server.schemas import Moment, Row, Strict
-from seawall.wording.verdicts import ChangeRow, ContractRow, change_rows, contract_row, largest_bump
 
 router = APIRouter(tags=["Contracts"])
 
 _EXAMPLE = {"source": "crm.deals", "contract_version": "2.2", "fields": [{"name": "id", "type": "int"}]}
 _POSTED_CONTRACT = {
-    "description": "A contract file as it is, in any spelling: ODCS, compact, legacy or dbt sources.",
+    "description": "A contract file as it is, in any format: ODCS, compact, legacy or dbt sources.",
     "required": True,
     "content": {
         "application/json": {"schema": {"type": ["object", "array"]}, "example": _EXAMPLE},
@@ -49,7 +56,7 @@ class VersionChange(BaseModel):
 
 
 class VersionDetail(Version):
-    contract: dict[str, Any] = Field(description="The contract, in the compact spelling.")
+    contract: dict[str, Any] = Field(description="The contract, in the compact format.")
     changes: list[VersionChange] = Field(description="Since the next lower version.")
 
 
@@ -91,7 +98,7 @@ def list_contracts(given: Given) -> ContractList:
         found = read_contract_versions(record)
     return ContractList(
         contracts=[
-            ContractSummary(source_id=source_id, versions=[Version(**_standing(each)) for each in versions])
+            ContractSummary(source_id=source_id, versions=[Version(**_state(each)) for each in versions])
             for source_id, versions in found.items()
         ]
     )
@@ -126,17 +133,17 @@ def check_compatibility(
     """Judges a proposed contract against the live version, like `seawall contract diff`. Writes nothing."""
     proposal = read_proposal(body, "body", options.source)
     with given.open() as record:
-        verdicts, warnings = judge_proposal(record, proposal, options.compatibility)
+        pairs, warnings = judge_proposal(record, proposal, options.compatibility)
     return CompatibilityReport(
-        ok=all(verdict.passes for verdict in verdicts),
-        needed_bump=largest_bump(verdicts),
-        contracts=list(map(contract_row, verdicts)),
-        changes=[row for verdict in verdicts for row in change_rows(verdict)],
+        ok=all(pair.passes for pair in pairs),
+        needed_bump=largest_bump(pairs),
+        contracts=list(map(contract_row, pairs)),
+        changes=[row for pair in pairs for row in change_rows(pair)],
         warnings=warnings,
     )
 
 
-def _standing(version: ContractVersion) -> dict[str, Any]:
+def _state(version: ContractVersion) -> dict[str, Any]:
     return {
         "contract_version": version.version,
         "status": version.definition.status,
@@ -150,4 +157,4 @@ def _standing(version: ContractVersion) -> dict[str, Any]:
 
 def _detail(version: ContractVersion) -> VersionDetail:
     changes = [VersionChange.model_validate(found, from_attributes=True) for found in version.changes()]
-    return VersionDetail(**_standing(version), contract=to_compact(version.definition), changes=changes)
+    return VersionDetail(**_state(version), contract=to_compact(version.definition), changes=changes)

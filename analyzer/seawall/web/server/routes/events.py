@@ -6,10 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from pydantic import BaseModel, Field
 
-from seawall.analysis.change_stream import CURSOR_PATTERN, ChangePage, read_changes
-from seawall.analysis.events import (
+from seawall.core.errors import InputError, NotFound
+from seawall.core.events import Event
+from seawall.core.rules import ChangeClass
+from seawall.lineage.summary import ImpactLines
+from seawall.record.event_words import Step, diff_of, steps_of, timeline_of
+from seawall.record.events import (
     ChangeType,
-    NotFound,
     Position,
     StatusFilter,
     event_filter,
@@ -17,16 +20,12 @@ from seawall.analysis.events import (
     read_event_page,
     require_source,
 )
-from seawall.analysis.histories import read_histories
-from seawall.contracts.changes.kinds import ChangeClass
-from seawall.core.errors import InputError
-from seawall.core.events import Event
+from seawall.record.histories import read_histories
 from seawall.warehouse.record import Record
+from seawall.web.server.changes import CURSOR_PATTERN, ChangePage, read_changes
 from seawall.web.server.context import Given
 from seawall.web.server.errors import Conflict, documented
 from seawall.web.server.schemas import GivenMoment, Moment, Row, Strict, Tier, model_of
-from seawall.wording.events import Step, diff_of, steps_of, timeline_of
-from seawall.wording.impact import ImpactLines
 
 router = APIRouter(tags=["Events"])
 

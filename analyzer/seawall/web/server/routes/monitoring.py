@@ -6,13 +6,12 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 from starlette.responses import Response
 
-from seawall.analysis.digest import build_digest
-from seawall.analysis.status import read_statuses
 from seawall.core.events import TIERS
+from seawall.digest.digest import build_digest
+from seawall.record.status import check_warnings, read_statuses
 from seawall.web.server.context import Given
 from seawall.web.server.metrics import CONTENT_TYPE, render_metrics
 from seawall.web.server.schemas import CheckWarnings, Moment
-from seawall.wording.checks import check_warnings
 
 router = APIRouter(tags=["Monitoring"])
 

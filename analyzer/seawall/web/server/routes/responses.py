@@ -5,11 +5,11 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from seawall.analysis.events import read_event
-from seawall.analysis.responses import Response, remap, respond
-from seawall.core.contracts import Violation
+from seawall.contracts.comparison import Violation
 from seawall.core.errors import InputError
 from seawall.core.events import Event
+from seawall.record.events import read_event
+from seawall.respond.responses import Response, remap, respond
 from seawall.warehouse.record import Record
 from seawall.web.server.context import Context, Given
 from seawall.web.server.errors import Conflict, documented

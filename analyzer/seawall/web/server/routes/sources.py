@@ -6,18 +6,16 @@ from fastapi import APIRouter, Path, Query
 from pydantic import BaseModel, Field
 
 from seawall.alerts.undelivered import check_deliveries
-from seawall.analysis.digest import build_digest
-from seawall.analysis.source_reports import RegistryEntry, read_entries, read_status, report_contracts
-from seawall.analysis.status import read_statuses
-from seawall.analysis.violations import Unchecked
+from seawall.contracts.comparison import Violation
 from seawall.core.clock import MAX_DAYS
-from seawall.core.contracts import Violation
 from seawall.core.events import TIERS, SourceStatus
+from seawall.digest.digest import DigestDocument, build_digest, digest_document
+from seawall.record.registry import RegistryEntry, read_entries
+from seawall.record.status import check_warnings, read_status, read_statuses
+from seawall.record.violations import Unchecked, report_contracts
 from seawall.web.server.context import Given
 from seawall.web.server.errors import documented
 from seawall.web.server.schemas import CheckWarnings, Row, Strict, Tier, model_of
-from seawall.wording.checks import check_warnings
-from seawall.wording.digest import DigestDocument, digest_document
 
 router = APIRouter()
 
@@ -89,7 +87,7 @@ def list_violations(given: Given, options: Annotated[ViolationOptions, Query()])
     with given.open() as record:
         report = report_contracts(record, options.source, schema_only=options.schema_only)
     return ViolationReport(
-        ok=not (report.errors or report.unchecked or report.problems),
+        ok=report.is_clean,
         contract_count=report.contract_count,
         violations=report.violations,
         unchecked=report.unchecked,

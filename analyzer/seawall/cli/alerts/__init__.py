@@ -1,1 +1,0 @@
-"""The commands that poll and send alerts, and the alerts' words."""

@@ -1,1 +1,0 @@
-"""The commands that review and promote quality gates."""

@@ -1,1 +1,0 @@
-"""`seawall impact`, and the line that other commands show of it."""

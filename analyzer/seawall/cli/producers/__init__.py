@@ -1,1 +1,0 @@
-"""The commands and reports of the producer's check."""

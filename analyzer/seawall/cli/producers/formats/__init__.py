@@ -1,1 +1,0 @@
-"""One module for each way to show a check's report."""

@@ -1,1 +1,0 @@
-"""The commands that answer an event, and their reports."""

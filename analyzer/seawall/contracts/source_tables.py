@@ -1,0 +1,136 @@
+"""Where a source's table is and what the project says of it, before dbt has ever run."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from seawall.contracts.binding import BoundSource
+from seawall.core.errors import CouldNotCheck
+from seawall.core.tables import TableAddress
+from seawall.dbt_project.jinja import CannotRender
+from seawall.dbt_project.properties import PropertyContext
+from seawall.yaml.reading import YamlMap, mapping_at
+
+_NAME_PART = re.compile(r'"(?:[^"]|"")*"|[^.]+')
+
+
+@dataclass
+class SourceTable:
+    source: BoundSource
+    context: PropertyContext
+    is_from_manifest: bool = False
+
+    @property
+    def is_enabled(self) -> bool:
+        switches = (self.source.registry.get("enabled"), self.text(self._setting("enabled")))
+        return all(str(switch).strip().lower() not in ("false", "no", "off") for switch in switches)
+
+    @property
+    def loaded_at_field(self) -> str | None:
+        return self.text(self._setting("loaded_at_field"))
+
+    def address(self) -> TableAddress:
+        """Raises `CouldNotCheck` if only dbt can tell, and has not yet."""
+        warehouse, dbt = self.context.warehouse, self.source.dbt
+        if dbt is None:
+            parts = [part.strip() for part in _NAME_PART.findall(self.source.registry["relation"])]
+            if len(parts) not in (2, 3):
+                raise CouldNotCheck("its `relation` is not schema.table or database.schema.table")
+            return TableAddress(*[warehouse.database, *(self._stored(part, False) for part in parts)][-3:])
+        written = {
+            "database": dbt.table.text("database") or dbt.source.text("database"),
+            "schema": dbt.source.text("schema") or dbt.source.text("name"),
+            "identifier": dbt.table.text("identifier") or dbt.table.text("name"),
+        }
+        try:
+            names = {key: self.context.render(value, self._package) for key, value in written.items()}
+            location = self._external_location(names)
+        except CannotRender as reason:
+            if (node := self.context.manifest.sources.get(self.source.source_id)) is None:
+                raise CouldNotCheck(
+                    f"{dbt.table.place}: {reason}. Run `dbt parse` with this target and your usual --vars, "
+                    "and the table's name is taken from target/manifest.json"
+                ) from None
+            self.is_from_manifest = True
+            names = {key: node.get(key) for key in written}
+            location = node.get("relation_name") if self._is_file else None
+        quoting = mapping_at(dbt.source, "quoting") | mapping_at(dbt.table, "quoting")
+        is_quoted = not warehouse.adapter.folds_to_upper_case
+        database, schema, identifier = (
+            self._stored(str(name or warehouse.database), quoting.get(key, is_quoted))
+            for key, name in names.items()
+        )
+        return TableAddress(
+            database if names["database"] else warehouse.database, schema, identifier, location
+        )
+
+    @cached_property
+    def _package(self) -> str:
+        file = Path(self.source.dbt.table.place.path if self.source.dbt else "").resolve()
+        owners = [package for package in self.context.packages if file.is_relative_to(package.root.resolve())]
+        return (owners or [self.context.project])[0].name
+
+    @cached_property
+    def levels(self) -> list[dict[str, Any]]:
+        """Every place that configures the source, the one that wins last."""
+        if (dbt := self.source.dbt) is None:
+            return []
+        names = (self._package, dbt.source.text("name"), dbt.table.text("name"))
+        in_project = self.context.project.configs("sources", *names)
+        return [*in_project, *with_config(dbt.source), *with_config(dbt.table)]
+
+    def _setting(self, name: str) -> Any:
+        return next((level[name] for level in reversed(self.levels) if name in level), None)
+
+    def text(self, value: Any) -> str | None:
+        try:
+            return None if value is None else str(self.context.render(value, self._package)).strip() or None
+        except CannotRender:
+            return None
+
+    @cached_property
+    def _file_settings(self) -> dict[str, Any]:
+        """dbt's adapter reads both `meta` and the configs that dbt does not know."""
+        dbt = self.source.dbt
+        configs = [mapping_at(node, "config") for node in (dbt.source, dbt.table)] if dbt else []
+        levels = [*(mapping_at(level, "meta") for level in self.levels), *configs]
+        return {key: value for level in levels for key, value in level.items()}
+
+    @property
+    def _is_file(self) -> bool:
+        return (
+            self.context.warehouse.adapter.reads_external_location
+            and "external_location" in self._file_settings
+        )
+
+    def _external_location(self, names: dict[str, Any]) -> str | None:
+        if not self._is_file or self.source.dbt is None:
+            return None
+        values = names | {"name": self.source.dbt.table.text("name")}
+        values |= {
+            key: self.context.render(value, self._package) for key, value in self._file_settings.items()
+        }
+        pattern, style = str(values["external_location"]), values.get("formatter")
+        try:
+            if style == "template":
+                location = Template(pattern).substitute(values)
+            else:
+                location = pattern % values if style == "oldstyle" else pattern.format_map(values)
+        except (LookupError, ValueError, TypeError, AttributeError) as error:
+            raise CannotRender(f"its external_location cannot be filled in ({error})") from None
+        is_sql = "(" in location or location.startswith("'")
+        return location if is_sql else self.context.warehouse.literal(location)
+
+    def _stored(self, name: str, is_quoted: Any) -> str:
+        if len(name) > 1 and name[0] == name[-1] == '"':
+            return name[1:-1].replace('""', '"')
+        if str(is_quoted).lower() == "true":
+            return name
+        return name.upper() if self.context.warehouse.adapter.folds_to_upper_case else name.lower()
+
+
+def with_config(node: YamlMap) -> list[dict[str, Any]]:
+    return [node, mapping_at(node, "config")]

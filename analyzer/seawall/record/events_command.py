@@ -1,0 +1,156 @@
+"""`seawall events`"""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from seawall.core.clock import MAX_DAYS, utc_now
+from seawall.core.events import Event, outcome
+from seawall.core.phrases import age, counted, moment, shortened
+from seawall.lineage.summary import ImpactLines
+from seawall.record.builds import Build, readers_of, suspect_builds
+from seawall.record.event_words import describe_builds, diff_of, facts_of, steps_of, timeline_of
+from seawall.record.events import EventList, event_filter, full_reference, read_events, select_events
+from seawall.record.histories import History, read_histories
+from seawall.terminal.document import Block, Command, Heading, Line, Table, print_result
+from seawall.terminal.options import (
+    Format,
+    FormatOption,
+    LimitOption,
+    ProjectFlags,
+    TiersOption,
+    argument,
+    option,
+    parse_tiers,
+    row_limit,
+)
+from seawall.warehouse.record import Record
+
+
+class Status(str, Enum):
+    open = "open"
+    acknowledged = "acknowledged"
+    resolved = "resolved"
+    unresolved = "unresolved"
+
+
+def events(
+    event: Annotated[
+        str | None, argument("EVENT", "An event id or its first characters, or a source id.")
+    ] = None,
+    status: Annotated[
+        Status | None, typer.Option(case_sensitive=False, help="Only events in this state.")
+    ] = None,
+    tiers: TiersOption = "all",
+    days: Annotated[int | None, option("N", "Look back N days. By default all.", min=1, max=MAX_DAYS)] = None,
+    output: FormatOption = Format.table,
+    limit: LimitOption = None,
+    *,
+    flags: ProjectFlags,
+) -> None:
+    """List events, or show one with its timeline and choices.
+
+    Example: seawall events --status unresolved --tiers 1
+    Example: seawall events 3f9a1c2e
+    """
+    now = utc_now()
+    chosen_tiers = parse_tiers(tiers)
+    with flags.open_record() as record:
+        condition = event_filter(
+            record,
+            tiers=chosen_tiers,
+            status=status.value if status else None,
+            detected_since=now - timedelta(days=days) if days else None,
+        )
+        selection = None if event is None else select_events(record, full_reference(record, event))
+        if selection:
+            condition += f" and {selection.condition}"
+        found = read_events(record, now, condition, row_limit(limit, output))
+        source_id = selection.source_id if selection else None
+        if selection and not source_id and found.events:
+            named = found.events[0]
+            history = read_histories(record, named.source_id).of(named)
+            suspects = _suspects(record, named) if history.pause else []
+            report = describe_event(named, history, suspects, now, flags)
+        else:
+            report = _report(found, source_id, now, flags)
+    print_result(output, report, Event._fields, found.events)
+
+
+def _suspects(record: Record, event: Event) -> list[Build]:
+    readers = readers_of(record, event.source_id, None)
+    if not readers.are_all_known:
+        from seawall.dbt_project.manifest import last_manifest
+        from seawall.dbt_project.project import DbtProject
+
+        manifest = last_manifest(DbtProject.find(record.warehouse.target.project_dir))
+        readers = readers_of(record, event.source_id, manifest.models_below(event.source_id))
+    return suspect_builds(record, f"e.event_id = {record.warehouse.literal(event.event_id)}", readers)
+
+
+def _report(found: EventList, source_id: str | None, now: datetime, flags: ProjectFlags) -> Iterator[Block]:
+    of_source = f" of {source_id}" if source_id else ""
+    if not found.events:
+        yield Line(f"No events{of_source}.")
+        return
+    yield Heading(f"{counted(found.total, 'event')}{of_source}, unresolved first, then newest")
+    header = ["Event", "Age", "Tier", "Status", "Change"]
+    rows = [
+        [
+            event.short_id,
+            age(event.detected_at, now),
+            str(event.slo_tier),
+            outcome(event) + _effect(event),
+            ("" if source_id else f"{event.source_id}: ")
+            + shortened(event.summary)
+            + (f". Not migrated: {shortened(event.migration_problem)}" if event.migration_problem else ""),
+        ]
+        for event in found.events
+    ]
+    yield Table(header, rows, wrapping=("Change",))
+    if left_out := found.total - len(found.events):
+        yield Line(f"and {left_out:,} more; add --limit 0 to see them all", 1)
+    if not found.events[0].is_resolved:
+        urgent = next((event for event in found.events if event.is_pausing), found.events[0])
+        yield Command("Next", flags.command("events", urgent.short_id))
+
+
+def _effect(event: Event) -> str:
+    if not event.is_pausing:
+        return ""
+    return ", overridden" if event.pause_lifted_until else ", pausing"
+
+
+def describe_event(
+    event: Event, history: History, suspects: Sequence[Build], now: datetime, flags: ProjectFlags
+) -> Iterator[Block]:
+    yield Heading(f"{event.source_id}: {event.summary}")
+    facts = {"Event": event.event_id} | facts_of(event, now)
+    if impact := ImpactLines(flags.project_dir).of([event]):
+        facts["Impact"] = impact
+    width = max(map(len, facts)) + 1
+    for key, value in facts.items():
+        yield Line(value, 1, f"{key}:".ljust(width))
+
+    before, after = diff_of(event, history)
+    if before or after:
+        yield Heading("Diff")
+    if before:
+        yield Line(before, 1, "-", "red")
+    if after:
+        yield Line(after, 1, "+", "green")
+
+    yield Heading("Timeline")
+    for at, text in timeline_of(event, history):
+        yield Line(text, 1, moment(at))
+
+    if suspects:
+        yield Heading("Builds that may have taken the change")
+        yield from (Line(text, 1) for text in describe_builds(suspects))
+
+    if steps := steps_of(event, history, flags.words):
+        yield Heading("Still to do" if event.is_resolved else "Choices")
+        yield from (Command(purpose, command) if command else Line(purpose) for purpose, command in steps)

@@ -1,0 +1,246 @@
+"""Whether the destination holds what the source received during a window."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from seawall.contracts.definitions import shown_fields
+from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
+from seawall.core.tables import LiveTable, MissingTable, TableAddress
+from seawall.dbt_project.manifest import Manifest
+from seawall.record.pauses import Outcome, Window
+from seawall.respond.backfill.measures import MAX_COLUMNS, Measure, Pair, Pairing, measure, sides
+from seawall.warehouse.catalog import read_tables
+from seawall.warehouse.record import Record
+
+_PART = r'"(?:[^"]|"")+"|[^."]+'
+
+
+class Request(NamedTuple):
+    destination: str | None
+    time_column: str | None
+    whole_tables: bool
+    ignored: Sequence[str]
+    loaded_at_field: Callable[[], str | None]
+    with_values: bool = False
+
+
+class Uncompared(NamedTuple):
+    column_name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    destination: str
+    time_column: str | None
+    """None if the whole tables were compared."""
+    time_origin: str
+    """Why it is that column, or none."""
+    measures: list[Measure]
+    uncompared: list[Uncompared]
+    warnings: list[str]
+
+    @property
+    def outcome(self) -> Outcome:
+        if not all(measure.matches for measure in self.measures):
+            return "failed"
+        return "passed" if self.measures[0].source else "empty"
+
+    @property
+    def summary(self) -> str:
+        rows, *others = self.measures
+        scope = f"by {self.time_column}" if self.time_column else "whole tables"
+        count = f"{rows.source:,} row{'' if rows.source == 1 else 's'}"
+        if not rows.matches:
+            return f"{count} in the source, {rows.destination:,} in {self.destination} ({scope})"
+        if differing := list(dict.fromkeys(str(m.column_name) for m in others if not m.matches)):
+            more = f" and {len(differing) - 3:,} more" if len(differing) > 3 else ""
+            return f"values of {', '.join(differing[:3])}{more} differ in {self.destination} ({scope})"
+        if not rows.source:
+            return f"no rows in the source or in {self.destination} ({scope})"
+        return f"{self.destination} agrees with the source on {count} ({scope})"
+
+
+def verify(
+    record: Record, source_id: str, window: Window, manifest: Manifest, request: Request
+) -> Verification:
+    warehouse = record.warehouse
+    source, destination = find_tables(record, source_id, request.destination, manifest)
+    pairing = Pairing(
+        sides(source.columns, warehouse.dialect),
+        sides(destination.columns, warehouse.dialect),
+        _renames(record, source_id),
+    )
+    warnings: list[str] = []
+    time_pair, origin = _choose_time(record, source_id, pairing, request, warnings)
+    if time_pair and "date" in (time_pair.source.family, time_pair.destination.family):
+        warnings.append(f"{time_pair.source.name} is a date, so whole days are compared, the last one too.")
+
+    compared, uncompared = _choose_columns(pairing, request.ignored, time_pair)
+    if not any(pair.source.is_number and pair.destination.is_number for pair in compared):
+        warnings.append("No numeric column is in both tables, so only counts are compared.")
+    marked = _shown_fields(record, source_id, manifest)
+    shown = [name for name in pairing.source if request.with_values or name.lower() in marked]
+    relations = source.relation, destination.relation
+    return Verification(
+        destination=destination.relation.replace('"', ""),
+        time_column=time_pair.source.name if time_pair else None,
+        time_origin=origin,
+        measures=measure(warehouse, relations, compared, time_pair, window, shown),
+        uncompared=uncompared,
+        warnings=warnings,
+    )
+
+
+def _shown_fields(record: Record, source_id: str, manifest: Manifest) -> dict[str, str]:
+    rows = record.query(f"""
+        select column_name, details from {record.view("contract_fields")}
+        where is_live and {record.of_source(source_id)}
+    """)
+    said = [(name, json.loads(details or "{}")) for name, details in rows]
+    for name, column in manifest.sources.get(source_id, {}).get("columns", {}).items():
+        said.append((name.strip('"'), (column.get("meta") or {}).get("seawall")))
+    return shown_fields((name, keys.get("sensitivity")) for name, keys in said if isinstance(keys, dict))
+
+
+def _renames(record: Record, source_id: str) -> list[tuple[str, str]]:
+    """A rename that was accepted counts too: the model may well keep the old name by itself."""
+    of_source = f"source_id = {record.warehouse.literal(source_id)}"
+    rows = record.query(f"""
+        select old_name, new_name, 1 as preference from {record.view("remaps")} where {of_source}
+        union all
+        select old_column_name, column_name, 2 from {record.view("drift_events")}
+        where {of_source} and change_type = 'column_rename' and coalesce(resolution, '') <> 'superseded'
+        order by 3, 1, 2
+    """)
+    return [(old, new) for old, new, _ in rows]
+
+
+def _choose_time(
+    record: Record, source_id: str, pairing: Pairing, request: Request, warnings: list[str]
+) -> tuple[Pair | None, str]:
+    if request.whole_tables:
+        return None, "--whole-tables"
+    if request.time_column:
+        return pairing.named_time(request.time_column), "--time-column"
+    for origin, written in _declared_times(record, source_id, request):
+        if written and (pair := pairing.declared_time(written)):
+            return pair, origin
+        if written:
+            warnings.append(f"{written}, {origin}, is not a timestamp or a date in both tables.")
+    if pair := pairing.plausible_time():
+        return pair, "the only plausible timestamp"
+    return None, "no one load-time column is in both"
+
+
+def _declared_times(record: Record, source_id: str, request: Request) -> Iterator[tuple[str, str | None]]:
+    for (details,) in record.query(f"""
+        select details from {record.view("contracts")}
+        where is_current and source_id = {record.warehouse.literal(source_id)}
+    """):
+        written = json.loads(details or "{}").get("load_time_column")
+        yield "the contract's load_time_column", written and str(written)
+    yield "dbt's loaded_at_field", request.loaded_at_field()
+
+
+def _choose_columns(
+    pairing: Pairing, ignored: Sequence[str], time_pair: Pair | None
+) -> tuple[list[Pair], list[Uncompared]]:
+    left_out = set()
+    for written in ignored:
+        if (name := pairing.find(written, pairing.source)) is None:
+            raise InputError(
+                f"--ignore: the source has no column '{written}'.{did_you_mean(written, pairing.source)}"
+            )
+        left_out.add(name)
+
+    compared: list[Pair] = []
+    reasons: dict[str, str] = {}
+    for name in pairing.source:
+        pair = pairing.pairs.get(name)
+        if name in left_out:
+            reasons[name] = "ignored"
+        elif time_pair and name == time_pair.source.name:
+            continue
+        elif pair is None:
+            reasons[name] = "not in the destination"
+        elif len(compared) == MAX_COLUMNS:
+            reasons[name] = f"past the limit of {MAX_COLUMNS} columns"
+        # A rename that a model missed shows as nulls, whatever the column's type.
+        elif pair.is_renamed or (pair.source.is_number and pair.destination.is_number):
+            compared.append(pair)
+        elif pair.source.is_number or pair.destination.is_number:
+            reasons[name] = "numeric in only one table"
+        else:
+            reasons[name] = "not numeric"
+    paired = {pair.destination.name for pair in (*pairing.pairs.values(), time_pair) if pair}
+    added = [Uncompared(name, "not in the source") for name in pairing.destination if name not in paired]
+    return compared, [*map(Uncompared._make, reasons.items()), *added]
+
+
+class Tables(NamedTuple):
+    source: LiveTable
+    destination: LiveTable
+
+
+def has_destination(record: Record, source_id: str) -> bool:
+    rows = record.query(f"""
+        select destination from {record.view("source_registry")}
+        where source_id = {record.warehouse.literal(source_id)}
+    """)
+    return any((destination or "").strip() for (destination,) in rows)
+
+
+def find_tables(record: Record, source_id: str, destination: str | None, manifest: Manifest) -> Tables:
+    rows = record.query(f"""
+        select destination, database_name, schema_name, table_name, external_location
+        from {record.view("source_registry")} where source_id = {record.warehouse.literal(source_id)}
+    """)
+    if not rows:
+        raise CouldNotCheck(f"{source_id} is no longer watched, so its table is unknown. Use --skip.")
+    registered, *place = rows[0]
+    if not (written := (destination or registered or "").strip()):
+        raise CouldNotCheck(
+            f"{source_id} has no `destination` to compare it with. Add one to its registry entry, or pass "
+            "--destination with a model's name or schema.table."
+        )
+    addresses = TableAddress(*place), _address(record, written, manifest)
+    states = read_tables(record.warehouse, addresses)
+    live: list[LiveTable] = []
+    for which, address in zip(("source", "destination"), addresses, strict=True):
+        if not isinstance(state := states[address], LiveTable):
+            reason = state.detail if isinstance(state, MissingTable) else state.reason
+            fix = "Build it, or name it with --destination" if live else "Restore it, or use --skip"
+            raise CouldNotCheck(f"The {which} {address} cannot be read: {reason}. {fix}.")
+        live.append(state)
+    if live[0].relation.lower() == live[1].relation.lower():
+        raise InputError(
+            f"The destination '{written}' is the table of {source_id} itself, so they would always agree. "
+            "Pass --destination with a model that reads it."
+        )
+    return Tables(*live)
+
+
+def _address(record: Record, written: str, manifest: Manifest) -> TableAddress:
+    warehouse = record.warehouse
+    if not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART})){{0,2}}", written):
+        raise InputError(
+            f"The destination '{written}' is not a model's name, schema.table or database.schema.table."
+        )
+    parts = [
+        part[1:-1].replace('""', '"') if part.startswith('"') else warehouse.fold(part.strip())
+        for part in re.findall(_PART, written)
+    ]
+    if len(parts) > 1:
+        return TableAddress(*[warehouse.database, *parts][-3:])
+
+    model = manifest.model(parts[0])
+    if model and manifest.is_of_target(record.view("drift_events")):
+        return TableAddress(model["database"], model["schema"], model["alias"])
+    # A manifest from another target would lead to that target's copy, so follow dbt's usual naming instead.
+    custom = model["config"].get("schema") if model else None
+    schema = warehouse.fold(warehouse.schema + (f"_{custom}" if custom else ""))
+    return TableAddress(warehouse.database, schema, model["alias"] if model else parts[0])

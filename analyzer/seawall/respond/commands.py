@@ -1,0 +1,248 @@
+"""`seawall ack` and `seawall resolve`"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from enum import Enum
+from typing import Annotated, NamedTuple
+
+import typer
+
+from seawall.contracts.comparison import Violation, describe_violation
+from seawall.core.clock import utc_now
+from seawall.core.errors import InputError, SeawallError
+from seawall.core.events import Event, outcome
+from seawall.core.phrases import counted, listed, moment, shortened
+from seawall.dbt_project.manifest import Manifest, last_manifest, parents_of
+from seawall.record.events import full_reference, select_events
+from seawall.respond.remaps import Confirmation
+from seawall.respond.responses import Action, Response, remap, respond
+from seawall.terminal.document import Block, Command, Line, to_terminal
+from seawall.terminal.options import (
+    ByOption,
+    ProjectFlags,
+    ReasonOption,
+    RenameOption,
+    actor,
+    argument,
+    parse_renames,
+)
+from seawall.terminal.output import emit
+
+_LINES_SHOWN = 10
+
+EventsArgument = Annotated[
+    list[str],
+    argument("EVENT...", "An event id, its first characters, or a source id for all its unresolved events."),
+]
+
+
+class Resolution(str, Enum):
+    accepted = "accepted"
+    remapped = "remapped"
+
+
+def ack(
+    events: EventsArgument,
+    note: ReasonOption = None,
+    by: ByOption = None,
+    *,
+    flags: ProjectFlags,
+) -> None:
+    """Say that someone is on an event.
+
+    A pause stays in place. A change that neither breaks nor pauses is accepted as well.
+
+    Example: seawall ack billing.invoices --note "asked billing to revert"
+    """
+    _respond("ack", events, note, by, flags)
+
+
+def resolve(
+    events: EventsArgument,
+    resolution: Annotated[
+        Resolution, typer.Option("--as", case_sensitive=False, help="How it is resolved.")
+    ] = Resolution.accepted,
+    rename: RenameOption = None,
+    note: ReasonOption = None,
+    by: ByOption = None,
+    *,
+    flags: ProjectFlags,
+) -> None:
+    """Accept a change or remap a rename, and resume the models that it paused.
+
+    Later changes are measured from the accepted schema. After a remap, seawall.source() gives the column
+    under its old name. If a rename was seen as a drop and an add, pair them with --rename.
+    A source that is no longer declared is closed, and Seawall stops watching it.
+
+    Example: seawall resolve 3f9a1c2e --note "the column was unused"
+    Example: seawall resolve billing.invoices --as remapped --rename total=amount
+    """
+    if resolution is Resolution.remapped and events[1:]:
+        raise InputError("A remap is of one event or source. Give one at a time.")
+    if resolution is Resolution.remapped:
+        _remap(events[0], parse_renames(rename), note, by, flags)
+    elif rename:
+        raise InputError("--rename is for a remap. Add --as remapped, or leave it out.")
+    else:
+        _respond("resolve", events, note, by, flags)
+
+
+def _remap(
+    reference: str, renames: dict[str, str], note: str | None, by: str | None, flags: ProjectFlags
+) -> None:
+    now, name = utc_now(), actor(by)
+    with flags.open_record(writable=True) as record:
+        reference = full_reference(record, reference)
+        response = remap(record, reference, renames, by=name, note=note or None, now=now)
+    emit(to_terminal(_report(response, flags)))
+
+
+def _respond(
+    action: Action, references: list[str], note: str | None, by: str | None, flags: ProjectFlags
+) -> None:
+    now, name = utc_now(), actor(by)
+    with flags.open_record(writable=True) as record:
+        named = list(dict.fromkeys(full_reference(record, reference) for reference in references))
+        # A misspelt name stops the command before anything is recorded.
+        for reference in named[1:]:
+            select_events(record, reference)
+        responses = [respond(record, each, action, by=name, note=note or None, now=now) for each in named]
+    emit(to_terminal(block for response in responses for block in _report(response, flags)))
+
+
+def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
+    source_id, accepted = response.source_id, set(response.accepted)
+    if response.is_closed:
+        ended = f", and ended {counted(len(accepted), 'event')}" if accepted else ""
+        yield Line(f"{source_id}, which is no longer declared{ended}.", label="Closed", tone="bold")
+        return
+    lines = [
+        *(_done("Remapped" if response.remapped else "Accepted", event) for event in response.accepted),
+        *(_done("Acknowledged", event) for event in response.acknowledged if event not in accepted),
+        *map(_already_done, response.untouched),
+    ]
+    yield from lines[:_LINES_SHOWN] or [Line(f"{source_id} has no unresolved events. Nothing was changed.")]
+    if len(lines) > _LINES_SHOWN:
+        yield Line(f"and {len(lines) - _LINES_SHOWN:,} more")
+
+    if response.remapped:
+        yield from remap_report(source_id, response.remapped, flags)
+    if left_open := [event.short_id for event in response.left_open if not event.is_pausing]:
+        yield Line(f"Not remapped, and still unresolved: {listed(left_open)}.")
+    if pausing := [event.short_id for event in response.still_pausing]:
+        until = response.still_pausing[0].pause_lifted_until
+        state = f"is overridden until {moment(until)}, and then paused again" if until else "stays paused"
+        yield Line(f"{source_id} {state} by {listed(pausing)}.", tone="yellow")
+        if renames := [event for event in response.still_pausing if event.change_type == "column_rename"]:
+            remapping = flags.command("resolve", renames[0].short_id, "--as", "remapped")
+            yield Command("To keep the old name", remapping)
+        subject = pausing[0] if len(pausing) == 1 else response.still_pausing[0].source_id
+        yield Command("To accept and resume", flags.command("resolve", subject=subject))
+    elif any(event.is_pausing for event in accepted):
+        models = "The models that the remap reaches" if response.remapped else "Its models"
+        yield Line(f"{source_id} is no longer paused. {models} build on the next dbt run.", tone="green")
+    if not response.remapped:
+        yield from _lost_names(response.accepted, flags)
+    if gates := [event.gate_name for event in response.accepted if event.gate_name]:
+        yield Line(f"Until it has passed once, no new event opens for {listed(gates)}.")
+        yield Command("To tune it", flags.command("gates", subject=source_id))
+    if response.violations:
+        yield from _how_to_bump(response.violations, flags)
+
+
+def _lost_names(accepted: Sequence[Event], flags: ProjectFlags) -> Iterator[Block]:
+    if lost := [event for event in accepted if event.change_type in ("column_drop", "column_rename")]:
+        names = listed([event.old_column_name or event.column_name or "" for event in lost])
+        fate = "will fail, or give null if it fills missing columns, until you change it"
+        yield Line(f"A model that still names {names} {fate}.", tone="yellow")
+        yield Command("To find such models", flags.command("impact", lost[0].short_id))
+
+
+def _done(verb: str, event: Event) -> Line:
+    return Line(f"{event.short_id} in {event.source_id}: {shortened(event.summary)}", label=verb, tone="bold")
+
+
+def _already_done(event: Event) -> Line:
+    if event.is_resolved:
+        what, who, when = f"resolved ({outcome(event)})", event.resolved_by, event.resolved_at
+    else:
+        what, who, when = "acknowledged", event.acknowledged_by, event.acknowledged_at
+    return Line(f"{event.short_id} was already {what} by {who}{f' at {moment(when)}' if when else ''}.")
+
+
+def _how_to_bump(violations: list[Violation], flags: ProjectFlags) -> Iterator[Block]:
+    first = violations[0]
+    yield Line("")
+    yield Line(f"Contract {first.contract_version} still disagrees with the table:")
+    for violation in violations[:_LINES_SHOWN]:
+        yield Line(describe_violation(violation), 1)
+    if len(violations) > _LINES_SHOWN:
+        yield Line(f"and {counted(len(violations) - _LINES_SHOWN, 'more violation')}", 1)
+    if first.kind == "missing_table":
+        yield Command(
+            "To wind it down",
+            flags.command("contract deprecate", "--sunset", "DATE", subject=first.source_id),
+        )
+    else:
+        yield Command(
+            "To bump it", flags.command("contract bump", "--reason", "why", subject=first.source_id)
+        )
+
+
+def remap_report(source_id: str, confirmed: Confirmation, flags: ProjectFlags) -> Iterator[Block]:
+    for event, old, new in confirmed.pairs:
+        yield Line(f"seawall.source() now gives {new} as {old}.")
+        if event.change_kind == "column_drop" and event.old_type != confirmed.live_types[new]:
+            change = f"from {event.old_type} to {confirmed.live_types[new]}"
+            yield Line(f"Its type also changed, {change}, and is not cast back.", 1, tone="yellow")
+    yield from _unshielded(source_id, [pair.old_name for pair in confirmed.pairs], flags)
+
+
+def _unshielded(source_id: str, old_names: list[str], flags: ProjectFlags) -> Iterator[Block]:
+    from seawall.dbt_project.project import DbtProject
+
+    try:
+        found = unshielded_readers(last_manifest(DbtProject.find(flags.project_dir)), source_id, old_names)
+    except SeawallError:
+        # The remap is already recorded, and must not be reported as failed.
+        found = None
+    names = " or ".join(old_names)
+    if found is None:
+        yield Line(
+            f"A model that reads {names} through a plain source() stays held. "
+            "To have them listed next time, run dbt parse first.",
+            tone="yellow",
+        )
+        return
+    if found.naming:
+        models = listed(found.naming, 20)
+        yield Line(f"These use a plain source() and name {names}, so they will break: {models}.", tone="red")
+    if found.others:
+        models = listed(found.others, 20)
+        yield Line(
+            f"These use a plain source(), so a `select *` passes on the new name: {models}.",
+            tone="yellow",
+        )
+    if found.naming or found.others:
+        yield Line("Each that reads the column stays held until it uses seawall.source(), or the new name.")
+
+
+class Unshielded(NamedTuple):
+    naming: list[str]
+    """Their SQL has one of the old names."""
+    others: list[str]
+
+
+def unshielded_readers(manifest: Manifest, source_id: str, old_names: Collection[str]) -> Unshielded | None:
+    """The models that read the source through a plain `source()`. None if the manifest lacks the source."""
+    if (source := manifest.sources.get(source_id)) is None:
+        return None
+    plain_call = re.compile(rf"""(?<![\w.])source\s*\([^()]*['"]{re.escape(source["name"])}['"]""")
+    old_name = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, old_names))})(?!\w)", re.IGNORECASE)
+    found, shields = Unshielded([], []), manifest.with_callers(["macro.seawall.source"])
+    for node in sorted(manifest.models, key=lambda node: node["name"]):
+        if source["unique_id"] in parents_of(node):
+            code = node.get("raw_code", "")
+            if shields.isdisjoint(node["depends_on"].get("macros", [])) or plain_call.search(code):
+                (found.naming if old_name.search(code) else found.others).append(node["name"])
+    return found

@@ -1,1 +1,0 @@
-"""The words that the terminal, the dashboard and the API share."""

@@ -1,0 +1,135 @@
+"""Which dbt commands fill a window, and which pauses are one."""
+
+import random
+from datetime import datetime, timedelta
+
+import pytest
+
+from seawall.dbt_project.manifest import Manifest
+from seawall.record.builds import Build
+from seawall.record.pauses import Pause, Window, merged
+from seawall.respond.backfill.plan import plan_backfill
+
+START = datetime.fromisoformat("2031-04-09T09:00:00")
+TWO_DAYS = Window(START, START + timedelta(days=2), has_resumed=True)
+BY_OWN_ROWS = "at > (select max(at) from {{ this }})"
+BY_CLOCK = "at > current_date - 1"
+
+
+def model(name, parent, where=None, **config):
+    return {
+        "unique_id": name,
+        "name": name,
+        "fqn": ["p", name],
+        "resource_type": "model",
+        "depends_on": {"nodes": [parent]},
+        "config": {"materialized": "incremental" if where or config else "table"} | config,
+        "raw_code": f"select 1 {{% if is_incremental() %}} where {where} {{% endif %}}"
+        if where
+        else "select 1",
+    }
+
+
+def plan(*nodes, window=TWO_DAYS, suspects=()):
+    manifest = Manifest({node["name"]: node for node in reversed(nodes)}, {"s.t": {"unique_id": "source"}})
+    return plan_backfill("s.t", manifest.models_below("s.t"), window, suspects)
+
+
+@pytest.mark.parametrize(
+    ("where", "need"),
+    [
+        (BY_OWN_ROWS, "build"),
+        (f"{BY_OWN_ROWS} and at < now()", "build"),
+        (BY_CLOCK, "full_refresh"),
+        (f"{BY_CLOCK} -- this is enough\n", "full_refresh"),
+        ("at::date = current_date", "full_refresh"),
+        ("at > now() - interval '36 hours'", "full_refresh"),
+        ("at > now() - INTERVAL 3 DAY", "build"),
+        ("at > dateadd(day, -7, current_timestamp())", "build"),
+        ("{{ recent_rows() }}", "unknown"),
+    ],
+)
+def test_only_a_model_that_cannot_catch_up_is_refreshed(where, need):
+    result = plan(model("m", "source", where))
+    assert [held.need for held in result.models] == [need]
+    assert ("--full-refresh" in result.commands[0]) == (need == "full_refresh")
+
+
+def test_a_refresh_spares_the_other_incremental_models_and_keeps_the_order():
+    result = plan(
+        model("staged", "source"),
+        model("steady", "staged", BY_OWN_ROWS),
+        model("recent", "staged", BY_CLOCK),
+        model("report", "recent"),
+        model("daily", "report", incremental_strategy="microbatch", batch_size="day", lookback=1),
+        model("unrelated", "elsewhere", BY_CLOCK),
+    )
+    assert [" ".join(command) for command in result.commands] == [
+        "build --select source:s.t+ --exclude p.recent+",
+        "build --select p.recent p.report --full-refresh",
+        "build --select p.daily --event-time-start 2031-04-08T09:00:00 --event-time-end 2031-04-11T09:00:01",
+    ]
+
+
+@pytest.mark.parametrize(("has_resumed", "need"), [(True, "full_refresh"), (False, "build")])
+def test_a_model_that_has_run_past_a_gap_above_it_is_refreshed(has_resumed, need):
+    nodes = model("recent", "source", BY_CLOCK), model("below", "recent", BY_OWN_ROWS)
+    assert plan(*nodes, window=TWO_DAYS._replace(has_resumed=has_resumed)).models[-1].need == need
+
+
+@pytest.mark.parametrize(
+    ("built", "has_resumed", "refreshed"),
+    [
+        (["staged"], True, set()),
+        (["staged", "kept", "daily"], False, {"kept"}),
+        (["kept"], True, {"kept", "below"}),
+        (None, False, {"kept", "below"}),
+    ],
+)
+def test_an_incremental_model_that_may_hold_changed_rows_is_refreshed(built, has_resumed, refreshed):
+    result = plan(
+        model("staged", "source"),
+        model("kept", "staged", BY_OWN_ROWS),
+        model("between", "kept"),
+        model("below", "between", "at > now() - interval 9 day"),
+        model("daily", "staged", incremental_strategy="microbatch", batch_size="day"),
+        window=TWO_DAYS._replace(has_resumed=has_resumed),
+        suspects=[Build("id", START, START, built)],
+    )
+    assert {held.name for held in result.models if held.need == "full_refresh"} == refreshed
+
+
+def test_a_held_model_that_names_the_table_without_source_is_filled_too():
+    nodes = model("staged", "source"), model("direct", "nothing"), model("below", "direct"), model("x", "y")
+    manifest = Manifest({node["name"]: node for node in nodes}, {"s.t": {"unique_id": "source"}})
+    held = manifest.models_below("s.t", ["staged", "direct"])
+    result = plan_backfill("s.t", held, TWO_DAYS, unlinked=manifest.unlinked("s.t", held))
+    assert result.commands == [["build", "--select", "source:s.t+", "p.direct", "p.below"]]
+
+
+def test_a_model_that_forbids_a_refresh_is_named_instead():
+    result = plan(model("m", "source", BY_CLOCK, full_refresh=False))
+    assert (result.models[0].need, result.commands) == (
+        "refuses_refresh",
+        [["build", "--select", "source:s.t+"]],
+    )
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_pauses_are_one_unless_a_check_found_the_source_running_between_them(seed):
+    """A check runs every ten minutes. Events are resolved at a check or between two."""
+    chance = random.Random(seed)
+    spans = [(at := 10 * chance.randrange(1, 25), at + 5 * chance.randrange(1, 9)) for _ in range(6)]
+
+    def time(minutes):
+        return START + timedelta(minutes=minutes)
+
+    parts = [
+        Pause("s.t", str(n), time(at - 10), time(at), time(end), 1, "unverified", None, None, None)
+        for n, (at, end) in enumerate(spans)
+    ]
+    held = {check for check in range(0, 300, 10) if any(at <= check < end for at, end in spans)}
+    pauses = merged(parts)
+    assert [pause.paused_at for pause in pauses] == [time(c) for c in sorted(held) if c - 10 not in held]
+    for part in parts:
+        assert sum(p.paused_at <= part.paused_at and part.resolved_at <= p.resolved_at for p in pauses) == 1
