@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format bench bench-overhead bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 oldest-duckdb buf seaweedfs peers pins clean
+.PHONY: help demo test test-quick generated lint format bench bench-overhead bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 oldest-duckdb buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -25,8 +25,15 @@ help:
 demo: .venv/.base ## Play a week of schema drift through real dbt runs
 	$(BIN)/seawall demo $(ARGS)
 
-test: dev fakesnow dbt-next oldest-duckdb buf ## Run every test, on Postgres too where it is installed
+test: dev fakesnow dbt-next oldest-duckdb buf ## Run every test, and say which lack a server or a tool
 	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+
+test-quick: dev ## Run the tests that need no dbt project, and one story through dbt, in two minutes
+	$(BIN)/pytest -n $(WORKERS) --quick $(ARGS)
+
+generated: dev ## Write the seeds' macro and the command reference again
+	$(BIN)/python scripts/generate_rule_macros.py
+	$(BIN)/python scripts/generate_command_reference.py
 
 lint: dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

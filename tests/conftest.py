@@ -6,6 +6,7 @@ Those that include DuckDB also run it on dbt 2, for a test marked `dbt2` and not
 """
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -21,10 +22,14 @@ ADAPTERS = ("duckdb", "postgres", "snowflake", "dbt2")
 FIXTURES = ("warehouse", "project", "duckdb_warehouse", "duckdb_project")
 
 SLOW_FOLDERS = ("demo", "install")
+# `--quick` leaves out what needs one of these, but for the conformance suite on DuckDB.
+SLOW_FIXTURES = {"new_project", "played_demo", "browser"}
+TOOLS = ("git", "bash", "tar")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--all-on-dbt2", action="store_true", help="also run the unmarked DuckDB tests on dbt 2")
+    parser.addoption("--quick", action="store_true", help="run dbt only for the conformance suite on DuckDB")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -39,7 +44,18 @@ def adapter_of(item: pytest.Item) -> str:
     return next((parameters[name] for name in FIXTURES if name in parameters), "any")
 
 
+def is_quick(item: pytest.Item) -> bool:
+    if item.path.stem == "test_conformance":
+        return adapter_of(item) == "duckdb"
+    needs_more = any(
+        name in SLOW_FIXTURES or name.endswith(("project", "warehouse")) for name in item.fixturenames
+    )
+    return not (needs_more or item.path.parent.name in SLOW_FOLDERS or item.get_closest_marker("slow"))
+
+
 def is_wanted(item: pytest.Item) -> bool:
+    if item.config.getoption("--quick") and not is_quick(item):
+        return False
     is_for_dbt2 = item.get_closest_marker("dbt2") or item.config.getoption("--all-on-dbt2")
     return adapter_of(item) != "dbt2" or bool(is_for_dbt2 and not item.get_closest_marker("dbt_core_only"))
 
@@ -64,15 +80,34 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         items[:] = [item for group in ordered for item in group]
 
 
+@contextmanager
+def skipping_what_is_missing() -> Iterator[None]:
+    """A test that lacks a server or a tool is skipped, except in CI."""
+    try:
+        yield
+    except (Unavailable, FileNotFoundError) as missing:
+        tool = getattr(missing, "filename", None)
+        if os.environ.get("CI") or not (isinstance(missing, Unavailable) or tool in TOOLS):
+            raise
+        pytest.skip(f"{tool} is not installed" if tool else str(missing))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup() -> Iterator[None]:
-    """A fixture that lacks a server or a tool skips its test, except in CI."""
-    try:
+    with skipping_what_is_missing():
         return (yield)
-    except Unavailable as missing:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(missing))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call() -> Iterator[None]:
+    with skipping_what_is_missing():
+        return (yield)
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", ()))
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"Skipped {count:,}: {reason.removeprefix('Skipped: ')}", yellow=True)
 
 
 @contextmanager

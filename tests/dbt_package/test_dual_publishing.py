@@ -256,7 +256,8 @@ def test_the_manifest_has_the_pins_beside_the_models_own_config(story):
         "model.consumer.joined"
     ]
     assert node["config"]["meta"] == {"team": "finance"}
-    assert set(node["tags"]) == {
+    # dbt 2 does not list the macros that a model calls, so there a tag also notes each seawall.source().
+    assert {tag for tag in node["tags"] if not tag.startswith("seawall_source:")} == {
         "own",
         "seawall_pin:s.moved=1.2",
         "seawall_pin:s.moved=1",
