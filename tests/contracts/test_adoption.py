@@ -1,6 +1,14 @@
 import pytest
 
-from seawall.contracts.adoption import LiveSchema, adopted, checked_renames, found_renames, renamed
+from seawall.contracts.adoption import (
+    LiveSchema,
+    adopted,
+    checked_renames,
+    found_renames,
+    renamed,
+    with_columns,
+)
+from seawall.contracts.definitions import Definition, Field
 from seawall.contracts.formats.compact import to_compact
 from seawall.contracts.loading import Loaded
 from seawall.core.errors import InputError
@@ -68,3 +76,13 @@ def test_two_columns_can_trade_names():
 def test_an_impossible_rename_is_refused(asked, message):
     with pytest.raises(InputError, match=message):
         checked_renames(contract("id, total"), live(id="DATE", amount="DATE"), asked)
+
+
+def test_recorded_columns_are_nested_by_their_paths_and_keep_their_constraints():
+    inner = (Field(name="zip", pattern="[0-9]+"), Field(name="gone"))
+    contract = Definition(fields=(Field(name="home", fields=inner),))
+    paths = ["id", "home", "home.zip", "home.geo", "home.geo.lat", "a.b"]
+    restored = with_columns(contract, [Field(name=path, type="text") for path in paths])
+    assert [path for path, _ in restored.field_paths()] == paths
+    assert [field.name for field in restored.fields] == ["id", "home", "a.b"]
+    assert restored.fields[1].fields[0] == Field(name="zip", type="text", pattern="[0-9]+")

@@ -10,7 +10,7 @@ from seawall.contracts.loading import Loaded, load_paths
 from seawall.contracts.writing import to_yaml
 from tests.support.odcs import EXAMPLES, standard_errors
 
-SPELLINGS = ("odcs", "compact", "legacy", "dbt")
+FORMATS = ("odcs", "compact", "legacy", "dbt")
 TEXTS = (
     *("no", "on", "y", "1.10", "007", "1e3", "2031-04-09", "12:30", "nULL", "~", "<<", "a: b # c", "é😀"),
     *("{{ 1 + 1 }}", "{% endraw %} {#", "two\nlines", 'it\'s "q" \\d', "a\u2028b", "{a: 1, type: int[]}"),
@@ -86,12 +86,12 @@ def random_contract(chance):
 
 
 @pytest.mark.parametrize("seed", range(21))
-def test_a_contract_survives_any_chain_of_spellings(seed):
+def test_a_contract_survives_any_chain_of_formats(seed):
     chance = random.Random(seed)
     original = current = random_contract(chance)
-    for spelling in chance.sample(SPELLINGS, 4):
-        text = to_yaml(current, spelling)
-        assert list(losses(current, spelling, text)) == []
+    for format in chance.sample(FORMATS, 4):
+        text = to_yaml(current, format)
+        assert list(losses(current, format, text)) == []
         # PyYAML reads YAML 1.1, as dbt does.
         assert (
             read(json.dumps(yaml.safe_load(text), ensure_ascii=False).replace("\u2028", "\\u2028"))
@@ -99,8 +99,8 @@ def test_a_contract_survives_any_chain_of_spellings(seed):
         )
         current = read(text)
         assert current == original
-        assert to_yaml(current, spelling) == text
-        if spelling == "odcs" and seed < 10:
+        assert to_yaml(current, format) == text
+        if format == "odcs" and seed < 10:
             assert standard_errors(yaml.safe_load(text)) == []
 
 
@@ -124,8 +124,8 @@ def test_the_standards_examples_come_back_whole(path):
     definitions = load_paths([path]).definitions
     assert definitions == read(path.read_text())
     written = facts(yaml.load(path.read_text(), yaml.CSafeLoader))
-    for spelling in ("compact", "dbt"):
-        again = yaml.load(to_yaml(read(to_yaml(definitions, spelling)), "odcs"), yaml.CSafeLoader)
+    for format in ("compact", "dbt"):
+        again = yaml.load(to_yaml(read(to_yaml(definitions, format)), "odcs"), yaml.CSafeLoader)
         lost = {(where[-1], value) for where, value in written - facts(again)}
         # This example says 3.0 and has the exclusive bounds of 3.1, which are written the 3.0 way.
         respelt = {("exclusiveMinimum", "2020-01-01"), ("exclusiveMaximum", "100")}
@@ -150,7 +150,7 @@ def test_odcs_says_what_an_edited_definition_says():
 
 def test_an_entry_without_a_contract_stays_one():
     entry = read("{source: shop.orders, slo_tier: 1, description: Orders}")
-    assert all(read(to_yaml(entry, spelling)) == entry for spelling in SPELLINGS)
+    assert all(read(to_yaml(entry, format)) == entry for format in FORMATS)
 
 
 def test_what_odcs_refuses_is_reported():

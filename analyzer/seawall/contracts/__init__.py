@@ -1,0 +1,1 @@
+"""Contracts and registry entries: their formats, and loading, comparing, editing and syncing them."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from seawall.contracts.comparison import Contract, compare
-from seawall.contracts.definitions import Definition, Field, Gate
+from seawall.contracts.definitions import Definition, Field, Gate, nested
 from seawall.contracts.odcs.vocabulary import checked_type
 from seawall.contracts.type_names import unknown_type_name
 from seawall.core.errors import InputError, did_you_mean
@@ -28,6 +28,11 @@ class LiveSchema:
     def by_path(self) -> dict[str, Column]:
         return {column.name: column for column in with_nested_fields(self.columns, self.dialect)}
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """By path in lower case."""
+        return {path.lower(): position for position, path in enumerate(self.by_path)}
+
     def find(self, path: str) -> Column | None:
         return self.by_path.get(resolve_names([path], self.by_path).get(path, ""))
 
@@ -35,7 +40,7 @@ class LiveSchema:
         return matches(*(parse_type(text or "", self.dialect) for text in (type_text, column.data_type)))
 
 
-def declared_path(contract: Definition, path: str) -> str | None:
+def _declared_path(contract: Definition, path: str) -> str | None:
     """As the contract spells it."""
     return resolve_names([path], dict(contract.field_paths())).get(path)
 
@@ -45,7 +50,7 @@ def checked_renames(contract: Definition, live: LiveSchema, asked: Mapping[str, 
     renames, paths = dict[str, str](), dict(contract.field_paths())
     leaving, arriving = ({name.lower() for name in names} for names in (asked, asked.values()))
     for old, new in asked.items():
-        path, flag = declared_path(contract, old), f"--rename {old}={new}"
+        path, flag = _declared_path(contract, old), f"--rename {old}={new}"
         if path is None:
             raise InputError(f"{flag}: the contract has no column '{old}'.{did_you_mean(old, paths)}")
         if live.find(new) is None:
@@ -53,7 +58,7 @@ def checked_renames(contract: Definition, live: LiveSchema, asked: Mapping[str, 
             raise InputError(f"{flag}: the table has no column '{new}'.{fix}")
         if live.find(old) and old.lower() not in arriving:
             raise InputError(f"{flag}: the table still has '{old}'. Without --rename, '{new}' is added.")
-        if (declared_path(contract, new) and new.lower() not in leaving) or new in renames.values():
+        if (_declared_path(contract, new) and new.lower() not in leaving) or new in renames.values():
             raise InputError(f"{flag}: the contract would have '{new}' twice. Leave this rename out.")
         renames[path] = new
     return renames
@@ -69,7 +74,7 @@ def found_renames(
     return {
         path: _name_in(contract, name, live)
         for path, name in latest.items()
-        if live.find(name) and not declared_path(contract, name)
+        if live.find(name) and not _declared_path(contract, name)
     }
 
 
@@ -81,7 +86,7 @@ def adopted(contract: Definition, live: LiveSchema, is_wanted: Callable[[str], b
         path = violation.column_name or ""
         if not is_wanted(path):
             continue
-        if declared := declared_path(contract, path):
+        if declared := _declared_path(contract, path):
             is_gone = violation.kind == "missing_column"
             contract = dropped(contract, declared) if is_gone else _retyped(contract, declared, live)
         elif holders := _spelled_out_in(contract, path, live):
@@ -95,13 +100,12 @@ def adopted(contract: Definition, live: LiveSchema, is_wanted: Callable[[str], b
 
 
 def with_nullability(contract: Definition, column: Column) -> Definition:
-    path = declared_path(contract, column.name) or ""
+    path = _declared_path(contract, column.name) or ""
     return with_field(contract, path, lambda field: replace(field, nullable=column.is_nullable))
 
 
 def in_live_order(contract: Definition, live: LiveSchema) -> Definition:
-    positions = {path.lower(): position for position, path in enumerate(live.by_path)}
-    fields = sorted(contract.fields, key=lambda field: positions.get(field.name.lower(), len(positions)))
+    fields = sorted(contract.fields, key=lambda f: live.positions.get(f.name.lower(), len(live.positions)))
     return replace(contract, fields=tuple(fields))
 
 
@@ -119,25 +123,14 @@ def with_columns(contract: Definition, columns: Sequence[Field]) -> Definition:
             contract = dropped(contract, path)
     known = dict(contract.field_paths())
 
-    def parent_of(path: str) -> str:
-        holder = path.rpartition(".")[0]
-        return holder if holder in names else ""
+    def updated(new: Field) -> Field:
+        field = replace(known.get(new.name, new), name=new.name, fields=())
+        return replace(field, type=new.type, nullable=new.nullable, description=new.description)
 
-    def members(parent: str) -> tuple[Field, ...]:
-        return tuple(
-            replace(
-                known.get(new.name, new),
-                name=new.name.removeprefix(parent and f"{parent}."),
-                type=new.type,
-                nullable=new.nullable,
-                description=new.description,
-                fields=members(new.name),
-            )
-            for new in columns
-            if parent_of(new.name) == parent
-        )
+    def as_tree(fields: Sequence[Field]) -> tuple[Field, ...]:
+        return tuple(replace(field, fields=as_tree(field.fields)) for field in nested(fields))
 
-    return replace(contract, fields=members(""))
+    return replace(contract, fields=as_tree([updated(column) for column in columns]))
 
 
 def _spelled_out_in(contract: Definition, path: str, live: LiveSchema) -> list[str]:
@@ -152,10 +145,10 @@ def _spelled_out_in(contract: Definition, path: str, live: LiveSchema) -> list[s
 
 
 def _retyped(contract: Definition, path: str, live: LiveSchema) -> Definition:
-    column = live.find(path)
+    if (column := live.find(path)) is None:
+        return contract
 
     def change(field: Field) -> Field:
-        assert column is not None
         was_text = matches(parse_type("string", live.dialect), parse_type(field.type or "", live.dialect))
         if was_text != live.has_type(column, "string"):
             # Bounds, lengths and patterns mean nothing on the other side of text.
@@ -165,8 +158,8 @@ def _retyped(contract: Definition, path: str, live: LiveSchema) -> Definition:
         leftovers = {name: value for name, value in field.odcs.items() if name not in _ODCS_TYPE_KEYS}
         return replace(field, type=_type_text(column), odcs=leftovers)
 
-    contract = with_field(contract, path, change) if column else contract
-    if column and not any(live.has_type(column, nesting) for nesting in ("object", "array")):
+    contract = with_field(contract, path, change)
+    if not any(live.has_type(column, nesting) for nesting in ("object", "array")):
         for inner, _ in list(contract.field_paths()):
             if inner != path and is_within(inner, path) and live.find(inner) is None:
                 contract = dropped(contract, inner)
@@ -174,18 +167,16 @@ def _retyped(contract: Definition, path: str, live: LiveSchema) -> Definition:
 
 
 def _added(contract: Definition, column: Column, live: LiveSchema) -> Definition:
-    positions = {path.lower(): position for position, path in enumerate(live.by_path)}
+    own = live.positions[column.name.lower()]
 
     def joined(fields: tuple[Field, ...], prefix: str) -> tuple[Field, ...]:
         name = _name_in(contract, column.name, live)[len(prefix) :]
-        own = positions[column.name.lower()]
-        earlier = [
-            at for at, f in enumerate(fields, 1) if positions.get((prefix + f.name).lower(), own) < own
-        ]
+        positions = (live.positions.get((prefix + field.name).lower(), own) for field in fields)
+        earlier = [at for at, position in enumerate(positions, 1) if position < own]
         new, at = Field(name=name, type=_type_text(column), nullable=column.is_nullable), max([0, *earlier])
         return (*fields[:at], new, *fields[at:])
 
-    parent = declared_path(contract, column.parent) if column.parent else None
+    parent = _declared_path(contract, column.parent) if column.parent else None
     if parent and dict(contract.field_paths())[parent].fields:
         return with_field(contract, parent, lambda f: replace(f, fields=joined(f.fields, f"{parent}.")))
     return replace(contract, fields=joined(contract.fields, ""))
@@ -208,19 +199,21 @@ def _type_text(column: Column) -> str | None:
 
 def with_field(contract: Definition, path: str, change: Callable[[Field], Field | None]) -> Definition:
     """`change` gives the field that takes the place of the one at `path`, or None to remove it."""
+    fields = _mapped(contract.fields, lambda at, field: change(field) if at == path else field)
+    return replace(contract, fields=fields)
 
-    def rebuilt(fields: tuple[Field, ...], prefix: str) -> tuple[Field, ...]:
-        members: list[Field | None] = []
-        for field in fields:
-            if prefix + field.name == path:
-                members.append(change(field))
-            elif field.fields:
-                members.append(replace(field, fields=rebuilt(field.fields, f"{prefix}{field.name}.")))
-            else:
-                members.append(field)
-        return tuple(member for member in members if member is not None)
 
-    return replace(contract, fields=rebuilt(contract.fields, ""))
+def _mapped(
+    fields: tuple[Field, ...], change: Callable[[str, Field], Field | None], prefix: str = ""
+) -> tuple[Field, ...]:
+    """With `change` applied to each path and its field, at every depth."""
+    members = []
+    for field in fields:
+        path = prefix + field.name
+        if field.fields:
+            field = replace(field, fields=_mapped(field.fields, change, f"{path}."))
+        members.append(change(path, field))
+    return tuple(filter(None, members))
 
 
 def renamed(contract: Definition, renames: Mapping[str, str]) -> Definition:
@@ -232,19 +225,12 @@ def renamed(contract: Definition, renames: Mapping[str, str]) -> Definition:
                 return renames[old] + path[len(old) :]
         return path
 
-    def rebuilt(fields: tuple[Field, ...], prefix: str) -> tuple[Field, ...]:
-        new_prefix = prefix and new_path(prefix[:-1]) + "."
-        return tuple(
-            replace(
-                field,
-                name=new_path(prefix + field.name)[len(new_prefix) :],
-                renamed_from=field.name if prefix + field.name in renames else field.renamed_from,
-                fields=rebuilt(field.fields, f"{prefix}{field.name}."),
-            )
-            for field in fields
-        )
+    def with_new_name(path: str, field: Field) -> Field:
+        prefix = path.removesuffix(field.name)
+        name = new_path(path)[len(prefix and new_path(prefix[:-1]) + ".") :]
+        return replace(field, name=name, renamed_from=field.name if path in renames else field.renamed_from)
 
-    return _with_references(replace(contract, fields=rebuilt(contract.fields, "")), new_path)
+    return _with_references(replace(contract, fields=_mapped(contract.fields, with_new_name)), new_path)
 
 
 def dropped(contract: Definition, path: str) -> Definition:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from seawall.contracts.definitions import Definition
+from seawall.contracts.definitions import Definition, in_version_order
 from seawall.contracts.formats.dbt import DbtSource
-from seawall.contracts.versions import major, version_numbers
 from seawall.core.errors import InputError, Problem, did_you_mean
 from seawall.core.phrases import ambiguous_source, sources_named
 
@@ -29,21 +28,21 @@ class BoundSource:
 
     @property
     def contracts(self) -> list[Definition]:
-        """Lowest version first. A file stands for a dbt contract of the same version."""
-        in_order = sorted(self.definitions, key=lambda definition: definition.format != "dbt")
-        versions = {version_numbers(d.contract_version): d for d in in_order if d.contract_version}
-        return [versions[numbers] for numbers in sorted(versions)]
+        return in_version_order(self.definitions)
 
     @property
     def live_contracts(self) -> list[Definition]:
         """The highest version of each major that is past review, unless it is retired."""
         decided = (contract for contract in self.contracts if contract.is_decided)
-        by_major = {major(contract.contract_version or ""): contract for contract in decided}
+        by_major = {contract.major: contract for contract in decided}
         return [contract for contract in by_major.values() if contract.is_live]
 
     @property
     def registry(self) -> dict[str, Any]:
         return {name: definition.registry[name] for name, definition in self.deciders().items()}
+
+    def is_in_force(self, contract: Definition) -> bool:
+        return any(contract is live for live in self.live_contracts)
 
     def described(self, contract: Definition) -> Definition:
         """The contract, with what only a registry entry says about the data. As in dbt, `meta` goes first."""
@@ -61,10 +60,9 @@ class BoundSource:
 
     def firm_keys(self) -> Iterator[tuple[str, Definition]]:
         """Not those of a draft or a past version, which only fill gaps."""
-        live = self.live_contracts
+        live = set(map(id, self.live_contracts))
         for definition in self.definitions:
-            is_live = any(definition is contract for contract in live)
-            if is_live or not definition.is_contract or definition.format == "dbt":
+            if id(definition) in live or not definition.is_contract or definition.format == "dbt":
                 written = (name for name in definition.registry if name not in definition.implied_keys)
                 yield from ((name, definition) for name in written)
 
@@ -104,11 +102,17 @@ def find_source(sources: dict[str, BoundSource], name: str) -> BoundSource:
     if len(matches) > 1:
         raise ambiguous_source(name, matches)
     if not matches:
-        fix = (
-            did_you_mean(name, sources) or " `seawall contract list` shows the sources that have a contract."
-        )
-        raise InputError(f"There is no source '{name}'.{fix}")
+        fix = " `seawall contract list` shows the sources that have a contract."
+        raise InputError(f"There is no source '{name}'.{did_you_mean(name, sources) or fix}")
     return sources[matches[0]]
+
+
+def contracts_of(source: BoundSource) -> list[Definition]:
+    if not source.contracts:
+        raise InputError(
+            f"{source.source_id} has no contract. Write one with `seawall contract infer {source.source_id}`."
+        )
+    return source.contracts
 
 
 def _in_file(sources: dict[str, BoundSource], name: str) -> list[str]:
@@ -152,8 +156,8 @@ def _conflicting_versions(source: BoundSource) -> Iterator[Problem]:
     first_of_version: dict[tuple[int, ...], Definition] = {}
     in_dbt = next((contract for contract in contracts if contract.format == "dbt"), None)
     for contract in contracts:
-        version, place = contract.contract_version or "", contract.place_of("contract_version")
-        other = first_of_version.setdefault(version_numbers(version), contract)
+        version, place = contract.version, contract.place_of("contract_version")
+        other = first_of_version.setdefault(contract.version_numbers, contract)
         if other is not contract and (in_dbt is None or all(in_dbt is not d for d in (other, contract))):
             message = (
                 f"version {version} of {source.source_id} is also at {other.place_of('contract_version')}"
@@ -173,9 +177,8 @@ def _conflicting_versions(source: BoundSource) -> Iterator[Problem]:
 
 
 def _is_rival(in_dbt: Definition, in_file: Definition) -> bool:
-    versions = [version_numbers(contract.contract_version or "") for contract in (in_dbt, in_file)]
-    if versions[0] != versions[1]:
-        return versions[0][0] == versions[1][0] and in_dbt.is_live and in_file.is_live
+    if in_dbt.version_numbers != in_file.version_numbers:
+        return in_dbt.major == in_file.major and in_dbt.is_live and in_file.is_live
     promises = [
         {
             (path.lower(), "".join((f.type or "").lower().split()), f.nullable)
@@ -184,11 +187,3 @@ def _is_rival(in_dbt: Definition, in_file: Definition) -> bool:
         for contract in (in_dbt, in_file)
     ]
     return bool(promises[0]) and promises[0] != promises[1]
-
-
-def contracts_of(source: BoundSource) -> list[Definition]:
-    if not source.contracts:
-        raise InputError(
-            f"{source.source_id} has no contract. Write one with `seawall contract infer {source.source_id}`."
-        )
-    return source.contracts

@@ -79,7 +79,7 @@ def _line(source: BoundSource, root: Path) -> str:
         compiled["details"] = details
     # dbt compares this on every run, and looks at the rest only when it has changed.
     compiled["hash"] = hashlib.sha256(json.dumps(compiled).encode()).hexdigest()[:16]
-    return _without_jinja(json.dumps(compiled))
+    return _JINJA_MARK.sub(lambda mark: f"\\u{ord(mark[0]):04x}", json.dumps(compiled))
 
 
 def _with_inherited(source: BoundSource, contract: Definition, file: str) -> dict[str, Any]:
@@ -88,15 +88,10 @@ def _with_inherited(source: BoundSource, contract: Definition, file: str) -> dic
     if any(d.format == "dbt" and not d.is_contract and d.sensitivity for d in source.definitions):
         described = replace(described, sensitivity=contract.sensitivity)
     compiled = compiled_contract(described, file)
-    if inherited := [
-        name for name in DESCRIPTIVE_KEYS if getattr(described, name) != getattr(contract, name)
-    ]:
+    inherited = [name for name in DESCRIPTIVE_KEYS if getattr(described, name) != getattr(contract, name)]
+    if inherited:
         compiled["details"][INHERITED_KEY] = inherited
     return compiled
-
-
-def _without_jinja(json_text: str) -> str:
-    return _JINJA_MARK.sub(lambda mark: f"\\u{ord(mark[0]):04x}", json_text)
 
 
 def details_without_contract(definitions: list[Definition]) -> dict[str, Any]:

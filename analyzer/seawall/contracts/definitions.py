@@ -4,10 +4,11 @@ An attribute made by `key()` is a key of the compact format, under the same name
 `formats/keys.py` reads each kind of value.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from seawall.contracts.versions import version_numbers
 from seawall.core.errors import NOWHERE, Place
 
 Scalar = str | int | float | bool | None
@@ -225,11 +226,44 @@ class Definition(Written):
         """Every field at every depth, parents first, with its path: `address.zip`."""
         return _paths(self.fields, "")
 
+    @property
+    def version(self) -> str:
+        """Empty for a registry entry."""
+        return self.contract_version or ""
+
+    @property
+    def version_numbers(self) -> tuple[int, ...]:
+        return version_numbers(self.version)
+
+    @property
+    def major(self) -> int:
+        return self.version_numbers[0]
+
 
 def _paths(fields: tuple[Field, ...], prefix: str) -> Iterator[tuple[str, Field]]:
     for member in fields:
         yield prefix + member.name, member
         yield from _paths(member.fields, f"{prefix}{member.name}.")
+
+
+def nested(fields: Sequence[Field]) -> list[Field]:
+    """`address.zip` beside `address` becomes `zip` inside it. Only this level is changed."""
+    inner: dict[str, list[Field]] = {member.name.lower(): [] for member in fields}
+    outer = []
+    for member in fields:
+        parent, _, rest = member.name.partition(".")
+        if rest and parent.lower() in inner:
+            inner[parent.lower()].append(replace(member, name=rest))
+        else:
+            outer.append(member)
+    return [replace(f, fields=(*f.fields, *more)) if (more := inner[f.name.lower()]) else f for f in outer]
+
+
+def in_version_order(definitions: Iterable[Definition]) -> list[Definition]:
+    """One source's contracts, lowest first. A file stands for a dbt contract of the same version."""
+    files_last = sorted(definitions, key=lambda definition: definition.format != "dbt")
+    versions = {d.version_numbers: d for d in files_last if d.is_contract}
+    return [versions[numbers] for numbers in sorted(versions)]
 
 
 def shown_fields(marks: Iterable[tuple[str, object]]) -> dict[str, str]:

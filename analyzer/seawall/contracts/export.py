@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from seawall.contracts.binding import find_source
 from seawall.contracts.definitions import ContractFormat, Definition
 from seawall.contracts.formats.compact import to_compact
 from seawall.contracts.formats.dbt import dbt_source_id, newest_of_each_source
@@ -17,12 +18,11 @@ from seawall.contracts.workspace import Workspace, open_workspace
 from seawall.contracts.writing import to_yaml
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path, write_files
-from seawall.core.phrases import counted
+from seawall.core.phrases import counted, grouped
 from seawall.terminal import options
 from seawall.terminal.options import ContractsOption, argument, option
 from seawall.terminal.output import emit_file, tell
-
-_SUFFIXES = (".yml", ".yaml", ".json")
+from seawall.yaml.reading import SUFFIXES
 
 
 class Target(str, Enum):
@@ -51,7 +51,7 @@ def export(
     """
 
     definitions, inputs = _chosen(names or [], flags.project_dir, contracts)
-    if not (definitions := with_entries(definitions)):
+    if not (definitions := _with_entries(definitions)):
         raise InputError("There is nothing to export. `seawall contract infer --all` drafts contracts.")
     groups = {out: definitions} if out is None or _is_file(out) else _by_file(definitions, to, out)
     texts = {path: to_yaml(group, to.value) for path, group in groups.items()}
@@ -71,11 +71,9 @@ def export(
 
 def _chosen(
     names: list[str], project_dir: Path | None, contracts: Path | None
-) -> "tuple[list[Definition], set[str]]":
+) -> tuple[list[Definition], set[str]]:
     """The definitions, and the files that were read."""
-    from seawall.contracts.binding import find_source
-
-    paths = [Path(n) for n in names if n.lower().endswith(_SUFFIXES) or "/" in n or Path(n).exists()]
+    paths = [Path(n) for n in names if n.lower().endswith(SUFFIXES) or "/" in n or Path(n).exists()]
     loaded = Workspace(None, Path(), load_paths(paths), {}).checked().loaded
     definitions, files = loaded.definitions, set(loaded.files)
     if (wanted := [name for name in names if Path(name) not in paths]) or not names:
@@ -91,9 +89,7 @@ def _is_file(out: Path) -> bool:
     return not out.is_dir() and (out.exists() or bool(out.suffix))
 
 
-def _by_file(
-    definitions: "list[Definition]", to: Target, folder: Path
-) -> "dict[Path | None, list[Definition]]":
+def _by_file(definitions: list[Definition], to: Target, folder: Path) -> dict[Path | None, list[Definition]]:
     """A source's first file has its name, and others their version too. dbt takes one file."""
     if to is Target.dbt:
         return {folder / "sources.yml": definitions}
@@ -109,13 +105,10 @@ def _by_file(
     return groups
 
 
-def with_entries(definitions: Iterable[Definition]) -> list[Definition]:
+def _with_entries(definitions: Iterable[Definition]) -> list[Definition]:
     """Each source's registry entries folded into its contracts, or into one entry if it has none."""
-    by_source: dict[str, list[Definition]] = {}
-    for definition in definitions:
-        by_source.setdefault(definition.source, []).append(definition)
     folded = []
-    for group in by_source.values():
+    for group in grouped(definitions, lambda definition: definition.source).values():
         entries = [definition for definition in group if not definition.is_contract]
         for definition in [d for d in group if d.is_contract] or [entries.pop(0)]:
             for entry in entries:
@@ -128,31 +121,28 @@ def _with_entry(definition: Definition, entry: Definition) -> Definition:
     unsaid = to_compact(entry).keys() - to_compact(definition).keys()
     filled = {key.name: getattr(entry, key.name) for key in fields(entry) if key.name in unsaid}
     implied = definition.implied_keys - entry.registry.keys()
-    return replace(
-        definition, registry={**definition.registry, **entry.registry}, implied_keys=implied, **filled
-    )
+    registry = {**definition.registry, **entry.registry}
+    return replace(definition, registry=registry, implied_keys=implied, **filled)
 
 
 def losses(definitions: Sequence[Definition], format: ContractFormat, text: str) -> Iterator[str]:
     """A sentence for each thing that `text`, which `to_yaml` wrote, does not say when it is read back."""
     loaded = Loaded()
     loaded.add_text(text, "the export")
-    read: dict[tuple[str, str | None], list[Definition]] = {}
-    for definition in loaded.definitions or (source.definition for source in loaded.dbt_sources):
-        read.setdefault((definition.source, definition.contract_version), []).append(definition)
+    read_back = loaded.definitions or [source.definition for source in loaded.dbt_sources]
+    read = grouped(read_back, lambda definition: (definition.source, definition.version))
     kept = set(map(id, newest_of_each_source(definitions) if format == "dbt" else definitions))
     for definition in definitions:
-        source, name = definition.source, f"{definition.source} {definition.contract_version or ''}".strip()
+        source, name = definition.source, f"{definition.source} {definition.version}".strip()
         if id(definition) not in kept:
             yield f"{name} is left out: a dbt source holds one contract."
             continue
         if format == "dbt" and (source := dbt_source_id(definition)) != definition.source:
             yield f"{name} names no dbt source, so it is written as {source}."
         wanted = _comparable(definition) | {"source": source}
-        copies = [_comparable(copy) for copy in read.get((source, definition.contract_version), ())]
-        if wanted not in copies and (
-            paths := list(_missing(wanted, copies[0] if copies else {"source": source}))
-        ):
+        copies = [_comparable(copy) for copy in read.get((source, definition.version), ())]
+        paths = list(_missing(wanted, copies[0] if copies else {"source": source}))
+        if paths and wanted not in copies:
             yield f"{name}: {format} cannot hold {', '.join(paths)} as written."
 
 

@@ -40,7 +40,7 @@ class Revision:
         try:
             commit = _git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         except InputError:
-            if _is_shallow(root):
+            if cls(root, ref, ref).is_shallow():
                 fix = f"This clone is shallow. {_UNSHALLOW}"
             else:
                 fix = "Check the name, or `git fetch` it. A branch that is not checked out is origin/NAME."
@@ -53,7 +53,7 @@ class Revision:
 
     def earlier_revisions(self, paths: Sequence[Path]) -> list["Revision"]:
         """The commits up to this one that changed those paths, newest first."""
-        if _is_shallow(self.root):
+        if self.is_shallow():
             raise InputError(
                 f"{self.root}: this clone is shallow, so earlier versions are missing. {_UNSHALLOW}"
             )
@@ -65,14 +65,13 @@ class Revision:
         """Every distinct content that those files have had up to this commit, newest first."""
         seen: set[str] = set()
         for revision in self.earlier_revisions(paths):
-            blobs = {
-                path: blob for path, blob in revision._blobs(paths, SUFFIXES).items() if blob not in seen
-            }
+            present = revision._blobs(paths, SUFFIXES)
+            blobs = {path: blob for path, blob in present.items() if blob not in seen}
             seen.update(blobs.values())
             yield from revision._read(blobs)
 
     def is_shallow(self) -> bool:
-        return _is_shallow(self.root)
+        return _git(self.root, "rev-parse", "--is-shallow-repository").strip() == b"true"
 
     def git(self, *arguments: str, paths: Sequence[Path] = ()) -> str:
         return os.fsdecode(_git(self.root, *arguments, "--", *self._relative(paths)))
@@ -92,9 +91,8 @@ class Revision:
             for entry in filter(None, listing.split("\0")):
                 details, _, path = entry.partition("\t")
                 mode, _, blob, size = details.split()
-                is_hidden = any(
-                    part.startswith(".") for part in PurePosixPath(path).relative_to(wanted).parts
-                )
+                parts = PurePosixPath(path).relative_to(wanted).parts
+                is_hidden = any(part.startswith(".") for part in parts)
                 is_wanted = path == wanted or (path.lower().endswith(suffixes) and not is_hidden)
                 if is_wanted and mode.startswith("100"):
                     if int(size) > MAX_FILE_BYTES:
@@ -122,10 +120,6 @@ def load_files(files: Sequence[PastFile]) -> Loaded:
         except UnreadableFile as error:
             loaded.problems.append(error.problem)
     return loaded
-
-
-def _is_shallow(root: Path) -> bool:
-    return _git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
 
 
 def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:

@@ -81,7 +81,7 @@ def log(
     Example: seawall contract log billing.invoices
     """
     bound = find_source(open_workspace(flags.project_dir, contracts).checked().sources, source)
-    history = decisions(bound)
+    history = _decisions(bound)
     versions = ", ".join(f"{contract.contract_version} is {contract.status}" for contract in bound.contracts)
     print_result(output, _log_report(f"{bound.source_id}: {versions}.", history), Decision._fields, history)
 
@@ -119,27 +119,16 @@ def _log_report(title: str, history: list[Decision]) -> Iterator[Block]:
         yield Line("It has no `changes` entries yet.")
     for entry in history:
         label = " ".join(filter(None, (entry.date, entry.version)))
-        yield Line(
-            (entry.change or entry.status or "") + (f" ({entry.by})" if entry.by else ""), 1, label, "bold"
-        )
+        author = f" ({entry.by})" if entry.by else ""
+        yield Line((entry.change or entry.status or "") + author, 1, label, "bold")
         if entry.reason:
             yield Line(f"Reason: {entry.reason}", 2)
-        if entry.resolves:
-            yield Line(
-                f"Resolves {listed([event_id[:SHORT_ID_LENGTH] for event_id in entry.resolves], 5)}", 2
-            )
+        if short_ids := [event_id[:SHORT_ID_LENGTH] for event_id in entry.resolves]:
+            yield Line(f"Resolves {listed(short_ids, 5)}", 2)
 
 
-def search(
-    sources: Iterable[BoundSource],
-    text: str = "",
-    *,
-    owner: str | None = None,
-    domain: str | None = None,
-    status: str | None = None,
-) -> list[Listing]:
-    """Every word of `text` must occur somewhere in the contract. Letter case never counts."""
-    filters = {"owner": owner, "domain": domain, "status": status}
+def search(sources: Iterable[BoundSource], text: str = "", **filters: str | None) -> list[Listing]:
+    """Every word of `text` must occur in the contract. `filters` are by column. Case never counts."""
     wanted = {name: value.casefold() for name, value in filters.items() if value}
     found = []
     for source in sources:
@@ -153,12 +142,12 @@ def search(
     return found
 
 
-def decisions(source: BoundSource) -> list[Decision]:
+def _decisions(source: BoundSource) -> list[Decision]:
     """Newest first. Two live versions share their early history, which is listed once."""
     changes = list(dict.fromkeys(_numbered(contracts_of(source))))
     # An entry with no date stays beside the versions around it.
     has_dates = all(change.date for change, _ in changes)
-    changes.sort(key=lambda pair: (pair[0].date if has_dates else "", version_numbers(pair[0].version)))
+    changes.sort(key=lambda entry: (entry[0].date if has_dates else "", version_numbers(entry[0].version)))
     return [
         Decision(source.source_id, c.version, c.date, c.status, c.change, c.reason, c.by, list(c.resolves))
         for c, _ in reversed(changes)
@@ -178,9 +167,9 @@ def _listing(source: BoundSource, contract: Definition) -> Listing:
     registry = source.registry
     return Listing(
         source_id=source.source_id,
-        contract_version=contract.contract_version or "",
+        contract_version=contract.version,
         status=contract.status,
-        is_live=any(contract is live for live in source.live_contracts),
+        is_live=source.is_in_force(contract),
         sunset_date=contract.sunset_date,
         slo_tier=registry.get("slo_tier", _DEFAULT_TIER),
         owner=registry.get("owner"),

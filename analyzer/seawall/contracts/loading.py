@@ -10,7 +10,7 @@ from seawall.contracts.formats.compact import legacy_to_compact, read_compact
 from seawall.contracts.formats.dbt import DbtSource, read_dbt_sources
 from seawall.core.errors import InputError, Place, Problem, UnreadableFile
 from seawall.core.files import read_file, shown_path
-from seawall.yaml.reading import YamlMap, read_documents, yaml_files
+from seawall.yaml.reading import YamlMap, mappings_in, read_documents, yaml_files
 
 MAX_SOURCES = 20_000
 
@@ -38,18 +38,19 @@ class Loaded:
                 self._add_document(item, getattr(document, "place", Place(name)))
 
     def add_dbt_file(self, file: Path) -> None:
-        """Only its sources: the rest of a dbt property file is dbt's."""
         try:
-            text = read_file(file, shown_path(file)).text
-            # Duplicate keys in these files are dbt's to report.
-            for document in read_documents(text, shown_path(file), []) if "sources" in text else ():
-                if isinstance(document, YamlMap) and "sources" in document:
-                    self.files.append(shown_path(file))
-                    self.add_dbt_sources(document)
+            self.add_dbt_text(read_file(file, shown_path(file)).text, shown_path(file))
         except UnreadableFile as error:
             self.problems.append(error.problem)
 
-    def add_dbt_sources(self, document: YamlMap) -> None:
+    def add_dbt_text(self, text: str, name: str) -> None:
+        """Only its sources: the rest of a dbt property file, and its duplicate keys, are dbt's."""
+        for document in mappings_in(read_documents(text, name, []) if "sources" in text else None):
+            if "sources" in document:
+                self.files.append(name)
+                self._add_dbt_sources(document)
+
+    def _add_dbt_sources(self, document: YamlMap) -> None:
         for source in read_dbt_sources(document, self.problems):
             self.dbt_sources.append(source)
             if len(source.definition.places) > 1:
@@ -58,10 +59,9 @@ class Loaded:
 
     def _add_document(self, document: Any, place: Place) -> None:
         if not isinstance(document, YamlMap):
+            message = "this is not a contract or a registry entry"
             fix = "Start it with `source:`, `contract:` or an ODCS `apiVersion:`."
-            self.problems.append(
-                Problem(place, "bad-value", "this is not a contract or a registry entry", fix)
-            )
+            self.problems.append(Problem(place, "bad-value", message, fix))
             return
         keys = {name.lower() for name in document}
         if "apiversion" in keys or str(document.get("kind")).lower() == "datacontract":
@@ -69,7 +69,7 @@ class Loaded:
 
             self.definitions += read_odcs(document, self.problems)
         elif "sources" in keys and "source" not in keys:
-            self.add_dbt_sources(document)
+            self._add_dbt_sources(document)
         elif "contract" in keys:
             compact = legacy_to_compact(document, self.problems)
             self.definitions += filter(None, [read_compact(compact, self.problems, "legacy")])
@@ -80,12 +80,8 @@ class Loaded:
     def _check_limit(self, place: Place) -> None:
         # A source may have an entry and several versions, so the names are counted only past the limit.
         count = len(self.definitions)
-        is_over = (
-            count > MAX_SOURCES
-            and count % 100 == 1
-            and len({d.source for d in self.definitions}) > MAX_SOURCES
-        )
-        if is_over or len(self.dbt_sources) > MAX_SOURCES:
+        names = {d.source for d in self.definitions} if count > MAX_SOURCES and count % 100 == 1 else ()
+        if max(len(names), len(self.dbt_sources)) > MAX_SOURCES:
             raise InputError(f"{place}: more than the limit of 20,000 sources. Split the project.")
 
 

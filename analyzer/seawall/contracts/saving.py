@@ -9,8 +9,7 @@ from seawall.contracts.binding import bind
 from seawall.contracts.definitions import Change, Definition
 from seawall.contracts.formats.keys import BadValue, read_value
 from seawall.contracts.loading import Loaded
-from seawall.contracts.sync import sync_saved
-from seawall.contracts.type_names import unknown_types
+from seawall.contracts.sync import sync_saved, unknown_live_types
 from seawall.contracts.workspace import Workspace
 from seawall.core.clock import utc_now
 from seawall.core.errors import InputError, Problem, raise_errors
@@ -22,11 +21,8 @@ SourceArgument = Annotated[str, argument("SOURCE", "A source id, its table's nam
 
 
 def decision(reason: str | None, by: str | None) -> Change:
-    return Change(
-        date=utc_now().date().isoformat(),
-        reason=(reason or "").strip() or None,
-        by=actor(by).strip(),
-    )
+    today = utc_now().date().isoformat()
+    return Change(date=today, reason=(reason or "").strip() or None, by=actor(by).strip())
 
 
 def flag_value(flag: str, kind: str, text: str) -> str:
@@ -68,8 +64,7 @@ def _check_together(workspace: Workspace, texts: Mapping[str, str]) -> list[str]
     problems = [problem for problem in edited.problems if problem.code != "duplicate-key"]
     dbt_sources = workspace.loaded.dbt_sources if workspace.project else None
     sources = bind([*untouched, *edited.definitions], dbt_sources, problems)
-    live = (d for source in sources.values() for d in source.live_contracts if d.format != "dbt")
-    problems += [problem for contract in live for problem in unknown_types(contract) if workspace.project]
+    problems += unknown_live_types(sources.values()) if workspace.project else []
     olds = [d for d in workspace.loaded.definitions if d.place.path in texts]
     followers = [
         (old, new)
@@ -80,12 +75,7 @@ def _check_together(workspace: Workspace, texts: Mapping[str, str]) -> list[str]
     registries = {id(d): source.registry for source in sources.values() for d in source.definitions}
     for old, new in followers:
         problems += incompleteness(new, registries.get(id(new))) if new.is_live and not old.is_live else []
-    try:
-        raise_errors(problems)
-    except InputError as error:
-        raise InputError(
-            f"Nothing was changed, because the result would have these faults:\n{error}"
-        ) from None
+    raise_errors(problems, "Nothing was changed, because the result would have these faults:")
     return [
         f"{new.source} is in the same ODCS contract, and is now {new.contract_version} ({new.status})."
         for _, new in followers

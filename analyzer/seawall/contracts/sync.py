@@ -1,12 +1,17 @@
 """`seawall sync`"""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
+from seawall.contracts.binding import BoundSource
+from seawall.contracts.compiling import changed_sources, compile_sources
+from seawall.contracts.odcs.vocabulary import foreign_type_warning
+from seawall.contracts.type_names import unknown_types
 from seawall.contracts.workspace import Workspace, open_workspace
-from seawall.core.errors import raise_errors
+from seawall.core.errors import Problem, raise_errors
 from seawall.core.files import shown_path, write_files
 from seawall.core.phrases import counted, listed
 from seawall.terminal import options
@@ -37,14 +42,16 @@ def sync(
 
 
 def _tell_of_foreign_types(workspace: Workspace) -> None:
-    from seawall.contracts.odcs.vocabulary import foreign_type_warning
-
     live = (contract for source in workspace.sources.values() for contract in source.live_contracts)
-    if found := [
-        w for contract in live for pair in contract.field_paths() for w in foreign_type_warning(*pair)
-    ]:
+    fields = (each for contract in live for each in contract.field_paths())
+    if found := [warning for path, field in fields for warning in foreign_type_warning(path, field)]:
         more = f" `seawall contract lint` lists {len(found) - 1:,} more." if found[1:] else ""
         tell(f"Warning: {found[0]}{more}")
+
+
+def unknown_live_types(sources: Iterable[BoundSource]) -> list[Problem]:
+    live = (d for source in sources for d in source.live_contracts if d.format != "dbt")
+    return [problem for contract in live for problem in unknown_types(contract)]
 
 
 def sync_saved(workspace: Workspace) -> str:
@@ -61,12 +68,8 @@ def sync_saved(workspace: Workspace) -> str:
 
 def sync_workspace(workspace: Workspace, *, check: bool = False) -> tuple[bool, str]:
     """Whether the generated file is current afterwards, and a line that says what happened."""
-    from seawall.contracts.compiling import changed_sources, compile_sources
-    from seawall.contracts.type_names import unknown_types
-
     assert workspace.project is not None
-    live = (d for source in workspace.sources.values() for d in source.live_contracts if d.format != "dbt")
-    raise_errors(problem for contract in live for problem in unknown_types(contract))
+    raise_errors(unknown_live_types(workspace.sources.values()))
     path = workspace.project.compiled_file()
     # Git may have given the file other line ends.
     old_text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
@@ -82,9 +85,8 @@ def sync_workspace(workspace: Workspace, *, check: bool = False) -> tuple[bool, 
         return True, f"{shown_path(path)} is up to date ({totals})."
     if check:
         changed = changed_sources(old_text, new_text)
-        state = (
-            "does not exist" if not old_text else f"is stale for {listed(changed)}" if changed else "is stale"
-        )
+        stale = f"is stale for {listed(changed)}" if changed else "is stale"
+        state = stale if old_text else "does not exist"
         return False, f"{shown_path(path)} {state}. Run `seawall sync`, and commit it."
     write_files({path: new_text}, draft_dir=workspace.project.target_dir())
     return True, f"Wrote {shown_path(path)} ({totals}). Commit it; the next dbt run applies it."

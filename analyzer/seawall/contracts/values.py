@@ -2,8 +2,10 @@
 
 import math
 import re
-from datetime import datetime, timezone
+from datetime import datetime
 from typing import Any
+
+from seawall.core.clock import parse_time
 
 _MINUTES = {
     "ms|milliseconds?": 1 / 60_000,
@@ -41,12 +43,9 @@ def as_number(value: Any) -> float | None:
 
 def as_time(value: Any) -> datetime | None:
     """Of an ISO 8601 date or timestamp, in UTC and to the second."""
-    text = re.sub(r"\.[0-9]+", "", re.sub(r"\s*(Z|UTC)$", "", str(value).strip().upper()))
-    try:
-        moment = datetime.fromisoformat(text) if text[4:5] == "-" else None
-        return moment.astimezone(timezone.utc).replace(tzinfo=None) if moment and moment.tzinfo else moment
-    except (ValueError, OverflowError):
-        return None
+    text = re.sub(r"(?i)\s*(Z|UTC)$", "", str(value).strip())
+    moment = parse_time(text) if text[4:5] == "-" else None
+    return moment and moment.replace(microsecond=0)
 
 
 def as_minutes(text: str) -> float | None:

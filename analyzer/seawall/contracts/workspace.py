@@ -41,7 +41,6 @@ class Workspace:
 
 def find_project(project_dir: Path | None) -> DbtProject | None:
     """None outside a dbt project, unless one was named."""
-
     try:
         return DbtProject.find(project_dir)
     except NoProject:
@@ -53,19 +52,15 @@ def find_project(project_dir: Path | None) -> DbtProject | None:
 def open_workspace(
     project_dir: Path | None, contracts_dir: Path | None, *, needs_dbt: bool = False
 ) -> Workspace:
-
     project = DbtProject.find(project_dir) if needs_dbt else find_project(project_dir)
-    if project is None:
-        folder = contracts_dir or Path(CONTRACTS_FOLDER)
-        if not folder.exists():
-            raise InputError(
-                f"There is no dbt project here and no folder {folder}. Pass --project-dir or --contracts."
-            )
-        loaded = load_paths([folder])
-        return Workspace(None, folder, loaded, bind(loaded.definitions, None, loaded.problems))
-    loaded = load_project(project, contracts_dir)
-    sources = bind(loaded.definitions, loaded.dbt_sources, loaded.problems)
-    return Workspace(project, contracts_dir or project.root / CONTRACTS_FOLDER, loaded, sources)
+    folder = contracts_dir or (project.root if project else Path()) / CONTRACTS_FOLDER
+    if project is None and not folder.exists():
+        raise InputError(
+            f"There is no dbt project here and no folder {folder}. Pass --project-dir or --contracts."
+        )
+    loaded = load_project(project, contracts_dir) if project else load_paths([folder])
+    sources = bind(loaded.definitions, loaded.dbt_sources if project else None, loaded.problems)
+    return Workspace(project, folder, loaded, sources)
 
 
 def load_project(project: DbtProject, contracts_dir: Path | None = None) -> Loaded:
@@ -73,9 +68,8 @@ def load_project(project: DbtProject, contracts_dir: Path | None = None) -> Load
     usual_folder = project.root / CONTRACTS_FOLDER
     loaded = load_paths([contracts_dir or usual_folder] if contracts_dir or usual_folder.exists() else [])
     for part in (project, *project.packages()):
-        folders = [
-            path for item in _PROPERTY_FOLDERS.items() for path in part.folders(*item) if path.is_dir()
-        ]
-        for file in dict.fromkeys(file for path in folders for file in yaml_files(path, (".yml", ".yaml"))):
+        folders = (path for item in _PROPERTY_FOLDERS.items() for path in part.folders(*item))
+        files = (file for path in folders if path.is_dir() for file in yaml_files(path, (".yml", ".yaml")))
+        for file in dict.fromkeys(files):
             loaded.add_dbt_file(file)
     return loaded

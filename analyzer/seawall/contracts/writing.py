@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from seawall.contracts.definitions import ContractFormat, Definition
-from seawall.contracts.formats.compact import to_compact, with_mode
+from seawall.contracts.formats.compact import LEGACY_NAMES, to_compact, with_mode
 from seawall.contracts.formats.dbt import to_dbt
 from seawall.yaml.writing import OneLine, dump_documents
 
@@ -33,7 +33,7 @@ def _with_short_lines(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _to_legacy(compact: dict[str, Any]) -> dict[str, Any]:
-    names = {"source": "name", "contract_version": "version", "consumers": "consumers_known"}
+    names = {name: legacy for legacy, name in LEGACY_NAMES.items()} | {"consumers": "consumers_known"}
     contract: dict[str, Any] = {}
     gates = {"quality_gates": compact.pop("quality_gates")} if "quality_gates" in compact else {}
     for name, value in compact.items():

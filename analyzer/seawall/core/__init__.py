@@ -1,0 +1,1 @@
+"""What every feature shares: types, tables, events, errors, files and time."""

@@ -18,18 +18,20 @@ class InputError(SeawallError):
     exit_code = 2
 
 
+class NotFound(InputError):
+    """The record has no such event, source or contract."""
+
+
 class CouldNotCheck(SeawallError):
     """The warehouse or the record is out of reach, so nothing can be said either way."""
 
-    exit_code = 3
 
-
-def did_you_mean(word: str, candidates: Iterable[str]) -> str:
+def did_you_mean(word: str, candidates: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that names the nearest spelling, with a leading space; empty if nothing is near."""
     from difflib import get_close_matches
 
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}
-    nearest = get_close_matches(word.lower(), by_lower_case, n=1)
+    nearest = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=likeness)
     return f" Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
 
 
@@ -64,15 +66,11 @@ class UnreadableFile(InputError):
         super().__init__(str(self.problem))
 
 
-def raise_errors(problems: Iterable[Problem]) -> None:
+def raise_errors(problems: Iterable[Problem], *heading: str) -> None:
     """For a command that cannot go on with faulty files. Warnings are the caller's to show."""
     errors = [str(problem) for problem in sorted(set(problems)) if problem.severity == "error"]
     if len(errors) > _PROBLEMS_SHOWN:
         rest = len(errors) - _PROBLEMS_SHOWN
         errors[_PROBLEMS_SHOWN:] = [f"and {rest:,} more, which `seawall contract lint` lists."]
     if errors:
-        raise InputError("\n".join(errors))
-
-
-class NotFound(InputError):
-    """The record has no such event, source or contract."""
+        raise InputError("\n".join([*heading, *errors]))

@@ -10,11 +10,6 @@ SHORT_ID_LENGTH = 8
 LONGEST_OVERRIDE = timedelta(hours=24)
 
 
-def override_runs(ends_at: datetime | None, now: datetime) -> bool:
-    """Clocks may differ by an hour, but one that was set far ahead must not buy a longer override."""
-    return ends_at is not None and now < ends_at <= now + LONGEST_OVERRIDE + timedelta(hours=1)
-
-
 class Event(NamedTuple):
     """A row of `drift_events`, with its source's owner. `models/marts/_marts.yml` describes each column."""
 
@@ -146,7 +141,8 @@ def with_override_at(row: _Row, now: datetime) -> _Row:
     """The view may have been built under another clock."""
     if row.pause_lifted_until is None:
         return row
-    if override_runs(row.pause_lifted_until, now):
+    # Clocks may differ by an hour, but one that was set far ahead must not buy a longer override.
+    if now < row.pause_lifted_until <= now + LONGEST_OVERRIDE + timedelta(hours=1):
         return row._replace(pipeline_status="degraded")
     return row._replace(pipeline_status="paused", pause_lifted_until=None)
 

@@ -76,9 +76,8 @@ def _write(contents: Mapping[Path, str | bytes], draft_dir: Path | None) -> None
         for path, content in contents.items():
             target = path.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
-            drafts[target] = draft = (
-                draft_dir or target.parent
-            ) / f".seawall-{os.getpid()}-{len(drafts)}.tmp"
+            folder = draft_dir or target.parent
+            drafts[target] = draft = folder / f".seawall-{os.getpid()}-{len(drafts)}.tmp"
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
             if target.exists():
                 shutil.copymode(target, draft)

@@ -13,6 +13,7 @@ from seawall.core.errors import InputError
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 T = TypeVar("T")
+Key = TypeVar("Key")
 
 
 def printable(text: str) -> str:
@@ -63,8 +64,8 @@ def command_line(name: str, *arguments: str, subject: str | None = None, flags: 
     return shlex.join(["seawall", *name.split(), *filter(None, [subject]), *arguments, *flags])
 
 
-def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
-    groups: dict[str, list[T]] = {}
+def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+    groups: dict[Key, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups

@@ -7,6 +7,7 @@ from fnmatch import translate
 from typing import NamedTuple
 
 from seawall.core.errors import InputError
+from seawall.core.phrases import grouped
 from seawall.core.types import parse_type
 
 MAX_NESTING = 64
@@ -76,18 +77,10 @@ def resolve_names(written: Iterable[str], catalog: Collection[str]) -> dict[str,
 
     A name with no such match is left out.
     """
-    resolved, inexact = {}, []
-    for name in written:
-        if name in catalog:
-            resolved[name] = name
-        else:
-            inexact.append(name)
-    if not inexact:
-        return resolved
-
-    spellings: dict[str, list[str]] = {}
-    for name in catalog:
-        spellings.setdefault(name.lower(), []).append(name)
+    written = list(written)
+    resolved = {name: name for name in written if name in catalog}
+    inexact = [name for name in written if name not in resolved]
+    spellings = grouped(catalog if inexact else (), str.lower)
     for name in inexact:
         candidates = spellings.get(name.lower(), [])
         if len(candidates) == 1:

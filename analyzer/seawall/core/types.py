@@ -138,11 +138,12 @@ def _with_parameters(parsed: ParsedType, kind: str, parameters: str) -> ParsedTy
     if kind == "verbatim":
         return parsed._replace(has_parameters=bool(parameters), verbatim="".join(parameters.lower().split()))
     if kind == "labels":
-        return parsed._replace(has_parameters=bool(parameters), labels=enum_labels(parameters))
+        labels = (label.replace("''", "'") for label in re.findall(r"'((?:[^']|'')*)'", parameters))
+        return parsed._replace(has_parameters=bool(parameters), labels=frozenset(labels))
     if kind == "fields":
-        items = split_list(parameters)
+        items = _split_list(parameters)
         is_map = parsed.type_name == "map"
-        fields = zip(("key", "value"), items, strict=False) if is_map else map(split_field, items)
+        fields = zip(("key", "value"), items, strict=False) if is_map else map(_split_field, items)
         return parsed._replace(has_fields=True, fields=tuple(fields))
 
     first, second, *_ = (_whole_number(text) for text in [*parameters.split(","), ""])
@@ -218,7 +219,7 @@ def split_type(text: str) -> TypeText:
     return TypeText(own_name, " ".join(rest.lower().replace('"', "").split()), parameters, tuple(shape))
 
 
-def split_list(parameters: str) -> list[str]:
+def _split_list(parameters: str) -> list[str]:
     """Split at the commas that stand outside quotes and inner parentheses."""
     items, start, depth = [], 0, 0
     for token in _LIST_TOKEN.finditer(parameters):
@@ -231,17 +232,13 @@ def split_list(parameters: str) -> list[str]:
 
 def union_members(text: str) -> tuple[str, ...]:
     union = re.fullmatch(r"(?is)\s*union\s*\[(.*)\]\s*", text)
-    return tuple(split_list(union[1])) if union else ()
+    return tuple(_split_list(union[1])) if union else ()
 
 
-def split_field(field: str) -> tuple[str, str]:
+def _split_field(field: str) -> tuple[str, str]:
     """The name and the type of a struct's field, such as `"zip code" VARCHAR`."""
     parts = _FIELD.fullmatch(field)
     if parts is None:
         return field, ""
     name = parts[2] if parts[1] is None else parts[1].replace('""', '"')
     return name, re.sub(r"\s+not\s+null$", "", parts[3], flags=re.IGNORECASE)
-
-
-def enum_labels(parameters: str) -> frozenset[str]:
-    return frozenset(label.replace("''", "'") for label in re.findall(r"'((?:[^']|'')*)'", parameters))

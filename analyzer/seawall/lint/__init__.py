@@ -1,0 +1,1 @@
+"""`seawall contract lint`: faults in contracts and registry entries, found without a warehouse."""

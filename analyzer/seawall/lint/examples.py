@@ -122,7 +122,7 @@ def _is_of_type(value: Any, parsed: ParsedType) -> bool:
         case "uuid":
             return re.fullmatch("[0-9a-fA-F]{32}", text.strip("{}").replace("-", "")) is not None
         case "date" | "timestamp" | "timestamptz" | "timestampltz" | "any_timestamp" | "any_date":
-            # Other spellings than ISO's are for the warehouse to judge.
+            # Other layouts than ISO's are for the warehouse to judge.
             is_iso = re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text)
             return as_time(is_iso[0]) is not None if is_iso else is_scalar and bool(re.search("[0-9]", text))
     return True

@@ -122,7 +122,7 @@ def _columns_of(event: Event) -> list[str]:
 
 
 def _still_holds(event: Event, live: LiveSchema) -> bool:
-    """The table may have moved on since dbt last looked."""
+    """The table may have moved on since dbt's last check."""
     column = live.find(event.column_name or "")
     match event.change_type:
         case "column_drop":

@@ -17,27 +17,18 @@ from seawall.core.files import shown_path
 from seawall.core.phrases import counted, listed
 from seawall.producers.input_options import InputFlags, read_with_progress
 from seawall.producers.verdict.steps import Step
-from seawall.terminal.options import (
-    ByOption,
-    ContractsOption,
-    DryRunOption,
-    ProjectFlags,
-    ReasonOption,
-    RenameOption,
-    argument,
-    option,
-    parse_renames,
-    switch,
-)
+from seawall.terminal import options
+from seawall.terminal.options import ProjectFlags, argument, option, parse_renames, switch
 from seawall.terminal.output import emit_lines
+from seawall.versions.lifecycle import contract_to_bump, kept_beside
 from seawall.versions.restoring import restore_version
 
 
 def bump(
     subject: Annotated[str, argument("SOURCE|EVENT", "A source for its whole schema, or one event's id.")],
-    reason: ReasonOption = None,
+    reason: options.ReasonOption = None,
     event: Annotated[str | None, option("ID", "Adopt only this event's change.")] = None,
-    rename: RenameOption = None,
+    rename: options.RenameOption = None,
     major: Annotated[bool, switch("--major", "Raise the first number.")] = False,
     minor: Annotated[bool, switch("--minor", "Raise the second number.")] = False,
     patch: Annotated[bool, switch("--patch", "Raise the third number.")] = False,
@@ -48,9 +39,9 @@ def bump(
         bool, switch("--keep-old", "Leave the old major version live, as deprecated.")
     ] = False,
     sunset: Annotated[str | None, option("DATE", "The old version's last day.")] = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
-    contracts: ContractsOption = None,
+    dry_run: options.DryRunOption = False,
+    by: options.ByOption = None,
+    contracts: options.ContractsOption = None,
     *,
     given: InputFlags,
     flags: ProjectFlags,
@@ -66,7 +57,6 @@ def bump(
     from seawall.contracts.editing.editor import edited_files
     from seawall.producers.verdict.adopting import adopt_table, compare_source, least_version
     from seawall.producers.verdict.announcing import after_release
-    from seawall.versions.lifecycle import contract_to_bump, kept_beside
     from seawall.versions.pin_guards import guard_bump
 
     asked = _asked_version({"major": major, "minor": minor, "patch": patch}, version)
@@ -110,10 +100,9 @@ def bump(
     summaries = [*(e.summary for e in events), *map(str, made)] or ["no field changes"]
     new = next_version(old, new, entry, asked or ("major" if keep_old else None), summaries)
     if is_from_inputs:
-        new = after_release(
-            old, new, made, comparison.match.schema.dialect, is_asked=any((major, minor, patch, version))
-        )
-    step = bump_between(old.contract_version or "", new.contract_version or "")
+        is_asked = any((major, minor, patch, version))
+        new = after_release(old, new, made, comparison.match.schema.dialect, is_asked=is_asked)
+    step = bump_between(old.version, new.version)
     lines, contents = [f"{name} -> {new.contract_version} ({step}): {new.changes[-1].change}."], {}
     lines += guard_bump(workspace, source, old, new, restore, keeps_old=keep_old, force=force)
     if reason is None:
@@ -122,13 +111,10 @@ def bump(
         new, path, content = kept_beside(old, new, day, workspace.contracts_dir)
         contents[path] = content
         lines.append(f"{old.contract_version} stays live in {shown_path(path)}, deprecated until {day}.")
-    lines += [
-        f"Check the query of gate {gate}: it names {column}." for gate, column in queries_to_check(old, new)
-    ]
+    lines += _queries_to_check(old, new)
     if events and new.is_live:
-        lines.append(
-            f"It resolves {counted(len(events), 'event')}: {listed([e.short_id for e in events], 5)}."
-        )
+        short_ids = listed([e.short_id for e in events], 5)
+        lines.append(f"It resolves {counted(len(events), 'event')}: {short_ids}.")
     elif not new.is_live:
         lines.append(
             f"Its status is {new.status}, so it enforces and resolves nothing until it is published."
@@ -148,7 +134,6 @@ def _adopt(
     workspace: Workspace, subject: str, event_id: str | None, renames: dict[str, str], flags: ProjectFlags
 ) -> tuple[BoundSource, Definition, Definition, list[Event]]:
     from seawall.versions.adopting import adopt, find_event, gather_evidence
-    from seawall.versions.lifecycle import contract_to_bump
 
     source = None
     try:
@@ -169,11 +154,11 @@ def _adopt(
     return source, old, *adopt(old, evidence, renames, event)
 
 
-def queries_to_check(old: Definition, new: Definition) -> list[tuple[str, str]]:
+def _queries_to_check(old: Definition, new: Definition) -> list[str]:
     """The SQL gates that name a column which is gone. Only their writer knows which table they meant."""
     gone = sorted(dict(old.field_paths()).keys() - dict(new.field_paths()).keys())
     return [
-        (gate.name, path)
+        f"Check the query of gate {gate.name}: it names {path}."
         for gate in new.quality_gates
         for path in gone
         if re.search(rf"(?i)(?<!\w){re.escape(path)}(?!\w)", gate.query or "")

@@ -1,7 +1,7 @@
 """`seawall contract diff`"""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,10 +20,10 @@ from seawall.contracts.changes.evolution import (
     version_of,
 )
 from seawall.contracts.definitions import Definition
-from seawall.contracts.formats.keys import BadValue, read_value
 from seawall.contracts.git_history import PastFile, Revision, load_files
 from seawall.contracts.loading import Loaded, load_paths
 from seawall.contracts.odcs.vocabulary import foreign_type, foreign_type_warning
+from seawall.contracts.saving import flag_value
 from seawall.contracts.type_names import unknown_type, unknown_type_name
 from seawall.contracts.workspace import find_project, load_project
 from seawall.core.errors import InputError, Problem, raise_errors
@@ -37,14 +37,8 @@ from seawall.terminal.options import ContractsOption, Format, argument, option
 from seawall.terminal.output import emit, tell
 from seawall.yaml.reading import SUFFIXES
 
-
-@dataclass(frozen=True)
-class Sides:
-    olds: list[Definition]
-    news: list[Definition]
-    history: History = tuple
-    past_faults: Sequence[Problem] = ()
-    """Errors at the ref. They cannot be mended there, so they must not stop the change that mends them."""
+_Sides = tuple[list[Definition], list[Definition], History]
+"""The old contracts, the new ones, and the versions before the old."""
 
 
 def diff(
@@ -73,20 +67,17 @@ def diff(
 
     Example: seawall contract diff --against origin/main
     """
-    try:
-        mode = None if compatibility is None else read_value("compatibility", compatibility)
-    except BadValue as bad:
-        raise InputError(f"--compatibility {bad.cause}. {bad.fix}") from None
+    mode: Any = None
+    if compatibility is not None:
+        mode = flag_value("--compatibility", "compatibility", compatibility)
     if plan == "-" and not output.is_for_people:
         raise InputError(f"--plan - prints Markdown in place of {output.value}. Give --plan a file's name.")
-    sides = _sides(paths or [], against, contracts, flags.project_dir)
-    _check_types(sides.news, sides.olds)
+    olds, news, history = _sides(paths or [], against, contracts, flags.project_dir)
+    _check_types(news, olds)
     if against is None:
-        _check_types(sides.olds, sides.news)
-    for fault in sides.past_faults[:10]:
-        tell(f"Warning: {fault.place}: {fault.message}, so that part is left out of the comparison.")
-    pairs = judge_all(sides.olds, sides.news, mode, sides.history)
-    changed = [v for v in pairs if v.differences or version_of(v.old) != version_of(v.new)]
+        _check_types(olds, news)
+    pairs = judge_all(olds, news, mode, history)
+    changed = [pair for pair in pairs if pair.differences or version_of(pair.old) != version_of(pair.new)]
     rows = [row for pair in changed for row in change_rows(pair)]
     passes = all(pair.passes for pair in changed)
     whole: dict[str, Any] = {
@@ -102,11 +93,74 @@ def diff(
     raise typer.Exit(0 if passes else 1)
 
 
+def _sides(paths: list[Path], ref: str | None, contracts: Path | None, project_dir: Path | None) -> _Sides:
+    if ref is None and len(paths) == 2:
+        return _between_paths(*paths)
+    if ref is None or len(paths) > 1:
+        raise InputError("Give two paths, OLD and NEW; or --against REF, with at most one path.")
+    path = paths[0] if paths else contracts
+    return _against_ref(ref, path, None if path else find_project(project_dir))
+
+
+def _between_paths(old: Path, new: Path) -> _Sides:
+    olds, news = _contracts(load_paths([old])), _contracts(load_paths([new]))
+    for path, contracts in ((old, olds), (new, news)):
+        if not contracts and not (path.is_dir() and (olds or news)):
+            raise InputError(
+                f"{path}: holds no contract, so there is nothing to compare. A contract has a version."
+            )
+    if old.is_file() and new.is_file() and len(olds) == len(news) == 1:
+        olds = [replace(olds[0], source=news[0].source)]
+    return olds, news, tuple
+
+
+def _against_ref(ref: str, path: Path | None, project: DbtProject | None) -> _Sides:
+    """A project's contracts in dbt `meta` count too."""
+    folder = path or (project.root if project else Path()) / CONTRACTS_FOLDER
+    revision = Revision.find(ref, folder)
+    dbt_folders = project.folders("model-paths", "models") if project else []
+    now = load_paths([folder] if folder.exists() else [])
+    if project and dbt_folders:
+        roots = [dbt_folder.resolve() for dbt_folder in dbt_folders]
+        in_dbt = (source.definition for source in load_project(project).dbt_sources)
+        now.definitions += [d for d in in_dbt if any(map(Path(d.place.path).resolve().is_relative_to, roots))]
+    then = load_files(revision.files([folder]))
+    raise_errors(problem for problem in then.problems if problem.code == "unreadable")
+    olds = [*then.definitions, *_in_dbt_meta(revision.files(dbt_folders))]
+    news = _contracts(now)
+    if not news and not any(old.is_contract for old in olds):
+        raise InputError(
+            f"{folder}: holds no contract, now or at {ref}, so there is nothing to compare. Check the path."
+        )
+
+    @cache
+    def history() -> list[Definition]:
+        in_dbt = _in_dbt_meta(revision.earlier_files(dbt_folders)) if dbt_folders else []
+        return [*load_files(list(revision.earlier_files([folder]))).definitions, *in_dbt]
+
+    # Errors at the ref cannot be mended there, so they must not stop the change that mends them.
+    for fault in [problem for problem in then.problems if problem.severity == "error"][:10]:
+        tell(f"Warning: {fault.place}: {fault.message}, so that part is left out of the comparison.")
+    return olds, news, history
+
+
+def _contracts(loaded: Loaded) -> list[Definition]:
+    clashes: list[Problem] = []
+    bind(loaded.definitions, None, clashes)
+    raise_errors([*loaded.problems, *(clash for clash in clashes if clash.code == "duplicate-contract")])
+    return [definition for definition in loaded.definitions if definition.is_contract]
+
+
+def _in_dbt_meta(files: Iterable[PastFile]) -> list[Definition]:
+    loaded = load_files([file for file in files if b"contract_version" in file.content.replace(b"\0", b"")])
+    return [source.definition for source in loaded.dbt_sources]
+
+
 def _check_types(contracts: list[Definition], others: list[Definition]) -> None:
     """An unknown type that only one side has is a fault in that file, and no change to be classed."""
     shared = {(path, f.type, foreign_type(f)) for other in others for path, f in other.field_paths()}
     faults: list[Problem] = []
-    for path, field in (pair for contract in contracts for pair in contract.field_paths()):
+    for path, field in (each for contract in contracts for each in contract.field_paths()):
         if not field.type or (path, field.type, foreign_type(field)) in shared:
             continue
         # A producer's contract may spell a type as MySQL does.
@@ -136,16 +190,6 @@ def _write_plan(destination: str, pairs: list[VersionPair], project_dir: Path | 
         tell(f"Wrote the migration plan to {destination}.")
 
 
-def _sides(paths: list[Path], ref: str | None, contracts: Path | None, project_dir: Path | None) -> Sides:
-    if ref is None and len(paths) == 2:
-        return between_paths(*paths)
-    if ref is None or len(paths) > 1:
-        raise InputError("Give two paths, OLD and NEW; or --against REF, with at most one path.")
-    if path := paths[0] if paths else contracts:
-        return against_ref(ref, path, None)
-    return against_ref(ref, None, find_project(project_dir))
-
-
 def _report(changed: list[VersionPair], total: int) -> Iterator[Block]:
     for pair in changed:
         versions = dict.fromkeys(filter(None, (version_of(pair.old), version_of(pair.new))))
@@ -162,14 +206,10 @@ def _report(changed: list[VersionPair], total: int) -> Iterator[Block]:
 
 
 def _cells(row: ChangeRow, pair: VersionPair) -> list[str]:
-    conflict = (
-        f"; breaks {pair.mode} compatibility with {row.incompatible_with}" if row.incompatible_with else ""
-    )
-    return [
-        (row.change_class or "metadata").replace("_", "-"),
-        shortened(row.text, 240) + conflict,
-        row.place,
-    ]
+    text = shortened(row.text, 240)
+    if row.incompatible_with:
+        text += f"; breaks {pair.mode} compatibility with {row.incompatible_with}"
+    return [(row.change_class or "metadata").replace("_", "-"), text, row.place]
 
 
 def _advice(pair: VersionPair) -> str:
@@ -190,54 +230,3 @@ def _advice(pair: VersionPair) -> str:
     if row.needed_bump == "patch" and row.old_version == row.new_version:
         return f"Only documentation changed. A patch bump, to {row.needed_version}, is optional."
     return f"Needs a {row.needed_bump} bump, and has it." if row.needed_bump else "Needs no new version."
-
-
-def between_paths(old: Path, new: Path) -> Sides:
-    olds, news = _contracts(load_paths([old])), _contracts(load_paths([new]))
-    for path, contracts in ((old, olds), (new, news)):
-        if not contracts and not (path.is_dir() and (olds or news)):
-            raise InputError(
-                f"{path}: holds no contract, so there is nothing to compare. A contract has a version."
-            )
-    if old.is_file() and new.is_file() and len(olds) == len(news) == 1:
-        olds = [replace(olds[0], source=news[0].source)]
-    return Sides(olds, news)
-
-
-def against_ref(ref: str, path: Path | None, project: DbtProject | None) -> Sides:
-    """With no `path`, a project's contracts in dbt `meta` count too."""
-    folder = path or (project.root if project else Path()) / CONTRACTS_FOLDER
-    revision = Revision.find(ref, folder)
-    dbt_folders = project.folders("model-paths", "models") if project and not path else []
-    now = load_paths([folder] if folder.exists() else [])
-    if project and dbt_folders:
-        roots = [dbt_folder.resolve() for dbt_folder in dbt_folders]
-        in_dbt = (source.definition for source in load_project(project).dbt_sources)
-        now.definitions += [d for d in in_dbt if any(map(Path(d.place.path).resolve().is_relative_to, roots))]
-    then = load_files(revision.files([folder]))
-    raise_errors(problem for problem in then.problems if problem.code == "unreadable")
-    olds = [*then.definitions, *_in_dbt_meta(revision.files(dbt_folders))]
-    news = _contracts(now)
-    if not news and not any(old.is_contract for old in olds):
-        raise InputError(
-            f"{folder}: holds no contract, now or at {ref}, so there is nothing to compare. Check the path."
-        )
-
-    @cache
-    def history() -> list[Definition]:
-        in_dbt = _in_dbt_meta(revision.earlier_files(dbt_folders)) if dbt_folders else []
-        return [*load_files(list(revision.earlier_files([folder]))).definitions, *in_dbt]
-
-    return Sides(olds, news, history, [problem for problem in then.problems if problem.severity == "error"])
-
-
-def _contracts(loaded: Loaded) -> list[Definition]:
-    clashes: list[Problem] = []
-    bind(loaded.definitions, None, clashes)
-    raise_errors([*loaded.problems, *(clash for clash in clashes if clash.code == "duplicate-contract")])
-    return [definition for definition in loaded.definitions if definition.is_contract]
-
-
-def _in_dbt_meta(files: Iterable[PastFile]) -> list[Definition]:
-    loaded = load_files([file for file in files if b"contract_version" in file.content.replace(b"\0", b"")])
-    return [source.definition for source in loaded.dbt_sources]

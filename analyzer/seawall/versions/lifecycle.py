@@ -11,7 +11,7 @@ import typer
 from seawall.contracts.binding import BoundSource, contracts_of, find_source
 from seawall.contracts.definitions import Change, Definition, Status
 from seawall.contracts.saving import SourceArgument, decision, flag_value, incompleteness, save, sunset_date
-from seawall.contracts.versions import major, version_numbers
+from seawall.contracts.versions import version_numbers
 from seawall.contracts.workspace import open_workspace
 from seawall.contracts.writing import to_yaml
 from seawall.core.errors import InputError
@@ -22,7 +22,7 @@ VersionOption = Annotated[
     str | None, option("VERSION", "Which version, where the source has several.", "--version")
 ]
 
-MOVES: dict[Status, tuple[Status, ...]] = {
+_MOVES: dict[Status, tuple[Status, ...]] = {
     "draft": ("review",),
     "review": ("published", "draft"),
     "published": ("deprecated",),
@@ -30,7 +30,7 @@ MOVES: dict[Status, tuple[Status, ...]] = {
     "deprecated": ("retired",),
     "retired": (),
 }
-VERBS: dict[Status, str] = {
+_VERBS: dict[Status, str] = {
     "draft": "draft",
     "review": "review",
     "published": "publish",
@@ -40,8 +40,7 @@ VERBS: dict[Status, str] = {
 
 
 def find_version(contracts: Iterable[Definition], version: str) -> Definition | None:
-    wanted = version_numbers(version)
-    return next((c for c in contracts if version_numbers(c.contract_version or "") == wanted), None)
+    return next((c for c in contracts if c.version_numbers == version_numbers(version)), None)
 
 
 def contract_to_bump(source: BoundSource, *, may_be_retired: bool = False) -> Definition:
@@ -59,22 +58,19 @@ def kept_beside(
     old: Definition, new: Definition, sunset: str, folder: Path
 ) -> tuple[Definition, Path, bytes]:
     """`new` as the published successor, and a file in which `old` stays live, deprecated."""
-    version = old.contract_version or ""
     if not old.is_live:
-        raise InputError(f"{old.source} {version} is {old.status}, so --keep-old has nothing to keep live.")
-    if major(version) == major(new.contract_version or ""):
-        raise InputError(
-            f"--keep-old needs a new major version, and {new.contract_version} is none. Use --major."
-        )
+        cause = f"{old.source} {old.version} is {old.status}"
+        raise InputError(f"{cause}, so --keep-old has nothing to keep live.")
+    if old.major == new.major:
+        raise InputError(f"--keep-old needs a new major version, and {new.version} is none. Use --major.")
     what = f"{old.status} -> deprecated, sunset on {sunset}"
-    entry = replace(new.changes[-1], version=version, change=what, status="deprecated", resolves=())
+    entry = replace(new.changes[-1], version=old.version, change=what, status="deprecated", resolves=())
     # The registry entry and the pins stay with the successor, so that each is written in one place.
     old = replace(old, consumers=tuple(replace(consumer, version=None) for consumer in old.consumers))
     kept = replace(old, status="deprecated", sunset_date=sunset, registry={}, changes=(*old.changes, entry))
-    name = re.sub(r"[^\w.-]", "_", old.source).lstrip(".") + f".v{major(version)}"
-    path = (folder if old.format == "dbt" else Path(old.place.path).parent) / (
-        f"{name}.odcs.yaml" if old.format == "odcs" else f"{name}.yml"
-    )
+    name = re.sub(r"[^\w.-]", "_", old.source).lstrip(".") + f".v{old.major}"
+    suffix = ".odcs.yaml" if old.format == "odcs" else ".yml"
+    path = (folder if old.format == "dbt" else Path(old.place.path).parent) / (name + suffix)
     if path.exists():
         raise InputError(f"{path}: --keep-old would write over this file. Move it first.")
     if new.status == "deprecated":
@@ -82,15 +78,15 @@ def kept_beside(
     return new, path, to_yaml([kept], "odcs" if old.format == "odcs" else "compact").encode()
 
 
-def contract_to_move(source: BoundSource, status: Status, version: str | None) -> Definition:
+def _contract_to_move(source: BoundSource, status: Status, version: str | None) -> Definition:
     """The version that was asked for, else the only one that can make this move."""
     contracts = contracts_of(source)
     if version is not None:
         if contract := find_version(contracts, version):
             return contract
         raise InputError(f"{source.source_id} has no version {version}. Use one of {_versions(contracts)}.")
-    current = [c for c in contracts if not c.is_live or any(c is live for live in source.live_contracts)]
-    movable = [contract for contract in current if status in MOVES[contract.status]]
+    current = [c for c in contracts if not c.is_live or source.is_in_force(c)]
+    movable = [contract for contract in current if status in _MOVES[contract.status]]
     if status == "published":
         movable = [contract for contract in movable if contract.status == "review"] or movable
     if len(movable) > 1:
@@ -98,7 +94,7 @@ def contract_to_move(source: BoundSource, status: Status, version: str | None) -
     return (movable or contracts)[-1]
 
 
-def moved(
+def _moved(
     source: BoundSource, contract: Definition, decision: Change, sunset: str | None = None
 ) -> Definition:
     """The contract in the decision's status, with the decision in its history."""
@@ -106,38 +102,32 @@ def moved(
     subject = f"{contract.place_of('status')}: {source.source_id} {contract.contract_version}"
     # A deprecation may be given another date.
     is_new_date = status == contract.status == "deprecated" and sunset != contract.sunset_date
-    if status not in MOVES[contract.status] and not is_new_date:
+    if status not in _MOVES[contract.status] and not is_new_date:
         raise InputError(f"{subject} {_refusal(contract.status, status)}")
     if status == "published":
         _check_publishable(source, contract, subject)
     what = f"{contract.status} -> {status}" + (f", sunset on {sunset}" if sunset else "")
-    entry = replace(decision, version=contract.contract_version or "", change=what)
-    return replace(
-        contract,
-        status=status,
-        sunset_date=sunset or contract.sunset_date,
-        changes=(*contract.changes, entry),
-    )
+    entry = replace(decision, version=contract.version, change=what)
+    sunset = sunset or contract.sunset_date
+    return replace(contract, status=status, sunset_date=sunset, changes=(*contract.changes, entry))
 
 
 def _refusal(current: Status, wanted: Status) -> str:
     cause = f"is already {current}" if current == wanted else f"is {current}, and cannot move to {wanted}"
-    legal = " or ".join(f"{status} (`seawall contract {VERBS[status]}`)" for status in MOVES[current])
+    legal = " or ".join(f"{status} (`seawall contract {_VERBS[status]}`)" for status in _MOVES[current])
     if not legal:
         return f"{cause}. That is final; `seawall contract bump --restore` republishes it as a new version."
     return f"{cause}. It can move to {legal}."
 
 
 def _check_publishable(source: BoundSource, contract: Definition, subject: str) -> None:
-    gaps = incompleteness(contract, source.registry | dict(contract.registry))
-    if gaps:
+    if gaps := incompleteness(contract, source.registry | dict(contract.registry)):
         raise InputError("\n".join([f"{subject} is incomplete, and cannot be published:", *map(str, gaps)]))
-    version = contract.contract_version or ""
     others = []
     for live in source.live_contracts:
-        if major(live.contract_version or "") != major(version):
+        if live.major != contract.major:
             others.append(live)
-        elif version_numbers(live.contract_version or "") > version_numbers(version):
+        elif live.version_numbers > contract.version_numbers:
             raise InputError(
                 f"{subject} is below the live {live.contract_version}, so it would never take over. "
                 "Raise its version."
@@ -179,9 +169,9 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
             raise InputError("--force belongs to `seawall contract retire`. Leave it out.")
         workspace = open_workspace(flags.project_dir, contracts).checked()
         bound = find_source(workspace.sources, source)
-        old = contract_to_move(bound, status, version and flag_value("--version", "version", version))
+        old = _contract_to_move(bound, status, version and flag_value("--version", "version", version))
         entry, day = replace(decision(reason, by), status=status), sunset and sunset_date(sunset)
-        new = moved(bound, old, entry, day)
+        new = _moved(bound, old, entry, day)
         if status == "deprecated" and not day:
             raise InputError("A deprecation needs the last day of support. Add --sunset DATE.")
         lines = [f"{bound.source_id} {new.contract_version}: {new.changes[-1].change}."]

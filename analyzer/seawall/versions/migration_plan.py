@@ -7,7 +7,7 @@ from seawall.contracts.changes.evolution import VersionPair
 from seawall.contracts.changes.kinds import Difference
 from seawall.contracts.definitions import Definition
 from seawall.terminal.document import Block, Heading, Line
-from seawall.versions.pin_guards import breaks_for, major_of
+from seawall.versions.pin_guards import breaks_for
 
 _STEPS = {
     "field-removed": "Stop reading it.",
@@ -27,20 +27,14 @@ _STEPS = {
 
 
 def migration_plan(pairs: Sequence[VersionPair], project_pins: Sequence[Pin]) -> Iterator[Block]:
-    is_empty = True
-    for pair in pairs:
-        if (old := pair.old) and (pair.needed == "major" or _is_new_major(old, pair.new)):
-            is_empty = False
-            # The old version may live on beside the new one, with a sunset date.
-            today = [v.new for v in pairs if v.new and v.old is old and major_of(v.new) == major_of(old)]
-            yield from _source_plan(pair, old, today, project_pins)
-    if is_empty:
+    breaking = [(p, p.old) for p in pairs if p.old and (p.needed == "major" or p.is_new_major)]
+    for pair, old in breaking:
+        # The old version may live on beside the new one, with a sunset date.
+        today = [each.new for each in pairs if each.new and each.old is old and each.new.major == old.major]
+        yield from _source_plan(pair, old, today, project_pins)
+    if not breaking:
         yield Heading("Migration plan")
         yield Line("No change is breaking, so no consumer has to change anything.")
-
-
-def _is_new_major(old: Definition, new: Definition | None) -> bool:
-    return new is not None and major_of(new) > major_of(old)
 
 
 def _source_plan(
@@ -49,8 +43,7 @@ def _source_plan(
     new, source_id = pair.new, pair.contract.source
     ending = f"to {new.contract_version}" if new else "is deleted"
     yield Heading(f"Migration plan: {source_id} {old.contract_version} {ending}")
-    is_new_major = _is_new_major(old, new)
-    if kept := next((c for c in today if c.is_live and is_new_major), None):
+    if kept := next((c for c in today if c.is_live and pair.is_new_major), None):
         until = f"until {kept.sunset_date}" if kept.sunset_date else "with no sunset date yet"
         yield Line(f"{kept.contract_version} stays live {until}.")
     for announced in (a for c in (new, old) if c for a in c.announcements if a.migration_window):
@@ -68,21 +61,20 @@ def _source_plan(
     unaffected = []
     for team in teams:
         own, consumer = [pin for pin in pins if pin.team == team], consumers.get(team)
-        if own and all(pin.major != major_of(old) for pin in own):
+        if own and all(pin.major != old.major for pin in own):
             unaffected.append(f"{team} (pins {own[0].version})")
             continue
         columns = consumer.columns if consumer else ()
         steps = [_step(found) for found in (breaks_for(old, new, columns) if new else pair.differences)]
-        if new and is_new_major:
-            behind = (pin for pin in own if pin.major == major_of(old))
-            steps += [f"Change the pin from {p.version} to {major_of(new)}: {p.where}." for p in behind]
+        if new and pair.is_new_major:
+            behind = (pin for pin in own if pin.major == old.major)
+            steps += [f"Change the pin from {p.version} to {new.major}: {p.where}." for p in behind]
         if not steps:
             unaffected.append(f"{team} (reads no column that changes)")
             continue
         yield Heading(f"{team} ({consumer.contact})" if consumer and consumer.contact else team)
-        yield Line(
-            f"Reads {', '.join(columns)}." if columns else "Lists no columns, so any change may apply."
-        )
+        reads = f"Reads {', '.join(columns)}." if columns else "Lists no columns, so any change may apply."
+        yield Line(reads)
         yield from (Line(step, level=1) for step in steps)
     if unaffected:
         yield Line(f"{', '.join(unaffected)}.", label="Nothing to change:")

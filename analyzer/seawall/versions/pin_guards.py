@@ -8,7 +8,7 @@ from seawall.contracts.changes.differences import differences
 from seawall.contracts.changes.fields import FieldComparison
 from seawall.contracts.changes.kinds import Difference
 from seawall.contracts.definitions import Definition
-from seawall.contracts.versions import major, version_numbers
+from seawall.contracts.versions import version_numbers
 from seawall.contracts.workspace import Workspace
 from seawall.core.errors import InputError
 from seawall.core.phrases import listed
@@ -17,10 +17,10 @@ from seawall.terminal.output import tell
 
 def guard_retirement(workspace: Workspace, source: BoundSource, old: Definition, *, force: bool) -> list[str]:
     """Returns what to say of the pins that were overruled."""
-    if not any(old is live for live in source.live_contracts):
+    if not source.is_in_force(old):
         return []
     pins, doubts = _pins_of(workspace, source)
-    pins = [pin for pin in pins if pin.major == major_of(old)]
+    pins = [pin for pin in pins if pin.major == old.major]
     name = f"{source.source_id} {old.contract_version}"
     if (pins or doubts) and not force:
         cause = f"is still pinned by {_teams(pins)}" if pins else "may still be pinned"
@@ -39,22 +39,22 @@ def guard_bump(
     force: bool,
 ) -> list[str]:
     """Refuses only a rollback: any other bump adopts what the table already is. Returns what to say."""
-    ends_major = old.is_live and major_of(new) != major_of(old) and not keeps_old
+    ends_major = old.is_live and new.major != old.major and not keeps_old
     if not restored and not ends_major:
         return []
     pins, doubts = _pins_of(workspace, source)
     for doubt in doubts:
         tell(f"Warning: {doubt}")
-    broken = broken_by_rollback(source, old, new, restored, pins, keeps_old) if restored else []
+    broken = _broken_by_rollback(source, old, new, restored, pins, keeps_old) if restored else []
     teams = _teams([pin for pin, _ in broken])
     if broken and not force:
         reasons = [f"{pin.team} pins {pin.version} ({pin.where}): {cause}" for pin, cause in broken]
         _refuse(f"Restoring {restored} of {source.source_id} would break {teams}", reasons, "restore it")
     lines = [f"This breaks {teams}."] if broken else []
-    if stranded := [pin for pin in pins if ends_major and pin.major == major_of(old)]:
+    if stranded := [pin for pin in pins if ends_major and pin.major == old.major]:
         lines.append(
-            f"No {major_of(old)}.x is live after this, and it is pinned by {_teams(stranded)}. "
-            f"Move those pins to {major_of(new)}, or bump with --keep-old instead."
+            f"No {old.major}.x is live after this, and it is pinned by {_teams(stranded)}. "
+            f"Move those pins to {new.major}, or bump with --keep-old instead."
         )
     return lines
 
@@ -73,10 +73,6 @@ def _teams(pins: Sequence[Pin]) -> str:
 def _refuse(cause: str, details: Sequence[str], action: str) -> None:
     fix = f"Move or remove these pins, or pass --force to {action} anyway. Nothing was changed."
     raise InputError("\n".join([f"{cause}:", *(f"  {line}" for line in dict.fromkeys(details)), fix]))
-
-
-def major_of(contract: Definition) -> int:
-    return major(contract.contract_version or "")
 
 
 def breaks_for(old: Definition, new: Definition, columns: Sequence[str] = ()) -> list[Difference]:
@@ -98,12 +94,12 @@ def breaks_for(old: Definition, new: Definition, columns: Sequence[str] = ()) ->
     return [found for found in breaking if is_read(found.path.lower())]
 
 
-def broken_by_rollback(
+def _broken_by_rollback(
     source: BoundSource, old: Definition, new: Definition, restored: str, pins: Iterable[Pin], keeps_old: bool
 ) -> list[tuple[Pin, str]]:
     """Each pin that works under `old` and would not under `new`, which restores a version, with the cause."""
-    live = {major_of(contract): contract for contract in source.live_contracts}
-    ends_major = major_of(new) != major_of(old) and not keeps_old
+    live = {contract.major: contract for contract in source.live_contracts}
+    ends_major = new.major != old.major and not keeps_old
     broken = []
     for pin in pins:
         if (promised := live.get(pin.major)) is None:
@@ -112,7 +108,7 @@ def broken_by_rollback(
         causes = [d.text for d in breaks_for(promised, new, pin.columns) if (d.code, d.path) not in known]
         if "." in pin.version and version_numbers(pin.version) == version_numbers(restored):
             causes = []
-        if not causes and ends_major and pin.pinned_in == "model" and pin.major == major_of(old):
+        if not causes and ends_major and pin.pinned_in == "model" and pin.major == old.major:
             causes = [f"no {pin.major}.x would be live, so the model would fail"]
         if causes:
             broken.append((pin, "; ".join(causes)))

@@ -12,10 +12,38 @@ from seawall.contracts.versions import version_numbers
 from seawall.contracts.workspace import Workspace
 from seawall.core.errors import InputError, SeawallError
 from seawall.terminal.options import ProjectFlags
+from seawall.versions.lifecycle import contract_to_bump, find_version
 from seawall.warehouse.record import Record
 
+_PROMISES = (
+    *("primary_key", "additional_fields", "guarantees", "examples", "load_time_column", "load_time_zone"),
+    *("quality_gates", "gate_window", "on_gate_failure", "max_quarantine_share"),
+)
 
-def committed_versions(contract: Definition) -> Iterator[Definition]:
+
+def restore_version(
+    workspace: Workspace, source: BoundSource, version: str, flags: ProjectFlags
+) -> tuple[Definition, Definition]:
+    current = contract_to_bump(source, may_be_retired=True)
+    earlier = find_version(source.contracts, version) or find_version(_committed_versions(current), version)
+    places = "the files or their git history"
+    if earlier is None and workspace.project:
+        try:
+            with flags.open_record() as record:
+                earlier = _recorded_version(record, source.source_id, version, current)
+        except SeawallError as error:
+            message = f"Version {version} is not in {places}, and as for the record: {error}"
+            raise type(error)(message) from None
+        places = "the files, their git history or the record"
+    if earlier is None:
+        raise InputError(
+            f"Version {version} of {source.source_id} is not in {places}. "
+            f"`seawall contract log {source.source_id}` lists its versions."
+        )
+    return current, _restored(current, earlier)
+
+
+def _committed_versions(contract: Definition) -> Iterator[Definition]:
     """What its file has said of the source in git, newest first. Nothing where git cannot tell."""
     paths = [Path(contract.place.path)]
     try:
@@ -27,24 +55,12 @@ def committed_versions(contract: Definition) -> Iterator[Definition]:
         return
 
 
-def restored(current: Definition, earlier: Definition) -> Definition:
+def _restored(current: Definition, earlier: Definition) -> Definition:
     """The promises of `earlier`, with today's registry entry, consumers, documentation and history."""
-    return replace(
-        current,
-        status="published" if current.status == "retired" else current.status,
-        sunset_date=None if current.status == "retired" else current.sunset_date,
-        fields=_renamed_back(earlier.fields, current.fields),
-        load_time_column=earlier.load_time_column,
-        load_time_zone=earlier.load_time_zone,
-        gate_window=earlier.gate_window,
-        on_gate_failure=earlier.on_gate_failure,
-        max_quarantine_share=earlier.max_quarantine_share,
-        primary_key=earlier.primary_key,
-        additional_fields=earlier.additional_fields,
-        guarantees=earlier.guarantees,
-        quality_gates=earlier.quality_gates,
-        examples=earlier.examples,
-    )
+    if current.status == "retired":
+        current = replace(current, status="published", sunset_date=None)
+    promises = {name: getattr(earlier, name) for name in _PROMISES}
+    return replace(current, fields=_renamed_back(earlier.fields, current.fields), **promises)
 
 
 def _renamed_back(earlier: tuple[Field, ...], current: tuple[Field, ...]) -> tuple[Field, ...]:
@@ -53,17 +69,12 @@ def _renamed_back(earlier: tuple[Field, ...], current: tuple[Field, ...]) -> tup
     fields = []
     for field in earlier:
         today = by_name.get(field.name) or successors.get(field.name) or field
-        fields.append(
-            replace(
-                field,
-                renamed_from=today.renamed_from if today.name == field.name else today.name,
-                fields=_renamed_back(field.fields, today.fields),
-            )
-        )
+        former = today.renamed_from if today.name == field.name else today.name
+        fields.append(replace(field, renamed_from=former, fields=_renamed_back(field.fields, today.fields)))
     return tuple(fields)
 
 
-def recorded_version(record: Record, source_id: str, version: str, current: Definition) -> Definition | None:
+def _recorded_version(record: Record, source_id: str, version: str, current: Definition) -> Definition | None:
     """The record keeps a version's columns. Everything else about them is taken from `current`."""
     rows = record.query(f"""
         select contract_version, column_name, data_type, is_nullable, description
@@ -79,28 +90,3 @@ def recorded_version(record: Record, source_id: str, version: str, current: Defi
         for _, name, data_type, is_nullable, description in rows
     ]
     return adoption.with_columns(replace(current, contract_version=rows[0][0]), columns)
-
-
-def restore_version(
-    workspace: Workspace, source: BoundSource, version: str, flags: ProjectFlags
-) -> tuple[Definition, Definition]:
-    from seawall.versions.lifecycle import contract_to_bump, find_version
-
-    current = contract_to_bump(source, may_be_retired=True)
-    earlier = find_version(source.contracts, version) or find_version(committed_versions(current), version)
-    places = "the files or their git history"
-    if earlier is None and workspace.project:
-        try:
-            with flags.open_record() as record:
-                earlier = recorded_version(record, source.source_id, version, current)
-        except SeawallError as error:
-            raise type(error)(
-                f"Version {version} is not in {places}, and as for the record: {error}"
-            ) from None
-        places = "the files, their git history or the record"
-    if earlier is None:
-        raise InputError(
-            f"Version {version} of {source.source_id} is not in {places}. "
-            f"`seawall contract log {source.source_id}` lists its versions."
-        )
-    return current, restored(current, earlier)

@@ -1,0 +1,1 @@
+"""One YAML tree, which reads, writes and edits."""

@@ -7,28 +7,29 @@ from typing import Any, NamedTuple
 from seawall.yaml.reading import MERGE_KEY, Node, Tree, line_end, merged_into
 from seawall.yaml.writing import Bare, block_entry, inline
 
-_BEFORE_DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*")
+_BEFORE_MARK = re.compile(r"(?:\s|#.*|[&!]\S*)*")
+_BLOCK_SCALAR_COMMENT = re.compile(r"[|>]\S*([ \t]+#.*)")
 _UNINDENTED_LIST = re.compile(r"(?m)^( *)\w+:\n\1- ")
 
 
-class DraftMap(dict[str, Any]):
+class _DraftMap(dict[str, Any]):
     node: Node | None = None
 
 
-class DraftList(list[Any]):
+class _DraftList(list[Any]):
     node: Node | None = None
 
 
 def draft_of(node: Node) -> Any:
     """A copy to change. Each alias gets its own, so a change never reaches an anchor's other users."""
-    draft: DraftMap | DraftList
+    draft: _DraftMap | _DraftList
     if isinstance(node.value, dict):
         own = {key.name: draft_of(child) for key, child in zip(node.keys, node.children, strict=True)}
-        draft = DraftMap(
+        draft = _DraftMap(
             {name: item for name, item in (own | _inherited(node) | own).items() if name != MERGE_KEY}
         )
     elif isinstance(node.value, list):
-        draft = DraftList(map(draft_of, node.children))
+        draft = _DraftList(map(draft_of, node.children))
     else:
         return node.value if node.written is None else Bare(node.value, node.written)
     draft.node = node
@@ -112,6 +113,9 @@ class _Splicer:
         starts = [first.start for first in node.keys or children]
         gaps = [text[child.end : start] for child, start in zip(children, starts[1:], strict=False)]
         opening, closing = text[node.start : starts[0]], text[children[-1].end : node.end]
+        if node.keys and "{" not in opening and entries[1:]:
+            # In a list, a mapping of one key needs no braces: `[type: not_null]`.
+            opening, closing = "{", "}" + closing
         last_gap = gaps[-1] if gaps else opening
         usual_gap = ",\n" + last_gap.rpartition("\n")[2] if "\n" in last_gap else ", "
         pieces = [opening]
@@ -125,14 +129,17 @@ class _Splicer:
                 if body is None and child.start == child.end:
                     head = head.rstrip(": ") + ": "
                 pieces.append(head + (self._inline(child, value) if body is None else body))
-            pieces.append(gaps[position] if position is not None and position < len(gaps) else usual_gap)
+            gap = gaps[position] if position is not None and position < len(gaps) else usual_gap
+            # The colon of a blank key must not touch the comma.
+            pieces.append(" " + gap if pieces[-1].endswith(":") and gap.startswith(",") else gap)
         last_gap = pieces.pop()
         return "".join(pieces) + (last_gap + closing.lstrip(", ") if "#" in last_gap else closing)
 
     def _block(self, node: Node, entries: list[_Entry]) -> str:
         text = self.text
         ends = [line_end(text, child.end) for child in node.children]
-        starts = [key.start for key in node.keys] or [self._dash_after(at) for at in (node.start, *ends[:-1])]
+        marks = [self._mark_after(position) for position in (node.start, *ends[:-1])]
+        starts = [min(mark, key.start) for mark, key in zip(marks, node.keys, strict=False)] or marks
         column = starts[0] - text.rfind("\n", 0, starts[0]) - 1
         # The comments and blank lines above each entry. They move with it, and outlast it.
         above = ["", *(text[end + 1 : start - column] for end, start in zip(ends, starts[1:], strict=False))]
@@ -162,7 +169,8 @@ class _Splicer:
         if (body := self.kept(child, value)) is not None:
             return before + body + after
         if not child.height and child.start < child.end and not isinstance(value, dict | list):
-            return before + self._inline(child, value) + after
+            beside = _BLOCK_SCALAR_COMMENT.match(text, child.start)
+            return before + self._inline(child, value) + (beside[1] if beside else after)
         if isinstance(value, list) and value[1:] and (last := self.kept(child, value[-1])):
             # A single value has become the last of a list, and keeps its text.
             indent = "\n" + " " * (column + 2) if "\n" not in before else "\n" + before.rpartition("\n")[2]
@@ -184,8 +192,9 @@ class _Splicer:
     def _inline(self, old: Node, value: Any) -> str:
         return inline(value, quote=old.quote, is_json=self.is_json)
 
-    def _dash_after(self, position: int) -> int:
-        found = _BEFORE_DASH.match(self.text, position)
+    def _mark_after(self, position: int) -> int:
+        """Where the next dash or key stands, or the `?` before a key."""
+        found = _BEFORE_MARK.match(self.text, position)
         return found.end() if found else position
 
 

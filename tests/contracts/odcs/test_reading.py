@@ -74,7 +74,7 @@ def test_a_fault_has_its_place_and_fix(keys, expected):
     assert expected in str(problem)
 
 
-def test_each_version_is_read_in_its_own_spelling():
+def test_each_version_is_read_in_its_own_terms():
     old = only(
         column("logicalType: number, logicalTypeOptions: {minimum: 5, exclusiveMinimum: true}", "v3.0.2")
     )
@@ -160,11 +160,11 @@ sys.exit(bool({"pydantic", "jsonschema"} & set(sys.modules)))"""
 
 
 @pytest.mark.skipif(not EXAMPLES, reason="needs ../shared/odcs-examples")
-def test_damaged_contracts_get_the_verdict_of_jsonschema():
+def test_damaged_contracts_are_refused_as_jsonschema_refuses_them():
     [path] = [path for path in EXAMPLES if path.name.startswith("full")]
     whole = yaml.safe_load(path.read_text()) | {"apiVersion": "v3.2.0"}
     whole["schema"] = [whole["schema"][0] | {"properties": whole["schema"][0]["properties"][2:]}]
-    chance, verdicts = random.Random(4), []
+    chance, refusals = random.Random(4), []
     for _ in range(40):
         document = copy.deepcopy(whole)
         mapping = chance.choice(list(mappings(document)))
@@ -173,9 +173,9 @@ def test_damaged_contracts_get_the_verdict_of_jsonschema():
         mapping |= chance.choice([{}, {name + "x": value}, {name: [[]]}, {name: {"a": 1}}])
         loaded = Loaded()
         loaded.add_text(yaml.dump(document, Dumper=yaml.CSafeDumper), "c.yml")
-        verdicts.append(any(problem.severity == "error" for problem in loaded.problems))
-        assert verdicts[-1] == bool(standard_errors(document)), (name, mapping, loaded.problems)
-    assert set(verdicts) == {True, False}
+        refusals.append(any(problem.severity == "error" for problem in loaded.problems))
+        assert refusals[-1] == bool(standard_errors(document)), (name, mapping, loaded.problems)
+    assert set(refusals) == {True, False}
 
 
 def mappings(value):
@@ -238,3 +238,47 @@ def test_only_the_first_version_allows_other_keys(body):
 def test_an_allowed_key_that_looks_misspelt_is_a_warning():
     [problem] = column("quality: [{rule: rowCount, mustBee: 1}]", "v3.0.2").problems
     assert (problem.severity, problem.fix) == ("warning", "Did you mean 'mustBe'?")
+
+
+@pytest.mark.parametrize(
+    "server",
+    [
+        "type: sftp, location: 'ftp://ann:hunter2@host'",
+        "type: sftp, location: 'ann:hunter2@host'",
+        "type: 'postgres://ann:hunter2@host'",
+        "type: custom, port: [hunter2]",
+    ],
+)
+def test_no_message_repeats_what_may_be_a_secret(server):
+    [problem] = load(f"servers: [{{server: s, {server}}}]").problems
+    assert problem.severity == "error" and "hunter2" not in str(problem)
+
+
+def test_a_list_whose_only_item_is_faulty_has_one_fault():
+    [problem] = column("enum: [open]", "v3.2.0").problems
+    assert "enum[0] is text" in problem.message
+    assert "Give it at least 1" in str(*column("enum: []", "v3.2.0").problems)
+
+
+def test_a_faulty_item_does_not_shift_the_others():
+    loaded = load("roles: [reader, {role: writer, acess: all}]")
+    assert [p.message for p in loaded.problems] == ["roles[0] is text", "unknown key 'acess' in roles[1]"]
+    assert loaded.definitions[0].odcs["contract"]["roles"] == [{"role": "writer"}]
+
+
+def test_lists_nested_nearly_to_the_limit_are_checked_in_time():
+    keys = "requierd: true"
+    for _ in range(18):
+        keys = f"logicalType: array, items: {{logicalType: object, properties: [{{name: c, {keys}}}]}}"
+    assert [problem.code for problem in column(keys).problems] == ["unknown-key"]
+
+
+def test_only_items_that_are_objects_have_properties():
+    keys = "logicalType: array, items: {logicalType: string, properties: [{name: a, requierd: true}]}"
+    [problem] = column(keys).problems
+    assert problem.fix == "It needs logicalType: object."
+
+
+def test_a_faulty_column_of_a_composite_relationship_is_the_only_fault():
+    [problem] = load("schema: [{name: t, relationships: [{from: [t.a], to: [{u: a}]}]}]").problems
+    assert problem.message == "schema[0].relationships[0].to[0] is a mapping"

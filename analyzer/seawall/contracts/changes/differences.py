@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-from seawall.contracts.changes.fields import FieldComparison, constraint_differences
+from seawall.contracts.changes.fields import FieldComparison, constraint_differences, paired
 from seawall.contracts.changes.kinds import Difference, difference, shown, transition
 from seawall.contracts.definitions import Change, Definition, Field, Gate
 from seawall.contracts.values import as_minutes, as_number, as_time, baseline_band, order, plain_minutes
@@ -40,30 +40,11 @@ _DIFFERENCES_NAMED = 8
 def differences(old: Definition, new: Definition) -> list[Difference]:
     """The version and the `changes` entries describe a difference, and are none themselves."""
     fields = FieldComparison(old, new)
-    found = fields.differences()
-    if old.additional_fields != new.additional_fields:
-        code = "fields-opened" if new.additional_fields else "fields-closed"
-        text = transition("additional_fields", old.additional_fields, new.additional_fields)
-        found.append(difference(code, "additional_fields", text, new.place_of("additional_fields")))
-    load_time_before = old.load_time_column and fields.new_path(old.load_time_column)
-    load_time_after = new.load_time_column and new.load_time_column.lower()
-    if load_time_before != load_time_after:
-        name = "load_time_column"
-        text = transition(name, old.load_time_column, new.load_time_column)
-        found.append(difference("guarantee-changed", name, text, new.place_of(name)))
-    settings = {
-        "load_time_zone": (old.load_time_zone or "UTC") != (new.load_time_zone or "UTC"),
-        "gate_window": plain_minutes(old.gate_window) != plain_minutes(new.gate_window),
-        "on_gate_failure": (old.on_gate_failure or "hold_table") != (new.on_gate_failure or "hold_table"),
-        "max_quarantine_share": old.max_quarantine_share != new.max_quarantine_share,
-    }
-    for name in (name for name, is_changed in settings.items() if is_changed):
-        text = transition(name, getattr(old, name), getattr(new, name))
-        found.append(difference("gate-changed", name, text, new.place_of(name)))
     return [
-        *found,
-        *guarantee_differences(old, new),
-        *gate_differences(old, new, fields.new_path),
+        *fields.differences(),
+        *_setting_differences(old, new, fields.new_path),
+        *_guarantee_differences(old, new),
+        *_gate_differences(old, new, fields.new_path),
         *_metadata_differences(old, new),
     ]
 
@@ -78,6 +59,51 @@ def needed_bump(found: Iterable[Difference]) -> Bump | None:
     """None where nothing changed but the registry entry or the status, which have no version."""
     bumps = set(map(bump_for, found))
     return next((bump for bump in BUMPS if bump in bumps), None)
+
+
+def next_version(
+    old: Definition, new: Definition, decision: Change, asked: str | None, summaries: Sequence[str] = ()
+) -> Definition:
+    """`asked` is a bump or a version. `summaries` say what was adopted, where the fields do not show it."""
+    current, found = old.version, differences(old, new)
+    needed = needed_bump(found) or "patch"
+    version = asked if asked and asked not in BUMPS else bumped(current, cast(Bump, asked or needed))
+    if (given := bump_between(current, version)) is None:
+        raise InputError(
+            f"Version {version} is not above {current}, so it would never take over. "
+            f"Use {bumped(current, needed)} or higher."
+        )
+    if BUMPS.index(given) > BUMPS.index(needed):
+        cause = next(difference for difference in found if bump_for(difference) == needed)
+        raise InputError(
+            f"Version {version} is a {given} bump, but this needs a {needed} one: {cause.text}. "
+            f"Use {bumped(current, needed)} or higher."
+        )
+    texts = [*filter(None, [decision.change]), *([d.text for d in found if d.change_class] or summaries)]
+    if len(texts) > _DIFFERENCES_NAMED:
+        texts[_DIFFERENCES_NAMED:] = [f"and {len(texts) - _DIFFERENCES_NAMED:,} more"]
+    entry = replace(decision, version=version, change="; ".join(texts) or None)
+    return replace(new, contract_version=version, changes=(*old.changes, entry))
+
+
+def _setting_differences(
+    old: Definition, new: Definition, new_path: Callable[[str], str]
+) -> Iterator[Difference]:
+    is_changed = {
+        "additional_fields": old.additional_fields != new.additional_fields,
+        "load_time_column": new_path(old.load_time_column or "") != (new.load_time_column or "").lower(),
+        "load_time_zone": (old.load_time_zone or "UTC") != (new.load_time_zone or "UTC"),
+        "gate_window": plain_minutes(old.gate_window) != plain_minutes(new.gate_window),
+        "on_gate_failure": (old.on_gate_failure or "hold_table") != (new.on_gate_failure or "hold_table"),
+        "max_quarantine_share": old.max_quarantine_share != new.max_quarantine_share,
+    }
+    codes = {
+        "additional_fields": "fields-opened" if new.additional_fields else "fields-closed",
+        "load_time_column": "guarantee-changed",
+    }
+    for name in filter(is_changed.get, is_changed):
+        text = transition(name, getattr(old, name), getattr(new, name))
+        yield difference(codes.get(name, "gate-changed"), name, text, new.place_of(name))
 
 
 def _metadata_differences(old: Definition, new: Definition) -> Iterator[Difference]:
@@ -105,7 +131,7 @@ def _metadata_differences(old: Definition, new: Definition) -> Iterator[Differen
             yield difference("administration", name, text, new.place_of(name))
 
 
-def guarantee_differences(old: Definition, new: Definition) -> Iterator[Difference]:
+def _guarantee_differences(old: Definition, new: Definition) -> Iterator[Difference]:
     olds, news = (
         {"retention": d.retention} | {name.lower(): value for name, value in d.guarantees.items()}
         for d in (old, new)
@@ -114,9 +140,8 @@ def guarantee_differences(old: Definition, new: Definition) -> Iterator[Differen
         before, after = olds.get(name), news.get(name)
         if before != after and (code := _guarantee_change(name, before, after)):
             text = transition(f"guarantee {name}", before, after)
-            yield difference(
-                code, f"guarantees.{name}", text, new.places.get(name) or new.place_of("guarantees")
-            )
+            place = new.places.get(name) or new.place_of("guarantees")
+            yield difference(code, f"guarantees.{name}", text, place)
 
 
 def _guarantee_change(name: str, before: Any, after: Any) -> str | None:
@@ -152,7 +177,7 @@ def _strength(name: str, value: Any) -> float | None:
     return minutes if minutes is None or is_longer_better else -minutes
 
 
-def gate_differences(
+def _gate_differences(
     old: Definition, new: Definition, new_path: Callable[[str], str]
 ) -> Iterator[Difference]:
     """Gates pair by name, and then by what they check, so a new name alone is no new gate."""
@@ -162,21 +187,13 @@ def gate_differences(
         lambda gate: (gate.name.lower(), gate.check, gate.columns),
         lambda gate: (gate.check, gate.columns, gate.query),
     )
-    for identity in identities:
-        waiting: dict[object, list[Gate]] = {}
-        for gate in olds:
-            waiting.setdefault(identity(gate), []).append(gate)
-        unpaired = []
-        for gate in news:
-            if earlier := waiting.get(identity(gate)):
-                yield from _gate_changes(earlier.pop(0), gate)
-            else:
-                unpaired.append(gate)
-        olds, news = [gate for gates in waiting.values() for gate in gates], unpaired
-    for gate in olds:
+    pairs = paired(olds, news, [(identity, identity) for identity in identities])
+    for position, old_position in pairs.items():
+        yield from _gate_changes(olds[old_position], news[position])
+    for gate in (olds[position] for position in sorted(set(range(len(olds))) - set(pairs.values()))):
         code = "gate-loosened" if gate.mode == "block" else "gate-changed"
         yield difference(code, _path(gate), f"gate {gate.name} removed ({gate.mode})", gate.place)
-    for gate in news:
+    for gate in (gate for position, gate in enumerate(news) if position not in pairs):
         yield difference("gate-added", _path(gate), f"gate {gate.name} added ({gate.mode})", gate.place)
 
 
@@ -197,9 +214,8 @@ def _gate_changes(old: Gate, new: Gate) -> Iterator[Difference]:
             code = "gate-loosened" if is_looser else "gate-changed"
             yield difference(code, _path(new), f"gate {new.name}: {text}", new.place_of(name))
     if is_reworded:
-        yield difference(
-            "documentation", _path(new), f"gate {new.name}: name or description edited", new.place
-        )
+        text = f"gate {new.name}: name or description edited"
+        yield difference("documentation", _path(new), text, new.place)
 
 
 def _with_odcs_read(gate: Gate) -> Gate:
@@ -207,11 +223,8 @@ def _with_odcs_read(gate: Gate) -> Gate:
     rule = {name: value for name, value in gate.odcs.items() if name not in _ODCS_WORDING}
     arguments = dict(rule["arguments"]) if isinstance(rule.get("arguments"), dict) else {}
     values = rule.pop("validValues", None) or arguments.pop("validValues", None)
-    return replace(
-        gate,
-        odcs=rule | {"arguments": arguments},
-        values=tuple(values) if isinstance(values, list) else gate.values,
-    )
+    listed = tuple(values) if isinstance(values, list) else gate.values
+    return replace(gate, odcs=rule | {"arguments": arguments}, values=listed)
 
 
 def _is_looser(setting: str, before: Any, after: Any) -> bool:
@@ -234,28 +247,3 @@ def _as_field(gate: Gate) -> Field:
 
 def _path(gate: Gate) -> str:
     return f"quality_gates.{gate.name}"
-
-
-def next_version(
-    old: Definition, new: Definition, decision: Change, asked: str | None, summaries: Sequence[str] = ()
-) -> Definition:
-    """`asked` is a bump or a version. `summaries` say what was adopted, where the fields do not show it."""
-    current, found = old.contract_version or "", differences(old, new)
-    needed = needed_bump(found) or "patch"
-    version = asked if asked and asked not in BUMPS else bumped(current, cast(Bump, asked or needed))
-    if (given := bump_between(current, version)) is None:
-        raise InputError(
-            f"Version {version} is not above {current}, so it would never take over. "
-            f"Use {bumped(current, needed)} or higher."
-        )
-    if BUMPS.index(given) > BUMPS.index(needed):
-        cause = next(difference for difference in found if bump_for(difference) == needed)
-        raise InputError(
-            f"Version {version} is a {given} bump, but this needs a {needed} one: {cause.text}. "
-            f"Use {bumped(current, needed)} or higher."
-        )
-    texts = [*filter(None, [decision.change]), *([d.text for d in found if d.change_class] or summaries)]
-    if len(texts) > _DIFFERENCES_NAMED:
-        texts[_DIFFERENCES_NAMED:] = [f"and {len(texts) - _DIFFERENCES_NAMED:,} more"]
-    entry = replace(decision, version=version, change="; ".join(texts) or None)
-    return replace(new, contract_version=version, changes=(*old.changes, entry))

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 
 from seawall.contracts.changes.differences import bump_for, differences, needed_bump
 from seawall.contracts.changes.kinds import CLASS_ORDER, Difference, difference
-from seawall.contracts.definitions import Compatibility, Definition
-from seawall.contracts.versions import BUMPS, Bump, bump_between, bumped, major, version_numbers
+from seawall.contracts.definitions import Compatibility, Definition, in_version_order
+from seawall.contracts.versions import BUMPS, Bump, bump_between, bumped
+from seawall.core.phrases import grouped
 
 Outcome = Literal["ok", "draft", "added", "not_raised_enough", "lowered", "removed"]
 History = Callable[[], Iterable[Definition]]
@@ -17,6 +18,8 @@ History = Callable[[], Iterable[Definition]]
 
 @dataclass(frozen=True)
 class VersionPair:
+    """A contract version, the one that it follows, and whether it was raised enough."""
+
     old: Definition | None
     new: Definition | None
     differences: Sequence[Difference]
@@ -33,6 +36,10 @@ class VersionPair:
         return contract
 
     @property
+    def is_new_major(self) -> bool:
+        return self.old is not None and self.new is not None and self.new.major > self.old.major
+
+    @property
     def passes(self) -> bool:
         return self.outcome in ("ok", "draft", "added")
 
@@ -47,22 +54,21 @@ def judge(
 ) -> VersionPair:
     found = differences(old, new)
     mode = mode or new.compatibility or old.compatibility
-    needed, raised = needed_bump(found), bump_between(_version(old), _version(new))
+    needed, raised = needed_bump(found), bump_between(old.version, new.version)
     forbidden = []
-    if mode and needed in ("major", "minor") and major(_version(old)) == major(_version(new)):
-        others = {_numbers(old): old}
+    if mode and needed in ("major", "minor") and old.major == new.major:
+        others = {old.version_numbers: old}
         for other in earlier() if mode.endswith("_transitive") else ():
-            is_same_major = _numbers(other)[0] == _numbers(new)[0]
-            if is_same_major and _numbers(other) < _numbers(new) and other.is_decided:
-                others.setdefault(_numbers(other), other)
+            if other.major == new.major and other.version_numbers < new.version_numbers and other.is_decided:
+                others.setdefault(other.version_numbers, other)
         forbidden = [
-            (_version(others[numbers]), conflict)
+            (others[numbers].version, conflict)
             for numbers in sorted(others, reverse=True)
             for conflict in incompatibilities(others[numbers], new, mode)
         ]
         needed = "major" if forbidden else needed
     outcome: Outcome = "ok"
-    if _numbers(new) < _numbers(old):
+    if new.version_numbers < old.version_numbers:
         outcome = "lowered"
     elif needed in ("major", "minor") and (raised is None or BUMPS.index(raised) > BUMPS.index(needed)):
         outcome = "draft" if raised is None and not old.is_decided else "not_raised_enough"
@@ -77,19 +83,17 @@ def judge_all(
 ) -> list[VersionPair]:
     """One for each contract version, changed or not."""
     pairs: list[VersionPair] = []
-    for before, after in _pair_sources(_by_source(olds), _by_source(news)):
+    for before, after in _by_source(olds, news):
         earlier = partial(_all_versions, [*before, *after], history)
         pairs += _judge_source(before, after, mode, earlier)
     # The tables of one ODCS contract share its version, so a new major may drop some of them.
-    in_new_major = {
-        (v.old.place.path, _numbers(v.old))
-        for v in pairs
-        if v.old and v.new and v.old.format == "odcs" and _numbers(v.new)[0] > _numbers(v.old)[0]
-    }
+    earlier_majors = (pair.old for pair in pairs if pair.is_new_major)
+    in_new_major = {(d.place.path, d.version_numbers) for d in earlier_majors if d and d.format == "odcs"}
     for position, pair in enumerate(pairs):
-        if pair.outcome == "removed" and (pair.contract.place.path, _numbers(pair.contract)) in in_new_major:
+        document = pair.contract.place.path, pair.contract.version_numbers
+        if pair.outcome == "removed" and document in in_new_major:
             pairs[position] = replace(pair, outcome="ok")
-    return sorted(pairs, key=lambda pair: (pair.contract.source, _numbers(pair.contract)))
+    return sorted(pairs, key=lambda pair: (pair.contract.source, pair.contract.version_numbers))
 
 
 def _all_versions(on_hand: list[Definition], history: History) -> list[Definition]:
@@ -100,62 +104,39 @@ def _all_versions(on_hand: list[Definition], history: History) -> list[Definitio
 def _judge_source(
     olds: list[Definition], news: list[Definition], mode: Compatibility | None, earlier: History
 ) -> Iterator[VersionPair]:
-    old_by_version, kept = {_numbers(old): old for old in olds}, set(map(_numbers, news))
+    old_by_version, kept = {old.version_numbers: old for old in olds}, {new.version_numbers for new in news}
     # A draft is measured from what was published before it, if anything was.
     published = [old for old in olds if old.is_decided] or olds
-    latest = {_numbers(old)[0]: old for old in published}
+    latest = {old.major: old for old in published}
     continued = set(kept)
     for new in news:
-        same = old_by_version.get(_numbers(new))
+        same = old_by_version.get(new.version_numbers)
         if same is not None and (same.is_decided or same == new):
             yield judge(same, new, mode, earlier)
             continue
-        old = latest.get(_numbers(new)[0]) or (published[-1] if published else None)
-        if old is not None and _numbers(old) in kept and _numbers(old) > _numbers(new):
-            old = next((other for other in reversed(published) if _numbers(other) <= _numbers(new)), None)
+        old = latest.get(new.major) or (published[-1] if published else None)
+        if old is not None and old.version_numbers in kept and old.version_numbers > new.version_numbers:
+            old = next((d for d in reversed(published) if d.version_numbers <= new.version_numbers), None)
         if old is None:
-            text = f"contract {_version(new)} added"
+            text = f"contract {new.version} added"
             yield VersionPair(None, new, [difference("contract-added", "", text, new.place)], "added")
         else:
-            continued.add(_numbers(old))
+            continued.add(old.version_numbers)
             yield judge(old, new, mode, earlier)
-    for old in (old for old in latest.values() if _numbers(old) not in continued):
+    for old in (old for old in latest.values() if old.version_numbers not in continued):
         code = "contract-removed" if old.is_live else "contract-cleared"
-        found = [difference(code, "", f"contract {_version(old)} ({old.status}) deleted", old.place)]
+        found = [difference(code, "", f"contract {old.version} ({old.status}) deleted", old.place)]
         pair = VersionPair(old, None, found, "ok")
         yield replace(pair, outcome="removed", needed="major") if old.is_live else pair
 
 
-def _by_source(definitions: Iterable[Definition]) -> dict[str, list[Definition]]:
-    """Lowest version first. A file stands for a dbt contract of the same version."""
-    versions: dict[str, dict[tuple[int, ...], Definition]] = {}
-    for contract in sorted((d for d in definitions if d.is_contract), key=lambda d: d.format != "dbt"):
-        versions.setdefault(contract.source.lower(), {})[_numbers(contract)] = contract
-    return {name: [found[numbers] for numbers in sorted(found)] for name, found in versions.items()}
-
-
-def _pair_sources(
-    olds: dict[str, list[Definition]], news: dict[str, list[Definition]]
-) -> Iterator[tuple[list[Definition], list[Definition]]]:
-    """By id, and then `orders` with `shop.orders` where nothing else has that table's name."""
-    by_table: dict[str, list[str]] = {}
-    for name in olds.keys() | news.keys():
-        by_table.setdefault(name.rpartition(".")[2], []).append(name)
-    for table, names in by_table.items():
+def _by_source(*sides: Iterable[Definition]) -> Iterator[list[list[Definition]]]:
+    """Each source's versions on each side. `orders` is `shop.orders` if no other table has that name."""
+    by_name = [grouped((d for d in side if d.is_contract), lambda d: d.source.lower()) for side in sides]
+    for table, names in grouped(set[str]().union(*by_name), lambda name: name.rpartition(".")[2]).items():
         for group in [names] if len(names) == 2 and table in names else [[name] for name in names]:
-            before, after = (
-                sorted((d for name in group for d in side.get(name, ())), key=_numbers)
-                for side in (olds, news)
-            )
-            yield before, after
-
-
-def _version(contract: Definition) -> str:
-    return contract.contract_version or ""
-
-
-def _numbers(contract: Definition) -> tuple[int, ...]:
-    return version_numbers(_version(contract))
+            found = ([d for name in group for d in in_version_order(side.get(name, ()))] for side in by_name)
+            yield [sorted(versions, key=lambda d: d.version_numbers) for versions in found]
 
 
 class ChangeRow(NamedTuple):

@@ -1,12 +1,11 @@
 """Differences in fields: their names, types, keys and the values that they allow."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from seawall.contracts.changes.kinds import BACKWARD, FORWARD, Difference, difference, shown, transition
-from seawall.contracts.definitions import Definition, Field
+from seawall.contracts.definitions import Definition, Field, nested
 from seawall.contracts.odcs.vocabulary import foreign_type
 from seawall.contracts.type_names import nearest_type
 from seawall.contracts.values import order, value_key
@@ -31,6 +30,7 @@ _LIMITS = (
 _TIGHTER = {"min": 1, "max": -1}
 
 NO_DIALECT = "any"
+T = TypeVar("T")
 
 
 def members(field: Field) -> list[Field]:
@@ -48,7 +48,7 @@ class FieldComparison:
         """Where each old path went, in lower case. Complete once `differences` has run."""
 
     def differences(self) -> list[Difference]:
-        found = list(self._level(_nested(self.old.fields), _nested(self.new.fields), "", "", 0))
+        found = list(self._level(nested(self.old.fields), nested(self.new.fields), "", "", 0))
         before = {self.new_path(name) for name in self.old.primary_key}
         after = {name.lower() for name in self.new.primary_key}
         if before != after:
@@ -63,7 +63,7 @@ class FieldComparison:
     def _level(
         self, olds: list[Field], news: list[Field], old_prefix: str, prefix: str, depth: int
     ) -> Iterator[Difference]:
-        pairs = _pair(olds, news)
+        pairs = paired(olds, news, _NAMINGS)
         kept = set(pairs.values())
         for old in (field for position, field in enumerate(olds) if position not in kept):
             path = old_prefix + old.name
@@ -76,55 +76,34 @@ class FieldComparison:
                 yield difference("field-added", path, f"{path} added{_about(new)}", new.place, breaks)
                 continue
             old = olds[pairs[position]]
-            self.new_paths[(old_prefix + old.name).lower()] = path.lower()
+            old_path = old_prefix + old.name
+            self.new_paths[old_path.lower()] = path.lower()
             if old.name.lower() != new.name.lower():
-                yield difference(
-                    "field-renamed", path, f"{old_prefix}{old.name} renamed to {path}", new.place
-                )
+                yield difference("field-renamed", path, f"{old_path} renamed to {path}", new.place)
             yield from _field_differences(path, old, new)
-            inner_olds, inner_news = _nested(members(old)), _nested(members(new))
+            inner_olds, inner_news = nested(members(old)), nested(members(new))
             if (inner_olds or inner_news) and depth < MAX_NESTING:
-                yield from self._level(
-                    inner_olds, inner_news, f"{old_prefix}{old.name}.", f"{path}.", depth + 1
-                )
+                yield from self._level(inner_olds, inner_news, f"{old_path}.", f"{path}.", depth + 1)
         old_order = [pairs[position] for position in sorted(pairs)]
         if old_order != sorted(old_order):
             text = f"fields reordered: {shown([prefix + news[position].name for position in sorted(pairs)])}"
             yield difference("fields-reordered", prefix[:-1] or "fields", text, news[0].place)
 
 
-def _nested(fields: Sequence[Field]) -> list[Field]:
-    """`address.zip` beside `address` is the same as `zip` inside it."""
-    inner: dict[str, list[Field]] = {field.name.lower(): [] for field in fields}
-    outer = []
-    for field in fields:
-        parent, _, rest = field.name.partition(".")
-        if rest and parent.lower() in inner:
-            inner[parent.lower()].append(replace(field, name=rest))
-        else:
-            outer.append(field)
-    return [replace(f, fields=(*f.fields, *more)) if (more := inner[f.name.lower()]) else f for f in outer]
-
-
-def _pair(olds: list[Field], news: list[Field]) -> dict[int, int]:
-    """Each new field's position, with that of the old field that it continues."""
+def paired(
+    olds: Sequence[T], news: Sequence[T], keys: Iterable[tuple[Callable[[T], object], Callable[[T], object]]]
+) -> dict[int, int]:
+    """Each new item's position, with that of the old one that it continues, by the first keys that agree."""
     pairs: dict[int, int] = {}
-    # The last reading finds a declared rename that was undone.
-    readings: tuple[tuple[Callable[[Field], str], Callable[[Field], str]], ...] = (
-        (lambda f: f.name, lambda f: f.name),
-        (lambda f: f.name.lower(), lambda f: f.name.lower()),
-        (lambda f: f.name.lower(), _former_name),
-        (_former_name, lambda f: f.name.lower()),
-    )
-    for old_name, new_name in readings:
+    for old_key, new_key in keys:
         taken = set(pairs.values())
-        free: dict[str, list[int]] = {}
+        free: dict[object, list[int]] = {}
         for position, old in reversed(list(enumerate(olds))):
-            if position not in taken and old_name(old):
-                free.setdefault(old_name(old), []).append(position)
+            if position not in taken and old_key(old):
+                free.setdefault(old_key(old), []).append(position)
         for position, new in enumerate(news):
-            if position not in pairs and free.get(new_name(new)):
-                pairs[position] = free[new_name(new)].pop()
+            if position not in pairs and free.get(new_key(new)):
+                pairs[position] = free[new_key(new)].pop()
     return pairs
 
 
@@ -133,27 +112,32 @@ def _former_name(field: Field) -> str:
     return former if "." in field.name else former.rpartition(".")[2]
 
 
+# How an old and a new field may be named alike. The last finds a declared rename that was undone.
+_NAMINGS: tuple[tuple[Callable[[Field], str], Callable[[Field], str]], ...] = (
+    (lambda f: f.name, lambda f: f.name),
+    (lambda f: f.name.lower(), lambda f: f.name.lower()),
+    (lambda f: f.name.lower(), _former_name),
+    (_former_name, lambda f: f.name.lower()),
+)
+
+
 def _field_differences(path: str, old: Field, new: Field) -> Iterator[Difference]:
     before, after = (field.type or ("object" if field.fields else None) for field in (old, new))
     if foreign_type(old) and foreign_type(new):
         before, after = foreign_type(old), foreign_type(new)
-    if code := type_change(before, after):
+    if code := _type_change(before, after):
         text = f"{path}: {transition('type', before, after)}"
         yield difference(code, path, text, new.place_of("type"), BACKWARD if before is None else None)
     if old.nullable != new.nullable:
-        code, text = (
-            ("not-null-dropped", "may now be null")
-            if new.nullable
-            else ("not-null-added", "is now never null")
-        )
+        code = "not-null-dropped" if new.nullable else "not-null-added"
+        text = "may now be null" if new.nullable else "is now never null"
         yield difference(code, path, f"{path} {text}", new.place_of("nullable"))
     if old.unique != new.unique:
-        code, text = (
-            ("unique-added", "is now unique") if new.unique else ("unique-dropped", "is no longer unique")
-        )
+        code = "unique-added" if new.unique else "unique-dropped"
+        text = "is now unique" if new.unique else "is no longer unique"
         yield difference(code, path, f"{path} {text}", new.place_of("unique"))
     yield from constraint_differences(path, old, new)
-    yield from (in_odcs := list(odcs_differences(path, old.odcs, new.odcs, new.place)))
+    yield from (in_odcs := list(_odcs_differences(path, old.odcs, new.odcs, new.place)))
     edited = [name for name in _DOCUMENTATION if getattr(old, name) != getattr(new, name)]
     if edited := [name for name in edited if name != "odcs" or not (in_odcs or before != after)]:
         yield difference("documentation", path, f"{path}: {shown(edited)} edited", new.place_of(edited[0]))
@@ -183,13 +167,11 @@ def constraint_differences(path: str, old: Field, new: Field) -> Iterator[Differ
         yield difference(code, path, text, new.place_of("pattern"))
 
 
-def odcs_differences(path: str, old: Any, new: Any, place: Place) -> Iterator[Difference]:
+def _odcs_differences(path: str, old: Any, new: Any, place: Place) -> Iterator[Difference]:
     """The constraints that only ODCS has, such as `multipleOf`, and what it says of a list's items."""
     olds, news = (mapping_at(element, "logicalTypeOptions") for element in (old, new))
     for name in olds | news:
-        before, after = (
-            options.get(name) if options.get(name) is not False else None for options in (olds, news)
-        )
+        before, after = (None if side.get(name) is False else side.get(name) for side in (olds, news))
         if before is None or after is None:
             movement: int | None = (after is not None) - (before is not None)
         elif movement := order(after, before):
@@ -201,9 +183,9 @@ def odcs_differences(path: str, old: Any, new: Any, place: Place) -> Iterator[Di
     if old_items and new_items:
         key = "physicalType" if "physicalType" in old_items and "physicalType" in new_items else "logicalType"
         before, after = old_items.get(key), new_items.get(key)
-        if before and after and (code := type_change(str(before), str(after))):
+        if before and after and (code := _type_change(str(before), str(after))):
             yield difference(code, f"{path}[]", f"{path}[]: {transition('type', before, after)}", place)
-        yield from odcs_differences(f"{path}[]", old_items, new_items, place)
+        yield from _odcs_differences(f"{path}[]", old_items, new_items, place)
 
 
 def _code(tightening: int | None) -> str:
@@ -236,7 +218,7 @@ def _value_sets(path: str, old: Field, new: Field) -> Iterator[Difference]:
 
 
 @lru_cache(maxsize=4096)
-def type_change(old: str | None, new: str | None) -> str | None:
+def _type_change(old: str | None, new: str | None) -> str | None:
     """The code of the difference, if there is one. A struct's fields are compared on their own."""
     if old is None or new is None:
         return None if old == new else "type-restated" if old is None else "type-mixed"
@@ -274,9 +256,8 @@ def _fits(old: ParsedType, new: ParsedType) -> bool:
         return True
     if _is_vague(old) or _is_vague(new):
         # Naming the physical type behind an ODCS logical one changes no data.
-        is_number = old.written_name == "any_integer" and _identity(new) == _identity(
-            _alternatives("number")[0]
-        )
+        number = parse_type("number", NO_DIALECT)
+        is_number = old.written_name == "any_integer" and _identity(new) == _identity(number)
         return is_number or (_is_vague(old) and matches(old, new)) or (_is_vague(new) and matches(new, old))
     is_logical = new.written_name in ("string", "number", "object") and not new.has_written_parameters
     return keeps_every_value(old, new) or (is_logical and matches(new, old))

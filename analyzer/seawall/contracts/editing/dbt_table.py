@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from seawall.contracts.definitions import Definition, Field, Written
@@ -36,9 +37,7 @@ def _with_literal_text(value: Any) -> Any:
     """dbt would run a reason or a description that looks like Jinja."""
     if isinstance(value, Written):
         names = [attribute.name for attribute in dataclasses.fields(value) if attribute.compare]
-        return dataclasses.replace(
-            value, **{name: _with_literal_text(getattr(value, name)) for name in names}
-        )
+        return replace(value, **{name: _with_literal_text(getattr(value, name)) for name in names})
     return tuple(map(_with_literal_text, value)) if isinstance(value, tuple) else as_literal(value)
 
 
@@ -46,16 +45,12 @@ def _edit_columns(table: Draft, old: Definition, new: Definition) -> None:
     columns = table["columns"] = table["columns"] if isinstance(table.get("columns"), list) else []
     by_name = {text_of(column.get("name")).strip('"').replace('""', '"'): column for column in columns}
     in_meta = {name for name, column in by_name.items() if _homes(column, Field(), "fields")}
-    (old_keys, olds), (new_keys, news) = (
-        ([key for key, _ in flat], [field for _, field in flat])
-        for flat in (list(_as_columns(contract.fields, in_meta)) for contract in (old, new))
-    )
-    columns[:] = [
-        _edited_column(None, None, field)
-        if at is None
-        else _edited_column(by_name.get(olds[at].name), olds[at], field)
-        for at, field in zip(predecessors(old_keys, new_keys), news, strict=True)
-    ]
+    olds, news = (list(_as_columns(contract.fields, in_meta)) for contract in (old, new))
+    columns.clear()
+    positions = predecessors([key for key, _ in olds], [key for key, _ in news])
+    for at, (_, field) in zip(positions, news, strict=True):
+        before = Field() if at is None else olds[at][1]
+        columns.append(_edited_column({} if at is None else by_name.get(before.name, {}), before, field))
 
 
 def _as_columns(
@@ -65,13 +60,12 @@ def _as_columns(
     for field in fields:
         path, old_path = prefix + field.name, old_prefix + (field.renamed_from or field.name)
         is_whole = bool({path, old_path} & in_meta)
-        column = dataclasses.replace(field, name=path, fields=field.fields if is_whole else ())
+        column = replace(field, name=path, fields=field.fields if is_whole else ())
         yield Field(name=path, renamed_from=old_path), column
         yield from _as_columns(() if is_whole else field.fields, in_meta, f"{path}.", f"{old_path}.")
 
 
-def _edited_column(column: Draft | None, old: Field | None, new: Field) -> Draft:
-    column, old = column or {}, old or Field()
+def _edited_column(column: Draft, old: Field, new: Field) -> Draft:
     for name, value in changed_keys(old, new):
         if _homes(column, old, name) or name not in ("name", "type", "description", "nullable"):
             _set_meta(column, name, value, old, new)

@@ -13,7 +13,19 @@ from seawall.contracts.loading import Loaded
 from seawall.core.errors import InputError, UnreadableFile
 from seawall.core.files import read_file
 from seawall.yaml.editing import draft_of, splice
-from seawall.yaml.reading import YamlMap, read_documents, read_tree
+from seawall.yaml.reading import read_tree
+
+_Editor = Callable[[Draft, Definition, Definition], None]
+_EDITORS: dict[str, _Editor] = {"compact": edit_compact, "legacy": edit_legacy, "dbt": edit_dbt_table}
+
+
+def edited_files(revisions: Iterable[tuple[Definition, Definition]]) -> dict[Path, bytes]:
+    texts: dict[Path, str] = {}
+    # From the end of each file, so that an edit moves no definition that is still to be edited.
+    for old, new in sorted(revisions, key=lambda pair: pair[0].place, reverse=True):
+        path = Path(old.place.path)
+        texts[path] = edit_text(texts.get(path) or read_file(path).text, old, new)
+    return {path: read_file(path).saved_as_before(text) for path, text in texts.items()}
 
 
 def edit_text(text: str, old: Definition, new: Definition) -> str:
@@ -26,10 +38,10 @@ def edit_text(text: str, old: Definition, new: Definition) -> str:
         return text
     tree = read_tree(text, old.place.path, [])
 
-    for change in _ways_to_edit(before, old, new):
+    for change in _ways_to_edit(before, old):
         drafts = [draft_of(root) for root in tree.roots]
         try:
-            change(_document_at(drafts, old))
+            change(_document_at(drafts, old), old, new)
             edited = splice(tree, drafts, is_json=old.place.path.lower().endswith(".json"))
             after = _definitions(edited, old)
         except UnreadableFile:
@@ -47,22 +59,14 @@ def edit_text(text: str, old: Definition, new: Definition) -> str:
     )
 
 
-def _ways_to_edit(
-    before: list[Definition], old: Definition, new: Definition
-) -> list[Callable[[Draft], None]]:
+def _ways_to_edit(before: list[Definition], old: Definition) -> list[_Editor]:
     """The least intrusive first."""
-    if old.format == "odcs":
-        from seawall.contracts.editing.odcs_object import edit_odcs
+    if old.format != "odcs":
+        return [_EDITORS[old.format]]
+    from seawall.contracts.editing.odcs_object import edit_odcs
 
-        position = [d.place for d in before if _shares_document(d, old)].index(old.place)
-        edit_object = partial(edit_odcs, old=old, new=new, position=position)
-        return [edit_object, partial(edit_object, trusts_writer=False)]
-    editors: dict[str, Callable[..., None]] = {
-        "compact": edit_compact,
-        "legacy": edit_legacy,
-        "dbt": edit_dbt_table,
-    }
-    return [partial(editors[old.format], old=old, new=new)]
+    position = [d.place for d in before if _shares_document(d, old)].index(old.place)
+    return [partial(edit_odcs, position=position, trusts_writer=trusts) for trusts in (True, False)]
 
 
 def _shares_document(one: Definition, other: Definition) -> bool:
@@ -90,33 +94,18 @@ def _without_leftovers(record: Any) -> Any:
     return replace(record, odcs={}, **{n: tuple(map(_without_leftovers, getattr(record, n))) for n in lists})
 
 
-def _document_at(drafts: list[Any], definition: Definition) -> Draft:
+def _document_at(drafts: list[Any], definition: Definition) -> Any:
     """The last document, or item of a top-level list, that starts no later than the definition."""
-    documents: list[Any] = [
-        item for draft in drafts for item in (draft if isinstance(draft, list) else [draft])
-    ]
-    documents = [document for document in documents if getattr(document, "node", None)]
-    place = (definition.place.line, definition.place.column)
-    earlier = [document for document in documents if document.node.value.place[1:] <= place]
-    document: Draft = earlier[-1] if earlier else documents[0]
-    return document
+    items = (item for draft in drafts for item in (draft if isinstance(draft, list) else [draft]))
+    documents = [item for item in items if getattr(item, "node", None)]
+    earlier = [document for document in documents if document.node.value.place <= definition.place]
+    return earlier[-1] if earlier else documents[0]
 
 
 def _definitions(text: str, like: Definition) -> list[Definition]:
     loaded = Loaded()
-    if like.format != "dbt":
-        loaded.add_text(text, like.place.path)
-        return loaded.definitions
-    for document in read_documents(text, like.place.path, []):
-        if isinstance(document, YamlMap):
-            loaded.add_dbt_sources(document)
-    return [source.definition for source in loaded.dbt_sources]
-
-
-def edited_files(revisions: Iterable[tuple[Definition, Definition]]) -> dict[Path, bytes]:
-    texts: dict[Path, str] = {}
-    # From the end of each file, so that an edit moves no definition that is still to be edited.
-    for old, new in sorted(revisions, key=lambda pair: pair[0].place, reverse=True):
-        path = Path(old.place.path)
-        texts[path] = edit_text(texts.get(path) or read_file(path).text, old, new)
-    return {path: read_file(path).saved_as_before(text) for path, text in texts.items()}
+    if like.format == "dbt":
+        loaded.add_dbt_text(text, like.place.path)
+        return [source.definition for source in loaded.dbt_sources]
+    loaded.add_text(text, like.place.path)
+    return loaded.definitions

@@ -97,11 +97,8 @@ def _has_same_name(one: Any, other: Any) -> bool:
 
 
 def _is_renamed(old: Any, new: Any) -> bool:
-    return (
-        _name_of(old) is not None
-        and isinstance(new, dict)
-        and _name_of(old) == _custom_values(new).get("renamed_from")
-    )
+    former = _custom_values(new).get("renamed_from") if isinstance(new, dict) else None
+    return former is not None and former == _name_of(old)
 
 
 def _custom_values(element: Draft) -> Draft:
@@ -146,9 +143,8 @@ def _set_custom(homes: list[Draft], name: str, value: Any) -> None:
         if value is None:
             _remove_custom(homes, *slot)
     entries = homes[0][_CUSTOM] = homes[0][_CUSTOM] if isinstance(homes[0].get(_CUSTOM), list) else []
-    groups = [
-        e["value"] for e in entries if e.get("property") == "seawall" and isinstance(e.get("value"), dict)
-    ]
+    values = (each.get("value") for each in entries if each.get("property") == "seawall")
+    groups = [group for group in values if isinstance(group, dict)]
     if is_grouped and groups:
         groups[0][name] = value
     else:

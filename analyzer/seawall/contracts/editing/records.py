@@ -1,14 +1,15 @@
 """Changes the draft of a record whose keys are the model's own, as in the compact and legacy formats."""
 
-import dataclasses
+import operator
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import dropwhile
 from typing import Any
 
 from seawall.contracts.definitions import Definition, Field, Gate, Written
-from seawall.contracts.formats.compact import keys_of, name_gate, to_compact
+from seawall.contracts.formats.compact import LEGACY_NAMES, keys_of, name_gate, to_compact
 
 Draft = dict[str, Any]
-_LEGACY_NAMES = {"version": "contract_version", "schema": "fields", "name": "source"}
 
 
 def edit_compact(draft: Draft, old: Written, new: Written) -> None:
@@ -56,7 +57,7 @@ def set_key(draft: Draft, key: str, name: str, value: Any, old: Written, new: Wr
             for at, item in zip(predecessors(old_items, news), news, strict=True)
         ]
     else:
-        put(draft, key, merged(items, value) if key in draft else value)
+        put(draft, key, _merged(items, value))
 
 
 def put(draft: Draft, key: str, value: Any) -> None:
@@ -64,33 +65,28 @@ def put(draft: Draft, key: str, value: Any) -> None:
     if key in draft or isinstance(value, dict | list):
         draft[key] = value
         return
-    names = list(draft)
-    first_long = next(
-        (at for at, name in enumerate(names) if at and isinstance(draft[name], dict | list)), None
-    )
+    following = list(dropwhile(lambda name: not isinstance(draft[name], dict | list), list(draft)[1:]))
     draft[key] = value
-    for name in names[first_long:] if first_long else ():
+    for name in following:
         draft[name] = draft.pop(name)
 
 
-def merged(draft: Any, value: Any) -> Any:
+def _merged(draft: Any, value: Any) -> Any:
     """The value, made of the draft's own lists and mappings, so that their layout is kept."""
     if isinstance(draft, dict) and isinstance(value, dict):
         for name in draft.keys() - value.keys():
             del draft[name]
-        draft.update(
-            {name: merged(draft[name], item) if name in draft else item for name, item in value.items()}
-        )
+        draft.update({name: _merged(draft.get(name), item) for name, item in value.items()})
         return draft
     if isinstance(draft, list) and isinstance(value, list):
-        draft[:] = map(merged, draft, value) if len(draft) == len(value) else value
+        draft[:] = map(_merged, draft, value) if len(draft) == len(value) else value
         return draft
     is_one_for_one = isinstance(value, list) and len(value) == 1 and isinstance(draft, str | dict)
-    return merged(draft, value[0]) if is_one_for_one else value
+    return _merged(draft, value[0]) if is_one_for_one else value
 
 
 def predecessors(olds: Sequence[Written], news: Sequence[Written]) -> list[int | None]:
-    return pair_up(olds, news, (_is_equal, _is_renamed, _has_same_name, _is_same_gate))
+    return pair_up(olds, news, (operator.eq, _is_renamed, _has_same_name, _is_same_gate))
 
 
 def pair_up(
@@ -107,10 +103,6 @@ def pair_up(
     return [found.get(index) for index in range(len(news))]
 
 
-def _is_equal(old: Written, new: Written) -> bool:
-    return old == new
-
-
 def _is_renamed(old: Written, new: Written) -> bool:
     return isinstance(old, Field) and isinstance(new, Field) and old.name == new.renamed_from
 
@@ -120,9 +112,9 @@ def _has_same_name(old: Written, new: Written) -> bool:
 
 
 def _is_same_gate(old: Written, new: Written) -> bool:
-    return isinstance(new, Gate) and old == dataclasses.replace(
-        new, name=getattr(old, "name", ""), columns=getattr(old, "columns", ())
-    )
+    if not isinstance(old, Gate) or not isinstance(new, Gate):
+        return False
+    return old == replace(new, name=old.name, columns=old.columns)
 
 
 def _edited_item(item: Any, old: Written, new: Written) -> Any:
@@ -139,8 +131,8 @@ def _spell_out_gate(draft: Draft, gate: Gate) -> None:
     stated = {name for name in ("name", "check", "columns") if written_key(draft, gate, name)}
 
     def follows(names: set[str]) -> bool:
-        bare = dataclasses.replace(gate, name="", check="", columns=())
-        return name_gate(dataclasses.replace(bare, **{n: getattr(gate, n) for n in names}), []) == gate
+        bare = replace(gate, name="", check="", columns=())
+        return name_gate(replace(bare, **{n: getattr(gate, n) for n in names}), []) == gate
 
     if "columns" not in gate.places and "columns" in draft and follows(stated - {"columns"}):
         del draft["columns"]
@@ -151,11 +143,11 @@ def _spell_out_gate(draft: Draft, gate: Gate) -> None:
 
 
 def _section(level: Draft, name: str) -> Draft:
-    return next(
-        (part for key, part in level.items() if key.lower() == name and isinstance(part, dict)), level
-    )
+    parts = (part for key, part in level.items() if key.lower() == name and isinstance(part, dict))
+    return next(parts, level)
 
 
 def _legacy_key(level: Draft, old: Definition, name: str) -> str | None:
-    renamed = (k for k in level if _LEGACY_NAMES.get(k.lower()) == name and not isinstance(level[k], dict))
+    names = LEGACY_NAMES | {"schema": "fields"}
+    renamed = (k for k in level if names.get(k.lower()) == name and not isinstance(level[k], dict))
     return written_key(level, old, name) or next(renamed, None)

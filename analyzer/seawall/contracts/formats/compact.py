@@ -22,24 +22,16 @@ from seawall.core.errors import Place, Problem, did_you_mean
 from seawall.core.rules import rule_table
 from seawall.yaml.reading import YamlMap, plain
 
-_REQUIRED_KEY: dict[type, str] = {
-    Definition: "source",
-    Field: "name",
-    Change: "version",
-    Consumer: "name",
-    Announcement: "version",
-    SignOff: "consumer",
-    EmergencyBypass: "fix_by",
-}
-_NOUNS: dict[type, str] = {
-    Definition: "entry",
-    Field: "field",
-    Gate: "gate",
-    Change: "change",
-    Consumer: "consumer",
-    Announcement: "announcement",
-    SignOff: "sign-off",
-    EmergencyBypass: "bypass",
+# What a message calls each record, and the key that names it. Only a gate may lack that key.
+_RECORDS: dict[type, tuple[str, str]] = {
+    Definition: ("entry", "source"),
+    Field: ("field", "name"),
+    Gate: ("gate", "name"),
+    Change: ("change", "version"),
+    Consumer: ("consumer", "name"),
+    Announcement: ("announcement", "version"),
+    SignOff: ("sign-off", "consumer"),
+    EmergencyBypass: ("bypass", "fix_by"),
 }
 # Keys of other formats, which no spelling distance would find.
 _MISTAKEN_FOR = {
@@ -50,7 +42,8 @@ _MISTAKEN_FOR = {
 }
 
 _TABLE_CHECKS = ("row_count", "row_count_within_baseline", "sql", "odcs")
-_COMPACT_NAMES = {"name": "source", "version": "contract_version"}
+LEGACY_NAMES = {"name": "source", "version": "contract_version"}
+"""The compact name of each key that the legacy format calls otherwise."""
 
 Record = TypeVar("Record", bound=Written)
 
@@ -84,7 +77,7 @@ def read_compact(
         message = f"{definition.source} has fields but no version, so nothing is enforced"
         problems.append(Problem(definition.place, "missing-key", message, 'Add contract_version: "1.0.0".'))
     gates = tuple(name_gate(gate, problems) for gate in definition.quality_gates)
-    return dataclasses.replace(definition, format=format, quality_gates=gates)
+    return replace(definition, format=format, quality_gates=gates)
 
 
 def to_compact(record: Written) -> dict[str, Any]:
@@ -92,9 +85,10 @@ def to_compact(record: Written) -> dict[str, Any]:
     document: dict[str, Any] = {}
     for attribute in dataclasses.fields(record):
         value = getattr(record, attribute.name)
+        is_default = type(value) is type(attribute.default) and value == attribute.default
         if attribute.name == "registry":
             document |= {name: plain(value[name]) for name in registry_keys() if name in value}
-        elif "kind" in attribute.metadata and value != {} and not _is_default(value, attribute.default):
+        elif "kind" in attribute.metadata and value != {} and not is_default:
             is_records = _item_type(attribute) is not None
             document[attribute.name] = [to_compact(item) for item in value] if is_records else plain(value)
     return document
@@ -103,10 +97,6 @@ def to_compact(record: Written) -> dict[str, Any]:
 def with_mode(gate: dict[str, Any]) -> dict[str, Any]:
     """A gate in a file says whether it blocks, even by default: that is the word a reviewer changes."""
     return gate | {"mode": gate.get("mode", Gate.mode)}
-
-
-def _is_default(value: Any, default: Any) -> bool:
-    return type(value) is type(default) and bool(value == default)
 
 
 def _item_type(attribute: dataclasses.Field[Any]) -> type[Written] | None:
@@ -125,7 +115,7 @@ def read_record(record_type: type[Record], document: YamlMap, problems: list[Pro
         if attribute is None and name not in entry_keys:
             # A key such as `x-defaults` only holds anchors.
             if not name.startswith(("x_", "_")):
-                problems.append(unknown_key(written_name, place, [*known, *entry_keys]))
+                problems.append(_unknown_key(written_name, place, [*known, *entry_keys]))
             continue
         name, kind = (attribute.name, attribute.metadata["kind"]) if attribute else (name, entry_keys[name])
         written = document.written.get(written_name)
@@ -142,9 +132,10 @@ def read_record(record_type: type[Record], document: YamlMap, problems: list[Pro
             except BadValue as bad:
                 problems.append(Problem(place, "bad-value", f"{written_name} {bad.cause}", bad.fix))
 
-    if (required := _REQUIRED_KEY.get(record_type)) and required not in values:
+    noun, required = _RECORDS[record_type]
+    if required not in values and record_type is not Gate:
         if required not in places:
-            message = f"this {_NOUNS[record_type]} has no `{required}`"
+            message = f"this {noun} has no `{required}`"
             problems.append(Problem(document.place, "missing-key", message, f"Add `{required}:`."))
         return None
     if entry_keys:
@@ -156,7 +147,8 @@ def read_record(record_type: type[Record], document: YamlMap, problems: list[Pro
 def _read_records(
     item_type: type[Record], items: Any, place: Place, problems: list[Problem]
 ) -> tuple[Record, ...]:
-    shape = f"Write each {_NOUNS[item_type]} as `- {{{_REQUIRED_KEY.get(item_type, 'name')}: ..., ...}}`."
+    noun, first_key = _RECORDS[item_type]
+    shape = f"Write each {noun} as `- {{{first_key}: ..., ...}}`."
     if not isinstance(items, list):
         if not isinstance(items, str) or item_type is not Consumer:
             raise BadValue("is not a list", shape)
@@ -165,15 +157,15 @@ def _read_records(
     for item in items:
         if isinstance(item, str) and item_type not in (Change, Announcement, EmergencyBypass):
             name, item = item, YamlMap(place)
-            item.put(_REQUIRED_KEY.get(item_type, "name"), name)
+            item.put(first_key, name)
         if not isinstance(item, YamlMap):
-            problems.append(Problem(place, "bad-value", f"an item is not a {_NOUNS[item_type]}", shape))
+            problems.append(Problem(place, "bad-value", f"an item is not a {noun}", shape))
         elif (record := read_record(item_type, item, problems)) is not None:
             records.append(record)
     return tuple(records)
 
 
-def unknown_key(name: str, place: Place, known: list[str]) -> Problem:
+def _unknown_key(name: str, place: Place, known: list[str]) -> Problem:
     meant = _MISTAKEN_FOR.get(name.lower())
     guess = f"Did you mean '{meant}'?" if meant in known else did_you_mean(name, known).strip()
     return Problem(place, "unknown-key", f"unknown key '{name}'", guess or f"Use one of {', '.join(known)}.")
@@ -204,7 +196,7 @@ def legacy_to_compact(document: YamlMap, problems: list[Problem]) -> YamlMap:
 def _lift(level: YamlMap, compact: YamlMap, problems: list[Problem], nested: tuple[str, ...]) -> None:
     # `source:` may bind a contract whose `name` is only a title.
     for name in sorted(level, key=lambda name: name.lower() != "source"):
-        new_name = _COMPACT_NAMES.get(name.lower(), name)
+        new_name = LEGACY_NAMES.get(name.lower(), name)
         if nested and name.lower() == nested[0] and isinstance(level[name], list):
             compact.take(level, name, "fields")
         elif nested and name.lower() == nested[0] and isinstance(level[name], YamlMap):

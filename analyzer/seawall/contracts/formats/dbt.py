@@ -7,10 +7,10 @@ from typing import Any
 
 from seawall.contracts.definitions import Definition, Field
 from seawall.contracts.formats.compact import read_compact, to_compact
-from seawall.contracts.versions import version_numbers
 from seawall.core.errors import Problem
+from seawall.core.phrases import grouped
 from seawall.core.tables import MAX_NESTING
-from seawall.yaml.reading import YamlMap, as_yaml, mapping_at, mappings_in
+from seawall.yaml.reading import YamlMap, as_yaml, mapping_at, mappings_in, plain
 
 _UNNAMED_SOURCE = "raw"
 _JINJA = re.compile(r"\{[{%#]|[}%#]\}")
@@ -54,9 +54,8 @@ def _to_compact(source_id: str, source: YamlMap, table: YamlMap, problems: list[
     if (version := compact.get("contract_version")) is not None:
         if isinstance(version, float) and str(version) != (written := compact.text("contract_version")):
             message, fix = f"dbt reads the version {written} as {version}", f'Write it as "{written}".'
-            problems.append(
-                Problem(compact.places["contract_version"], "unquoted-version", message, fix, "warning")
-            )
+            place = compact.places["contract_version"]
+            problems.append(Problem(place, "unquoted-version", message, fix, "warning"))
         if "description" not in compact:
             compact.take(table, "description")
         columns = [(column, _field(column, problems)) for column in mappings_in(table.get("columns"))]
@@ -111,9 +110,8 @@ def _seawall_meta(node: YamlMap, problems: list[Problem]) -> YamlMap:
                 message = f"dbt lets this blank `{name}` cancel the value that << merges"
                 problems.append(Problem(place, "bad-value", message, "Delete the line."))
             for name, value in written.items():
-                if not (
-                    isinstance(value, str) and ("{{" in value or "{%" in value) and "raw %}" not in value
-                ):
+                has_jinja = isinstance(value, str) and ("{{" in value or "{%" in value)
+                if not has_jinja or "raw %}" in value:
                     entry.take(written, name)
         elif written is not None:
             fix = "Write keys under it, such as {slo_tier: 1, owner: billing}."
@@ -137,15 +135,10 @@ def dbt_source_id(definition: Definition) -> str:
 
 def newest_of_each_source(definitions: Iterable[Definition]) -> list[Definition]:
     """A live version goes before a later draft."""
-
-    def rank(definition: Definition) -> tuple[Any, ...]:
-        return definition.is_live, definition.is_contract, version_numbers(definition.contract_version or "")
-
-    newest: dict[str, Definition] = {}
-    for definition in definitions:
-        source_id = dbt_source_id(definition)
-        newest[source_id] = max(newest.get(source_id, definition), definition, key=rank)
-    return list(newest.values())
+    return [
+        max(group, key=lambda d: (d.is_live, d.is_contract, d.version_numbers))
+        for group in grouped(definitions, dbt_source_id).values()
+    ]
 
 
 def _table(name: str, definition: Definition) -> dict[str, Any]:
@@ -182,10 +175,10 @@ def _meta(keys: dict[str, Any]) -> dict[str, Any]:
 
 def as_literal(value: Any) -> Any:
     """A copy that dbt renders as the value itself."""
-    if isinstance(value, dict):
-        return {name: as_literal(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [as_literal(item) for item in value]
+    return plain(as_yaml(value, _in_raw_block))
+
+
+def _in_raw_block(value: Any) -> Any:
     if not isinstance(value, str) or not _JINJA.search(value):
         return value
     return "{% raw %}" + value.replace("endraw", "end{% endraw %}{% raw %}raw") + "{% endraw %}"

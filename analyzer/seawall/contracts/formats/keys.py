@@ -1,14 +1,15 @@
 """Reading each kind of value that a contract or a registry entry holds."""
 
 import json
-import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime
 from functools import cache
 from typing import Any, get_args
 
 from seawall.contracts.definitions import Compatibility, Scalar
+from seawall.contracts.values import as_number
 from seawall.contracts.versions import VERSION
 from seawall.core.clock import current_time
 from seawall.core.errors import InputError, did_you_mean
@@ -66,11 +67,7 @@ def _choice(kind: str, text: str) -> Any:
 
 
 def _number(text: str, wanted: str, is_allowed: Callable[[float], bool]) -> float:
-    try:
-        number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number) or not is_allowed(number):
+    if (number := as_number(text)) is None or not is_allowed(number):
         raise BadValue(f"is '{text}'", f"Use {wanted}.")
     return number
 
@@ -90,11 +87,9 @@ def _version(text: str) -> str:
 def _date(text: str) -> str:
     day = re.sub(r"[T ]\d\d?:\d\d.*", "", text.strip())
     readings: set[date] = set()
-    for spelling in _DATE_FORMATS:
-        try:
-            readings.add(datetime.strptime(day, spelling).date())  # noqa: DTZ007
-        except ValueError:
-            continue
+    for layout in _DATE_FORMATS:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(day, layout).date())  # noqa: DTZ007
     if len(readings) != 1:
         cause = "could be day or month first" if readings else "is not a date"
         raise BadValue(f"is '{text}', which {cause}", "Write it like 2026-03-02.")
@@ -171,9 +166,8 @@ def _routes(value: Any) -> list[dict[str, str]]:
                 fix = did_you_mean(name, kinds).strip() or f"Use {', '.join(kinds)}."
                 raise BadValue(f"has the unknown key '{name}'", fix)
             if "://" in str(part):
-                raise BadValue(
-                    f"has an address as its {name}, which may be a secret", "Use the route's name."
-                )
+                cause = f"has an address as its {name}, which may be a secret"
+                raise BadValue(cause, "Use the route's name.")
             if part is not None:
                 written = item.written.get(name) if isinstance(item, YamlMap) else None
                 route[name] = read_value(kinds[name], part, written)

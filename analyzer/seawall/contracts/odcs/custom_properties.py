@@ -6,7 +6,7 @@ from typing import Any
 
 from seawall.contracts.definitions import Definition
 from seawall.contracts.formats.compact import keys_of, read_record, registry_keys
-from seawall.core.errors import Problem
+from seawall.core.errors import Problem, did_you_mean
 from seawall.yaml.reading import YamlMap
 
 # ODCS has a place for these, so a custom property of such a name is another tool's.
@@ -55,11 +55,9 @@ def _is_ours(name: str, entry: YamlMap, record_type: type, problems: list[Proble
     if entry.get("vendor", "seawall").lower() != "seawall" or entry.get("value") is None:
         return False
     if name not in _names(record_type):
-        if meant := _misspelt(name, record_type):
+        if fix := _suggestion(name, record_type):
             message = f"the custom property '{entry['property']}' is not Seawall's, and has no effect"
-            problems.append(
-                Problem(entry.place, "unknown-key", message, f"Did you mean '{meant}'?", "warning")
-            )
+            problems.append(Problem(entry.place, "unknown-key", message, fix, "warning"))
         return False
     if _is_distinctive(name):
         return True
@@ -85,13 +83,10 @@ def _names(record_type: type) -> frozenset[str]:
     return frozenset(names.difference(_NATIVE_KEYS))
 
 
-@lru_cache(maxsize=1024)
-def _misspelt(name: str, record_type: type) -> str | None:
-    from difflib import get_close_matches
-
-    candidates = sorted(known for known in _names(record_type) if "_" in known)
-    return next(iter(get_close_matches(name, candidates, n=1, cutoff=0.87)), None)
-
-
 def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name.strip()).lower()
+
+
+@lru_cache(maxsize=1024)
+def _suggestion(name: str, record_type: type) -> str:
+    return did_you_mean(name, sorted(known for known in _names(record_type) if "_" in known), 0.87).strip()

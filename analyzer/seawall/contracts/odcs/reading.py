@@ -73,13 +73,13 @@ def _names(element: YamlMap) -> set[str]:
 
 def _shared_keys(contract: YamlMap, problems: list[Problem]) -> YamlMap:
     shared = YamlMap(contract.place)
-    move(contract, "version", shared, "contract_version")
-    move(contract, "domain", shared)
+    _move(contract, "version", shared, "contract_version")
+    _move(contract, "domain", shared)
     shared.take(contract, "tags")
     if (description := contract.get("description")) is not None:
         shared.take(description, "purpose", "description")
-        move(description, "usage", shared)
-        move(description, "limitations", shared)
+        _move(description, "usage", shared)
+        _move(description, "limitations", shared)
         if not description:
             del contract["description"]
     if (word := contract.get("status")) is not None:
@@ -135,10 +135,10 @@ def _add_object(compact: YamlMap, contract: YamlMap, element: YamlMap, problems:
         compact.put("source", f"odcs:{contract.get('id', '')}")
         return
     compact.take(element, "physicalName" if element.get("physicalName") else "name", "source")
-    move(element, "description", compact)
+    _move(element, "description", compact)
     if tags := element.pop("tags", None):
         compact.put("tags", list(dict.fromkeys([*compact.get("tags", ()), *tags])), element.places["tags"])
-    reader = PropertyReader(API_VERSIONS[contract["apiVersion"]], problems)
+    reader = _PropertyReader(API_VERSIONS[contract["apiVersion"]], problems)
     reader.add_gates(element.pop("quality", []))
     if fields := reader.fields(element):
         compact.put("fields", fields, element.places["properties"])
@@ -179,12 +179,12 @@ def _rest(contract: dict[str, Any], element: YamlMap, compact: YamlMap) -> dict[
     return rest
 
 
-def move(source: YamlMap, name: str, target: YamlMap, new_name: str | None = None) -> None:
+def _move(source: YamlMap, name: str, target: YamlMap, new_name: str | None = None) -> None:
     target.take(source, name, new_name)
     source.pop(name, None)
 
 
-class PropertyReader:
+class _PropertyReader:
     def __init__(self, minor: int, problems: list[Problem]) -> None:
         self.minor, self.problems = minor, problems
         self.gates: list[YamlMap] = []
@@ -218,10 +218,10 @@ class PropertyReader:
         field = YamlMap(element.place)
         if element.get("physicalName") in (element["name"], ""):
             del element["physicalName"]
-        move(element, "physicalName" if "physicalName" in element else "name", field, "name")
+        _move(element, "physicalName" if "physicalName" in element else "name", field, "name")
         path = prefix + field["name"]
         for name, key in _SAME_MEANING.items():
-            move(element, name, field, key)
+            _move(element, name, field, key)
         if "required" in element:
             field.put("nullable", not element.pop("required"), element.places["required"])
         if not prefix and element.pop("primaryKey", False):
@@ -256,9 +256,9 @@ class PropertyReader:
         for bound in ("min", "max"):
             flag, name = vocabulary.OPTIONS[f"exclusive_{bound}"], vocabulary.OPTIONS[bound]
             if isinstance(options.get(flag), bool) and options.pop(flag):
-                move(options, name, field, f"exclusive_{bound}")
+                _move(options, name, field, f"exclusive_{bound}")
         for key, name in vocabulary.OPTIONS.items():
-            move(options, name, field, key)
+            _move(options, name, field, key)
 
     def _value_rules(self, element: YamlMap, field: YamlMap, path: str) -> None:
         if "enum" in element:

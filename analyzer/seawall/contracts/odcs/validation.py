@@ -5,9 +5,9 @@ The validator is jsonschema's Rust build. The Python one takes 2 ms a column ove
 """
 
 import json
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from difflib import get_close_matches
 from functools import cache, reduce
 from importlib.util import find_spec
 from pathlib import Path
@@ -65,20 +65,25 @@ def conform(document: YamlMap, problems: list[Problem]) -> YamlMap | None:
         return None
     contract: YamlMap = as_yaml(document)
     contract.put("apiVersion", version, document.places["apiVersion"])
-    minor, dropped = API_VERSIONS[version], set[tuple[Any, ...]]()
+    minor, dropped = API_VERSIONS[version], dict[tuple[Any, ...], Any]()
     # One value, such as a logical type, decides what the others and the keys may be. So values go first.
     while True:
-        errors = [cause for error in _validator(minor).iter_errors(contract) for cause in _causes(error)]
+        causes = (cause for error in _validator(minor).iter_errors(contract) for cause in _causes(error))
+        errors = [error for error in causes if tuple(error.instance_path) not in dropped]
         values = {tuple(error.instance_path): error for error in errors if error.kind.name not in _OF_KEYS}
         if not values:
             break
-        # From the end, so that no item that is dropped moves another.
+        # Inner values first, as what holds them may be dropped.
         for path in sorted(values, reverse=True):
-            if problem := _mend(contract, values[path]):
+            holder = _at(contract, path[:-1])
+            if problem := _mend(holder, values[path]):
                 problems.append(problem)
-                dropped.add(path)
+                dropped[path] = holder
     for error in errors:
         problems += _key_problems(contract, error, minor, dropped)
+    # A faulty item has stayed in its list until now, so that messages count the items as the file does.
+    for path in sorted((path for path in dropped if isinstance(path[-1], int)), reverse=True):
+        del dropped[path][path[-1]]
     for what, (since, place) in dict(reversed(list(_newer(contract, minor)))).items():
         message = f"ODCS {version} lacks {what}, so other tools may refuse this contract"
         problems.append(Problem(place, "newer-odcs", message, f"Set apiVersion: v3.{since}.0.", "warning"))
@@ -107,6 +112,8 @@ def _schema(minor: int) -> dict[str, Any]:
     del of_any["logicalTypeOptions"]
     for part in by_type:
         part["if"]["required"] = ["logicalType"]
+    # The base property has this rule too, and checking it twice doubles the time at each level of lists.
+    del definitions["SchemaItemProperty"]["properties"]
     if minor < 2:
         schema["required"].append("status")
         definitions["SchemaObject"]["properties"]["logicalType"]["enum"].append("blob")
@@ -117,9 +124,8 @@ def _schema(minor: int) -> dict[str, Any]:
         quality["properties"] |= operators["properties"] | library["properties"]
         quality["properties"]["validValues"] = {"type": "array"}
         for part in by_type:
-            for name, rule in mapping_at(
-                part["then"]["properties"], "logicalTypeOptions", "properties"
-            ).items():
+            options = mapping_at(part["then"]["properties"], "logicalTypeOptions", "properties")
+            for name, rule in options.items():
                 rule["type"] = [rule["type"], "boolean"] if name.startswith("exclusive") else rule["type"]
     return schema
 
@@ -136,8 +142,12 @@ def _causes(error: ValidationError) -> Iterator[ValidationError]:
         yield error
         return
     causes = [[cause for each in choice for cause in _causes(each)] for choice in choices]
-    misfit = ("type", error.instance_path)
-    yield from min(causes, key=lambda found: misfit in [(e.kind.name, e.instance_path) for e in found])
+    yield from max(causes, key=_depth_of_misfit)
+
+
+def _depth_of_misfit(errors: list[ValidationError]) -> float:
+    """How far down a value has the types that a shape asks for."""
+    return min((len(error.instance_path) for error in errors if error.kind.name == "type"), default=math.inf)
 
 
 def _at(value: Any, path: Iterable[Any]) -> Any:
@@ -148,10 +158,10 @@ def _shown(path: Iterable[Any]) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)[1:]
 
 
-def _mend(contract: YamlMap, error: ValidationError) -> Problem | None:
-    """Gives a value the type or the letter case that was meant, or else drops it."""
+def _mend(holder: Any, error: ValidationError) -> Problem | None:
+    """Gives a value the type or the letter case that was meant, or else drops its key."""
     *above, key = error.instance_path
-    holder, details = _at(contract, above), error.kind.as_dict()
+    details = error.kind.as_dict()
     value, types, choices = holder[key], details.get("types", []), details.get("options", [])
     written = holder.written.pop(key, None)
     is_flag = isinstance(value, bool) and str(key).startswith("exclusive")
@@ -161,9 +171,10 @@ def _mend(contract: YamlMap, error: ValidationError) -> Problem | None:
     for mended in [] if is_flag or is_blank else [*meant, *_converted(value, written, types)]:
         holder[key] = mended
         return None
-    del holder[key]
-    # A value of the wrong type is not repeated: under `servers` it could be a secret.
-    is_shown = not types and not isinstance(value, dict | list)
+    if isinstance(key, str):
+        del holder[key]
+    may_be_secret = types or "://" in str(value) or ("servers" in above and not choices)
+    is_shown = not may_be_secret and not isinstance(value, dict | list)
     found = repr(value) if is_shown else _FOUND.get(type(value), "a number")
     fix = _FIXES.get(error.kind.name, "Look it up in the standard.").format(**details)
     if is_flag:
@@ -172,6 +183,8 @@ def _mend(contract: YamlMap, error: ValidationError) -> Problem | None:
         fix = f"Use one of {', '.join(choices)}.{did_you_mean(str(value), choices)}"
     elif types:
         fix = f"Use {' or '.join(_WORDS[name] for name in types)}."
+    elif key == "location":
+        fix = "Start it with sftp://, or give the server another type."
     place = holder.places[key] if isinstance(key, str) else getattr(value, "place", holder.place)
     return None if is_blank else Problem(place, "bad-value", f"{_shown([*above, key])} is {found}", fix)
 
@@ -189,13 +202,10 @@ def _converted(value: Any, written: str | None, types: list[str]) -> Iterator[An
 
 
 def _key_problems(
-    contract: YamlMap, error: ValidationError, minor: int, dropped: set[tuple[Any, ...]]
+    contract: YamlMap, error: ValidationError, minor: int, dropped: Collection[tuple[Any, ...]]
 ) -> Iterator[Problem]:
-    mapping, path, details = (
-        _at(contract, error.instance_path),
-        _shown(error.instance_path),
-        error.kind.as_dict(),
-    )
+    mapping, path = _at(contract, error.instance_path), _shown(error.instance_path)
+    details = error.kind.as_dict()
     rule = _at(_schema(minor), error.schema_path[:-1])
     if (name := details.get("property")) and (*error.instance_path, name) not in dropped:
         fix = _RULE_IS_METRIC if name == "metric" and "rule" in mapping else f"Add `{name}:`."
@@ -210,9 +220,9 @@ def _key_problems(
     for name in filter(mapping.__contains__, unknown + mapping_at(rule, "not").get("required", [])):
         place = mapping.places[name]
         if minor == 0 and set(error.schema_path[1:2]).intersection(_OPEN_IN_FIRST_VERSION):
-            for meant in get_close_matches(name, set(known) - mapping.keys(), n=1, cutoff=0.8):
+            if fix := did_you_mean(name, set(known) - mapping.keys(), 0.8).strip():
                 message = f"the key '{name}' in {path} has no effect"
-                yield Problem(place, "unknown-key", message, f"Did you mean '{meant}'?", "warning")
+                yield Problem(place, "unknown-key", message, fix, "warning")
             continue
         del mapping[name]
         if path or not name.startswith(("x-", "x_", "_")):
@@ -243,12 +253,9 @@ def _fix_of_key(name: str, known: list[str], mapping: YamlMap, minor: int) -> st
 def _newer(value: Any, minor: int) -> Iterator[tuple[str, tuple[int, Place]]]:
     """What came after this version, with the version that brought it and its place."""
     for name, item in value.items() if isinstance(value, dict) else enumerate(value):
-        if (
-            since := _TYPES_SINCE.get(str(item), 0) if name == "logicalType" else _SINCE.get(str(name), 0)
-        ) > minor:
-            yield (
-                f"the logical type {item}" if name == "logicalType" else f"`{name}`",
-                (since, value.places[name]),
-            )
+        is_type = name == "logicalType"
+        since = _TYPES_SINCE.get(str(item), 0) if is_type else _SINCE.get(str(name), 0)
+        if since > minor:
+            yield f"the logical type {item}" if is_type else f"`{name}`", (since, value.places[name])
         if isinstance(item, dict | list) and name not in _FREE_FORM:
             yield from _newer(item, minor)

@@ -27,6 +27,7 @@ _STATUS_WORDS = {
     "retired": ("retired", "archived", "inactive"),
 }
 _TYPES = {"integer": "any_integer", "timestamp": "any_timestamp", "time": "any_time"}
+_TYPES |= {"map": "object", "vector": "array"}
 _FAMILIES = {
     "string": ("string", "text", "enum", "uuid"),
     "integer": ("any_integer",),
@@ -37,9 +38,7 @@ _FAMILIES = {
     "time": ("time", "timetz", "any_time"),
     "object": ("object", "struct", "map", "json", "jsonb", "variant"),
 }
-
 _CATALOG_TYPE = re.compile(r'[^\W\d][\w$." ]*(\([\w, ]*\))?(\[\d*\])*')
-_TYPES |= {"map": "object", "vector": "array"}
 
 
 def status_of(word: str) -> str | None:

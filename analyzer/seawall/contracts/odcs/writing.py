@@ -13,8 +13,8 @@ from seawall.contracts.odcs import vocabulary
 from seawall.contracts.odcs.custom_properties import custom_entries
 from seawall.contracts.odcs.reading import read_odcs
 from seawall.contracts.odcs.validation import API_VERSIONS, conform
-from seawall.contracts.odcs.vocabulary import foreign_type
 from seawall.core.errors import InputError
+from seawall.core.phrases import grouped
 from seawall.yaml.reading import as_yaml, plain
 
 _FIRST_KEYS = ("apiVersion", "kind", "id", "name", "physicalName", "version", "status")
@@ -36,9 +36,8 @@ def to_odcs(definitions: Iterable[Definition]) -> list[Element]:
         joined = contracts[head]
         joined["schema"] += contract["schema"]
         levels = joined.get("slaProperties", [])
-        joined |= said(
-            slaProperties=levels + [e for e in contract.get("slaProperties", ()) if e not in levels]
-        )
+        new_levels = [entry for entry in contract.get("slaProperties", ()) if entry not in levels]
+        joined |= _said(slaProperties=levels + new_levels)
     return [_in_order(contract) for contract in contracts.values()]
 
 
@@ -58,13 +57,13 @@ def _can_join(first: Element | None, second: Element) -> bool:
 class _Writer:
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
-        self.rest = copied_mapping(definition.odcs.get("contract"))
+        self.rest = _mapping(definition.odcs.get("contract"))
         self.version = str(self.rest.get("apiVersion", vocabulary.DEFAULT_API_VERSION))
         if self.version not in API_VERSIONS:
             fix = f"Use one of {', '.join(API_VERSIONS)}."
             raise InputError(f"{definition.place_of('odcs')}: apiVersion is '{self.version}'. {fix}")
         self.minor = API_VERSIONS[self.version]
-        self.properties = PropertyWriter(definition, self.minor)
+        self.properties = _PropertyWriter(definition, self.minor)
 
     def contract(self) -> Element:
         definition = self.definition
@@ -91,37 +90,29 @@ class _Writer:
 
     def _head(self) -> Element:
         definition, rest = self.definition, self.rest
-        status = vocabulary.ODCS_STATUSES.get(definition.status, definition.status)
-        if (
-            "status" in rest
-            and (vocabulary.status_of(str(rest["status"])) or "published") == definition.status
-        ):
-            status = rest["status"]
-        head = {
-            "apiVersion": self.version,
-            "kind": "DataContract",
-            "id": vocabulary.contract_id(definition.source),
-            **rest,
-        }
-        head |= {"version": definition.contract_version or "0.0.0", "status": status}
-        description = said(usage=definition.usage, limitations=definition.limitations)
-        head |= said(
-            domain=definition.domain, description=copied_mapping(rest.get("description")) | description
-        )
+        head: Element = {"apiVersion": self.version, "kind": "DataContract"}
+        head |= {"id": vocabulary.contract_id(definition.source), **rest}
+        head["version"] = definition.version or "0.0.0"
+        status_as_read = vocabulary.status_of(str(rest.get("status"))) or "published"
+        if "status" not in rest or status_as_read != definition.status:
+            head["status"] = vocabulary.ODCS_STATUSES.get(definition.status, definition.status)
+        description = _said(usage=definition.usage, limitations=definition.limitations)
+        description = _mapping(rest.get("description")) | description
+        head |= _said(domain=definition.domain, description=description)
         if "owner" in definition.registry and self.minor:
             head.setdefault("team", {"name": definition.registry["owner"]})
         head.pop("slaProperties", None)
-        head |= said(slaProperties=self._service_levels())
+        head |= _said(slaProperties=self._service_levels())
         if definition.odcs.get("object", {}) is not None or definition.fields:
             head["schema"] = [self._object()]
         return head
 
     def _service_levels(self) -> list[Element]:
         """The entries that were read, as their guarantees are now, and then the new guarantees."""
-        promises = {**self.definition.guarantees, **said(retention=self.definition.retention)}
+        promises = {**self.definition.guarantees, **_said(retention=self.definition.retention)}
         promises = {name: value for name, value in promises.items() if not isinstance(value, dict | list)}
         entries, unsaid = [], dict(promises)
-        for entry in copied_mappings(self.rest.get("slaProperties")):
+        for entry in _mappings(self.rest.get("slaProperties")):
             name, value = vocabulary.guarantee_of(entry)
             if name in unsaid and str(unsaid.pop(name)) != str(value):
                 entry.pop("unit", None)
@@ -131,12 +122,10 @@ class _Writer:
 
     def _object(self) -> Element:
         definition = self.definition
-        purpose = str(copied_mapping(self.rest.get("description")).get("purpose")).strip()
-        element = {
-            "name": vocabulary.table_name(definition.source),
-            **copied_mapping(definition.odcs.get("object")),
-        }
-        return element | said(
+        purpose = str(_mapping(self.rest.get("description")).get("purpose")).strip()
+        element: Element = {"name": vocabulary.table_name(definition.source)}
+        element |= _mapping(definition.odcs.get("object"))
+        return element | _said(
             description=None if definition.description == purpose else definition.description,
             tags=[tag for tag in definition.tags if tag not in self.rest.get("tags", ())],
             quality=self.properties.quality(),
@@ -186,40 +175,29 @@ def _add_custom(element: Element, keys: Element) -> None:
 
 def _in_order(element: Element, next_keys: tuple[str, ...] = ()) -> Element:
     middle = (name for name in element if name not in _LAST_KEYS)
-    return {
-        name: element[name] for name in (*_FIRST_KEYS, *next_keys, *middle, *_LAST_KEYS) if name in element
-    }
+    names = (*_FIRST_KEYS, *next_keys, *middle, *_LAST_KEYS)
+    return {name: element[name] for name in names if name in element}
 
 
-class PropertyWriter:
+class _PropertyWriter:
     def __init__(self, definition: Definition, minor: int) -> None:
         self.primary_key, self.minor = definition.primary_key, minor
-        self.rules: dict[tuple[str, ...], list[Gate]] = {}
-        for gate in definition.quality_gates:
-            if gate.odcs and gate.check in ("odcs", "sql"):
-                self.rules.setdefault(gate.columns, []).append(gate)
+        rules = (gate for gate in definition.quality_gates if gate.odcs and gate.check in ("odcs", "sql"))
+        self.rules = grouped(rules, lambda gate: gate.columns)
         self.written_rules: list[Gate] = []
 
     def quality(self, *columns: str) -> list[Element]:
         gates = self.rules.pop(columns, [])
         self.written_rules += gates
-        return [
-            plain(gate.odcs)
-            | {
-                name: text
-                for name, text in said(query=gate.query, description=gate.description).items()
-                if text != str(gate.odcs.get(name)).strip()
-            }
-            for gate in gates
-        ]
+        return [_as_rule(gate) for gate in gates]
 
     def element(self, field: Field, prefix: str) -> Element:
         path, key = prefix + field.name, self.primary_key
-        element = copied_mapping(field.odcs)
+        element = _mapping(field.odcs)
         element["physicalName" if "name" in element else "name"] = field.name
         self._add_type(element, field)
         is_key = not prefix and path in key
-        element |= said(
+        element |= _said(
             description=field.description,
             required=not field.nullable or None,
             unique=field.unique or None,
@@ -230,29 +208,29 @@ class PropertyWriter:
             examples=plain(field.examples),
         )
         rules = self._value_rules(element, field)
-        element |= said(quality=rules + self.quality(path))
+        element |= _said(quality=rules + self.quality(path))
         is_list = element.get("logicalType") == "array" or "items" in element
-        items = copied_mapping(element.get("items", {"logicalType": "object"} if field.fields else None))
-        items |= said(quality=self.quality(f"{path}[]") if is_list else None)
-        members = said(properties=[self.element(member, f"{path}.") for member in field.fields])
-        return element | (said(items=items | members) if is_list else members)
+        items = _mapping(element.get("items", {"logicalType": "object"} if field.fields else None))
+        items |= _said(quality=self.quality(f"{path}[]") if is_list else None)
+        members = _said(properties=[self.element(member, f"{path}.") for member in field.fields])
+        return element | (_said(items=items | members) if is_list else members)
 
     def _add_type(self, element: Element, field: Field) -> None:
         usual = vocabulary.logical_type_of(field.type, self.minor, bool(field.fields))
-        if foreign_type(field):
+        if vocabulary.foreign_type(field):
             return
         logical, physical = element.pop("logicalType", usual), element.pop("physicalType", None)
         if not physical or vocabulary.type_of(logical, str(physical), self.minor) != field.type:
             # A logical type that only stood in for the old physical one goes with it.
             logical = usual if vocabulary.stand_in(logical, str(physical or "")) else logical
             physical = field.type if vocabulary.needs_physical_type(field.type, logical, self.minor) else None
-        element |= said(logicalType=logical, physicalType=physical)
+        element |= _said(logicalType=logical, physicalType=physical)
 
     def _options(self, element: Element, field: Field) -> Element:
-        options = copied_mapping(element.get("logicalTypeOptions"))
+        options = _mapping(element.get("logicalTypeOptions"))
         if "logicalType" not in element:
             return options
-        values = said(**{name: getattr(field, key) for key, name in vocabulary.OPTIONS.items()})
+        values = _said(**{name: getattr(field, key) for key, name in vocabulary.OPTIONS.items()})
         for flag, name in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
             if self.minor == 0 and flag in values:
                 bound = values.pop(flag)
@@ -266,9 +244,9 @@ class PropertyWriter:
     def _value_rules(self, element: Element, field: Field) -> list[Element]:
         """The rules that were read into the field's keys, as those keys are now."""
         values = None if field.accepted_values is None else list(field.accepted_values)
-        entries = copied_mappings(element.pop("enum", None))
+        entries = _mappings(element.pop("enum", None))
         rules, is_listed = [], values is None
-        for rule in copied_mappings(element.pop("quality", None)):
+        for rule in _mappings(element.pop("quality", None)):
             if vocabulary.listed_values(rule) is None:
                 rules += [] if field.nullable else [rule]
             elif not is_listed:
@@ -283,14 +261,20 @@ class PropertyWriter:
         return rules
 
 
-def said(**values: Any) -> Element:
+def _as_rule(gate: Gate) -> Element:
+    """The rule that it was read from, with the query and the description that it has now."""
+    rule, texts = _mapping(gate.odcs), _said(query=gate.query, description=gate.description)
+    return rule | {name: text for name, text in texts.items() if text != str(rule.get(name)).strip()}
+
+
+def _said(**values: Any) -> Element:
     return {name: value for name, value in values.items() if value not in (None, [], {})}
 
 
-def copied_mapping(value: Any) -> Element:
+def _mapping(value: Any) -> Element:
     """A copy. Anything may stand under an `odcs` key that was edited by hand."""
     return dict(plain(value)) if isinstance(value, dict) else {}
 
 
-def copied_mappings(value: Any) -> list[Element]:
-    return [copied_mapping(item) for item in value] if isinstance(value, list) else []
+def _mappings(value: Any) -> list[Element]:
+    return [_mapping(item) for item in value] if isinstance(value, list) else []
