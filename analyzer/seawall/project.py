@@ -13,14 +13,7 @@ from seawall.core.events import TIERS, Event, SourceStatus
 from seawall.core.rules import ChangeClass
 from seawall.digest.digest import Digest, build_digest
 from seawall.record.access import RecordAccess
-from seawall.record.events import (
-    ChangeType,
-    StatusFilter,
-    event_filter,
-    read_event,
-    read_event_page,
-    require_source,
-)
+from seawall.record.events import ChangeType, StatusFilter, event_filter, read_event, read_event_page
 from seawall.record.status import read_status, read_statuses
 from seawall.record.violations import ContractReport, report_contracts
 
@@ -101,8 +94,6 @@ class Project:
         source, owner, chosen = _text("source", source), _text("owner", owner), _tiers(tiers)
         start, end = _moment("since", since), _moment("until", until)
         with self._access.open() as record:
-            if source is not None:
-                require_source(record, source)
             condition = event_filter(
                 record,
                 tiers=chosen,
@@ -123,7 +114,7 @@ class Project:
             return read_event(record, utc_now(), wanted)
 
     def sources(self) -> list[SourceStatus]:
-        """Every watched source. Those that most need a look come first."""
+        """Every watched source. Those that most need attention come first."""
         with self._access.open() as record:
             return read_statuses(record, utc_now())
 

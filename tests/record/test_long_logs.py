@@ -10,7 +10,7 @@ import pytest
 from seawall.core.errors import InputError
 from seawall.dbt_project.macros import Macros
 from seawall.record.events import full_reference, recorded_source
-from seawall.record.prune import prune_certifications, prune_sightings
+from seawall.record.prune import delete_rows, old_certifications, old_sightings
 from seawall.record.violations import read_gate_findings
 from seawall.warehouse.base import connect
 from seawall.warehouse.record import Record
@@ -50,9 +50,9 @@ def test_pruning_keeps_each_consumers_first_and_last_sighting(warehouse):
         selects = (f"select {', '.join(map(literal, row))}" for row in rows)
         record.query(f"insert into {log} {' union all '.join(selects)}")
 
-        assert prune_sightings(record, at(20), dry_run=True) == 4
+        assert delete_rows(record, old_sightings(record, at(20)), dry_run=True) == 4
         assert set(record.query(f"select * from {log}")) == set(rows)
-        assert prune_sightings(record, at(20), dry_run=False) == 4
+        assert delete_rows(record, old_sightings(record, at(20)), dry_run=False) == 4
         assert set(record.query(f"select * from {log}")) == {row for row in rows if not rows[row]}
 
 
@@ -67,7 +67,9 @@ def test_pruning_keeps_the_latest_certification_and_the_last_that_wrote_a_quaran
                 ('b', 2, 'raw', null, '2031-04-02'), ('b', 2, 'curated', null, '2031-04-02')
         """)
         before = datetime.fromisoformat("2031-04-20")
-        assert [prune_certifications(record, before, dry_run=dry) for dry in (True, False)] == [3, 3]
+        assert [
+            delete_rows(record, old_certifications(record, before), dry_run=dry) for dry in (True, False)
+        ] == [3, 3]
         kept = record.query(f"select source_id, check_number from {log} order by 1, 2")
         assert kept == [("a", 2), ("a", 4), ("a", 5), ("b", 2), ("b", 2)]
 

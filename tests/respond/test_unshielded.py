@@ -1,5 +1,5 @@
 from seawall.dbt_project.manifest import Manifest
-from seawall.respond.commands import unshielded_readers
+from seawall.respond.remaps import unshielded_readers
 
 
 def test_a_model_is_shielded_through_any_chain_of_macros():

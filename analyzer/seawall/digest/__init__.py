@@ -1,0 +1,1 @@
+"""The digest: what needs attention, and how quickly each tier recovers."""

@@ -92,14 +92,8 @@ class Digest:
 
 
 def _urgency(event: Event) -> tuple[object, ...]:
-    is_breaking = event.change_class == "breaking"
-    return (
-        not event.is_pausing,
-        event.slo_tier,
-        not event.is_unacknowledged,
-        not is_breaking,
-        event.detected_at,
-    )
+    is_harmless = event.change_class != "breaking"
+    return not event.is_pausing, event.slo_tier, not event.is_unacknowledged, is_harmless, event.detected_at
 
 
 def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int]) -> Digest:

@@ -76,14 +76,11 @@ def recovery_sql(record: Record, events: str, now: datetime, windows: Collection
 
 def recoveries_of(rows: Iterable[Row], now: datetime, windows: Collection[int]) -> list[Recovery]:
     """One for every tier and window, also where `recovery_sql` found nothing."""
-    recoveries = {
-        (tier, days): Recovery(tier, days, slo)
-        for tier, slo in _slo_minutes().items()
-        for days in sorted(windows)
-    }
+    slos = {int(row["slo_tier"]): int(row["slo_minutes"] or 0) or None for row in rule_table("tiers")}
+    recoveries = {(tier, days): Recovery(tier, days, slos[tier]) for tier in slos for days in sorted(windows)}
     for tier, days, oldest_open, *values in rows:
         measured = dict(zip([*_COUNTS, *_MINUTES], values, strict=True))
-        mean, slo = measured["mean_minutes"], _slo_minutes()[tier]
+        mean, slo = measured["mean_minutes"], slos[tier]
         measured |= {name: round(float(measured[name]), 2) for name in _MINUTES if measured[name] is not None}
         recoveries[tier, days] = recoveries[tier, days]._replace(
             **measured,
@@ -91,10 +88,3 @@ def recoveries_of(rows: Iterable[Row], now: datetime, windows: Collection[int]) 
             is_above_slo=mean is not None and slo is not None and mean > slo,
         )
     return list(recoveries.values())
-
-
-def _slo_minutes() -> dict[int, int | None]:
-    return {
-        int(row["slo_tier"]): int(row["slo_minutes"]) if row["slo_minutes"] else None
-        for row in rule_table("tiers")
-    }

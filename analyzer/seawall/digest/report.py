@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from seawall.alerts.undelivered import AlertHealth
-from seawall.core.events import SHORT_ID_LENGTH, Event, SourceStatus, outcome, ownership
+from seawall.core.events import Event, SourceStatus, outcome, ownership
 from seawall.core.phrases import age, counted, duration, grouped, listed, moment, shortened
 from seawall.digest.digest import Digest
 from seawall.digest.recovery import Recovery
@@ -17,7 +17,7 @@ from seawall.record.status_command import (
     describe_undeclared,
     describe_warnings,
 )
-from seawall.terminal.document import Block, Command, Heading, Line, Table, Tone
+from seawall.terminal.document import Block, Command, Heading, Line, Table, Tone, and_more
 from seawall.terminal.options import ProjectFlags
 
 _SOURCES_SHOWN = 5
@@ -27,7 +27,7 @@ _PAUSES_SHOWN = 3
 
 
 def describe_digest(
-    digest: Digest, flags: ProjectFlags, impacts: ImpactLines | None = None
+    digest: Digest, flags: ProjectFlags, impacts: ImpactLines | None = None, alerts: AlertHealth | None = None
 ) -> Iterator[Block]:
     tiers = ", ".join(map(str, digest.tiers))
     tiers = " and ".join(tiers.rsplit(", ", 1))
@@ -44,8 +44,11 @@ def describe_digest(
     yield from _recovery(digest)
     yield from describe_undeclared(digest.sources, flags)
     yield Heading("Also")
-    yield from describe_unverified(digest.unverified_backfills, digest.generated_at, flags)
+    if digest.unverified_backfills:
+        yield from _unverified(digest.unverified_backfills, digest.generated_at, flags)
     yield from _coverage(digest)
+    if alerts:
+        yield from _undelivered(alerts, digest)
 
 
 def _totals(digest: Digest, *, is_in_doubt: bool) -> str:
@@ -58,9 +61,8 @@ def _totals(digest: Digest, *, is_in_doubt: bool) -> str:
     if digest.held:
         stops.append(f"{counted(len(digest.held), 'remapped source')} holding models.")
     # A check that cannot finish holds models too, and leaves no pause on record.
-    return " ".join(
-        [f"{changes}.", *(stops or ["No pause on record." if is_in_doubt else "Nothing paused."])]
-    )
+    no_stop = "No pause on record." if is_in_doubt else "Nothing paused."
+    return f"{changes}. {' '.join(stops) or no_stop}"
 
 
 def _needs_attention(digest: Digest, flags: ProjectFlags, impacts: ImpactLines | None) -> Iterator[Block]:
@@ -71,6 +73,7 @@ def _needs_attention(digest: Digest, flags: ProjectFlags, impacts: ImpactLines |
     if not source_ids:
         return
 
+    first, urgent = source_ids[0], by_source.get(source_ids[0], [])
     yield Heading("Needs attention")
     if oldest := digest.oldest_unacknowledged:
         waiting, new = len(digest.unacknowledged), len(digest.unacknowledged_24h)
@@ -83,19 +86,15 @@ def _needs_attention(digest: Digest, flags: ProjectFlags, impacts: ImpactLines |
     for source_id in source_ids[:_SOURCES_SHOWN]:
         yield from _troubled_source(digest, by_source.get(source_id, []), paused.get(source_id))
         # Only for the most urgent source, to keep the digest short.
-        if impact := impacts and source_id == source_ids[0] and impacts.of(by_source.get(source_id, [])):
+        if impact := impacts and source_id == first and impacts.of(urgent):
             yield Line(shortened(impact), 2, "Impact:")
-    if rest := source_ids[_SOURCES_SHOWN:]:
-        yield _more_sources(rest)
-    first = source_ids[0]
-    yield Command(
-        "Next", flags.command("events", subject=by_source[first][0].short_id if first in by_source else first)
-    )
+    yield from _more_sources(source_ids[_SOURCES_SHOWN:])
+    yield Command("Next", flags.command("events", subject=urgent[0].short_id if urgent else first))
 
 
-def _more_sources(source_ids: list[str]) -> Line:
+def _more_sources(source_ids: list[str]) -> list[Line]:
     names = ", ".join(source_ids[:3]) + (", ..." if len(source_ids) > 3 else "")
-    return Line(f"and {counted(len(source_ids), 'more source')}: {names}", 1)
+    return [Line(f"and {counted(len(source_ids), 'more source')}: {names}", 1)] if source_ids else []
 
 
 def _troubled_source(digest: Digest, events: list[Event], pause: SourceStatus | None) -> Iterator[Block]:
@@ -112,8 +111,7 @@ def _troubled_source(digest: Digest, events: list[Event], pause: SourceStatus | 
     for event in events[:_EVENTS_PER_SOURCE]:
         state = "unacknowledged" if event.is_unacknowledged else f"acknowledged by {event.acknowledged_by}"
         yield Line(f"{shortened(event.summary)} ({state})", 2, event.short_id)
-    if len(events) > _EVENTS_PER_SOURCE:
-        yield Line(f"and {len(events) - _EVENTS_PER_SOURCE:,} more", 2)
+    yield from and_more(len(events) - _EVENTS_PER_SOURCE, 2)
 
 
 def _resolved(digest: Digest) -> Iterator[Block]:
@@ -133,8 +131,7 @@ def _resolved(digest: Digest) -> Iterator[Block]:
         yield Line(
             f"{source_id}: {shortened(event.summary)} ({outcome(event)}{took}){more}", 1, event.short_id
         )
-    if rest := list(by_source)[_SOURCES_SHOWN:]:
-        yield _more_sources(rest)
+    yield from _more_sources(list(by_source)[_SOURCES_SHOWN:])
 
 
 def _recovery(digest: Digest) -> Iterator[Block]:
@@ -172,6 +169,15 @@ def _recovery_row(row: Recovery) -> list[str]:
         f"{row.open:,}",
         duration(row.oldest_open_minutes),
     ]
+
+
+def _unverified(pauses: Sequence[Pause], now: datetime, flags: ProjectFlags) -> Iterator[Block]:
+    sources = listed(list(dict.fromkeys(pause.source_id for pause in pauses)))
+    first = flags.command("backfill", pauses[0].short_id)
+    yield Line(f"{counted(len(pauses), 'backfill')} to verify: {sources}. See `{first}`.", 1, tone="yellow")
+    for pause in [pause for pause in pauses if pause.outcome == "failed"][:_PAUSES_SHOWN]:
+        text = f"{pause.source_id}: paused until {age(pause.resolved_at or now, now)} ago"
+        yield Line(f"{text}. Check failed: {shortened(pause.detail or '')}", 2, pause.short_id, "red")
 
 
 def _gates(digest: Digest) -> Iterator[Block]:
@@ -217,7 +223,7 @@ def _coverage(digest: Digest) -> Iterator[Block]:
         yield Line(f"{counted(len(unowned), 'unowned source')}: {listed(unowned)}.", 1)
 
 
-def describe_undelivered(health: AlertHealth, digest: Digest) -> Iterator[Block]:
+def _undelivered(health: AlertHealth, digest: Digest) -> Iterator[Block]:
     if not health.has_ever_run and digest.paused:
         yield Line("No alerts were sent: `seawall notify` has never run.", 1)
     if not health.undelivered:
@@ -229,17 +235,4 @@ def describe_undelivered(health: AlertHealth, digest: Digest) -> Iterator[Block]
         first, sources = alerts[0], listed(list(dict.fromkeys(alert.source_id for alert in alerts)))
         route = f" to {first.route}" if first.route else ""
         yield Line(f"{sources}{route}, for {age(first.since, now)}: {first.reason}.", 1, tone="red")
-    if len(causes) > _CAUSES_SHOWN:
-        yield Line(f"and {sum(map(len, causes[_CAUSES_SHOWN:])):,} more", 1)
-
-
-def describe_unverified(pauses: Sequence[Pause], now: datetime, flags: ProjectFlags) -> Iterator[Block]:
-    if not pauses:
-        return
-    sources = listed(list(dict.fromkeys(pause.source_id for pause in pauses)))
-    first = flags.command("backfill", pauses[0].event_id[:SHORT_ID_LENGTH])
-    yield Line(f"{counted(len(pauses), 'backfill')} to verify: {sources}. See `{first}`.", 1, tone="yellow")
-    for pause in [pause for pause in pauses if pause.outcome == "failed"][:_PAUSES_SHOWN]:
-        text = f"{pause.source_id}: paused until {age(pause.resolved_at or now, now)} ago"
-        label = pause.event_id[:SHORT_ID_LENGTH]
-        yield Line(f"{text}. Check failed: {shortened(pause.detail or '')}", 2, label, "red")
+    yield from and_more(sum(map(len, causes[_CAUSES_SHOWN:])))

@@ -1,0 +1,1 @@
+"""Quality gates: their limits, lint, review and modes, and what they quarantine."""

@@ -1,15 +1,10 @@
-"""A gate's threshold: as dbt reads it, as a contract spells it, and with room for what the gate has seen."""
+"""A gate's threshold: as dbt reads it, as a contract writes it, and with room for what the gate has seen."""
 
 import math
 from typing import NamedTuple
 
 from seawall.contracts.definitions import Gate
-from seawall.contracts.values import (
-    baseline_band,
-    plain_minutes,
-    plain_number,
-    rounded_up,
-)
+from seawall.contracts.values import baseline_band, plain_minutes, plain_number, rounded_up
 
 _ROOM = 1.5
 _DURATIONS = ((1440, "day"), (60, "hour"))
@@ -67,21 +62,21 @@ class Seen(NamedTuple):
     """Without the most extreme seventh of the days."""
 
 
-def suggest(check: str, present: Limits, seen: Seen) -> tuple[str | None, str | None]:
+def suggest(kind: str, present: Limits, seen: Seen) -> tuple[str | None, str | None]:
     """The suggestion, and where it leaves out a few outlying days, the threshold that would allow them."""
-    if present.unit == "values" or (check == "sql" and present.low is not None):
+    if present.unit == "values" or (kind == "sql" and present.low is not None):
         return None, None
-    if check == "row_count" and present.high is not None:
+    if kind == "row_count" and present.high is not None:
         return None, None
-    usual = _with_room(check, present.unit, seen.usual_low, seen.usual_high)
-    widest = _with_room(check, present.unit, seen.lowest, seen.highest)
+    usual = _with_room(kind, present.unit, seen.usual_low, seen.usual_high)
+    widest = _with_room(kind, present.unit, seen.lowest, seen.highest)
     if usual.allows(seen.lowest) and usual.allows(seen.highest):
         return _as_threshold(widest), None
     return _as_threshold(usual), _as_threshold(widest)
 
 
-def _with_room(check: str, unit: str, lowest: float, highest: float) -> Limits:
-    if check == "row_count":
+def _with_room(kind: str, unit: str, lowest: float, highest: float) -> Limits:
+    if kind == "row_count":
         return Limits(unit, low=math.ceil(lowest / _ROOM))
     match unit:
         case "ratio":
@@ -92,7 +87,7 @@ def _with_room(check: str, unit: str, lowest: float, highest: float) -> Limits:
         case "z":
             return Limits(unit, high=max(math.ceil(_ROOM * highest), 5))
         case "share":
-            percent = 100 * max(highest + min(highest, 1 - highest) / 2, 0.01 if check == "null_rate" else 0)
+            percent = 100 * max(highest + min(highest, 1 - highest) / 2, 0.01 if kind == "null_rate" else 0)
             steps = 1 if percent >= 5 else 10 if percent >= 0.5 else 100
             return Limits(unit, high=math.ceil(round(percent * steps, 6)) / steps / 100)
     return Limits(unit, high=math.ceil(_ROOM * max(highest, 0)))
@@ -100,10 +95,10 @@ def _with_room(check: str, unit: str, lowest: float, highest: float) -> Limits:
 
 def _as_threshold(limits: Limits) -> str | None:
     is_floor = limits.unit == "rows" and limits.low is not None
-    return amount(limits.low or 0) if is_floor else spelled(limits)
+    return amount(limits.low or 0) if is_floor else threshold_text(limits)
 
 
-def spelled(limits: Limits) -> str | None:
+def threshold_text(limits: Limits) -> str | None:
     unit, low, high = limits
     if unit == "ratio" and low is not None and high is not None:
         return f"{low:.2f}_to_{high:.2f}_of_dow_baseline"

@@ -16,7 +16,7 @@ from seawall.dbt_project.profiles import load_profile
 from seawall.dbt_project.project import DbtProject
 from seawall.gates.limits import gate_limits
 from seawall.gates.obstacles import NO_FIELD, GatedTable, Obstacle, gate_obstacles, pattern_obstacles
-from seawall.gates.rules import held_gates
+from seawall.gates.rules import gates_of
 from seawall.warehouse.base import find_adapter
 from seawall.yaml.reading import mapping_at
 
@@ -28,7 +28,7 @@ _NEEDED = {
     "row_count": "`min:` or `max:`",
 }
 
-_COLUMN_CHECKS = (
+_COLUMN_KINDS = (
     *("not_null", "null_rate", "accepted_values", "range", "length", "pattern", "parses"),
     *("unique", "distribution_z_shift", "json_keys"),
 )
@@ -62,10 +62,26 @@ class Deployment:
         return next((at[key] for at in reversed(levels) for key in (name, f"+{name}") if key in at), None)
 
 
-_UNKNOWN = Deployment()
+def find_deployment(
+    project: DbtProject | None, profiles_dir: Path | None, profile_name: str | None, target_name: str | None
+) -> Deployment:
+    if project is None:
+        return Deployment()
+    source_configs = mapping_at(project.settings, "sources")
+    try:
+        profile = load_profile(project.root, profiles_dir, profile_name, target_name)
+        # Gates run only on the targets that record, which are seldom a developer's default one.
+        names = (None if target_name else profile.recording_targets) or [profile.target_name]
+        written = [
+            render_setting(mapping_at(profile.outputs, name).get("type"), profile.place) for name in names
+        ]
+    except InputError:
+        # Lint also runs where there is no profile, as in a pull request.
+        written = []
+    return Deployment(tuple(sorted({str(name).lower() for name in written if name})), source_configs)
 
 
-def gate_setting_problems(source: BoundSource, deployment: Deployment = _UNKNOWN) -> Iterator[Problem]:
+def gate_setting_problems(source: BoundSource, deployment: Deployment) -> Iterator[Problem]:
     is_promised = any(plain_minutes(d.guarantees.get("freshness")) for d in source.definitions)
     for definition in source.definitions:
         yield from _time_problems(definition)
@@ -103,13 +119,13 @@ def _never_evaluated(
     has_table_metadata = adapters and all(adapter and adapter.knows_load_times for adapter in adapters)
     has_load_time = load_time or has_table_metadata or deployment.dbt_setting(source, "loaded_at_query")
 
-    for held in held_gates(replace(source, definitions=[*published, *entries])).values():
-        gate = replace(held.gate, columns=held.implied.columns) if held.implied else held.gate
+    for each in gates_of(replace(source, definitions=[*published, *entries])).values():
+        gate = replace(each.gate, columns=each.implied.columns) if each.implied else each.gate
         # An ODCS rule that only observes is often meant for another tool, or for people.
-        if not held.is_listed or (gate.odcs and gate.mode != "block"):
+        if not each.is_listed or (gate.odcs and gate.mode != "block"):
             continue
-        found = [("never-evaluated", o, True) for o in gate_obstacles(gate, table, held.implied)]
-        if held.holder.is_contract and not gate.odcs:
+        found = [("never-evaluated", o, True) for o in gate_obstacles(gate, table, each.implied)]
+        if each.definition.is_contract and not gate.odcs:
             # The contract's own rules report its unknown fields.
             found = [item for item in found if not item[1].cause.startswith(NO_FIELD)]
         if gate.check == "freshness" and not gate.columns and not has_load_time:
@@ -148,14 +164,12 @@ def _time_problems(definition: Definition) -> Iterator[Problem]:
 def _unusable(gate: Gate, *, inherits_threshold: bool) -> Iterator[Problem]:
     if gate.type and (name := unknown_type_name(gate.type)) is not None:
         message = f"gate {gate.name} has the unknown type '{name}'"
-        yield Problem(
-            gate.place_of("type"), "unknown-type", message, "Use a type such as integer or timestamp."
-        )
+        fix = "Use a type such as integer or timestamp."
+        yield Problem(gate.place_of("type"), "unknown-type", message, fix)
     is_bare = (gate.threshold, gate.warn_threshold, gate.block_threshold) == (None, None, None)
     if is_bare and gate.check in _NEEDED and not inherits_threshold and not gate_limits(gate).is_readable:
-        yield Problem(
-            gate.place, "missing-key", f"gate {gate.name} has no limit", f"Add {_NEEDED[gate.check]}."
-        )
+        fix = f"Add {_NEEDED[gate.check]}."
+        yield Problem(gate.place, "missing-key", f"gate {gate.name} has no limit", fix)
 
 
 @cache
@@ -166,17 +180,20 @@ def _zones() -> list[str]:
 
 
 def gate_problems(gate: Gate) -> Iterator[Problem]:
-    if gate.check in _COLUMN_CHECKS and not gate.columns:
+    if gate.check in _COLUMN_KINDS and not gate.columns:
         yield Problem(gate.place, "missing-key", f"gate {gate.name} names no column", "Add `column:`.")
     if gate.check == "sql" and not gate.query:
         yield Problem(gate.place, "missing-key", f"gate {gate.name} has no query", "Add `query:`.")
     for name in _THRESHOLDS:
         value = getattr(gate, name)
-        if value is not None and gate.check not in ("", "odcs", "sql") and not _is_sensible(gate, name):
+        if (
+            value is not None
+            and gate.check not in ("", "odcs", "sql")
+            and not _is_sensible(gate.check, value)
+        ):
             fix = f"Use {_WANTED.get(gate.check, 'a number that is 0 or more')}."
-            yield Problem(
-                gate.place_of(name), "bad-threshold", f"{name} of gate {gate.name} is '{value}'", fix
-            )
+            message = f"{name} of gate {gate.name} is '{value}'"
+            yield Problem(gate.place_of(name), "bad-threshold", message, fix)
     if gate.window is not None and not plain_minutes(gate.window):
         message = f"window of gate {gate.name} is '{gate.window}'"
         yield Problem(gate.place_of("window"), "bad-threshold", message, "Use a duration, such as 3 days.")
@@ -193,41 +210,18 @@ def gate_problems(gate: Gate) -> Iterator[Problem]:
         yield Problem(gate.place_of("min"), "empty-range", message, "Swap or correct them.")
 
 
-def _is_sensible(gate: Gate, name: str) -> bool:
-    value = getattr(gate, name)
-    number = plain_number(value)
-    if number is not None and gate.check != "freshness":
-        is_share = gate.check == "null_rate"
-        return (
-            number > 0
-            if gate.check == "distribution_z_shift"
-            else number >= 0 and not (is_share and number > 1)
-        )
-    match gate.check:
-        case "row_count_within_baseline":
-            band = baseline_band(value)
-            return band is not None and band[0] <= 1 <= band[1] and band[0] < band[1]
+def _is_sensible(kind: str, threshold: Any) -> bool:
+    number = plain_number(threshold)
+    match kind:
         case "freshness":
-            return plain_minutes(value) is not None
+            return plain_minutes(threshold) is not None
+        case "distribution_z_shift" if number is not None:
+            return number > 0
+        case _ if number is not None:
+            return number >= 0 and not (kind == "null_rate" and number > 1)
+        case "row_count_within_baseline":
+            band = baseline_band(threshold)
+            return band is not None and band[0] <= 1 <= band[1] and band[0] < band[1]
         case "accepted_values":
-            return str(value).lower() == "enum_present_in_recent_history"
-    return gate.check == "json_keys"
-
-
-def find_deployment(
-    project: DbtProject | None, profiles_dir: Path | None, profile_name: str | None, target_name: str | None
-) -> Deployment:
-    if project is None:
-        return Deployment()
-    source_configs = mapping_at(project.settings, "sources")
-    try:
-        profile = load_profile(project.root, profiles_dir, profile_name, target_name)
-        # Gates run only on the targets that record, which are seldom a developer's default one.
-        names = (None if target_name else profile.recording_targets) or [profile.target_name]
-        written = [
-            render_setting(mapping_at(profile.outputs, name).get("type"), profile.place) for name in names
-        ]
-    except InputError:
-        # Lint also runs where there is no profile, as in a pull request.
-        written = []
-    return Deployment(tuple(sorted({str(name).lower() for name in written if name})), source_configs)
+            return str(threshold).lower() == "enum_present_in_recent_history"
+    return kind == "json_keys"

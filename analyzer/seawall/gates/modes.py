@@ -1,6 +1,6 @@
 """`seawall gates promote` and `seawall gates demote`"""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -15,22 +15,16 @@ from seawall.contracts.workspace import Workspace, open_workspace
 from seawall.core.clock import utc_now
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.phrases import counted, listed
-from seawall.gates.limits import Limits, gate_limits, spelled
+from seawall.gates.limits import Limits, gate_limits, threshold_text
 from seawall.gates.lint import gate_problems
 from seawall.gates.review import DAYS_TO_OBSERVE, GateReview, review_gates
-from seawall.gates.rules import HeldGate, held_gates
-from seawall.terminal.options import (
-    ByOption,
-    ContractsOption,
-    DryRunOption,
-    OfflineFlags,
-    ProjectFlags,
-    ReasonOption,
-    argument,
-    option,
-    switch,
-)
+from seawall.gates.rules import SourceGate, gates_of
+from seawall.terminal import options
+from seawall.terminal.options import OfflineFlags, ProjectFlags, argument, option, switch
 from seawall.terminal.output import emit_lines, tell
+
+_Changes = dict[str, tuple[SourceGate, Gate]]
+"""By name, each gate as it is and as it will be."""
 
 
 def promote(
@@ -42,10 +36,10 @@ def promote(
     force: Annotated[
         bool, switch("--force", "Promote a gate before 14 days of observation, or while it fails.")
     ] = False,
-    reason: ReasonOption = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
-    contracts: ContractsOption = None,
+    reason: options.ReasonOption = None,
+    dry_run: options.DryRunOption = False,
+    by: options.ByOption = None,
+    contracts: options.ContractsOption = None,
     *,
     flags: ProjectFlags,
 ) -> None:
@@ -60,22 +54,22 @@ def promote(
     workspace = open_workspace(flags.project_dir, contracts, needs_dbt=not (force and names)).checked()
     bound = find_source(workspace.sources, source)
     reviews = _reviews(bound, flags, is_optional=force and bool(names)) if workspace.project else {}
-    held = held_gates(bound, next((review.contract_version for review in reviews.values()), None))
-    ready = [name for name in held if name in reviews and reviews[name].is_ready]
-    chosen = _named(names, held, bound) if names else ready
-    changes = {name: with_mode(held[name], "block", threshold) for name in chosen}
-    changes = {name: gate for name, gate in changes.items() if gate != held[name].gate}
+    gates = gates_of(bound, next((review.contract_version for review in reviews.values()), None))
+    ready = [name for name in gates if name in reviews and reviews[name].is_ready]
+    chosen = _named(names, gates, bound) if names else ready
     if not chosen:
         raise InputError(
             f"No gate of {bound.source_id} is ready to block. To promote one all the same, name it and add "
             f"--force. To see why: {flags.command('gates', subject=bound.source_id)}"
         )
 
+    promoted = {name: _with_mode(gates[name], "block", threshold) for name in chosen}
+    changes = {name: (gates[name], gate) for name, gate in promoted.items() if gate != gates[name].gate}
     objections, notes = [], []
-    for name, gate in changes.items():
-        limits = None if gate.odcs else gate_limits(held[name].in_effect(gate))
+    for name, (old, gate) in changes.items():
+        limits = None if gate.odcs else gate_limits(old.in_effect(gate))
         review = reviews.get(name)
-        if cause := objection(review, limits):
+        if cause := _objection(review, limits):
             objections.append(f"{name} {cause}.")
         elif review and review.fired_runs and threshold is None:
             notes.append(
@@ -86,16 +80,16 @@ def promote(
             "\n".join([*objections, "Nothing was changed. Add --force to promote all the same."])
         )
     notes += [f"Forced: {text}" for text in objections]
-    _apply(workspace, held, chosen, changes, decision(reason, by), notes, dry_run=dry_run)
+    _apply(workspace, "block", chosen, changes, decision(reason, by), notes, dry_run=dry_run)
 
 
 def demote(
     source: SourceArgument,
     names: Annotated[list[str], argument("GATE...", "The gates that should not block.")],
-    reason: ReasonOption = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
-    contracts: ContractsOption = None,
+    reason: options.ReasonOption = None,
+    dry_run: options.DryRunOption = False,
+    by: options.ByOption = None,
+    contracts: options.ContractsOption = None,
     *,
     flags: OfflineFlags,
 ) -> None:
@@ -107,10 +101,11 @@ def demote(
     """
     workspace = open_workspace(flags.project_dir, contracts).checked()
     bound = find_source(workspace.sources, source)
-    held = held_gates(bound)
-    chosen = _named(names, held, bound)
-    changes = {name: with_mode(held[name], "observe") for name in chosen if held[name].gate.mode == "block"}
-    _apply(workspace, held, chosen, changes, decision(reason, by), [], dry_run=dry_run)
+    gates = gates_of(bound)
+    chosen = _named(names, gates, bound)
+    blocking = [name for name in chosen if gates[name].gate.mode == "block"]
+    changes = {name: (gates[name], _with_mode(gates[name], "observe")) for name in blocking}
+    _apply(workspace, "observe", chosen, changes, decision(reason, by), [], dry_run=dry_run)
 
 
 def _reviews(source: BoundSource, flags: ProjectFlags, *, is_optional: bool) -> dict[str, GateReview]:
@@ -124,30 +119,29 @@ def _reviews(source: BoundSource, flags: ProjectFlags, *, is_optional: bool) -> 
         return {}
 
 
-def _named(names: Sequence[str], held: dict[str, HeldGate], source: BoundSource) -> list[str]:
-    by_lower = {name.lower(): name for name in held}
+def _named(names: Sequence[str], gates: dict[str, SourceGate], source: BoundSource) -> list[str]:
+    by_lower = {name.lower(): name for name in gates}
     for name in names:
         if name.lower() not in by_lower:
-            known = f" It has {listed(list(held), 8)}." if held else " Add one under `quality_gates`."
-            raise InputError(f"{source.source_id} has no gate '{name}'.{did_you_mean(name, held) or known}")
-    return list(dict.fromkeys(name if name in held else by_lower[name.lower()] for name in names))
+            known = f" It has {listed(list(gates), 8)}." if gates else " Add one under `quality_gates`."
+            raise InputError(f"{source.source_id} has no gate '{name}'.{did_you_mean(name, gates) or known}")
+    return list(dict.fromkeys(name if name in gates else by_lower[name.lower()] for name in names))
 
 
 def _apply(
     workspace: Workspace,
-    held: dict[str, HeldGate],
+    mode: str,
     chosen: list[str],
-    changes: dict[str, Gate],
+    changes: _Changes,
     entry: Change,
     notes: list[str],
     *,
     dry_run: bool,
 ) -> None:
     if not changes:
-        emit_lines(f"Already in {held[chosen[0]].gate.mode} mode: {listed(chosen, 8)}. Nothing was changed.")
+        emit_lines(f"Already in {mode} mode: {listed(chosen, 8)}. Nothing was changed.")
         return
-    revisions = revise([(held[name], gate) for name, gate in changes.items()], entry)
-    mode = next(iter(changes.values())).mode
+    revisions = _revised(changes.values(), entry)
     lines = [f"Set {counted(len(changes), 'gate')} to {mode}: {listed(list(changes), 8)}.", *notes]
     for old, new in revisions:
         if old.contract_version and new.contract_version:
@@ -156,9 +150,9 @@ def _apply(
     save(workspace, edited_files(revisions), lines, dry_run=dry_run)
 
 
-def with_mode(held: HeldGate, mode: Literal["observe", "block"], threshold: str | None = None) -> Gate:
+def _with_mode(old: SourceGate, mode: Literal["observe", "block"], threshold: str | None = None) -> Gate:
     """An implied gate is listed by its name alone, so that its field stays the one place for its settings."""
-    gate = held.gate if held.is_listed else replace(held.gate, threshold=None, values=None)
+    gate = old.gate if old.is_listed else replace(old.gate, threshold=None, values=None)
     if threshold is None:
         return replace(gate, mode=mode)
     if gate.odcs or (gate.check == "sql" and (gate.min, gate.max) != (None, None)):
@@ -166,7 +160,9 @@ def with_mode(held: HeldGate, mode: Literal["observe", "block"], threshold: str 
             f"{gate.place}: gate {gate.name} has its limits in its own rule. Change them there, "
             "and leave out --threshold."
         )
-    value = _typed(threshold.strip())
+    text = threshold.strip()
+    number = None if "%" in text else plain_number(text)
+    value: Scalar = text if number is None else int(number) if number.is_integer() else number
     if gate.check == "row_count":
         gate = replace(gate, min=value, threshold=None, block_threshold=None)
     elif gate.block_threshold is not None or gate.check == "distribution_z_shift":
@@ -182,31 +178,30 @@ def with_mode(held: HeldGate, mode: Literal["observe", "block"], threshold: str 
     return replace(gate, mode=mode)
 
 
-def _typed(text: str) -> Scalar:
-    number = None if "%" in text else plain_number(text)
-    return text if number is None else int(number) if number.is_integer() else number
-
-
-def revise(changes: Sequence[tuple[HeldGate, Gate]], entry: Change) -> list[tuple[Definition, Definition]]:
-    """Each holder before and after. A contract gets its next version; a registry entry has none."""
+def _revised(
+    changes: Collection[tuple[SourceGate, Gate]], entry: Change
+) -> list[tuple[Definition, Definition]]:
+    """Each definition before and after. A contract gets its next version; a registry entry has none."""
     revisions = []
-    for holder in {id(held.holder): held.holder for held, _ in changes}.values():
-        own = [(held, gate) for held, gate in changes if held.holder is holder]
-        edited = {id(held.gate): gate for held, gate in own}
-        gates = [edited.get(id(gate), gate) for gate in holder.quality_gates]
-        new = replace(holder, quality_gates=(*gates, *(gate for held, gate in own if not held.is_listed)))
-        revisions.append((holder, next_version(holder, new, entry, None) if holder.is_contract else new))
+    for definition in {id(old.definition): old.definition for old, _ in changes}.values():
+        own = [(old, gate) for old, gate in changes if old.definition is definition]
+        edited = {id(old.gate): gate for old, gate in own}
+        gates = [edited.get(id(gate), gate) for gate in definition.quality_gates]
+        new = replace(definition, quality_gates=(*gates, *(gate for old, gate in own if not old.is_listed)))
+        revisions.append(
+            (definition, next_version(definition, new, entry, None) if definition.is_contract else new)
+        )
     return revisions
 
 
-def objection(review: GateReview | None, limits: Limits | None) -> str | None:
+def _objection(review: GateReview | None, limits: Limits | None) -> str | None:
     """A clause to follow the gate's name. `limits` are those that it would block with, if known."""
     if review is None:
         return "has no results for its present settings"
     if review.last_outcome in ("error", "not_evaluated"):
         return f"could not be evaluated in its last run: {(review.last_detail or '').rstrip('.')}"
     is_private = review.check_kind == "sql" and review.last_score is None
-    if is_private and limits and spelled(limits) != review.threshold:
+    if is_private and limits and threshold_text(limits) != review.threshold:
         return "has a private result, so it must run with the new threshold first"
     if _fails_now(review, limits):
         return f"is failing now, so the next run would pause the source: {review.last_detail}"

@@ -20,13 +20,13 @@ NO_FIELD = "the contract has no field"
 _NUMBERS = {"exact_number", "float"}
 _TIMES = {"date", "timestamp", "timestamptz", "timestampltz"}
 _NESTING = {"array", "map", "json", "jsonb", "variant"}
-_DAILY_CHECKS = ("row_count_within_baseline", "distribution_z_shift")
+_DAILY_KINDS = ("row_count_within_baseline", "distribution_z_shift")
 _MOMENT = re.compile(
     r"[12]\d{3}-(0[1-9]|1[0-2])-[0-3]\d([ T][0-2]\d:[0-5]\d(:[0-5]\d[.\d]*)?)? ?(Z|[-+]\d\d:?(\d\d)?)?"
 )
 _SELECT = re.compile(r"(?is)(\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from)\b")
 _PARSED_TYPES = re.compile(r"time|date|int(?!erval)|num|dec|float|double|real|bool|uuid|json|object|variant")
-_ODCS_CHECKS = {
+_ODCS_KINDS = {
     **dict.fromkeys(("nullvalues", "nullcheck", "missingvalues"), "not_null"),
     **dict.fromkeys(("invalidvalues", "validvalues"), "invalid_values"),
     **dict.fromkeys(("duplicatevalues", "duplicatecount"), "unique"),
@@ -86,10 +86,10 @@ class GatedTable:
 def gate_obstacles(gate: Gate, table: GatedTable, implied: Gate | None = None) -> Iterator[Obstacle]:
     """`implied` is the gate of a field whose settings this one takes over."""
     if gate.odcs and gate.check in ("odcs", "sql"):
+        gate = _as_own_gate(gate)
         if obstacle := _in_odcs_rule(gate):
             yield obstacle
             return
-        gate = _as_own_gate(gate)
     field = table.fields.get(gate.columns[0].lower()) if gate.columns else None
     if implied and field:
         gate = _with_settings_of(field, gate)
@@ -113,8 +113,8 @@ def pattern_obstacles(pattern: str, dialects: tuple[str, ...]) -> Iterator[Obsta
 
 
 def _in_odcs_rule(gate: Gate) -> Obstacle | None:
-    said, check = gate.odcs, _as_own_gate(gate).check
-    if not check:
+    said, kind = gate.odcs, gate.check
+    if not kind:
         metric, engine = said.get("metric") or said.get("rule"), said.get("engine")
         what = (
             f"the metric '{metric}'" if metric else f"the engine '{engine}'" if engine else "a rule in words"
@@ -124,23 +124,23 @@ def _in_odcs_rule(gate: Gate) -> Obstacle | None:
     for name, value in operators.items():
         if any(plain_number(end) is None for end in (value if isinstance(value, list | tuple) else [value])):
             return Obstacle("mode", f"its {name} is not a number", "Give a number.")
-    if check == "row_count" and not operators:
+    if kind == "row_count" and not operators:
         return Obstacle("mode", "it has no operator", "Add one, such as `mustBeGreaterThan: 0`.")
-    if check not in ("row_count", "sql") and not _as_own_gate(gate).columns:
+    if kind not in ("row_count", "sql") and not gate.columns:
         return Obstacle("mode", "it names no column", "Move the rule under a property.")
     return None
 
 
 def _as_own_gate(gate: Gate) -> Gate:
-    """Its check is empty if Seawall has none for the rule."""
+    """Its kind is empty if Seawall has none for the rule."""
     said = gate.odcs
     arguments: Any = said.get("arguments") if isinstance(said.get("arguments"), dict) else said
     metric = str(said.get("metric") or said.get("rule") or "").lower()
-    check = _ODCS_CHECKS.get(metric, "") if said.get("type", "library") == "library" else ""
+    kind = _ODCS_KINDS.get(metric, "") if said.get("type", "library") == "library" else ""
     named = arguments.get("properties")
     return replace(
         gate,
-        check="sql" if gate.check == "sql" else check,
+        check="sql" if gate.check == "sql" else kind,
         columns=tuple(map(str, named)) if isinstance(named, list | tuple) else gate.columns,
         values=arguments.get("validValues", gate.values),
         pattern=str(arguments.get("pattern") or gate.pattern or "") or None,
@@ -212,7 +212,7 @@ def _in_column(gate: Gate, name: str, table: GatedTable) -> Iterator[Obstacle]:
 
 def _in_load_time(gate: Gate, table: GatedTable) -> Iterator[Obstacle]:
     name = table.load_time_column
-    is_timed = gate.check in _DAILY_CHECKS or (gate.check == "freshness" and not gate.columns)
+    is_timed = gate.check in _DAILY_KINDS or (gate.check == "freshness" and not gate.columns)
     if name and is_timed and table.is_never(name, _TIMES):
         cause = f"the load time {table.described(name)}"
         yield Obstacle("check", cause, "Set `load_time_column:` to a date or a timestamp.")

@@ -7,9 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 from seawall.core.phrases import counted, moment
 from seawall.record.events import recorded_source
-from seawall.terminal import options
 from seawall.terminal.document import Block, Command, Heading, Line, print_result
-from seawall.terminal.options import Format, ProjectFlags, argument
+from seawall.terminal.options import Format, FormatOption, ProjectFlags, argument
 from seawall.warehouse.record import Record
 
 
@@ -46,7 +45,7 @@ class FailureReport(NamedTuple):
 
 def read_failure_reports(record: Record, source_id: str | None = None) -> list[FailureReport]:
     """Of one source whatever its status, or else of every watched source that is not certified."""
-    wanted = f"source_id = {record.warehouse.literal(source_id)}" if source_id else "status <> 'certified'"
+    wanted = record.of_source(source_id) if source_id else "status <> 'certified'"
     latest = f"(select * from {record.view('certifications')} where is_latest and {wanted}) as latest"
     gates: dict[str, list[FailedGate]] = defaultdict(list)
     for source, *gate in record.query(f"""
@@ -74,12 +73,9 @@ def read_failure_reports(record: Record, source_id: str | None = None) -> list[F
     return [FailureReport._make((*row, gates[row[0]])) for row in rows]
 
 
-_CSV_HEADER = (*FailureReport._fields[:-1], *FailedGate._fields)
-
-
 def quarantine(
     source: Annotated[str | None, argument("SOURCE", "Only this source, even if it is certified.")] = None,
-    output: options.FormatOption = Format.table,
+    output: FormatOption = Format.table,
     *,
     flags: ProjectFlags,
 ) -> None:
@@ -92,26 +88,16 @@ def quarantine(
     with flags.open_record() as record:
         source = None if source is None else recorded_source(record, source)
         reports = read_failure_reports(record, source)
-    rows = _gate_rows(reports) if output is Format.csv else [_nested(report) for report in reports]
-    print_result(output, _describe_all(reports, source, flags), _CSV_HEADER, rows)
-
-
-def _gate_rows(reports: list[FailureReport]) -> list[tuple[Any, ...]]:
+    nothing = "Nothing is quarantined, and no source that gates have checked is uncertified."
+    if source:
+        nothing = f"No gate has checked {source}. Give it one, and run dbt build on a model that reads it."
+    blocks = [block for report in reports for block in _describe(report, flags)]
+    # CSV has a row for each gate, and JSON has the gates inside their source.
+    header = (*FailureReport._fields[:-1], *FailedGate._fields)
     no_gates: list[Any] = [(None,) * len(FailedGate._fields)]
-    return [(*report[:-1], *gate) for report in reports for gate in report.gates or no_gates]
-
-
-def _nested(report: FailureReport) -> tuple[Any, ...]:
-    return FailureReport._make((*report[:-1], [gate._asdict() for gate in report.gates]))
-
-
-def _describe_all(reports: list[FailureReport], source: str | None, flags: ProjectFlags) -> Iterator[Block]:
-    if source and not reports:
-        yield Line(f"No gate has checked {source}. Give it one, and run dbt build on a model that reads it.")
-    elif not reports:
-        yield Line("Nothing is quarantined, and no source that gates have checked is uncertified.")
-    for report in reports:
-        yield from _describe(report, flags)
+    rows = [(*report[:-1], *gate) for report in reports for gate in report.gates or no_gates]
+    nested = [FailureReport._make((*report[:-1], [g._asdict() for g in report.gates])) for report in reports]
+    print_result(output, blocks or [Line(nothing)], header, rows, nested)
 
 
 def _describe(report: FailureReport, flags: ProjectFlags) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any, Literal, NamedTuple
 
-from seawall.gates.limits import Limits, Seen, as_odcs_operator, spelled, suggest
+from seawall.gates.limits import Limits, Seen, as_odcs_operator, suggest, threshold_text
 from seawall.record.violations import latest_results_sql
 from seawall.warehouse.record import Record
 
@@ -16,8 +16,7 @@ _LEAST_EVALUATED_DAYS = 3
 _TREND_POINTS = 28
 _OF_LATEST = (
     *("source_id", "gate_name", "check_kind", "column_name", "layer", "mode", "contract_version", "unit"),
-    *("low", "high", "is_exclusive", "is_inverted", "outcome", "detail", "measured_at"),
-    *("score", "measured_value", "row_count"),
+    *("low", "high", "is_exclusive", "is_inverted"),
 )
 
 Status = Literal["failing", "error", "noisy", "not_evaluated", "ready", "observing", "blocking"]
@@ -67,12 +66,10 @@ def review_gates(
 ) -> list[GateReview]:
     """Those that need attention come first. The warehouse returns one row for each gate."""
     step = math.ceil(days / _TREND_POINTS)
-    tomorrow = datetime.combine(now.date(), datetime.min.time()) + timedelta(days=1)
+    tomorrow = datetime.combine(now.date(), time.min) + timedelta(days=1)
     since = tomorrow - timedelta(days=days)
     starts = [tomorrow - timedelta(days=step * back) for back in range(math.ceil(days / step), 0, -1)]
     literal = record.warehouse.literal
-    private = _private_sql(record, "gates")
-    is_wanted = record.of_source(source_id)
     in_window = f"run_day >= {literal(since)}"
 
     def of_window(aggregate: str, value: str) -> str:
@@ -101,13 +98,16 @@ def review_gates(
     for number, start in enumerate(starts):
         during = f"run_day >= {literal(start)} and run_day < {literal(start + timedelta(days=step))}"
         totals[f"point_{number}"] = f"max(case when {during} and {in_window} then highest end)"
-    latest = {name: f"gates.{name}" for name in _OF_LATEST} | {
-        "score": f"case when not {private.score} then gates.score end",
-        "measured_value": f"case when not {private.value} then gates.measured_value end",
+    is_value_private, is_score_private = _private_sql(record, "gates")
+    latest = {
+        **{name: f"gates.{name}" for name in _OF_LATEST},
+        **{f"last_{name}": f"gates.{name}" for name in ("outcome", "detail", "measured_at", "row_count")},
+        "last_score": f"case when not {is_score_private} then gates.score end",
+        "last_value": f"case when not {is_value_private} then gates.measured_value end",
     }
     rows = record.query(f"""
         with
-            gates as ({latest_results_sql(record, is_wanted)}),
+            gates as ({latest_results_sql(record, record.of_source(source_id))}),
             {_days_sql(record)}
         select {", ".join(latest.values())}, {", ".join(f"totals.{n}" for n in totals)}
         from gates
@@ -118,34 +118,28 @@ def review_gates(
         ) as totals on gates.source_id = totals.source_id and gates.gate_name = totals.gate_name
         {record.warehouse.where_joined("gates.source_id = totals.source_id")}
     """)
-    reviews = [_review(dict(zip((*_OF_LATEST, *totals), row, strict=True))) for row in rows]
+    reviews = [_review(dict(zip((*latest, *totals), row, strict=True))) for row in rows]
     return sorted(
         reviews,
         key=lambda r: (_ORDER.index(r.status), r.mode != "block", -r.fired_days, r.source_id, r.gate_name),
     )
 
 
-class _Private(NamedTuple):
-    """Conditions on a row of the log."""
-
-    value: str
-    score: str
-
-
-def _private_sql(record: Record, row: str) -> _Private:
-    """Whether its numbers could be a row's value. A row from before format 2 does not say, so they could."""
+def _private_sql(record: Record, row: str) -> tuple[str, str]:
+    """Whether a result's value, and its score, could be a row's. Before format 2 the log does not say."""
     said = f"{row}.is_private" if record.format_version > 1 else "null"
     value = f"coalesce({said}, {row}.check_kind in ('distribution_z_shift', 'sql'))"
-    return _Private(value, f"({value} and {row}.check_kind = 'sql')")
+    return value, f"({value} and {row}.check_kind = 'sql')"
 
 
 def _days_sql(record: Record) -> str:
     """Past runs are judged by today's threshold, so that tuning a gate does not restart its observation."""
+    _, is_private = _private_sql(record, "past")
     return f"""
         scored as (
             select past.source_id, past.gate_name, past.outcome, gates.low, gates.high, gates.is_exclusive,
                 gates.is_inverted, date_trunc('day', past.measured_at) as run_day,
-                {_private_sql(record, "past").score} as is_private,
+                {is_private} as is_private,
                 case
                     when past.score is null or past.unit = gates.unit then past.score
                     when past.unit = 'share' and gates.unit = 'rows' then past.measured_value
@@ -186,14 +180,15 @@ def _review(row: dict[str, Any]) -> GateReview:
     # A week is too short for percentiles, so there the one day that fired is the outlier.
     if row["fired_days"] == 1 and 1 < row["days_evaluated"] < 7 and row["quiet_high"] is not None:
         seen = seen._replace(usual_low=row["quiet_low"], usual_high=row["quiet_high"])
-    has_scores = row["highest"] is not None
-    suggested, widest = (
-        suggest(row["check_kind"], limits, seen) if is_tunable and has_scores else (None, None)
-    )
+    has_suggestion = is_tunable and row["highest"] is not None
+    suggested, widest = suggest(row["check_kind"], limits, seen) if has_suggestion else (None, None)
+    threshold = threshold_text(limits)
+    if row["is_exclusive"] is not None:
+        threshold = as_odcs_operator(limits, is_exclusive=row["is_exclusive"], is_inverted=row["is_inverted"])
     trend = [value for name, value in row.items() if name.startswith("point_")]
     first = next((at for at, value in enumerate(trend) if value is not None), len(trend))
     return GateReview(
-        **{name: row[name] for name in GateReview._fields if name in _OF_LATEST},
+        **{name: row[name] for name in GateReview._fields if name in _OF_LATEST or name.startswith("last_")},
         status=status,
         is_ready=status == "ready",
         days_observed=observed,
@@ -205,38 +200,26 @@ def _review(row: dict[str, Any]) -> GateReview:
         not_evaluated_runs=int(row["runs"] - row["evaluated"] - row["errors"]),
         min_score=row["lowest"],
         max_score=row["highest"],
-        threshold=_threshold(row, limits),
+        threshold=threshold,
         suggested_threshold=suggested,
         threshold_with_outliers=widest,
-        last_outcome=row["outcome"],
-        last_detail=row["detail"],
-        last_measured_at=row["measured_at"],
-        last_score=row["score"],
-        last_value=row["measured_value"],
-        last_row_count=row["row_count"],
         trend=tuple(trend[first:]),
     )
 
 
-def _threshold(row: dict[str, Any], limits: Limits) -> str | None:
-    if row["is_exclusive"] is None:
-        return spelled(limits)
-    return as_odcs_operator(limits, is_exclusive=row["is_exclusive"], is_inverted=bool(row["is_inverted"]))
-
-
 def _status(row: dict[str, Any], days_observed: int) -> Status:
-    if row["outcome"] in ("fail", "error"):
-        return "failing" if row["outcome"] == "fail" else "error"
-    is_gathering_history = (row["detail"] or "").startswith("too little history")
-    if row["outcome"] == "not_evaluated" and not is_gathering_history:
+    if row["last_outcome"] in ("fail", "error"):
+        return "failing" if row["last_outcome"] == "fail" else "error"
+    is_gathering_history = (row["last_detail"] or "").startswith("too little history")
+    if row["last_outcome"] == "not_evaluated" and not is_gathering_history:
         return "not_evaluated"
     if row["mode"] == "block":
         return "blocking"
     if row["fired"]:
         return "noisy"
     is_evaluated = row["days_evaluated"] >= max(_LEAST_EVALUATED_DAYS, row["days_run"] / 2)
-    is_proven = days_observed >= DAYS_TO_OBSERVE and is_evaluated and not is_gathering_history
-    return "ready" if is_proven else "observing"
+    is_ready = days_observed >= DAYS_TO_OBSERVE and is_evaluated and not is_gathering_history
+    return "ready" if is_ready else "observing"
 
 
 class LatestResult(NamedTuple):

@@ -4,6 +4,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Annotated
 
 from seawall.contracts.unsynced import warn_if_unsynced
@@ -53,15 +54,13 @@ def gates(
         source_id = None if source is None else recorded_source(record, source, other_words=_SUBCOMMANDS)
         reviews = review_gates(record, now, days, source_id)
     rows = reviews[: limit or None]
-    if output is Format.csv:
-        header = GateReview._fields[:-1]
-        print_result(output, (), header, [row[: len(header)] for row in rows])
-    else:
-        print_result(output, describe_reviews(reviews, source_id, days, limit, flags), (), rows)
+    report = _report(reviews, source_id, days, limit, flags)
+    # CSV has no place for the trend.
+    print_result(output, report, GateReview._fields[:-1], [row[:-1] for row in rows], rows)
     warn_if_unsynced(flags)
 
 
-def describe_reviews(
+def _report(
     reviews: list[GateReview], source_id: str | None, days: int, limit: int | None, flags: ProjectFlags
 ) -> Iterator[Block]:
     if not reviews:
@@ -106,37 +105,28 @@ def _in_full(review: GateReview, flags: ProjectFlags) -> Iterator[Block]:
     is_urgent = review.mode == "block" and review.status in ("failing", "error")
     now = f": {shortened(review.last_detail or '', 240)}" if review.status != "noisy" else ""
     label = review.status.replace("_", " ").upper()
-    yield Line(
-        f"{review.source_id} {review.gate_name} ({review.mode}){now}",
-        1,
-        label,
-        "red" if is_urgent else "yellow",
-    )
-    yield Line(_record(review), 2)
+    title = f"{review.source_id} {review.gate_name} ({review.mode}){now}"
+    yield Line(title, 1, label, "red" if is_urgent else "yellow")
+    yield Line(_history(review), 2)
     if review.max_score is not None:
         yield Line(f"{chart(review.trend)}  {_range(review)}; threshold {review.threshold}.", 2)
     if review.check_kind == "silent_rename":
         yield Line(f"This is a finding. To block on it, give {review.column_name} a not_null gate.", 2)
     elif review.fired_runs and review.suggested_threshold:
-        yield Line(
-            _outliers(review) or f"Suggested: {review.suggested_threshold}, which allows all of that.", 2
-        )
+        yield Line(_suggestion(review), 2)
     if review.mode == "observe" and review.check_kind != "silent_rename" and review.fired_runs:
         if review.days_observed < DAYS_TO_OBSERVE:
             return
+        promote = partial(flags.command, "gates promote", review.gate_name, subject=review.source_id)
         if review.suggested_threshold and not review.threshold_with_outliers:
-            tuned = (review.gate_name, "--threshold", review.suggested_threshold)
-            yield Command(
-                "If that is normal", flags.command("gates promote", *tuned, subject=review.source_id)
-            )
+            yield Command("If that is normal", promote("--threshold", review.suggested_threshold))
         elif review.status == "noisy":
-            promote = flags.command("gates promote", review.gate_name, subject=review.source_id)
-            yield Command("If it was right to fire", promote)
+            yield Command("If it was right to fire", promote())
     elif is_urgent and review.status == "failing":
         yield Command("Next", flags.command("events", subject=review.source_id))
 
 
-def _record(review: GateReview) -> str:
+def _history(review: GateReview) -> str:
     observed = (
         f"Observed for {counted(review.days_observed, 'day')}" if review.days_observed else "Never evaluated"
     )
@@ -153,14 +143,14 @@ def _unjudged(review: GateReview) -> str:
     return ", ".join(filter(None, (errors, skipped)))
 
 
-def _outliers(review: GateReview) -> str | None:
-    if review.threshold_with_outliers and review.suggested_threshold == review.threshold:
-        return (
-            f"The threshold suits the usual days. To allow the worst too: {review.threshold_with_outliers}."
-        )
-    return review.threshold_with_outliers and (
-        f"Suggested: {review.suggested_threshold}, which takes the few worst days for incidents. "
-        f"To allow them too: {review.threshold_with_outliers}."
+def _suggestion(review: GateReview) -> str:
+    suggested, widest = review.suggested_threshold, review.threshold_with_outliers
+    if not widest:
+        return f"Suggested: {suggested}, which allows all of that."
+    if suggested == review.threshold:
+        return f"The threshold suits the usual days. To allow the worst too: {widest}."
+    return (
+        f"Suggested: {suggested}, which takes the few worst days for incidents. To allow them too: {widest}."
     )
 
 

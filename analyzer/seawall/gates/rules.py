@@ -9,8 +9,8 @@ from seawall.contracts.definitions import Definition, Gate
 from seawall.contracts.values import plain_minutes
 
 
-class HeldGate(NamedTuple):
-    holder: Definition
+class SourceGate(NamedTuple):
+    definition: Definition
     gate: Gate
     implied: Gate | None = None
     """What the contract's fields say of it. A listed gate inherits these settings."""
@@ -25,38 +25,38 @@ class HeldGate(NamedTuple):
         return replace(gate, threshold=threshold, values=said.values if gate.values is None else gate.values)
 
 
-def held_gates(source: BoundSource, followed_version: str | None = None) -> dict[str, HeldGate]:
+def gates_of(source: BoundSource, followed_version: str | None = None) -> dict[str, SourceGate]:
     """By name, as `macros/quality/rules.sql` gathers them. The table may follow either live version."""
     live = source.live_contracts
     contracts = [c for c in live if c.contract_version == followed_version] or live[-1:]
     implied = {_identity(gate): gate for contract in contracts for gate in implied_gates(contract)}
-    held: dict[str, HeldGate] = {}
-    for holder in (*contracts, *(d for d in source.definitions if not d.is_contract)):
-        for gate in holder.quality_gates:
+    found: dict[str, SourceGate] = {}
+    for definition in (*contracts, *(d for d in source.definitions if not d.is_contract)):
+        for gate in definition.quality_gates:
             key = ("unique", ",".join(composite_key(gate, contracts)).lower())
             key = key if key[1] else _identity(gate)
             twin = implied.get(key) if gate.layer == "raw" else None
             settings = (gate.threshold, gate.values, gate.min, gate.max, gate.pattern)
             takes_over = twin and (twin.name.lower() == gate.name.lower() or set(settings) == {None})
             inherited = implied.pop(key) if takes_over else None
-            held[_unused(gate.name, held)] = HeldGate(holder, gate, inherited)
+            found[_unused(gate.name, found)] = SourceGate(definition, gate, inherited)
     for gate in implied.values():
-        held[_unused(gate.name, held)] = HeldGate(contracts[0], gate, gate)
-    return held
+        found[_unused(gate.name, found)] = SourceGate(contracts[0], gate, gate)
+    return found
 
 
 def _identity(gate: Gate) -> tuple[str, str]:
     return gate.check, ",".join(gate.columns).lower()
 
 
-def _unused(name: str, taken: dict[str, HeldGate]) -> str:
-    earlier = sum(held.gate.name == name for held in taken.values()) if name in taken else 0
+def _unused(name: str, taken: dict[str, SourceGate]) -> str:
+    earlier = sum(each.gate.name == name for each in taken.values()) if name in taken else 0
     return f"{name}_{earlier + 1}" if earlier else name
 
 
 def implied_gates(contract: Definition) -> Iterator[Gate]:
-    def gate(check: str, *columns: str) -> Gate:
-        return Gate(name="_".join([*columns, check]), check=check, columns=columns)
+    def gate(kind: str, *columns: str) -> Gate:
+        return Gate(name="_".join([*columns, kind]), check=kind, columns=columns)
 
     if contract.primary_key:
         yield gate("unique", *contract.primary_key)
@@ -72,7 +72,7 @@ def implied_gates(contract: Definition) -> Iterator[Gate]:
             "parses": field.type
             and not any(word in field.type.lower() for word in ("string", "text", "char")),
         }
-        yield from (gate(check, path) for check, is_promised in promises.items() if is_promised)
+        yield from (gate(kind, path) for kind, is_promised in promises.items() if is_promised)
         if field.accepted_values is not None:
             yield replace(gate("accepted_values", path), values=field.accepted_values)
     yield from (gate("not_null", name) for name in key.values())

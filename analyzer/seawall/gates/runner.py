@@ -68,7 +68,7 @@ class GateRunner:
             )
         self._measured, self._members, self._results = (f"temp.main.{name}" for name in self._columns)
         baselines = macros.gate_baselines(self._measured, self._results, self._members, _NOTHING_ACCEPTED)
-        self._verdicts = macros.gate_verdicts(self._measured, f"({baselines})")
+        self._judged = macros.gate_verdicts(self._measured, f"({baselines})")
 
     def promises(self, contract: Definition, entries: Sequence[Definition] = ()) -> Promises:
         """`entries` are the source's other definitions, whose registry entries may add gates."""
@@ -103,9 +103,9 @@ class GateRunner:
 
         shown = "gate_name, check_kind, column_name, mode, outcome, detail"
         if record:
-            found = execute(f"insert into {self._results} {self._verdicts} returning {shown}")
+            found = execute(f"insert into {self._results} {self._judged} returning {shown}")
         else:
-            found = execute(f"select {shown} from ({self._verdicts})")
+            found = execute(f"select {shown} from ({self._judged})")
         return sorted(GateResult(*row) for row in found.fetchall())
 
     def _insert(self, table: str, rows: list[dict[str, Any]]) -> None:

@@ -1,21 +1,19 @@
 """`seawall gates values`: the values that break a gate, read from its table under the caller's own login."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, NamedTuple
 
-import sqlglot
+from sqlglot import TokenType, tokenize
 from sqlglot.errors import TokenError
 
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.phrases import moment
 from seawall.record.events import recorded_source
 from seawall.record.violations import latest_results_sql
-from seawall.terminal import options
 from seawall.terminal.document import Block, Line, Table, print_result
-from seawall.terminal.options import Format, ProjectFlags, argument, option
+from seawall.terminal.options import Format, FormatOption, ProjectFlags, argument, option
 from seawall.terminal.output import tell
-from seawall.warehouse.base import QueryFailed, Row, Warehouse
+from seawall.warehouse.base import QueryFailed, Warehouse
 from seawall.warehouse.record import Record
 
 _SHOWN = 20
@@ -26,21 +24,13 @@ class OffendingValue(NamedTuple):
     row_count: int
 
 
-class OffendingValues(NamedTuple):
-    gate_name: str
-    measured_at: datetime
-    values: list[OffendingValue]
-    """As the table has them now, the most frequent first."""
-    has_more: bool
-
-
 def values(
     source: Annotated[str, argument("SOURCE", "A source id or its table's name.")],
     gate: Annotated[str, argument("GATE", "A gate that failed or warned in its last run.")],
     limit: Annotated[
         int, option("N", "Show at most N; 0 for all. The most frequent come first.", min=0, max=10**9)
     ] = _SHOWN,
-    output: options.FormatOption = Format.table,
+    output: FormatOption = Format.table,
     *,
     flags: ProjectFlags,
 ) -> None:
@@ -52,37 +42,35 @@ def values(
     """
     with flags.open_record() as record:
         source_id = recorded_source(record, source)
-        found = read_offending_values(record, source_id, gate, limit or None)
-    print_result(output, _describe(source_id, found), OffendingValue._fields, found.values)
-    if found.has_more:
+        gate_name, measured_at, query = _latest_query(record, source_id, gate)
+        # One more than the limit, to tell whether there are more.
+        found = _read_values(record.warehouse, source_id, query, limit and limit + 1)
+    shown = found[: limit or None]
+    fired = f"{source_id} {gate_name} fired at {moment(measured_at)}."
+    print_result(output, _describe(fired, shown), OffendingValue._fields, shown)
+    if len(found) > len(shown):
         tell(f"These are the first {limit:,}. For all of them, pass --limit 0.")
 
 
-def _describe(source_id: str, found: OffendingValues) -> Iterator[Block]:
-    fired = f"{source_id} {found.gate_name} fired at {moment(found.measured_at)}."
-    if not found.values:
-        yield Line(f"{fired} No row of the table breaks it now.")
-        return
-    yield Line(f"{fired} The table now has:")
+def _describe(fired: str, found: list[OffendingValue]) -> list[Block]:
+    if not found:
+        return [Line(f"{fired} No row of the table breaks it now.")]
     # The quotes show a blank value, and spaces around one.
-    rows = [[f"{count:,}", "null" if value is None else f"'{value}'"] for value, count in found.values]
-    yield Table(("Rows", "Value"), rows, wrapping=("Value",))
+    rows = [[f"{count:,}", "null" if value is None else f"'{value}'"] for value, count in found]
+    return [Line(f"{fired} The table now has:"), Table(("Rows", "Value"), rows, wrapping=("Value",))]
 
 
-def read_offending_values(record: Record, source_id: str, name: str, limit: int | None) -> OffendingValues:
-    gate_name, measured_at, query = _latest_query(record, source_id, name)
-    warehouse = record.warehouse
-    if not _is_one_statement(query, warehouse.dialect):
-        raise CouldNotCheck(f"The query stored for gate {gate_name} is not one SELECT. Run dbt again.")
+def _read_values(warehouse: Warehouse, source_id: str, query: str, limit: int) -> list[OffendingValue]:
+    """As the table has them now, the most frequent first. A limit of 0 is none."""
+    select = f"select value, row_count from (\n{query}\n) as seawall_rule order by row_count desc, value"
     try:
-        rows = _read_only(warehouse, f"(\n{query}\n) as seawall_rule", limit and limit + 1)
+        rows = warehouse.query_read_only(select + (f" limit {limit}" if limit else ""))
     except QueryFailed as failure:
         raise CouldNotCheck(
             f"Target '{warehouse.target.name}' cannot read the values of {source_id}: {failure.reason}. "
             "It takes a login that may select from the table: pass its --target."
         ) from None
-    values = [OffendingValue(None if value is None else str(value), int(count)) for value, count in rows]
-    return OffendingValues(gate_name, measured_at, values[:limit], len(values) > (limit or len(values)))
+    return [OffendingValue(None if value is None else str(value), int(count)) for value, count in rows]
 
 
 def _latest_query(record: Record, source_id: str, name: str) -> tuple[str, datetime, str]:
@@ -101,19 +89,14 @@ def _latest_query(record: Record, source_id: str, name: str) -> tuple[str, datet
         raise CouldNotCheck(f"Gate {gate_name} was not evaluated in its last run: {detail.rstrip('.')}.")
     if query is None:
         raise InputError(f"Gate {gate_name} withheld no values in its last run: {detail.rstrip('.')}.")
+    if not _is_one_statement(query, record.warehouse.dialect):
+        raise CouldNotCheck(f"The query stored for gate {gate_name} is not one SELECT. Run dbt again.")
     return gate_name, measured_at, query
 
 
 def _is_one_statement(query: str, dialect: str) -> bool:
     """Whoever can write the log must not get to run a second statement under the caller's login."""
     try:
-        return all(
-            token.token_type != sqlglot.TokenType.SEMICOLON for token in sqlglot.tokenize(query, dialect)
-        )
+        return all(token.token_type != TokenType.SEMICOLON for token in tokenize(query, dialect))
     except TokenError:
         return False
-
-
-def _read_only(warehouse: Warehouse, relation: str, limit: int | None) -> list[Row]:
-    select = f"select value, row_count from {relation} order by row_count desc, value"
-    return warehouse.query_read_only(select + (f" limit {limit}" if limit else ""))

@@ -1,0 +1,1 @@
+"""`seawall impact`: what depends on a table or a column."""

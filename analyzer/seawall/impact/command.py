@@ -24,7 +24,7 @@ from seawall.lineage.impact import (
     subject_of_event,
 )
 from seawall.lineage.usage import ANY_COLUMN, Ref
-from seawall.record.events import read_events, select_events
+from seawall.record.events import source_and_event
 from seawall.record.registry import read_remaps
 from seawall.terminal.document import print_result
 from seawall.terminal.options import ContractsOption, Format, ProjectFlags, argument, format_option, switch
@@ -85,7 +85,7 @@ def impact(
                 f"{table} has nothing upstream. Give --upstream a model, its column or a metric."
             )
         with working(_TRACING):
-            origins = find_origins(lineage, key, columns[0] if columns else None, sources)
+            origins = _find_origins(lineage, key, columns[0] if columns else None, sources)
         if output is ImpactFormat.mermaid:
             emit(origins_graph(title, origins))
         else:
@@ -111,11 +111,11 @@ def _find_event(lineage: Lineage, name: str, flags: ProjectFlags) -> Subject:
         fix = fix or " Run `dbt compile` if it is new."
         raise InputError(f"dbt's manifest has no source, model or metric '{name}'.{fix}")
     with flags.open_record() as record:
-        events = read_events(record, utc_now(), select_events(record, name).condition, 1).events
-        remaps = read_remaps(record, events[0].source_id) if events else []
-    if not events:
+        source_id, event = source_and_event(record, name, utc_now())
+        remaps = read_remaps(record, source_id)
+    if event is None:
         raise InputError(f"There is no event '{name}'. `seawall events` lists the events.")
-    return subject_of_event(lineage, events[0], [(remap.old_name, remap.new_name) for remap in remaps])
+    return subject_of_event(lineage, event, [(remap.old_name, remap.new_name) for remap in remaps])
 
 
 def _check_column(lineage: Lineage, subject: Subject, table: str) -> None:
@@ -145,7 +145,7 @@ def _tell_problems(problems: list[tuple[str, str | None]]) -> None:
             tell(f"Note: every column counts as possibly read by {listed([n for n, _ in nodes])}: {problem}.")
 
 
-def find_origins(
+def _find_origins(
     lineage: Lineage, key: str, column: str | None, sources: Mapping[str, BoundSource]
 ) -> list[Origin]:
     refs = {Ref(key, column or ANY_COLUMN)}

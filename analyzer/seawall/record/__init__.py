@@ -1,0 +1,1 @@
+"""Reading the record: events, the sources' status, pauses and violations."""

@@ -27,6 +27,10 @@ class Readers(NamedTuple):
     """The log knows only the names of those that a pause held."""
     are_all_known: bool
 
+    def with_nodes(self, nodes: Iterable[Mapping[str, str]] | None) -> "Readers":
+        """`nodes` are those of dbt's manifest, if it has the source."""
+        return self if nodes is None else Readers({node["unique_id"] for node in nodes}, self.names, True)
+
     def among(self, built: Iterable[str]) -> list[str]:
         return [
             unique_id
@@ -47,22 +51,20 @@ def has_builds(record: Record) -> bool:
     return record.format_version >= _FIRST_FORMAT
 
 
-def readers_of(record: Record, source_id: str, nodes: Iterable[Mapping[str, str]] | None) -> Readers:
-    """`nodes` are those of dbt's manifest, if it has the source."""
+def logged_readers(record: Record, source_id: str) -> Readers:
     rows = record.query(f"""
         select model_count, models from {record.log("pauses")} where {record.of_source(source_id)}
         order by revision desc limit 1
     """)
     names = json.loads(rows[0][1] or "[]") if rows else []
-    is_whole = bool(rows) and rows[0][0] == len(names)
-    return Readers({node["unique_id"] for node in nodes or ()}, set(names), is_whole or nodes is not None)
+    return Readers((), set(names), are_all_known=bool(rows) and rows[0][0] == len(names))
 
 
 def suspects_sql(record: Record, of_events: str) -> str:
     """The builds that were running at some time between the last check without a change and its detection.
 
-    A last look at the catalog clears one of a schema change. One that never finished is taken to have run for
-    a day. A gate on a destination is measured after its own build, so that one counts too.
+    One that ended with an unchanged catalog is clear of a schema change. One that never finished is taken to
+    have run for a day. A gate on a destination is measured after its own build, so that one counts too.
     macros/builds/suspect_builds.sql has the same rule.
     """
     left_join = record.warehouse.left_join

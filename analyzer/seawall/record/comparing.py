@@ -13,6 +13,7 @@ from seawall.core.phrases import counted, grouped, listed, shortened
 from seawall.core.tables import (
     Column,
     LiveTable,
+    MissingTable,
     TableAddress,
     TableState,
     UnreadableTable,
@@ -22,6 +23,7 @@ from seawall.core.tables import (
 from seawall.core.types import keeps_every_value, parse_type
 from seawall.dbt_project.project import DbtProject
 from seawall.dbt_project.properties import PropertyContext
+from seawall.record.registry import read_addresses
 from seawall.terminal.document import Block, Command, Heading, Line, Table, print_result
 from seawall.terminal.options import Format, ProjectFlags
 from seawall.warehouse.base import Warehouse, connect
@@ -47,35 +49,26 @@ class Environment:
 class Mismatch(NamedTuple):
     source_id: str | None
     kind: Kind
-    column_name: str | None
-    in_target: str | None
-    in_other: str | None
+    column_name: str | None = None
+    in_target: str | None = None
+    in_other: str | None = None
     detail: str | None = None
     """For `not_compared`: what was not, and why."""
 
 
 def compare_environments(ours: Environment, theirs: Environment) -> list[Mismatch]:
     found = [
-        _not_compared(None, f"contract versions: {side.no_record}")
+        Mismatch(None, "not_compared", detail=f"contract versions: {side.no_record}")
         for side in (ours, theirs)
         if side.no_record
     ]
     has_records = not found
     for source_id in sorted({*ours.tables, *theirs.tables}):
         found += _table_differences(source_id, ours, theirs)
-        if has_records:
-            found += _version_differences(source_id, ours, theirs)
+        here, there = (", ".join(side.versions.get(source_id, [])) or "none" for side in (ours, theirs))
+        if has_records and here != there:
+            found.append(Mismatch(source_id, "contract_version", None, here, there))
     return found
-
-
-def _not_compared(source_id: str | None, detail: str) -> Mismatch:
-    return Mismatch(source_id, "not_compared", None, None, None, detail)
-
-
-def _version_differences(source_id: str, ours: Environment, theirs: Environment) -> Iterator[Mismatch]:
-    here, there = (", ".join(side.versions.get(source_id, [])) for side in (ours, theirs))
-    if here != there:
-        yield Mismatch(source_id, "contract_version", None, here or "none", there or "none")
 
 
 def _table_differences(source_id: str, ours: Environment, theirs: Environment) -> Iterator[Mismatch]:
@@ -83,19 +76,15 @@ def _table_differences(source_id: str, ours: Environment, theirs: Environment) -
     here, there = (side.tables.get(source_id, unknown) for side in (ours, theirs))
     if isinstance(here, LiveTable) and isinstance(there, LiveTable):
         yield from _column_differences(source_id, here, there, (ours.dialect, theirs.dialect))
-        return
-    reasons = [
-        f"schema in {side.name}: {state.reason}"
-        for side, state in ((ours, here), (theirs, there))
-        if isinstance(state, UnreadableTable)
-    ]
-    if reasons:
-        yield from (_not_compared(source_id, reason) for reason in reasons)
-    elif isinstance(here, LiveTable) or isinstance(there, LiveTable):
-        shown = ["present" if isinstance(state, LiveTable) else "missing" for state in (here, there)]
-        yield Mismatch(source_id, "missing_table", None, shown[0], shown[1])
+    elif isinstance(here, MissingTable) and isinstance(there, MissingTable):
+        yield Mismatch(source_id, "not_compared", detail="schema: neither target has the table")
+    elif isinstance(here, UnreadableTable) or isinstance(there, UnreadableTable):
+        for side, state in ((ours, here), (theirs, there)):
+            if isinstance(state, UnreadableTable):
+                yield Mismatch(source_id, "not_compared", detail=f"schema in {side.name}: {state.reason}")
     else:
-        yield _not_compared(source_id, "schema: neither target has the table")
+        shown = ["present" if isinstance(state, LiveTable) else "missing" for state in (here, there)]
+        yield Mismatch(source_id, "missing_table", None, *shown)
 
 
 def _column_differences(
@@ -116,7 +105,8 @@ def _column_differences(
         if not _is_same_type(column, other, dialects):
             yield Mismatch(source_id, "type", name, column.data_type, other.data_type)
         if column.is_nullable != other.is_nullable:
-            yield Mismatch(source_id, "nullability", name, _nullability(column), _nullability(other))
+            words = ["nullable" if each.is_nullable else "not null" for each in (column, other)]
+            yield Mismatch(source_id, "nullability", name, *words)
     parents = {other: here[name] for name, other in pairs.items()}
     for name, other in there.items():
         is_comparable = other.parent is None or _shows_fields(parents.get(other.parent), dialects[0])
@@ -129,10 +119,8 @@ def _shows_fields(column: Column | None, dialect: str) -> bool:
 
 
 def _is_same_type(ours: Column, theirs: Column, dialects: tuple[str, str]) -> bool:
-    here, there = (
-        parse_type(ours.data_type or "", dialects[0]),
-        parse_type(theirs.data_type or "", dialects[1]),
-    )
+    here = parse_type(ours.data_type or "", dialects[0])
+    there = parse_type(theirs.data_type or "", dialects[1])
     if here.fields and there.fields:
         # Their fields are compared one by one.
         return (here.type_name, here.array_shape) == (there.type_name, there.array_shape)
@@ -141,29 +129,24 @@ def _is_same_type(ours: Column, theirs: Column, dialects: tuple[str, str]) -> bo
     return keeps_every_value(here, there) and keeps_every_value(there, here)
 
 
-def _nullability(column: Column) -> str:
-    return "nullable" if column.is_nullable else "not null"
-
-
-def read_environment(target: Target, project: DbtProject, sources: Collection[BoundSource]) -> Environment:
+def _read_environment(target: Target, project: DbtProject, sources: Collection[BoundSource]) -> Environment:
     """The connection is closed on return, so the next target may be in the same database file."""
     with connect(target) as warehouse:
-        recorded: dict[str, TableAddress] = {}
+        addresses: dict[str, TableAddress] = {}
         versions: dict[str, list[str]] = {}
         no_record = None
         try:
-            recorded, versions = _read_record(warehouse)
+            addresses, versions = _read_record(warehouse)
         except CouldNotCheck as error:
             # A target with no record is what a comparison expects, and needs no advice.
             no_record = (error.fact if isinstance(error, NoRecord) else str(error)).rstrip(".")
 
-        # A record is of the code that was deployed there, which need not be this checkout's.
-        addresses = dict(recorded)
         tables: dict[str, TableState] = {}
         context = PropertyContext(project, warehouse)
         for source in sources:
             table = SourceTable(source, context)
-            if source.source_id in recorded or not table.is_enabled:
+            # A record is of the code that was deployed there, which need not be this checkout's.
+            if source.source_id in addresses or not table.is_enabled:
                 continue
             try:
                 address = table.address()
@@ -186,15 +169,11 @@ def _read_record(warehouse: Warehouse) -> tuple[dict[str, TableAddress], dict[st
             f"Target '{warehouse.target.name}' has no record of its own: "
             f"'{record.target_name}' last wrote the one in its schema."
         )
-    rows = record.query(
-        "select source_id, database_name, schema_name, table_name, external_location "
-        f"from {record.view('source_registry')}"
-    )
     live = record.query(f"select source_id, contract_version from {record.view('contracts')} where is_live")
     versions: dict[str, list[str]] = {}
     for source_id, version in sorted(live, key=lambda row: version_numbers(row[1])):
         versions.setdefault(source_id, []).append(version)
-    return {source_id: TableAddress(*address) for source_id, *address in rows}, versions
+    return read_addresses(record), versions
 
 
 def print_comparison(flags: ProjectFlags, other: str, output: Format, limit: int | None) -> None:
@@ -205,24 +184,23 @@ def print_comparison(flags: ProjectFlags, other: str, output: Format, limit: int
         )
     workspace = open_workspace(flags.project_dir, None, needs_dbt=True).checked()
     assert workspace.project is not None
-    ours, theirs = (read_environment(each, workspace.project, workspace.sources.values()) for each in targets)
+    ours, theirs = (
+        _read_environment(each, workspace.project, workspace.sources.values()) for each in targets
+    )
     found = compare_environments(ours, theirs)
     differences = [row for row in found if row.kind != "not_compared"]
     unseen = [row for row in found if row.kind == "not_compared"]
-    source_count = len({*ours.tables, *theirs.tables})
+    totals = _totals(len({*ours.tables, *theirs.tables}), differences, unseen)
 
     def report() -> Iterator[Block]:
-        yield Line(
-            f"{ours.name} and {theirs.name}: {_totals(source_count, differences, unseen)}.", tone="bold"
-        )
+        yield Line(f"{ours.name} and {theirs.name}: {totals}.", tone="bold")
         if differences:
             yield Heading("Differences")
             header = ("Source", "What", "Column", f"In {ours.name}", f"In {theirs.name}")
             yield Table(header, [_row(row) for row in differences[:limit]], wrapping=header[3:])
         if left_out := len(differences) - len(differences[:limit]):
-            yield Command(
-                f"And {left_out:,} more", flags.command("status", "--compare", other, "--limit", "0")
-            )
+            everything = flags.command("status", "--compare", other, "--limit", "0")
+            yield Command(f"And {left_out:,} more", everything)
         if unseen:
             yield Heading("Not compared")
         for detail, group in grouped(unseen, lambda row: row.detail or "").items():

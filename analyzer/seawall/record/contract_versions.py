@@ -64,27 +64,20 @@ def read_contract_versions(record: Record, source_id: str | None = None) -> dict
         from {record.view("contracts")}
         where {is_wanted}
     """)
+    rows.sort(key=lambda row: (row[0], version_numbers(row[1])))
     found: dict[str, list[ContractVersion]] = {}
-    for source, version, contract_id, details, *state in sorted(
-        rows, key=lambda row: (row[0], version_numbers(row[1]))
-    ):
+    for source, version, contract_id, details, *state in rows:
         versions = found.setdefault(source, [])
         said = json.loads(details or "{}")
-        definition = _definition(source, version, said, fields[contract_id])
+        # dbt records a source's meta unchecked. What cannot be read is left out here, and reported by lint.
+        read = read_compact(as_yaml(said | {"source": source}), []) or Definition(source=source)
+        definition = replace(read, contract_version=version, fields=_nested(fields[contract_id]))
         inherited = said.get(INHERITED_KEY, ())
         unsaid = {name: getattr(Definition, name) for name in DESCRIPTIVE_KEYS if name in inherited}
         previous = versions[0].as_written if versions else None
         as_written = replace(definition, **unsaid)
         versions.insert(0, ContractVersion._make((definition, *state, as_written, previous)))
     return found
-
-
-def _definition(
-    source_id: str, version: str, details: dict[str, Any], rows: Sequence[_FieldRow]
-) -> Definition:
-    # dbt records a source's meta unchecked. What cannot be read is left out here, and reported by lint.
-    read = read_compact(as_yaml(details | {"source": source_id}), []) or Definition(source=source_id)
-    return replace(read, contract_version=version, fields=_nested(rows))
 
 
 def _nested(rows: Sequence[_FieldRow]) -> tuple[Field, ...]:

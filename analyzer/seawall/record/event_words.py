@@ -11,6 +11,7 @@ from seawall.core.phrases import age, command_line, duration, listed, moment
 from seawall.record.builds import Build, model_name
 from seawall.record.histories import History
 from seawall.record.pauses import Pause
+from seawall.terminal.document import Block, Line, capped, section
 
 _BUILDS_SHOWN = 10
 
@@ -93,14 +94,14 @@ def _moments(event: Event, history: History) -> Iterator[tuple[datetime, str]]:
         yield pause.acted_at, recorded_outcome(pause)
 
 
-def describe_builds(builds: Sequence[Build]) -> Iterator[str]:
-    for build in builds[:_BUILDS_SHOWN]:
+def describe_builds(builds: Sequence[Build]) -> list[Block]:
+    lines = []
+    for build in builds:
         end = f"to {moment(build.finished_at)}" if build.finished_at else "and has not finished"
         built = f": built {listed(list(map(model_name, build.models)), 5)}" if build.models else ""
         short_id = build.invocation_id[:SHORT_ID_LENGTH]
-        yield f"Invocation {short_id} ran from {moment(build.started_at)} {end}{built}"
-    if len(builds) > _BUILDS_SHOWN:
-        yield f"and {len(builds) - _BUILDS_SHOWN:,} more"
+        lines.append(Line(f"Invocation {short_id} ran from {moment(build.started_at)} {end}{built}", 1))
+    return section("Builds that may have taken the change", capped(lines, _BUILDS_SHOWN))
 
 
 def recorded_outcome(pause: Pause) -> str:

@@ -1,7 +1,6 @@
 """Reading events, and finding the ones that a user names."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -41,15 +40,13 @@ class Position(NamedTuple):
     event_id: str
 
 
-@dataclass(frozen=True)
-class EventList:
+class EventList(NamedTuple):
     events: list[Event]
     total: int
     """How many there are without the limit."""
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """What a command's argument stands for: one event, or all the events of a source."""
 
     condition: str
@@ -72,10 +69,9 @@ def read_event_page(
 
 
 def read_event(record: Record, now: datetime, id_or_prefix: str) -> Event:
-    event_id = _complete_id(record, id_or_prefix)
-    if event_id is None:
+    if (condition := _one_event(record, id_or_prefix)) is None:
         raise NotFound(f"There is no event '{id_or_prefix}'. Give an event's id, or its first characters.")
-    return read_events(record, now, f"e.event_id = {record.warehouse.literal(event_id)}").events[0]
+    return read_events(record, now, condition).events[0]
 
 
 def _read(record: Record, now: datetime, condition: str, order: str, limit: int | None) -> EventList:
@@ -136,7 +132,9 @@ def event_filter(
     change_class: str | None = None,
     owner: str | None = None,
 ) -> str:
-    """A condition for `read_events` or `read_event_page`."""
+    """A condition for `read_events` or `read_event_page`. A source that was never recorded is refused."""
+    if source_id is not None:
+        require_source(record, source_id)
     literal = record.warehouse.literal
     exact = {"e.source_id": source_id, "e.change_type": change_type, "e.change_class": change_class}
     conditions = [f"{column} = {literal(value)}" for column, value in exact.items() if value is not None]
@@ -158,8 +156,7 @@ def event_filter(
 
 def require_source(record: Record, source_id: str) -> None:
     """A misspelt id must not read as a source with nothing wrong. One that is no longer watched counts."""
-    known = _source_ids(record)
-    if source_id not in known:
+    if source_id not in (known := _read_sources(record)):
         raise no_such_source(source_id, known)
 
 
@@ -170,54 +167,27 @@ def no_such_source(source_id: str, known: Collection[str]) -> NotFound:
 
 def select_events(record: Record, reference: str) -> Selection:
     """An exact source id wins over an event id's prefix."""
-    literal = record.warehouse.literal
-    sources = record.log("sources")
-    if record.query(f"select 1 from {sources} where source_id = {literal(reference)} limit 1"):
-        return Selection(f"e.source_id = {literal(reference)}", source_id=reference)
-
+    if reference in (sources := _read_sources(record)):
+        return Selection(record.of_source(reference, "e.source_id"), reference)
     if not reference.strip():
         raise InputError("The event id is empty. Give an event id, its first characters, or a source id.")
-    if event_id := _complete_id(record, reference):
-        return Selection(f"e.event_id = {literal(event_id)}")
-    raise NotFound(
-        f"There is no event or source '{reference}'.{_nearest(record, reference)} "
-        "`seawall events` lists the events."
-    )
-
-
-def _complete_id(record: Record, reference: str) -> str | None:
-    prefix = reference.strip().lower()
-    if not prefix:
-        return None
-    found = record.query(f"""
-        select distinct event_id, source_id from {record.log("events")}
-        where left(event_id, {len(prefix)}) = {record.warehouse.literal(prefix)}
-        order by event_id
-        limit {_CANDIDATES_SHOWN + 1}
-    """)
-    if len(found) > 1:
-        length = max(SHORT_ID_LENGTH, len(prefix) + 4)
-        listed = ", ".join(
-            f"{event_id[:length]} ({source})" for event_id, source in found[:_CANDIDATES_SHOWN]
-        )
-        more = " and more" if len(found) > _CANDIDATES_SHOWN else ""
-        raise InputError(f"'{reference}' starts several event ids: {listed}{more}. Give more of the id.")
-    return found[0][0] if found else None
-
-
-def _nearest(record: Record, reference: str) -> str:
-    sources = _source_ids(record)
-    if suggestion := _same_table(reference, sources):
-        return suggestion
+    if condition := _one_event(record, reference):
+        return Selection(condition)
     latest = record.query(
         f"select event_id from {record.log('events')} order by revision desc limit {_RECENT_IDS}"
     )
     prefixes = [event_id[: max(SHORT_ID_LENGTH, len(reference))] for (event_id,) in latest]
-    return did_you_mean(reference, sources + prefixes)
+    fix = _same_table(reference, sources) or did_you_mean(reference, [*sources, *prefixes])
+    raise NotFound(f"There is no event or source '{reference}'.{fix} `seawall events` lists the events.")
 
 
-def _source_ids(record: Record) -> list[str]:
-    return [row[0] for row in record.query(f"select distinct source_id from {record.log('sources')}")]
+def source_and_event(record: Record, reference: str, now: datetime) -> tuple[str, Event | None]:
+    """The source that `reference` names, or else the event's source and the event."""
+    condition, source_id = select_events(record, reference)
+    if source_id:
+        return source_id, None
+    event = read_events(record, now, condition).events[0]
+    return event.source_id, event
 
 
 def _same_table(name: str, sources: Collection[str]) -> str:
@@ -227,32 +197,24 @@ def _same_table(name: str, sources: Collection[str]) -> str:
 
 def recorded_source(record: Record, name: str, *, other_words: tuple[str, ...] = ()) -> str:
     """`other_words` are also suggested for a misspelling."""
-    sources = _read_sources(record)
-    if source_id := _match(name, sources) or _renamed(record, name):
+    if source_id := _source_named(record, name):
         return source_id
-    if len(name) >= SHORT_ID_LENGTH and _starts_an_event(record, name):
+    if len(name) >= SHORT_ID_LENGTH and _events_starting(record, name):
         raise InputError(f"'{name}' is an event. Give a source id, or nothing for every source.")
-    fix = did_you_mean(name, [*sources, *other_words]) or " `seawall status` lists the sources."
+    fix = did_you_mean(name, [*_read_sources(record), *other_words]) or " `seawall status` lists the sources."
     raise NotFound(f"There is no source '{name}'.{fix}")
 
 
 def full_reference(record: Record, reference: str) -> str:
     """For an argument that is a source or an event: the source's id, or else the argument as it is."""
-    source_id = _match(reference, _read_sources(record)) or _renamed(record, reference)
-    if source_id is None or source_id == reference:
-        return reference
+    source_id = _source_named(record, reference) or reference
     # A table such as `ad` must not resolve another source's event.
-    if _starts_an_event(record, reference):
+    if source_id != reference and _events_starting(record, reference):
         raise InputError(
             f"'{reference}' could be {source_id} or the start of an event id. "
             "Give the whole source id, or more of the event's."
         )
     return source_id
-
-
-def _renamed(record: Record, name: str) -> str | None:
-    """An alert or an event may have the first name of a source that was renamed since."""
-    return next((label for label, stored_id in record.stored_ids.items() if stored_id == name), None)
 
 
 def _read_sources(record: Record) -> dict[str, bool]:
@@ -264,14 +226,34 @@ def _read_sources(record: Record) -> dict[str, bool]:
     return {source_id: bool(is_watched) for source_id, is_watched in rows}
 
 
-def _match(name: str, sources: dict[str, bool]) -> str | None:
+def _source_named(record: Record, name: str) -> str | None:
+    sources = _read_sources(record)
     named = sorted(sources_named(name, sources))
     matches = [source_id for source_id in named if sources[source_id]] or named
     if len(matches) > 1:
         raise ambiguous_source(name, matches)
-    return matches[0] if matches else None
+    # An alert or an event may have the first name of a source that was renamed since.
+    renamed = (label for label, stored_id in record.stored_ids.items() if stored_id == name)
+    return matches[0] if matches else next(renamed, None)
 
 
-def _starts_an_event(record: Record, text: str) -> bool:
-    starts = f"left(event_id, {len(text)}) = {record.warehouse.literal(text.lower())}"
-    return bool(record.query(f"select 1 from {record.log('events')} where {starts} limit 1"))
+def _events_starting(record: Record, text: str) -> list[Row]:
+    """The ids and sources of the first few."""
+    prefix = text.strip().lower()
+    return record.query(f"""
+        select distinct event_id, source_id from {record.log("events")}
+        where left(event_id, {len(prefix)}) = {record.warehouse.literal(prefix)}
+        order by event_id
+        limit {_CANDIDATES_SHOWN + 1}
+    """)
+
+
+def _one_event(record: Record, text: str) -> str | None:
+    """A condition for the event whose id starts with the text, if there is one."""
+    found = _events_starting(record, text) if text.strip() else []
+    if len(found) > 1:
+        length = max(SHORT_ID_LENGTH, len(text.strip()) + 4)
+        ids = ", ".join(f"{event_id[:length]} ({source})" for event_id, source in found[:_CANDIDATES_SHOWN])
+        more = " and more" if len(found) > _CANDIDATES_SHOWN else ""
+        raise InputError(f"'{text}' starts several event ids: {ids}{more}. Give more of the id.")
+    return f"e.event_id = {record.warehouse.literal(found[0][0])}" if found else None

@@ -11,22 +11,13 @@ from seawall.core.clock import MAX_DAYS, utc_now
 from seawall.core.events import Event, outcome
 from seawall.core.phrases import age, counted, moment, shortened
 from seawall.lineage.summary import ImpactLines
-from seawall.record.builds import Build, readers_of, suspect_builds
+from seawall.record.builds import Build, logged_readers, suspect_builds
 from seawall.record.event_words import describe_builds, diff_of, facts_of, steps_of, timeline_of
 from seawall.record.events import EventList, event_filter, full_reference, read_events, select_events
 from seawall.record.histories import History, read_histories
-from seawall.terminal.document import Block, Command, Heading, Line, Table, print_result
-from seawall.terminal.options import (
-    Format,
-    FormatOption,
-    LimitOption,
-    ProjectFlags,
-    TiersOption,
-    argument,
-    option,
-    parse_tiers,
-    row_limit,
-)
+from seawall.terminal import options
+from seawall.terminal.document import Block, Command, Heading, Line, Table, print_result, section
+from seawall.terminal.options import Format, ProjectFlags, argument, option, parse_tiers, row_limit
 from seawall.warehouse.record import Record
 
 
@@ -44,10 +35,10 @@ def events(
     status: Annotated[
         Status | None, typer.Option(case_sensitive=False, help="Only events in this state.")
     ] = None,
-    tiers: TiersOption = "all",
+    tiers: options.TiersOption = "all",
     days: Annotated[int | None, option("N", "Look back N days. By default all.", min=1, max=MAX_DAYS)] = None,
-    output: FormatOption = Format.table,
-    limit: LimitOption = None,
+    output: options.FormatOption = Format.table,
+    limit: options.LimitOption = None,
     *,
     flags: ProjectFlags,
 ) -> None:
@@ -74,20 +65,20 @@ def events(
             named = found.events[0]
             history = read_histories(record, named.source_id).of(named)
             suspects = _suspects(record, named) if history.pause else []
-            report = describe_event(named, history, suspects, now, flags)
+            report = _describe_event(named, history, suspects, now, flags)
         else:
             report = _report(found, source_id, now, flags)
     print_result(output, report, Event._fields, found.events)
 
 
 def _suspects(record: Record, event: Event) -> list[Build]:
-    readers = readers_of(record, event.source_id, None)
+    readers = logged_readers(record, event.source_id)
     if not readers.are_all_known:
         from seawall.dbt_project.manifest import last_manifest
         from seawall.dbt_project.project import DbtProject
 
         manifest = last_manifest(DbtProject.find(record.warehouse.target.project_dir))
-        readers = readers_of(record, event.source_id, manifest.models_below(event.source_id))
+        readers = readers.with_nodes(manifest.models_below(event.source_id))
     return suspect_builds(record, f"e.event_id = {record.warehouse.literal(event.event_id)}", readers)
 
 
@@ -98,18 +89,15 @@ def _report(found: EventList, source_id: str | None, now: datetime, flags: Proje
         return
     yield Heading(f"{counted(found.total, 'event')}{of_source}, unresolved first, then newest")
     header = ["Event", "Age", "Tier", "Status", "Change"]
-    rows = [
-        [
-            event.short_id,
-            age(event.detected_at, now),
-            str(event.slo_tier),
-            outcome(event) + _effect(event),
-            ("" if source_id else f"{event.source_id}: ")
-            + shortened(event.summary)
-            + (f". Not migrated: {shortened(event.migration_problem)}" if event.migration_problem else ""),
-        ]
-        for event in found.events
-    ]
+    rows = []
+    for event in found.events:
+        state = outcome(event)
+        if event.is_pausing:
+            state += ", overridden" if event.pause_lifted_until else ", pausing"
+        change = ("" if source_id else f"{event.source_id}: ") + shortened(event.summary)
+        if event.migration_problem:
+            change += f". Not migrated: {shortened(event.migration_problem)}"
+        rows.append([event.short_id, age(event.detected_at, now), str(event.slo_tier), state, change])
     yield Table(header, rows, wrapping=("Change",))
     if left_out := found.total - len(found.events):
         yield Line(f"and {left_out:,} more; add --limit 0 to see them all", 1)
@@ -118,13 +106,7 @@ def _report(found: EventList, source_id: str | None, now: datetime, flags: Proje
         yield Command("Next", flags.command("events", urgent.short_id))
 
 
-def _effect(event: Event) -> str:
-    if not event.is_pausing:
-        return ""
-    return ", overridden" if event.pause_lifted_until else ", pausing"
-
-
-def describe_event(
+def _describe_event(
     event: Event, history: History, suspects: Sequence[Build], now: datetime, flags: ProjectFlags
 ) -> Iterator[Block]:
     yield Heading(f"{event.source_id}: {event.summary}")
@@ -143,14 +125,8 @@ def describe_event(
     if after:
         yield Line(after, 1, "+", "green")
 
-    yield Heading("Timeline")
-    for at, text in timeline_of(event, history):
-        yield Line(text, 1, moment(at))
-
-    if suspects:
-        yield Heading("Builds that may have taken the change")
-        yield from (Line(text, 1) for text in describe_builds(suspects))
-
+    yield from section("Timeline", (Line(text, 1, moment(at)) for at, text in timeline_of(event, history)))
+    yield from describe_builds(suspects)
     if steps := steps_of(event, history, flags.words):
         yield Heading("Still to do" if event.is_resolved else "Choices")
         yield from (Command(purpose, command) if command else Line(purpose) for purpose, command in steps)

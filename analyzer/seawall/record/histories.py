@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from seawall.core.events import Event
-from seawall.record.pauses import Pause, pauses_of
+from seawall.record.pauses import Pause, pause_at, pauses_of
 from seawall.warehouse.record import Record
 
 
@@ -49,7 +49,7 @@ class Histories:
 
     def of(self, event: Event) -> History:
         detected, resolved = event.detected_at, event.resolved_at
-        pause = next((p for p in self.pauses.get(event.source_id, ()) if p.covers(detected)), None)
+        pause = pause_at(self.pauses.get(event.source_id, ()), detected)
         overrides = [
             override
             for override in (self.overrides.get(event.source_id, ()) if pause else ())

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from seawall.core.events import SourceStatus
+from seawall.core.events import SHORT_ID_LENGTH, SourceStatus
 from seawall.record.builds import Build, Readers, last_sound_build, next_build, suspect_builds
-from seawall.warehouse.record import Record, Value, append_rows
+from seawall.warehouse.record import Record
 
 Outcome = Literal["passed", "empty", "failed", "skipped"]
 
@@ -35,8 +35,9 @@ class Pause(NamedTuple):
     def ends_after(self, at: datetime) -> bool:
         return self.resolved_at is None or at <= self.resolved_at
 
-    def covers(self, detected_at: datetime) -> bool:
-        return self.paused_at <= detected_at and self.ends_after(detected_at)
+    @property
+    def short_id(self) -> str:
+        return self.event_id[:SHORT_ID_LENGTH]
 
 
 class Window(NamedTuple):
@@ -55,6 +56,10 @@ def pauses_of(record: Record, source_id: str | None) -> list[Pause]:
         f"where {is_wanted} and resolved_at is null and is_pausing"
     )
     return _read(record, f"{is_wanted} and (action = 'pause_and_alert' or event_id in ({pausing_today}))")
+
+
+def pause_at(pauses: Iterable[Pause], at: datetime) -> Pause | None:
+    return next((pause for pause in pauses if pause.paused_at <= at and pause.ends_after(at)), None)
 
 
 def unverified_backfills(record: Record, since: datetime, sources: Iterable[SourceStatus]) -> list[Pause]:
@@ -156,24 +161,3 @@ def missed_window(
     if pause.resolved_at and (after := next_build(record, pause.resolved_at, readers)):
         return Window(start, after, has_resumed=True)
     return Window(start, max(now, pause.resolved_at or pause.paused_at), has_resumed=False)
-
-
-def record_outcome(
-    record: Record, pause: Pause, window: Window, outcome: Outcome, detail: str, by: str, now: datetime
-) -> Pause:
-    """Attempts are numbered, so that the last one counts whatever the clocks say."""
-    ((last_attempt,),) = record.query(f"select coalesce(max(attempt), 0) from {record.log('backfills')}")
-    row: dict[str, Value] = {
-        "source_id": pause.source_id,
-        "paused_at": pause.paused_at,
-        "resolved_at": pause.resolved_at,
-        "window_start": window.start,
-        "window_end": window.end,
-        "outcome": outcome,
-        "detail": detail,
-        "acted_at": now,
-        "acted_by": by,
-        "attempt": int(last_attempt) + 1,
-    }
-    append_rows(record, "backfills", list(row), [list(row.values())])
-    return pause._replace(outcome=outcome, detail=detail, acted_at=now, acted_by=by)

@@ -13,7 +13,7 @@ from seawall.terminal.output import emit
 from seawall.warehouse.base import is_among
 from seawall.warehouse.record import Record
 
-BASELINE_DAYS = 57
+_BASELINE_DAYS = 57
 
 
 def prune(
@@ -31,12 +31,17 @@ def prune(
     """
     now = utc_now()
     before = now - timedelta(days=older_than)
-    cutoff = measurement_cutoff(before, now)
+    cutoff = min(before, now - timedelta(days=_BASELINE_DAYS))
     with flags.open_record(writable=not dry_run) as record:
-        count = prune_heartbeats(record, before, dry_run=dry_run)
-        results, value_sets = prune_measurements(record, cutoff, dry_run=dry_run)
-        certifications = prune_certifications(record, cutoff, dry_run=dry_run)
-        sightings = prune_sightings(record, before, dry_run=dry_run)
+        delete = partial(delete_rows, record, dry_run=dry_run)
+        count = delete(_old_heartbeats(record, before))
+        if has_builds(record) and not dry_run:
+            _prune_builds(record)
+        old_results = _old_results(record, cutoff)
+        value_sets = _prune_value_sets(record, old_results, dry_run=dry_run)
+        results = delete(old_results)
+        certifications = delete(old_certifications(record, cutoff))
+        sightings = delete(old_sightings(record, before))
     verb = "Would delete" if dry_run else "Deleted"
     emit(f"{verb} {counted(count, 'heartbeat row')} from before {moment(before)}.\n")
     if results:
@@ -48,8 +53,15 @@ def prune(
         emit(f"{verb} {counted(sightings, 'consumer sighting')} from before {moment(before)}.\n")
 
 
-def prune_heartbeats(record: Record, before: datetime, *, dry_run: bool) -> int:
-    """Returns how many rows were, or would be, deleted. A build's row goes with those of its check."""
+def delete_rows(record: Record, prunable: str, *, dry_run: bool) -> int:
+    """`prunable` is a FROM with its WHERE. Returns how many rows were, or would be, deleted."""
+    ((count,),) = record.query(f"select count(*) {prunable}")
+    if count and not dry_run:
+        record.query(f"delete {prunable}")
+    return int(count)
+
+
+def _old_heartbeats(record: Record, before: datetime) -> str:
     checks, cutoff = record.log_table("checks"), record.warehouse.literal(before)
     # A source's status rests on the latest check that covered it and the latest completed one, however old.
     kept = {number for scope in read_scopes(record) for number in (scope.started, scope.completed) if number}
@@ -59,15 +71,12 @@ def prune_heartbeats(record: Record, before: datetime, *, dry_run: bool) -> int:
             and check_number < {max(kept)} and check_number not in ({", ".join(map(str, kept))})
     """
     if not has_builds(record):
-        return _delete(record, prunable, dry_run=dry_run)
+        return prunable
     may_need_repair = f"""e.action = 'pause_and_alert' and e.event_id not in (
         select event_id from {record.log("actions")} where action = 'resolve' and acted_at < {cutoff}
     )"""
-    prunable += f"and check_id not in (select check_id from ({suspects_sql(record, may_need_repair)}) as s)"
-    count = _delete(record, prunable, dry_run=dry_run)
-    if not dry_run:
-        _prune_builds(record)
-    return count
+    suspects = suspects_sql(record, may_need_repair)
+    return f"{prunable} and check_id not in (select check_id from ({suspects}) as s)"
 
 
 def _prune_builds(record: Record) -> None:
@@ -82,13 +91,8 @@ def _prune_builds(record: Record) -> None:
     """)
 
 
-def measurement_cutoff(before: datetime, now: datetime) -> datetime:
-    return min(before, now - timedelta(days=BASELINE_DAYS))
-
-
-def prune_measurements(record: Record, before: datetime, *, dry_run: bool) -> tuple[int, int]:
-    """Returns how many results and value sets were, or would be, deleted."""
-    results, values = record.log_table("gate_results"), record.log_table("gate_values")
+def _old_results(record: Record, before: datetime) -> str:
+    results = record.log_table("gate_results")
     key = partial(_key, record)
     of_layer, of_gate = key("source_id", "layer"), key("source_id", "gate_name")
     latest = f"select {key(of_layer, 'max(check_number)')} from {results} group by source_id, layer"
@@ -99,36 +103,33 @@ def prune_measurements(record: Record, before: datetime, *, dry_run: bool) -> tu
         where outcome in ('pass', 'warn') and {is_among("source_id", failed)}
         group by source_id, gate_name
     """
-    prunable = f"""
+    return f"""
         from {results}
         where measured_at < {record.warehouse.literal(before)}
             and not {is_among(key(of_layer, "check_number"), latest)}
             and not {is_among(key(of_gate, "check_number"), last_passes)}
     """
-    # Not every set that no result names: a run in progress may be reading a contract's own values.
+
+
+def _prune_value_sets(record: Record, old_results: str, *, dry_run: bool) -> int:
+    """Not every set that no result names: a run in progress may be reading a contract's own values."""
+    results, values = record.log_table("gate_results"), record.log_table("gate_values")
     unused = f"""
         select pruned.value_set
-        from (select value_set, count(*) as uses {prunable} group by value_set) as pruned
+        from (select value_set, count(*) as uses {old_results} group by value_set) as pruned
         {record.warehouse.left_join} (
             select value_set, count(*) as uses from {results} group by value_set
         ) as logged on pruned.value_set = logged.value_set
         {record.warehouse.where_joined("pruned.uses = logged.uses")}
     """
-    ((count,),) = record.query(f"select count(*) {prunable}")
-    ((set_count,),) = record.query(f"select count(*) from ({unused}) as unused") if count else [(0,)]
-    if set_count and not dry_run:
-        record.query(f"delete from {values} where {is_among('value_set', unused)}")
+    ((count,),) = record.query(f"select count(*) from ({unused}) as unused")
     if count and not dry_run:
-        record.query(f"delete {prunable}")
-    return int(count), int(set_count)
+        record.query(f"delete from {values} where {is_among('value_set', unused)}")
+    return int(count)
 
 
-def prune_certifications(record: Record, before: datetime, *, dry_run: bool) -> int:
-    """Returns how many rows were, or would be, deleted.
-
-    A source keeps its latest run, and the latest that wrote its quarantine table: that one tells the next run
-    whether there are rows to release.
-    """
+def old_certifications(record: Record, before: datetime) -> str:
+    # The latest run that wrote a quarantine table stays too: it tells the next one whether to release rows.
     certifications = record.log_table("certifications")
     key = partial(_key, record)
     last_run = key("source_id", "max(check_number)")
@@ -136,19 +137,15 @@ def prune_certifications(record: Record, before: datetime, *, dry_run: bool) -> 
         f"select {last_run} from {certifications} where {runs} group by source_id"
         for runs in ("true", "kept_row_count is not null")
     )
-    prunable = f"""
+    return f"""
         from {certifications}
         where measured_at < {record.warehouse.literal(before)}
             and not {is_among(key("source_id", "check_number"), " union all ".join(kept))}
     """
-    return _delete(record, prunable, dry_run=dry_run)
 
 
-def prune_sightings(record: Record, before: datetime, *, dry_run: bool) -> int:
-    """Returns how many rows were, or would be, deleted.
-
-    Each build adds a row for each pin. Only a consumer's first and last sighting are ever read, so they stay.
-    """
+def old_sightings(record: Record, before: datetime) -> str:
+    """Each build adds a row for each pin. Only a consumer's first and last are ever read, so they stay."""
     sightings = record.log_table("sightings")
     key = partial(_key, record)
     consumer = key("source_id", "consumer_team", "contract_version", "seen_via")
@@ -157,23 +154,14 @@ def prune_sightings(record: Record, before: datetime, *, dry_run: bool) -> int:
         f"from {sightings}) as sightings group by consumer"
         for moment in ("min(first_seen)", "max(last_seen)")
     )
-    prunable = f"""
+    return f"""
         from {sightings}
         where last_seen < {record.warehouse.literal(before)} and first_seen is not null
             and not {is_among(key(consumer, "first_seen"), firsts)}
             and not {is_among(key(consumer, "last_seen"), lasts)}
     """
-    return _delete(record, prunable, dry_run=dry_run)
 
 
 def _key(record: Record, *parts: str) -> str:
     """One text for several values. A DELETE has no portable join, so it looks its rows up by these."""
     return " || '|' || ".join(f"coalesce({record.warehouse.syntax.as_text(part)}, '')" for part in parts)
-
-
-def _delete(record: Record, prunable: str, *, dry_run: bool) -> int:
-    """`prunable` is a FROM with its WHERE."""
-    ((count,),) = record.query(f"select count(*) {prunable}")
-    if count and not dry_run:
-        record.query(f"delete {prunable}")
-    return int(count)

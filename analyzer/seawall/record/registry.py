@@ -1,17 +1,14 @@
 """The registry, the contracts in force and the remaps, as dbt last recorded them."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from seawall.contracts.comparison import Contract
 from seawall.core.tables import Column, TableAddress
-from seawall.record.status import read_undeclared
 from seawall.warehouse.record import Record
 
 
-@dataclass(frozen=True)
-class Registry:
+class Registry(NamedTuple):
     contracts: list[Contract]
     unowned_sources: list[str]
     problems: list[str]
@@ -43,7 +40,10 @@ def read_registry(
             on r.source_id = c.source_id
         {record.warehouse.where_joined(is_watched)}
     """)
-    registry = Registry([], [], [], read_undeclared(record) if undeclared is None else undeclared)
+    if undeclared is None:
+        query = f"select source_id from {record.view('pipeline_status')} where check_status = 'not_declared'"
+        undeclared = frozenset(row[0] for row in record.query(query))
+    registry = Registry([], [], [], undeclared)
     rows = [row for row in rows if row[0] not in registry.undeclared]
     other_versions: dict[str, Contract] = {}
     # A source's other live version sorts before its current one.
@@ -101,6 +101,14 @@ class RegistryEntry(NamedTuple):
 def read_entries(record: Record) -> dict[str, RegistryEntry]:
     rows = record.query(f"select {', '.join(RegistryEntry._fields)} from {record.view('source_registry')}")
     return {row[0]: RegistryEntry._make(row) for row in rows}
+
+
+def read_addresses(record: Record, source_id: str | None = None) -> dict[str, TableAddress]:
+    rows = record.query(f"""
+        select source_id, database_name, schema_name, table_name, external_location
+        from {record.view("source_registry")} where {record.of_source(source_id)}
+    """)
+    return {source: TableAddress(*address) for source, *address in rows}
 
 
 class Remap(NamedTuple):

@@ -3,18 +3,19 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from operator import attrgetter
 
 from seawall.core.events import Override, SourceStatus, with_override_at
 from seawall.core.phrases import age, command_line, counted, grouped, listed, shortened
-from seawall.record.events import no_such_source
 from seawall.warehouse.record import Record
 
 _SEVERITY = {"paused": 0, "degraded": 1, "running": 2}
 _SOURCES_TO_CLOSE = 50
+_by_tier = attrgetter("slo_tier", "source_id")
 
 
 def read_statuses(record: Record, now: datetime) -> list[SourceStatus]:
-    """The sources that most need a look come first."""
+    """The sources that most need attention come first."""
     rows = record.query(f"select {', '.join(SourceStatus._fields)} from {record.view('pipeline_status')}")
     statuses = [
         with_override_at(row, now)._replace(
@@ -36,17 +37,18 @@ def read_statuses(record: Record, now: datetime) -> list[SourceStatus]:
             not status.is_declared,
             status.check_status == "checked",
             not status.is_overdue,
-            status.slo_tier,
-            status.source_id,
+            _by_tier(status),
         ),
     )
 
 
-def read_undeclared(record: Record) -> frozenset[str]:
-    view = record.view("pipeline_status")
-    return frozenset(
-        row[0] for row in record.query(f"select source_id from {view} where check_status = 'not_declared'")
-    )
+def read_status(record: Record, now: datetime, source_id: str) -> SourceStatus:
+    statuses = {status.source_id: status for status in read_statuses(record, now)}
+    if source_id not in statuses:
+        from seawall.record.events import no_such_source  # Not at the top, where it would slow `status`.
+
+        raise no_such_source(source_id, statuses)
+    return statuses[source_id]
 
 
 def stale_sources(sources: Iterable[SourceStatus]) -> list[SourceStatus]:
@@ -54,7 +56,7 @@ def stale_sources(sources: Iterable[SourceStatus]) -> list[SourceStatus]:
     declared = [source for source in sources if source.is_declared]
     saw_nothing = all(source.check_status != "checked" for source in declared)
     stale = (s for s in declared if saw_nothing or s.is_overdue or s.check_status == "not_checked")
-    return sorted(stale, key=lambda source: (source.slo_tier, source.source_id))
+    return sorted(stale, key=_by_tier)
 
 
 def latest_overrides(sources: Iterable[SourceStatus], since: datetime) -> list[Override]:
@@ -73,14 +75,12 @@ def latest_overrides(sources: Iterable[SourceStatus], since: datetime) -> list[O
         for source in sources
         if source.override_started_at and source.override_until and source.override_until >= since
     ]
-    return sorted(
-        overrides, key=lambda override: (not override.is_active, override.slo_tier, override.source_id)
-    )
+    return sorted(overrides, key=lambda override: (not override.is_active, _by_tier(override)))
 
 
 def check_warnings(sources: Sequence[SourceStatus], now: datetime) -> list[str]:
     """Empty only if a recent check completed and saw the sources."""
-    declared = sorted((s for s in sources if s.is_declared), key=lambda s: (s.slo_tier, s.source_id))
+    declared = sorted((s for s in sources if s.is_declared), key=_by_tier)
     if not declared:
         return ["The last check saw no source: the dbt project declared none."]
     return [*_unseen(declared), *_overdue(declared, now)]
@@ -123,10 +123,3 @@ def closing_command(undeclared: Sequence[SourceStatus], flags: Sequence[str]) ->
     if any(name.startswith("-") for name in names):
         return command_line("resolve", *note, *flags, "--", *names)
     return command_line("resolve", *names, *note, flags=flags)
-
-
-def read_status(record: Record, now: datetime, source_id: str) -> SourceStatus:
-    statuses = {status.source_id: status for status in read_statuses(record, now)}
-    if source_id not in statuses:
-        raise no_such_source(source_id, statuses)
-    return statuses[source_id]

@@ -10,12 +10,21 @@ from seawall.core.clock import utc_now
 from seawall.core.events import Override, SourceStatus, ownership
 from seawall.core.phrases import age, counted, grouped, listed, moment, shortened
 from seawall.record.status import check_warnings, closing_command, latest_overrides, read_statuses
-from seawall.terminal.document import Block, Command, Heading, Line, Table, print_result
+from seawall.terminal.document import (
+    Block,
+    Command,
+    Heading,
+    Line,
+    Table,
+    and_more,
+    capped,
+    print_result,
+    section,
+)
 from seawall.terminal.options import Format, FormatOption, LimitOption, ProjectFlags, option, row_limit
 
 _DETAILS_SHOWN = 10
 _SOURCES_SHOWN = 5
-_OVERRIDES_SHOWN = 5
 
 
 def status(
@@ -54,10 +63,11 @@ def _report(
         return
     by_state = ", ".join(f"{count:,} {state}" for state, count in Counter(map(_state, sources)).items())
     yield Line(f"{counted(len(sources), 'source')}: {by_state}.", tone="bold")
-    yield from _pauses([source for source in sources if source.is_paused], now, flags)
+    if paused := [source for source in sources if source.is_paused]:
+        yield from section("Paused", _pauses(paused, now, flags))
     yield from describe_held(sources)
     yield from describe_overrides([each for each in latest_overrides(sources, now) if each.is_active], now)
-    yield from _unchecked([source for source in sources if source.check_status in ("missing", "not_checked")])
+    yield from section("Missing or not checked", _unchecked(sources))
     yield from describe_undeclared(sources, flags)
 
     yield Heading("Sources")
@@ -74,33 +84,31 @@ def _state(source: SourceStatus) -> str:
 
 
 def _pauses(paused: list[SourceStatus], now: datetime, flags: ProjectFlags) -> Iterator[Block]:
-    if not paused:
-        return
-    yield Heading("Paused")
     for source in paused[:_DETAILS_SHOWN]:
         since = f" for {age(source.paused_since, now)}" if source.paused_since else ""
         cause = f"{since}, by {counted(source.pausing_events, 'event')}"
         yield Line(f"({ownership(source)}){cause}", 1, source.source_id, "red")
-        if count := source.paused_model_count:
-            yield Line(f"Holds {counted(count, 'model')}: {listed(source.paused_models, 5, count)}", 2)
+        if source.paused_model_count:
+            yield Line(f"Holds {_held_models(source)}", 2)
         if source.pause_widened_by:
             yield Line(f"The pause holds more than the column's readers: {source.pause_widened_by}", 2)
         if source.serving_views:
             yield Line(f"Views that still serve the changed data: {listed(source.serving_views, 5)}", 2)
-    if len(paused) > _DETAILS_SHOWN:
-        yield Line(f"and {len(paused) - _DETAILS_SHOWN:,} more", 1)
+    yield from and_more(len(paused) - _DETAILS_SHOWN)
     yield Command("Next", flags.command("events", subject=paused[0].source_id))
 
 
 def _unchecked(sources: list[SourceStatus]) -> Iterator[Block]:
-    if not sources:
-        return
-    yield Heading("Missing or not checked")
-    by_reason = list(grouped(sources, lambda source: source.check_detail or source.check_status).items())
+    unchecked = (source for source in sources if source.check_status in ("missing", "not_checked"))
+    by_reason = list(grouped(unchecked, lambda source: source.check_detail or source.check_status).items())
     for reason, group in by_reason[:_DETAILS_SHOWN]:
         yield Line(f"{listed([source.source_id for source in group])}: {shortened(reason, 300)}", 1)
-    if left_out := sum(len(group) for _, group in by_reason[_DETAILS_SHOWN:]):
-        yield Line(f"and {left_out:,} more", 1)
+    yield from and_more(sum(len(group) for _, group in by_reason[_DETAILS_SHOWN:]))
+
+
+def _held_models(source: SourceStatus) -> str:
+    count = source.paused_model_count
+    return f"{counted(count, 'model')}: {listed(source.paused_models, 5, count)}"
 
 
 def _row(source: SourceStatus, now: datetime) -> list[str]:
@@ -126,41 +134,30 @@ def describe_warnings(warnings: Sequence[str]) -> Iterator[Block]:
 
 
 def describe_held(sources: Sequence[SourceStatus]) -> Iterator[Block]:
-    held = [source for source in sources if source.holds_unshielded]
-    if not held:
-        return
-    yield Heading("Held after a remap")
-    for source in held[:_SOURCES_SHOWN]:
-        count = source.paused_model_count
-        models = f"{counted(count, 'model')}: {listed(source.paused_models, 5, count)}"
-        yield Line(f"{source.source_id} ({ownership(source)}) holds {models}", 1, "HELD", "red")
-    if len(held) > _SOURCES_SHOWN:
-        yield Line(f"and {counted(len(held) - _SOURCES_SHOWN, 'more source')}", 1)
-    yield Line("They build again once they read it with seawall.source() in place of source().", 1)
+    lines = [
+        Line(f"{source.source_id} ({ownership(source)}) holds {_held_models(source)}", 1, "HELD", "red")
+        for source in sources
+        if source.holds_unshielded
+    ]
+    if lines:
+        yield from section("Held after a remap", capped(lines, _SOURCES_SHOWN, "source"))
+        yield Line("They build again once they read it with seawall.source() in place of source().", 1)
 
 
 def describe_undeclared(sources: Sequence[SourceStatus], flags: ProjectFlags) -> Iterator[Block]:
-    undeclared = [source for source in sources if not source.is_declared]
-    if not undeclared:
-        return
-    yield Heading(f"{counted(len(undeclared), 'source')} no longer declared")
-    names = listed([source.source_id for source in undeclared], _SOURCES_SHOWN)
-    yield Line(f"{names}. Each keeps its baseline, events and pause until it is closed.", 1)
-    yield Command("If gone for good", closing_command(undeclared, flags.words))
+    if undeclared := [source for source in sources if not source.is_declared]:
+        yield Heading(f"{counted(len(undeclared), 'source')} no longer declared")
+        names = listed([source.source_id for source in undeclared], _SOURCES_SHOWN)
+        yield Line(f"{names}. Each keeps its baseline, events and pause until it is closed.", 1)
+        yield Command("If gone for good", closing_command(undeclared, flags.words))
 
 
-def describe_overrides(overrides: list[Override], now: datetime) -> Iterator[Block]:
-    if not overrides:
-        return
-    yield Heading("Overrides")
-    for override in overrides[:_OVERRIDES_SHOWN]:
+def describe_overrides(overrides: list[Override], now: datetime) -> list[Block]:
+    lines = []
+    for override in overrides:
         text = f"by {override.by}, {_override_state(override, now)}: {shortened(override.reason)}"
-        if override.is_active:
-            yield Line(text, 1, override.source_id, "yellow")
-        else:
-            yield Line(text, 1, override.source_id)
-    if left_out := len(overrides[_OVERRIDES_SHOWN:]):
-        yield Line(f"and {left_out:,} more", 1)
+        lines.append(Line(text, 1, override.source_id, "yellow" if override.is_active else ""))
+    return section("Overrides", capped(lines, _SOURCES_SHOWN))
 
 
 def _override_state(override: Override, now: datetime) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from seawall.contracts.comparison import Contract, Violation, compare_either
-from seawall.core.phrases import grouped
+from seawall.core.phrases import counted, grouped
 from seawall.core.tables import Column, LiveTable, MissingTable, UnreadableTable, with_nested_fields
 from seawall.core.types import parse_type
 from seawall.record.events import no_such_source, unresolved_sql
@@ -79,11 +79,21 @@ class _MaybeNull(NamedTuple):
     column: Column
 
 
+def report_contracts(record: Record, source_id: str | None, *, schema_only: bool) -> ContractReport:
+    """What `seawall violations` finds. None stands for every source."""
+    if source_id is not None and source_id not in (watched := read_entries(record)):
+        raise no_such_source(source_id, watched)
+    report = check_contracts(record, read_registry(record, source_id), scan_data=not schema_only)
+    return report if schema_only else with_gates(record, report, source_id)
+
+
 def check_contracts(record: Record, registry: Registry, *, scan_data: bool) -> ContractReport:
     report = ContractReport(
-        len(registry.contracts), problems=list(registry.problems), undeclared=registry.undeclared
+        contract_count=len(registry.contracts),
+        problems=list(registry.problems),
+        contract_sources=frozenset(contract.source_id for contract in registry.contracts),
+        undeclared=registry.undeclared,
     )
-    report.contract_sources = frozenset(contract.source_id for contract in registry.contracts)
     tables = read_tables(record.warehouse, (contract.table for contract in registry.contracts))
     maybe_null: list[_MaybeNull] = []
     for contract in registry.contracts:
@@ -91,24 +101,61 @@ def check_contracts(record: Record, registry: Registry, *, scan_data: bool) -> C
             case UnreadableTable(reason):
                 report.unchecked.append(Unchecked(contract.source_id, None, reason))
             case MissingTable(detail):
-                report.violations.append(
-                    contract.violation("missing_table", None, str(contract.table), detail)
-                )
+                missing = contract.violation("missing_table", None, str(contract.table), detail)
+                report.violations.append(missing)
             case LiveTable() as table:
                 followed, comparison = compare_either(contract, table.columns, record.warehouse.dialect)
                 report.violations += comparison.violations
                 report.problems += comparison.problems
                 maybe_null += [_MaybeNull(followed, table, column) for column in comparison.maybe_null]
-
-    undecided = _report_dropped_constraints(record, maybe_null, report)
-    if scan_data:
-        _report_nulls(record, undecided, report)
+    if maybe_null:
+        _report_nulls(record, maybe_null, report, scan_data=scan_data)
     return _sorted(report)
 
 
-def with_gates(record: Record, report: ContractReport) -> ContractReport:
+def _report_nulls(
+    record: Record, suspects: list[_MaybeNull], report: ContractReport, *, scan_data: bool
+) -> None:
+    snapshots = record.view("schema_snapshots")
+    once_required = set(record.query(f"select source_id, column_name from {snapshots} where not is_nullable"))
+    probes: list[tuple[Contract, str, Probe | None]] = []
+    for contract, table, column in suspects:
+        if (contract.source_id, column.name) in once_required:
+            dropped = contract.violation("nullability", column.name, "not null", "NOT NULL was dropped")
+            report.violations.append(dropped)
+        elif scan_data:
+            # It never had a NOT NULL, so only its data can break the contract.
+            probes.append((contract, column.name, _probe(table, column, record.warehouse)))
+    counts = count_nulls(record.warehouse, (probe for _, _, probe in probes if probe))
+    for contract, name, probe in probes:
+        count = counts[probe] if probe else QueryFailed("nulls inside a list or a map are not counted")
+        if isinstance(count, QueryFailed):
+            report.unchecked.append(Unchecked(contract.source_id, name, count.reason))
+        elif count:
+            report.violations.append(
+                contract.violation("nullability", name, "not null", counted(count, "null"))
+            )
+
+
+def _probe(table: LiveTable, column: Column, warehouse: Warehouse) -> Probe | None:
+    """None for a field that has many values in one row."""
+    dialect, quote = warehouse.dialect, warehouse.syntax.name
+    if column.parent is None:
+        return Probe(table.relation, quote(column.name))
+    parent = next(
+        other for other in with_nested_fields(table.columns, dialect) if other.name == column.parent
+    )
+    parent_type = parse_type(parent.data_type or "", dialect)
+    outer = _probe(table, parent, warehouse)
+    if outer is None or parent_type.array_shape or parent_type.type_name == "map":
+        return None
+    return Probe(table.relation, f"({outer.expression}).{quote(column.name[len(parent.name) + 1 :])}")
+
+
+def with_gates(record: Record, report: ContractReport, source_id: str | None = None) -> ContractReport:
     """Adds each source's latest gate results, but not what the report already says in other words."""
-    report.gates = [gate for gate in read_gate_findings(record) if gate.source_id not in report.undeclared]
+    findings = (gate for gate in read_gate_findings(record) if source_id in (None, gate.source_id))
+    report.gates = [gate for gate in findings if gate.source_id not in report.undeclared]
     nulls = {
         (v.source_id, (v.column_name or "").lower()) for v in report.violations if v.kind == "nullability"
     }
@@ -140,66 +187,6 @@ def with_gates(record: Record, report: ContractReport) -> ContractReport:
 def _sorted(report: ContractReport) -> ContractReport:
     broken = report.broken
     report.violations.sort(key=lambda v: (v.source_id not in broken, v.slo_tier, v.source_id, v.severity))
-    return report
-
-
-def _report_dropped_constraints(
-    record: Record, suspects: list[_MaybeNull], report: ContractReport
-) -> list[_MaybeNull]:
-    """Returns the columns that never had a NOT NULL, which only their data can convict."""
-    if not suspects:
-        return []
-    snapshots = record.view("schema_snapshots")
-    once_required = set(record.query(f"select source_id, column_name from {snapshots} where not is_nullable"))
-    undecided = []
-    for suspect in suspects:
-        contract, name = suspect.contract, suspect.column.name
-        if (contract.source_id, name) in once_required:
-            report.violations.append(
-                contract.violation("nullability", name, "not null", "NOT NULL was dropped")
-            )
-        else:
-            undecided.append(suspect)
-    return undecided
-
-
-def _report_nulls(record: Record, suspects: list[_MaybeNull], report: ContractReport) -> None:
-    probes = [_probe(suspect.table, suspect.column, record.warehouse) for suspect in suspects]
-    counts = count_nulls(record.warehouse, filter(None, probes))
-    for (contract, _, column), probe in zip(suspects, probes, strict=True):
-        count = counts[probe] if probe else QueryFailed("nulls inside a list or a map are not counted")
-        if isinstance(count, QueryFailed):
-            report.unchecked.append(Unchecked(contract.source_id, column.name, count.reason))
-        elif count:
-            found = f"{count:,} null{'s' if count > 1 else ''}"
-            report.violations.append(contract.violation("nullability", column.name, "not null", found))
-
-
-def _probe(table: LiveTable, column: Column, warehouse: Warehouse) -> Probe | None:
-    """None for a field that has many values in one row."""
-    dialect, quote = warehouse.dialect, warehouse.syntax.name
-    if column.parent is None:
-        return Probe(table.relation, quote(column.name))
-    parent = next(
-        other for other in with_nested_fields(table.columns, dialect) if other.name == column.parent
-    )
-    parent_type = parse_type(parent.data_type or "", dialect)
-    outer = _probe(table, parent, warehouse)
-    if outer is None or parent_type.array_shape or parent_type.type_name == "map":
-        return None
-    return Probe(table.relation, f"({outer.expression}).{quote(column.name[len(parent.name) + 1 :])}")
-
-
-def report_contracts(record: Record, source_id: str | None, *, schema_only: bool) -> ContractReport:
-    """What `seawall violations` finds. None stands for every source."""
-    if source_id is not None and source_id not in (watched := read_entries(record)):
-        raise no_such_source(source_id, watched)
-    report = check_contracts(record, read_registry(record, source_id), scan_data=not schema_only)
-    report = report if schema_only else with_gates(record, report)
-    if source_id is not None:
-        report.violations = [found for found in report.violations if found.source_id == source_id]
-        report.unchecked = [found for found in report.unchecked if found.source_id == source_id]
-        report.gates = [found for found in report.gates if found.source_id == source_id]
     return report
 
 

@@ -11,9 +11,8 @@ from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.phrases import counted, grouped, listed
 from seawall.record.registry import Remap, read_remaps
 from seawall.record.violations import ContractReport, Unchecked, report_contracts
-from seawall.terminal import options
 from seawall.terminal.document import Block, Command, Heading, Line, print_result
-from seawall.terminal.options import Format, ProjectFlags, switch
+from seawall.terminal.options import Format, FormatOption, LimitOption, ProjectFlags, row_limit, switch
 from seawall.terminal.output import tell
 from seawall.terminal.progress import working
 
@@ -24,8 +23,8 @@ def violations(
     schema_only: Annotated[
         bool, switch("--schema-only", "Read only the catalog: no nulls, and no gates.")
     ] = False,
-    output: options.FormatOption = Format.table,
-    limit: options.LimitOption = None,
+    output: FormatOption = Format.table,
+    limit: LimitOption = None,
     *,
     flags: ProjectFlags,
 ) -> None:
@@ -40,7 +39,7 @@ def violations(
         report = report_contracts(record, None, schema_only=schema_only)
         remaps = read_remaps(record) if report.errors else []
 
-    shown = report.violations[: options.row_limit(limit, output)]
+    shown = report.violations[: row_limit(limit, output)]
     print_result(output, _report(report, shown, remaps, flags), Violation._fields, shown)
     if not report.contract_count and not report.gates:
         infer = flags.command("contract infer", "--all")

@@ -1,0 +1,1 @@
+"""Responding to an event: ack, resolve, remap, override and backfill."""

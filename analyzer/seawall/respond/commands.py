@@ -1,9 +1,9 @@
 """`seawall ack` and `seawall resolve`"""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
-from typing import Annotated, NamedTuple
+from functools import partial
+from typing import Annotated
 
 import typer
 
@@ -12,11 +12,12 @@ from seawall.core.clock import utc_now
 from seawall.core.errors import InputError, SeawallError
 from seawall.core.events import Event, outcome
 from seawall.core.phrases import counted, listed, moment, shortened
-from seawall.dbt_project.manifest import Manifest, last_manifest, parents_of
+from seawall.dbt_project.manifest import last_manifest
+from seawall.dbt_project.project import DbtProject
 from seawall.record.events import full_reference, select_events
-from seawall.respond.remaps import Confirmation
-from seawall.respond.responses import Action, Response, remap, respond
-from seawall.terminal.document import Block, Command, Line, to_terminal
+from seawall.respond.remaps import Confirmation, unshielded_readers
+from seawall.respond.responses import Response, remap, respond
+from seawall.terminal.document import Block, Command, Line, capped, to_terminal
 from seawall.terminal.options import (
     ByOption,
     ProjectFlags,
@@ -42,11 +43,7 @@ class Resolution(str, Enum):
 
 
 def ack(
-    events: EventsArgument,
-    note: ReasonOption = None,
-    by: ByOption = None,
-    *,
-    flags: ProjectFlags,
+    events: EventsArgument, note: ReasonOption = None, by: ByOption = None, *, flags: ProjectFlags
 ) -> None:
     """Say that someone is on an event.
 
@@ -54,7 +51,7 @@ def ack(
 
     Example: seawall ack billing.invoices --note "asked billing to revert"
     """
-    _respond("ack", events, note, by, flags)
+    _respond(partial(respond, action="ack"), events, note, by, flags)
 
 
 def resolve(
@@ -77,28 +74,18 @@ def resolve(
     Example: seawall resolve 3f9a1c2e --note "the column was unused"
     Example: seawall resolve billing.invoices --as remapped --rename total=amount
     """
-    if resolution is Resolution.remapped and events[1:]:
+    if resolution is Resolution.accepted:
+        if rename:
+            raise InputError("--rename is for a remap. Add --as remapped, or leave it out.")
+        _respond(partial(respond, action="resolve"), events, note, by, flags)
+    elif events[1:]:
         raise InputError("A remap is of one event or source. Give one at a time.")
-    if resolution is Resolution.remapped:
-        _remap(events[0], parse_renames(rename), note, by, flags)
-    elif rename:
-        raise InputError("--rename is for a remap. Add --as remapped, or leave it out.")
     else:
-        _respond("resolve", events, note, by, flags)
-
-
-def _remap(
-    reference: str, renames: dict[str, str], note: str | None, by: str | None, flags: ProjectFlags
-) -> None:
-    now, name = utc_now(), actor(by)
-    with flags.open_record(writable=True) as record:
-        reference = full_reference(record, reference)
-        response = remap(record, reference, renames, by=name, note=note or None, now=now)
-    emit(to_terminal(_report(response, flags)))
+        _respond(partial(remap, renames=parse_renames(rename)), events, note, by, flags)
 
 
 def _respond(
-    action: Action, references: list[str], note: str | None, by: str | None, flags: ProjectFlags
+    act: Callable[..., Response], references: list[str], note: str | None, by: str | None, flags: ProjectFlags
 ) -> None:
     now, name = utc_now(), actor(by)
     with flags.open_record(writable=True) as record:
@@ -106,7 +93,7 @@ def _respond(
         # A misspelt name stops the command before anything is recorded.
         for reference in named[1:]:
             select_events(record, reference)
-        responses = [respond(record, each, action, by=name, note=note or None, now=now) for each in named]
+        responses = [act(record, each, by=name, note=note or None, now=now) for each in named]
     emit(to_terminal(block for response in responses for block in _report(response, flags)))
 
 
@@ -116,17 +103,14 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
         ended = f", and ended {counted(len(accepted), 'event')}" if accepted else ""
         yield Line(f"{source_id}, which is no longer declared{ended}.", label="Closed", tone="bold")
         return
-    lines = [
-        *(_done("Remapped" if response.remapped else "Accepted", event) for event in response.accepted),
-        *(_done("Acknowledged", event) for event in response.acknowledged if event not in accepted),
-        *map(_already_done, response.untouched),
-    ]
-    yield from lines[:_LINES_SHOWN] or [Line(f"{source_id} has no unresolved events. Nothing was changed.")]
-    if len(lines) > _LINES_SHOWN:
-        yield Line(f"and {len(lines) - _LINES_SHOWN:,} more")
+    lines = [_done("Remapped" if response.remapped else "Accepted", event) for event in response.accepted]
+    lines += (_done("Acknowledged", event) for event in response.acknowledged if event not in accepted)
+    lines += map(_already_done, response.untouched)
+    nothing = Line(f"{source_id} has no unresolved events. Nothing was changed.")
+    yield from capped(lines or [nothing], _LINES_SHOWN)
 
     if response.remapped:
-        yield from remap_report(source_id, response.remapped, flags)
+        yield from _remap_report(source_id, response.remapped, flags)
     if left_open := [event.short_id for event in response.left_open if not event.is_pausing]:
         yield Line(f"Not remapped, and still unresolved: {listed(left_open)}.")
     if pausing := [event.short_id for event in response.still_pausing]:
@@ -174,22 +158,15 @@ def _how_to_bump(violations: list[Violation], flags: ProjectFlags) -> Iterator[B
     first = violations[0]
     yield Line("")
     yield Line(f"Contract {first.contract_version} still disagrees with the table:")
-    for violation in violations[:_LINES_SHOWN]:
-        yield Line(describe_violation(violation), 1)
-    if len(violations) > _LINES_SHOWN:
-        yield Line(f"and {counted(len(violations) - _LINES_SHOWN, 'more violation')}", 1)
+    yield from capped([Line(describe_violation(each), 1) for each in violations], _LINES_SHOWN, "violation")
+    command = partial(flags.command, subject=first.source_id)
     if first.kind == "missing_table":
-        yield Command(
-            "To wind it down",
-            flags.command("contract deprecate", "--sunset", "DATE", subject=first.source_id),
-        )
+        yield Command("To wind it down", command("contract deprecate", "--sunset", "DATE"))
     else:
-        yield Command(
-            "To bump it", flags.command("contract bump", "--reason", "why", subject=first.source_id)
-        )
+        yield Command("To bump it", command("contract bump", "--reason", "why"))
 
 
-def remap_report(source_id: str, confirmed: Confirmation, flags: ProjectFlags) -> Iterator[Block]:
+def _remap_report(source_id: str, confirmed: Confirmation, flags: ProjectFlags) -> Iterator[Block]:
     for event, old, new in confirmed.pairs:
         yield Line(f"seawall.source() now gives {new} as {old}.")
         if event.change_kind == "column_drop" and event.old_type != confirmed.live_types[new]:
@@ -199,8 +176,6 @@ def remap_report(source_id: str, confirmed: Confirmation, flags: ProjectFlags) -
 
 
 def _unshielded(source_id: str, old_names: list[str], flags: ProjectFlags) -> Iterator[Block]:
-    from seawall.dbt_project.project import DbtProject
-
     try:
         found = unshielded_readers(last_manifest(DbtProject.find(flags.project_dir)), source_id, old_names)
     except SeawallError:
@@ -220,29 +195,7 @@ def _unshielded(source_id: str, old_names: list[str], flags: ProjectFlags) -> It
     if found.others:
         models = listed(found.others, 20)
         yield Line(
-            f"These use a plain source(), so a `select *` passes on the new name: {models}.",
-            tone="yellow",
+            f"These use a plain source(), so a `select *` passes on the new name: {models}.", tone="yellow"
         )
     if found.naming or found.others:
         yield Line("Each that reads the column stays held until it uses seawall.source(), or the new name.")
-
-
-class Unshielded(NamedTuple):
-    naming: list[str]
-    """Their SQL has one of the old names."""
-    others: list[str]
-
-
-def unshielded_readers(manifest: Manifest, source_id: str, old_names: Collection[str]) -> Unshielded | None:
-    """The models that read the source through a plain `source()`. None if the manifest lacks the source."""
-    if (source := manifest.sources.get(source_id)) is None:
-        return None
-    plain_call = re.compile(rf"""(?<![\w.])source\s*\([^()]*['"]{re.escape(source["name"])}['"]""")
-    old_name = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, old_names))})(?!\w)", re.IGNORECASE)
-    found, shields = Unshielded([], []), manifest.with_callers(["macro.seawall.source"])
-    for node in sorted(manifest.models, key=lambda node: node["name"]):
-        if source["unique_id"] in parents_of(node):
-            code = node.get("raw_code", "")
-            if shields.isdisjoint(node["depends_on"].get("macros", [])) or plain_call.search(code):
-                (found.naming if old_name.search(code) else found.others).append(node["name"])
-    return found

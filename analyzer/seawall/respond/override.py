@@ -1,8 +1,7 @@
 """`seawall override`: lifting a pause for a while. macros/pause/override.sql does the same from dbt."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -10,8 +9,8 @@ from seawall.core.clock import utc_now
 from seawall.core.errors import InputError
 from seawall.core.events import LONGEST_OVERRIDE, Event
 from seawall.core.phrases import listed, moment, shortened
-from seawall.record.events import full_reference, read_events, select_events
-from seawall.terminal.document import Block, Command, Line, to_terminal
+from seawall.record.events import full_reference, read_events, source_and_event
+from seawall.terminal.document import Block, Command, Line, capped, to_terminal
 from seawall.terminal.options import ByOption, ProjectFlags, ReasonOption, actor, argument, option, switch
 from seawall.terminal.output import emit
 from seawall.warehouse.record import Record
@@ -20,72 +19,6 @@ _COLUMNS = "source_id, sequence, revision, started_at, ends_at, acted_by, reason
 _PART = r"([0-9]{1,9}(?:[.][0-9]{1,9})?) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?) *"
 _UNIT_MINUTES = {"d": 1440, "h": 60, "m": 1}
 _EVENTS_SHOWN = 10
-
-
-@dataclass(frozen=True)
-class OverrideResult:
-    source_id: str
-    is_recorded: bool
-    pausing: list[Event]
-    """The source's events that call for a pause."""
-
-
-def start_override(
-    record: Record, reference: str, *, until: datetime, by: str, reason: str, now: datetime
-) -> OverrideResult:
-    """It replaces the source's earlier override, and covers the events that are open now."""
-    source_id, is_open = _find_source(record, reference, now)
-    pausing = _pausing_events(record, source_id, now) if is_open else []
-    if pausing:
-        literal, log = record.warehouse.literal, record.log("overrides")
-        is_of_source = f"source_id = {literal(source_id)}"
-        # Only the events that the user is shown count: a check may have recorded another since.
-        shown = record.warehouse.literals(event.event_id for event in pausing)
-        record.query(f"""
-            insert into {record.log_table("overrides")} ({_COLUMNS})
-            select {literal(record.stored_id(source_id))}, earlier.sequence + 1, covered.revision,
-                {literal(now)}, {literal(until)}, {literal(by)}, {literal(reason)}, null
-            from (select coalesce(max(sequence), 0) as sequence from {log} where {is_of_source}) as earlier
-            cross join (
-                select max(revision) as revision from {record.log("events")} where event_id in ({shown})
-            ) as covered
-        """)
-    return OverrideResult(source_id, bool(pausing), pausing)
-
-
-def end_override(record: Record, reference: str, *, by: str, now: datetime) -> OverrideResult:
-    source_id, _ = _find_source(record, reference, now)
-    literal, log = record.warehouse.literal, record.log("overrides")
-    running = f"""
-        from (
-            select * from {log} where source_id = {literal(source_id)} order by sequence desc, ends_at limit 1
-        ) as latest
-        where ended_by is null and ends_at > {literal(now)}
-    """
-    is_running = bool(record.query(f"select 1 {running}"))
-    if is_running:
-        record.query(f"""
-            insert into {record.log_table("overrides")} ({_COLUMNS})
-            select {literal(record.stored_id(source_id))}, sequence + 1, revision, started_at,
-                greatest(started_at, {literal(now)}), acted_by, reason, {literal(by)}
-            {running}
-        """)
-    return OverrideResult(source_id, is_running, _pausing_events(record, source_id, now))
-
-
-def _find_source(record: Record, reference: str, now: datetime) -> tuple[str, bool]:
-    """The source, and whether the reference may lift its pause, which a resolved event's id may not."""
-    selection = select_events(record, reference)
-    if selection.source_id:
-        return selection.source_id, True
-    event = read_events(record, now, selection.condition).events[0]
-    return event.source_id, not event.is_resolved
-
-
-def _pausing_events(record: Record, source_id: str, now: datetime) -> list[Event]:
-    return read_events(
-        record, now, f"e.source_id = {record.warehouse.literal(source_id)} and e.is_pausing"
-    ).events
 
 
 def override(
@@ -106,23 +39,29 @@ def override(
     Example: seawall override billing.invoices --for 4h --reason "month-end close"
     Example: seawall override billing.invoices --end
     """
-    now, name = utc_now(), actor(by)
-    if end:
-        if length is not None:
-            raise InputError("--end stops an override and --for starts one. Give only one of them.")
-        with flags.open_record(writable=True) as record:
-            outcome = end_override(record, full_reference(record, subject), by=name, now=now)
-        emit(to_terminal(_ended(outcome)))
-        return
-    until, reason = now + parse_length(length), (reason or "").strip()
-    if not reason:
+    now, name, reason = utc_now(), actor(by), (reason or "").strip()
+    if end and length is not None:
+        raise InputError("--end stops an override and --for starts one. Give only one of them.")
+    until = None if end else now + parse_length(length)
+    if until and not reason:
         raise InputError(
             'An override needs a reason, for the record. Add --reason "why the models must build".'
         )
     with flags.open_record(writable=True) as record:
         subject = full_reference(record, subject)
-        outcome = start_override(record, subject, until=until, by=name, reason=reason, now=now)
-    emit(to_terminal(_started(outcome, subject, until, flags)))
+        source_id, event = source_and_event(record, subject, now)
+        pausing = read_events(
+            record, now, f"{record.of_source(source_id, 'e.source_id')} and e.is_pausing"
+        ).events
+        if until is None:
+            report = _ended(source_id, pausing, was_running=_end(record, source_id, name, now))
+        # A resolved event's id does not lift the pause of another event.
+        elif pausing and not (event and event.is_resolved):
+            _start(record, pausing, until, name, reason, now)
+            report = _started(source_id, pausing, until, flags)
+        else:
+            report = [Line(f"{subject} has no pause to lift. Nothing was changed.")]
+    emit(to_terminal(report))
 
 
 def parse_length(written: str | None) -> timedelta:
@@ -139,29 +78,60 @@ def parse_length(written: str | None) -> timedelta:
     return timedelta(minutes=minutes)
 
 
-def _started(outcome: OverrideResult, subject: str, until: datetime, flags: ProjectFlags) -> Iterator[Block]:
-    if not outcome.is_recorded:
-        yield Line(f"{subject} has no pause to lift. Nothing was changed.")
-        return
-    yield Line(f"The pause of {outcome.source_id} is overridden until {moment(until)}.", tone="bold")
+def _start(
+    record: Record, pausing: list[Event], until: datetime, by: str, reason: str, now: datetime
+) -> None:
+    """It replaces the source's earlier override, and covers the events that are open now."""
+    literal, log, source_id = record.warehouse.literal, record.log("overrides"), pausing[0].source_id
+    # Only the events that the user is shown count: a check may have recorded another since.
+    shown = record.warehouse.literals(event.event_id for event in pausing)
+    record.query(f"""
+        insert into {record.log_table("overrides")} ({_COLUMNS})
+        select {literal(record.stored_id(source_id))}, earlier.sequence + 1, covered.revision,
+            {literal(now)}, {literal(until)}, {literal(by)}, {literal(reason)}, null
+        from (
+            select coalesce(max(sequence), 0) as sequence from {log} where {record.of_source(source_id)}
+        ) as earlier
+        cross join (
+            select max(revision) as revision from {record.log("events")} where event_id in ({shown})
+        ) as covered
+    """)
+
+
+def _end(record: Record, source_id: str, by: str, now: datetime) -> bool:
+    """Whether one was running."""
+    literal, log = record.warehouse.literal, record.log("overrides")
+    running = f"""
+        from (
+            select * from {log} where {record.of_source(source_id)} order by sequence desc, ends_at limit 1
+        ) as latest
+        where ended_by is null and ends_at > {literal(now)}
+    """
+    if is_running := bool(record.query(f"select 1 {running}")):
+        record.query(f"""
+            insert into {record.log_table("overrides")} ({_COLUMNS})
+            select {literal(record.stored_id(source_id))}, sequence + 1, revision, started_at,
+                greatest(started_at, {literal(now)}), acted_by, reason, {literal(by)}
+            {running}
+        """)
+    return is_running
+
+
+def _started(source_id: str, pausing: list[Event], until: datetime, flags: ProjectFlags) -> Iterable[Block]:
+    yield Line(f"The pause of {source_id} is overridden until {moment(until)}.", tone="bold")
     yield Line("Its models build on the next dbt run, despite:")
-    for event in outcome.pausing[:_EVENTS_SHOWN]:
-        yield Line(shortened(event.summary), 1, event.short_id)
-    if left_out := len(outcome.pausing[_EVENTS_SHOWN:]):
-        yield Line(f"and {left_out:,} more", 1)
+    yield from capped([Line(shortened(event.summary), 1, event.short_id) for event in pausing], _EVENTS_SHOWN)
     yield Line("A new breaking change pauses them again.")
-    if any(event.is_unacknowledged for event in outcome.pausing):
-        ack = flags.command(
-            "ack", subject=outcome.pausing[0].short_id if len(outcome.pausing) == 1 else outcome.source_id
-        )
+    if any(event.is_unacknowledged for event in pausing):
+        ack = flags.command("ack", subject=pausing[0].short_id if len(pausing) == 1 else source_id)
         yield Command("Its alert still escalates. To stop that", ack)
-    yield Command("To end it early", flags.command("override", "--end", subject=outcome.source_id))
+    yield Command("To end it early", flags.command("override", "--end", subject=source_id))
 
 
-def _ended(outcome: OverrideResult) -> Iterator[Block]:
-    if not outcome.is_recorded:
-        yield Line(f"{outcome.source_id} has no running override. Nothing was changed.")
+def _ended(source_id: str, pausing: list[Event], *, was_running: bool) -> Iterable[Block]:
+    if not was_running:
+        yield Line(f"{source_id} has no running override. Nothing was changed.")
         return
-    yield Line(f"Ended the override of {outcome.source_id}.", tone="bold")
-    if outcome.pausing:
-        yield Line(f"It is paused by {listed([event.short_id for event in outcome.pausing])}.", tone="yellow")
+    yield Line(f"Ended the override of {source_id}.", tone="bold")
+    if pausing:
+        yield Line(f"It is paused by {listed([event.short_id for event in pausing])}.", tone="yellow")

@@ -1,11 +1,13 @@
 """Making, listing and removing the remaps that `seawall.source()` applies."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from shlex import quote
 from typing import NamedTuple
 
 from seawall.core.errors import InputError, did_you_mean
+from seawall.dbt_project.manifest import Manifest, parents_of
 from seawall.record.registry import Remap, read_remaps
 from seawall.warehouse.record import Record
 
@@ -49,7 +51,7 @@ def confirm_renames(
     record: Record, source_id: str, condition: str, renames: Mapping[str, str]
 ) -> Confirmation:
     """What remapping the events that meet `condition`, on `e`, comes to. It writes nothing."""
-    is_source = f"source_id = {record.warehouse.literal(source_id)}"
+    is_source = record.of_source(source_id)
     rows = record.query(f"""
         select {condition}, {", ".join(LoggedEvent._fields[:-1])},
             event_id not in (select event_id from {record.log("actions")} where action = 'resolve')
@@ -58,10 +60,8 @@ def confirm_renames(
         order by revision, column_name
     """)
     history = [LoggedEvent._make(row[1:]) for row in rows]
-    columns = record.query(
-        f"select column_name, data_type from {record.view('current_columns')} where {is_source}"
-    )
-    live_types = {row[0]: row[1] for row in columns}
+    columns = f"select column_name, data_type from {record.view('current_columns')} where {is_source}"
+    live_types: dict[str, str] = dict(record.query(columns))
     pairs = rename_pairs(history, {row[1] for row in rows if row[0]}, live_types, renames)
     new_names = {pair.new_name for pair in pairs}
     adds = [e for e in history if e.is_open and e.change_kind == "column_add" and e.column_name in new_names]
@@ -103,7 +103,7 @@ def remove_remap(record: Record, source_id: str | None, old_name: str, by: str, 
             raise InputError(f"'{old_name}' {which}. `seawall remaps` lists the remaps.")
         source_id = owners[0]
     kept = {remap.old_name: remap for remap in remaps if remap.source_id == source_id}
-    removed = [kept.pop(named(old_name, kept, "remap of"))]
+    removed = [kept.pop(_named(old_name, kept, "remap of"))]
     # A column with no remap left needs its own name back.
     while (freed := removed[-1].new_name) in kept and all(r.new_name != freed for r in kept.values()):
         removed.append(kept.pop(freed))
@@ -144,7 +144,7 @@ def rename_pairs(
     losses = [(event, event.lost_name) for event in history if event.is_open and event.lost_name]
     lost_names = [name for _, name in losses]
     asked = {
-        named(old, lost_names, "unresolved drop or rename of"): named(new, live, "column")
+        _named(old, lost_names, "unresolved drop or rename of"): _named(new, live, "column")
         for old, new in renames.items()
     }
 
@@ -172,7 +172,7 @@ def rename_pairs(
     return pairs
 
 
-def named(written: str, names: Collection[str], what: str) -> str:
+def _named(written: str, names: Collection[str], what: str) -> str:
     """The name as written, or in another letter case where only one fits."""
     found = {written} if written in names else {name for name in names if name.lower() == written.lower()}
     if len(found) != 1:
@@ -201,3 +201,24 @@ def _require_rename(pair: RenamePair, adds: list[LoggedEvent]) -> None:
         raise InputError(
             f"{new} is no added column, so {old} was not renamed to it. Name the column that took its place."
         )
+
+
+class Unshielded(NamedTuple):
+    naming: list[str]
+    """Their SQL has one of the old names."""
+    others: list[str]
+
+
+def unshielded_readers(manifest: Manifest, source_id: str, old_names: Collection[str]) -> Unshielded | None:
+    """The models that read the source through a plain `source()`. None if the manifest lacks the source."""
+    if (source := manifest.sources.get(source_id)) is None:
+        return None
+    plain_call = re.compile(rf"""(?<![\w.])source\s*\([^()]*['"]{re.escape(source["name"])}['"]""")
+    old_name = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, old_names))})(?!\w)", re.IGNORECASE)
+    found, shields = Unshielded([], []), manifest.with_callers(["macro.seawall.source"])
+    for node in sorted(manifest.models, key=lambda node: node["name"]):
+        if source["unique_id"] in parents_of(node):
+            code = node.get("raw_code", "")
+            if shields.isdisjoint(node["depends_on"].get("macros", [])) or plain_call.search(code):
+                (found.naming if old_name.search(code) else found.others).append(node["name"])
+    return found

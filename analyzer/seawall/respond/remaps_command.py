@@ -1,6 +1,5 @@
 """`seawall remaps`"""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 from seawall.core.clock import utc_now
@@ -32,31 +31,20 @@ def remaps(
             rows = read_remaps(record, source)
         else:
             rows = remove_remap(record, source, remove, actor(by), utc_now())
-    print_result(output, _listing(rows) if remove is None else _removal(rows), Remap._fields, rows)
+    report = [_listing(rows)] if remove is None else map(_removal, rows)
+    print_result(output, report, Remap._fields, rows)
 
 
-def _listing(rows: list[Remap]) -> Iterator[Block]:
+def _listing(rows: list[Remap]) -> Block:
     if not rows:
-        yield Line("No column is remapped.")
-        return
+        return Line("No column is remapped.")
     cells = [
-        [
-            r.source_id,
-            r.old_name,
-            r.new_name,
-            r.event_id[:SHORT_ID_LENGTH],
-            moment(r.remapped_at),
-            r.remapped_by,
-        ]
-        for r in rows
+        [source_id, old, new, event_id[:SHORT_ID_LENGTH], moment(at), by]
+        for source_id, old, new, event_id, at, by in rows
     ]
-    yield Table(("Source", "Old name", "Column", "Event", "Since", "By"), cells, wrapping=("Since", "By"))
+    return Table(("Source", "Old name", "Column", "Event", "Since", "By"), cells, wrapping=("Since", "By"))
 
 
-def _removal(rows: list[Remap]) -> Iterator[Block]:
-    for remap in rows:
-        yield Line(
-            f"{remap.old_name} in {remap.source_id}. Models must now call it {remap.new_name}.",
-            label="Removed",
-            tone="bold",
-        )
+def _removal(remap: Remap) -> Block:
+    text = f"{remap.old_name} in {remap.source_id}. Models must now call it {remap.new_name}."
+    return Line(text, label="Removed", tone="bold")

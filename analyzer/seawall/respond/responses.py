@@ -1,24 +1,22 @@
 """Acknowledging, accepting and remapping. Each appends to the log; the views work out what follows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from seawall.contracts.comparison import Violation
 from seawall.core.errors import InputError, SeawallError
 from seawall.core.events import Event
-from seawall.record.events import read_events, select_events
+from seawall.record.events import Selection, read_events, select_events
 from seawall.record.registry import read_registry
 from seawall.record.violations import check_contracts
 from seawall.respond.remaps import Confirmation, confirm_renames, record_remaps
-from seawall.warehouse.record import Record
+from seawall.warehouse.record import Record, append_rows
 
 Action = Literal["ack", "resolve"]
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(NamedTuple):
     source_id: str
     acknowledged: list[Event]
     accepted: list[Event]
@@ -38,21 +36,30 @@ class Response:
 def respond(
     record: Record, reference: str, action: Action, *, by: str, note: str | None, now: datetime
 ) -> Response:
-    _, source_id, events = _subject(record, reference, now)
+    source_id, events = _events_meant(record, select_events(record, reference), now)
     unresolved = [event for event in events if not event.is_resolved]
     acknowledged = [event for event in unresolved if action == "ack" and event.is_unacknowledged]
     accepted = [event for event in unresolved if action == "resolve" or event.is_accepted_by_ack]
-    # A clock that is behind dbt's must not give a negative time to resolve.
-    acted_at = max([now, *(event.detected_at for event in acknowledged + accepted)])
     is_closed = action == "resolve" and reference == source_id and _close_undeclared(record, source_id, now)
-    _append(record, acknowledged, accepted, "unwatched" if is_closed else "accepted", by, note, acted_at)
-
-    touched = {event.event_id for event in acknowledged + accepted}
+    if touched := acknowledged + accepted:
+        literal, resolution = record.warehouse.literal, "unwatched" if is_closed else "accepted"
+        rows = [f"({literal(event.event_id)}, 'ack')" for event in acknowledged]
+        rows += [f"({literal(event.event_id)}, 'resolve')" for event in accepted]
+        # A clock that is behind dbt's must not give a negative time to resolve.
+        acted_at = max(now, *(event.detected_at for event in touched))
+        # One statement, so that an acknowledgement is never recorded without the acceptance that it implies.
+        record.query(f"""
+            insert into {record.log_table("actions")} (event_id, action, resolution, acted_at, acted_by, note)
+            select event_id, action, case when action = 'resolve' then {literal(resolution)} end,
+                {literal(acted_at)}, {literal(by)}, {literal(note)}
+            from (values {", ".join(rows)}) as responses (event_id, action)
+        """)
+    touched_ids = {event.event_id for event in touched}
     return Response(
         source_id=source_id,
         acknowledged=acknowledged,
         accepted=accepted,
-        untouched=[event for event in events if event.event_id not in touched],
+        untouched=[event for event in events if event.event_id not in touched_ids],
         still_pausing=_pausing(record, source_id, now),
         violations=_disagreements(record, source_id) if accepted and not is_closed else [],
         is_closed=is_closed,
@@ -62,13 +69,14 @@ def respond(
 def remap(
     record: Record, reference: str, renames: Mapping[str, str], *, by: str, note: str | None, now: datetime
 ) -> Response:
-    condition, source_id, events = _subject(record, reference, now)
+    selection = select_events(record, reference)
+    source_id, events = _events_meant(record, selection, now)
     if events and all(event.gate_name for event in events):
         raise InputError(
             f"{reference} is a failure of gate {events[0].gate_name}, so there is no rename to remap. "
             "Fix the data, or resolve it --as accepted."
         )
-    confirmed = confirm_renames(record, source_id, condition, renames)
+    confirmed = confirm_renames(record, source_id, selection.condition, renames)
     left_open = tuple(e for e in events if not e.is_resolved and e.event_id not in confirmed.event_ids)
     if not confirmed.pairs and left_open:
         raise InputError(
@@ -92,12 +100,11 @@ def remap(
     )
 
 
-def _subject(record: Record, reference: str, now: datetime) -> tuple[str, str, list[Event]]:
-    """The condition for what `reference` names, its source, and the event or the source's unresolved ones."""
-    selection = select_events(record, reference)
+def _events_meant(record: Record, selection: Selection, now: datetime) -> tuple[str, list[Event]]:
+    """The source, with its unresolved events, or with the one event that was named whatever its state."""
     only_unresolved = " and e.resolved_at is null" if selection.source_id else ""
     events = read_events(record, now, selection.condition + only_unresolved).events
-    return selection.condition, selection.source_id or events[0].source_id, events
+    return selection.source_id or events[0].source_id, events
 
 
 def _pausing(record: Record, source_id: str, now: datetime) -> list[Event]:
@@ -119,34 +126,9 @@ def _close_undeclared(record: Record, source_id: str, now: datetime) -> bool:
     """)
     if not latest or not latest[0][1]:
         return False
-    literal = record.warehouse.literal
-    record.query(f"""
-        insert into {record.log_table("sources")} (revision, recorded_at, source_id, is_watched)
-        select {int(latest[0][0]) + 1}, {literal(now)}, {literal(record.stored_id(source_id))}, false
-    """)
+    columns = ("revision", "recorded_at", "source_id", "is_watched")
+    append_rows(record, "sources", columns, [(int(latest[0][0]) + 1, now, source_id, False)])
     return True
-
-
-def _append(
-    record: Record,
-    acknowledged: list[Event],
-    accepted: list[Event],
-    resolution: str,
-    by: str,
-    note: str | None,
-    now: datetime,
-) -> None:
-    """One statement, so that an acknowledgement is never recorded without the acceptance that it implies."""
-    literal = record.warehouse.literal
-    rows = [f"({literal(event.event_id)}, 'ack')" for event in acknowledged]
-    rows += [f"({literal(event.event_id)}, 'resolve')" for event in accepted]
-    if rows:
-        record.query(f"""
-            insert into {record.log_table("actions")} (event_id, action, resolution, acted_at, acted_by, note)
-            select event_id, action, case when action = 'resolve' then {literal(resolution)} end,
-                {literal(now)}, {literal(by)}, {literal(note)}
-            from (values {", ".join(rows)}) as responses (event_id, action)
-        """)
 
 
 def _disagreements(record: Record, source_id: str) -> list[Violation]:

@@ -1,0 +1,1 @@
+"""What commands share: their flags, and how they print."""

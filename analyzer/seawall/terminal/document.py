@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from seawall.core.phrases import printable
+from seawall.core.phrases import counted, printable
 from seawall.terminal.options import Format
 from seawall.terminal.output import emit, to_csv, to_json
 
@@ -53,6 +53,22 @@ class Table:
 
 
 Block = Heading | Line | Command | Table
+
+
+def section(title: str, blocks: Iterable[Block]) -> list[Block]:
+    """With nothing to put under it, there is no heading either."""
+    body = list(blocks)
+    return [Heading(title), *body] if body else []
+
+
+def capped(lines: Sequence[Line], limit: int, noun: str = "") -> list[Line]:
+    """The first lines, and then one that counts the rest."""
+    return [*lines[:limit], *and_more(len(lines) - limit, lines[0].level, noun)] if lines else []
+
+
+def and_more(count: int, level: int = 1, noun: str = "") -> list[Line]:
+    more = counted(count, f"more {noun}") if noun else f"{count:,} more"
+    return [Line(f"and {more}", level)] if count > 0 else []
 
 
 def to_terminal(blocks: Iterable[Block]) -> str:
@@ -162,7 +178,7 @@ def print_result(
     report: Iterable[Block],
     header: Sequence[str],
     rows: Sequence[Sequence[Any]],
-    whole: dict[str, Any] | None = None,
+    whole: dict[str, Any] | Sequence[Any] | None = None,
 ) -> None:
     """People get `report` and programs get `rows`. JSON is `whole` where there is more than rows to say."""
     match output:

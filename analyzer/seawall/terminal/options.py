@@ -22,7 +22,7 @@ from seawall.warehouse.base import Warehouse, adapter_of, connect
 from seawall.warehouse.record import Record, find_record
 from seawall.warehouse.target import Target
 
-ROWS_FOR_PEOPLE = 50
+_ROWS_FOR_PEOPLE = 50
 
 
 def option(metavar: str, help: str, *names: str, **limits: Any) -> Any:
@@ -41,7 +41,7 @@ LimitOption = Annotated[
     int | None,
     option(
         "N",
-        f"Show at most N; 0 for all. By default {ROWS_FOR_PEOPLE} as a table or Markdown, else all.",
+        f"Show at most N; 0 for all. By default {_ROWS_FOR_PEOPLE} as a table or Markdown, else all.",
         min=0,
         max=10**9,
     ),
@@ -162,7 +162,7 @@ def actor(by: str | None) -> str:
 
 def row_limit(limit: int | None, output: Format) -> int | None:
     if limit is None:
-        return ROWS_FOR_PEOPLE if output.is_for_people else None
+        return _ROWS_FOR_PEOPLE if output.is_for_people else None
     return limit or None
 
 

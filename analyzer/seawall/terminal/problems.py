@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from seawall.core.errors import Place, UnreadableFile
@@ -20,13 +21,11 @@ class SourceLines:
     """Reads each file once."""
 
     def __init__(self) -> None:
-        self._files: dict[str, list[str]] = {}
+        self._lines_of = cache(_lines_of)
 
     def at(self, place: Place) -> str | None:
         """None if there is no such line, or if it may hold a secret."""
-        if place.path not in self._files:
-            self._files[place.path] = _lines_of(Path(place.path))
-        lines = self._files[place.path]
+        lines = self._lines_of(Path(place.path))
         if 0 < place.line <= len(lines) and not _MAY_BE_SECRET.search(line := lines[place.line - 1]):
             return line
         return None

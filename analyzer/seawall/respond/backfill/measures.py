@@ -32,12 +32,12 @@ class Side(NamedTuple):
     is_single_precision: bool = False
 
     @property
-    def is_number(self) -> bool:
-        return self.family in ("exact_number", "float")
-
-    @property
     def is_time(self) -> bool:
         return self.family in ("date", "timestamp", "timestamptz", "timestampltz")
+
+    @property
+    def is_number(self) -> bool:
+        return self.family in ("exact_number", "float")
 
 
 class Pair(NamedTuple):
@@ -51,6 +51,13 @@ class Pair(NamedTuple):
     @property
     def is_time(self) -> bool:
         return self.source.is_time and self.destination.is_time
+
+    @property
+    def is_number(self) -> bool:
+        return self.source.is_number and self.destination.is_number
+
+    def has(self, family: str) -> bool:
+        return family in (self.source.family, self.destination.family)
 
 
 def sides(columns: Iterable[Column], dialect: str) -> dict[str, Side]:
@@ -77,13 +84,13 @@ class Pairing:
 
     def find(self, written: str, names: Collection[str]) -> str | None:
         """The column that has this name, or the nearest one that it was renamed from or to."""
-        spellings = [written]
-        for spelling in spellings:
-            if found := resolve_names([spelling], names):
-                return found[spelling]
+        candidates = [written]
+        for candidate in candidates:
+            if found := resolve_names([candidate], names):
+                return found[candidate]
             for rename in self._renames:
-                if spelling.lower() in map(str.lower, rename):
-                    spellings += [name for name in rename if name not in spellings]
+                if candidate.lower() in map(str.lower, rename):
+                    candidates += [name for name in rename if name not in candidates]
         return None
 
     def named_time(self, written: str) -> Pair:
@@ -167,7 +174,7 @@ def measure(
         if name not in ("rows", "magnitude"):
             pair, values = pairs[number], (source[number, name], destination[number, name])
             is_same = values[0] == values[1]
-            if name != "non_null" and _has_floats(pair) and None not in values:
+            if name != "non_null" and pair.has("float") and None not in values:
                 scale = source[number, "magnitude"] if name == "sum" else abs(values[0])
                 is_same = abs(values[0] - values[1]) <= _tolerance(pair, rows[0]) * scale
             found = Measure(pair.source.name, pair.destination.name, name, *values, is_same)
@@ -175,10 +182,6 @@ def measure(
                 found = found._replace(source=None, destination=None, is_private=True)
             measures.append(found)
     return measures
-
-
-def _has_floats(pair: Pair) -> bool:
-    return "float" in (pair.source.family, pair.destination.family)
 
 
 def _tolerance(pair: Pair, rows: int) -> float:
@@ -190,15 +193,15 @@ def _tolerance(pair: Pair, rows: int) -> float:
 def _aggregates(side: Side, pair: Pair, syntax: Syntax) -> dict[str, str]:
     value = syntax.name(side.name)
     aggregates = {"non_null": f"count({value})"}
-    if not (pair.source.is_number and pair.destination.is_number):
+    if not pair.is_number:
         return aggregates
-    if _has_floats(pair):
+    if pair.has("float"):
         value = syntax.as_float(value)
-    if _has_floats(pair) or syntax.decimals_may_be_nan:
+    if pair.has("float") or syntax.decimals_may_be_nan:
         # One NaN or infinity would make two sums agree whatever else differs.
         value = f"case when {value} between -1e200 and 1e200 then {value} end"
     numbers = {name: f"{name}({value})" for name in ("sum", "min", "max")}
-    if _has_floats(pair):
+    if pair.has("float"):
         return aggregates | numbers | {"magnitude": f"sum(abs({value}))"}
     # As text, so that no driver can round them.
     return aggregates | {name: syntax.as_text(sql) for name, sql in numbers.items()}
@@ -213,17 +216,12 @@ def _parsed(value: Any) -> Any:
 def _in_window(warehouse: Warehouse, side: Side, pair: Pair, window: Window) -> str:
     """The column stays bare, so that partitions and indexes can be used."""
     start, end = window.start, window.end
-    if "date" in (pair.source.family, pair.destination.family):
+    if pair.has("date"):
         start = datetime.combine(start.date(), time())
         end = datetime.combine(end.date() + timedelta(days=1), time())
-    bounds = [
-        _instant(warehouse, at) if side.family.endswith("tz") else warehouse.literal(at)
-        for at in (start, end)
-    ]
+    bounds = [warehouse.literal(at) for at in (start, end)]
+    if side.family.endswith("tz"):
+        # A time with no zone would be read in the session's.
+        bounds = [warehouse.syntax.instant.format(f"{at:%Y-%m-%d %H:%M:%S.%f}+00:00") for at in (start, end)]
     column = warehouse.syntax.name(side.name)
     return f"{column} >= {bounds[0]} and {column} < {bounds[1]}"
-
-
-def _instant(warehouse: Warehouse, at: datetime) -> str:
-    """A time with no zone would be read in the session's."""
-    return warehouse.syntax.instant.format(f"{at:%Y-%m-%d %H:%M:%S.%f}+00:00")

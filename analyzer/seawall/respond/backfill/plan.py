@@ -81,7 +81,7 @@ def plan_backfill(
         if is_below_gap or need == "full_refresh" or _outlasts_lookback(node, window):
             has_gap.add(node["unique_id"])
         stage = max((stages.get(parent, 0) for parent in parents_of(node)), default=0)
-        if node["config"].get("materialized") == "incremental" and stage % 2 != (need == "full_refresh"):
+        if _is_incremental(node) and stage % 2 != (need == "full_refresh"):
             stage += 1
         stages[node["unique_id"]] = stage
         if node["config"].get("materialized") != "ephemeral":
@@ -188,13 +188,8 @@ def _outlasts_lookback(node: Node, window: Window) -> bool:
 
 def _event_times(start: datetime, end: datetime) -> list[str]:
     """dbt takes whole seconds in UTC, and its end is exclusive."""
-    after = end + timedelta(seconds=1)
-    return [
-        "--event-time-start",
-        f"{start:%Y-%m-%dT%H:%M:%S}",
-        "--event-time-end",
-        f"{after:%Y-%m-%dT%H:%M:%S}",
-    ]
+    first, after = (at.isoformat(timespec="seconds") for at in (start, end + timedelta(seconds=1)))
+    return ["--event-time-start", first, "--event-time-end", after]
 
 
 def _selector(node: Node) -> str:

@@ -2,24 +2,20 @@
 
 import shlex
 from collections.abc import Iterator
-from datetime import datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING, NamedTuple
 
-from seawall.core.events import SHORT_ID_LENGTH
 from seawall.core.phrases import age, counted, grouped, listed, moment
-from seawall.record.builds import Build
 from seawall.record.event_words import describe_builds, recorded_outcome
-from seawall.record.pauses import Pause, Window
+from seawall.record.pauses import Pause
+from seawall.respond.backfill.backfills import Backfill
+from seawall.respond.backfill.measures import Measure, Value
+from seawall.respond.backfill.plan import Plan
+from seawall.respond.backfill.verification import Verification
 from seawall.terminal.document import Block, Command, Heading, Line, Table, Tone
 from seawall.terminal.options import ProjectFlags
 
-if TYPE_CHECKING:
-    from seawall.respond.backfill.measures import Measure, Value
-    from seawall.respond.backfill.plan import Plan
-    from seawall.respond.backfill.verification import Verification
-
 _MEASURES_SHOWN = 20
+_TONES: dict[str, Tone] = {"passed": "green", "failed": "red", "empty": "yellow"}
 _ADVICE = {
     "full_refresh": "--full-refresh reads and rebuilds all history, and rows that the source no longer has "
     "are lost",
@@ -30,32 +26,17 @@ _ADVICE = {
 }
 
 
-class Backfill(NamedTuple):
-    pause: Pause
-    window: Window
-    plan: "Plan"
-    verification: "Verification | None"
-    others: list[Pause]
-    """The source's other pauses that still need a backfill."""
-    lifted_until: datetime | None
-    """The end of the override that lifts this pause now."""
-    has_destination: bool
-    """Whether the registry names one, so that `--verify` needs no more."""
-    suspects: list[Build]
-
-
-def dbt_commands(plan: "Plan", flags: ProjectFlags) -> list[str]:
+def dbt_commands(plan: Plan, flags: ProjectFlags) -> list[str]:
     return [shlex.join(["dbt", *arguments, *flags.words]) for arguments in plan.commands]
 
 
 def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
-    pause, window, _, verification, others, lifted_until, *_ = backfill
-    short_id = pause.event_id[:SHORT_ID_LENGTH]
-    yield Heading(f"Backfill of {pause.source_id} after {short_id}")
+    pause, window = backfill.pause, backfill.window
+    yield Heading(f"Backfill of {pause.source_id} after {pause.short_id}")
     yield Line(
         f"{moment(window.start)} to {moment(window.end)} ({age(window.start, window.end)})", 1, "Window:"
     )
-    if lifted_until:
+    if lifted_until := backfill.lifted_until:
         state = f"The pause is overridden until {moment(lifted_until)}, so the models build"
         yield Line(f"{state}. The window grows until its events are resolved.", 1, tone="yellow")
     elif pause.resolved_at is None:
@@ -63,17 +44,16 @@ def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block
     elif not window.has_resumed:
         yield Line("Its models have not been built since the pause ended, so the window ends now.", 1)
 
-    if verification:
+    if verification := backfill.verification:
         yield from _comparison(verification, pause)
         if verification.outcome == "failed" and pause.resolved_at:
-            yield Command("To see how to fill it", flags.command("backfill", short_id))
+            yield Command("To see how to fill it", flags.command("backfill", pause.short_id))
     else:
         if pause.acted_at:
             yield Line(f"{recorded_outcome(pause)} ({moment(pause.acted_at)})", 1, "Status:")
         if pause.outcome != "skipped":
             yield from _plan(backfill, flags)
-    if others:
-        ids = [other.event_id[:SHORT_ID_LENGTH] for other in reversed(others)]
+    if ids := [other.short_id for other in reversed(backfill.others)]:
         yield Line(f"Also unverified: {counted(len(ids), 'other pause')} of this source ({listed(ids)}).")
 
 
@@ -83,8 +63,7 @@ def _plan(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
         yield Line("No model reads this source, so there is nothing to fill.")
         return
     if backfill.suspects:
-        yield Heading("Builds that may have taken the change")
-        yield from (Line(text, 1) for text in describe_builds(backfill.suspects))
+        yield from describe_builds(backfill.suspects)
         yield Line("If you know that the table changed after they ended, pass --changed-at TIME.", 1)
     yield Heading("Models")
     if plan.models is None:
@@ -99,7 +78,6 @@ def _plan(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
         text = f"{listed([model.name for model in models], 5)}: {models[0].reason}."
         yield Line(f"{text} {advice}." if advice else text, 1, tone="yellow" if advice else "")
     yield Line("")
-    short_id = pause.event_id[:SHORT_ID_LENGTH]
     if pause.resolved_at is None and not backfill.lifted_until:
         yield Command("First end the pause", flags.command("events", subject=pause.source_id))
     for name, to_inspect, to_rewind in plan.rewinds:
@@ -109,7 +87,7 @@ def _plan(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
     for number, command in enumerate(commands, 1):
         yield Command("Fill it" + (f" ({number} of {len(commands)})" if len(commands) > 1 else ""), command)
     widened = ("--since", window.start.isoformat()) if window.is_widened else ()
-    verify = ("backfill", short_id, "--verify", *widened)
+    verify = ("backfill", pause.short_id, "--verify", *widened)
     if backfill.has_destination:
         yield Command("Then check it", flags.command(*verify))
     else:
@@ -117,10 +95,9 @@ def _plan(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
         yield Command(purpose, flags.command(*verify, "--destination", "MODEL"))
 
 
-def _comparison(verification: "Verification", pause: Pause) -> Iterator[Block]:
-    scope = (
-        f"by {verification.time_column}" if verification.time_column else "the whole tables, not the window"
-    )
+def _comparison(verification: Verification, pause: Pause) -> Iterator[Block]:
+    time_column = verification.time_column
+    scope = f"by {time_column}" if time_column else "the whole tables, not the window"
     yield Line(f"{scope} ({verification.time_origin})", 1, "Rows:  ")
     yield Heading(f"Compared with {verification.destination}")
     rows, *others = verification.measures
@@ -146,23 +123,15 @@ def _comparison(verification: "Verification", pause: Pause) -> Iterator[Block]:
         yield Line(warning, 1, "Warning:", "yellow")
 
     yield Line("")
-    labels: dict[str, tuple[str, Tone]] = {
-        "passed": ("PASSED", "green"),
-        "failed": ("FAILED", "red"),
-        "empty": ("EMPTY", "yellow"),
-    }
-    label, tone = labels[verification.outcome]
-    yield Line(f"{verification.summary}.", 0, label, tone)
+    yield Line(f"{verification.summary}.", 0, verification.outcome.upper(), _TONES[verification.outcome])
     if verification.outcome == "empty":
-        doubt = (
-            " If rows did arrive, try --time-column or --whole-tables." if verification.time_column else ""
-        )
+        doubt = " If rows did arrive, try --time-column or --whole-tables." if time_column else ""
         yield Line(f"Nothing was missed, and no value was compared.{doubt}")
     if pause.resolved_at is None:
         yield Line("This does not settle the backfill. Check again once its events are resolved.")
 
 
-def _row(measure: "Measure") -> list[str]:
+def _row(measure: Measure) -> list[str]:
     names = [name for name in (measure.column_name, measure.destination_column) if name]
     return [
         " > ".join(names) if len(set(map(str.lower, names))) > 1 else measure.column_name or "(all)",
@@ -173,7 +142,7 @@ def _row(measure: "Measure") -> list[str]:
     ]
 
 
-def _number(value: "Value") -> str:
+def _number(value: Value) -> str:
     if value is None:
         return "-"
     return format(value, ",f" if isinstance(value, Decimal) else ",.15g" if isinstance(value, float) else ",")

@@ -2,29 +2,44 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from seawall.contracts.definitions import shown_fields
-from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
+from seawall.core.errors import CouldNotCheck, InputError, SeawallError, did_you_mean
+from seawall.core.phrases import counted, listed
 from seawall.core.tables import LiveTable, MissingTable, TableAddress
 from seawall.dbt_project.manifest import Manifest
 from seawall.record.pauses import Outcome, Window
+from seawall.record.registry import read_addresses
 from seawall.respond.backfill.measures import MAX_COLUMNS, Measure, Pair, Pairing, measure, sides
+from seawall.terminal.options import option, switch
 from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.record import Record
 
 _PART = r'"(?:[^"]|"")+"|[^."]+'
 
 
-class Request(NamedTuple):
-    destination: str | None
-    time_column: str | None
-    whole_tables: bool
-    ignored: Sequence[str]
-    loaded_at_field: Callable[[], str | None]
-    with_values: bool = False
+@dataclass(frozen=True)
+class Request:
+    """The flags that go with --verify."""
+
+    destination: Annotated[
+        str | None, option("TABLE", "A model or schema.table, if not the registered destination.")
+    ] = None
+    time_column: Annotated[
+        str | None, option("NAME", "When a row was loaded. SOURCE=DESTINATION if the names differ.")
+    ] = None
+    whole_tables: Annotated[bool, switch("--whole-tables", "Compare every row, not only the window's.")] = (
+        False
+    )
+    ignore: Annotated[
+        list[str] | None, option("COLUMN", "A column that a model changes. May be repeated.")
+    ] = None
+    with_values: Annotated[
+        bool, switch("--with-values", "Include row values. They are sums, minimums and maximums.")
+    ] = False
 
 
 class Uncompared(NamedTuple):
@@ -53,12 +68,11 @@ class Verification:
     def summary(self) -> str:
         rows, *others = self.measures
         scope = f"by {self.time_column}" if self.time_column else "whole tables"
-        count = f"{rows.source:,} row{'' if rows.source == 1 else 's'}"
+        count = counted(int(rows.source or 0), "row")
         if not rows.matches:
             return f"{count} in the source, {rows.destination:,} in {self.destination} ({scope})"
         if differing := list(dict.fromkeys(str(m.column_name) for m in others if not m.matches)):
-            more = f" and {len(differing) - 3:,} more" if len(differing) > 3 else ""
-            return f"values of {', '.join(differing[:3])}{more} differ in {self.destination} ({scope})"
+            return f"values of {listed(differing)} differ in {self.destination} ({scope})"
         if not rows.source:
             return f"no rows in the source or in {self.destination} ({scope})"
         return f"{self.destination} agrees with the source on {count} ({scope})"
@@ -68,19 +82,16 @@ def verify(
     record: Record, source_id: str, window: Window, manifest: Manifest, request: Request
 ) -> Verification:
     warehouse = record.warehouse
-    source, destination = find_tables(record, source_id, request.destination, manifest)
-    pairing = Pairing(
-        sides(source.columns, warehouse.dialect),
-        sides(destination.columns, warehouse.dialect),
-        _renames(record, source_id),
-    )
+    source, destination = _find_tables(record, source_id, request.destination, manifest)
+    ours, theirs = (sides(table.columns, warehouse.dialect) for table in (source, destination))
+    pairing = Pairing(ours, theirs, _renames(record, source_id))
     warnings: list[str] = []
-    time_pair, origin = _choose_time(record, source_id, pairing, request, warnings)
-    if time_pair and "date" in (time_pair.source.family, time_pair.destination.family):
+    time_pair, origin = _choose_time(record, source_id, manifest, pairing, request, warnings)
+    if time_pair and time_pair.has("date"):
         warnings.append(f"{time_pair.source.name} is a date, so whole days are compared, the last one too.")
 
-    compared, uncompared = _choose_columns(pairing, request.ignored, time_pair)
-    if not any(pair.source.is_number and pair.destination.is_number for pair in compared):
+    compared, uncompared = _choose_columns(pairing, request.ignore or [], time_pair)
+    if not any(pair.is_number for pair in compared):
         warnings.append("No numeric column is in both tables, so only counts are compared.")
     marked = _shown_fields(record, source_id, manifest)
     shown = [name for name in pairing.source if request.with_values or name.lower() in marked]
@@ -108,7 +119,7 @@ def _shown_fields(record: Record, source_id: str, manifest: Manifest) -> dict[st
 
 def _renames(record: Record, source_id: str) -> list[tuple[str, str]]:
     """A rename that was accepted counts too: the model may well keep the old name by itself."""
-    of_source = f"source_id = {record.warehouse.literal(source_id)}"
+    of_source = record.of_source(source_id)
     rows = record.query(f"""
         select old_name, new_name, 1 as preference from {record.view("remaps")} where {of_source}
         union all
@@ -120,13 +131,18 @@ def _renames(record: Record, source_id: str) -> list[tuple[str, str]]:
 
 
 def _choose_time(
-    record: Record, source_id: str, pairing: Pairing, request: Request, warnings: list[str]
+    record: Record,
+    source_id: str,
+    manifest: Manifest,
+    pairing: Pairing,
+    request: Request,
+    warnings: list[str],
 ) -> tuple[Pair | None, str]:
     if request.whole_tables:
         return None, "--whole-tables"
     if request.time_column:
         return pairing.named_time(request.time_column), "--time-column"
-    for origin, written in _declared_times(record, source_id, request):
+    for origin, written in _declared_times(record, source_id, manifest):
         if written and (pair := pairing.declared_time(written)):
             return pair, origin
         if written:
@@ -136,14 +152,30 @@ def _choose_time(
     return None, "no one load-time column is in both"
 
 
-def _declared_times(record: Record, source_id: str, request: Request) -> Iterator[tuple[str, str | None]]:
-    for (details,) in record.query(f"""
-        select details from {record.view("contracts")}
-        where is_current and source_id = {record.warehouse.literal(source_id)}
-    """):
+def _declared_times(record: Record, source_id: str, manifest: Manifest) -> Iterator[tuple[str, str | None]]:
+    current = f"{record.view('contracts')} where is_current and {record.of_source(source_id)}"
+    for (details,) in record.query(f"select details from {current}"):
         written = json.loads(details or "{}").get("load_time_column")
         yield "the contract's load_time_column", written and str(written)
-    yield "dbt's loaded_at_field", request.loaded_at_field()
+    yield "dbt's loaded_at_field", _loaded_at_field(record, source_id, manifest)
+
+
+def _loaded_at_field(record: Record, source_id: str, manifest: Manifest) -> str | None:
+    """A fresh clone has no manifest, but it has the YAML."""
+    if node := manifest.sources.get(source_id):
+        return node.get("loaded_at_field")
+    from seawall.contracts.source_tables import SourceTable
+    from seawall.contracts.workspace import open_workspace
+    from seawall.dbt_project.properties import PropertyContext
+
+    try:
+        workspace = open_workspace(record.warehouse.target.project_dir, None, needs_dbt=True)
+    except SeawallError:
+        return None
+    if workspace.project is None or source_id not in workspace.sources:
+        return None
+    context = PropertyContext(workspace.project, record.warehouse)
+    return SourceTable(workspace.sources[source_id], context).loaded_at_field
 
 
 def _choose_columns(
@@ -170,7 +202,7 @@ def _choose_columns(
         elif len(compared) == MAX_COLUMNS:
             reasons[name] = f"past the limit of {MAX_COLUMNS} columns"
         # A rename that a model missed shows as nulls, whatever the column's type.
-        elif pair.is_renamed or (pair.source.is_number and pair.destination.is_number):
+        elif pair.is_renamed or pair.is_number:
             compared.append(pair)
         elif pair.source.is_number or pair.destination.is_number:
             reasons[name] = "numeric in only one table"
@@ -181,33 +213,26 @@ def _choose_columns(
     return compared, [*map(Uncompared._make, reasons.items()), *added]
 
 
-class Tables(NamedTuple):
-    source: LiveTable
-    destination: LiveTable
+def registered_destination(record: Record, source_id: str) -> str:
+    """Empty if there is none."""
+    rows = record.query(
+        f"select destination from {record.view('source_registry')} where {record.of_source(source_id)}"
+    )
+    return (rows[0][0] or "").strip() if rows else ""
 
 
-def has_destination(record: Record, source_id: str) -> bool:
-    rows = record.query(f"""
-        select destination from {record.view("source_registry")}
-        where source_id = {record.warehouse.literal(source_id)}
-    """)
-    return any((destination or "").strip() for (destination,) in rows)
-
-
-def find_tables(record: Record, source_id: str, destination: str | None, manifest: Manifest) -> Tables:
-    rows = record.query(f"""
-        select destination, database_name, schema_name, table_name, external_location
-        from {record.view("source_registry")} where source_id = {record.warehouse.literal(source_id)}
-    """)
-    if not rows:
+def _find_tables(
+    record: Record, source_id: str, destination: str | None, manifest: Manifest
+) -> list[LiveTable]:
+    """The source's, and the destination's."""
+    if not (own := read_addresses(record, source_id).get(source_id)):
         raise CouldNotCheck(f"{source_id} is no longer watched, so its table is unknown. Use --skip.")
-    registered, *place = rows[0]
-    if not (written := (destination or registered or "").strip()):
+    if not (written := (destination or registered_destination(record, source_id)).strip()):
         raise CouldNotCheck(
             f"{source_id} has no `destination` to compare it with. Add one to its registry entry, or pass "
             "--destination with a model's name or schema.table."
         )
-    addresses = TableAddress(*place), _address(record, written, manifest)
+    addresses = own, _address(record, written, manifest)
     states = read_tables(record.warehouse, addresses)
     live: list[LiveTable] = []
     for which, address in zip(("source", "destination"), addresses, strict=True):
@@ -221,7 +246,7 @@ def find_tables(record: Record, source_id: str, destination: str | None, manifes
             f"The destination '{written}' is the table of {source_id} itself, so they would always agree. "
             "Pass --destination with a model that reads it."
         )
-    return Tables(*live)
+    return live
 
 
 def _address(record: Record, written: str, manifest: Manifest) -> TableAddress:
