@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from seawall.dbt_project.manifest import Manifest
 from seawall.record.builds import Build
 from seawall.record.pauses import Pause, Window, merged
-from seawall.respond.backfill.plan import plan_backfill
+from seawall.respond.backfill.plan import plan_backfill, unlinked_models
+from tests.respond.manifests import manifest_of
 
 START = datetime.fromisoformat("2031-04-09T09:00:00")
 TWO_DAYS = Window(START, START + timedelta(days=2), has_resumed=True)
@@ -31,7 +31,7 @@ def model(name, parent, where=None, **config):
 
 
 def plan(*nodes, window=TWO_DAYS, suspects=()):
-    manifest = Manifest({node["name"]: node for node in reversed(nodes)}, {"s.t": {"unique_id": "source"}})
+    manifest = manifest_of(reversed(nodes))
     return plan_backfill("s.t", manifest.models_below("s.t"), window, suspects)
 
 
@@ -101,9 +101,9 @@ def test_an_incremental_model_that_may_hold_changed_rows_is_refreshed(built, has
 
 def test_a_held_model_that_names_the_table_without_source_is_filled_too():
     nodes = model("staged", "source"), model("direct", "nothing"), model("below", "direct"), model("x", "y")
-    manifest = Manifest({node["name"]: node for node in nodes}, {"s.t": {"unique_id": "source"}})
+    manifest = manifest_of(nodes)
     held = manifest.models_below("s.t", ["staged", "direct"])
-    result = plan_backfill("s.t", held, TWO_DAYS, unlinked=manifest.unlinked("s.t", held))
+    result = plan_backfill("s.t", held, TWO_DAYS, unlinked=unlinked_models(manifest, "s.t", held))
     assert result.commands == [["build", "--select", "source:s.t+", "p.direct", "p.below"]]
 
 

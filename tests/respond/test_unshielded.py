@@ -1,16 +1,19 @@
-from seawall.dbt_project.manifest import Manifest
 from seawall.respond.remaps import unshielded_readers
+from tests.respond.manifests import manifest_of
 
 
 def test_a_model_is_shielded_through_any_chain_of_macros():
     def model(name, macro):
-        calls = {"nodes": ["source.shop.crm.deals"], "macros": [macro]}
-        return {"name": name, "raw_code": "select amount from {{ wrapper('deals') }}", "depends_on": calls}
+        return {
+            "name": name,
+            "resource_type": "model",
+            "raw_code": "select amount from {{ wrapper('t') }}",
+            "depends_on": {"nodes": ["source"], "macros": [macro]},
+        }
 
-    manifest = Manifest(
-        nodes={"a": model("wrapped", "outer"), "b": model("exposed", "plain")},
-        sources={"crm.deals": {"unique_id": "source.shop.crm.deals", "name": "deals"}},
+    manifest = manifest_of(
+        [model("wrapped", "outer"), model("exposed", "plain")],
         macro_calls={"outer": ["inner"], "inner": ["macro.seawall.source", "outer"], "plain": []},
     )
 
-    assert unshielded_readers(manifest, "crm.deals", ["amount"]) == (["exposed"], [])
+    assert unshielded_readers(manifest, "s.t", ["amount"]) == (["exposed"], [])

@@ -9,7 +9,7 @@ from seawall.dbt_project.manifest import Manifest
 from seawall.record.builds import Build, logged_readers
 from seawall.record.pauses import Outcome, Pause, Window, missed_window, pause_at, pauses_of, suspects_of
 from seawall.record.status import read_statuses
-from seawall.respond.backfill.plan import Plan, plan_backfill
+from seawall.respond.backfill.plan import Plan, plan_backfill, unlinked_models
 from seawall.respond.backfill.verification import Request, Verification, registered_destination, verify
 from seawall.warehouse.base import QueryFailed
 from seawall.warehouse.record import Record, Value, append_rows
@@ -61,9 +61,7 @@ def find_backfill(
     window = missed_window(record, pause, readers, suspects, now)
     if since and since < window.start:
         window = window._replace(start=since, is_widened=True)
-    linked = {node["unique_id"] for node in manifest.models_below(source_id) or ()}
-    unlinked = [node for node in held or () if node["unique_id"] not in linked]
-    plan = plan_backfill(source_id, held, window, suspects, unlinked)
+    plan = plan_backfill(source_id, held, window, suspects, unlinked_models(manifest, source_id, held or []))
 
     others = [other for other in pauses if other != pause and other.needs_backfill]
     statuses = [] if pause.resolved_at else read_statuses(record, now)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from seawall.dbt_project.manifest import Node, parents_of
+from seawall.dbt_project.manifest import Manifest, Node, parents_of
 from seawall.record.builds import Build
 from seawall.record.pauses import Window
 
@@ -100,6 +100,12 @@ def plan_backfill(
             command = command + _event_times(window.start - max(map(_batch_lookback, batched)), window.end)
         commands.append(command)
     return Plan(commands, models, rewinds)
+
+
+def unlinked_models(manifest: Manifest, source_id: str, held: list[Node]) -> list[Node]:
+    """Those that dbt's selector for the source's descendants would miss."""
+    linked = {node["unique_id"] for node in manifest.models_below(source_id) or ()}
+    return [node for node in held if node["unique_id"] not in linked]
 
 
 def _tainted(nodes: list[Node], window: Window, suspects: Sequence[Build]) -> set[str]:
