@@ -28,7 +28,7 @@ class Experiment:
 
     def __init__(self, lineage: Lineage, database: duckdb.DuckDBPyConnection) -> None:
         self.lineage, self.run = lineage, database.execute
-        sources = [key for key in lineage.artifacts.sources.values() if lineage.downstream([key])]
+        sources = [key for key in lineage.source_ids if lineage.downstream([key])]
         self.models = [
             key
             for key in lineage.downstream(sources)
@@ -58,7 +58,7 @@ class Experiment:
         return rows.fetchone(), self.columns(key)
 
     def build(self, key: str) -> tuple:
-        sql = self.lineage.artifacts.compiled_sql(self.lineage.nodes[key])
+        sql = self.lineage.compiled_sql(self.lineage.nodes[key])
         if sql is None:
             sys.exit(f"{key} has no compiled SQL. Run `dbt run`.")
         self.run(f"create or replace table {self.relation(key)} as (\n{sql}\n)")

@@ -74,7 +74,6 @@ class ScopeExperiment(Experiment):
         self.compiled: dict[str, dict[str, Any]] = {}
         self.doubts: Counter[str] = Counter()
         super().__init__(load_lineage(Path.cwd()), database)
-        self.source_ids = {key: name for name, key in self.lineage.artifacts.sources.items()}
 
     def is_view(self, key: str) -> bool:
         return self.lineage.nodes[key]["config"].get("materialized") == "view"
@@ -118,7 +117,7 @@ class ScopeExperiment(Experiment):
                 f"* replace ((hash({column}) % 97)::{'int' if kind == 'VARCHAR' else 'text'} as {column})"
             )
         self.load(source, selection)
-        self.dbt.macros["scope_notes"](self.source_ids[source])["spared"].clear()
+        self.dbt.macros["scope_notes"](self.lineage.source_ids[source])["spared"].clear()
 
         # dbt skips what is below a held model, so nothing below an altered one could be spared.
         carrying, altered, held, rebuilt = {source}, set[str](), set[str](), []
@@ -138,7 +137,9 @@ class ScopeExperiment(Experiment):
             {"altered": altered, "passed on": carrying}.get(effect, set()).add(key)
             if key not in held:
                 why = (
-                    self.dbt.macros["why_not_spared"](node, self.source_ids[source], [event]) if node else {}
+                    self.dbt.macros["why_not_spared"](node, self.lineage.source_ids[source], [event])
+                    if node
+                    else {}
                 )
                 held.update([] if why is None else [key])
                 if why and effect == "same":

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from seawall.warehouse.snowflake import history
 from tests.support.project import PROJECT_NAME
 from tests.support.running import seawall, words
 from tests.support.servers import PostgresServer
@@ -173,8 +172,8 @@ def test_snowflake_history_on_a_stand_in(emulator_project, monkeypatch):
         f"insert into {stand_in} values {values}",
     )
     for account_history in (stand_in, f"{database}.raw.not_granted"):
-        monkeypatch.setattr(history, "ACCOUNT_HISTORY", account_history)
-        monkeypatch.setattr(history, "_RECENT_HISTORY", stand_in)
+        monkeypatch.setattr("seawall.warehouse.snowflake.connection._ACCOUNT_HISTORY", account_history)
+        monkeypatch.setattr("seawall.warehouse.snowflake.connection._RECENT_HISTORY", stand_in)
         result = seawall(project, "consumers", "--no-record", "-f", "json", now="2031-04-10")
         assert readers(result) == [("LOOKER", "registered", 2, ["id"]), (None, "never_seen", 0, [])]
         assert result.json()["readers"][0]["last_seen"] == "2031-04-09T14:30:00Z"

@@ -1,12 +1,13 @@
 """Which tables and columns a query reads, and who is counted for it."""
 
 import random
+import subprocess
+import sys
 
 import pytest
 
 from seawall.consumers import inventory as inventory_module
-from seawall.consumers.inventory import Inventory, WatchedTable
-from seawall.consumers.shapes import shape_of
+from seawall.consumers.inventory import Inventory, WatchedTable, shape_of
 from seawall.contracts.definitions import Consumer
 from seawall.core.tables import TableAddress
 from seawall.warehouse.base import LoggedQuery
@@ -140,3 +141,8 @@ def test_the_most_specific_identity_wins():
         ("loader/sync #", "unlisted"),
         (None, "idle"),
     ]
+
+
+def test_the_command_imports_no_parser_until_a_query_needs_one():
+    program = "import sys, seawall.consumers.command; sys.exit('sqlglot' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)

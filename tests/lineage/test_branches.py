@@ -2,7 +2,7 @@
 
 import pytest
 
-from seawall.lineage.words import branch_words
+from seawall.lineage.models import branch_words
 
 MACROS = [
     {"name": "recent", "macro_sql": "{% macro recent() %} {{ cutoff() }} {% endmacro %}"},

@@ -3,8 +3,8 @@ import random
 import duckdb
 import pytest
 
+from seawall.lineage.models import render
 from seawall.lineage.queries import analyse
-from seawall.lineage.rendering import render
 from seawall.lineage.usage import Parent
 
 PARENTS = [Parent(name, ("db", "raw", name), (), True) for name in "tu"]

@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -9,8 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seawall.core.errors import CouldNotCheck, InputError
-from seawall.dbt_project.jinja import render_setting
+from seawall.dbt_project.jinja import CannotRender, render_setting
+from seawall.dbt_project.manifest import last_manifest
 from seawall.dbt_project.profiles import load_target
+from seawall.dbt_project.project import DbtProject
+from seawall.dbt_project.properties import PropertyContext
 from seawall.warehouse.base import connect
 
 PROFILES = """\
@@ -151,6 +155,29 @@ def test_a_missing_extra_gives_the_install_command(shop, monkeypatch, adapter):
     monkeypatch.setitem(sys.modules, f"seawall.warehouse.{adapter}.connection", None)
     with pytest.raises(CouldNotCheck, match=rf"{re.escape(sys.executable)}.* .*\[{adapter}\]"):
         connect(load_target()).__enter__()
+
+
+def test_a_password_whose_variable_is_not_set_is_never_taken_as_written():
+    with pytest.raises(InputError, match="NoJinjaHere is not set"):
+        render_setting("{{ env_var('NoJinjaHere') }}", "prod.password")
+
+
+def test_modules_have_only_their_public_names_as_in_dbt():
+    assert render_setting("{{ modules.re.sub('-', '_', 'a-b') }}", "prod.schema") == "a_b"
+    with pytest.raises(InputError, match="cannot be rendered"):
+        render_setting("{{ modules.re.enum }}", "prod.schema")
+
+
+def test_a_property_is_text_and_its_error_gives_the_cause(shop):
+    warehouse = SimpleNamespace(target=load_target(), database="shop", schema="main")
+    context = PropertyContext(DbtProject.find(), warehouse)
+    assert context.render("{{ '7' | as_number }}", "shop") == "7"
+    with pytest.raises(CannotRender, match="'region' is undefined"):
+        context.render("{{ region }}", "shop")
+
+
+def test_a_target_path_that_only_dbt_can_render_leaves_an_empty_manifest(shop):
+    assert last_manifest(DbtProject(shop, {"target-path": "{{ var('folder') }}"})).models == []
 
 
 def test_a_plain_profile_imports_nothing_slow(shop):

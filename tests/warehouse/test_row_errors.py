@@ -2,8 +2,8 @@
 
 import pytest
 
+from seawall.consumers.inventory import shape_of
 from seawall.consumers.reads import tables_read
-from seawall.consumers.shapes import shape_of
 from seawall.dbt_project.profiles import load_target
 from seawall.warehouse.base import QueryFailed, connect
 from tests.conftest import warehouse_fixture

@@ -37,20 +37,24 @@ OTHER_MATTERS = {
     "demo/": {"duckdb", "postgres"},
 }
 
-NEW_FOLDER = """
-from seawall.warehouse.base import Adapter, Warehouse
+NEW_FOLDER = {
+    "__init__.py": """
+from seawall.warehouse.base import Adapter
 
-class Lake(Warehouse):
-    query = close = find_table = read_schemas = None
-
-class LakeAdapter(Adapter):
+class Lake(Adapter):
     title = "Lake"
 
-    def warehouse_class(self):
-        return Lake
+ADAPTER = Lake()
+""",
+    "connection.py": """
+from seawall.warehouse.base import Warehouse
 
-ADAPTER = LakeAdapter()
-"""
+class LakeWarehouse(Warehouse):
+    query = close = find_table = read_schemas = None
+
+WAREHOUSE = LakeWarehouse
+""",
+}
 
 
 def test_only_a_warehouses_folder_names_it():
@@ -67,7 +71,8 @@ def test_only_a_warehouses_folder_names_it():
 
 def test_a_new_folder_is_found_and_does_not_open_until_it_has_every_primitive(tmp_path, monkeypatch, request):
     (tmp_path / "lake").mkdir()
-    (tmp_path / "lake" / "__init__.py").write_text(NEW_FOLDER)
+    for name, text in NEW_FOLDER.items():
+        (tmp_path / "lake" / name).write_text(text)
     monkeypatch.setattr(seawall.warehouse, "__path__", [*seawall.warehouse.__path__, str(tmp_path)])
     adapter_names.cache_clear()
     request.addfinalizer(adapter_names.cache_clear)

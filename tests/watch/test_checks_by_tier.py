@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from seawall.terminal.options import ProjectFlags
-from seawall.watch.schedule import read_schedule
+from seawall.watch.watcher import read_schedule
 from tests.support.running import seawall
 from tests.support.warehouses import SEAWALL_SCHEMA
 

@@ -15,8 +15,7 @@ from seawall.record.scopes import Scope
 from seawall.watch import isolation
 from seawall.watch.command import WatchLog
 from seawall.watch.isolation import Stopped, StopRequest, run_isolated
-from seawall.watch.schedule import Schedule
-from seawall.watch.watcher import Watcher
+from seawall.watch.watcher import Schedule, Watcher
 
 NINE = datetime.fromisoformat("2031-04-07 09:00")
 TIERS = [5, 60, 240]

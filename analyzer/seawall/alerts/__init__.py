@@ -1,0 +1,1 @@
+"""Telling people of events, through PagerDuty, Slack or a webhook."""

@@ -22,21 +22,21 @@ _SETTLED = ("sent", "dropped", "not_needed")
 
 
 class Entry(NamedTuple):
-    """A row of the log."""
+    """A row of the log. With the defaults, it stands for no message."""
 
     delivery_id: str
     sequence: int
     run_id: str
-    outcome: Outcome
+    recorded_at: datetime
     alert_key: str
     kind: Kind
-    source_id: str | None
-    event_id: str | None
-    route: str | None
-    address: str | None
-    detail: str | None
-    recorded_at: datetime
-    retry_at: datetime | None
+    outcome: Outcome = "not_needed"
+    source_id: str | None = None
+    event_id: str | None = None
+    route: str | None = None
+    address: str | None = None
+    detail: str | None = None
+    retry_at: datetime | None = None
 
 
 @dataclass

@@ -2,26 +2,21 @@
 
 import json
 import os
-import time
-from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from threading import Lock
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from seawall.alerts.config import load_config
 from seawall.alerts.delivery_log import append, locked, next_sequence
-from seawall.alerts.notices import Notice
-from seawall.alerts.outbox import Run, sort_out
+from seawall.alerts.outbox import Receipts, Run, sort_out
 from seawall.alerts.payloads import Message, payload
-from seawall.alerts.planning import plan
+from seawall.alerts.planning import Notice, plan
 from seawall.alerts.routes import Router
 from seawall.alerts.situation import read_situation
 from seawall.alerts.text import compose
-from seawall.alerts.transport import NOT_TRIED, Result, send_all
+from seawall.alerts.transport import Result, send_all
 from seawall.core.clock import utc_now
 from seawall.core.errors import CouldNotCheck
 from seawall.core.files import read_file
@@ -40,14 +35,11 @@ from seawall.terminal.options import (
 )
 from seawall.terminal.output import emit, emit_lines, tell
 from seawall.terminal.progress import working
-from seawall.warehouse.record import Record
 
 _WHAT_FOLLOWS = {
     "failed": " A later run tries again.",
     "refused": " Fix the cause and run `seawall notify --retry`, or a run tries again in an hour.",
 }
-
-_RECORDING_PAUSES = (1, 5, 15, 30)
 
 
 class Report(NamedTuple):
@@ -101,9 +93,9 @@ def runbook() -> None:
     emit(read_file(dbt_package_dir() / "docs" / "runbook.md").text)
 
 
-def deliver(flags: ProjectFlags, config: Path | None, dry_run: bool) -> int:
+def deliver(flags: ProjectFlags, config: Path | None) -> int:
     """Sends what is due, and returns the exit code. Bad input or an unreachable record raises."""
-    reports = _run(flags, config, dry_run, retry=False)
+    reports = _run(flags, config, dry_run=False, retry=False)
     _print(reports)
     return _tell_problems(reports)
 
@@ -128,7 +120,7 @@ def _run(flags: ProjectFlags, config: Path | None, dry_run: bool, retry: bool) -
 
     outbox = sort_out(situation, router, run, retry_refused=retry)
     if outbox.entries:
-        # Another run may have claimed the same messages since, so look again under the lock.
+        # Another run may have claimed the same messages since, so read again under the lock.
         with flags.open_record(writable=True) as record, locked(record):
             run, situation = replace(run, sequence=next_sequence(record)), read_situation(record, run.now)
             outbox = sort_out(situation, router, run, retry_refused=retry)
@@ -177,56 +169,3 @@ def _tell_problems(reports: list[Report]) -> int:
             tell(f"Error: {alerts} did not reach {first.route}: {first.detail}.{advice}")
             exit_code = CouldNotCheck.exit_code
     return exit_code
-
-
-class Receipts:
-    def __init__(self, flags: ProjectFlags, run: Run, notices: Sequence[Notice]) -> None:
-        self.results = [NOT_TRIED] * len(notices)
-        self._flags, self._run, self._notices = flags, run, notices
-        self._unrecorded = set(range(len(notices)))
-        self._lock, self._connection = Lock(), ExitStack()
-        self._record: Record | None = None
-        self._is_log_busy = False
-
-    @property
-    def tried_count(self) -> int:
-        return len(self.results) - self.results.count(NOT_TRIED)
-
-    def take(self, place: int, result: Result) -> None:
-        """Each route's thread calls it. If dbt has taken the database meanwhile, no page waits for that."""
-        with self._lock:
-            self.results[place] = result
-            if result.outcome == "sent" and not self._is_log_busy:
-                try:
-                    self._write({place})
-                except CouldNotCheck:
-                    self._is_log_busy = True
-
-    def finish(self) -> None:
-        """Patient, because what is not recorded is sent again."""
-        with self._connection:
-            for pause in (*_RECORDING_PAUSES, None) if self._unrecorded else ():
-                try:
-                    return self._write(set(self._unrecorded))
-                except CouldNotCheck as error:
-                    if pause is None:
-                        problem = f"What was sent is not recorded, and may be repeated. {error}"
-                        raise CouldNotCheck(problem) from None
-                    with working("Waiting to record what was sent"):
-                        time.sleep(pause)
-
-    def _write(self, places: set[int]) -> None:
-        # Retry-After counts from the answer, not from the start of the run.
-        run = replace(self._run, now=utc_now())
-        entries = [row for at in sorted(places) for row in run.entries(self._notices[at], self.results[at])]
-        record, self._record = self._record, None
-        if record is None:
-            self._connection.close()
-            record = self._connection.enter_context(self._flags.open_record(writable=True))
-        append(record, entries)
-        self._unrecorded -= places
-        # A login can take seconds, but an open database file keeps dbt out.
-        if record.warehouse.adapter.is_embedded:
-            self._connection.close()
-        else:
-            self._record = record

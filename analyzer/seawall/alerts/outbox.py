@@ -1,22 +1,30 @@
-"""Sorting what is owed into what to send now and what must wait, and the log's rows for each."""
+"""Sorting what is owed into what to send now and what must wait, and recording what became of each."""
 
 import json
 import os
 import socket
-from dataclasses import dataclass, field
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from threading import Lock
 from uuid import uuid4
 
-from seawall.alerts.delivery_log import Delivery, Entry
-from seawall.alerts.incidents import short_hash
-from seawall.alerts.notices import Notice
-from seawall.alerts.planning import plan
+from seawall.alerts.delivery_log import Delivery, Entry, Kind, append
+from seawall.alerts.planning import Notice, plan
 from seawall.alerts.routes import Router
-from seawall.alerts.situation import Situation, is_urgent
-from seawall.alerts.transport import Result
+from seawall.alerts.situation import Situation, is_urgent, short_hash
+from seawall.alerts.transport import NOT_TRIED, Result
+from seawall.core.clock import utc_now
+from seawall.core.errors import CouldNotCheck
+from seawall.terminal.options import ProjectFlags
+from seawall.terminal.progress import working
+from seawall.warehouse.record import Record
 
-CLAIM = Result("claimed", "a run began to send it, and has not finished", retry_after=300)
+_CLAIM = Result("claimed", "a run began to send it, and has not finished", retry_after=300)
 _REFUSAL_SECONDS = 3600
+_RECORDING_WAITS = (1, 5, 15, 30)
 
 
 @dataclass(frozen=True)
@@ -27,9 +35,8 @@ class Run:
 
     def entries(self, notice: Notice, result: Result) -> list[Entry]:
         seconds = _REFUSAL_SECONDS if result.outcome == "refused" else result.retry_after
-        entry = self.mark(notice.alert_key, notice.delivery_id)._replace(
+        entry = self.entry(notice.delivery_id, notice.alert_key, notice.kind)._replace(
             outcome=result.outcome,
-            kind=notice.kind,
             route=notice.route.name,
             address=json.dumps(notice.route.address),
             detail=result.detail,
@@ -39,23 +46,8 @@ class Run:
         rows = [entry._replace(source_id=source_of[each], event_id=each) for each in notice.event_ids]
         return rows or [entry._replace(source_id=source_id) for source_id in notice.source_ids]
 
-    def mark(self, alert_key: str, delivery_id: str) -> Entry:
-        """A row that stands for no message."""
-        return Entry(
-            delivery_id=delivery_id,
-            sequence=self.sequence,
-            run_id=self.run_id,
-            outcome="not_needed",
-            alert_key=alert_key,
-            kind="start",
-            source_id=None,
-            event_id=None,
-            route=None,
-            address=None,
-            detail=None,
-            recorded_at=self.now,
-            retry_at=None,
-        )
+    def entry(self, delivery_id: str, alert_key: str, kind: Kind) -> Entry:
+        return Entry(delivery_id, self.sequence, self.run_id, self.now, alert_key, kind)
 
 
 @dataclass
@@ -79,7 +71,7 @@ def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: b
         address, earlier = notice.route.address, pending.pop(notice.delivery_id, None)
         is_refused = earlier and earlier.last.outcome == "refused" and earlier.route.address == address
         if (notice.alert_key, notice.route.name) in busy:
-            outbox.held.append((notice, CLAIM))
+            outbox.held.append((notice, _CLAIM))
         elif obstacle := router.obstacle(address):
             outbox.held.append((notice, Result("no_credentials", obstacle)))
             if not earlier or earlier.last.detail != obstacle:
@@ -91,7 +83,7 @@ def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: b
             outbox.entries += [] if earlier else run.entries(*outbox.held[-1])
         else:
             outbox.due.append(notice)
-            outbox.entries += run.entries(notice, CLAIM)
+            outbox.entries += run.entries(notice, _CLAIM)
 
     # What is pending and no longer owed is dropped.
     outbox.entries += [
@@ -102,21 +94,21 @@ def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: b
         if (each.last.alert_key, each.last.route) not in busy
     ]
     if not any(delivery.last.alert_key == "start" for delivery in situation.deliveries):
-        outbox.entries.append(run.mark("start", "start"))
+        outbox.entries.append(run.entry("start", "start", "start"))
     outbox.entries += _left_for_digest(situation, notices, run)
     return outbox
 
 
 def _left_for_digest(situation: Situation, notices: list[Notice], run: Run) -> list[Entry]:
-    """Lets the digest tell an event that needs no alert from one that no run has looked at."""
+    """Lets the digest tell an event that needs no alert from one that no run has seen."""
     seen = {event_id for delivery in situation.deliveries for event_id in delivery.event_ids}
     seen.update(event_id for notice in notices for event_id in notice.event_ids)
     return [
-        run.mark(incident.key, short_hash(event.event_id))._replace(
-            kind="digest", source_id=event.source_id, event_id=event.event_id
+        run.entry(short_hash(event.event_id), key, "digest")._replace(
+            source_id=event.source_id, event_id=event.event_id
         )
-        for incident in situation.incidents
-        for event in incident.events
+        for key, events in situation.incidents.items()
+        for event in events
         if is_urgent(event) and not event.is_resolved and event.event_id not in seen
     ]
 
@@ -137,3 +129,58 @@ def _is_being_sent(delivery: Delivery, now: datetime) -> bool:
     except OSError as error:
         return not isinstance(error, ProcessLookupError)
     return True
+
+
+class Receipts:
+    """Writes what became of each message to the log, as soon as that holds up no other."""
+
+    def __init__(self, flags: ProjectFlags, run: Run, notices: Sequence[Notice]) -> None:
+        self.results = [NOT_TRIED] * len(notices)
+        self._flags, self._run, self._notices = flags, run, notices
+        self._unrecorded = set(range(len(notices)))
+        self._lock, self._connection = Lock(), ExitStack()
+        self._record: Record | None = None
+        self._is_log_busy = False
+
+    @property
+    def tried_count(self) -> int:
+        return len(self.results) - self.results.count(NOT_TRIED)
+
+    def take(self, place: int, result: Result) -> None:
+        """Each route's thread calls it. If dbt has taken the database meanwhile, no page waits for that."""
+        with self._lock:
+            self.results[place] = result
+            if result.outcome == "sent" and not self._is_log_busy:
+                try:
+                    self._write({place})
+                except CouldNotCheck:
+                    self._is_log_busy = True
+
+    def finish(self) -> None:
+        """Patient, because what is not recorded is sent again."""
+        with self._connection:
+            for seconds in (*_RECORDING_WAITS, None) if self._unrecorded else ():
+                try:
+                    return self._write(set(self._unrecorded))
+                except CouldNotCheck as error:
+                    if seconds is None:
+                        problem = f"What was sent is not recorded, and may be repeated. {error}"
+                        raise CouldNotCheck(problem) from None
+                    with working("Waiting to record what was sent"):
+                        time.sleep(seconds)
+
+    def _write(self, places: set[int]) -> None:
+        # Retry-After counts from the answer, not from the start of the run.
+        run = replace(self._run, now=utc_now())
+        entries = [row for at in sorted(places) for row in run.entries(self._notices[at], self.results[at])]
+        record, self._record = self._record, None
+        if record is None:
+            self._connection.close()
+            record = self._connection.enter_context(self._flags.open_record(writable=True))
+        append(record, entries)
+        self._unrecorded -= places
+        # A login can take seconds, but an open database file keeps dbt out.
+        if record.warehouse.adapter.is_embedded:
+            self._connection.close()
+        else:
+            self._record = record

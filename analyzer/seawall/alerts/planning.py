@@ -1,28 +1,108 @@
-"""Which messages are owed: the difference between each incident's state and what each route was told."""
+"""Which messages are owed: the difference between the situation and what each route was told."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from seawall.alerts.delivery_log import Delivery, Kind
-from seawall.alerts.gap_planning import plan_gaps
-from seawall.alerts.incidents import Incident, short_hash
-from seawall.alerts.notices import ESCALATION, Notice, Thread, most_pressing_first, threads_of
 from seawall.alerts.routes import Address, Route, Router, distinct
-from seawall.alerts.situation import Situation, Source, is_urgent
+from seawall.alerts.situation import Gap, GapKind, NewVersion, Situation, Source, is_urgent, short_hash
 from seawall.core.events import Event, SourceStatus
+from seawall.core.phrases import grouped
+
+_ESCALATION = " (escalation)"
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One message that is owed to one route."""
+
+    kind: Kind
+    alert_key: str
+    route: Route
+    sources: tuple[Source, ...]
+    """The most pressing first."""
+    event_ids: tuple[str, ...] = ()
+    """The events that call for it."""
+    events: tuple[Event, ...] = ()
+    """All that the incident has of these sources."""
+    version: NewVersion | None = None
+    override_ended_at: datetime | None = None
+    """Set on the update which says that an override ran out, and the source is paused again."""
+    gap: Gap | None = None
+
+    @property
+    def source(self) -> Source:
+        return self.sources[0]
+
+    @property
+    def source_ids(self) -> list[str]:
+        return [source.source_id for source in self.sources]
+
+    @property
+    def delivery_id(self) -> str:
+        causes = [str(self.override_ended_at)] if self.override_ended_at else sorted(self.event_ids)
+        causes += sorted(self.source_ids) if self.gap else []
+        return short_hash(self.alert_key, self.route.name, self.kind, *causes)
+
+    @property
+    def dedup_key(self) -> str:
+        """An escalation is an incident of its own, because triggering an open one again pages nobody."""
+        is_own = self.route.address.is_pager and self.route.name.endswith(_ESCALATION)
+        return self.alert_key + ("-escalated" if is_own else "")
+
+
+@dataclass
+class _Thread:
+    """What one route has been told about one incident, since it was last told of a resolution."""
+
+    deliveries: list[Delivery]
+
+    @property
+    def sent(self) -> list[Delivery]:
+        return [delivery for delivery in self.deliveries if delivery.is_sent]
+
+    def told(self, *kinds: Kind) -> set[str]:
+        return {event_id for each in self.sent if each.last.kind in kinds for event_id in each.event_ids}
+
+    @property
+    def route(self) -> Route | None:
+        """Where it is open. A page that got no answer may have arrived, so it has to be resolved too."""
+        unsure = [
+            each
+            for each in self.deliveries
+            if each.route.address.is_pager
+            and (
+                each.last.outcome in ("claimed", "failed")
+                or (each.is_pending and each.last.kind in ("acknowledge", "resolve"))
+            )
+        ]
+        return next((each.route for each in self.sent + unsure), None)
+
+
+def _threads_of(history: Iterable[Delivery]) -> dict[str, _Thread]:
+    """By the route's name."""
+    threads: dict[str, _Thread] = {}
+    for delivery in history:
+        thread = threads.setdefault(delivery.route.name, _Thread([]))
+        thread.deliveries.append(delivery)
+        if delivery.is_sent and delivery.last.kind == "resolve":
+            thread.deliveries.clear()
+    return threads
+
+
+def _most_pressing_first(sources: Iterable[Source]) -> tuple[Source, ...]:
+    return tuple(sorted(sources, key=lambda source: (source.slo_tier, source.source_id)))
 
 
 def plan(situation: Situation, router: Router, now: datetime) -> list[Notice]:
     """The most pressing first."""
-    history: dict[str, list[Delivery]] = {}
-    for delivery in situation.deliveries:
-        history.setdefault(delivery.last.alert_key, []).append(delivery)
+    history = grouped(situation.deliveries, lambda delivery: delivery.last.alert_key)
     notices: list[Notice] = []
-    for incident in situation.incidents:
-        notices += _Planner(incident, situation, history.get(incident.key, []), router, now).notices()
-    notices += plan_gaps("unfinished", situation, history, router)
-    notices += plan_gaps("unseen", situation, history, router)
+    for key in situation.incidents:
+        notices += _Planner(key, situation, history.get(key, []), router, now).notices()
+    notices += _gap_notices("unfinished", situation, history, router)
+    notices += _gap_notices("unseen", situation, history, router)
     notices += _announcements(situation, history, router)
     return sorted(notices, key=lambda n: (n.kind not in ("trigger", "escalate"), n.source.slo_tier))
 
@@ -58,17 +138,17 @@ class _Planner:
     """Each route follows the sources whose rules name it, and those that it has been told about."""
 
     def __init__(
-        self, incident: Incident, situation: Situation, history: list[Delivery], router: Router, now: datetime
+        self, key: str, situation: Situation, history: list[Delivery], router: Router, now: datetime
     ) -> None:
-        self.incident, self.situation, self.history = incident, situation, history
-        self.router, self.now = router, now
-        tiers = {event.source_id: event.slo_tier for event in incident.events}
-        self.sources = most_pressing_first(situation.source(*each) for each in tiers.items())
-        self.threads = threads_of(history)
+        self.key, self.events = key, situation.incidents[key]
+        self.situation, self.history, self.router, self.now = situation, history, router, now
+        tiers = {event.source_id: event.slo_tier for event in self.events}
+        self.sources = _most_pressing_first(situation.source(*each) for each in tiers.items())
+        self.threads = _threads_of(history)
         self.told_routes = [thread.sent[0].route for thread in self.threads.values() if thread.sent]
         self.rules = self._routes(may_page=True)
         paged = {key for key, routes in self.rules.items() if any(r.address.is_pager for r in routes)}
-        needs_page = any(_is_waiting(event) and event.source_id in paged for event in incident.events)
+        needs_page = any(_is_waiting(event) and event.source_id in paged for event in self.events)
         # Chat stands in for a page that is not called for, but does not repeat one that went out.
         may_page = needs_page or any(route.address.is_pager for route in self.told_routes)
         self.routes = self.rules if may_page else self._routes(may_page=False)
@@ -92,13 +172,13 @@ class _Planner:
         replaced = {
             route.address.is_pager
             for route in self.told_routes
-            if route.name not in names and not route.name.endswith(ESCALATION)
+            if route.name not in names and not route.name.endswith(_ESCALATION)
         }
         for route in distinct(routes):
             is_told = any(
                 route.name == told.name or route.address == told.address for told in self.told_routes
             )
-            is_owed = any(d.is_pending for d in self.threads.get(route.name, Thread([])).deliveries)
+            is_owed = any(d.is_pending for d in self.threads.get(route.name, _Thread([])).deliveries)
             is_replacement = route.address.is_pager in replaced and not is_owed
             audience = self._audience(route)
             followed = self._followed(route, audience)
@@ -106,7 +186,7 @@ class _Planner:
             if is_needed and not is_told and not is_replacement:
                 yield self._notice("trigger", route, audience, followed)
 
-    def _follow_up(self, thread: Thread, route: Route) -> Iterator[Notice]:
+    def _follow_up(self, thread: _Thread, route: Route) -> Iterator[Notice]:
         audience = self._audience(route)
         followed = self._followed(route, audience)
         ids = {event.event_id for event in followed}
@@ -148,14 +228,14 @@ class _Planner:
         routes: dict[Address, Route] = {
             route.address: route
             for route in self.told_routes
-            if not route.name.endswith(ESCALATION)
+            if not route.name.endswith(_ESCALATION)
             and not (has_own_pager and route.address.is_pager)
             and late & self._audience(route)
         }
         for address, route in ({route.address: route for route in distinct(others)} | routes).items():
             audience = self._audience(route) if address in routes else self._told_of(self.history)
             if address.is_pager or address not in routes:
-                route = Route(route.name + ESCALATION, address, "critical")
+                route = Route(route.name + _ESCALATION, address, "critical")
             if not any(route.name == done.name or address == done.address for done in escalated):
                 yield self._notice("escalate", route, audience, self._followed(route, audience))
 
@@ -165,10 +245,10 @@ class _Planner:
 
     def _told_of(self, deliveries: Iterable[Delivery]) -> set[str]:
         ids = {event_id for each in deliveries if each.last.route for event_id in each.event_ids}
-        return {event.source_id for event in self.incident.events if event.event_id in ids}
+        return {event.source_id for event in self.events if event.event_id in ids}
 
     def _events_of(self, audience: Collection[str]) -> list[Event]:
-        return [event for event in self.incident.events if event.source_id in audience]
+        return [event for event in self.events if event.source_id in audience]
 
     def _followed(self, route: Route, audience: Collection[str]) -> list[Event]:
         unresolved = [event for event in self._events_of(audience) if not event.is_resolved]
@@ -177,4 +257,46 @@ class _Planner:
     def _notice(self, kind: Kind, route: Route, audience: Collection[str], events: list[Event]) -> Notice:
         sources = tuple(source for source in self.sources if source.source_id in audience)
         event_ids = tuple(event.event_id for event in events)
-        return Notice(kind, self.incident.key, route, sources, event_ids, tuple(self._events_of(audience)))
+        return Notice(kind, self.key, route, sources, event_ids, tuple(self._events_of(audience)))
+
+
+def _gap_notices(
+    kind: GapKind, situation: Situation, history: dict[str, list[Delivery]], router: Router
+) -> Iterator[Notice]:
+    """One message for each cause of not knowing, and one when it is over."""
+    prefix = f"seawall-{kind}-"
+    gaps = {source_id: gap for source_id, gap in situation.gaps if gap.kind == kind}
+    told: dict[Address, set[str]] = {}
+    for key in (key for key in history if key.startswith(prefix)):
+        for thread in _threads_of(history[key]).values():
+            if not (route := thread.route):
+                continue
+            named = {source_id for each in thread.deliveries for source_id in each.source_ids}
+            # One failing check is one cause, however many sources it comes to cover.
+            concerned = set(gaps) if kind == "unfinished" else named & set(gaps)
+            if not concerned:
+                sources = _most_pressing_first(map(situation.source, named))
+                yield Notice("resolve", key, route, sources, gap=Gap(kind))
+            elif thread.sent:
+                told.setdefault(route.address, set()).update(concerned)
+
+    news = (situation.source(source_id) for source_id, gap in gaps.items() if gap.is_news)
+    for reason, affected in grouped(news, lambda source: gaps[source.source_id].reason).items():
+        for route, audience in _audiences(_most_pressing_first(affected), router).items():
+            if untold := tuple(s for s in audience if s.source_id not in told.get(route.address, ())):
+                gap = min((gaps[source.source_id] for source in untold), key=lambda gap: str(gap.since))
+                key = prefix + short_hash(situation.identity, reason, str(gap.since))
+                yield Notice("unchecked", key, route, untold, gap=gap)
+
+
+def _audiences(sources: tuple[Source, ...], router: Router) -> dict[Route, list[Source]]:
+    """Chat where there is one. A page is better than nobody knowing."""
+    routes: dict[Address, Route] = {}
+    audiences: dict[Route, list[Source]] = {}
+    for source in sources:
+        quiet = router.for_source(source.notify, source.slo_tier, may_page=False)
+        for route in quiet or router.for_source(source.notify, source.slo_tier, may_page=True):
+            audiences.setdefault(routes.setdefault(route.address, route), []).append(source)
+    if audiences or all(source.slo_tier < 3 for source in sources):
+        return audiences
+    return {route: list(sources) for route in router.set_up("slack", "webhook")}

@@ -1,16 +1,25 @@
-"""The part of the record that alerts depend on: open incidents, and what has been said about them."""
+"""The part of the record that alerts depend on: incidents, unchecked sources and new versions."""
 
 import json
+import re
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from hashlib import sha256
+from typing import Literal, NamedTuple
 
-from seawall.alerts.delivery_log import ANNOUNCEMENT_DAYS, Delivery, read_deliveries
-from seawall.alerts.gaps import Gap, read_gaps
-from seawall.alerts.incidents import Incident, read_incidents
+from seawall.alerts.delivery_log import ANNOUNCEMENT_DAYS, Delivery, live_rows, read_deliveries
 from seawall.core.events import Event, SourceStatus
+from seawall.record.builds import has_builds
+from seawall.record.events import read_events, unresolved_sql
 from seawall.record.status import read_statuses
 from seawall.warehouse.record import Record
+
+GapKind = Literal["unfinished", "unseen"]
+
+_LOST_SCHEMA = re.compile(r"schema (.+) does not exist or this role cannot see it", re.DOTALL)
+_UNFINISHED = "the latest check did not complete"
+_LONGEST_CHECK = timedelta(minutes=10)
 
 
 class Source(NamedTuple):
@@ -35,24 +44,36 @@ class NewVersion(NamedTuple):
     """What dbt has called the source. It may have been announced under one of them."""
 
 
+class Gap(NamedTuple):
+    """Why a source is not known: the check did not complete, or has never seen its columns."""
+
+    kind: GapKind
+    reason: str = ""
+    since: datetime | None = None
+    is_news: bool = False
+    """Whether it calls for an alert. Any gap keeps one open."""
+
+
 @dataclass(frozen=True)
 class Situation:
     identity: str
     """Tells this record from another project's, whose events may have the same ids."""
     target_name: str
     deliveries: list[Delivery]
-    incidents: list[Incident]
+    incidents: dict[str, list[Event]]
+    """By alert key: what one check found in one source or from one cause, and what superseded it."""
     new_versions: list[NewVersion]
     sources: dict[str, Source]
     statuses: dict[str, SourceStatus]
     gaps: list[tuple[str, Gap]]
+    """Each with the id of its source."""
 
     def source(self, source_id: str, slo_tier: int = 3) -> Source:
         """`slo_tier` is for one that is no longer watched."""
         return self.sources.get(source_id) or Source(source_id, slo_tier)
 
     def is_declared(self, source_id: str) -> bool:
-        return source_id not in self.statuses or self.statuses[source_id].check_status != "not_declared"
+        return source_id not in self.statuses or self.statuses[source_id].is_declared
 
 
 def is_urgent(event: Event) -> bool:
@@ -60,6 +81,16 @@ def is_urgent(event: Event) -> bool:
         return False
     had_paused = event.is_resolved and event.action == "pause_and_alert"
     return event.change_class == "breaking" or event.is_pausing or had_paused
+
+
+def short_hash(*parts: str) -> str:
+    return sha256(json.dumps(parts).encode()).hexdigest()[:20]
+
+
+def lost_schema(event: Event) -> str | None:
+    """`database.schema`, for a table that went with its whole schema."""
+    found = event.change_type == "table_drop" and _LOST_SCHEMA.fullmatch(event.hint or "")
+    return found[1] if found else None
 
 
 def read_situation(record: Record, now: datetime) -> Situation:
@@ -70,20 +101,16 @@ def read_situation(record: Record, now: datetime) -> Situation:
         from {record.view("source_registry")}
     """)
     sources = {row[0]: Source._make(row[:-4]) for row in rows}
-    relations = {row[0]: row[-4] or tuple(map(_caseless, row[-3:])) for row in rows}
-    incidents = read_incidents(record, now, identity, deliveries, relations)
+    relations = {row[0]: row[-4] or tuple((name or "").lower() for name in row[-3:]) for row in rows}
+    incidents = _read_incidents(record, now, identity, deliveries, relations)
     started_at = min(
         (each.first.recorded_at for each in deliveries if each.last.kind == "start"), default=now
     )
     since = max(started_at - timedelta(days=1), now - timedelta(days=ANNOUNCEMENT_DAYS))
     versions = _read_new_versions(record, since)
     statuses = {status.source_id: status for status in read_statuses(record, now)}
-    gaps = read_gaps(record, now, statuses.values())
+    gaps = _read_gaps(record, now, statuses.values())
     return Situation(identity, record.target_name, deliveries, incidents, versions, sources, statuses, gaps)
-
-
-def _caseless(name: str | None) -> str:
-    return (name or "").lower()
 
 
 def _read_new_versions(record: Record, since: datetime) -> list[NewVersion]:
@@ -126,3 +153,104 @@ def _notes(details: str | None, version: str) -> list[str]:
         for key in ("change", "reason")
         if change.get(key)
     ]
+
+
+def _cause(event: Event, relations: Mapping[str, Hashable]) -> Hashable:
+    """Events of one check that have the same cause are one incident, whatever their sources."""
+    relation = relations.get(event.source_id, event.source_id)
+    return lost_schema(event) or (relation, event.change_type, event.column_name, event.gate_name)
+
+
+def _read_incidents(
+    record: Record, now: datetime, identity: str, told: list[Delivery], relations: Mapping[str, Hashable]
+) -> dict[str, list[Event]]:
+    log = record.log("events")
+    # One check can write several revisions. Format 1 does not say which.
+    columns = f"event_id, revision, {'check_id' if record.format_version > 1 else 'revision'} as found_by"
+    wanted = f"""
+        with live_checks as (
+            select source_id, revision from ({unresolved_sql(record, log)}) as events
+            union
+            select source_id, revision from {log} as events
+            where event_id in (select event_id from ({live_rows(record, now)}) as live)
+        )
+        select {columns} from {log} as events inner join live_checks using (source_id, revision)
+        union
+        select {columns} from {log} as events
+        where supersedes_event_id is not null and source_id in (select source_id from live_checks)
+    """
+    origins = {event_id: (revision, check or revision) for event_id, revision, check in record.query(wanted)}
+    if not origins:
+        return {}
+    found = read_events(record, now, f"e.event_id in (select event_id from ({wanted}) as wanted)").events
+    events = {event.event_id: event for event in found if event.event_id in origins}
+    checks: dict[tuple[int, str], list[Event]] = {}
+    for event in sorted(events.values(), key=lambda event: (event.column_name or "", event.event_id)):
+        checks.setdefault((origins[event.event_id][0], event.source_id), []).append(event)
+    causes = {key: (origins[key][1], _cause(event, relations)) for key, event in events.items()}
+
+    # An event stays under the key that it was first sent with.
+    keys = {event_id: delivery.last.alert_key for delivery in told for event_id in delivery.event_ids}
+    known, incidents = set(keys.values()), dict[str, list[Event]]()
+    by_cause = {
+        causes[key]: keys[key] for key in keys if key in events and not events[key].supersedes_event_id
+    }
+    for (revision, source_id), changes in sorted(checks.items()):
+        fresh_keys = [keys[e.event_id] for e in changes if e.event_id in keys and not e.supersedes_event_id]
+        for event in changes:
+            earlier = events.get(event.supersedes_event_id or "")
+            if earlier and keys.get(earlier.event_id) in known:
+                keys.setdefault(event.event_id, keys[earlier.event_id])
+                # A new change must not hide in an acknowledged incident, which notifies nobody.
+                if not earlier.acknowledged_at:
+                    fresh_keys.append(keys[event.event_id])
+        fresh_keys += [by_cause[causes[e.event_id]] for e in changes if causes[e.event_id] in by_cause]
+        fresh_keys.append(
+            f"seawall-{short_hash(identity, source_id, str(revision), str(changes[0].detected_at))}"
+        )
+        for event in changes:
+            key = keys.setdefault(event.event_id, fresh_keys[0])
+            incidents.setdefault(key, []).append(event)
+            if key == fresh_keys[0] and key not in known:
+                by_cause.setdefault(causes[event.event_id], key)
+    return incidents
+
+
+def _read_gaps(record: Record, now: datetime, statuses: Collection[SourceStatus]) -> list[tuple[str, Gap]]:
+    unfinished = [status for status in statuses if (status.check_detail or "").startswith(_UNFINISHED)]
+    by_interval = {m: _unfinished(record, now, m) for m in {status.poll_minutes for status in unfinished}}
+    gaps = [(status.source_id, gap) for status in unfinished if (gap := by_interval[status.poll_minutes])]
+    return gaps + list(_unseen(record, [status for status in statuses if status.last_checked_at is None]))
+
+
+def _unfinished(record: Record, now: datetime, poll_minutes: float) -> Gap | None:
+    """A check has failed once its build has ended or its time is up. Until then it may be running."""
+    checks = record.log("checks")
+    covers = f"(max_poll_minutes is null or max_poll_minutes >= {poll_minutes})"
+    has_ended = (
+        f"check_id in (select check_id from {record.log('builds')})" if has_builds(record) else "false"
+    )
+    rows = record.query(f"""
+        select min(checked_at), has_ended
+        from (
+            select checked_at, {has_ended} as has_ended from {checks}
+            where {covers} and check_number > (
+                select coalesce(max(check_number), 0) from {checks} where stage = 'completed' and {covers}
+            )
+        ) as unfinished
+        group by has_ended
+    """)
+    since, ended = min((at for at, _ in rows), default=now), [bool(row[1]) for row in rows]
+    is_late = now - since > _LONGEST_CHECK
+    return Gap("unfinished", _UNFINISHED, since, is_late or all(ended)) if is_late or any(ended) else None
+
+
+def _unseen(record: Record, statuses: list[SourceStatus]) -> Iterator[tuple[str, Gap]]:
+    latest = f"select source_id, max(recorded_at) from {record.log('tables')} as seen group by source_id"
+    since: dict[str, datetime] = dict(record.query(latest)) if statuses else {}
+    for status in statuses:
+        reason = status.check_detail or ""
+        # An event has an alert of its own, and a check under way may yet see the table.
+        is_explained = status.open_events or reason.startswith(_UNFINISHED)
+        is_news = status.slo_tier < 3 and status.check_status == "not_checked" and not is_explained
+        yield status.source_id, Gap("unseen", reason, since.get(status.source_id), is_news)

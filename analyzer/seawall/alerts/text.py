@@ -7,11 +7,9 @@ from datetime import datetime
 from typing import Any
 
 from seawall.alerts.config import AlertConfig
-from seawall.alerts.gaps import Gap
-from seawall.alerts.incidents import lost_schema
-from seawall.alerts.notices import Notice
 from seawall.alerts.payloads import Message
-from seawall.alerts.situation import NewVersion, Situation, Source, is_urgent
+from seawall.alerts.planning import Notice
+from seawall.alerts.situation import Gap, NewVersion, Situation, Source, is_urgent, lost_schema
 from seawall.core.events import Event, SourceStatus, describe_override, outcome
 from seawall.core.phrases import age, counted, duration, grouped, listed, moment, printable, shortened
 from seawall.lineage.summary import ImpactLines

@@ -8,13 +8,15 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
-from seawall.consumers.inventory import Inventory, Totals, Usage, WatchedTable
-from seawall.consumers.readers import UNKNOWN_USER
+from seawall.consumers.inventory import UNKNOWN_USER, Inventory, Totals, Usage, WatchedTable
+from seawall.consumers.log_files import LogFile
+from seawall.consumers.pinned import print_pins
 from seawall.consumers.registering import (
     contracts_in_use,
+    record_sightings,
+    register_readers,
     registered_consumers,
     unlisted_readers,
-    with_readers,
 )
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.contracts.source_tables import SourceTable
@@ -39,9 +41,9 @@ from seawall.terminal.options import (
 )
 from seawall.terminal.output import tell
 from seawall.terminal.progress import working
-from seawall.warehouse.base import QueryFailed, Warehouse
+from seawall.warehouse.base import Warehouse
 
-HISTORY_DAYS = 30
+_HISTORY_DAYS = 30
 _HEADER = ("Reader", "Owner", "Queries", "Last seen", "Columns")
 
 
@@ -60,7 +62,7 @@ def consumers(
         int | None,
         option(
             "N",
-            f"Look back N days. By default {HISTORY_DAYS} of the warehouse's, or all of a file.",
+            f"Look back N days. By default {_HISTORY_DAYS} of the warehouse's, or all of a file.",
             min=1,
             max=MAX_DAYS,
         ),
@@ -87,28 +89,25 @@ def consumers(
     Example: seawall consumers shop.orders --log query_history.csv --register
     """
     if pins:
-        from seawall.consumers.pinned import print_pins
-
         if logs or days or register or limit:
             raise InputError("--pins reads only the record. Leave out --log, --days, --register and --limit.")
         print_pins(flags, source, output)
         return
 
     workspace = open_workspace(flags.project_dir, contracts, needs_dbt=not logs).checked()
-    since = utc_now() - timedelta(days=days or HISTORY_DAYS) if days or not logs else None
+    since = utc_now() - timedelta(days=days or _HISTORY_DAYS) if days or not logs else None
     notes: list[str] = []
     inventory = _take_inventory(workspace, flags, source, logs or [], since, notes)
     usages = inventory.usages()
     unlisted = unlisted_readers(usages)
 
     given = [word for path in logs or () for word in ("--log", str(path))]
-    given += [
-        *(["--days", str(days)] if days else []),
-        *(["--contracts", str(contracts)] if contracts else []),
-    ]
+    given += ["--days", str(days)] if days else []
+    given += ["--contracts", str(contracts)] if contracts else []
     offer = flags.command("consumers", *given, "--register", subject=source) if unlisted else None
-    shown = first_of_each_source(usages, row_limit(limit, output))
-    report = describe(inventory, usages, shown, None if register else offer)
+    by_source, limit = grouped(usages, lambda usage: usage.source_id), row_limit(limit, output)
+    shown = [usage for group in by_source.values() for usage in group[:limit]]
+    report = _report(inventory, by_source, limit, None if register else offer)
     whole = {"readers": shown, "totals": asdict(inventory.totals), "notes": notes}
     print_result(output, report, Usage._fields, shown, whole)
     if output is Format.csv and inventory.totals.unparsed:
@@ -116,10 +115,10 @@ def consumers(
     for note in notes:
         tell(f"Note: {note}")
     if workspace.project and not (no_record or dry_run) and inventory.totals.reads:
-        _record(flags, usages)
+        record_sightings(flags, usages)
     if register:
         with redirect_stdout(sys.stdout if output is Format.table else sys.stderr):
-            _register(workspace, unlisted, dry_run=dry_run)
+            register_readers(workspace, unlisted, dry_run=dry_run)
 
 
 def _take_inventory(
@@ -129,10 +128,7 @@ def _take_inventory(
     logs: list[Path],
     since: datetime | None,
     notes: list[str],
-) -> "Inventory":
-    from seawall.consumers.log_files import LogFile
-    from seawall.consumers.reads import LOG_DIALECTS
-
+) -> Inventory:
     with ExitStack() as stack:
         warehouse = None
         if workspace.project:
@@ -142,10 +138,10 @@ def _take_inventory(
                 if not logs:
                     raise
                 notes.append(f"Tables were matched by their names as the files write them. {error}")
-        tables = watched_tables(workspace, source, warehouse, notes)
-        inventory = Inventory(
-            tables, warehouse.dialect if warehouse else LOG_DIALECTS[0], since, own_projects(workspace)
-        )
+        tables = _watched_tables(workspace, source, warehouse, notes)
+        projects = [workspace.project, *workspace.project.packages()] if workspace.project else []
+        dialect = warehouse.dialect if warehouse else "postgres"
+        inventory = Inventory(tables, dialect, since, [project.name for project in projects])
 
         def progress() -> str:
             return f"Reading the query log: {inventory.totals.queries:,} so far"
@@ -165,37 +161,7 @@ def _take_inventory(
     return inventory
 
 
-def _record(flags: ProjectFlags, usages: "list[Usage]") -> None:
-    from seawall.consumers.query_sightings import append_sightings
-
-    try:
-        with flags.open_record(writable=True) as record:
-            append_sightings(record, usages)
-    except QueryFailed as failure:
-        fix = (
-            "Run `dbt build` once" if failure.is_missing_relation else "Use a role that may write to the log"
-        )
-        tell(f"Warning: the sightings were not recorded: {failure.reason}. {fix}, or pass --no-record.")
-    except CouldNotCheck as error:
-        tell(f"Warning: the sightings were not recorded. {error}")
-
-
-def _register(workspace: Workspace, unlisted: dict[str, list[str]], *, dry_run: bool) -> None:
-    from seawall.contracts.editing.editor import edited_files
-    from seawall.contracts.saving import save
-
-    if not unlisted:
-        tell("There is no unlisted reader to register.")
-        return
-    readers = counted(sum(map(len, unlisted.values())), "reader")
-    outcome = (
-        f"{'Would register' if dry_run else 'Registered'} {readers}. Give each a `contact`, or move "
-        "it to the `identities` of its team: a breaking change needs every consumer's sign-off."
-    )
-    save(workspace, edited_files(with_readers(workspace.sources, unlisted)), [outcome], dry_run=dry_run)
-
-
-def watched_tables(
+def _watched_tables(
     workspace: Workspace, name: str | None, warehouse: Warehouse | None, notes: list[str]
 ) -> list[WatchedTable]:
     contracted = [source for source in workspace.sources.values() if source.contracts]
@@ -218,11 +184,6 @@ def watched_tables(
     return tables
 
 
-def own_projects(workspace: Workspace) -> list[str]:
-    projects = [workspace.project, *workspace.project.packages()] if workspace.project else []
-    return [project.name for project in projects]
-
-
 def _as_written(source: BoundSource) -> TableAddress:
     """With no target to render Jinja for, a part that holds any is left open."""
     if dbt := source.dbt:
@@ -239,21 +200,16 @@ def _as_written(source: BoundSource) -> TableAddress:
     return TableAddress(database, schema, table or source.source_id.rpartition(".")[2])
 
 
-def first_of_each_source(usages: list[Usage], limit: int | None) -> list[Usage]:
-    return [usage for group in grouped(usages, lambda u: u.source_id).values() for usage in group[:limit]]
-
-
-def describe(
-    inventory: Inventory, usages: list[Usage], shown: list[Usage], offer: str | None
+def _report(
+    inventory: Inventory, by_source: dict[str, list[Usage]], limit: int | None, offer: str | None
 ) -> Iterator[Block]:
-    by_source = grouped(usages, lambda usage: usage.source_id)
-    for source_id, rows in grouped(shown, lambda usage: usage.source_id).items():
-        yield from _source(by_source[source_id], rows)
+    for usages in by_source.values():
+        yield from _source(usages, usages[:limit])
     yield Heading("Summary")
     if unread := [table.source_id for table in inventory.tables if table.source_id not in by_source]:
         yield Line(f"No reader was seen for {listed(unread, 8)}.")
     yield Line(_totals(inventory.totals))
-    if any(usage.reader == UNKNOWN_USER for usage in usages):
+    if any(usage.reader == UNKNOWN_USER for usages in by_source.values() for usage in usages):
         yield Line(
             "The log names no user for some queries. Export the column user_name, or on Postgres set "
             "log_line_prefix = '%m [%p] user=%u,db=%d,app=%a '."

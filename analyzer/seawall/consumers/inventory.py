@@ -1,24 +1,58 @@
 """Counts who reads each table, in one pass over a log. No query's text outlives its row."""
 
 import hashlib
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from seawall.consumers.readers import Directory, Reader, application_of
-from seawall.consumers.reads import ALL_COLUMNS, TableRead, tables_read
-from seawall.consumers.shapes import dbt_origin, is_seawalls, shape_of
 from seawall.contracts.definitions import Consumer
 from seawall.core.tables import TableAddress
 from seawall.warehouse.base import LoggedQuery
+
+if TYPE_CHECKING:
+    from seawall.consumers.reads import TableRead
+from functools import lru_cache
+
+from seawall.lineage.usage import ANY_COLUMN
 
 _SHAPES_KEPT = 50_000
 _APPLICATIONS_PER_USER = 50
 _NAMES_KEPT = 2000
 _WORD = re.compile(r"\w+")
+_Parsed = Sequence["TableRead"] | Literal["own", "unparsed"]
+
+# Who ran a query.
+UNKNOWN_USER = "unknown"
+_TAG_KEYS = ("team", "app", "application", "service", "tool", "name", "dashboard", "job")
+_RUN_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{16,}\b|\d{4}[\d:.T+-]*", re.I)
+_LONGEST_TAG = 60
+
+# What differs between the repeats of a query.
+_PLAIN_STRING = r"'[^']*(?:''[^']*)*(?:'|\Z)"
+_ESCAPED_STRING = r"'[^'\\]*(?:(?:\\.|'')[^'\\]*)*(?:'|\\?\Z)"
+_SHARED = (
+    r'"[^"]*"|--[^\n]*|/\*.*?(?:\*/|\Z)|(?<![\w$])\$(?P<tag>[A-Za-z_]\w*|)\$.*?(?:\$(?P=tag)\$|\Z)'
+    r"|(?<![\w$])\d+(?:\.\d*)?(?:[eE][-+]?\d+)?\b"
+)
+# The lookahead lets the search pass quickly over the characters that start no token.
+_POSTGRES_TOKEN = re.compile(
+    rf"(?=[\"'$/\d-])(?:(?<=\b[eE]){_ESCAPED_STRING}|{_PLAIN_STRING}|(?<!\w)\$\d+|{_SHARED})", re.DOTALL
+)
+_SNOWFLAKE_TOKEN = re.compile(rf"(?=[\"'$/\d-])(?:{_ESCAPED_STRING}|(?<!:)//[^\n]*|{_SHARED})", re.DOTALL)
+_NAME_IN_STRING = re.compile(r"\b(?:identifier|table)\s*\(\s*'([\w$.\" ]+)'\s*\)", re.IGNORECASE)
+_VALUE = r"(?:-?0|'0'|null)"
+_LIST = re.compile(rf"\b(in|values) ?\( ?({_VALUE})(?: ?, ?{_VALUE})* ?\)(?: ?, ?\([-0', nul]*\))*")
+
+_DBT_COMMENT = re.compile(r'/\*\s*(\{[^{}]*"app":\s*"dbt".*?\})\s*\*/', re.DOTALL)
+# Gate scans run in a model's hook and carry that model's comment, so only their aliases tell them apart.
+_OWN_QUERY = re.compile(
+    r"\bas seawall_(?:\d+|rule)\b|\bseawall_log_|seawall_broken <> '0' ?\) as bad_rows"
+    r"|^select count\(\*\) as found from |as seconds from .*\) as times where seconds <"
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +94,35 @@ class Totals:
     parsed_shapes: int = 0
 
 
+class _Reader(NamedTuple):
+    user: str
+    """The role, where the log names no user."""
+    application: str
+
+    @property
+    def name(self) -> str:
+        return "/".join(filter(None, (self.user, self.application))) or UNKNOWN_USER
+
+
+class _Directory:
+    """A source's consumers, by each name that they go by."""
+
+    def __init__(self, consumers: Sequence[Consumer]) -> None:
+        by_identity = {name.casefold(): c for c in reversed(consumers) for name in c.identities}
+        self._known = {consumer.name.casefold(): consumer for consumer in consumers} | by_identity
+
+    def find(self, reader: _Reader, role: str, tag: str) -> Consumer | None:
+        """The most specific match wins: many teams may share a login, and many logins a role."""
+        program = "dbt" if reader.application.startswith("dbt:") else ""
+        names = (reader.name, tag, reader.application, reader.user, role, program)
+        return next(filter(None, (self._known.get(name.casefold()) for name in names if name)), None)
+
+
+class _DbtOrigin(NamedTuple):
+    project: str
+    node: str
+
+
 @dataclass
 class _Tally:
     name: str
@@ -70,9 +133,6 @@ class _Tally:
     nodes: set[str] = field(default_factory=set)
     first: datetime | None = None
     last: datetime | None = None
-
-
-_Parsed = Sequence[TableRead] | Literal["own", "unparsed"]
 
 
 class Inventory:
@@ -90,10 +150,10 @@ class Inventory:
         for table in tables:
             self._by_name.setdefault(table.address.name.lower(), []).append(table)
         self._words = {max(_WORD.findall(name), key=len, default="from") for name in self._by_name}
-        self._directories = {table.source_id: Directory(table.consumers) for table in tables}
+        self._directories = {table.source_id: _Directory(table.consumers) for table in tables}
         self._columns = {table.source_id: {name.lower(): name for name in table.columns} for table in tables}
         self._shapes: dict[bytes, _Parsed] = {}
-        self._tallies: dict[tuple[str, Reader, str | None], _Tally] = {}
+        self._tallies: dict[tuple[str, _Reader, str | None], _Tally] = {}
         self._applications: Counter[tuple[str, str]] = Counter()
 
     def add(self, queries: Iterable[LoggedQuery]) -> None:
@@ -103,7 +163,7 @@ class Inventory:
             if self._since and query.last_at and query.last_at < self._since:
                 totals.too_old += query.runs
             elif parsed := self._parse(query):
-                origin = dbt_origin(query.text)
+                origin = _dbt_origin(query.text)
                 if parsed == "own" or "seawall" in (query.application, origin and origin.project):
                     totals.own += query.runs
                 elif isinstance(parsed, str):
@@ -120,7 +180,7 @@ class Inventory:
         if parsed is None:
             if self._words.isdisjoint(_WORD.findall(shape)):
                 return ()
-            parsed = "own" if is_seawalls(shape) else self._watched_reads(shape, dialect)
+            parsed = "own" if _OWN_QUERY.search(shape) else self._watched_reads(shape, dialect)
             if len(self._shapes) >= _SHAPES_KEPT:
                 # The half that has gone longest without a repeat.
                 self._shapes = dict(list(self._shapes.items())[_SHAPES_KEPT // 2 :])
@@ -128,12 +188,16 @@ class Inventory:
         return parsed
 
     def _watched_reads(self, shape: str, dialect: str) -> _Parsed:
+        from seawall.consumers.reads import tables_read
+
         self.totals.parsed_shapes += 1
         reads = tables_read(shape, dialect)
         return "unparsed" if reads is None else [read for read in reads if read.name in self._by_name]
 
-    def _count(self, query: LoggedQuery, reads: Sequence[TableRead], program: str | None, node: str) -> None:
-        reader = Reader(query.user or query.role, program or application_of(query.application))
+    def _count(
+        self, query: LoggedQuery, reads: Sequence["TableRead"], program: str | None, node: str
+    ) -> None:
+        reader = _Reader(query.user or query.role, program or _application_of(query.application))
         counted: set[str] = set()
         for read in reads:
             database = read.database or query.database.lower()
@@ -162,16 +226,16 @@ class Inventory:
             self.totals.reads += query.runs
             self.totals.undated += 0 if query.last_at else query.runs
 
-    def _tally(self, source_id: str, reader: Reader, query: LoggedQuery) -> _Tally:
+    def _tally(self, source_id: str, reader: _Reader, query: LoggedQuery) -> _Tally:
         consumer = self._directories[source_id].find(reader, query.role, query.application)
         team = consumer.name if consumer else None
-        folded = Reader(reader.user.casefold(), reader.application.casefold())
+        folded = _Reader(reader.user.casefold(), reader.application.casefold())
         if (source_id, folded, team) not in self._tallies:
             self._applications[source_id, folded.user] += 1
             # A tag that differs in every query must not make a reader of each.
             is_crowded = self._applications[source_id, folded.user] > _APPLICATIONS_PER_USER
             if is_crowded and folded.application not in self._own_applications:
-                reader, folded = Reader(reader.user, ""), Reader(folded.user, "")
+                reader, folded = _Reader(reader.user, ""), _Reader(folded.user, "")
             self._tallies.setdefault((source_id, folded, team), _Tally(reader.name))
         return self._tallies[source_id, folded, team]
 
@@ -191,7 +255,7 @@ class Inventory:
                     consumer=team,
                     contact=contacts.get((source_id, team or "")),
                     queries=tally.queries,
-                    columns=[ALL_COLUMNS] if ALL_COLUMNS in columns else columns,
+                    columns=[ANY_COLUMN] if ANY_COLUMN in columns else columns,
                     first_seen=tally.first,
                     last_seen=tally.last,
                     roles=sorted(tally.roles),
@@ -213,3 +277,48 @@ class Inventory:
 
 def _fits(written: str, actual: str) -> bool:
     return not written or not actual or written == actual.lower()
+
+
+@lru_cache(maxsize=4096)
+def _application_of(tag: str) -> str:
+    """The part of a tag that names a program, without what changes from run to run."""
+    if tag.startswith("{"):
+        try:
+            said = {key.lower(): value for key, value in json.loads(tag).items()}
+        except (ValueError, RecursionError):
+            return ""
+        tag = next((said[key] for key in _TAG_KEYS if isinstance(said.get(key), str)), "")
+    return " ".join(_RUN_ID.sub("#", tag).split())[:_LONGEST_TAG]
+
+
+def shape_of(text: str, dialect: str) -> str:
+    """Valid SQL in lower case, without literals and comments, so that a query's repeats are parsed once."""
+    if dialect == "snowflake":
+        text = _SNOWFLAKE_TOKEN.sub(_stand_in, _NAME_IN_STRING.sub(r"\1", text))
+    else:
+        text = _POSTGRES_TOKEN.sub(_stand_in, text)
+    shape = " ".join(text.lower().split())
+    return _LIST.sub(r"\1 (0)", shape) if "in" in shape and "(" in shape else shape
+
+
+def _stand_in(token: re.Match[str]) -> str:
+    first = token[0][0]
+    return token[0] if first == '"' else "'0'" if first in "'$" else " " if first in "-/" else "0"
+
+
+def _dbt_origin(text: str) -> _DbtOrigin | None:
+    """From dbt's query comment, which leads the query on Postgres and ends it on Snowflake."""
+    comment = _DBT_COMMENT.search(text) if '"dbt"' in text else None
+    return _read_comment(comment[1]) if comment else None
+
+
+@lru_cache(maxsize=4096)
+def _read_comment(comment: str) -> _DbtOrigin:
+    try:
+        said = json.loads(comment)
+    except (ValueError, RecursionError):
+        return _DbtOrigin("", "")
+    parts = str(said.get("node_id") or "").split(".")
+    if len(parts) < 3:
+        return _DbtOrigin(str(said.get("project_name") or said.get("profile_name") or ""), "")
+    return _DbtOrigin(parts[1], parts[2] if parts[0] == "model" else f"{parts[0]} {parts[2]}")

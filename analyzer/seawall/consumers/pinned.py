@@ -85,14 +85,11 @@ def _days_until(sunset: str | None, today: date) -> int | None:
         return None
 
 
-_HEADER = PinnedVersion._fields[:-1]
-
-
 def print_pins(flags: ProjectFlags, source: str | None, output: Format) -> None:
     with flags.open_record() as record:
         versions = pinned_versions(record, source, utc_now().date())
     rows = [version[:-1] for version in versions]
-    print_result(output, _report(versions), _HEADER, rows, {"versions": versions})
+    print_result(output, _report(versions), PinnedVersion._fields[:-1], rows, {"versions": versions})
 
 
 def _report(versions: list[PinnedVersion]) -> Iterator[Block]:

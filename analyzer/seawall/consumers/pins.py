@@ -53,7 +53,25 @@ def contract_pins(source_id: str, definitions: Iterable[Definition]) -> list[Pin
     ]
 
 
-def project_pins(project: DbtProject) -> ProjectPins:
+def declared_pins(project: DbtProject | None) -> ProjectPins:
+    """A pin that goes through a var or a macro comes from dbt's last manifest, if its model is unchanged."""
+    if project is None:
+        return ProjectPins()
+    found = _spelled_out_pins(project)
+    spelled_out = {(pin.place.path, pin.source_id, pin.major) for pin in found.pins}
+    for node in last_manifest(project).models:
+        tags = [tag.removeprefix(_PIN_TAG) for tag in node.get("tags", []) if tag.startswith(_PIN_TAG)]
+        if not tags or not (path := _path_if_unchanged(project, node)):
+            continue
+        found.doubts = [doubt for doubt in found.doubts if not doubt[1].startswith(f"{path}:")]
+        team = _team_of(node["name"], [node, node.get("config")])
+        for source_id, _, version in (tag.rpartition("=") for tag in dict.fromkeys(tags)):
+            pin = Pin(source_id, team, version, "model", Place(path), node["name"])
+            found.pins += [pin] if (path, source_id, pin.major) not in spelled_out else []
+    return found
+
+
+def _spelled_out_pins(project: DbtProject) -> ProjectPins:
     """Those of exposures, and of the calls that models and snapshots spell out."""
     found = ProjectPins()
     for package in (project, *project.packages()):
@@ -80,7 +98,7 @@ def project_pins(project: DbtProject) -> ProjectPins:
     return found
 
 
-def team_of(name: str, configs: Iterable[Any]) -> str:
+def _team_of(name: str, configs: Iterable[Any]) -> str:
     """A model's group, else the owner in its meta, else its name. Later configs override earlier ones."""
     groups = [_setting(config, "group") for config in configs if isinstance(config, dict)]
     owners = [_setting(_setting(config, "meta"), "owner") for config in configs if isinstance(config, dict)]
@@ -96,7 +114,7 @@ def _add_model(found: ProjectPins, file: Path, text: str, configs: list[Any]) ->
     for call in code.sources:
         place = Place(shown_path(file), call.line)
         if call.source_id and call.version and VERSION.fullmatch(call.version):
-            team = team_of(file.stem, configs)
+            team = _team_of(file.stem, configs)
             found.pins.append(Pin(call.source_id, team, call.version, "model", place, file.stem))
         else:
             found.doubts.append(
@@ -141,24 +159,6 @@ def _is_enabled(configs: list[Any]) -> bool:
 
 def _setting(config: Any, name: str) -> Any:
     return config.get(f"+{name}", config.get(name)) if isinstance(config, dict) else None
-
-
-def declared_pins(project: DbtProject | None) -> ProjectPins:
-    """A pin that goes through a var or a macro comes from dbt's last manifest, if its model is unchanged."""
-    if project is None:
-        return ProjectPins()
-    found = project_pins(project)
-    spelled_out = {(pin.place.path, pin.source_id, pin.major) for pin in found.pins}
-    for node in last_manifest(project).models:
-        tags = [tag.removeprefix(_PIN_TAG) for tag in node.get("tags", []) if tag.startswith(_PIN_TAG)]
-        if not tags or not (path := _path_if_unchanged(project, node)):
-            continue
-        found.doubts = [doubt for doubt in found.doubts if not doubt[1].startswith(f"{path}:")]
-        team = team_of(node["name"], [node, node.get("config")])
-        for source_id, _, version in (tag.rpartition("=") for tag in dict.fromkeys(tags)):
-            pin = Pin(source_id, team, version, "model", Place(path), node["name"])
-            found.pins += [pin] if (path, source_id, pin.major) not in spelled_out else []
-    return found
 
 
 def _path_if_unchanged(project: DbtProject, node: Node) -> str | None:

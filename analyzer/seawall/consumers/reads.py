@@ -9,9 +9,9 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from seawall.lineage.sql_columns import parse_with_columns
+from seawall.lineage.usage import ANY_COLUMN
 
-ALL_COLUMNS = "*"
-LOG_DIALECTS = ("postgres", "snowflake", "duckdb")
+_LOG_DIALECTS = ("postgres", "snowflake", "duckdb")
 _BLOCKS = (exp.Select, exp.Update, exp.Delete, exp.Merge)
 _STATEMENT = re.compile(r'(?:"[^"]*"|[^;])+')
 _WRAPPER = re.compile(r"^(?:declare .*?\bcursor\b.*?\bfor|prepare .*?\bas|explain analy[sz]e(?: verbose)?) ")
@@ -49,7 +49,7 @@ def tables_read(shape: str, dialect: str) -> list[TableRead] | None:
 
 def _parse(statement: str, dialect: str) -> exp.Expr | None:
     """An export may come from another warehouse than the target's."""
-    for candidate in dict.fromkeys((dialect, *LOG_DIALECTS)):
+    for candidate in dict.fromkeys((dialect, *_LOG_DIALECTS)):
         try:
             (tree,) = parse_with_columns(statement, candidate)
         except (SqlglotError, RecursionError, ValueError, TypeError, AttributeError, LookupError):
@@ -72,7 +72,7 @@ def _reads(tree: exp.Expr) -> list[TableRead]:
             reads.append(read := TableRead(node.catalog, node.db, node.name))
             if copy := _copied_by(node):
                 listed = copy.this.expressions if isinstance(copy.this, exp.Schema) else []
-                read.columns.update([name.name for name in listed] or [ALL_COLUMNS])
+                read.columns.update([name.name for name in listed] or [ANY_COLUMN])
         is_source = isinstance(node, exp.Table) or isinstance(node.parent, exp.From | exp.Join)
         if is_source and (block := node.find_ancestor(*_BLOCKS)):
             sources, alias = blocks.setdefault(id(block), {}), node.alias_or_name
@@ -86,7 +86,7 @@ def _reads(tree: exp.Expr) -> list[TableRead]:
         for read in filter(None, blocks.get(id(select), {}).values()):
             read.possible_columns |= used
             if has_star and not isinstance(select.parent, exp.Exists):
-                read.columns.add(ALL_COLUMNS)
+                read.columns.add(ANY_COLUMN)
     return reads
 
 
@@ -146,7 +146,7 @@ def _attribute(column: exp.Column, blocks: dict[int, _Sources]) -> None:
         is_certain = is_certain and not _may_be_a_value(column)
         for alias, read in sources.items():
             if read and name == alias and isinstance(column.parent, exp.Func) and name != read.name:
-                read.columns.add(ALL_COLUMNS)  # A whole row, as in to_json(o).
+                read.columns.add(ANY_COLUMN)  # A whole row, as in to_json(o).
             elif read:
                 (read.columns if is_certain else read.possible_columns).add(name)
 

@@ -1,13 +1,21 @@
-"""A source's registered consumers, and adding the readers that were found to them."""
+"""Keeps the readers that were found: as consumers in their contracts, and as sightings in the log."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 
-from seawall.consumers.inventory import Usage
-from seawall.consumers.readers import UNKNOWN_USER
+from seawall.consumers.inventory import UNKNOWN_USER, Usage
 from seawall.contracts.binding import BoundSource
 from seawall.contracts.definitions import Consumer, Definition
-from seawall.core.errors import InputError
+from seawall.contracts.workspace import Workspace
+from seawall.core.errors import CouldNotCheck, InputError
+from seawall.core.phrases import counted
+from seawall.terminal.options import ProjectFlags
+from seawall.terminal.output import tell
+from seawall.warehouse.base import QueryFailed, Row
+from seawall.warehouse.record import Record, append_rows
+
+_SIGHTING = ("source_id", "consumer_team", "seen_via", "first_seen", "last_seen")
 
 
 def contracts_in_use(source: BoundSource) -> list[Definition]:
@@ -37,17 +45,57 @@ def unlisted_readers(usages: Iterable[Usage]) -> dict[str, list[str]]:
     return found
 
 
-def with_readers(
-    sources: Mapping[str, BoundSource], readers: Mapping[str, list[str]]
-) -> list[tuple[Definition, Definition]]:
-    """Each source's newest contract, before and after. Its version stays, as it promises nothing new."""
+def register_readers(workspace: Workspace, unlisted: dict[str, list[str]], *, dry_run: bool) -> None:
+    """In each source's newest contract. Its version stays, as it promises nothing new."""
+    from seawall.contracts.editing.editor import edited_files
+    from seawall.contracts.saving import save
+
+    if not unlisted:
+        tell("There is no unlisted reader to register.")
+        return
     revisions = []
-    for source_id, names in readers.items():
-        if not (contracts := contracts_in_use(sources[source_id])):
+    for source_id, names in unlisted.items():
+        if not (contracts := contracts_in_use(workspace.sources[source_id])):
             raise InputError(
                 f"{source_id} has no contract to add readers to. Run `seawall contract infer {source_id}`."
             )
         old = contracts[-1]
         added = (Consumer(name=name) for name in names)
         revisions.append((old, replace(old, consumers=(*old.consumers, *added))))
-    return revisions
+    readers = counted(sum(map(len, unlisted.values())), "reader")
+    outcome = (
+        f"{'Would register' if dry_run else 'Registered'} {readers}. Give each a `contact`, or move "
+        "it to the `identities` of its team: a breaking change needs every consumer's sign-off."
+    )
+    save(workspace, edited_files(revisions), [outcome], dry_run=dry_run)
+
+
+def record_sightings(flags: ProjectFlags, usages: Iterable[Usage]) -> None:
+    try:
+        with flags.open_record(writable=True) as record:
+            append_rows(record, "sightings", _SIGHTING, list(_new_sightings(record, usages)))
+    except QueryFailed as failure:
+        fix = (
+            "Run `dbt build` once" if failure.is_missing_relation else "Use a role that may write to the log"
+        )
+        tell(f"Warning: the sightings were not recorded: {failure.reason}. {fix}, or pass --no-record.")
+    except CouldNotCheck as error:
+        tell(f"Warning: the sightings were not recorded. {error}")
+
+
+def _new_sightings(record: Record, usages: Iterable[Usage]) -> Iterator[Row]:
+    """A span that the log already covers is not new."""
+    times: dict[tuple[str, str], list[datetime]] = {}
+    for usage in usages:
+        if usage.reader:
+            key = (usage.source_id, usage.consumer or usage.reader)
+            times.setdefault(key, []).extend(filter(None, (usage.first_seen, usage.last_seen)))
+    rows = record.warehouse.query(f"""
+        select source_id, consumer_team, min(first_seen), max(last_seen) from {record.log("sightings")}
+        where seen_via = 'query_log' group by source_id, consumer_team
+    """)
+    known = {(source_id, team): (first, last) for source_id, team, first, last in rows}
+    for key, moments in times.items():
+        first, last = known.get(key, (None, None))
+        if key not in known or not all(first and last and first <= at <= last for at in moments):
+            yield (*key, "query_log", min(moments, default=None), max(moments, default=None))

@@ -30,18 +30,18 @@ def read_time(text: str, *, day_first: bool = False) -> datetime | None:
         if re.fullmatch(r"\d{8}", text):
             return datetime.fromisoformat(f"{text[:4]}-{text[4:6]}-{text[6:]}")
         if re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", text):  # A spreadsheet's count of days.
-            return from_epoch(round((float(text.replace(",", ".")) - _SPREADSHEET_DAY_OF_EPOCH) * 86400))
+            return _from_epoch(round((float(text.replace(",", ".")) - _SPREADSHEET_DAY_OF_EPOCH) * 86400))
         if re.fullmatch(r"\d{9,19}(\.\d*)?", text):
             seconds = float(text)
             while seconds > 1e11:  # Milliseconds, or finer.
                 seconds /= 1000
-            return from_epoch(seconds)
+            return _from_epoch(seconds)
     except (ValueError, KeyError, OverflowError):
         pass
     return None
 
 
-def from_epoch(seconds: float) -> datetime:
+def _from_epoch(seconds: float) -> datetime:
     return _EPOCH + timedelta(seconds=int(seconds))
 
 

@@ -43,11 +43,17 @@ def environment(*, is_trusted: bool = False) -> "Environment":
         if is_trusted
         else SandboxedEnvironment(extensions=extensions, undefined=StrictUndefined)
     )
-    modules = {name: import_module(name) for name in ("datetime", "pytz", "re")}
+    modules = {name: _public_names(name) for name in ("datetime", "pytz", "re")}
     made.filters["as_text"] = str
     made.globals.update(env_var=env_var, var=_var, set=set, zip=zip, fromyaml=yaml.safe_load)
     made.globals.update(fromjson=json.loads, tojson=json.dumps, modules=modules)
     return made
+
+
+def _public_names(module: str) -> dict[str, Any]:
+    """Never the module itself, whose own imports would lead out of the sandbox."""
+    imported = import_module(module)
+    return {name: getattr(imported, name) for name in imported.__all__}
 
 
 def render(value: Any, **context: Any) -> Any:
@@ -64,12 +70,7 @@ def render(value: Any, **context: Any) -> Any:
     jinja.filters = jinja.filters | {
         name: partial(convert, name) for name in ("as_native", "as_number", "as_bool")
     }
-    try:
-        text = jinja.from_string(value).render(context)
-    except CannotRender:
-        raise
-    except Exception:
-        raise CannotRender("its Jinja cannot be rendered", "Check it with `dbt debug`.") from None
+    text = jinja.from_string(value).render(context)
     return converted[-1] if converted and text == str(converted[-1]) else text
 
 
@@ -84,10 +85,12 @@ def render_setting(value: Any, place: str, depth: int = 0) -> Any:
     try:
         return render(value)
     except CannotRender as error:
-        # As in dbt, a password that only looks like Jinja is taken as it is.
-        if place.endswith((".password", ".pass")) and "Jinja" in str(error):
-            return value
         raise InputError(f"{place}: {'. '.join(error.args)}") from None
+    except Exception:  # Its text may hold the value.
+        # As in dbt, a password that only looks like Jinja is taken as it is.
+        if place.endswith((".password", ".pass")):
+            return value
+        raise InputError(f"{place}: its Jinja cannot be rendered. Check it with `dbt debug`.") from None
 
 
 def env_var(name: str, default: Any = None) -> Any:

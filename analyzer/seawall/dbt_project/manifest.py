@@ -43,7 +43,7 @@ class Manifest:
     """Nodes of every kind and macros, by unique id, and sources by Seawall's id."""
 
     def __init__(self, project: DbtProject, content: dict[str, Any], written_at: float = 0) -> None:
-        self.project, self.target, self.written_at = project, project.target_dir(), written_at
+        self.project, self.written_at = project, written_at
         self.dialect: str = mapping_at(content, "metadata").get("adapter_type") or ""
         self.nodes: dict[str, Node] = {
             k: n for part in _SECTIONS for k, n in mapping_at(content, part).items()
@@ -63,6 +63,10 @@ class Manifest:
         self.parents = {key: [p for p in parents_of(n) if p in self.nodes] for key, n in self.nodes.items()}
         self._children = _turned_round(self.parents)
         self._place = {key: n for n, key in enumerate(TopologicalSorter(self.parents).static_order())}
+
+    @cached_property
+    def target(self) -> Path:
+        return self.project.target_dir()
 
     def is_model(self, key: str) -> bool:
         return self.nodes[key]["resource_type"] in MODEL_TYPES
@@ -176,10 +180,10 @@ def read_manifest(project: DbtProject, kind: type[_Read]) -> _Read:
 
 
 def last_manifest(project: DbtProject) -> Manifest:
-    """Empty if there is none, or dbt is halfway through writing it."""
+    """Empty if there is none, if only dbt can tell its folder, or if dbt is halfway through writing it."""
     try:
         return read_manifest(project, Manifest)
-    except NoManifest:
+    except InputError:
         return Manifest(project, {"sources": {}})
 
 

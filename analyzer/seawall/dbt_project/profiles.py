@@ -7,12 +7,14 @@ from seawall.core.errors import InputError, did_you_mean
 from seawall.dbt_project.jinja import render_setting
 from seawall.dbt_project.project import dbt_variable, find_project_file
 from seawall.warehouse.target import Target
-from seawall.yaml.reading import read_mapping
+from seawall.yaml.reading import mapping_at, read_mapping
 
 
 class Profile(NamedTuple):
     project_name: str
     project_dir: Path
+    folder: Path
+    """The one that holds its profiles.yml."""
     place: str
     outputs: dict[str, Any]
     """By target, with their Jinja as written."""
@@ -29,8 +31,8 @@ def load_profile(
     project_name = _project_key(project, "name", project_file)
     profile_name = profile_name or dbt_variable("PROFILE") or _project_key(project, "profile", project_file)
 
-    candidates = _profiles_files(profiles_dir or dbt_variable("PROFILES_DIR"), project_file.parent)
-    profiles_file, profile = _find_profile(profile_name, candidates)
+    root = project_file.parent
+    profiles_file, profile = _find_profile(profile_name, profiles_dir or dbt_variable("PROFILES_DIR"), root)
     place = f"{profiles_file}: {profile_name}"
     outputs = profile.get("outputs") if isinstance(profile, dict) else None
     if not isinstance(outputs, dict) or not outputs:
@@ -44,15 +46,9 @@ def load_profile(
             f"{place} has no target '{target_name}'.{did_you_mean(target_name, outputs)} "
             f"Pass --target with one of: {', '.join(outputs)}."
         )
-    return Profile(
-        project_name, project_file.parent, place, outputs, target_name, _recording_targets(project)
-    )
-
-
-def _recording_targets(project: dict[Any, Any]) -> tuple[str, ...] | None:
-    variables = project.get("vars")
-    names = variables.get("seawall_targets") if isinstance(variables, dict) else None
-    return tuple(map(str, names)) if isinstance(names, list) and "{" not in str(names) else None
+    names = mapping_at(project, "vars").get("seawall_targets")
+    recording = tuple(map(str, names)) if isinstance(names, list) and "{" not in str(names) else None
+    return Profile(project_name, root, profiles_file.parent, place, outputs, target_name, recording)
 
 
 def load_target(
@@ -69,21 +65,12 @@ def load_target(
         "--target": target_name,
     }
     dbt_flags = tuple(word for flag, value in given.items() if value for word in (flag, str(value)))
-    project_name, project_dir, place, outputs, target_name, recording_targets = profile
+    project_name, project_dir, _, place, outputs, target_name, recording_targets = profile
     place = f"{place}.outputs.{target_name}"
     settings = render_setting(outputs[target_name], place)
     if not isinstance(settings, dict):
         raise InputError(f"{place} has no connection settings. Add `type` and the adapter's keys under it.")
     return Target(project_name, project_dir, target_name, place, settings, dbt_flags, recording_targets)
-
-
-def find_profiles_dir(project_dir: Path, profiles_dir: Path | None, profile_name: str | None) -> Path:
-    """The folder in which `load_profile` finds the profile, for passing on to dbt."""
-    project_file = project_dir / "dbt_project.yml"
-    name = profile_name or dbt_variable("PROFILE")
-    name = name or _project_key(read_mapping(project_file), "profile", project_file)
-    candidates = _profiles_files(profiles_dir or dbt_variable("PROFILES_DIR"), project_dir)
-    return _find_profile(name, candidates)[0].parent
 
 
 def _project_key(project: dict[Any, Any], key: str, project_file: Path) -> str:
@@ -92,17 +79,14 @@ def _project_key(project: dict[Any, Any], key: str, project_file: Path) -> str:
     return str(render_setting(project[key], f"{project_file}: {key}"))
 
 
-def _profiles_files(chosen: Path | str | None, project_dir: Path) -> list[Path]:
+def _find_profile(name: str, chosen: Path | str | None, project_dir: Path) -> tuple[Path, Any]:
     # dbt looks only in the first two. The third lets --project-dir alone reach a self-contained project.
     folders = [Path(chosen).expanduser()] if chosen else [Path.cwd(), Path.home() / ".dbt", project_dir]
-    return list(dict.fromkeys(folder.resolve() / "profiles.yml" for folder in folders))
-
-
-def _find_profile(name: str, candidates: list[Path]) -> tuple[Path, Any]:
+    candidates = dict.fromkeys(folder.resolve() / "profiles.yml" for folder in folders)
     files = [path for path in candidates if path.is_file()]
     if not files:
-        folders = " or ".join(str(path.parent) for path in candidates)
-        raise InputError(f"No profiles.yml in {folders}. Pass the folder that holds it as --profiles-dir.")
+        tried = " or ".join(str(path.parent) for path in candidates)
+        raise InputError(f"No profiles.yml in {tried}. Pass the folder that holds it as --profiles-dir.")
     other_names: list[str] = []
     for path in files:
         profiles = {str(key): profile for key, profile in read_mapping(path).items()}

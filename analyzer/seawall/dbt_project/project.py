@@ -1,15 +1,36 @@
-"""A dbt project's folders and settings, read without dbt, which takes seconds to import."""
+"""A dbt project's settings, folders and files, read without dbt, which takes seconds to import."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from seawall.core.errors import InputError
+from seawall.core.errors import InputError, SeawallError
 from seawall.dbt_project.jinja import render_setting
 from seawall.yaml.reading import mapping_at, read_mapping
 
 CONTRACTS_FOLDER = "contracts"
+
+_SUFFIXES = (".sql", ".yml", ".yaml", ".csv", ".md", ".py", ".json", ".jinja", ".j2")
+_ROOT_FILES = (
+    "dbt_project.yml",
+    "packages.yml",
+    "dependencies.yml",
+    "vars.yml",
+    "selectors.yml",
+    "catalogs.yml",
+    ".dbtignore",
+)
+_FOLDERS = {
+    "model-paths": "models",
+    "macro-paths": "macros",
+    "seed-paths": "seeds",
+    "snapshot-paths": "snapshots",
+    "analysis-paths": "analyses",
+    "test-paths": "tests",
+    "function-paths": "functions",
+}
 
 
 @dataclass(frozen=True)
@@ -78,3 +99,39 @@ def find_project_file(project_dir: Path | None) -> Path:
         f"No dbt_project.yml in {folders[0]}{'' if chosen else ' or above it'}. "
         "Run this inside your dbt project, or pass its folder as --project-dir."
     )
+
+
+def fingerprint(project_dir: Path, profiles_dir: Path) -> int:
+    """Changes with the name, size or time of any file that dbt or `seawall sync` reads."""
+    files = [profiles_dir / "profiles.yml", *_files_under(project_dir / CONTRACTS_FOLDER)]
+    return hash(frozenset(map(_stamp, [*files, *project_files(project_dir)])))
+
+
+def project_files(root: Path, *, strict: bool = False, with_packages: bool = True) -> Iterator[Path]:
+    """What dbt reads, if it is there. Unless `strict`, a faulty dbt_project.yml only leaves files out."""
+    yield from (root / name for name in _ROOT_FILES)
+    try:
+        project = DbtProject(root, read_mapping(root / "dbt_project.yml"))
+        folders = [folder for item in _FOLDERS.items() for folder in project.folders(*item)]
+        installed = project.packages_dir()
+    except (SeawallError, OSError):
+        if strict:
+            raise
+        return
+    for folder in folders:
+        yield from _files_under(folder)
+    for file in installed.glob("*/dbt_project.yml") if with_packages else ():
+        yield from project_files(file.parent, strict=strict, with_packages=False)
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    for parent, _, names in os.walk(folder):
+        yield from (Path(parent, name) for name in names if name.endswith(_SUFFIXES) and name[0] != ".")
+
+
+def _stamp(path: Path) -> tuple[Path, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return path, status.st_size, status.st_mtime_ns

@@ -31,8 +31,14 @@ class PropertyContext:
                 raise CannotRender(f"var('{name}') is not set in dbt_project.yml")
             return self.render(found, package)
 
-        names = {"target": self._target, "project_name": self.project.name}
-        return render(value, var=var, env_var=_env_var, doc=lambda *path: self._docs[path[-1]], **names)
+        names = {"target": self._target, "project_name": self.warehouse.target.project_name}
+        try:
+            rendered = render(value, var=var, env_var=_env_var, doc=lambda *at: self._docs[at[-1]], **names)
+        except CannotRender:
+            raise
+        except Exception as error:
+            raise CannotRender(f"its Jinja cannot be rendered ({error})") from None
+        return str(rendered) if isinstance(value, str) else value
 
     @cached_property
     def manifest(self) -> Manifest:

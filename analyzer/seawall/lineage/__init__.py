@@ -1,0 +1,1 @@
+"""Column lineage: what a change to a source's column reaches."""

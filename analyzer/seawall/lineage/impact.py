@@ -7,8 +7,7 @@ from seawall.core.errors import InputError
 from seawall.core.events import Event
 from seawall.dbt_project.manifest import Node
 from seawall.lineage.graph import Effect, Lineage, strongest
-from seawall.lineage.usage import UNNAMED
-from seawall.lineage.words import words_in
+from seawall.lineage.usage import UNNAMED, words_in
 
 _KINDS = ("source", "model", "snapshot", "seed", "metric")
 
@@ -30,7 +29,6 @@ class Affected(NamedTuple):
 def find_affected(lineage: Lineage, start: str, columns: Iterable[str] | None) -> list[Affected]:
     """Parents come first. Seawall's own models and tests are left out."""
     effects = lineage.trace(start, columns)
-    blocked = lineage.blocked(effects)
     failing = {key for key, effect in effects.items() if effect.named is not None}
     below = [key for key in lineage.downstream([start]) if lineage.nodes[key]["package_name"] != "seawall"]
     with_sql = [key for key in below if lineage.is_model(key) or _is_singular_test(lineage.nodes[key])]
@@ -54,11 +52,9 @@ def find_affected(lineage: Lineage, start: str, columns: Iterable[str] | None) -
             failing.add(key)
         if effect is not None:
             effects[key] = effect
-        elif kind != "test" and waits_on:
-            blocked.setdefault(key, waits_on[0])
-        else:
+        elif kind == "test" or not waits_on:
             continue
-        shown, is_model = effect or Effect(via=blocked[key]), lineage.is_model(key)
+        shown, is_model = effect or Effect(via=waits_on[0]), lineage.is_model(key)
         problem = usages[key].problem if effect and key in usages else None
         found.append(
             Affected(

@@ -1,5 +1,6 @@
 """What one model's SQL does with the columns of its parents."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -65,3 +66,14 @@ class Usage:
         if column in self.outputs:
             return self.outputs[column] + [ref._replace(is_sure=False) for ref in passed if ref.is_sure]
         return passed
+
+
+def words_in(value: Any) -> set[str]:
+    """Everything in a text, or in the texts of a setting, that could be a column's name."""
+    if isinstance(value, dict | list):
+        return set[str]().union(*map(words_in, value.values() if isinstance(value, dict) else value))
+    if not isinstance(value, str):
+        return set()
+    text = value.lower()
+    whole = [text] if 0 < len(text) < 64 else []
+    return {*whole, *re.findall(r"[\w$]+", text), *re.findall(r'["`]([^"`\n]+)["`]', text)}

@@ -1,0 +1,1 @@
+"""Connections, catalogs and the record, with one folder for each warehouse."""

@@ -1,7 +1,7 @@
 """What is known of a warehouse before its driver is imported, and how its folder is found.
 
 A warehouse is the folder `warehouse/<type>/`, named as the `type` of a dbt profile, and an extra of the same
-name. Its `__init__.py` imports no driver, and holds an `ADAPTER`.
+name. Its `__init__.py` imports no driver, and holds an `ADAPTER`. Its `connection.py` holds a `WAREHOUSE`.
 """
 
 from abc import ABC, abstractmethod
@@ -23,9 +23,10 @@ from seawall.warehouse.target import Target
 Row = tuple[Any, ...]
 
 
-class Adapter(ABC):
-    """Only `title` and `warehouse_class` must be given. The defaults are those of an ordinary server."""
+class Adapter:
+    """Only `title` must be given. The defaults are those of an ordinary server."""
 
+    title: ClassVar[str]
     extra_with_dbt: ClassVar[str | None] = None
     """Seawall's extra that holds dbt and its adapter, if one does."""
     is_embedded: ClassVar[bool] = False
@@ -53,14 +54,6 @@ class Adapter(ABC):
         """A profile's `type`, which is also the dialect of its types and of its SQL."""
         return type(self).__module__.rpartition(".")[2]
 
-    @property
-    @abstractmethod
-    def title(self) -> str: ...
-
-    @abstractmethod
-    def warehouse_class(self) -> "type[Warehouse]":
-        """Imports the driver, so it raises `ImportError` without the extra."""
-
     def run_dir(self, target: Target) -> Path:
         """The folder to which the profile's paths are relative, and so where dbt must run."""
         return target.project_dir
@@ -77,7 +70,7 @@ class Adapter(ABC):
         """What a long-running reader would do to dbt's runs."""
         return None
 
-    def release_dbt(self) -> None:  # noqa: B027
+    def release_dbt(self) -> None:
         """Closes what dbt-core left open in this process, if it would keep others out."""
 
 
@@ -134,12 +127,11 @@ class Lock(NamedTuple):
 @dataclass
 class CatalogTable:
     columns: list[Column] = field(default_factory=list)
-    is_readable: bool = True
     is_stale: bool = False
     """Whether the catalog's columns cannot be trusted, so that the table must be described."""
     view: View | None = None
     problem: str | None = None
-    """Why it cannot be queried, if not for want of a grant."""
+    """Why it cannot be queried."""
 
 
 Schemas = dict[str, dict[str, CatalogTable]]
@@ -275,7 +267,7 @@ def is_among(value: str, query: str) -> str:
 def connect(target: Target, *, writable: bool = False) -> Iterator[Warehouse]:
     adapter = adapter_of(target)
     try:
-        opened = adapter.warehouse_class()
+        connection = import_module(f"seawall.warehouse.{adapter.name}.connection")
     except ImportError:
         from seawall.core.requirements import how_to_install
 
@@ -283,5 +275,5 @@ def connect(target: Target, *, writable: bool = False) -> Iterator[Warehouse]:
             f"Target '{target.name}' is on {adapter.title}, and its driver is not installed. "
             f"{how_to_install(adapter.name)}"
         ) from None
-    with closing(opened(target, writable)) as warehouse:
+    with closing(connection.WAREHOUSE(target, writable)) as warehouse:
         yield warehouse

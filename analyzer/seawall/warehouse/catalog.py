@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from seawall.core.tables import LiveTable, MissingTable, TableAddress, TableState, UnreadableTable
-from seawall.warehouse.base import CatalogTable, QueryFailed, Warehouse
+from seawall.warehouse.base import QueryFailed, Warehouse
 
 
 def read_tables(warehouse: Warehouse, addresses: Iterable[TableAddress]) -> dict[TableAddress, TableState]:
@@ -46,19 +46,10 @@ def _read_database(
         for address in addresses:
             if (name := table_names.get(address.name)) is None:
                 states[address] = MissingTable(warehouse.absent_table_detail)
+            elif (table := schemas[schema][name]).problem:
+                states[address] = UnreadableTable(table.problem)
+            elif table.is_stale:
+                states[address] = warehouse.describe(warehouse.relation(database, schema, name), table.view)
             else:
-                relation = warehouse.relation(database, schema, name)
-                states[address] = _state(warehouse, relation, schemas[schema][name])
+                states[address] = LiveTable(warehouse.relation(database, schema, name), tuple(table.columns))
     return states
-
-
-def _state(warehouse: Warehouse, relation: str, table: CatalogTable) -> TableState:
-    if table.problem:
-        return UnreadableTable(table.problem)
-    if not table.is_readable:
-        return UnreadableTable(f"this role may not read {relation}")
-    return (
-        warehouse.describe(relation, table.view)
-        if table.is_stale
-        else LiveTable(relation, tuple(table.columns))
-    )

@@ -33,9 +33,9 @@ def count_nulls(warehouse: Warehouse, probes: Iterable[Probe]) -> dict[Probe, in
 
 def _worth_counting(warehouse: Warehouse, scans: list[list[Probe]]) -> list[list[Probe]]:
     """Most tables have no such nulls, which column statistics or an index can show without a scan."""
-    looks = (f"(select {number} {_rows_with_nulls(scan)} limit 1)" for number, scan in enumerate(scans))
+    selects = (f"(select {number} {_rows_with_nulls(scan)} limit 1)" for number, scan in enumerate(scans))
     try:
-        return [scans[number] for (number,) in warehouse.query(" union all ".join(looks))]
+        return [scans[number] for (number,) in warehouse.query(" union all ".join(selects))]
     except QueryFailed:
         return scans
 

@@ -57,6 +57,12 @@ class Target:
         fix = f"Pass --target {others[0]}." if others else "Add it there, and run dbt."
         return NoRecord(fact, f"Target '{self.name}' is not in the dbt var seawall_targets. {fix}")
 
+    def cannot_connect(self, title: str, error: BaseException) -> CouldNotCheck:
+        return CouldNotCheck(
+            f"Cannot connect to {title} with {self.place}: {self.describe_failure(error)}. "
+            f"Check the target with `{self.dbt_command('debug')}`."
+        )
+
     def require(self, key: str, *aliases: str) -> Any:
         for name in (key, *aliases):
             if self.settings.get(name) is not None:

@@ -1,0 +1,1 @@
+"""`seawall watch`: checks and alerts on a schedule, without building a model."""

@@ -3,27 +3,28 @@
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from tempfile import TemporaryDirectory
+from typing import Annotated
 
 import typer
 
 from seawall.core.clock import utc_now
 from seawall.core.errors import InputError, SeawallError
 from seawall.core.phrases import counted, duration
-from seawall.dbt_project.profiles import find_profiles_dir
+from seawall.core.requirements import dbt2_on_path, require_dbt
+from seawall.dbt_project.profiles import load_profile
+from seawall.dbt_project.project import CONTRACTS_FOLDER, DbtProject
 from seawall.terminal.options import AlertConfigOption, ProjectFlags, switch
 from seawall.terminal.output import tell
 from seawall.warehouse.base import adapter_of, find_adapter, supported
 from seawall.warehouse.target import NoRecord, Target
+from seawall.watch.dbt_steps import Dbt, DbtCore, DbtProgram
+from seawall.watch.isolation import Stopped, run_isolated, stop_on_signals
 from seawall.watch.watcher import Poll, Watcher, summary_of
-
-if TYPE_CHECKING:
-    from seawall.watch.dbt_steps import Dbt
 
 
 def watch(
@@ -40,7 +41,6 @@ def watch(
     Example: seawall watch --once --target prod
     """
     from seawall.alerts.notify import deliver
-    from seawall.watch.isolation import Stopped, run_isolated, stop_on_signals
 
     found = flags.load_target()
     if not find_adapter(found.adapter):
@@ -57,7 +57,7 @@ def watch(
         log.line("starting dbt and parsing the project")
 
     with stop_on_signals() as stop, _started_dbt(found, flags) as dbt, suppress(Stopped):
-        watcher = Watcher(dbt, None if no_notify else partial(deliver, flags, config, False), stop)
+        watcher = Watcher(dbt, None if no_notify else partial(deliver, flags, config), stop)
         while not stop.is_made:
             poll = watcher.poll()
             if poll.was_parsed and not stop.is_made:
@@ -80,49 +80,36 @@ def _stale_contracts(project_dir: Path) -> str:
     """Why dbt does not see the contract files as they are; empty if it does."""
     from seawall.contracts.sync import sync_workspace
     from seawall.contracts.workspace import open_workspace
-    from seawall.dbt_project.project import CONTRACTS_FOLDER, DbtProject
 
-    if (
-        not (project_dir / CONTRACTS_FOLDER).exists()
-        and not DbtProject.find(project_dir).compiled_file().exists()
-    ):
+    has_folder = (project_dir / CONTRACTS_FOLDER).exists()
+    if not has_folder and not DbtProject.find(project_dir).compiled_file().exists():
         return ""
     is_current, message = sync_workspace(open_workspace(project_dir, None).checked(), check=True)
     return "" if is_current else message
 
 
 @contextmanager
-def _started_dbt(target: Target, flags: ProjectFlags) -> Iterator["Dbt"]:
+def _started_dbt(target: Target, flags: ProjectFlags) -> Iterator[Dbt]:
     """dbt 2 comes first if the user builds with it, as dbt-core may not be able to parse such a project."""
-    from seawall.core.requirements import dbt2_on_path, require_dbt
-    from seawall.watch.dbt_core import DbtCore
-    from seawall.watch.dbt_program import DbtProgram
-
-    profiles_dir = find_profiles_dir(target.project_dir, flags.profiles_dir, flags.profile)
+    profiles_dir = load_profile(target.project_dir, flags.profiles_dir, flags.profile, target.name).folder
     extra = adapter_of(target).extra_with_dbt
-    if program := dbt2_on_path() or require_dbt("seawall watch runs dbt", target.adapter, extra):
-        with tempfile.TemporaryDirectory(prefix="seawall-watch-") as temporary:
-            yield DbtProgram(target, profiles_dir, flags.profile, Path(temporary), program)
-    else:
-        with _work_dir(target.project_dir) as work_dir:
-            dbt = DbtCore(target, profiles_dir, flags.profile, work_dir)
+    program = dbt2_on_path() or require_dbt("seawall watch runs dbt", target.adapter, extra)
+    lasting = None if program else _lasting_folder(target.project_dir)
+    with nullcontext(lasting) if lasting else TemporaryDirectory(prefix="seawall-watch-") as work_dir:
+        if program:
+            yield DbtProgram(target, profiles_dir, flags.profile, Path(work_dir), program)
+        else:
+            dbt = DbtCore(target, profiles_dir, flags.profile, Path(work_dir))
             dbt.load()
             yield dbt
 
 
-@contextmanager
-def _work_dir(project_dir: Path) -> Iterator[Path]:
-    """A folder that outlives the run where possible, so that the next `--once` parses only what changed."""
-    from seawall.dbt_project.project import DbtProject
-
+def _lasting_folder(project_dir: Path) -> Path | None:
+    """One that outlives the run lets the next `--once` parse only what changed."""
     folder = DbtProject.find(project_dir).target_dir() / "seawall_watch"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    if os.access(folder, os.W_OK):
-        yield folder
-    else:
-        with tempfile.TemporaryDirectory(prefix="seawall-watch-") as temporary:
-            yield Path(temporary)
+    return folder if os.access(folder, os.W_OK) else None
 
 
 class WatchLog:

@@ -1,17 +1,34 @@
-"""What `seawall watch` asks of dbt. Each step must run in a process that ends afterwards."""
+"""What `seawall watch` asks of dbt-core or dbt 2. Each step must run in a process that ends afterwards."""
 
 import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
+
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.dbt_project.profiles import load_target
+from seawall.dbt_project.project import DbtProject, project_files
+from seawall.warehouse.base import adapter_of
 from seawall.warehouse.target import Target
+from seawall.watch.isolation import exit_when_cut_short
 
 _MARK = "Seawall: "
+
+# dbt 2 puts a level and a code before a warning or an error, and its place in a macro after it.
+_TRIMMINGS = re.compile(
+    r"^\[(?:warning|error)\] (?:\[\w+ \(dbt\d+\)\]: )?(?:Failed to run operation invalid operation: )?"
+    r"|\n\(in [^\n]*\)|\n\s*-->\s*(?::\d+:\d+)?$"
+)
 
 
 class Outcome(NamedTuple):
@@ -80,3 +97,163 @@ class Dbt(ABC):
 
     def _reason(self, error: str) -> str:
         return self.current_target().describe_failure(Exception(error or "dbt gave no reason"))
+
+
+class DbtCore(Dbt):
+    """Inside this process. The project is parsed once, and its manifest is kept in memory."""
+
+    def load(self) -> None:
+        """Imports dbt, so that no fork has to."""
+        import_module("dbt.cli.main")
+        import_module(f"dbt.adapters.{self.target.adapter}")
+
+    def parse(self) -> Any:
+        outcome, manifest = self._invoke(["parse"], None)
+        self._require_parsed(outcome, getattr(manifest, "macros", ()))
+        # Only a later parse needs the files' text, and that reads it from disk.
+        manifest.files = {}
+        return manifest
+
+    def _run(self, command: list[str], manifest: Any) -> Outcome:
+        outcome, _ = self._invoke(command, manifest)
+        # The record is read next.
+        adapter_of(self.target).release_dbt()
+        return outcome
+
+    def _drop_hooks(self, manifest: Any) -> None:
+        manifest.nodes = {
+            key: node for key, node in manifest.nodes.items() if node.resource_type != "operation"
+        }
+
+    def _invoke(self, command: list[str], manifest: Any) -> tuple[Outcome, Any]:
+        from dbt.cli.main import dbtRunner
+
+        events: list[Any] = []
+
+        def keep(event: Any) -> None:
+            if event.info.level != "debug":
+                events.append(event.info)
+
+        options: dict[str, object] = {
+            "project-dir": self.target.project_dir,
+            "target-path": self.work_dir,
+            "log-path": self.work_dir,
+            "log-level": "none",
+            "log-level-file": "none",
+        }
+        arguments = [*command, *self._flags(options), "--no-write-json", "--no-use-colors"]
+        earlier = Path.cwd()
+        os.chdir(adapter_of(self.target).run_dir(self.target))
+        try:
+            done = dbtRunner(manifest, [keep]).invoke(arguments)
+        finally:
+            os.chdir(earlier)
+        error = str(done.exception or next((event.msg for event in events if event.level == "error"), ""))
+        error = re.sub(r"^Encountered an error[^:]*:|\n\s*> (in|called by) .*", "", error)
+        return Outcome([event.msg for event in events], None if done.success else error), done.result
+
+
+@dataclass(frozen=True)
+class ProjectCopy:
+    """Each file is at its own absolute path under `folder`, so that ../shared still leads to it."""
+
+    folder: Path
+    project: DbtProject
+
+    def path_of(self, original: Path) -> Path:
+        return self.folder.joinpath(*Path(os.path.normpath(original)).parts[1:])
+
+    def drop_keys(self, original: Path, *keys: str) -> None:
+        """Edits the tree of nodes, so that each value stays as it was written."""
+        file = self.path_of(original)
+        tree = yaml.compose(file.read_bytes(), yaml.SafeLoader) if file.exists() else None
+        if isinstance(tree, yaml.MappingNode):
+            tree.value = [(key, value) for key, value in tree.value if key.value not in keys]
+            file.write_text(yaml.serialize(tree, allow_unicode=True), encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class DbtProgram(Dbt):
+    """dbt 2. It parses at every start, so its manifest is a copy of the project as it last parsed.
+
+    Its `work_dir` must be its own.
+    """
+
+    program: Path
+
+    def parse(self) -> ProjectCopy:
+        project = DbtProject.find(self.target.project_dir)
+        copy = ProjectCopy(Path(tempfile.mkdtemp(dir=self.work_dir)), project)
+        try:
+            self._fill(copy)
+            outcome = self._run(["parse"], copy)
+            written = copy.folder / "target" / "manifest.json"
+            self._require_parsed(
+                outcome, json.loads(written.read_bytes())["macros"] if written.exists() else ()
+            )
+        except BaseException:
+            shutil.rmtree(copy.folder)
+            raise
+        for earlier in set(self.work_dir.iterdir()) - {copy.folder}:
+            shutil.rmtree(earlier)
+        return copy
+
+    def _fill(self, copy: ProjectCopy) -> None:
+        root = copy.project.root
+        try:
+            for file in filter(Path.is_file, project_files(root, strict=True)):
+                copy.path_of(file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy.path_of(file))
+            # dbt 2 would install what these list. It loads the installed packages without them.
+            copy.path_of(root / "packages.yml").unlink(missing_ok=True)
+            copy.drop_keys(root / "dependencies.yml", "packages")
+        except (OSError, yaml.YAMLError) as error:
+            raise InputError(
+                f"The project cannot be copied for dbt: {' '.join(str(error).split())}."
+            ) from None
+
+    def _drop_hooks(self, manifest: ProjectCopy) -> None:
+        packages = manifest.project.packages_dir()
+        installed = (packages / folder.name for folder in manifest.path_of(packages).iterdir())
+        for root in (manifest.project.root, *installed):
+            manifest.drop_keys(root / "dbt_project.yml", "on-run-start", "on-run-end")
+
+    def _run(self, command: list[str], manifest: ProjectCopy) -> Outcome:
+        root = manifest.path_of(manifest.project.root)
+        writing = "--write-json" if command == ["parse"] else "--no-write-json"
+        exit_when_cut_short()
+        # A log folder that lasted would grow with every poll.
+        with tempfile.TemporaryDirectory(dir=manifest.folder) as logs:
+            options: dict[str, object] = {
+                "project-dir": root,
+                "packages-install-path": manifest.path_of(manifest.project.packages_dir()),
+                "target-path": manifest.folder / "target",
+                "log-path": logs,
+                "log-format": "json",
+                "log-level": "info",
+                "log-level-file": "off",
+            }
+            done = subprocess.run(
+                [self.program, *command, *self._flags(options), writing, "--no-quiet"],
+                cwd=adapter_of(self.target).run_dir(self.target),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+            )
+        events = [
+            (level, text.replace(str(root), str(manifest.project.root)))
+            for level, text in _events(done.stdout)
+        ]
+        error = next((text for level, text in events if level == "error"), done.stderr.strip())
+        failure = (error or f"dbt ended with exit code {done.returncode}") if done.returncode else None
+        return Outcome([text for _, text in events], failure)
+
+
+def _events(output: str) -> Iterator[tuple[str, str]]:
+    for line in output.split("\n"):
+        try:
+            event = json.loads(line)["info"]
+            yield event["level"], _TRIMMINGS.sub("", event["msg"])
+        except (ValueError, KeyError, TypeError):
+            continue

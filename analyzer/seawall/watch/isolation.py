@@ -22,7 +22,7 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 STEP_LIMIT_SECONDS = 600
 # Docker waits ten seconds before it kills. A killed check loses nothing, and delivery is at least once.
 GRACE_SECONDS = 8
-_GLANCE_SECONDS = 0.1
+_TICK_SECONDS = 0.1
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _CUT_SHORT = getattr(signal, "SIGUSR1", None)
 
@@ -50,7 +50,7 @@ class StopRequest:
     def sleep(self, seconds: float) -> None:
         end = time.monotonic() + seconds
         while not self.is_made and (left := end - time.monotonic()) > 0:
-            time.sleep(min(left, _GLANCE_SECONDS))
+            time.sleep(min(left, _TICK_SECONDS))
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def run_isolated(step: Callable[[], T], stop: StopRequest) -> tuple[T | SeawallE
     sender.close()
     deadline = time.monotonic() + STEP_LIMIT_SECONDS
     try:
-        while not results.poll(_GLANCE_SECONDS):
+        while not results.poll(_TICK_SECONDS):
             if stop.is_out_of_grace:
                 raise Stopped
             if time.monotonic() > deadline:

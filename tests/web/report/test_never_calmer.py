@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from seawall.terminal.options import ProjectFlags
-from seawall.watch.schedule import read_schedule
+from seawall.watch.watcher import read_schedule
 from seawall.web.server.access import Access
 from tests.support.alert_servers import AlertServers
 from tests.support.running import seawall, words

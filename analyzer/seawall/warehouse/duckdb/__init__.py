@@ -1,12 +1,12 @@
 """DuckDB: a file, which only one process at a time can open for writing."""
 
 import gc
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
 
-from seawall.warehouse.base import Adapter, Warehouse
-from seawall.warehouse.duckdb.profile import database_path, is_local_file
+from seawall.warehouse.base import Adapter
 from seawall.warehouse.syntax import NO_BACKREFERENCE, NO_LOOKAROUND, NO_OPEN_START, NO_POSSESSIVE
 from seawall.warehouse.target import Target
 
@@ -20,11 +20,6 @@ class DuckDB(Adapter):
     has_method_calls = True
     pattern_lacks = (NO_BACKREFERENCE, NO_LOOKAROUND, NO_POSSESSIVE, NO_OPEN_START)
     patterns_are_re2 = True
-
-    def warehouse_class(self) -> type[Warehouse]:
-        from seawall.warehouse.duckdb.connection import DuckDBWarehouse
-
-        return DuckDBWarehouse
 
     def run_dir(self, target: Target) -> Path:
         """The project's folder, unless `dbt --project-dir` was run from here and so left its file here."""
@@ -54,6 +49,15 @@ class DuckDB(Adapter):
         if module := sys.modules.get("dbt.adapters.duckdb.connections"):
             module.DuckDBConnectionManager.close_all_connections()
             gc.collect()
+
+
+def database_path(target: Target) -> str:
+    return str(target.settings.get("path") or ":memory:")
+
+
+def is_local_file(path: str) -> bool:
+    """False for `:memory:`, `md:` and URLs. A single letter before the colon is a Windows drive."""
+    return not re.match(r":memory:|[A-Za-z][\w+]+:", path)
 
 
 ADAPTER = DuckDB()

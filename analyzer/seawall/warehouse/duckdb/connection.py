@@ -1,10 +1,12 @@
 """DuckDB: the profile's file, its attached databases, and sources that are files."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,14 +26,14 @@ from seawall.warehouse.base import (
     Warehouse,
     begun,
 )
-from seawall.warehouse.duckdb import profile
-from seawall.warehouse.duckdb.file_scans import view_query
-from seawall.warehouse.duckdb.files import FileReader
+from seawall.warehouse.duckdb import database_path, is_local_file
+from seawall.warehouse.duckdb.files import FileReader, view_query
 from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted
 from seawall.warehouse.target import Target
 
 LOCK_RETRY_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
 _ROW_ERRORS = (duckdb.DataError, duckdb.InvalidInputException)
+_BARE_OPTIONS = ("type", "secret", "provider")
 
 T = TypeVar("T")
 
@@ -59,7 +61,7 @@ class DuckDBWarehouse(Warehouse):
             # Paths in the profile, in sources and inside views are all relative to where dbt runs.
             cleanup.callback(os.chdir, Path.cwd())
             os.chdir(self.adapter.run_dir(target))
-            self._connection = cleanup.enter_context(self._open(profile.database_path(target)))
+            self._connection = cleanup.enter_context(self._open(database_path(target)))
             own_database = self.query("select current_database()")[0][0]
             self.database = str(target.settings.get("database") or own_database)
             if self.database != own_database:
@@ -148,7 +150,7 @@ class DuckDBWarehouse(Warehouse):
         return list((self._attach_failures or {}).values())
 
     def _open(self, path: str) -> duckdb.DuckDBPyConnection:
-        if profile.is_local_file(path):
+        if is_local_file(path):
             path = str(Path(path).expanduser().absolute())
             if not Path(path).exists():
                 raise self.target.no_record(f"{path} does not exist, so no check has run yet.")
@@ -177,11 +179,11 @@ class DuckDBWarehouse(Warehouse):
                 if not isinstance(attachment, dict) or not attachment.get("path"):
                     raise InputError(f"{self.target.place}.attach: an entry has no `path`. Add it.")
                 if failure := self._attach(attachment, writable):
-                    self._attach_failures[profile.attachment_name(attachment).lower()] = failure
+                    self._attach_failures[_attachment_name(attachment).lower()] = failure
         return self._attach_failures
 
     def _attach(self, attachment: dict[str, Any], writable: bool) -> str | None:
-        statement = profile.attach_statement(attachment, writable)
+        statement = _attach_statement(attachment, writable)
         try:
             _when_unlocked(lambda: self._connection.execute(statement))
         except duckdb.Error as error:
@@ -199,15 +201,13 @@ class DuckDBWarehouse(Warehouse):
                 )
         for key, value in self._setting("settings", dict).items():
             if key != "motherduck_token":
-                self.query(profile.setting_statement(key, value))
+                self.query(f"set {double_quoted(key)} = {_value(str(value))}")
         for number, secret in enumerate(self._setting("secrets", list)):
-            self.query(profile.secret_statement(secret, number))
+            self.query(_secret_statement(secret, number))
         for filesystem in self._setting("filesystems", list):
             self._register_filesystem(dict(filesystem))
 
     def _register_filesystem(self, options: dict[str, Any]) -> None:
-        from importlib import import_module
-
         try:
             self._connection.register_filesystem(
                 import_module("fsspec").filesystem(options.pop("fs"), **options)
@@ -224,13 +224,13 @@ class DuckDBWarehouse(Warehouse):
 
 
 def _when_unlocked(attempt: Callable[[], T]) -> T:
-    for pause in LOCK_RETRY_SECONDS:
+    for seconds in LOCK_RETRY_SECONDS:
         try:
             return attempt()
         except duckdb.Error as error:
             if not _is_lock_conflict(error):
                 raise
-        time.sleep(pause)
+        time.sleep(seconds)
     return attempt()
 
 
@@ -240,3 +240,49 @@ def _is_lock_conflict(error: duckdb.Error) -> bool:
 
 def _locked(path: str) -> str:
     return f"{path} is locked by another process, such as dbt or a DuckDB shell"
+
+
+def _attachment_name(attachment: dict[str, Any]) -> str:
+    alias = str(attachment.get("alias") or "").strip('"')
+    return alias or Path(str(attachment["path"])).name.lstrip(".").split(".")[0]
+
+
+def _attach_statement(attachment: dict[str, Any], writable: bool) -> str:
+    path = str(attachment["path"])
+    options = {key: attachment.get(key) for key in ("type", "secret", "read_only")}
+    options.update(attachment.get("options") or {})
+    # Attaching a missing file for writing would create it.
+    is_missing = is_local_file(path) and not options["type"] and not Path(path).expanduser().exists()
+    is_read_only = (options["read_only"] or not writable or is_missing) and path != ":memory:"
+    options["read_only"] = True if is_read_only else None
+    alias = f" as {double_quoted(_attachment_name(attachment))}" if attachment.get("alias") else ""
+    listed = _options(options)
+    return f"attach if not exists {_value(path)}{alias}" + (f" ({listed})" if listed else "")
+
+
+def _secret_statement(secret: dict[str, Any], number: int) -> str:
+    """Always a temporary secret: reading must leave nothing behind."""
+    name = double_quoted(str(secret.get("name") or f"seawall_secret_{number}"))
+    options = {key: value for key, value in secret.items() if key not in ("name", "persistent")}
+    return f"create or replace temporary secret {name} ({_options(options)})"
+
+
+def _options(options: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{key} {value if key in _BARE_OPTIONS else _value(value)}"
+        for key, value in options.items()
+        if value is not None
+    )
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return "map {" + ", ".join(f"{_value(key)}: {_value(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_value, value)) + "]"
+    if not isinstance(value, str):
+        return str(value)
+    return value if re.fullmatch(r"'[^']*'", value) else single_quoted(value)
+
+
+WAREHOUSE = DuckDBWarehouse

@@ -1,6 +1,6 @@
 """Postgres, directly or through a connection pooler."""
 
-from seawall.warehouse.base import Adapter, Warehouse
+from seawall.warehouse.base import Adapter
 from seawall.warehouse.syntax import NO_OPEN_START, NO_POSSESSIVE, NO_UNICODE_CLASS, Lack
 
 
@@ -14,11 +14,6 @@ class Postgres(Adapter):
         (r"\(\?(?!:|<?[=!]|#|[imsx]+\)).*", Lack("has no such group", "Use a plain ( ).")),
         (r"\{.*(?:25[6-9]|2[6-9]\d|[3-9]\d\d|[1-9]\d{3}).*", Lack("counts to 255", "Use a `length` gate.")),
     )
-
-    def warehouse_class(self) -> type[Warehouse]:
-        from seawall.warehouse.postgres.connection import PostgresWarehouse
-
-        return PostgresWarehouse
 
 
 ADAPTER = Postgres()

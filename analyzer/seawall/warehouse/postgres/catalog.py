@@ -1,6 +1,6 @@
 """The query on `pg_catalog`, which also shows materialized views and what the role may not read.
 
-Types are spelt as `macros/catalog/postgres.sql` spells them.
+Types are spelt as `macros/adapters/postgres/catalog.sql` spells them.
 """
 
 

@@ -1,7 +1,7 @@
 """Postgres, through psycopg2 and the keys of a dbt-postgres profile."""
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any
@@ -23,7 +23,6 @@ from seawall.warehouse.base import (
     begun,
 )
 from seawall.warehouse.postgres.catalog import columns_query
-from seawall.warehouse.postgres.history import read_history
 from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted
 from seawall.warehouse.target import Target
 
@@ -31,6 +30,11 @@ from seawall.warehouse.target import Target
 _ROW_ERRORS = ("22", "23", "2F", "38", "39", "P0")
 _PASSED_ON = ("sslmode", "sslcert", "sslkey", "sslrootcert", "keepalives_idle")
 _LOCK_LIMIT = "set local lock_timeout = '2min'"
+
+_ENABLE_STATEMENTS = (
+    "Add pg_stat_statements to shared_preload_libraries, restart Postgres, and run "
+    "`create extension pg_stat_statements` in this database. Or pass a log file with --log."
+)
 
 
 def _string(text: str) -> str:
@@ -91,8 +95,34 @@ class PostgresWarehouse(Warehouse):
 
     def query_history(
         self, table_names: Collection[str], since: datetime, notes: list[str]
-    ) -> Iterable[LoggedQuery]:
-        return read_history(self, notes)
+    ) -> Iterator[LoggedQuery]:
+        installed = self.query(
+            "select extnamespace::regnamespace::text, current_database(), quote_ident(current_user) "
+            "from pg_catalog.pg_extension where extname = 'pg_stat_statements'"
+        )
+        if not installed:
+            raise CouldNotCheck(f"Database {self.database} has no pg_stat_statements. {_ENABLE_STATEMENTS}")
+        schema, database, role = installed[0]
+        try:
+            rows = self.query(f"""
+                select query, coalesce(rolname::text, userid::text), calls
+                from {schema}.pg_stat_statements left join pg_catalog.pg_roles as roles on roles.oid = userid
+                where dbid = (select oid from pg_catalog.pg_database where datname = current_database())
+            """)
+        except QueryFailed as failure:
+            fix = _ENABLE_STATEMENTS if "preload" in failure.reason else f"Grant {role} access to it."
+            raise CouldNotCheck(f"Cannot read pg_stat_statements: {failure.reason}. {fix}") from None
+        if any(text == "<insufficient privilege>" for text, _, _ in rows):
+            raise CouldNotCheck(
+                f"pg_stat_statements hides other roles' queries from {role}. "
+                f"Run `grant pg_read_all_stats to {role}`, or pass a log file with --log."
+            )
+        notes.append(
+            "pg_stat_statements counts since its last reset and keeps no times, so --days does not apply. "
+            "For last-seen times and application names, pass a log file with --log."
+        )
+        for text, user, calls in rows:
+            yield LoggedQuery(text or "", user, database=database, runs=calls, dialect="postgres")
 
     def where_joined(self, condition: str) -> str:
         # A plain condition, here or in a query above, would let Postgres make a left join of the full one.
@@ -116,7 +146,8 @@ class PostgresWarehouse(Warehouse):
         for schema, table, is_readable, column, data_type, is_nullable in self.query(columns_query(wanted)):
             held = found.setdefault(schema, {})
             if table is not None and table not in held:
-                held[table] = CatalogTable(is_readable=bool(is_readable))
+                denied = f"this role may not read {self.relation(database, schema, table)}"
+                held[table] = CatalogTable(problem=None if is_readable else denied)
             if column is not None:
                 held[table].columns.append(Column(column, data_type, is_nullable))
         return found
@@ -139,7 +170,7 @@ class PostgresWarehouse(Warehouse):
             is_missing = error.pgcode == errorcodes.UNDEFINED_TABLE
             raise QueryFailed(self.target.describe_failure(error), is_missing_relation=is_missing) from None
 
-    def _open(self) -> "psycopg2.extensions.connection":
+    def _open(self) -> psycopg2.extensions.connection:
         arguments = self._connection_arguments()
         retries_left = self._whole_number("retries", 1)
         while True:
@@ -148,11 +179,7 @@ class PostgresWarehouse(Warehouse):
                 return connection
             except psycopg2.Error as error:
                 if retries_left <= 0 or not isinstance(error, psycopg2.OperationalError):
-                    raise CouldNotCheck(
-                        f"Cannot connect to Postgres with {self.target.place}: "
-                        f"{self.target.describe_failure(error)}. "
-                        f"Check the target with `{self.target.dbt_command('debug')}`."
-                    ) from None
+                    raise self.target.cannot_connect("Postgres", error) from None
             retries_left -= 1
             time.sleep(0.5)
 
@@ -180,3 +207,6 @@ class PostgresWarehouse(Warehouse):
 def _stored(name: str) -> str:
     """Postgres cuts a name to 63 bytes, at the end of a character."""
     return name.encode()[:63].decode(errors="ignore")
+
+
+WAREHOUSE = PostgresWarehouse

@@ -1,6 +1,6 @@
 """Snowflake."""
 
-from seawall.warehouse.base import Adapter, Warehouse
+from seawall.warehouse.base import Adapter
 from seawall.warehouse.syntax import (
     NO_BACKREFERENCE,
     NO_LOOKAROUND,
@@ -20,16 +20,11 @@ class Snowflake(Adapter):
     pattern_lacks = (
         *(NO_BACKREFERENCE, NO_LOOKAROUND, NO_POSSESSIVE),
         *(NO_UNICODE_CLASS, NO_OPEN_START),
-        (r"[*+?{].*\?", Lack("has no lazy quantifiers", "Leave out the ?, which changes no verdict.")),
+        (r"[*+?{].*\?", Lack("has no lazy quantifiers", "Leave out the ?, which changes no result.")),
         (r"\(\?.*", Lack("has no groups or flags that start with (?", "Use a plain ( ), and [aA] for case.")),
         (r"\\[AZz]", Lack("has no such anchor", "Use ^ or $.")),
     )
     patterns_are_re2 = True
-
-    def warehouse_class(self) -> type[Warehouse]:
-        from seawall.warehouse.snowflake.connection import SnowflakeWarehouse
-
-        return SnowflakeWarehouse
 
 
 ADAPTER = Snowflake()
