@@ -128,7 +128,7 @@ def replay(
 ) -> tuple[dict[date, list[GateResult]], list[Trial]]:
     (contract,) = load_paths([project.path / "contracts"]).definitions
     copy = shutil.copy(project.warehouse.profile_output()["path"], project.path.parent / "replay.duckdb")
-    verdicts, trials = {}, []
+    results, trials = {}, []
     with duckdb.connect(copy, config={"threads": 1}) as connection:
         runner = GateRunner(connection)
         promises = runner.promises(contract)
@@ -136,15 +136,15 @@ def replay(
             turn, offset = divmod(number, DAYS_BETWEEN_FAULTS)
             for fault in faults(series, day, turn) if offset == 0 else ():
                 found = runner.run(f"({loaded(series, day, fault)})", promises, run_after(day))
-                outcomes = {verdict.gate_name: verdict.outcome for verdict in found}
+                outcomes = {result.gate_name: result.outcome for result in found}
                 trials.append(Trial(day, fault, outcomes.get(fault.gate, "no such gate")))
-            verdicts[day] = runner.run(f"({loaded(series, day)})", promises, run_after(day), record=True)
-    return verdicts, trials
+            results[day] = runner.run(f"({loaded(series, day)})", promises, run_after(day), record=True)
+    return results, trials
 
 
-def confirm(series: Series, project: Project, verdicts: dict[date, list[GateResult]]) -> None:
+def confirm(series: Series, project: Project, results: dict[date, list[GateResult]]) -> None:
     """Real dbt must give each gate the same outcome. Its details differ, as they leave out values."""
-    for day, expected in verdicts.items():
+    for day, expected in results.items():
         project.warehouse.execute(f"create or replace table raw.{series.name} as {loaded(series, day)}")
         project.dbt("run", "--select", "staged", now=run_after(day)).succeeded()
         rows = project.rows("seawall_log_gate_results", f"measured_at = '{run_after(day)}'")
@@ -153,17 +153,17 @@ def confirm(series: Series, project: Project, verdicts: dict[date, list[GateResu
             sys.exit(f"dbt and the replay differ on {day}: {sorted(differences)}")
 
 
-def report(series: Series, verdicts: dict[date, list[GateResult]], trials: list[Trial]) -> bool:
+def report(series: Series, results: dict[date, list[GateResult]], trials: list[Trial]) -> bool:
     def days_with(outcome: str) -> list[date]:
-        return [day for day, found in verdicts.items() if any(v.outcome == outcome for v in found)]
+        return [day for day, found in results.items() if any(v.outcome == outcome for v in found)]
 
-    failed, total = days_with("fail"), len(verdicts)
+    failed, total = days_with("fail"), len(results)
     warned = set(days_with("warn")) - set(failed)
-    tally = Counter(verdict.outcome for found in verdicts.values() for verdict in found)
+    tally = Counter(result.outcome for found in results.values() for result in found)
     print(f"## {series.name}: {tally.total() // total} gates, {total} untouched days, {dict(tally)}\n")
     print(f"Days with a failing gate: {len(failed)} ({len(failed) / total:.1%}; target under {TARGET:.0%})")
     print(f"Days with only warnings: {len(warned)} ({len(warned) / total:.1%})\n")
-    failures = [(day, "; ".join(v.detail for v in verdicts[day] if v.outcome == "fail")) for day in failed]
+    failures = [(day, "; ".join(v.detail for v in results[day] if v.outcome == "fail")) for day in failed]
     print(markdown_table(["Day", "Failures"], failures))
 
     rows = []
@@ -186,10 +186,10 @@ def main() -> None:
     for series in map(SERIES.__getitem__, options.series):
         with tempfile.TemporaryDirectory() as folder:
             project = infer(series, Path(folder), year[options.learn_days - 1])
-            verdicts, trials = replay(series, project, year[options.learn_days :])
-            are_met.append(report(series, verdicts, trials))
-            confirm(series, project, dict(list(verdicts.items())[: options.dbt_days]))
-            print(f"Days on which real dbt was run, with the same verdicts: {options.dbt_days}\n")
+            results, trials = replay(series, project, year[options.learn_days :])
+            are_met.append(report(series, results, trials))
+            confirm(series, project, dict(list(results.items())[: options.dbt_days]))
+            print(f"Days on which real dbt was run, with the same results: {options.dbt_days}\n")
     sys.exit(0 if all(are_met) else 1)
 
 

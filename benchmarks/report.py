@@ -131,7 +131,7 @@ def main() -> None:
         "MB",
         "Opens in s",
     ]
-    print(markdown_table([*header, "Verdict"], rows))
+    print(markdown_table([*header, "Result"], rows))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import pytest
 from seawall.core import requirements as dbt_requirement
 from seawall.core.errors import CouldNotCheck
 from seawall.core.requirements import install_advice
-from seawall.demo.command import run_demo
+from seawall.demo.command import demo
 from tests.support import dbt2
 
 PIP = [sys.executable, "-m", "pip", "install"]
@@ -31,7 +31,7 @@ def test_a_missing_adapter_stops_the_demo_before_it_writes(tmp_path, monkeypatch
     with pytest.raises(
         CouldNotCheck, match=r"(?s)dbt-duckdb is not installed.*no dbt 2.*pip install.*\[dbt\]"
     ):
-        run_demo(tmp_path / "demo", None, print, force=False)
+        demo(tmp_path / "demo")
     assert list(tmp_path.iterdir()) == []
 
 

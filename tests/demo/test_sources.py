@@ -4,8 +4,7 @@ from datetime import datetime
 import duckdb
 import pytest
 
-from seawall.demo.sample_rows import loading_statements
-from seawall.demo.sources import load_sources
+from seawall.demo.sources import load_sources, loading_statements
 
 END = datetime.fromisoformat("2031-04-09T09:30:00")
 SOURCES = load_sources()

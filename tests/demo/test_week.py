@@ -6,8 +6,9 @@ from datetime import datetime
 import pytest
 
 from seawall.demo import project, story, week
-from seawall.demo.command import run_demo
+from seawall.demo.command import demo
 from seawall.demo.dbt_session import DbtRun, dbt_session
+from seawall.demo.narration import Narrator
 from seawall.demo.week import Player, StoryFailed, play_week
 
 PAUSE = "Seawall paused stg because source billing.invoices changed:"
@@ -18,17 +19,13 @@ class ScriptedDbt:
         self._runs = iter(runs)
         self.clocks: list[datetime | None] = []
 
-    def run(self, arguments: list[str], now: datetime | None) -> DbtRun:
+    def __call__(self, arguments: list[str], now: datetime | None) -> DbtRun:
         self.clocks.append(now)
         return next(self._runs)
 
 
 def ending(**failures: str) -> DbtRun:
     return DbtRun("", is_success=not failures, crash=None, failures=failures)
-
-
-def ignore(progress: object) -> None:
-    pass
 
 
 def test_a_broken_model_stops_the_demo_and_leaves_the_folder_empty(tmp_path, monkeypatch):
@@ -41,7 +38,7 @@ def test_a_broken_model_stops_the_demo_and_leaves_the_folder_empty(tmp_path, mon
     monkeypatch.setattr(project, "write_project", write_broken_project)
 
     with pytest.raises(StoryFailed, match=r"(?s)stopped at `dbt build`: customers failed.*nowhere"):
-        run_demo(tmp_path, None, ignore, force=False)
+        demo(tmp_path)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -49,7 +46,7 @@ def test_a_dbt_that_cannot_be_imported_is_reported_with_its_output(tmp_path):
     (tmp_path / "dbt.py").write_text("raise ImportError('half installed')")
 
     with dbt_session(tmp_path) as dbt, pytest.raises(StoryFailed, match=r"(?s)exit code 1.*half installed"):
-        Player(tmp_path, dbt, ignore).build(story.Build(), None)
+        Player(tmp_path, dbt, Narrator(1)).build(story.Build(), None)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +61,7 @@ def test_a_dbt_that_cannot_be_imported_is_reported_with_its_output(tmp_path):
 )
 def test_a_build_may_fail_only_on_the_pause_that_the_story_expects(tmp_path, paused_by, run, complaint):
     with pytest.raises(StoryFailed, match=complaint):
-        Player(tmp_path, ScriptedDbt(run), ignore).build(story.Build(paused_by=paused_by), None)
+        Player(tmp_path, ScriptedDbt(run), Narrator(1)).build(story.Build(paused_by=paused_by), None)
 
 
 def test_without_seawall_now_the_last_build_runs_on_the_real_clock(tmp_path, monkeypatch):
@@ -72,6 +69,6 @@ def test_without_seawall_now_the_last_build_runs_on_the_real_clock(tmp_path, mon
     monkeypatch.setattr(week, "dbt_session", lambda folder: nullcontext(dbt))
     monkeypatch.setattr(story, "INCIDENTS", ())
 
-    play_week(tmp_path, None, ignore)
+    play_week(tmp_path, None, None)
 
     assert [clock is None for clock in dbt.clocks] == [False, False, True]

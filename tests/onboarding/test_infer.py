@@ -174,9 +174,9 @@ def test_contracts_pass_on_their_own_data(inferred):
     assert seawall(project, "violations", "--format", "json", now=NOW).succeeded().json() == []
 
 
-def test_every_spelling_says_the_same(inferred, tmp_path):
+def test_every_format_says_the_same(inferred, tmp_path):
     project, _, found = inferred
-    spelling = "legacy" if project.warehouse.name == "postgres" else "compact"
+    format = "legacy" if project.warehouse.name == "postgres" else "compact"
     seawall(
         project,
         "contract",
@@ -184,7 +184,7 @@ def test_every_spelling_says_the_same(inferred, tmp_path):
         "sales",
         "--with-values",
         "--to",
-        spelling,
+        format,
         "--out",
         str(tmp_path),
         now=NOW,
@@ -337,9 +337,9 @@ def test_four_statements_and_none_asks_for_a_personal_value(emulator_project):
     assert [name for name in ("STATE", "REACH", "LAST_NAME") if name in for_values] == ["STATE"]
 
 
-@pytest.mark.parametrize("spelling", ["odcs", "compact", "legacy"])
-def test_the_template_is_a_draft_that_loads(small, spelling):
-    seawall(small, "contract", "new", "a", "--to", spelling).succeeded()
+@pytest.mark.parametrize("format", ["odcs", "compact", "legacy"])
+def test_the_template_is_a_draft_that_loads(small, format):
+    seawall(small, "contract", "new", "a", "--to", format).succeeded()
     file = small.path / "contracts" / "shop.a.yml"
     assert contracts(file)["shop.a"].status == "draft"
     assert file.read_text().count("# ") >= 6
@@ -348,7 +348,7 @@ def test_the_template_is_a_draft_that_loads(small, spelling):
 
     shutil.rmtree(file.parent)
     (small.path / "dbt_project.yml").unlink()
-    seawall(small, "contract", "new", "shop.a", "--to", spelling).succeeded()
+    seawall(small, "contract", "new", "shop.a", "--to", format).succeeded()
     assert list(contracts(file)) == ["shop.a"]
 
 
@@ -360,7 +360,7 @@ def test_a_dbt_source_stands_for_its_tables_and_what_is_written_is_synced(small,
     assert "1 contract" in seawall(small, "sync", "--check").succeeded().stdout
 
 
-@pytest.mark.parametrize("spelling", ["odcs", "compact", "legacy"])
-def test_each_gate_says_that_it_observes(small, spelling):
-    text = seawall(small, "contract", "infer", "a", "--dry-run", "--to", spelling).succeeded().stdout
+@pytest.mark.parametrize("format", ["odcs", "compact", "legacy"])
+def test_each_gate_says_that_it_observes(small, format):
+    text = seawall(small, "contract", "infer", "a", "--dry-run", "--to", format).succeeded().stdout
     assert text.count("mode: observe") == text.count("check: ") == 5

@@ -8,9 +8,9 @@ from statistics import median
 import pytest
 
 from seawall.core.tables import Column
-from seawall.onboarding.infer.column_names import load_time_candidates, looks_personal
 from seawall.onboarding.infer.destinations import file_stem
 from seawall.onboarding.infer.inferring import draft_contract, written_type
+from seawall.onboarding.infer.notes import load_time_candidates, looks_personal
 from seawall.onboarding.infer.profile import FORMATS, PERSONAL, ColumnProfile, Day, History, TableProfile
 
 

@@ -129,7 +129,7 @@ HOOK_VALUES = [
 
 
 @pytest.mark.parametrize("value", HOOK_VALUES)
-def test_the_gate_goes_before_a_hook_in_any_shape(folder, value):
+def test_the_pause_hook_goes_before_a_hook_in_any_shape(folder, value):
     for after in ("\n", "\n  # why\n  shop: {}\n", "\n\n# why\nseeds: {}\n"):
         text = f"x: &shared b\nmodels:\n  +pre-hook:{value}{after}"
         expected = yaml.safe_load(text)
@@ -174,7 +174,7 @@ def test_the_gate_goes_before_a_hook_in_any_shape(folder, value):
         ),
     ],
 )
-def test_the_gate_joins_the_hook_that_dbt_obeys(folder, models, expected):
+def test_the_pause_hook_joins_the_hook_that_dbt_obeys(folder, models, expected):
     folder.write("dbt_project.yml", HEAD + models)
 
     folder.init("--git", "https://git.example.com/seawall.git")
@@ -210,9 +210,24 @@ def test_an_edit_does_not_reach_through_an_anchor(folder):
 
 
 def test_an_edit_that_dbt_would_read_otherwise_is_refused_with_the_lines_to_add(folder):
-    folder.write("dbt_project.yml", HEAD + "vars: {1: a, '1': b}\n")
+    folder.write("dbt_project.yml", HEAD + "models: {shop: {1: a, '1': b}}\n")
 
     assert f"models:\n  +pre-hook: {QUOTED_GATE}" in folder.refused()
+
+
+def test_a_key_that_is_written_twice_is_named_and_neither_is_deleted(folder):
+    folder.write("dbt_project.yml", HEAD + "models:\n  +schema: old\n  +schema: new\n")
+
+    assert "dbt_project.yml:6:3: duplicate key '+schema', also on line 5" in folder.refused()
+
+
+def test_a_new_section_goes_below_the_lines_that_are_commented_out(folder):
+    before = HEAD + "seeds:\n  shop:\n    +schema: raw\n    # +tags: [x]\n"
+    folder.write("dbt_project.yml", before)
+
+    folder.init()
+
+    assert folder.text().startswith(f"{before}\n# Seawall: fails")
 
 
 def test_a_file_that_cannot_be_written_leaves_the_others_unchanged(folder):

@@ -1,0 +1,1 @@
+"""`seawall demo`: a week of drift, played through real dbt in an example project."""

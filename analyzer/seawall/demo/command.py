@@ -7,16 +7,15 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from seawall.core.clock import utc_now
-from seawall.core.events import Event, outcome
-from seawall.core.phrases import duration, listed
+from seawall.core.phrases import listed
 from seawall.core.requirements import require_dbt
+from seawall.demo import story
 from seawall.demo.folder import changed_files, claim, install
-from seawall.demo.week import Played, Progress, Report, Running, Started, play_week
+from seawall.demo.project import open_record
 from seawall.digest.digest import Digest, build_digest
 from seawall.digest.report import describe_digest
 from seawall.lineage.summary import ImpactLines
@@ -26,9 +25,6 @@ from seawall.terminal.options import ProjectFlags, argument, switch
 from seawall.terminal.output import emit, tell
 from seawall.web.report.command import REPORT_FILE, write_report
 from seawall.web.report.reading import read_report
-
-if TYPE_CHECKING:
-    from rich.console import Console
 
 # Any of these would send the next commands to another project than the demo.
 _STEERING_VARIABLES = [
@@ -52,18 +48,23 @@ def demo(
 
     Example: seawall demo ~/seawall-demo
     """
-    from seawall.demo import story
-    from seawall.demo.project import open_record
-
     utc_now()  # Refuses a bad SEAWALL_NOW before the folder is made.
-    folder, pinned_now = folder.expanduser(), os.environ.get("SEAWALL_NOW")
-    with _narration() as report:
-        changed = run_demo(folder, pinned_now, report, force=force)
-    if changed:
+    folder = folder.expanduser()
+    dbt2 = require_dbt("The demo runs dbt on DuckDB", "duckdb", "dbt")
+    claim(folder)
+    if (changed := changed_files(folder)) and not force:
+        program = "seawall" if shutil.which("seawall") else shlex.quote(sys.argv[0])
         tell(
             f"{folder} holds an earlier demo that you have worked in ({listed(changed)}), so it was kept.\n"
-            f"To discard those changes and play the week again: {_replay_command(folder)}"
+            f"To discard those changes and play the week again: {program} demo --force {_shell_path(folder)}"
         )
+    else:
+        from seawall.demo.week import play_week
+
+        # Played elsewhere, so that a failure or an interruption leaves the folder as it was.
+        with tempfile.TemporaryDirectory(prefix="seawall-demo-") as scratch:
+            play_week(Path(scratch), os.environ.get("SEAWALL_NOW"), dbt2)
+            install(Path(scratch), folder, overwrite=force)
     tell("")
 
     with open_record(folder) as record:
@@ -74,92 +75,6 @@ def demo(
     blocks = [block for block in described if not isinstance(block, Command)]
     emit(to_terminal([*blocks, *_next_steps(folder, digest)]))
     tell_what_went_unchecked(digest.contracts, problem_label="Warning")
-
-
-@contextmanager
-def _narration() -> Iterator["Report"]:
-    """Tells the story on standard error, above a progress bar where that is a terminal."""
-    from rich import progress as bars
-    from rich.console import Console
-    from rich.table import Column
-
-    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
-    bar = bars.Progress(
-        bars.BarColumn(bar_width=20),
-        bars.MofNCompleteColumn(),
-        bars.TimeElapsedColumn(),
-        bars.TextColumn(
-            "{task.description}", "dim", markup=False, table_column=Column(no_wrap=True, ratio=1)
-        ),
-        console=console,
-        expand=True,
-        transient=True,
-        refresh_per_second=4,
-        disable=not console.is_interactive,
-    )
-    task = bar.add_task("", visible=False)
-
-    def report(progress: "Progress") -> None:
-        match progress:
-            case Started(company, source_count):
-                console.print(
-                    f"A week at {company}, a fictional roaster with {source_count} sources", style="bold"
-                )
-                console.print(
-                    "Each finding comes from a real dbt run. This takes about a minute.\n", style="dim"
-                )
-                bar.start()
-            case Running(command, finished_runs, total_runs):
-                bar.update(task, description=command, completed=finished_runs, total=total_runs, visible=True)
-            case Played():
-                _print_day(console, progress)
-
-    try:
-        yield report
-    finally:
-        if bar.live.is_started:
-            bar.stop()
-
-
-def _print_day(console: "Console", played: "Played") -> None:
-    from rich.table import Table
-    from rich.text import Text
-
-    lines = [Text(played.headline)]
-    for source_id, fate in _findings(played):
-        lines.append(Text.assemble((f"{source_id}: ", "dim"), fate))
-    day = Table.grid(padding=(0, 2))
-    day.add_column(style="bold", no_wrap=True)
-    day.add_row(f"Day {played.day}", Text("\n").join(lines))
-    console.print(day)
-
-
-def _findings(played: "Played") -> Iterator[tuple[str, tuple[str, str]]]:
-    quarantined = {r.source_id: r.quarantined_row_count for r in played.gate_reports if r.quarantine_table}
-    for report in played.gate_reports:
-        for gate in report.gates:
-            if gate.mode == "observe":
-                yield report.source_id, (f"{gate.gate_name} fails, and is only observed", "yellow")
-    for avoided in played.avoided_breaks:
-        yield avoided.source_id, ("refused by seawall check, before it shipped", "green")
-    for event in played.events:
-        if count := quarantined.get(event.source_id):
-            yield event.source_id, (f"{count} rows quarantined, and the rest built", "yellow")
-        else:
-            words, colour = _fate(event)
-            cause = "a blocking gate failed: " if event.change_type == "gate_failure" else ""
-            yield event.source_id, (cause + words, colour)
-
-
-def _fate(event: Event) -> tuple[str, str]:
-    """What became of an event, and its colour."""
-    if not event.is_resolved:
-        if event.is_pausing:
-            return "paused", "red"
-        return f"{'recorded' if event.is_unacknowledged else 'acknowledged'}, still open", "yellow"
-    paused = "paused, then " if event.action == "pause_and_alert" else ""
-    took = f" in {duration(event.ttr_minutes)}" if event.ttr_minutes else ""
-    return f"{paused}{outcome(event)}{took}", "yellow" if event.is_slo_breached else "green"
 
 
 def _next_steps(folder: Path, digest: Digest) -> Iterator[Block]:
@@ -199,23 +114,5 @@ def _is_the_one_on_path(scripts: Path, name: str) -> bool:
     return ours is None or (on_path is not None and Path(on_path).samefile(ours))
 
 
-def _replay_command(folder: Path) -> str:
-    program = "seawall" if shutil.which("seawall") else shlex.quote(sys.argv[0])
-    return f"{program} demo --force {_shell_path(folder)}"
-
-
 def _shell_path(folder: Path) -> str:
     return shlex.quote(f"./{folder}" if str(folder).startswith("-") else str(folder))
-
-
-def run_demo(folder: Path, pinned_now: str | None, report: Report, *, force: bool) -> list[str]:
-    """Plays the week into `folder`, or else returns the files in which that would undo the user's changes."""
-    dbt2 = require_dbt("The demo runs dbt on DuckDB", "duckdb", "dbt")
-    claim(folder)
-    if (changed := changed_files(folder)) and not force:
-        return changed
-    # Played elsewhere, so that a failure or an interruption leaves the folder as it was.
-    with tempfile.TemporaryDirectory(prefix="seawall-demo-") as scratch:
-        play_week(Path(scratch), pinned_now, report, dbt2)
-        install(Path(scratch), folder, overwrite=force)
-    return []

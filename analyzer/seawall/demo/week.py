@@ -5,10 +5,10 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import closing, nullcontext
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,12 @@ import duckdb
 
 from seawall.core.clock import current_time
 from seawall.core.errors import CouldNotCheck
-from seawall.core.events import Event
-from seawall.demo import producer, project, story
-from seawall.demo.dbt_session import Dbt2Session, DbtRun, DbtSession, dbt_session, demo_environment
-from seawall.demo.sample_rows import loading_statements
-from seawall.demo.sources import load_sources
-from seawall.digest.digest import AvoidedBreak, read_avoided_breaks
-from seawall.gates.quarantine import FailureReport, read_failure_reports
+from seawall.demo import project, story
+from seawall.demo.dbt_session import DbtRun, RunDbt, dbt_session, demo_environment, run_dbt2
+from seawall.demo.narration import Narrator, findings_of
+from seawall.demo.sources import load_sources, loading_statements
+from seawall.digest.digest import read_avoided_breaks
+from seawall.gates.quarantine import read_failure_reports
 from seawall.record.events import event_filter, read_events
 from seawall.respond.responses import respond
 
@@ -30,46 +29,19 @@ JOURNAL_FILE = "logs/demo-week.log"
 _OUTPUT_LINES_SHOWN = 25
 
 
-@dataclass(frozen=True)
-class Started:
-    company: str
-    source_count: int
-
-
-@dataclass(frozen=True)
-class Running:
-    """A dbt run begins."""
-
-    command: str
-    finished_runs: int
-    total_runs: int
-
-
-@dataclass(frozen=True)
-class Played:
-    """An incident is over. `events` is what Seawall recorded of it."""
-
-    day: int
-    headline: str
-    events: list[Event]
-    gate_reports: list[FailureReport]
-    """Of the sources that list gates, if the incident is about data."""
-    avoided_breaks: list[AvoidedBreak]
-
-
-Progress = Started | Running | Played
-Report = Callable[[Progress], None]
-
-
 class StoryFailed(CouldNotCheck):
     """dbt did something that the story does not expect."""
 
 
-def play_week(folder: Path, pinned_now: str | None, report: Report, dbt2: Path | None = None) -> None:
+def play_week(folder: Path, pinned_now: str | None, dbt2: Path | None) -> None:
     """Writes the project into an empty folder, and plays a week that ends at `pinned_now`, or else now."""
     end = current_time(pinned_now)
-    with nullcontext(Dbt2Session(dbt2, folder)) if dbt2 else dbt_session(folder) as dbt:
-        player = Player(folder, dbt, report)
+    steps = [step for incident in story.INCIDENTS for step in incident.steps.values()]
+    # The story's runs, and around them `dbt deps`, the first build and the last.
+    dbt_runs = sum(isinstance(step, story.Check | story.Build) for step in steps) + 3
+    session = nullcontext(partial(run_dbt2, dbt2, folder)) if dbt2 else dbt_session(folder)
+    with session as dbt, closing(Narrator(dbt_runs)) as narrator:
+        player = Player(folder, dbt, narrator)
         player.set_up(end)
         for incident in story.INCIDENTS:
             player.play(incident, end)
@@ -80,18 +52,14 @@ def play_week(folder: Path, pinned_now: str | None, report: Report, dbt2: Path |
 
 
 class Player:
-    def __init__(self, folder: Path, dbt: DbtSession | Dbt2Session, report: Report) -> None:
+    def __init__(self, folder: Path, dbt: RunDbt, narrator: Narrator) -> None:
         self._folder = folder
         self._dbt = dbt
-        self._report = report
+        self._narrator = narrator
         self._sources = load_sources()
-        self._finished_runs = 0
-        steps = [step for incident in story.INCIDENTS for step in incident.steps.values()]
-        # The story's runs, and around them `dbt deps`, the first build and the last.
-        self._total_runs = sum(isinstance(step, story.Check | story.Build) for step in steps) + 3
 
     def set_up(self, end: datetime) -> None:
-        self._report(Started(project.COMPANY, len(self._sources)))
+        self._narrator.begin(len(self._sources))
         project.write_project(self._folder, self._sources.values())
         self._execute(loading_statements(self._sources.values(), end))
         self._run_seawall(["sync"], end - story.LENGTH)
@@ -110,8 +78,7 @@ class Player:
             reports = [r for name in gated for r in read_failure_reports(record, name)]
             avoided = read_avoided_breaks(record, start.replace(microsecond=0), now)
         day = (story.LENGTH - incident.before_end).days + 1
-        events.sort(key=lambda event: event.slo_tier)
-        self._report(Played(day, incident.headline, events, reports, avoided))
+        self._narrator.tell_incident(day, incident.headline, findings_of(events, reports, avoided))
 
     def build(self, step: story.Build, now: datetime | None, *flags: str) -> None:
         selection = ["--select", f"source:{step.downstream_of}+"] if step.downstream_of else []
@@ -142,34 +109,32 @@ class Player:
     def _check(self, proposal: story.PullRequest, now: datetime) -> None:
         source = self._sources[proposal.source_id]
         self._note(now, f"pull request {proposal.number}: {proposal.sql}")
+        in_ci = {
+            "GITHUB_REPOSITORY": f"saltmarsh/{source.system.name}",
+            "GITHUB_REF": f"refs/pull/{proposal.number}/merge",
+            "GITHUB_HEAD_REF": "tidy-up",
+        }
         with tempfile.TemporaryDirectory(prefix="seawall-demo-") as name:
             repository, report = Path(name), str(Path(name, "check.json"))
-            producer.write_repository(repository, source, self._folder / "contracts", proposal.sql)
+            project.write_producer(repository, source, proposal.sql)
             self._run_seawall(
                 ["check", "--migrations", "migrations", "--dialect", "postgres", "-f", "json", "-o", report],
                 now,
                 folder=repository,
-                variables=producer.ci_variables(source, proposal.number),
+                variables=in_ci,
                 exit_code=1,
             )
             self._run_seawall(["import-check", report], now)
 
     def _adopt(self, rename: story.AdoptRename, now: datetime) -> None:
-        flags = [
-            "--rename",
-            f"{rename.old_name}={rename.new_name}",
-            "--by",
-            rename.by,
-            "--reason",
-            rename.reason,
-        ]
+        old, new = rename.old_name, rename.new_name
+        flags = ["--rename", f"{old}={new}", "--by", rename.by, "--reason", rename.reason]
         self._run_seawall(["contract", "bump", rename.source_id, *flags], now)
         source = self._sources[rename.source_id]
-        self._sources[rename.source_id] = source.with_renamed_column(rename.old_name, rename.new_name)
+        self._sources[rename.source_id] = source.with_renamed_column(old, new)
         project.write_sources(self._folder, self._sources.values())
-        model = project.staging_model(self._folder, source)
-        sql = re.sub(rf"\b{rename.old_name}\b", rename.new_name, model.read_text(encoding="utf-8"))
-        model.write_text(sql, encoding="utf-8")
+        model = self._folder / "models" / "staging" / f"stg_{source.system.name}__{source.table}.sql"
+        model.write_text(re.sub(rf"\b{old}\b", new, model.read_text(encoding="utf-8")), encoding="utf-8")
 
     def _execute(self, statements: Iterable[str]) -> None:
         # dbt 2 has a DuckDB of its own, which may be older.
@@ -201,8 +166,8 @@ class Player:
 
     def _run_dbt(self, arguments: list[str], now: datetime | None, paused_by: str | None = None) -> None:
         command = shlex.join(["dbt", *arguments])
-        self._report(Running(command, self._finished_runs, self._total_runs))
-        run = self._dbt.run(arguments, now)
+        self._narrator.run_begins(command)
+        run = self._dbt(arguments, now)
         self._note(now or current_time(None), f"{command}\n{run.output}")
         if surprise := _surprise(run, paused_by):
             last_lines = "\n".join(run.output.splitlines()[-_OUTPUT_LINES_SHOWN:])
@@ -210,7 +175,7 @@ class Player:
                 f"The demo stopped at `{command}`: {surprise}\n\n{last_lines}\n\n"
                 "Check that `dbt --version` works. If it does, report this output as a bug."
             )
-        self._finished_runs += 1
+        self._narrator.run_ends()
 
     def _note(self, now: datetime, text: str) -> None:
         journal = self._folder / JOURNAL_FILE

@@ -1,0 +1,1 @@
+"""The dashboard as one HTML file, and the server with its HTTP API."""

@@ -207,6 +207,19 @@ def test_a_source_shows_its_terms_versions_certification_and_consumers(visit, re
     assert "fee" in [row[0] for row in source.rows("[aria-label=Fields]")]
 
 
+def test_the_digest_the_violations_and_the_dashboard_count_the_same_broken_contracts(visit, report, folder):
+    broken = ["billing.invoices", "shop.order_items"]
+    digest, violations = (shell(f"seawall {name}", folder).stdout for name in ("digest", "violations"))
+    dashboard = visit(report)
+
+    assert f"2 of 13 contracts broken: {', '.join(broken)}." in digest
+    assert violations.startswith("13 contracts: 2 broken")
+    assert re.findall(r"(?m)^(\S+) \(contract .*\n +error", violations) == broken
+    assert dashboard.page.locator("#violations .name").all_text_contents() == broken
+    assert dashboard.go("catalog?show=violated").sources() == broken
+    assert len(dashboard.go("catalog?show=covered").sources()) == 13
+
+
 def test_failing_gates_come_first(visit, report):
     gates = visit(report, "gates")
 

@@ -1,4 +1,4 @@
-"""A morning of drift through real dbt, with a contract in each spelling and names that hold markup."""
+"""A morning of drift through real dbt, with a contract in each format and names that hold markup."""
 
 import shutil
 

@@ -12,7 +12,7 @@ import uvicorn
 from seawall.record.access import RecordAccess
 from seawall.web.server.access import Access
 from seawall.web.server.app import build_app
-from seawall.web.server.listening import listen, resolve, url_of
+from seawall.web.server.command import listen, resolve, url_of
 from tests.support.project import SCRIPTS, Project
 
 TOKEN = "a-token-for-tests-0123456789"

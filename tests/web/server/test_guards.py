@@ -9,7 +9,7 @@ import pytest
 
 from seawall import InputError
 from seawall.web.server.access import Access
-from seawall.web.server.guard import MAX_BODY_BYTES
+from seawall.web.server.app import MAX_BODY_BYTES
 from tests.support.project import Project
 from tests.support.warehouses import DuckDB
 from tests.web.server.serving import BEARER, TOKEN, error_of, serving

@@ -9,7 +9,7 @@ import pytest
 
 from seawall.record.access import RecordAccess
 from seawall.web.server.access import Access
-from seawall.web.server.listening import resolve
+from seawall.web.server.command import resolve
 from tests.support.running import seawall
 from tests.web.server.serving import TOKEN, error_of, seawall_serve, serving
 

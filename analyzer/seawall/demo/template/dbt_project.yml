@@ -10,7 +10,7 @@ vars:
   # Only production records and pauses, so a pause never blocks the pull request that fixes it.
   seawall_targets: [prod]
 
-# The gate fails any model or snapshot that is downstream of a paused source.
+# The pause hook fails any model or snapshot that is downstream of a paused source.
 models:
   +pre-hook: "{{ seawall.gate() }}"
   saltmarsh:

@@ -1,25 +1,24 @@
 """`seawall contract infer` in a producer's repository, with no dbt project and no warehouse."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from seawall.contracts.binding import BoundSource, bind
-from seawall.contracts.definitions import ContractFormat, Definition, Field
+from seawall.contracts.definitions import Definition, Field
 from seawall.contracts.loading import Loaded, load_paths
-from seawall.contracts.writing import to_yaml
+from seawall.contracts.workspace import Workspace
 from seawall.core.errors import InputError, did_you_mean, raise_errors
-from seawall.core.files import shown_path, write_files
 from seawall.core.phrases import counted, listed, printable
 from seawall.core.types import split_type
-from seawall.onboarding.infer.destinations import Destinations
+from seawall.onboarding.infer.destinations import Destinations, WriteFlags
 from seawall.onboarding.infer.inferring import draft_contract
 from seawall.producers.input_options import read_with_progress
 from seawall.producers.inputs import Inputs
 from seawall.producers.produced import ProducedColumn, ProducedSchema
 from seawall.producers.verdict.pairing import Match, Tables, labels
-from seawall.terminal.output import emit, emit_file, tell
+from seawall.terminal.output import tell
 
 _UNVERIFIED_SHOWN = 10
 
@@ -33,23 +32,13 @@ _BOOKKEEPING = re.compile(
 )
 
 
-def infer_from_inputs(
-    inputs: Inputs,
-    names: Sequence[str],
-    prefix: str | None,
-    folder: Path,
-    format: ContractFormat,
-    in_place_of: Callable[[Definition | None, Definition], Definition],
-    *,
-    force: bool,
-    dry_run: bool,
-) -> None:
+def infer_from_inputs(inputs: Inputs, names: Sequence[str], prefix: str | None, flags: WriteFlags) -> None:
     if prefix is not None and (not prefix.strip(". ") or printable(prefix) != prefix):
         raise InputError("--source-name is empty or has control characters. Give a name such as billing.")
     schemas = read_with_progress(inputs)
-    matches = chosen_tables(schemas, names)
-    if not names and (unfinished := [match.label for match in matches if is_unfinished(match)]):
-        matches = [match for match in matches if not is_unfinished(match)]
+    matches = _chosen_tables(schemas, names)
+    if not names and (unfinished := [match.label for match in matches if _is_unfinished(match)]):
+        matches = [match for match in matches if not _is_unfinished(match)]
         tell(
             f"Left out {printable(listed(unfinished))}, whose types could not all be worked out. "
             "Name one to get it anyway, or use --database."
@@ -59,30 +48,20 @@ def infer_from_inputs(
             cause = printable(f"{broken.place}: this is not valid SQL: {broken.reason}")
             raise InputError(f"{cause}. Correct it, or check --dialect.")
         raise InputError("The input has no tables of its own, so there is nothing to write. Check its path.")
+    folder = flags.out or inputs.contracts or Path("contracts")
     loaded = load_paths([folder]) if folder.is_dir() else Loaded()
     existing = bind(loaded.definitions, None, loaded.problems)
     raise_errors(loaded.problems)
-    sources = sources_for(matches, Tables(schemas), existing.values(), prefix and prefix.strip(". "))
+    sources = _sources_for(matches, Tables(schemas), existing.values(), prefix and prefix.strip(". "))
 
-    files, texts, kept = Destinations(folder, folder, loaded), {}, []
-    for source, match in zip(sources, matches, strict=True):
-        file = files.of(source)
-        if file.existing and not dry_run and (file.obstacle or not force):
-            kept.append(source.source_id)
-            continue
-        texts[file.path] = to_yaml(
-            [in_place_of(file.existing, first_contract(source.source_id, match))], format
-        )
-    if dry_run:
-        emit_file("".join(f"---\n# {printable(shown_path(path))}\n{text}" for path, text in texts.items()))
-    elif texts:
-        write_files(texts)
-        emit("".join(f"Wrote {printable(shown_path(path))}\n" for path in texts))
-    if kept:
-        why = "whose contract cannot be replaced in place" if force else "with a contract already"
-        tell(f"Skipped {counted(len(kept), 'table')} {why}: {printable(listed(kept))}.")
+    out = Destinations(sources, Workspace(None, folder, loaded, existing), flags)
+    if not flags.dry_run:
+        out.skip_existing("table")
+    by_id = {source.source_id: match for source, match in zip(sources, matches, strict=True)}
+    out.write({name: out.text_of(_first_contract(name, by_id[name])) for name in out.files})
+    out.show()
     _tell_doubts(schemas, matches)
-    if texts and not dry_run:
+    if out.texts and not flags.dry_run:
         tell("Name each contract's owner and consumers, commit, and run `seawall check` on the same input.")
 
 
@@ -107,7 +86,7 @@ def _tell_doubts(schemas: Sequence[ProducedSchema], matches: Sequence[Match]) ->
         )
 
 
-def chosen_tables(schemas: Sequence[ProducedSchema], names: Sequence[str]) -> list[Match]:
+def _chosen_tables(schemas: Sequence[ProducedSchema], names: Sequence[str]) -> list[Match]:
     """With no names, all but the migration tools' own."""
     matches = [Match(schema, table) for schema in schemas for table in schema.tables if table.columns]
     if not names:
@@ -122,14 +101,14 @@ def chosen_tables(schemas: Sequence[ProducedSchema], names: Sequence[str]) -> li
     return list(chosen.values())
 
 
-def is_unfinished(match: Match) -> bool:
+def _is_unfinished(match: Match) -> bool:
     """Whether it is a query whose types the replay could not all work out, which no check could verify."""
     name = match.table.name.lower()
     is_doubted = any(name in (entry.tables or ()) and not entry.waiver for entry in match.schema.unverified)
     return is_doubted and not all(column.data_type for column in match.table.columns)
 
 
-def sources_for(
+def _sources_for(
     matches: Sequence[Match], tables: Tables, existing: Iterable[BoundSource], prefix: str | None
 ) -> list[BoundSource]:
     """The source that each table has already, or the shortest id by which the check finds just that table."""
@@ -148,7 +127,7 @@ def sources_for(
     return sources
 
 
-def first_contract(source_id: str, match: Match) -> Definition:
+def _first_contract(source_id: str, match: Match) -> Definition:
     children: dict[str | None, list[ProducedColumn]] = {}
     for column in match.table.columns:
         children.setdefault(column.parent, []).append(column)

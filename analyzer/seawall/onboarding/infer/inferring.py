@@ -22,8 +22,7 @@ from seawall.core.tables import (
     resolve_names,
 )
 from seawall.core.types import matches, parse_type, split_type
-from seawall.onboarding.infer.column_names import is_identifier, is_own_identifier
-from seawall.onboarding.infer.notes import Notes, notes_of, personal_columns
+from seawall.onboarding.infer.notes import Notes, is_identifier, is_own_identifier, notes_of, personal_columns
 from seawall.onboarding.infer.profile import (
     EPOCHS,
     HISTORY_DAYS,
@@ -57,7 +56,7 @@ class Inferred:
 
 
 def infer_contracts(
-    warehouse: Warehouse, sources: Sequence[SourceTable], now: datetime, *, with_values: bool = False
+    warehouse: Warehouse, sources: Sequence[SourceTable], now: datetime, *, with_values: bool
 ) -> Iterator[Inferred]:
     located: list[tuple[SourceTable, TableAddress]] = []
     for source in sources:

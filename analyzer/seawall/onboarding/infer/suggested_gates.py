@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import StatisticsError, correlation, fmean, median, stdev
+from typing import Any
 
 from seawall.contracts.definitions import Gate
 from seawall.contracts.values import rounded_up
-from seawall.onboarding.infer.column_names import is_about_time, is_category, is_identifier, words
+from seawall.onboarding.infer.notes import is_about_time, is_category, is_identifier, words
 from seawall.onboarding.infer.profile import DATES, EPOCHS, ColumnProfile, Day, History, Kind, TableProfile
 
 _SIGMAS = 4
@@ -35,21 +36,18 @@ def suggest_gates(profile: TableProfile, kinds: Mapping[str, Kind], key: str | N
         if name == key or (
             is_identifier(name) and column.is_unique and column.rows >= _ROWS_TO_TRUST_UNIQUENESS
         ):
-            yield Gate(name=f"{name}_unique", check="unique", columns=(name,))
+            yield _of_column(name, "unique")
         yield from _null_rate(name, column, history)
         if name in closed:
             # With no values, the gate learns them from its own history.
-            check = "accepted_values"
-            yield Gate(name=f"{name}_{check}", check=check, columns=(name,), values=column.values)
+            yield _of_column(name, "accepted_values", values=column.values)
         elif name in shifts:
-            check = "distribution_z_shift"
-            yield Gate(
-                name=f"{name}_{check}",
-                check=check,
-                columns=(name,),
-                warn_threshold=shifts[name],
-                block_threshold=max(shifts[name] * 1.5, _rare_shift(len(shifts))),
-            )
+            warn, block = shifts[name], max(shifts[name] * 1.5, _rare_shift(len(shifts)))
+            yield _of_column(name, "distribution_z_shift", warn_threshold=warn, block_threshold=block)
+
+
+def _of_column(name: str, kind: str, **settings: Any) -> Gate:
+    return Gate(name=f"{name}_{kind}", check=kind, columns=(name,), **settings)
 
 
 def _volume(days: Sequence[Day]) -> Gate:
@@ -71,8 +69,8 @@ def _volume(days: Sequence[Day]) -> Gate:
         # A steady table gets a floor that half of its usual volume falls through.
         low, high = max(min(0.6, *ratios), 0), max(high, *ratios)
     bounds = f"{math.floor(round(low * 20, 6)) / 20:.2f}_to_{math.ceil(high * 4) / 4:.2f}"
-    check = "row_count_within_baseline"
-    return Gate(name=check, check=check, threshold=f"{bounds}_of_dow_baseline")
+    kind = "row_count_within_baseline"
+    return Gate(name=kind, check=kind, threshold=f"{bounds}_of_dow_baseline")
 
 
 def _allowed_age(history: History) -> float:
@@ -88,15 +86,10 @@ def _allowed_age(history: History) -> float:
 def _null_rate(name: str, column: ColumnProfile, history: History | None) -> Iterator[Gate]:
     limit, warning = _null_limits(name, column, history.busy_days if history else ())
     if limit < 1:
-        yield Gate(
-            name=f"{name}_null_rate",
-            check="null_rate",
-            columns=(name,),
-            threshold=limit,
-            warn_threshold=warning if warning < limit else None,
-            # A row with no load time is in no window.
-            window=_latest_load(history) if history and name != history.column else None,
-        )
+        # A row with no load time is in no window.
+        window = _latest_load(history) if history and name != history.column else None
+        warn = warning if warning < limit else None
+        yield _of_column(name, "null_rate", threshold=limit, warn_threshold=warn, window=window)
 
 
 def _latest_load(history: History) -> str:

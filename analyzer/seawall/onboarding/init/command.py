@@ -5,19 +5,28 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+from seawall.contracts.binding import bind
+from seawall.contracts.compiling import compile_sources
+from seawall.contracts.loading import Loaded
 from seawall.contracts.sync import sync_workspace
 from seawall.contracts.workspace import Workspace, open_workspace
 from seawall.core.errors import InputError, raise_errors
 from seawall.core.files import shown_path
 from seawall.core.phrases import counted
+from seawall.onboarding.init.package import add_package
+from seawall.onboarding.init.plan import Plan
+from seawall.onboarding.init.registry_draft import draft_registry
+from seawall.onboarding.init.settings import (
+    add_pause_hook,
+    keep_package_configs,
+    set_targets,
+    warn_of_early_check,
+)
 from seawall.terminal import options
 from seawall.terminal.options import ProjectFlags, option
 from seawall.terminal.output import emit_lines, tell
-
-if TYPE_CHECKING:
-    from seawall.onboarding.init.plan import Plan
 
 _REGISTRY_FOLDER = "registry"
 
@@ -41,13 +50,6 @@ def init(
     Example: seawall init --dry-run
     Example: seawall init --targets prod,prod_eu
     """
-    from seawall.dbt_project.profiles import load_profile
-    from seawall.onboarding.init.hooks import add_pause_hook, keep_package_configs, warn_of_early_check
-    from seawall.onboarding.init.package import add_package
-    from seawall.onboarding.init.plan import Plan
-    from seawall.onboarding.init.registry_draft import draft_registry
-    from seawall.onboarding.init.targets import set_targets
-
     asked = None if targets is None else list(dict.fromkeys(targets.replace(",", " ").split()))
     if asked == []:
         raise InputError("--targets is empty. Write it like --targets prod,prod_eu.")
@@ -67,15 +69,14 @@ def init(
     add_pause_hook(plan, project, "models")
     add_pause_hook(plan, project, "snapshots")
     keep_package_configs(plan, project)
-    next_target = set_targets(
-        plan,
-        project,
-        lambda: load_profile(project.root, flags.profiles_dir, flags.profile, flags.target),
-        asked,
-    )
+    next_target = set_targets(plan, project, flags, asked)
     warn_of_early_check(plan, project)
     drafts = draft_registry(plan, project, workspace.contracts_dir / _REGISTRY_FOLDER, workspace.sources)
-    _sync(plan, _with_drafts(workspace, drafts))
+    drafted = _with_drafts(workspace, drafts)
+    is_synced, _ = sync_workspace(drafted, check=True)
+    if not is_synced:
+        compiled = compile_sources(drafted.sources.values(), project.root)
+        plan.write(project.compiled_file(), compiled, "compiles contracts/ for dbt")
     if not workspace.sources:
         plan.warnings.append("this project declares no dbt sources, so there is nothing to watch yet.")
 
@@ -93,9 +94,6 @@ def init(
 
 def _with_drafts(workspace: Workspace, drafts: dict[Path, str]) -> Workspace:
     """As it will load once the drafts are written."""
-    from seawall.contracts.binding import bind
-    from seawall.contracts.loading import Loaded
-
     loaded = Loaded(dbt_sources=workspace.loaded.dbt_sources)
     for path, text in drafts.items():
         loaded.add_text(text, shown_path(path))
@@ -107,18 +105,7 @@ def _with_drafts(workspace: Workspace, drafts: dict[Path, str]) -> Workspace:
     return replace(workspace, loaded=loaded, sources=sources)
 
 
-def _sync(plan: "Plan", workspace: Workspace) -> None:
-    """`seawall sync`, but written together with the rest."""
-    from seawall.contracts.compiling import compile_sources
-
-    assert workspace.project is not None
-    is_current, _ = sync_workspace(workspace, check=True)
-    if not is_current:
-        text = compile_sources(workspace.sources.values(), workspace.project.root)
-        plan.write(workspace.project.compiled_file(), text, "compiles contracts/ for dbt")
-
-
-def _package_lines(plan: "Plan") -> Iterator[tuple[str, str]]:
+def _package_lines(plan: Plan) -> Iterator[tuple[str, str]]:
     for copy in plan.copies:
         counts = f"{counted(len(copy.to_write), 'file')} written, {len(copy.to_remove):,} removed"
         summary = (
@@ -129,7 +116,7 @@ def _package_lines(plan: "Plan") -> Iterator[tuple[str, str]]:
         yield shown_path(plan.link[0]), "installs it, as `dbt deps` would"
 
 
-def _displaced_files(plan: "Plan", target_dir: Path, *, dry_run: bool) -> Iterator[str]:
+def _displaced_files(plan: Plan, target_dir: Path, *, dry_run: bool) -> Iterator[str]:
     """Nothing tells a file of an earlier release from one that the user added, so each is named."""
     # The installed copy mostly repeats the vendored one.
     for backup, copy in {copy.backup_folder(target_dir): copy for copy in reversed(plan.copies)}.items():
@@ -142,7 +129,7 @@ def _displaced_files(plan: "Plan", target_dir: Path, *, dry_run: bool) -> Iterat
             )
 
 
-def _diff(plan: "Plan") -> Iterator[str]:
+def _diff(plan: Plan) -> Iterator[str]:
     yield from (f"# {name}: {summary}" for name, summary in _package_lines(plan))
     for path, change in plan.changes.items():
         name = shown_path(path)
@@ -152,7 +139,7 @@ def _diff(plan: "Plan") -> Iterator[str]:
         )
 
 
-def _summary(plan: "Plan") -> Iterator[str]:
+def _summary(plan: Plan) -> Iterator[str]:
     if plan.is_empty:
         yield "Seawall is already set up. Nothing changed."
         return
@@ -167,25 +154,24 @@ def _summary(plan: "Plan") -> Iterator[str]:
         yield from ["", *"\n".join(plan.notes).split("\n")]
 
 
-def _next_steps(
-    plan: "Plan", workspace: Workspace, flags: ProjectFlags, *, has_drafts: bool
-) -> Iterator[str]:
-    def dbt(verb: str, reaching: ProjectFlags) -> str:
-        return shlex.join(["dbt", verb, *reaching.words])
-
-    project_only = ProjectFlags(flags.project_dir)
-    steps = [(dbt("deps", project_only), "install the packages")] if plan.needs_deps else []
+def _next_steps(plan: Plan, workspace: Workspace, flags: ProjectFlags, *, has_drafts: bool) -> Iterator[str]:
+    project_only, build = ProjectFlags(flags.project_dir), shlex.join(["dbt", "build", *flags.words])
+    steps = (
+        [(shlex.join(["dbt", "deps", *project_only.words]), "install the packages")]
+        if plan.needs_deps
+        else []
+    )
     if has_drafts:
         folder = shown_path(workspace.contracts_dir / _REGISTRY_FOLDER)
         steps.append((project_only.command("sync"), f"once you have put tiers and owners in {folder}/"))
     if plan.is_upgrade:
         only_seawall = "`dbt run --select package:seawall` will do"
-        steps.append((dbt("build", flags), f"once, to upgrade the log and the views; {only_seawall}"))
+        steps.append((build, f"once, to upgrade the log and the views; {only_seawall}"))
     elif not plan.is_empty:
         if uncovered := sum(not source.contracts for source in workspace.sources.values()):
             purpose = f"optional: draft contracts for {counted(uncovered, 'source')} from their data"
             steps.append((flags.command("contract", "infer", "--all"), purpose))
-        steps.append((dbt("build", flags), "check the sources; the first run is the baseline"))
+        steps.append((build, "check the sources; the first run is the baseline"))
         steps.append((flags.command("digest"), "see what needs attention"))
     if steps:
         width = max(len(command) for command, _ in steps)

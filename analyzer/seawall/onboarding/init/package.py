@@ -3,17 +3,32 @@
 import re
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from seawall.contracts.versions import version_numbers
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path
 from seawall.core.rules import dbt_package_dir
-from seawall.dbt_project.package import VENDORED_PACKAGE
+from seawall.dbt_project.package import VENDORED_PACKAGE, read_package
 from seawall.dbt_project.project import DbtProject
-from seawall.onboarding.init.plan import Plan, compare_copy, holds_seawall, refuse_downgrade, release_of
+from seawall.onboarding.init.plan import Copy, Plan
+from seawall.yaml.reading import read_mapping
 
 _SEAWALL_ADDRESS = re.compile(r"(^|[/:])(dbt[-_])?seawall([-_]dbt)?([-_.]v?\d[^/]*|\.git|/)?$", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"^https?://[^/@{]+:[^/@{]+@")
+_LOG_FORMAT = re.compile(rb"macro\s+log_format_version\b[^0-9]*([0-9]{1,9})")
+
+
+class _Release(NamedTuple):
+    version: str
+    log_format: int
+
+    def __str__(self) -> str:
+        return f"{self.version} (log format {self.log_format})"
+
+    def is_ahead_of(self, other: "_Release") -> bool:
+        is_later = version_numbers(self.version) > version_numbers(other.version)
+        return is_later or self.log_format > other.log_format
 
 
 def add_package(plan: Plan, project: DbtProject, git_url: str | None, revision: str | None) -> None:
@@ -49,14 +64,14 @@ def add_package(plan: Plan, project: DbtProject, git_url: str | None, revision: 
 def _is_kept_by_hand(copy: Path) -> bool:
     """A clone, a submodule or a link. To write there would change something outside the project."""
     is_linked = any(path.is_symlink() for path in (copy, *copy.rglob("*")))
-    return holds_seawall(copy) and (is_linked or (copy / ".git").exists())
+    return _holds_seawall(copy) and (is_linked or (copy / ".git").exists())
 
 
 def _warn_of_other_release(plan: Plan, folder: Path, packages_file: Path, *, is_local: bool) -> None:
     """For a package that is not Seawall's to replace."""
-    if not holds_seawall(folder) or compare_copy(folder).is_current:
+    if not _holds_seawall(folder) or _compare_copy(folder).is_current:
         return
-    theirs, ours = release_of(folder), release_of(dbt_package_dir())
+    theirs, ours = _release_of(folder), _release_of(dbt_package_dir())
     if theirs.is_ahead_of(ours):
         fix = "Upgrade the Python package seawall."
     else:
@@ -86,7 +101,7 @@ def _packages_file(plan: Plan, root: Path) -> Path:
 
 def _is_seawall(entry: dict[str, Any], root: Path) -> bool:
     if "local" in entry and (root / str(entry["local"]) / "dbt_project.yml").is_file():
-        return holds_seawall(root / str(entry["local"]))
+        return _holds_seawall(root / str(entry["local"]))
     names = ("local", "git", "package", "private", "tarball", "name", "subdirectory")
     return any(_SEAWALL_ADDRESS.search(str(entry.get(name, ""))) for name in names)
 
@@ -102,12 +117,17 @@ def _git_entry(url: str, revision: str | None) -> dict[str, Any]:
 
 
 def _vendor(plan: Plan, project: DbtProject, copy: Path, installed: Path) -> None:
+    ours = _release_of(dbt_package_dir())
     is_installed_as_copy = installed.exists() and not installed.is_symlink()
     for folder in (copy, installed) if is_installed_as_copy else (copy,):
-        if not holds_seawall(folder) and (folder.is_file() or any(f.is_file() for f in folder.rglob("*"))):
+        if not _holds_seawall(folder) and (folder.is_file() or any(f.is_file() for f in folder.rglob("*"))):
             raise InputError(f"{shown_path(folder)} holds something else. Move it, or pass --git URL.")
-        refuse_downgrade(folder)
-        if not (compared := compare_copy(folder)).is_current:
+        if _holds_seawall(folder) and (theirs := _release_of(folder)).is_ahead_of(ours):
+            raise InputError(
+                f"{shown_path(folder)} holds Seawall {theirs}, which is newer than this command's {ours}. "
+                "Nothing was written. Upgrade the Python package seawall, and run `seawall init` again."
+            )
+        if not (compared := _compare_copy(folder)).is_current:
             plan.copies.append(compared)
     # `dbt deps` makes an absolute link, which in a copied project leads back to the original.
     if not is_installed_as_copy and installed.resolve() != copy.resolve():
@@ -124,3 +144,25 @@ def _is_ignored_by_git(copy: Path) -> bool:
         return subprocess.run(command, cwd=copy.parents[1], capture_output=True, timeout=10).returncode == 0
     except (OSError, subprocess.TimeoutExpired):
         return False
+
+
+def _compare_copy(folder: Path) -> Copy:
+    wanted, present = read_package(dbt_package_dir()), read_package(folder)
+    to_write = {name: text for name, text in wanted.items() if not _is_same(text, present.get(name))}
+    displaced = {name: text for name, text in present.items() if name in to_write or name not in wanted}
+    return Copy(folder, to_write, [name for name in present if name not in wanted], displaced)
+
+
+def _is_same(text: bytes, other: bytes | None) -> bool:
+    """git may have changed the line ends."""
+    return other is not None and text.splitlines() == other.splitlines()
+
+
+def _holds_seawall(folder: Path) -> bool:
+    file = folder / "dbt_project.yml"
+    return file.is_file() and read_mapping(file).get("name") == "seawall"
+
+
+def _release_of(folder: Path) -> _Release:
+    formats = [int(found) for text in read_package(folder).values() for found in _LOG_FORMAT.findall(text)]
+    return _Release(str(read_mapping(folder / "dbt_project.yml").get("version", 0)), max(formats, default=0))

@@ -2,40 +2,23 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
-from seawall.contracts.versions import version_numbers
-from seawall.core.errors import InputError
+from seawall.core.errors import InputError, Problem
 from seawall.core.files import TextFile, read_file, shown_path, write_files
-from seawall.core.rules import dbt_package_dir
-from seawall.dbt_project.package import link_package, package_files, read_package
+from seawall.dbt_project.package import link_package, package_files
 from seawall.yaml.editing import draft_of, same, splice
 from seawall.yaml.reading import mapping_at, plain, read_mapping, read_tree
-from seawall.yaml.writing import dump_documents
+from seawall.yaml.writing import block_entry
 
 Edit = Callable[[Any], Any]
 """From a value to its successor. None stands for a key that is absent, or is to go."""
-
-_LOG_FORMAT = re.compile(rb"macro\s+log_format_version\b[^0-9]*([0-9]{1,9})")
-
-
-class Release(NamedTuple):
-    version: str
-    log_format: int
-
-    def __str__(self) -> str:
-        return f"{self.version} (log format {self.log_format})"
-
-    def is_ahead_of(self, other: "Release") -> bool:
-        is_later = version_numbers(self.version) > version_numbers(other.version)
-        return is_later or self.log_format > other.log_format
 
 
 @dataclass(frozen=True)
@@ -95,19 +78,27 @@ class Plan:
 
     def edit(self, path: Path, keys: Sequence[Any], change: Edit, summary: str, comment: str = "") -> None:
         """Changes the value at these keys of a YAML file, and nothing else that dbt would read."""
-        tree = read_tree(self.text(path), shown_path(path), [])
-        expected = _changed(plain(self.data(path)), keys, change)
-        if tree.roots and tree.roots[0].height:
-            text = splice(tree, [_changed(draft_of(tree.roots[0]), keys, change)], comment=comment)
-        else:
-            text = tree.text + "\n" * (tree.text[-1:] not in "\n") + dump_documents([expected])
-        with suppress(yaml.YAMLError):
-            if yaml.safe_load(text) == expected:
-                return self.write(path, text, summary)
-        wanted = _changed({}, keys, lambda _: mapping_at(expected, *keys[:-1]).get(keys[-1]))
+        duplicates: list[Problem] = []
+        tree, data = read_tree(self.text(path), shown_path(path), duplicates), self.data(path)
+        expected = _changed(plain(data), keys, change)
+        wanted = _changed({}, keys[1:], lambda _: mapping_at(expected, *keys[:-1]).get(keys[-1]))
+        lines = block_entry(f"{keys[0]}:", wanted, column=0, dash_indent=2)
+        attempts = []
+        if keys[0] not in data:
+            # At the very end, so that lines which are commented out stay with their section.
+            before = tree.text.removesuffix("\n") + "\n\n" if tree.text.strip() else ""
+            attempts.append(before + (f"# {comment}\n" if comment else "") + f"{lines}\n")
+        # dbt reads only the last of two equal keys, and a splice would delete the text of the first.
+        if tree.roots and not duplicates:
+            attempts.append(splice(tree, [_changed(draft_of(tree.roots[0]), keys, change)], comment=comment))
+        for text in attempts:
+            with suppress(yaml.YAMLError):
+                if yaml.safe_load(text) == expected:
+                    return self.write(path, text, summary)
+        advice = "\n\n".join([lines, *map(str, duplicates)])
         raise InputError(
             f"{shown_path(path)}: `{keys[0]}` cannot be edited without changing something else. Nothing was "
-            f"written. Put this in by hand, and run `seawall init` again:\n\n{dump_documents([wanted])}"
+            f"written. Put this in by hand, and run `seawall init` again:\n\n{advice}"
         )
 
     def write(self, path: Path, text: str, summary: str) -> None:
@@ -172,38 +163,6 @@ def _restore_link(link: Path, earlier: Path | None) -> None:
 
 def _on_disk(path: Path) -> TextFile:
     return read_file(path, shown_path(path)) if path.exists() else TextFile("")
-
-
-def compare_copy(folder: Path) -> Copy:
-    wanted, present = read_package(dbt_package_dir()), read_package(folder)
-    to_write = {name: text for name, text in wanted.items() if not _is_same(text, present.get(name))}
-    displaced = {name: text for name, text in present.items() if name in to_write or name not in wanted}
-    return Copy(folder, to_write, [name for name in present if name not in wanted], displaced)
-
-
-def _is_same(text: bytes, other: bytes | None) -> bool:
-    """git may have changed the line ends."""
-    return other is not None and text.splitlines() == other.splitlines()
-
-
-def holds_seawall(folder: Path) -> bool:
-    file = folder / "dbt_project.yml"
-    return file.is_file() and read_mapping(file).get("name") == "seawall"
-
-
-def release_of(folder: Path) -> Release:
-    formats = [int(found) for text in read_package(folder).values() for found in _LOG_FORMAT.findall(text)]
-    return Release(str(read_mapping(folder / "dbt_project.yml").get("version", 0)), max(formats, default=0))
-
-
-def refuse_downgrade(folder: Path) -> None:
-    if holds_seawall(folder) and (theirs := release_of(folder)).is_ahead_of(
-        ours := release_of(dbt_package_dir())
-    ):
-        raise InputError(
-            f"{shown_path(folder)} holds Seawall {theirs}, which is newer than this command's {ours}. "
-            "Nothing was written. Upgrade the Python package seawall, and run `seawall init` again."
-        )
 
 
 def _changed(holder: Any, keys: Sequence[Any], change: Edit) -> Any:

@@ -68,7 +68,7 @@ def draft_registry(
             plan.write(file, text, "suggests tiers")
     for file, members in by_file.items():
         members.sort(key=lambda source: tiers[source.source_id])
-        text = _extended(plan.text(file), file, members, dependents, tiers)
+        text = _extended(plan.text(file), file, members, advice)
         plan.write(file, text, f"drafts {len(members):,} registry entr{'y' if len(members) == 1 else 'ies'}")
     drafted = (inline(member.source_id) for members in by_file.values() for member in members)
     if unknown := sum(advice[name] == _UNKNOWN_READERS for name in drafted):
@@ -79,16 +79,11 @@ def draft_registry(
     return {file: plan.text(file) for file in (*awaiting, *by_file) if file in plan.changes}
 
 
-def _extended(
-    text: str, file: Path, members: list[DbtSource], dependents: dict[str, Dependents], tiers: dict[str, int]
-) -> str:
+def _extended(text: str, file: Path, members: list[DbtSource], advice: dict[str, str]) -> str:
     shared_owner = _owner(members[0].source)
     if any(_owner(member.source) != shared_owner for member in members):
         shared_owner = None
-    entries = "".join(
-        _entry(member, shared_owner, dependents[member.source_id], tiers[member.source_id])
-        for member in members
-    )
+    entries = "".join(_entry(member, shared_owner, advice[inline(member.source_id)]) for member in members)
     name = _one_line(str(members[0].source.text("name")))
     heading = _HEADING.format(name=name, owner=f" {inline(shared_owner)}" if shared_owner else "")
     before = text.removesuffix("\n") + "\n"
@@ -117,12 +112,12 @@ def _read(text: str, file: Path) -> Loaded:
     return loaded
 
 
-def _entry(source: DbtSource, shared_owner: str | None, dependents: Dependents, tier: int) -> str:
+def _entry(source: DbtSource, shared_owner: str | None, advice: str) -> str:
     owner = _owner(source.table) or _owner(source.source)
     return (
         f"\n- source: {inline(source.source_id)}\n  <<: *shared\n"
         + (f"  owner: {inline(owner)}\n" if owner and owner != shared_owner else "")
-        + f"  slo_tier:  # {_advice(dependents, tier)}\n"
+        + f"  slo_tier:  # {advice}\n"
     )
 
 

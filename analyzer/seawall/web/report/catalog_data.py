@@ -11,11 +11,10 @@ from seawall.contracts.compiling import entry_details
 from seawall.contracts.definitions import Definition, Field
 from seawall.contracts.versions import version_numbers
 from seawall.core.events import Event, SourceStatus, describe_override
-from seawall.core.phrases import duration, grouped, listed, printable
+from seawall.core.phrases import duration, grouped, listed
 from seawall.dbt_project.manifest import Manifest
 from seawall.gates.review import OUTCOMES, GateDays
 from seawall.record.contract_versions import ContractVersion
-from seawall.record.status import closing_command
 from seawall.web.report.impact_data import Impacts
 from seawall.web.report.packing import Shared, seconds, without_blanks
 from seawall.web.report.reading import Certification, Report
@@ -39,18 +38,19 @@ _TEXTS = ("description", "domain", "sensitivity", "retention")
 
 
 def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[str, Any]]:
-    facts, contracts = report.facts, report.digest.contracts
+    contracts = report.digest.contracts
     violations = grouped(contracts.violations, lambda violation: violation.source_id)
+    broken = contracts.broken
     unchecked = grouped(contracts.unchecked, lambda entry: entry.source_id)
     pins = grouped(report.pins, lambda pin: pin.contract_name)
     remaps = grouped(report.remaps, lambda remap: remap.source_id)
-    terms = read_entry_terms(impacts.lineage) if impacts.lineage else {}
+    terms = _entry_terms(impacts.lineage) if impacts.lineage else {}
     events = grouped(report.events, lambda event: event.source_id)
     sources = []
     for status in sorted(report.digest.sources, key=lambda status: (status.slo_tier, status.source_id)):
         name = status.source_id
-        versions, certification = report.versions.get(name, []), facts.certifications.get(name)
-        entry = facts.entries.get(name)
+        versions, certification = report.versions.get(name, []), report.certifications.get(name)
+        entry = report.entries.get(name)
         packed = without_blanks(
             id=name,
             tier=status.slo_tier,
@@ -59,8 +59,7 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
             status=status.pipeline_status,
             isOverdue=status.is_overdue,
             overdueAt=seconds(status.overdue_at) if status.is_declared else None,
-            closing=not status.is_declared
-            and printable(closing_command([status], ["--target", report.target_name])),
+            closing=not status.is_declared and report.closing_command([status]),
             holdsUnshielded=status.holds_unshielded,
             isMissing=status.check_status == "missing",
             isUnseen=status.check_status == "not_checked",
@@ -72,9 +71,11 @@ def pack_sources(report: Report, impacts: Impacts, shared: Shared) -> list[dict[
             * (status.is_paused or status.holds_unshielded),
             servingViews=listed(status.serving_views, 10),
             facts=[shared(fact) for fact in _facts(report, status).items() if fact[1]],
-            columns=[shared((c.name, c.data_type, c.is_nullable)) for c in facts.columns.get(name, ())],
+            columns=[shared(tuple(column)) for column in report.columns.get(name, ())],
             versions=[_version(version, shared) for version in versions],
             violations=[(v.severity, describe_violation(v), v.column_name) for v in violations.get(name, ())],
+            isViolated=name in broken,
+            isCovered=name in contracts.contract_sources,
             unchecked=[each.reason for each in unchecked.get(name, ())],
             remaps=[(remap.old_name, remap.new_name) for remap in remaps.get(name, ())],
             certification=certification and _certification(certification, events.get(name, ()), versions),
@@ -94,7 +95,7 @@ def gate_rows(gates: GateDays) -> Iterator[dict[str, Hashable]]:
 
 
 def _facts(report: Report, status: SourceStatus) -> dict[str, str | None]:
-    entry = report.facts.entries.get(status.source_id)
+    entry = report.entries.get(status.source_id)
     facts = {
         "Contact": status.contact,
         "Pipeline owner": status.pipeline_owner,
@@ -161,7 +162,7 @@ def _version(version: ContractVersion, shared: Shared) -> dict[str, Any]:
         rules=contract.business_rules,
         fields=[shared(_field(path, field, contract)) for path, field in contract.field_paths()],
         examples=[
-            [(name, _spelled(value)) for name, value in row.items()]
+            [(name, _as_text(value)) for name, value in row.items()]
             for row in contract.examples[:_EXAMPLE_ROWS]
         ],
         differences=[(found.change_class or "metadata", found.text) for found in changes],
@@ -182,7 +183,7 @@ def _version(version: ContractVersion, shared: Shared) -> dict[str, Any]:
 def _terms(version: ContractVersion) -> dict[str, str | None]:
     contract = version.definition
     guarantees = {
-        _GUARANTEE_NAMES.get(name, name).replace("_", " ").capitalize(): _spelled(value)
+        _GUARANTEE_NAMES.get(name, name).replace("_", " ").capitalize(): _as_text(value)
         for name, value in contract.guarantees.items()
     }
     return guarantees | {
@@ -237,20 +238,20 @@ def _consumers(
         for pin in pinned.pins:
             said = (pinned.contract_version, pinned.status.replace("_", " "), pin["pinned_in"])
             team(pin["consumer_team"]).setdefault("pins", []).append(said)
-    for name, last_seen in report.facts.readers.get(source_id, {}).items():
+    for name, last_seen in report.readers.get(source_id, ()):
         team(name)["lastSeen"] = seconds(last_seen)
     return [teams[name] for name in sorted(teams)]
 
 
 def _values(values: tuple[Any, ...]) -> str:
-    return listed([_spelled(value) for value in values], _VALUES_SHOWN)
+    return listed([_as_text(value) for value in values], _VALUES_SHOWN)
 
 
-def _spelled(value: Any) -> str:
+def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def read_entry_terms(manifest: Manifest) -> dict[str, dict[str, str]]:
+def _entry_terms(manifest: Manifest) -> dict[str, dict[str, str]]:
     """By source. As in dbt, a table's `meta` wins over its source's, and both over a file."""
     generated = manifest.macros.get(f"macro.{manifest.project.name}.seawall_contracts", {})
     said = entry_details(generated.get("macro_sql", ""))
@@ -259,8 +260,7 @@ def read_entry_terms(manifest: Manifest) -> dict[str, dict[str, str]]:
         for meta in (node.get("source_meta"), node.get("meta"), (node.get("config") or {}).get("meta")):
             terms |= mapping_at(meta, "seawall")
         said[source_id] = terms
-    return {source_id: _as_text(terms) for source_id, terms in said.items()}
-
-
-def _as_text(terms: dict[str, Any]) -> dict[str, str]:
-    return {name: str(terms[name]) for name in _TEXTS if terms.get(name)}
+    return {
+        source_id: {name: str(own[name]) for name in _TEXTS if own.get(name)}
+        for source_id, own in said.items()
+    }

@@ -38,7 +38,7 @@ class ColumnChart:
     label_heading: str
     series: Sequence[Series]
     columns: Sequence[Column]
-    spell: Callable[[float], str]
+    as_text: Callable[[float], str]
     step_for: Callable[[float], float]
     limit: float | None = None
 
@@ -76,7 +76,7 @@ class ColumnChart:
 
     def tooltip(self, column: Column) -> str:
         pairs = zip(self.series, column.values, strict=True)
-        said = [f"{series.name}: {self.spell(value)}" for series, value in pairs if value is not None]
+        said = [f"{series.name}: {self.as_text(value)}" for series, value in pairs if value is not None]
         return "\n".join(filter(None, [column.label, *said, column.remark]))
 
 

@@ -11,7 +11,6 @@ from seawall.record.violations_command import tell_what_went_unchecked
 from seawall.terminal.options import ProjectFlags, option, switch
 from seawall.terminal.output import emit_file, tell
 from seawall.terminal.progress import working
-from seawall.web.report.page import render_report
 from seawall.web.report.reading import OLDER_EVENTS, Report, read_report
 
 REPORT_FILE = Path("seawall-report.html")
@@ -57,6 +56,8 @@ def report(
 
 
 def write_report(content: Report, out: Path) -> None:
+    from seawall.web.report.page import render_report
+
     with working("Drawing the report"):
         page = render_report(content, warn=lambda problem: tell(f"Warning: {problem}"))
     if out == _STANDARD_OUTPUT:

@@ -6,12 +6,11 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from seawall.core.events import TIERS, Event, SourceStatus
-from seawall.core.phrases import counted, duration, grouped, printable
+from seawall.core.phrases import counted, duration, grouped
 from seawall.digest.digest import TREND_DAYS
 from seawall.digest.recovery import Recovery
-from seawall.record.status import closing_command
 from seawall.web.report.charts import Column, ColumnChart, Series, count_step, duration_step
-from seawall.web.report.reading import DETECTION_BOUNDS, Report, Week
+from seawall.web.report.reading import DETECTION_BOUNDS, Report
 
 TIER_SERIES = [Series(f"Tier {tier}", f"tier-{tier}") for tier in TIERS]
 _GATE_SERIES = {
@@ -51,11 +50,6 @@ class Overview:
             oldest.setdefault(event.slo_tier, event)
         return list(oldest.values())
 
-    def closing_command(self) -> str:
-        return printable(
-            closing_command(self.report.digest.not_declared, ["--target", self.report.target_name])
-        )
-
     def tier_1_sources(self) -> list[SourceStatus]:
         return [source for source in self.report.digest.declared if source.slo_tier == 1]
 
@@ -74,11 +68,13 @@ class Overview:
         trends, slo = self.report.trends, self.recovery(tier).slo_minutes
         columns = []
         for monday in trends.mondays:
-            week = Week(tier, monday)
-            mean, remark = trends.mttr(week), f"{trends.resolved[week]:,} resolved"
+            count = trends.resolved[tier, monday]
+            mean = trends.minutes_to_resolve[tier, monday] / count if count else None
             is_above = bool(mean and slo and mean > slo)
             values = [None, mean] if is_above else [mean, None]
-            columns.append(Column(_day(monday), values[: 1 + bool(slo)], "▲" * is_above, remark))
+            columns.append(
+                Column(_day(monday), values[: 1 + bool(slo)], "▲" * is_above, f"{count:,} resolved")
+            )
         series = [Series("Within the SLO", "within"), Series("Above the SLO", "above")]
         return ColumnChart(
             f"Tier {tier} MTTR by week",
@@ -124,7 +120,7 @@ class Overview:
 
     def coverage(self) -> list[Coverage]:
         """Each tier that has a source, and then all of them."""
-        contracted, rows = self.report.contracted, []
+        contracted, rows = self.report.digest.contracts.contract_sources, []
         for tier in (*TIERS, None):
             if sources := [
                 source for source in self.report.digest.declared if tier in (None, source.slo_tier)

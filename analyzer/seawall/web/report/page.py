@@ -11,9 +11,9 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from seawall.core import phrases
+from seawall.contracts.comparison import describe_violation
 from seawall.core.events import TIERS, Event, outcome
-from seawall.core.phrases import duration, printable
+from seawall.core.phrases import age, counted, duration, listed, moment, printable, shortened
 from seawall.digest.digest import TREND_DAYS
 from seawall.gates.review import OUTCOMES
 from seawall.record.event_words import diff_of, facts_of, steps_of, timeline_of
@@ -71,7 +71,7 @@ def _payload(report: Report, impacts: Impacts, is_live: bool) -> dict[str, Any]:
         "now": seconds(report.now),
         "isLive": is_live,
         "recentDays": RECENT_DAYS,
-        "events": shared.table(event_row(event, report, impacts, shared) for event in report.events),
+        "events": shared.table(_event_row(event, report, impacts, shared) for event in report.events),
         "eventsLeftOut": report.events_left_out,
         "sources": pack_sources(report, impacts, shared),
         "gates": shared.table(gate_rows(report.gates)),
@@ -83,51 +83,7 @@ def _payload(report: Report, impacts: Impacts, is_live: bool) -> dict[str, Any]:
     }
 
 
-@cache
-def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("seawall.web.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    shared_phrases = (
-        "age",
-        "counted",
-        "describe_violation",
-        "duration",
-        "listed",
-        "moment",
-        "outcome",
-        "shortened",
-    )
-    environment.globals |= {name: getattr(phrases, name) for name in shared_phrases}
-    environment.globals |= {
-        "TIERS": TIERS,
-        "TIER_SERIES": TIER_SERIES,
-        "RECENT_DAYS": RECENT_DAYS,
-        "TREND_DAYS": TREND_DAYS,
-        "PLOT_HEIGHT": PLOT_HEIGHT,
-    }
-    environment.filters["segment"] = lambda text: quote(text, safe="", errors="replace")
-    environment.filters["seconds"] = seconds
-    environment.filters["both_ends"] = both_ends
-    environment.filters["number"] = lambda count: f"{count:,}"
-    return environment
-
-
-def _joined(names: tuple[str, ...], suffix: str) -> str:
-    assets = files("seawall.web.report") / "assets"
-    return "\n".join((assets / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
-
-
-def policy_hash(text: str) -> str:
-    """How a content security policy names an inline script or style."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
-
-
-def event_row(event: Event, report: Report, impacts: Impacts, shared: Shared) -> dict[str, Hashable]:
+def _event_row(event: Event, report: Report, impacts: Impacts, shared: Shared) -> dict[str, Hashable]:
     history = report.histories.of(event)
     steps = steps_of(event, history, ["--target", report.target_name])
     # Nobody resolved an event that another replaced, or whose source was removed.
@@ -161,3 +117,38 @@ def event_row(event: Event, report: Report, impacts: Impacts, shared: Shared) ->
             for purpose, command in steps
         ),
     }
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("seawall.web.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for phrase in (age, counted, describe_violation, duration, listed, moment, shortened):
+        environment.globals[phrase.__name__] = phrase
+    environment.globals |= {
+        "TIERS": TIERS,
+        "TIER_SERIES": TIER_SERIES,
+        "RECENT_DAYS": RECENT_DAYS,
+        "TREND_DAYS": TREND_DAYS,
+        "PLOT_HEIGHT": PLOT_HEIGHT,
+    }
+    environment.filters["segment"] = lambda text: quote(text, safe="", errors="replace")
+    environment.filters["seconds"] = seconds
+    environment.filters["both_ends"] = both_ends
+    environment.filters["number"] = lambda count: f"{count:,}"
+    return environment
+
+
+def _joined(names: tuple[str, ...], suffix: str) -> str:
+    assets = files("seawall.web.report") / "assets"
+    return "\n".join((assets / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
+
+
+def policy_hash(text: str) -> str:
+    """How a content security policy names an inline script or style."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

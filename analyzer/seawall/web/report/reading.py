@@ -1,6 +1,6 @@
 """Everything that the report shows, read in one go so that the warehouse can be closed before it is drawn."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 from seawall.alerts.undelivered import Undelivered, check_deliveries
 from seawall.consumers.pinned import PinnedVersion, pinned_versions
-from seawall.core.events import TIERS, Event
-from seawall.core.tables import Column
+from seawall.core.events import TIERS, Event, SourceStatus
+from seawall.core.phrases import grouped, printable
 from seawall.digest.digest import TREND_DAYS, AvoidedBreak, Digest, build_digest, read_avoided_breaks
-from seawall.gates.review import GateDays, read_gate_days
+from seawall.gates.review import DAYS_TO_REVIEW, GateDays, read_gate_days
 from seawall.record.contract_versions import ContractVersion, read_contract_versions
 from seawall.record.events import event_filter, read_events
 from seawall.record.histories import Histories, read_histories
 from seawall.record.registry import RegistryEntry, Remap, read_entries, read_remaps
+from seawall.record.status import closing_command
+from seawall.warehouse.base import Row
 from seawall.warehouse.record import Record
 
 RECENT_DAYS = 7
-GATE_DAYS = 28
 OLDER_EVENTS = 15_000
 
 DETECTION_BOUNDS = (5, 15, 60, 240, 1440)
@@ -36,34 +37,15 @@ class Certification(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SourceFacts:
-    """Each is by source id."""
-
-    entries: dict[str, RegistryEntry]
-    columns: dict[str, list[Column]]
-    certifications: dict[str, Certification]
-    readers: dict[str, dict[str, datetime | None]]
-    """When each team was last seen reading it, in a build or a query log."""
-
-
-class Week(NamedTuple):
-    slo_tier: int
-    monday: date
-
-
-@dataclass(frozen=True)
 class Trends:
     mondays: list[date]
-    resolved: Counter[Week]
-    """The events that count toward MTTR, by the week of their resolution."""
-    minutes_to_resolve: dict[Week, float]
+    resolved: Counter[tuple[int, date]]
+    """The events that count toward MTTR, by tier and the Monday of their resolution's week."""
+    minutes_to_resolve: dict[tuple[int, date], float]
     by_type: Counter[tuple[str, int]]
     """Detected events, by change type and tier."""
     by_detection_time: Counter[tuple[int, int]]
     """Detected events, by the bucket of their longest possible time to detect, and by tier."""
-
-    def mttr(self, week: Week) -> float | None:
-        return self.minutes_to_resolve[week] / self.resolved[week] if self.resolved[week] else None
 
 
 @dataclass(frozen=True)
@@ -80,7 +62,12 @@ class Report:
     trends: Trends
     gates: GateDays
     avoided_breaks: list[AvoidedBreak]
-    facts: SourceFacts
+    entries: dict[str, RegistryEntry]
+    columns: dict[str, list[Row]]
+    """The name, type and nullability of each, as last seen."""
+    certifications: dict[str, Certification]
+    readers: dict[str, list[Row]]
+    """Each team that was seen reading a source, in a build or a query log, and when it last was."""
     versions: dict[str, list[ContractVersion]]
     pins: list[PinnedVersion]
     remaps: list[Remap]
@@ -100,10 +87,8 @@ class Report:
         """Events outlive a source that was removed from the project."""
         return {source.source_id for source in self.digest.sources}
 
-    @property
-    def contracted(self) -> set[str]:
-        live = {source for source, versions in self.versions.items() if any(v.is_live for v in versions)}
-        return live & {source.source_id for source in self.digest.declared}
+    def closing_command(self, undeclared: list[SourceStatus]) -> str:
+        return printable(closing_command(undeclared, ["--target", self.target_name]))
 
 
 def read_report(record: Record, now: datetime, older_events: int | None = OLDER_EVENTS) -> Report:
@@ -113,6 +98,18 @@ def read_report(record: Record, now: datetime, older_events: int | None = OLDER_
     older = read_events(record, now, f"e.resolved_at is not null and not ({is_recent})", older_events)
     # On a server, an old event may have been resolved between the two reads.
     events = {event.event_id: event for event in [*digest.most_urgent_first, *digest.events, *older.events]}
+    columns = record.query(f"""
+        select source_id, column_name, data_type, is_nullable from {record.view("current_columns")}
+        order by ordinal_position
+    """)
+    certifications = record.query(f"""
+        select source_id, {", ".join(Certification._fields)} from {record.view("certifications")}
+        where is_latest
+    """)
+    readers = record.query(f"""
+        select source_id, min(consumer_team), max(last_seen) from {record.log("sightings")}
+        group by source_id, lower(consumer_team)
+    """)
     target = record.warehouse.target
     return Report(
         project_name=target.project_name,
@@ -122,10 +119,13 @@ def read_report(record: Record, now: datetime, older_events: int | None = OLDER_
         events=list(events.values()),
         events_left_out=older.total - len(older.events),
         histories=read_histories(record),
-        trends=measure_trends(record, now, TREND_DAYS),
-        gates=read_gate_days(record, now, GATE_DAYS),
+        trends=_measure_trends(record, now),
+        gates=read_gate_days(record, now, DAYS_TO_REVIEW),
         avoided_breaks=read_avoided_breaks(record, now - timedelta(days=TREND_DAYS), now),
-        facts=read_source_facts(record),
+        entries=read_entries(record),
+        columns=_by_source(columns),
+        certifications={row[0]: Certification._make(row[1:]) for row in certifications},
+        readers=_by_source(readers),
         versions=read_contract_versions(record),
         pins=pinned_versions(record, None, now.date()),
         remaps=read_remaps(record),
@@ -133,33 +133,13 @@ def read_report(record: Record, now: datetime, older_events: int | None = OLDER_
     )
 
 
-def read_source_facts(record: Record) -> SourceFacts:
-    certifications = record.query(f"""
-        select source_id, {", ".join(Certification._fields)} from {record.view("certifications")}
-        where is_latest
-    """)
-    columns: dict[str, list[Column]] = defaultdict(list)
-    for source_id, *column in record.query(f"""
-        select source_id, column_name, data_type, is_nullable from {record.view("current_columns")}
-        order by ordinal_position
-    """):
-        columns[source_id].append(Column(*column))
-    readers: dict[str, dict[str, datetime | None]] = defaultdict(dict)
-    for source_id, team, last_seen in record.query(f"""
-        select source_id, min(consumer_team), max(last_seen) from {record.log("sightings")}
-        group by source_id, lower(consumer_team)
-    """):
-        readers[source_id][team] = last_seen
-    return SourceFacts(
-        entries=read_entries(record),
-        columns=dict(columns),
-        certifications={row[0]: Certification._make(row[1:]) for row in certifications},
-        readers=dict(readers),
-    )
+def _by_source(rows: list[Row]) -> dict[str, list[Row]]:
+    """Without their first value, which is the source."""
+    return {name: [row[1:] for row in own] for name, own in grouped(rows, lambda row: row[0]).items()}
 
 
-def measure_trends(record: Record, now: datetime, days: int) -> Trends:
-    events, start = record.view("drift_events"), now - timedelta(days=days)
+def _measure_trends(record: Record, now: datetime) -> Trends:
+    events, start = record.view("drift_events"), now - timedelta(days=TREND_DAYS)
     since, first_monday = record.warehouse.literal(start), _monday(start.date())
     mondays = [first_monday + timedelta(weeks=n) for n in range((now.date() - first_monday).days // 7 + 1)]
     trends = Trends(mondays, Counter(), {}, Counter(), Counter())
@@ -170,7 +150,7 @@ def measure_trends(record: Record, now: datetime, days: int) -> Trends:
         where counts_toward_mttr and resolved_at >= {since}
         group by 1, 2
     """):
-        week = Week(tier, min(_monday(day), mondays[-1]))
+        week = tier, min(_monday(day), mondays[-1])
         trends.resolved[week] += count
         trends.minutes_to_resolve[week] = trends.minutes_to_resolve.get(week, 0) + float(minutes)
 

@@ -1,1 +1,0 @@
-"""`seawall serve`: the live pages, the HTTP API, metrics and health."""

@@ -13,6 +13,7 @@ from seawall.core.errors import InputError
 TOKEN_VARIABLE = "SEAWALL_API_TOKEN"
 SHORTEST_TOKEN = 20
 HOW_TO_SET_A_TOKEN = f"export {TOKEN_VARIABLE}=$(openssl rand -hex 24)"
+SPEC_PATH = "/api/v1/openapi.json"
 COMPATIBILITY_PATH = "/api/v1/compatibility"
 
 HOST_NAME = re.compile(r"[a-z0-9_]([a-z0-9_.-]{0,252})|[0-9a-f.]*:[0-9a-f.]*:[0-9a-f:.]*", re.IGNORECASE)

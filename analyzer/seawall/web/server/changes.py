@@ -9,11 +9,17 @@ put before it. Reading resumes after the latest such place.
 import hashlib
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from fastapi import APIRouter, Query
+from pydantic import Field
 
 from seawall.core.events import Event
 from seawall.record.events import read_events
 from seawall.warehouse.record import Record
+from seawall.web.server.schemas import Given, PageSize, Strict, model_of
+
+router = APIRouter(tags=["Events"])
 
 LATEST = "latest"
 CURSOR_PATTERN = rf"^({LATEST}|[0-9]{{1,9}}(-[0-9a-f]{{12}}){{0,20}})$"
@@ -63,7 +69,26 @@ class Slot(NamedTuple):
     """The change's number, or the event's id."""
 
 
-def read_changes(record: Record, now: datetime, cursor: str | None, limit: int) -> ChangePage:
+class StreamOptions(Strict):
+    cursor: str | None = Field(
+        None,
+        pattern=CURSOR_PATTERN,
+        description="A `next_cursor`. Leave it out to start at the beginning, or pass `latest` to start now.",
+    )
+    limit: PageSize = 100
+
+
+@router.get("/changes", response_model=model_of(ChangePage))
+def list_changes(given: Given, options: Annotated[StreamOptions, Query()]) -> ChangePage:
+    """Changes to the registry, the contracts and the events, oldest first.
+
+    Each is delivered at least once: drop an `id` that you have seen. `event` is the event as it stands now.
+    """
+    with given.open() as record:
+        return _read_changes(record, given.now, options.cursor, options.limit)
+
+
+def _read_changes(record: Record, now: datetime, cursor: str | None, limit: int) -> ChangePage:
     registry = _registry_changes(record)
     slots = sorted([*registry, *_event_slots(record)])
     start = resume_at(slots, cursor)

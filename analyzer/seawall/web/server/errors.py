@@ -17,13 +17,13 @@ from seawall.core.errors import CouldNotCheck, InputError, NotFound
 from seawall.core.phrases import printable, shortened
 from seawall.warehouse.target import Target
 from seawall.web.report.page import policy_hash
-from seawall.web.server.access import Refusal, is_page
+from seawall.web.server.access import SPEC_PATH, Refusal, is_page
 
-SPEC_PATH = "/api/v1/openapi.json"
-RETRY_SECONDS = 5
+_RETRY_SECONDS = 5
 
 _log = logging.getLogger("seawall")
 _FAULTS_SHOWN = 5
+_BAD_CURSOR = "not a cursor of this route. Pass a `next_cursor` as it came"
 _MEANINGS = {
     401: "`unauthorized`: the token is missing or wrong.",
     403: "`no_token_set`, `unknown_host` or `cross_origin`.",
@@ -93,7 +93,7 @@ def handle_errors(app: FastAPI, target: Target) -> None:
             line = printable(f"{request.method} {shortened(path)}: {refusal.message}")
             _log.error("%s", line, exc_info=error if is_debugging else None)
         if refusal.status == 503:
-            headers = {"Retry-After": str(RETRY_SECONDS)}
+            headers = {"Retry-After": str(_RETRY_SECONDS)}
         return error_response(refusal, path, headers)
 
     for kind in (RequestValidationError, HTTPException, InputError, CouldNotCheck, Exception):
@@ -138,11 +138,7 @@ def _faults(error: RequestValidationError) -> str:
         cause = {
             "extra_forbidden": f"not known here. {SPEC_PATH} lists what is",
             "json_invalid": "not valid JSON from this character on",
-            "string_pattern_mismatch": _pattern_fault(fault["loc"][-1]),
+            "string_pattern_mismatch": _BAD_CURSOR if fault["loc"][-1] == "cursor" else "is blank",
         }.get(fault["type"], fault["msg"].removeprefix("Value error, "))
         sentences.append(f"{place}: {cause}.")
     return " ".join(sentences)
-
-
-def _pattern_fault(name: object) -> str:
-    return "not a cursor of this route. Pass a `next_cursor` as it came" if name == "cursor" else "is blank"

@@ -1,12 +1,15 @@
-"""How the analyzer's own types appear in JSON and in the spec, so that none is written out twice."""
+"""What the routes share: the way to the record, and how the analyzer's own types appear in JSON."""
 
 import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cache, reduce
 from operator import or_
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
+from fastapi import Depends, Path, Request
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -19,9 +22,10 @@ from pydantic import (
     create_model,
 )
 
-from seawall.core.clock import in_utc
-
-T = TypeVar("T")
+from seawall.core.clock import in_utc, utc_now
+from seawall.core.errors import CouldNotCheck, InputError
+from seawall.record.access import RecordAccess
+from seawall.warehouse.record import Record
 
 _DATE_TIME = {"type": "string", "format": "date-time"}
 
@@ -31,6 +35,15 @@ Moment = Annotated[
     WithJsonSchema(_DATE_TIME),
 ]
 """A time in a response, as the command line writes it."""
+
+CheckWarnings = Annotated[
+    list[str], Field(description="Empty unless the last check saw no source, did not complete or is overdue.")
+]
+PageSize = Annotated[int, Field(ge=1, le=1000)]
+Tier = Annotated[int, Field(ge=1, le=3)]
+SourceId = Annotated[str, Path(description="`source_name.table_name`, URL-encoded.")]
+
+T = TypeVar("T")
 
 
 def _starts_with_date(value: object) -> object:
@@ -47,10 +60,6 @@ GivenMoment = Annotated[
     AfterValidator(in_utc),
     WithJsonSchema({"anyOf": [_DATE_TIME, {"type": "string", "format": "date"}]}),
 ]
-CheckWarnings = Annotated[
-    list[str], Field(description="Empty unless the last check saw no source, did not complete or is overdue.")
-]
-Tier = Annotated[int, Field(ge=1, le=3)]
 
 
 class Strict(BaseModel):
@@ -83,3 +92,29 @@ def _in_json(hint: Any) -> Any:
 
 Row = Annotated[T, GetPydanticSchema(lambda row_type, handler: handler.generate_schema(model_of(row_type)))]
 """`Row[Event]` is an `Event` to a type checker, and an object with the same keys in JSON."""
+
+
+class Context:
+    """A route opens the record in its own body, so that it is closed before the response is sent."""
+
+    def __init__(self, request: Request) -> None:
+        # FastAPI would keep the last value and drop the others.
+        for name in request.query_params:
+            if name != "tier" and len(request.query_params.getlist(name)) > 1:
+                raise InputError(f"query.{name}: given more than once. Only `tier` may be repeated.")
+        self._access: RecordAccess = request.app.state.record_access
+        self.project_dir = self._access.project_dir
+        self.now = utc_now()
+
+    @contextmanager
+    def open(self, *, writable: bool = False) -> Iterator[Record]:
+        with ExitStack() as stack:
+            try:
+                record = stack.enter_context(self._access.open(writable=writable))
+            except InputError as fault_of_profile:
+                # It is no fault of the caller's.
+                raise CouldNotCheck(str(fault_of_profile)) from None
+            yield record
+
+
+Given = Annotated[Context, Depends()]

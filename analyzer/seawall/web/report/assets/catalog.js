@@ -80,7 +80,6 @@ function catalogView(query) {
       sortBy: (source) => -source.lastChange,
     },
   ];
-  const isCovered = (source) => source.versions.some((version) => version.isLive);
   const filters = [
     filterOf("show", "All sources", {
       changed: [
@@ -94,8 +93,8 @@ function catalogView(query) {
       undeclared: ["No longer declared", (source) => source.closing],
       faulty: ["With a faulty entry", (source) => source.faults.length],
       violated: ["In violation", (source) => source.isViolated],
-      covered: ["With a contract", isCovered],
-      uncovered: ["Without a contract", (source) => !isCovered(source) && !source.closing],
+      covered: ["With a contract", (source) => source.isCovered],
+      uncovered: ["Without a contract", (source) => !source.isCovered && !source.closing],
     }),
     filterBy(
       "tier",

@@ -62,7 +62,6 @@ const sources = data.sources.map((packed) => {
   source.gates = gatesBySource.get(source.id) ?? [];
   source.lastChange = source.events.reduce((latest, event) => Math.max(latest, event.detected), 0);
   source.contract = source.versions.find((version) => version.isCurrent) ?? source.versions[0];
-  source.isViolated = source.violations.some(([severity]) => severity === "error");
   return source;
 });
 const sourcesById = new Map(sources.map((source) => [source.id, source]));

@@ -58,7 +58,7 @@ function eventsView(query) {
       hint: "Search sources, columns, notes and ids",
       textOf: (event) => [
         [event.id, event.sourceId, event.summary, event.outcome, event.owner],
-        event.packed.timeline.map(([, text]) => shared(text)),
+        event.timeline.map(([, text]) => shared(text)),
       ],
       whenNone:
         "No events. The first check of a table is its baseline, and each change after that is an event.",

@@ -1,11 +1,12 @@
-"""Events, one at a time or in pages, and the stream of changes."""
+"""Events, one at a time or in pages, and the two routes that write: acknowledge and resolve."""
 
 from datetime import datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query
 from pydantic import BaseModel, Field
 
+from seawall.contracts.comparison import Violation
 from seawall.core.errors import InputError, NotFound
 from seawall.core.events import Event
 from seawall.core.rules import ChangeClass
@@ -21,19 +22,18 @@ from seawall.record.events import (
     require_source,
 )
 from seawall.record.histories import read_histories
+from seawall.respond.responses import Response, remap, respond
 from seawall.warehouse.record import Record
-from seawall.web.server.changes import CURSOR_PATTERN, ChangePage, read_changes
-from seawall.web.server.context import Given
 from seawall.web.server.errors import Conflict, documented
-from seawall.web.server.schemas import GivenMoment, Moment, Row, Strict, Tier, model_of
+from seawall.web.server.schemas import Context, Given, GivenMoment, Moment, PageSize, Row, Strict, Tier
 
-router = APIRouter(tags=["Events"])
+router = APIRouter()
 
-MAX_PAGE = 1000
 _FIRST, _LAST = datetime.min, datetime.max  # noqa: DTZ901
 _MICROSECOND = timedelta(microseconds=1)
 
 EventId = Annotated[str, Path(description="An event's id, or its first characters.")]
+_FLAGS_AS_KEYS = ' In this API, --as is "resolution", and --rename OLD=NEW is "renames": {"OLD": "NEW"}.'
 
 
 class EventFilters(Strict):
@@ -45,7 +45,7 @@ class EventFilters(Strict):
     owner: str | None = None
     since: GivenMoment | None = Field(None, description="Detected at or after this. UTC unless it says.")
     until: GivenMoment | None = Field(None, description="Detected before this.")
-    limit: int = Field(100, ge=1, le=MAX_PAGE)
+    limit: PageSize = 100
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}-[0-9a-f]{1,64}$", description="A `next_cursor`.")
 
 
@@ -75,16 +75,28 @@ class EventDetail(BaseModel):
     next_steps: list[Row[Step]]
 
 
-class StreamOptions(Strict):
-    cursor: str | None = Field(
-        None,
-        pattern=CURSOR_PATTERN,
-        description="A `next_cursor`. Leave it out to start at the beginning, or pass `latest` to start now.",
+class Acknowledgement(Strict):
+    by: str = Field(max_length=200, pattern=r"[^\x00-\x20]", description="Who is acting.")
+    note: str | None = Field(None, max_length=10_000, description="Why, for the record.")
+
+
+class Resolution(Acknowledgement):
+    resolution: Literal["accepted", "remapped"] = "accepted"
+    renames: dict[str, str] = Field({}, description="For `remapped`: what each dropped column became.")
+
+
+class Outcome(BaseModel):
+    event: Row[Event] = Field(description="As it stands now.")
+    changed_event_ids: list[str] = Field(
+        description="Empty if it was done before. A remap may settle several."
     )
-    limit: int = Field(100, ge=1, le=MAX_PAGE)
+    still_pausing: list[str] = Field(description="The ids of the events that still pause the source.")
+    violations: list[Row[Violation]] = Field(
+        description="Where the contract disagrees with what was accepted."
+    )
 
 
-@router.get("/events", responses=documented(404))
+@router.get("/events", tags=["Events"], responses=documented(404))
 def list_events(given: Given, filters: Annotated[EventFilters, Query()]) -> EventPage:
     """Newest first. Paging neither skips nor repeats an event while others are detected or resolved."""
     after = _position(filters.cursor) if filters.cursor else None
@@ -108,11 +120,11 @@ def list_events(given: Given, filters: Annotated[EventFilters, Query()]) -> Even
     return EventPage(events=page.events, remaining=remaining, next_cursor=next_cursor)
 
 
-@router.get("/events/{event_id}", responses=documented(404, 409))
+@router.get("/events/{event_id}", tags=["Events"], responses=documented(404, 409))
 def get_event(given: Given, event_id: EventId) -> EventDetail:
     """One event, with its diff, its timeline and what can be done next."""
     with given.open() as record:
-        event = find_event(record, given.now, event_id)
+        event = _find_event(record, given.now, event_id)
         history = read_histories(record, event.source_id).of(event)
     before, after = diff_of(event, history)
     return EventDetail(
@@ -124,17 +136,44 @@ def get_event(given: Given, event_id: EventId) -> EventDetail:
     )
 
 
-@router.get("/changes", response_model=model_of(ChangePage))
-def list_changes(given: Given, options: Annotated[StreamOptions, Query()]) -> ChangePage:
-    """Changes to the registry, the contracts and the events, oldest first.
+@router.post("/events/{event_id}/acknowledge", tags=["Responses"], responses=documented(404, 409))
+def acknowledge_event(given: Given, event_id: EventId, body: Acknowledgement) -> Outcome:
+    """Says that someone is on it. A pause stays. A change that neither breaks nor pauses is accepted."""
+    by, note = body.by.strip(), body.note or None
+    with given.open(writable=True) as record:
+        event = _find_event(record, given.now, event_id)
+        response = respond(record, event.event_id, "ack", by=by, note=note, now=given.now)
+        return _outcome(record, given, event, response)
 
-    Each is delivered at least once: drop an `id` that you have seen. `event` is the event as it stands now.
-    """
-    with given.open() as record:
-        return read_changes(record, given.now, options.cursor, options.limit)
+
+@router.post("/events/{event_id}/resolve", tags=["Responses"], responses=documented(404, 409))
+def resolve_event(given: Given, event_id: EventId, body: Resolution) -> Outcome:
+    """Accepts a change or remaps a rename, and lifts its pause. A resolved event stays as it is."""
+    if body.renames and body.resolution != "remapped":
+        raise Conflict('"renames" is for a remap. Add "resolution": "remapped", or leave it out.')
+    by, note = body.by.strip(), body.note or None
+    with given.open(writable=True) as record:
+        event = _find_event(record, given.now, event_id)
+        if body.resolution == "accepted" or event.is_resolved:
+            response = respond(record, event.event_id, "resolve", by=by, note=note, now=given.now)
+        else:
+            try:
+                response = remap(record, event.event_id, body.renames, by=by, note=note, now=given.now)
+            except InputError as refusal:
+                raise Conflict(f"{refusal}{_FLAGS_AS_KEYS if ' --' in str(refusal) else ''}") from None
+        return _outcome(record, given, event, response)
 
 
-def find_event(record: Record, now: datetime, event_id: str) -> Event:
+def _outcome(record: Record, given: Context, event: Event, response: Response) -> Outcome:
+    return Outcome(
+        event=read_event(record, given.now, event.event_id),
+        changed_event_ids=sorted({each.event_id for each in response.acknowledged + response.accepted}),
+        still_pausing=[each.event_id for each in response.still_pausing],
+        violations=response.violations,
+    )
+
+
+def _find_event(record: Record, now: datetime, event_id: str) -> Event:
     try:
         return read_event(record, now, event_id)
     except NotFound:

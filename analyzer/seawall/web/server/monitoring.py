@@ -1,17 +1,33 @@
-"""The digest as Prometheus gauges. Series are by tier; only a source that holds models has one of its own."""
+"""What is served outside /api/v1: the dashboard, health, and the digest as Prometheus gauges."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timezone
+from typing import Literal
+from urllib.parse import quote
 
+from fastapi import APIRouter, Request
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector, CollectorRegistry
+from prometheus_client.registry import Collector
+from pydantic import BaseModel, Field
+from starlette.responses import HTMLResponse, Response
 
 from seawall.core.clock import minutes_between
-from seawall.digest.digest import Digest
+from seawall.core.events import TIERS
+from seawall.digest.digest import Digest, build_digest
+from seawall.record.status import check_warnings, read_statuses
+from seawall.web.report.page import render_report
+from seawall.web.report.reading import read_report
+from seawall.web.server.schemas import CheckWarnings, Given, Moment
 
-CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+router = APIRouter()
 
+_MTTR_DAYS = 7
+_PROMETHEUS_TEXT = {"description": "Gauges.", "content": {"text/plain": {"schema": {"type": "string"}}}}
+_CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+# Series are by tier. Only a source that holds models has one of its own.
 _GAUGES = {
     "check_warnings": ("Above 0 if the last check saw no source, did not complete or is overdue.",),
     "sources": ("Watched sources, by the status of their pipeline.", "tier", "status"),
@@ -34,6 +50,57 @@ _GAUGES = {
 _Sample = tuple[str, tuple[object, ...], float]
 
 
+@router.get("/", include_in_schema=False)
+def dashboard(given: Given) -> Response:
+    with given.open() as record:
+        report = read_report(record, given.now)
+    return HTMLResponse(render_report(replace(report, project_dir=given.project_dir), is_live=True))
+
+
+@router.get("/events", include_in_schema=False)
+@router.get("/events/{subject:path}", include_in_schema=False)
+@router.get("/catalog", include_in_schema=False)
+@router.get("/catalog/{subject:path}", include_in_schema=False)
+def to_view(request: Request) -> Response:
+    """The address is relative, so that it holds under whatever prefix a proxy has taken off."""
+    view, _, subject = request.scope["path"].removeprefix("/").partition("/")
+    to_root = "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
+    fragment = "/".join(filter(None, (view, quote(subject, safe=""))))
+    return Response(status_code=302, headers={"Location": f"{to_root}#/{fragment}"})
+
+
+class Health(BaseModel):
+    check_warnings: CheckWarnings
+    status: Literal["ok"] = Field(description="Of this server, and not of the sources.")
+    project: str
+    target: str = Field(description="The dbt target that last wrote to the record.")
+    last_checked_at: Moment | None = Field(description="The latest good check of any source.")
+
+
+@router.get("/health", tags=["Monitoring"])
+def get_health(given: Given) -> Health:
+    """200 while the record can be read, whatever it says."""
+    with given.open() as record:
+        sources = read_statuses(record, given.now)
+    return Health(
+        check_warnings=check_warnings(sources, given.now),
+        status="ok",
+        project=record.warehouse.target.project_name,
+        target=record.target_name,
+        last_checked_at=max(
+            (source.last_checked_at for source in sources if source.last_checked_at), default=None
+        ),
+    )
+
+
+@router.get("/metrics", tags=["Monitoring"], response_class=Response, responses={200: _PROMETHEUS_TEXT})
+def get_metrics(given: Given) -> Response:
+    """In Prometheus's text format."""
+    with given.open() as record:
+        digest = build_digest(record, given.now, _MTTR_DAYS, TIERS)
+    return Response(generate_latest(_DigestCollector(digest)), media_type=_CONTENT_TYPE)
+
+
 class _DigestCollector(Collector):
     def __init__(self, digest: Digest) -> None:
         self._digest = digest
@@ -46,12 +113,6 @@ class _DigestCollector(Collector):
         for name, values, measured in _samples(self._digest):
             gauges[name].add_metric(list(map(str, values)), measured)
         yield from gauges.values()
-
-
-def render_metrics(digest: Digest) -> bytes:
-    registry = CollectorRegistry()
-    registry.register(_DigestCollector(digest))
-    return generate_latest(registry)
 
 
 def _samples(digest: Digest) -> Iterator[_Sample]:
@@ -70,6 +131,8 @@ def _samples(digest: Digest) -> Iterator[_Sample]:
     for row in digest.mttr:
         if row.mean_minutes is not None:
             yield "mttr_seconds", (row.slo_tier, row.days), round(row.mean_minutes * 60, 1)
+        if row.days == digest.days:
+            yield "events_past_slo", (row.slo_tier,), row.open_past_slo
         if row.slo_minutes is not None and row.days == digest.days:
             yield "recovery_slo_seconds", (row.slo_tier,), row.slo_minutes * 60
     yield "unchecked_contracts", (), len(digest.contracts.unchecked)
@@ -92,6 +155,5 @@ def _of_events(digest: Digest, tier: int) -> Iterator[_Sample]:
     events = [event for event in digest.unresolved if event.slo_tier == tier]
     for status in ("open", "acknowledged"):
         yield "unresolved_events", (tier, status), sum(event.status == status for event in events)
-    yield "events_past_slo", (tier,), sum(event.is_slo_breached for event in events)
     waits = (minutes_between(e.detected_at, digest.generated_at) for e in events if e.is_unacknowledged)
     yield "oldest_unacknowledged_seconds", (tier,), round(max(waits, default=0) * 60)

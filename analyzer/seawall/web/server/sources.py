@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from seawall.alerts.undelivered import check_deliveries
@@ -13,13 +13,10 @@ from seawall.digest.digest import DigestDocument, build_digest, digest_document
 from seawall.record.registry import RegistryEntry, read_entries
 from seawall.record.status import check_warnings, read_status, read_statuses
 from seawall.record.violations import Unchecked, report_contracts
-from seawall.web.server.context import Given
 from seawall.web.server.errors import documented
-from seawall.web.server.schemas import CheckWarnings, Row, Strict, Tier, model_of
+from seawall.web.server.schemas import CheckWarnings, Given, Row, SourceId, Strict, Tier, model_of
 
 router = APIRouter()
-
-SourceId = Annotated[str, Path(description="`source_name.table_name`, URL-encoded.")]
 
 
 class SourceFilters(Strict):
@@ -58,7 +55,7 @@ class DigestOptions(Strict):
 
 @router.get("/sources", tags=["Sources"])
 def list_sources(given: Given, filters: Annotated[SourceFilters, Query()]) -> SourceList:
-    """Every watched source. Those that most need a look come first."""
+    """Every watched source. Those that most need attention come first."""
     with given.open() as record:
         sources = read_statuses(record, given.now)
     return SourceList(
