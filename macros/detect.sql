@@ -1,6 +1,6 @@
 {# Checks every watched source now. For `dbt run-operation`, and for the last on-run-start hook of a project that
    sets seawall_auto_detect to false. Under run-operation, `max_poll_minutes` leaves out the sources with a longer
-   poll interval. A run that builds always checks them all, because the gate rests on its check. #}
+   poll interval. A run that builds always checks them all, because the pause hook rests on its check. #}
 {% macro detect(max_poll_minutes=none) %}
     {% if execute and seawall.is_active() %}
         {% set limit = seawall.read_poll_limit(max_poll_minutes) %}
@@ -40,8 +40,8 @@
     {% if not (state.get("check") and state.check.is_build and seawall.record_build(results) and state.found) %}
         {% do return("") %}
     {% endif %}
-    {# What `pause_scope: readers` spares shows only once the gates have run. #}
-    {% do seawall.record_reach(seawall.current_verdict(), seawall.current_verdict().narrowed) if "scope_decisions" in state %}
+    {# What `pause_scope: readers` spares shows only once the pause hooks have run. #}
+    {% do seawall.record_reach(seawall.current_holds(), seawall.current_holds().narrowed) if "scope_decisions" in state %}
     {% do return(seawall.measure_after(results) if state.gated else "") %}
 {% endmacro %}
 

@@ -1,4 +1,4 @@
-{# The pre-hook that fails a model downstream of a paused source. #}
+{# The pause hook: the pre-hook that fails a model downstream of a paused source. #}
 {% macro gate() %}
     {% if execute and model.package_name != "seawall" %}
         {% set state = seawall.run_state() %}
@@ -7,7 +7,7 @@
             {# The model is about to replace its view, so what that view read no longer counts. #}
             {% do state.stored_objects.pop(seawall.node_relation_key(model), none) if state.get("stored_objects") %}
         {% endif %}
-        {% do adapter.dispatch("after_gate", "seawall")() if state.get("scripted", {}).pop(model.unique_id, none) %}
+        {% do adapter.dispatch("after_pause_hook", "seawall")() if state.get("scripted", {}).pop(model.unique_id, none) %}
     {% endif %}
     {% do return("") %}
 {% endmacro %}
@@ -20,9 +20,9 @@
         {% do seawall.check_unread(seawall.compiled_sql(node)) if state.found.scope.unread %}
         {% do seawall.measure_before(node) if state.get("due") %}
     {% endif %}
-    {% set verdict = seawall.current_verdict() %}
-    {% set is_calm = verdict and not (verdict.pauses or verdict.remaps or "sieves" in state) %}
-    {% set reason = (not is_calm and seawall.reason_to_hold(node)) or (seawall.log_place().neighbour and seawall.reads_neighbours_view(node)) %}
+    {% set holds = seawall.current_holds() %}
+    {% set is_clear = holds and not (holds.pauses or holds.remaps or "row_filters" in state) %}
+    {% set reason = (not is_clear and seawall.reason_to_hold(node)) or (seawall.log_place().neighbour and seawall.reads_neighbours_view(node)) %}
     {% if reason %}
         {% do state.setdefault("refused", []).append(node.unique_id) %}
         {% do exceptions.raise_compiler_error(seawall.printable(reason)) %}

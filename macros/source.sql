@@ -13,7 +13,7 @@
     {% set state, source_id = seawall.run_state(), seawall.source_id_for(model, source_name ~ "." ~ table_name) %}
     {% set rows = seawall.good_rows(relation, source_id) if state.get("due") else relation %}
     {% set shield = seawall.shielded_relation(rows, relation.identifier or table_name, columns) %}
-    {# The gate tells this text from a plain read of the table. #}
+    {# The pause hook tells this text from a plain read of the table. #}
     {% set shields = state.setdefault("shields", {}).setdefault(seawall.relation_key(seawall.source_place(source_id)), {}) %}
     {% do shields.setdefault(shield, []).append(model.get("unique_id")) %}
     {% do return(shield) %}

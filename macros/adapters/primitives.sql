@@ -175,12 +175,12 @@
 {% macro default__prepare_migration(step) %} {% do return({"data_type": step.new_type}) %} {% endmacro %}
 
 {# Why replacing this model would destroy one that is held, or none. #}
-{% macro default__harm_of_replacing(node, verdict) %} {% do return(none) %} {% endmacro %}
+{% macro default__harm_of_replacing(node, holds) %} {% do return(none) %} {% endmacro %}
 
-{# Called before a gate writes. What it writes must outlast the model's failure. #}
+{# Called before the pause hook writes. What it writes must outlast the model's failure. #}
 {% macro default__end_transaction() %} {% endmacro %}
-{# Called when a gate has sent scripts on a model's connection, and at the end of a run that held something. #}
-{% macro default__after_gate() %} {% endmacro %}
+{# Called when the pause hook has sent scripts on a model's connection, and at the end of a run that held something. #}
+{% macro default__after_pause_hook() %} {% endmacro %}
 
 {% macro default__after_holds() %} {% endmacro %}
 

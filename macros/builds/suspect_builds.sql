@@ -1,12 +1,12 @@
 {# A table can change after a build's check and before its model. In the run that opens a pausing event, this names the
    builds to which that may have happened. #}
-{% macro announce_suspect_builds(verdict, source_ids) %}
+{% macro announce_suspect_builds(holds, source_ids) %}
     {% set suspects = seawall.try_fetch(seawall.suspect_builds_sql(seawall.run_state().check.check_id)) %}
     {% if not suspects %} {% do return("") %} {% endif %}
 
     {% set pausing = {} %}
     {% for source_id in source_ids %}
-        {% for event in verdict.pauses[source_id] if event.event_id %}
+        {% for event in holds.pauses[source_id] if event.event_id %}
             {% do pausing.update({event.event_id: source_id}) %}
         {% endfor %}
     {% endfor %}
@@ -16,7 +16,7 @@
     {% for _, rows in suspects | selectattr("event_id", "in", pausing) | groupby("check_id") %}
         {% set changed = [] %}
         {% for row in rows %} {% do changed.append(pausing[row.event_id]) %} {% endfor %}
-        {% set reached = seawall.downstream_of(changed | unique(case_sensitive=true) | list, none, verdict.destinations) %}
+        {% set reached = seawall.downstream_of(changed | unique(case_sensitive=true) | list, none, holds.destinations) %}
         {% set built = stored_sets.get(rows[0].model_set or "", reached) | select("in", reached) | list %}
         {% if built %}
             {% set names = [] %}
@@ -37,7 +37,8 @@
 
 
 {# The builds that were running at some time between the last check without a change and the check that found it.
-   A last look at the catalog clears one of a schema change. One that never finished is taken to have run for a day. analysis/backfill/builds.py has the same rule. #}
+   One that ended with the catalog unchanged is cleared of a schema change. One that never finished is taken to have run
+   for a day. The analyzer's record/ has the same rule. #}
 {% macro suspect_builds_sql(check_id) %}
     {% set log = seawall.log_relations() %}
     select distinct

@@ -1,27 +1,27 @@
 {# dbt compiles a macro at its first call, which is most of what a quiet check costs. So each rare message has its own. #}
-{% macro announce(verdict, found, migrations) %}
-    {% set state, unchecked = seawall.run_state(), verdict.warnings | selectattr("topic", "eq", "not_checked") | map(attribute="source_id") | list %}
+{% macro announce(holds, found, migrations) %}
+    {% set state, unchecked = seawall.run_state(), holds.warnings | selectattr("topic", "eq", "not_checked") | map(attribute="source_id") | list %}
     {% set line = "checked " ~ seawall.counted(found.scope.covered_ids | reject("in", set(unchecked)) | list | length, "source") %}
-    {% do seawall.announce_outcomes(line, verdict, found) if found.outcomes or found.get("is_first") or verdict.pauses else seawall.say(line ~ ", no new change") %}
-    {% do seawall.announce_pauses(verdict, verdict.pauses | list) if verdict.pauses %}
-    {% do seawall.announce_remaps(verdict) if verdict.remaps %}
-    {% do seawall.announce_overrides(verdict) if verdict.overridden %}
+    {% do seawall.announce_outcomes(line, holds, found) if found.outcomes or found.get("is_first") or holds.pauses else seawall.say(line ~ ", no new change") %}
+    {% do seawall.announce_pauses(holds, holds.pauses | list) if holds.pauses %}
+    {% do seawall.announce_remaps(holds) if holds.remaps %}
+    {% do seawall.announce_overrides(holds) if holds.overridden %}
     {% do seawall.announce_migrations(migrations) if migrations %}
-    {% do seawall.announce_warnings(verdict.warnings) if verdict.warnings or state.unbound_files %}
+    {% do seawall.announce_warnings(holds.warnings) if holds.warnings or state.unbound_files %}
     {% do seawall.announce_log_place() if state.log_place.neighbour or state.log_place.get("has_moved") %}
     {% do seawall.warn_if_views_are_overridden() %}
-    {% do seawall.check_installation(verdict) %}
+    {% do seawall.check_installation(holds) %}
 {% endmacro %}
 
 
-{% macro announce_outcomes(opening, verdict, found) %}
+{% macro announce_outcomes(opening, holds, found) %}
     {% set totals = found.outcomes | first or {"new_count": 0, "ended_count": 0} %}
     {% set lines = [[
         opening,
         found.get("is_first") and "taking a first baseline as no history was found",
         seawall.counted(totals.new_count, "new change") if totals.new_count else not found.get("is_first") and "no new change",
         totals.ended_count and totals.ended_count | int ~ " resolved",
-        verdict.pauses and seawall.counted(verdict.pauses | length, "source") ~ " paused",
+        holds.pauses and seawall.counted(holds.pauses | length, "source") ~ " paused",
     ] | select | join(", ")] %}
     {% for outcome in found.outcomes %}
         {% do lines.append("  " ~ outcome.event_id[:8] ~ "  " ~ outcome.source_id ~ ": " ~ outcome.summary ~ " [" ~ outcome.result ~ "]") %}
@@ -31,15 +31,15 @@
 {% endmacro %}
 
 
-{% macro announce_pauses(verdict, source_ids) %}
+{% macro announce_pauses(holds, source_ids) %}
     {% for source_id in source_ids[:10] %}
-        {% set reach = seawall.pause_reach(verdict, source_id) %}
+        {% set reach = seawall.pause_reach(holds, source_id) %}
         {% do seawall.say(
-            source_id ~ " is paused, which holds " ~ ("up to " if source_id in verdict.narrowed else "") ~ seawall.counted(reach.models | length, "model") ~ "."
+            source_id ~ " is paused, which holds " ~ ("up to " if source_id in holds.narrowed else "") ~ seawall.counted(reach.models | length, "model") ~ "."
             ~ (" These views still serve the changed table: " ~ seawall.abridged(reach.serving_views) ~ "." if reach.serving_views else "")
         ) %}
     {% endfor %}
-    {% do seawall.announce_suspect_builds(verdict, source_ids) %}
+    {% do seawall.announce_suspect_builds(holds, source_ids) %}
 {% endmacro %}
 
 

@@ -1,4 +1,4 @@
-{# Compares the catalog with the log, records what changed, and leaves the verdict for the gate. If it cannot, the state's
+{# Compares the catalog with the log, records what changed, and leaves the run's holds for the pause hook. If it cannot, the state's
    `failure` says why. Returns false if `max_poll_minutes` leaves nothing to check. #}
 {% macro run_check(max_poll_minutes=none) %}
     {% do seawall.require_supported_adapter() %}
@@ -7,8 +7,8 @@
     {% do state.update({"found": none, "now": seawall.now(), "failure": problem, "is_checking": true, "registry": seawall.declared_registry(sources)}) %}
     {% do seawall.prepare_log(state.now) if not problem and place.format != seawall.log_format_version() %}
     {% set found = seawall.compare_with_log(max_poll_minutes) if not state.failure else none %}
-    {% set verdict = seawall.verdict_of(found.rows) if found and not state.failure else none %}
-    {% do seawall.record_reach(verdict, seawall.only_remapped(verdict)) if verdict and verdict.remaps %}
+    {% set holds = seawall.holds_of(found.rows) if found and not state.failure else none %}
+    {% do seawall.record_reach(holds, seawall.only_remapped(holds)) if holds and holds.remaps %}
     {% do state.update({"is_checking": false}) %}
     {% if found is false %} {% do return(false) %}
     {% elif state.failure or not found %}
@@ -16,15 +16,15 @@
         {% do return(seawall.announce_failure() or true) %}
     {% endif %}
 
-    {% do state.update({"found": found, "updates": [], "verdict": verdict}) %}
-    {% set migrations = seawall.migrate_destinations() if seawall.current_verdict().awaits_migration else [] %}
-    {% set verdict = seawall.current_verdict() %}
+    {% do state.update({"found": found, "updates": [], "holds": holds}) %}
+    {% set migrations = seawall.migrate_destinations() if seawall.current_holds().awaits_migration else [] %}
+    {% set holds = seawall.current_holds() %}
     {% if state.check.is_build %}
-        {% do seawall.plan_gates(verdict) %}
-        {% do seawall.gate_rendered_hooks() if seawall.is_dbt_core() and (verdict.pauses or verdict.remaps or found.scope.unread or state.due) %}
+        {% do seawall.plan_gates(holds) %}
+        {% do seawall.guard_rendered_hooks() if seawall.is_dbt_core() and (holds.pauses or holds.remaps or found.scope.unread or state.due) %}
         {% do seawall.publications() if seawall.shield_plans() %}
     {% endif %}
-    {% do seawall.announce(verdict, found, migrations) %}
+    {% do seawall.announce(holds, found, migrations) %}
     {% do return(true) %}
 {% endmacro %}
 
@@ -60,19 +60,19 @@
 
     {% set prefix, work = seawall.scope_hash(scope, head.revision, head), seawall.hash_catalog(scope) %}
     {% set query %}
-        select hashed.catalog_hash, count(seen.catalog_hash) as times_seen, max(seen.verdict) as verdict
+        select hashed.catalog_hash, count(seen.catalog_hash) as times_seen, max(seen.verdict) as stored_holds
         from {{ work.hashed }} as hashed
         left join ({{ seawall.counted_query("checks") }}) as seen on seen.catalog_hash = '{{ prefix }}' || hashed.catalog_hash
         group by hashed.catalog_hash
     {% endset %}
-    {% set look = seawall.run_work(work, query, "reading the catalog failed") | first %}
-    {% if not (look and look.times_seen) %}
-        {% do return(seawall.record_revision(check) if look else none) %}
+    {% set observed = seawall.run_work(work, query, "reading the catalog failed") | first %}
+    {% if not (observed and observed.times_seen) %}
+        {% do return(seawall.record_revision(check) if observed else none) %}
     {% endif %}
 
-    {% set rows = fromjson(look.verdict) if look.verdict else seawall.verdict_rows() %}
-    {% do seawall.append_rows("checks", [dict(check, stage="completed", **({} if look.verdict else seawall.shortcut(prefix ~ look.catalog_hash, rows)))]) %}
-    {% do return({"rows": rows, "outcomes": [], "scope": scope, "catalog_hash": look.catalog_hash, "revision": head.revision}) %}
+    {% set rows = fromjson(observed.stored_holds) if observed.stored_holds else seawall.logged_holds() %}
+    {% do seawall.append_rows("checks", [dict(check, stage="completed", **({} if observed.stored_holds else seawall.shortcut(prefix ~ observed.catalog_hash, rows)))]) %}
+    {% do return({"rows": rows, "outcomes": [], "scope": scope, "catalog_hash": observed.catalog_hash, "revision": head.revision}) %}
 {% endmacro %}
 
 

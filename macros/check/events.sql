@@ -9,7 +9,7 @@
     {% set of_these = " where source_id in (select source_id from " ~ compared ~ ")" %}
     {% do seawall.step(work, "policies", seawall.policies("(select * from " ~ work.sources ~ of_these ~ ")")) %}
     {% do seawall.step(work, "open_events", seawall.open_events(log.events, log.actions, work.policies)) %}
-    {% do seawall.step(work, "remaps", seawall.standing_remaps(log.remaps)) %}
+    {% do seawall.step(work, "remaps", seawall.current_remaps(log.remaps)) %}
 
     {# Columns, and their types. #}
     {% do seawall.step(work, "new_columns", seawall.compared_columns(compared, log.columns, "new")) %}

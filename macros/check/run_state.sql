@@ -1,5 +1,5 @@
-{# What the hook tells the gate. `graph` is the one object that every node of an invocation shares, so the gate
-   needs no query and can never see an earlier run's verdict. #}
+{# What the check tells the pause hook. `graph` is the one object that every node of an invocation shares, so the pause
+   hook needs no query and can never see an earlier run's holds. #}
 {% macro run_state() %}
     {% if graph.get("seawall", {}).get("invocation_id") != invocation_id %}
         {% do graph.update({"seawall": {"invocation_id": invocation_id}}) %}

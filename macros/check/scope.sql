@@ -40,8 +40,8 @@
 {% endmacro %}
 
 
-{# The keys of a check's row that let a later one stop as soon as it has the same hash. An event ends with no new revision, so a
-   verdict with one in it is not kept. #}
+{# The keys of a check's row that let a later one stop as soon as it has the same hash. An event ends with no new revision, so holds
+   with one in them are not kept. The log's column for them is `verdict`. #}
 {% macro shortcut(hash, rows) %}
     {% set is_kept = rows | length < 400 and not rows | selectattr("topic", "in", ["pause", "override", "quarantine", "migration"]) | list %}
     {% do return({"catalog_hash": hash, "verdict": tojson(rows) if is_kept else none}) %}

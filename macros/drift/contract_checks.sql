@@ -68,14 +68,14 @@ with
                 case
                     when field_pairs.column_name is null
                     then 'missing_column'
-                    when not verdicts.is_match
-                    then case when verdicts.is_known then 'type_mismatch' else 'unknown_type' end
+                    when not comparisons.is_match
+                    then case when comparisons.is_known then 'type_mismatch' else 'unknown_type' end
                 end as violation
             from {{ work.field_pairs }} as field_pairs
             left join
-                ({{ seawall.type_verdicts(work.field_pairs, types) }}) as verdicts
-                on field_pairs.promised_type = verdicts.promised_type
-                and field_pairs.actual_type = verdicts.actual_type
+                ({{ seawall.type_comparisons(work.field_pairs, types) }}) as comparisons
+                on field_pairs.promised_type = comparisons.promised_type
+                and field_pairs.actual_type = comparisons.actual_type
 
     {% endcall %}
 
@@ -167,6 +167,10 @@ with
         promised_parents
         on delivered.source_id = promised_parents.source_id
         and lower(delivered.parent_name) = promised_parents.parent_key
+    left join
+        (select * from {{ work.field_checks }} as field_checks where violation is not null) as broken
+        on delivered.source_id = broken.source_id
+        and delivered.parent_name = broken.column_name
     where
         not delivered.is_ignored
         and not exists (
@@ -174,5 +178,6 @@ with
             from claimed
             where claimed.source_id = delivered.source_id and claimed.column_name = delivered.column_name
         )
+        and broken.source_id is null
     {% endcall %}
 {% endmacro %}

@@ -33,14 +33,14 @@
                 entries.other_contract_id,
                 entries.ignore_pattern,
                 entries.revision = {{ revision }} as is_new_entry,
-                looks.fingerprint as new_fingerprint,
+                observed.fingerprint as new_fingerprint,
                 false as has_column_identity
             from ({{ seawall.newest(logged_sources) }}) as entries
             inner join
-                ({{ seawall.newest(logged_tables) }}) as looks on entries.source_id = looks.source_id
+                ({{ seawall.newest(logged_tables) }}) as observed on entries.source_id = observed.source_id
             where
                 entries.other_contract_id is not null
-                and (entries.revision = {{ revision }} or looks.revision = {{ revision }})
+                and (entries.revision = {{ revision }} or observed.revision = {{ revision }})
     {% endcall %}
 
     {# Each version stands in for a source of its own, so that one pass checks both. #}

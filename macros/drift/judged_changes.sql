@@ -27,9 +27,9 @@
         )
         select retyped.source_id, retyped.column_key
         from retyped
-        inner join ({{ seawall.type_verdicts("retyped", types) }}) as verdicts
-            on retyped.promised_type = verdicts.promised_type and retyped.actual_type = verdicts.actual_type
-        where not verdicts.is_match
+        inner join ({{ seawall.type_comparisons("retyped", types) }}) as comparisons
+            on retyped.promised_type = comparisons.promised_type and retyped.actual_type = comparisons.actual_type
+        where not comparisons.is_match
     {% endcall %}
 
     {% set is_lost, is_promised, keeps_promise = "lost.source_id is not null", "live.field_name is not null", "live.violation is null" %}

@@ -17,7 +17,7 @@
             where revision < {{ revision }} and source_id in (select source_id from {{ compared }})
         ),
 
-        {# The last look under each entry. #}
+        {# The last observation under each entry. #}
         periods as (
             select *
             from
@@ -26,15 +26,15 @@
                         entries.source_id,
                         entries.revision,
                         entries.ignore_pattern,
-                        looks.fingerprint,
+                        observed.fingerprint,
                         row_number() over (
-                            partition by entries.source_id, entries.revision order by looks.revision desc
+                            partition by entries.source_id, entries.revision order by observed.revision desc
                         ) as recency
                     from entries
                     inner join
-                        {{ logged_tables }} as looks
-                        on entries.source_id = looks.source_id
-                        and looks.revision < entries.next_revision
+                        {{ logged_tables }} as observed
+                        on entries.source_id = observed.source_id
+                        and observed.revision < entries.next_revision
                     where entries.revision > entries.closed_revision
                 ) as ranked
             where recency = 1 and fingerprint is not null

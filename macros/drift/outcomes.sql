@@ -12,7 +12,7 @@
     {% endcall %}
 
     {# The open events that this check can speak of. #}
-    {% call seawall.step(work, "standing") %}
+    {% call seawall.step(work, "existing") %}
             select
                 open_events.*,
                 {{ seawall.event_key("open_events") }} as column_key,
@@ -50,15 +50,15 @@
     {% endcall %}
 
     {% call seawall.step(work, "successions") %}
-            select standing.*, opening.event_id as successor_id
-            from {{ work.standing }} as standing
+            select existing.*, opening.event_id as successor_id
+            from {{ work.existing }} as existing
             inner join
-                {{ work.opening }} as opening on standing.source_id = opening.source_id and standing.column_key = opening.column_key
+                {{ work.opening }} as opening on existing.source_id = opening.source_id and existing.column_key = opening.column_key
             where
-                not standing.is_unwatched
+                not existing.is_unwatched
                 and (
-                    standing.change_type = opening.change_type
-                    or standing.change_type
+                    existing.change_type = opening.change_type
+                    or existing.change_type
                     in ('column_drop', 'table_drop', 'access_lost', 'contract_mismatch')
                     or opening.change_type = 'column_drop'
                 )
@@ -66,16 +66,16 @@
             union all
 
             {# A table that comes back broken is still the same incident. #}
-            select standing.*, opening.event_id
-            from {{ work.standing }} as standing
-            inner join {{ work.opening }} as opening on standing.source_id = opening.source_id
+            select existing.*, opening.event_id
+            from {{ work.existing }} as existing
+            inner join {{ work.opening }} as opening on existing.source_id = opening.source_id
             where
-                standing.change_type = 'table_drop'
+                existing.change_type = 'table_drop'
                 and opening.column_key <> 'table'
                 and opening.change_class = 'breaking'
     {% endcall %}
 
-    {% do seawall.step(work, "endings", seawall.endings(work.standing, work.successions, work.typed_findings, pairs)) %}
+    {% do seawall.step(work, "endings", seawall.endings(work.existing, work.successions, work.typed_findings, pairs)) %}
 
     {% call seawall.step(work, "outcomes") %}
         with inheritance as (

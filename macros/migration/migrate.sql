@@ -29,12 +29,12 @@
     {% endfor %}
     {% do seawall.record_migrations(settled) if settled %}
     {# Events were resolved, which this run's models must see. #}
-    {% do seawall.update_verdict(steps | map(attribute="source_id") | list, seawall.verdict_rows(), 0) if steps | rejectattr("problem") | list %}
+    {% do seawall.update_holds(steps | map(attribute="source_id") | list, seawall.logged_holds(), 0) if steps | rejectattr("problem") | list %}
     {% do return(steps) %}
 {% endmacro %}
 
 
-{# A step for each waiting event. One that needs no look at the warehouse already has its `outcome` or `problem`. #}
+{# A step for each waiting event. One that needs no query of the warehouse already has its `outcome` or `problem`. #}
 {% macro read_pending_migrations() %}
     {% set work = seawall.open_record() %}
     {% set query %}

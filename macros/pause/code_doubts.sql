@@ -1,6 +1,6 @@
 {# Why the compiled SQL of a model that reads the changed table may not tell all, or none. A macro that looks at the table
    stops naming a column that has gone, and no macro's body can be read from here, so each must be known. #}
-{% macro doubt_about_code(parts, sql, events, is_window) %}
+{% macro doubt_about_code(parts, sql, events, is_pass_through) %}
     {% set re, node = modules.re, parts[0] %}
     {% if node.get("language") == "python" or not node.get("compiled_code") or node["config"].get("incremental_predicates")
         or node["config"]["materialized"] not in ["table", "view", "incremental", "materialized_view", "dynamic_table"] %}
@@ -34,7 +34,7 @@
         ~ "|dbt[.](?:type_\\w+|date(?:add|diff|_trunc)|current_timestamp|(?:safe_)?cast|concat|hash|split_part|listagg|any_value|bool_or|last_day)"
         ~ "|dbt_utils[.](?:generate_surrogate_key|safe_\\w+|group_by)"
         ~ "|fivetran_utils[.](?:source_relation|fill_pass_through_columns|pivot_json_extract|json_parse|enabled_vars)|\\w+[.]apply_source_relation"
-        ~ ("|\\w+[.]\\w*union_(?:data|connections)" if is_window else "") %}
+        ~ ("|\\w+[.]\\w*union_(?:data|connections)" if is_pass_through else "") %}
     {% for call in calls if not re.search("^(?:" ~ known ~ ")$", call) and call not in seawall.as_list(var("seawall_plain_macros", [])) %}
         {% do return("calls " ~ call ~ "(), which may look at the table") %}
     {% endfor %}

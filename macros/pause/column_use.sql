@@ -110,6 +110,6 @@
 
 {# A name that may have been quoted, as a word that is no keyword. #}
 {% macro plain_word(name) %}
-    {% set word = modules.re.sub("\\W", "_", name | trim('"') | lower) %}
+    {% set word = seawall.bare_word(name) %}
     {% do return(word ~ "_" if modules.re.search("^" ~ seawall.clause_words() ~ "$", word) else word) %}
 {% endmacro %}

@@ -2,7 +2,7 @@
 {% macro prepare_dbt_core() %}
     {# A unit test has an empty `graph` of its own. The project's vars are the one dict that it shares with the hook. #}
     {% do adapter.config.vars.to_dict().update({"seawall_graph": graph}) %}
-    {% do seawall.put_gate_first() if seawall.is_active() %}
+    {% do seawall.put_pause_hook_first() if seawall.is_active() %}
 {% endmacro %}
 
 
@@ -11,16 +11,16 @@
 {% endmacro %}
 
 
-{# A hook that ran before the gate could empty the very table that a pause protects. dbt runs a package's hooks before the
-   project's, and `transaction: false` hooks before all others. The gate cannot be such a hook itself: some adapters never run
+{# A hook that ran before the pause hook could empty the very table that a pause protects. dbt runs a package's hooks before the
+   project's, and `transaction: false` hooks before all others. The pause hook cannot be such a hook itself: some adapters never run
    those, and on others one leaves the model without a transaction. So for this invocation only, a model with an earlier hook
-   gets a second gate in front of it. #}
-{% macro put_gate_first() %}
+   gets a second pause hook in front of it. #}
+{% macro put_pause_hook_first() %}
     {% for node in graph.nodes.values() if node["config"].get("pre-hook", [])[1:] %}
         {% set in_order = node["config"]["pre-hook"] | sort(attribute="transaction") %}
-        {% set gates = [] %}
-        {% for hook in in_order if "seawall.gate" in hook["sql"] %} {% do gates.append(hook) %} {% endfor %}
-        {% if gates and (in_order[0] != gates[0] or not gates[0]["transaction"]) %}
+        {% set ours = [] %}
+        {% for hook in in_order if "seawall.gate" in hook["sql"] %} {% do ours.append(hook) %} {% endfor %}
+        {% if ours and (in_order[0] != ours[0] or not ours[0]["transaction"]) %}
             {% set hooks = seawall.borrowed_hooks(node).pre %}
             {% for is_inside in (in_order | map(attribute="transaction") | list + [true]) | unique %}
                 {% do hooks.insert(0, hooks[0].from_dict({"sql": "{" ~ "{ seawall.gate() }" ~ "}", "transaction": is_inside})) %}
@@ -30,13 +30,13 @@
 {% endmacro %}
 
 
-{# What a hook with Jinja in it reads shows only once it is rendered, so its SQL passes the gate on its way out. #}
-{% macro gate_rendered_hooks() %}
+{# What a hook with Jinja in it reads shows only once it is rendered, so its SQL passes the pause hook on its way out. #}
+{% macro guard_rendered_hooks() %}
     {% for node in seawall.building_nodes() if node["unique_id"] in graph.nodes and "seawall.gate" in seawall.hook_texts(node) | join %}
         {% if modules.re.search("[{]%|[{][{](?!\\s*(?:this|seawall[.]gate[(][)])\\s*[}])", seawall.hook_texts(node)[:-1] | join) %}
             {% for hooks in seawall.borrowed_hooks(node).values() %}
                 {% for hook in hooks | list %}
-                    {% set sql = "{" ~ "% call seawall.gated_hook() %" ~ "}" ~ hook.sql ~ "{" ~ "% endcall %" ~ "}" %}
+                    {% set sql = "{" ~ "% call seawall.guarded_hook() %" ~ "}" ~ hook.sql ~ "{" ~ "% endcall %" ~ "}" %}
                     {% do hooks.pop(0) %}
                     {% do hooks.append(hook if "seawall.gate" in hook.sql else hook.from_dict({"sql": sql, "transaction": hook.transaction})) %}
                 {% endfor %}
@@ -46,7 +46,7 @@
 {% endmacro %}
 
 
-{% macro gated_hook() %}
+{% macro guarded_hook() %}
     {% set sql = caller() %}
     {% do seawall.hold_or_pass(dict(model, compiled_code=sql, language="sql")) if sql | trim %}
     {% do return(sql) %}

@@ -130,7 +130,7 @@
 {% endmacro %}
 
 
-{# A source's names: as the project declares them, or else as the verdict read them from the log. #}
+{# A source's names: as the project declares them, or else as logged_holds() read them from the log. #}
 {% macro source_place(source_id) %}
     {% set state = seawall.run_state() %}
     {% if "places" not in state %}
@@ -152,7 +152,7 @@
 {% endmacro %}
 
 
-{# `held` of the verdict. A source that may spare a model must not take one of the three places in its list. #}
+{# `held` of holds_of(). A source that may spare a model must not take one of the three places in its list. #}
 {% macro held_models(pauses, destinations, narrowed) %}
     {% do seawall.relation_readers(seawall.held_keys(pauses, destinations).values() | list) %}
     {% set held = seawall.downstream_of(pauses | reject("in", narrowed) | list, destinations=destinations) %}

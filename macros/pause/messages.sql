@@ -1,20 +1,20 @@
 {# Why a model may not build in this invocation, or none. #}
 {% macro reason_to_hold(node) %}
-    {% set state, verdict, paragraphs = seawall.run_state(), seawall.current_verdict(), [] %}
-    {% if not verdict %} {% do return(seawall.unchecked_message(node)) %} {% endif %}
+    {% set state, holds, paragraphs = seawall.run_state(), seawall.current_holds(), [] %}
+    {% if not holds %} {% do return(seawall.unchecked_message(node)) %} {% endif %}
 
-    {% set causes = verdict.held.get(node.unique_id, []) %}
-    {% set unseen = seawall.sources_read(node, verdict.paused_keys) if verdict.pauses and not causes | reject("in", verdict.narrowed) | list else [] %}
+    {% set causes = holds.held.get(node.unique_id, []) %}
+    {% set unseen = seawall.sources_read(node, holds.paused_keys) if holds.pauses and not causes | reject("in", holds.narrowed) | list else [] %}
     {% for source_id in (causes + unseen) | unique(case_sensitive=true) %}
-        {% set why = seawall.why_not_spared(node, source_id, verdict.pauses[source_id]) if source_id in verdict.narrowed else {"doubt": none} %}
-        {% do state.setdefault("scope_decisions", {}).setdefault(source_id, {}).update({node.unique_id: why}) if source_id in verdict.narrowed %}
-        {% do paragraphs.append(seawall.pause_message(node, source_id, verdict.pauses[source_id], why.doubt)) if why %}
+        {% set why = seawall.why_not_spared(node, source_id, holds.pauses[source_id]) if source_id in holds.narrowed else {"doubt": none} %}
+        {% do state.setdefault("scope_decisions", {}).setdefault(source_id, {}).update({node.unique_id: why}) if source_id in holds.narrowed %}
+        {% do paragraphs.append(seawall.pause_message(node, source_id, holds.pauses[source_id], why.doubt)) if why %}
     {% endfor %}
     {% do return(
         paragraphs[:3] | join("\n\n")
-        or (verdict.remaps and seawall.unreached_message(node, verdict))
-        or ("sieves" in state and seawall.plain_reader_message(node))
-        or ((verdict.held or verdict.held_for_remaps) and adapter.dispatch("harm_of_replacing", "seawall")(node, verdict))
+        or (holds.remaps and seawall.unreached_message(node, holds))
+        or ("row_filters" in state and seawall.plain_reader_message(node))
+        or ((holds.held or holds.held_for_remaps) and adapter.dispatch("harm_of_replacing", "seawall")(node, holds))
         or none
     ) %}
 {% endmacro %}
@@ -23,12 +23,12 @@
 {% macro pause_message(node, source_id, events, widened_by) %}
     {% if not events[0].event_id %}
         {% do return(
-            "Seawall held " ~ node.name ~ " because source " ~ source_id ~ " failed its checks when this run measured it: " ~ events[0].message
+            "Seawall held " ~ node.name ~ " because source " ~ source_id ~ " failed its gates when this run measured it: " ~ events[0].message
             ~ "\nAnother run has measured it since, so no event was opened. Run again."
         ) %}
     {% endif %}
     {% set first, is_data = events[0], not events | rejectattr("gate_name") | list %}
-    {% set lines = ["Seawall paused " ~ node.name ~ " because source " ~ source_id ~ (" failed its checks:" if is_data else " changed:")] %}
+    {% set lines = ["Seawall paused " ~ node.name ~ " because source " ~ source_id ~ (" failed its gates:" if is_data else " changed:")] %}
     {% for event in events[:5] %}
         {% do lines.append("  " ~ event.event_id[:8] ~ "  " ~ event.message ~ (". " ~ event.hint if event.hint else "")) %}
     {% endfor %}

@@ -53,7 +53,7 @@
 {% endmacro %}
 
 
-{# cli/responses/override_command.py reads the same spellings. #}
+{# The analyzer's respond/ reads the same spellings. #}
 {% macro override_minutes(duration) %}
     {% set part = "([0-9]{1,9}(?:[.][0-9]{1,9})?) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?) *" %}
     {% set text = duration | string | trim | lower %}

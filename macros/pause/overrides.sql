@@ -14,7 +14,7 @@
 
 
 {# Clocks may differ by an hour, but one that was set far ahead must not buy a longer override.
-   core/events.py has the same rule. #}
+   The analyzer's core/ has the same rule. #}
 {% macro override_runs(ends_at, now) -%}
     (
         {{ ends_at }} > {{ now }}
@@ -23,8 +23,8 @@
 {%- endmacro %}
 
 
-{% macro announce_overrides(verdict) %}
-    {% for source_id, events in (verdict.overridden.items() | list)[:10] %}
+{% macro announce_overrides(holds) %}
+    {% for source_id, events in (holds.overridden.items() | list)[:10] %}
         {% do seawall.warn(
             "the pause of " ~ source_id ~ " is overridden until " ~ seawall.shown_time(events[0].ends_at) ~ " by " ~ events[0].hint
             ~ ". Its models build despite: " ~ seawall.abridged(events | map(attribute="message") | list, 3) ~ "."

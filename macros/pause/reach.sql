@@ -1,8 +1,8 @@
 {# The models that a source's pause holds, and what goes on serving the changed table: views that exist, and tables
    that the warehouse refreshes by itself. #}
-{% macro pause_reach(verdict, source_id) %}
+{% macro pause_reach(holds, source_id) %}
     {% set decisions, doubts = seawall.run_state().get("scope_decisions", {}).get(source_id, {}), [] %}
-    {% set reach, stored, destinations = {"models": [], "serving_views": []}, seawall.stored_objects(), verdict.destinations %}
+    {% set reach, stored, destinations = {"models": [], "serving_views": []}, seawall.stored_objects(), holds.destinations %}
     {% set key = seawall.held_keys([source_id], destinations).get(source_id) %}
     {% set unbuffered, built = seawall.downstream_of([source_id], ["view", "ephemeral", "dynamic_table"], destinations), [] %}
     {% for unique_id in seawall.downstream_of([source_id], none, destinations) %}
@@ -23,11 +23,11 @@
 
 
 {# Rows of the pauses log. Each source needs its own walk of the project, so of hundreds only the first get one. #}
-{% macro reach_rows(verdict, source_ids) %}
+{% macro reach_rows(holds, source_ids) %}
     {% set rows = [] %}
     {% for source_id in source_ids[:100] %}
-        {% set is_for_remap = source_id not in verdict.pauses %}
-        {% set reach = seawall.remap_reach(verdict, source_id) if is_for_remap else seawall.pause_reach(verdict, source_id) %}
+        {% set is_for_remap = source_id not in holds.pauses %}
+        {% set reach = seawall.remap_reach(holds, source_id) if is_for_remap else seawall.pause_reach(holds, source_id) %}
         {% do rows.append({
             "source_id": source_id,
             "model_count": reach.models | length,
@@ -42,22 +42,22 @@
 
 
 {# The sources whose row in the pauses log is about a remap. #}
-{% macro only_remapped(verdict) %}
-    {% do return(verdict.remaps | reject("in", verdict.pauses) | reject("in", verdict.overridden) | list) %}
+{% macro only_remapped(holds) %}
+    {% do return(holds.remaps | reject("in", holds.pauses) | reject("in", holds.overridden) | list) %}
 {% endmacro %}
 
 
-{% macro record_pauses(verdict, write) %}
-    {% set rows = seawall.reach_rows(verdict, verdict.pauses | list + seawall.only_remapped(verdict)) %}
+{% macro record_pauses(holds, write) %}
+    {% set rows = seawall.reach_rows(holds, holds.pauses | list + seawall.only_remapped(holds)) %}
     {% for row in rows %} {% do row.update({"revision": write.revision}) %} {% endfor %}
     {% do seawall.append_rows("pauses", rows, write) %}
 {% endmacro %}
 
 
 {# Ends a write that is no part of the check itself: with what is held now, and a row that names its revision. #}
-{% macro complete_later_write(write, verdict) %}
+{% macro complete_later_write(write, holds) %}
     {% set state = seawall.run_state() %}
-    {% do seawall.record_pauses(verdict, write) %}
+    {% do seawall.record_pauses(holds, write) %}
     {% set row = dict(state.check, stage="gates", revision=write.revision, registry_hash=write.head.registry_hash, model_relations=state.registry.model_relations) %}
     {% do seawall.append_rows("checks", [row], write) %}
     {% do return(seawall.complete_write(write)) %}
@@ -65,18 +65,18 @@
 
 
 {# An edit of a model, a macro or a var changes what is held with no change to any table, and the log must follow. #}
-{% macro record_reach(verdict, source_ids) %}
-    {% do seawall.complete_later_write(seawall.begin_write(), verdict) if seawall.has_reach_changed(verdict, source_ids) %}
+{% macro record_reach(holds, source_ids) %}
+    {% do seawall.complete_later_write(seawall.begin_write(), holds) if seawall.has_reach_changed(holds, source_ids) %}
 {% endmacro %}
 
 
-{% macro has_reach_changed(verdict, source_ids) %}
+{% macro has_reach_changed(holds, source_ids) %}
     {% if not source_ids %} {% do return(false) %} {% endif %}
     {% set query = seawall.newest(seawall.logged("pauses")) ~ " and source_id in ("
         ~ seawall.literal_list(source_ids) ~ ")" %}
     {% set logged = {} %}
     {% for row in seawall.fetch(query) %} {% do logged.update({row.source_id: row}) %} {% endfor %}
-    {% for row in seawall.reach_rows(verdict, source_ids[:50]) %}
+    {% for row in seawall.reach_rows(holds, source_ids[:50]) %}
         {% set last = logged.get(row.source_id) %}
         {% if last and (last.is_for_remap or false) == row.is_for_remap %}
             {% if (last.model_count, fromjson(last.models) | sort, last.widened_by) != (row.model_count, fromjson(row.models) | sort, row.widened_by) %}

@@ -36,18 +36,18 @@
     {% if read or parts | map(attribute="unique_id") | select("in", scope.first_readers) | list %}
         {% set found.use = seawall.column_use(sql.text, events, aliases) %}
         {% if found.use == "names it" %} {% do return({"doubt": none}) %} {% endif %}
-        {% set is_window = found.use == "passes it on" and seawall.is_mere_window(node, read[0], scope) %}
-        {% if found.use in ["passes it on", "selects it"] and not is_window %}
+        {% set is_pass_through = found.use == "passes it on" and seawall.is_pass_through_view(node, read[0], scope) %}
+        {% if found.use in ["passes it on", "selects it"] and not is_pass_through %}
             {% do return({"doubt": none}) %}
         {% endif %}
-        {% set found.doubt = seawall.doubt_about_code(parts, sql.text, events, is_window) or (none if is_window else found.use) %}
+        {% set found.doubt = seawall.doubt_about_code(parts, sql.text, events, is_pass_through) or (none if is_pass_through else found.use) %}
     {% endif %}
     {% set others = seawall.relations_read(sql.text, scope.relations) | reject("eq", seawall.node_relation_key(node)) | list %}
     {% if others or re.search("(?i)\\b(?:information_schema|pg_catalog|pg_attribute|\\w+_columns\\s*[(]\\s*[)]|pragma_\\w+)", sql.text) %}
         {% set found.doubt = "may read the table by another route than source() or ref()" %}
     {% endif %}
     {% if found.doubt %} {% do return({"doubt": node["name"] ~ " " ~ found.doubt}) %} {% endif %}
-    {# The gate asks again for each hook that a macro makes. The first answer was about the model's own SQL. #}
+    {# The pause hook asks again for each hook that a macro makes. The first answer was about the model's own SQL. #}
     {% do scope.spared.setdefault(node["unique_id"], found.use or "leaves it out") %}
     {% do return(none) %}
 {% endmacro %}
@@ -98,7 +98,7 @@
 
 
 {# Whether a `select *` is a view that stores nothing, has models to let through, and shows the same once replaced. #}
-{% macro is_mere_window(node, carrier, scope) %}
+{% macro is_pass_through_view(node, carrier, scope) %}
     {% if node["config"]["materialized"] != "view" or node["unique_id"] not in scope.downstream or node["unique_id"] not in seawall.readers()
         or modules.re.sub("[{][{]\\s*seawall[.]gate[(][)]\\s*[}][}]", "", seawall.hook_texts(node) | join) | trim %}
         {% do return(false) %}

@@ -39,6 +39,6 @@
     {% set by_policy = seawall.try_fetch(query) if rows else [] %}
 
     {% set is_readable = seawall.log_place().format == seawall.log_format_version() %}
-    {% set standing = (seawall.verdict_rows(may_fail=true) if is_readable else []) | selectattr("topic", "in", ["pause", "remap"]) | list %}
-    {% do return(((sources if by_policy is none else by_policy) + standing) | map(attribute="source_id") | list + blocking) %}
+    {% set logged = (seawall.logged_holds(may_fail=true) if is_readable else []) | selectattr("topic", "in", ["pause", "remap"]) | list %}
+    {% do return(((sources if by_policy is none else by_policy) + logged) | map(attribute="source_id") | list + blocking) %}
 {% endmacro %}

@@ -7,7 +7,7 @@
     {% endfor %}
     {% for pin in seawall.pins_in_contracts() + seawall.pins_in_exposures() + seawall.pins_in_models() %}
         {% set source_id, version = watched.get(pin.source_id | lower), pin.version | string | trim %}
-        {% if source_id and modules.re.search("^[vV]?[0-9]{1,9}([.-][0-9]{1,9}){0,3}$", version) %}
+        {% if source_id and "value" in seawall.read_value("version", version) %}
             {% do pins.append(dict(pin, source_id=source_id, version=version, team=pin.team | string)) %}
         {% else %}
             {% do seawall.warn(

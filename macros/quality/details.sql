@@ -1,4 +1,4 @@
-{# What a gate found, in words, from the columns of gate_verdicts(). #}
+{# What a gate found, in words, from the columns of gate_results(). #}
 {% macro gate_detail() %}
     {% set day = "{" ~ seawall.first_sentence([("is_whole_day", " on {=cast(measured_day as date)}"), ("true", "{''}")]) ~ "}" %}
     {% set value, usual = seawall.rounded("measured_value", 0), seawall.rounded("usual", 0) %}

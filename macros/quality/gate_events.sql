@@ -1,12 +1,12 @@
-{# The events that these weighed_results() open and end, in the shape of outcomes(). A blocking gate that fails, or cannot run, has
+{# The events that these results_with_history() open and end, in the shape of outcomes(). A blocking gate that fails, or cannot run, has
    one event until that is over: accepting the event does not make the next run open another. The event of a gate whose
    rows are quarantined does not pause, and gives way to one that does if the table must be held after all. #}
-{% macro gate_outcomes(weighed, logged_results, open_events, sources, revision, now) %}
+{% macro gate_outcomes(results, logged_results, open_events, sources, revision, now) %}
     with
-        newest as (select * from {{ weighed }} as weighed where not is_overtaken),
+        newest as (select * from {{ results }} as results where not is_overtaken),
 
-        standing as (
-            select *, {{ seawall.event_trouble("unresolved") }} as trouble
+        existing as (
+            select *, {{ seawall.event_failure_kind("unresolved") }} as failure_kind
             from {{ open_events }} as unresolved
             where gate_name is not null
         ),
@@ -21,12 +21,12 @@
             select
                 newest.source_id,
                 newest.gate_name,
-                max(case when standing.trouble = newest.trouble then 1 else 0 end) as has_event,
-                max(case when standing.trouble = 'failing' then 1 else 0 end) as is_held
+                max(case when existing.failure_kind = newest.failure_kind then 1 else 0 end) as has_event,
+                max(case when existing.failure_kind = 'failing' then 1 else 0 end) as is_held
             from newest
             left join
-                standing on newest.source_id = standing.source_id and newest.gate_name = standing.gate_name
-            where newest.trouble is not null
+                existing on newest.source_id = existing.source_id and newest.gate_name = existing.gate_name
+            where newest.failure_kind is not null
             group by newest.source_id, newest.gate_name
         ),
 
@@ -50,12 +50,12 @@
                     partition by
                         newest.source_id,
                         case
-                            when newest.trouble = 'unrun'
+                            when newest.failure_kind = 'unrun'
                             then newest.layer || newest.cause
                             else coalesce(newest.stand_in_name || newest.column_name, newest.gate_name)
                         end
                     order by reported.has_event desc, newest.gate_name
-                ) as telling
+                ) as choice
             from newest
             inner join
                 reported on newest.source_id = reported.source_id and newest.gate_name = reported.gate_name
@@ -65,42 +65,42 @@
                 and newest.gate_name = last_passes.gate_name
             left join drifted on newest.source_id = drifted.source_id
             where
-                newest.trouble <> 'unrun'
+                newest.failure_kind <> 'unrun'
                 or (not newest.is_accepted and reported.is_held = 0 and drifted.source_id is null)
         ),
 
         {# A rule that ran before the failure, and is not the one that failed, comes from an older checkout. #}
         earlier_rules as (
-            select distinct standing.event_id, earlier.rule_hash
-            from standing
+            select distinct existing.event_id, earlier.rule_hash
+            from existing
             inner join
                 {{ logged_results }} as opening
-                on standing.source_id = opening.source_id
-                and standing.gate_name = opening.gate_name
-                and standing.check_id = opening.check_id
+                on existing.source_id = opening.source_id
+                and existing.gate_name = opening.gate_name
+                and existing.check_id = opening.check_id
             inner join
                 {{ logged_results }} as earlier
-                on standing.source_id = earlier.source_id
-                and standing.gate_name = earlier.gate_name
+                on existing.source_id = earlier.source_id
+                and existing.gate_name = earlier.gate_name
             where earlier.rule_hash <> opening.rule_hash and earlier.scanned_at < opening.scanned_at
         ),
 
         endings as (
             select
-                standing.event_id,
+                existing.event_id,
                 {{ seawall.first_sentence([
                     ("newest.outcome in ('pass', 'warn')", "recovered"),
                     ("newest.mode <> 'block'", "contract_updated"),
-                    ("newest.trouble in ('unrun', standing.trouble)", none),
-                    ("newest.trouble = 'failing'", "superseded"),
-                    ("newest.trouble = 'quarantining' or standing.trouble = 'unrun'", "recovered"),
+                    ("newest.failure_kind in ('unrun', existing.failure_kind)", none),
+                    ("newest.failure_kind = 'failing'", "superseded"),
+                    ("newest.failure_kind = 'quarantining' or existing.failure_kind = 'unrun'", "recovered"),
                 ]) }} as resolution
-            from standing
+            from existing
             inner join
-                newest on standing.source_id = newest.source_id and standing.gate_name = newest.gate_name
+                newest on existing.source_id = newest.source_id and existing.gate_name = newest.gate_name
             left join
                 earlier_rules
-                on standing.event_id = earlier_rules.event_id
+                on existing.event_id = earlier_rules.event_id
                 and newest.rule_hash = earlier_rules.rule_hash
             where earlier_rules.event_id is null
         )
@@ -111,22 +111,22 @@
             "recorded_at": now,
             "event_id": "substr(" ~ seawall.dialect("md5", "failures.source_id || ':' || " ~ seawall.text_of(revision) ~ " || ':gate:' || failures.gate_name") ~ ", 1, 16)",
             "slo_tier": "sources.slo_tier",
-            "change_kind": "case when trouble = 'quarantining' then 'rows_quarantined' else 'gate_failure' end",
+            "change_kind": "case when failure_kind = 'quarantining' then 'rows_quarantined' else 'gate_failure' end",
             "partner_name": "failures.stand_in_name",
             "gate_layer": "failures.layer",
             "gate_detail": "failures.cause",
-            "is_unrun": "trouble = 'unrun'",
-            "hint": "case when trouble = 'unrun' then 'In block mode that holds the models, until the gate runs or this is resolved' end",
-            "action": "case when trouble = 'quarantining' then 'alert_continue' else 'pause_and_alert' end",
-            "policy_rule": "case when trouble = 'quarantining' then 'on_gate_failure' else 'gate in block mode' end",
-            "is_contract_violation": "trouble <> 'unrun'",
+            "is_unrun": "failure_kind = 'unrun'",
+            "hint": "case when failure_kind = 'unrun' then 'In block mode that holds the models, until the gate runs or this is resolved' end",
+            "action": "case when failure_kind = 'quarantining' then 'alert_continue' else 'pause_and_alert' end",
+            "policy_rule": "case when failure_kind = 'quarantining' then 'on_gate_failure' else 'gate in block mode' end",
+            "is_contract_violation": "failure_kind <> 'unrun'",
             "detected_at": now,
             "last_unchanged_at": "failures.last_passed_at",
             "is_new": "true",
         }, "failures", ["source_id", "gate_name", "column_name", "contract_version"]) }}
     from failures
     inner join {{ sources }} as sources on failures.source_id = sources.source_id
-    where telling = 1 and has_event = 0 and not is_accepted
+    where choice = 1 and has_event = 0 and not is_accepted
 
     union all
 

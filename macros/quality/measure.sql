@@ -1,4 +1,4 @@
-{# Measures a table for all of its rules in one scan. Returns rows for gate_verdicts(), some of which only supply
+{# Measures a table for all of its rules in one scan. Returns rows for gate_results(), some of which only supply
    history, each with the `texts` of its value set if it has one. If the table has `totals`, the scan also counts its
    rows into them. A rule that `judges_rows` is measured outside the window too. #}
 {% macro measure_table(table, rules, fields=[]) %}
@@ -30,7 +30,7 @@
     {% for rule in applicable %}
         {% do plans.append(seawall.gate_aggregates(rule, table, none if rule.get("judges_rows") else scope)) %}
     {% endfor %}
-    {% set stand_ins = seawall.stand_in_aggregates(table, scope) if not table.get("is_second_look") else [] %}
+    {% set stand_ins = seawall.stand_in_aggregates(table, scope) if not table.get("is_second_scan") else [] %}
     {% set is_counted = "totals" in table and (applicable or stand_ins or queried) %}
     {% set totals = {"sql": {"total": seawall.count_where(none if is_whole else scope), "recent": seawall.count_where(scope)}} %}
     {% set results = seawall.scan(table, scanned, plans + stand_ins + ([totals] if is_counted else [])) %}
@@ -38,7 +38,7 @@
 
     {% set rows = [] %}
     {% for rule, plan, found in zip(applicable, plans, results) %}
-        {% do rows.extend(seawall.gate_readings(rule, plan, found, table)) %}
+        {% do rows.extend(seawall.gate_measurements(rule, plan, found, table)) %}
     {% endfor %}
     {% for rule in queried %}
         {% do rows.append(seawall.run_sql_rule(rule, table) if rule.check == "sql" else seawall.run_freshness_query(rule, table)) %}
@@ -68,7 +68,7 @@
 {% endmacro %}
 
 
-{% macro gate_readings(rule, plan, found, table) %}
+{% macro gate_measurements(rule, plan, found, table) %}
     {% set row = seawall.gate_row(rule, seawall.refusal(table) if found is none else plan.get("skip")) %}
     {% if row.skipped_as %} {% do return([row]) %} {% endif %}
     {% set day = seawall.wall_time(seawall.start_of_day(table.now, -1 if plan.get("is_daily") else 0)) %}

@@ -38,24 +38,24 @@
 {% endmacro %}
 
 
-{# contracts/revisions/gate_modes.py implies the same gates, and a test holds the two together. #}
+{# The analyzer's gates/ implies the same gates, and a test holds the two together. #}
 {% macro implied_gates(details, fields) %}
     {% set key = seawall.as_list(details.get("primary_key")) | map("string") | list %}
     {% set gates = [{"check": "unique", "columns": key}] if key else [] %}
     {% for field in fields %}
-        {% set said, checks = field.details, {} %}
-        {% do checks.update({"not_null": {}}) if not field.is_nullable or field.name | lower in key | map("lower") %}
-        {% do checks.update({"unique": {}}) if said.get("unique") %}
-        {% do checks.update({"accepted_values": {"values": said.accepted_values}}) if "accepted_values" in said %}
+        {% set said, kinds = field.details, {} %}
+        {% do kinds.update({"not_null": {}}) if not field.is_nullable or field.name | lower in key | map("lower") %}
+        {% do kinds.update({"unique": {}}) if said.get("unique") %}
+        {% do kinds.update({"accepted_values": {"values": said.accepted_values}}) if "accepted_values" in said %}
         {% for name in ["min", "max", "exclusive_min", "exclusive_max"] if name in said %}
-            {% do checks.setdefault("range", {}).update({name: said[name]}) %}
+            {% do kinds.setdefault("range", {}).update({name: said[name]}) %}
         {% endfor %}
         {% for name in ["min", "max"] if name ~ "_length" in said %}
-            {% do checks.setdefault("length", {}).update({name: said[name ~ "_length"]}) %}
+            {% do kinds.setdefault("length", {}).update({name: said[name ~ "_length"]}) %}
         {% endfor %}
-        {% do checks.update({"pattern": {"pattern": said.pattern}}) if "pattern" in said %}
-        {% do checks.update({"parses": {}}) if field.data_type and not modules.re.search("(?i)string|text|char", field.data_type) %}
-        {% for check, settings in checks.items() %}
+        {% do kinds.update({"pattern": {"pattern": said.pattern}}) if "pattern" in said %}
+        {% do kinds.update({"parses": {}}) if field.data_type and not modules.re.search("(?i)string|text|char", field.data_type) %}
+        {% for check, settings in kinds.items() %}
             {% do gates.append(dict(settings, check=check, columns=[field.name])) %}
         {% endfor %}
     {% endfor %}
@@ -78,7 +78,7 @@
 {# A listed gate with its name, check, columns, layer and mode filled in. One from dbt's `meta` has not been validated,
    so a fault makes it a rule that is skipped with an error. #}
 {% macro named_gate(written) %}
-    {% set checks = [
+    {% set kinds = [
         "row_count_within_baseline", "distribution_z_shift", "accepted_values", "null_rate", "json_keys", "freshness",
         "row_count", "not_null", "pattern", "unique", "length", "parses", "range", "odcs", "sql",
     ] %}
@@ -96,15 +96,15 @@
     {% endfor %}
 
     {% set name, columns = gate.get("name", "") | string, seawall.as_list(gate.get("columns", gate.get("column"))) | map("string") | list %}
-    {% set candidates = [gate.check | string | lower | replace("-", "_")] if "check" in gate else checks %}
-    {% set in_name = modules.re.search("(?is)^(?:(.+?)_)??(" ~ candidates | select("in", checks) | join("|") ~ ")$", name) %}
+    {% set candidates = [seawall.choice_word(gate.check)] if "check" in gate else kinds %}
+    {% set in_name = modules.re.search("(?is)^(?:(.+?)_)??(" ~ candidates | select("in", kinds) | join("|") ~ ")$", name) %}
     {% set check = candidates[0] if "check" in gate else in_name.group(2) | lower if in_name else "" %}
     {% if not columns and in_name and in_name.group(1) and not check.startswith(("row_count", "sql", "odcs")) %}
         {% set columns = [in_name.group(1)] %}
     {% endif %}
     {% do gate.update({"name": name or (columns + [check]) | join("_"), "check": check, "columns": columns}) %}
-    {% for key, choices in {"check": checks, "layer": ["raw", "curated"], "mode": ["observe", "block"]}.items() %}
-        {% set word = gate.get(key, choices[0]) | string | lower %}
+    {% for key, choices in {"check": kinds, "layer": ["raw", "curated"], "mode": ["observe", "block"]}.items() %}
+        {% set word = seawall.choice_word(gate.get(key, choices[0])) %}
         {% do faults.append(key ~ " is '" ~ word ~ "'. Use one of " ~ choices | join(", ") ~ ".") if word not in choices %}
         {% do gate.update({key: word if word in choices or key == "check" else choices[0]}) %}
         {# A mode that cannot be read holds the models, unless it is plainly a slip for `observe`. #}

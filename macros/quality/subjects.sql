@@ -41,7 +41,7 @@
 {% endmacro %}
 
 
-{# Gives each rule a hash of all that decides its verdict. With the contract's version in it, a rule that a new version
+{# Gives each rule a hash of all that decides its result. With the contract's version in it, a rule that a new version
    takes back differs from its old self in an older checkout. #}
 {% macro hash_rules(subject) %}
     {% set settings = [subject.contract_version, subject.destination, subject.dbt_freshness] %}
@@ -118,7 +118,7 @@
         inner join {{ work.types }} as types on live.data_type = types.data_type
         union all
         select {{ seawall.select_list(fact, {"fact": "'remap'", "source_id": "source_id", "parent_name": "old_name", "column_name": "new_name"}) }}
-        from ({{ seawall.standing_remaps(log.remaps) }}) as remaps
+        from ({{ seawall.current_remaps(log.remaps) }}) as remaps
         where {{ of_these }}
     {% endset %}
     {% do return(seawall.run_work(work, "select * from (" ~ query ~ ") as facts order by place, parent_name")) %}

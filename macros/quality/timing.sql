@@ -1,10 +1,10 @@
-{# When a source's gates run. Those that can hold a model run in the gate of the first model that reads the source's rows, so a
+{# When a source's gates run. Those that can hold a model run in the pause hook of the first model that reads the source's rows, so a
    lock or a broken rule holds up only its readers. Its other gates share that scan. All the rest run when the models are done.
 
    Leaves `gated`, the sources with gates; and `due`, {relation key: the (source, layer) that a reader of it must wait for}. #}
-{% macro plan_gates(verdict) %}
+{% macro plan_gates(holds) %}
     {% set gated, due, destination_ids, files = [], {}, [], seawall.contract_files() %}
-    {% set logged = verdict.logged_gates + verdict.gate_events %}
+    {% set logged = holds.logged_gates + holds.gate_events %}
     {% for source in (seawall.declared_sources() if var("seawall_gates", true) | string | lower != "false" else []) %}
         {% set file = files.get(source.source_id) %}
         {% if source.columns is not none or "quality_gates" in source.written or (file and (file.contracts or "details" in file)) %}
@@ -126,7 +126,7 @@
     {% if not rules and (layer == "curated" or "" in subject.measured) %} {% do return(none) %} {% endif %}
     {% set is_safe = seawall.warehouse().catches_errors or time == "postponed" %}
     {% set is_plain = is_safe or not (layer == "curated" or subject.is_file or subject.key in seawall.stored_objects()) %}
-    {% set has_event = seawall.current_verdict().gate_events | selectattr("source_id", "eq", subject.source_id) | map(attribute="gate_name") | list %}
+    {% set has_event = seawall.current_holds().gate_events | selectattr("source_id", "eq", subject.source_id) | map(attribute="gate_name") | list %}
     {% set holding = rules | selectattr("mode", "eq", "block") | list + rules | selectattr("name", "in", has_event) | list %}
     {% if time == "refused" %} {% do return(rules | select("in", holding) | list) %} {% endif %}
     {% for rule in rules %}

@@ -1,6 +1,6 @@
 {# The query that shows someone with access what a gate's detail leaves out: `value` and `row_count`, most frequent
    first. None for a gate with no values to show. That of a value set stops before its list of hashes, which only
-   gate_verdicts() knows. #}
+   gate_results() knows. #}
 {% macro values_query(rule, plan, table) %}
     {% set in_window = none if rule.get("judges_rows") or plan.get("is_daily") else table.in_window %}
     {% set conditions = [in_window, plan.get("scope")] | select | unique(case_sensitive=true) | list %}

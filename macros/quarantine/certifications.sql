@@ -69,13 +69,13 @@
 
 {# Certifies these sources on `results`, all that this check has of them. After more gates, a source is certified again. #}
 {% macro record_certifications(subjects, layer, stamp, results) %}
-    {% set verdict, rows = seawall.current_verdict(), [] %}
+    {% set holds, rows = seawall.current_holds(), [] %}
     {% for subject in subjects %}
-        {% set events = verdict.pauses.get(subject.source_id, []) %}
+        {% set events = holds.pauses.get(subject.source_id, []) %}
         {% if events | rejectattr("gate_name") | list %} {% set pause = "drift" %}
         {% elif events | rejectattr("curated_destination") | list %} {% set pause = "gate" %}
         {% elif events %} {% set pause = "curated" %}
-        {% else %} {% set pause = "overridden" if subject.source_id in verdict.overridden else none %}
+        {% else %} {% set pause = "overridden" if subject.source_id in holds.overridden else none %}
         {% endif %}
         {% do rows.append(dict(
             dict(subject.get("scan", {}), **stamp), layer=layer, pause=pause,

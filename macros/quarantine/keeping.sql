@@ -15,8 +15,8 @@
 {# Reads the bad rows and, if there are no more than `most` in all and in the gate_window, brings the quarantine table in step with
    them. Returns their {total, recent} counts, or none if the warehouse refuses. Exact duplicates differ by their copy_number.
    A row that is no longer held back gets a released_at. An overtaken scan changes no row, and adds its own as released. #}
-{% macro keep_bad_rows(sieve, relation, most, contract_version, is_overtaken) %}
-    {% set work, table, now = seawall.new_work(), sieve.table, seawall.timestamp_literal(seawall.run_state().now) %}
+{% macro keep_bad_rows(row_filter, relation, most, contract_version, is_overtaken) %}
+    {% set work, table, now = seawall.new_work(), row_filter.table, seawall.timestamp_literal(seawall.run_state().now) %}
     {% call seawall.step(work, "bad_rows") %}
         select *, row_number() over (partition by row_hash order by broken_rules) as copy_number
         from (
@@ -25,7 +25,7 @@
                 {{ seawall.row_hash(table) }} as row_hash,
                 substr(seawall_broken, 3) as broken_rules,
                 {{ table.in_window or "true" }} as is_recent
-            from ({{ seawall.sifted_rows(sieve, table.relation) }}) as judged
+            from ({{ seawall.marked_rows(row_filter, table.relation) }}) as judged
             where seawall_broken <> ''
         ) as bad_rows
     {% endcall %}

@@ -1,12 +1,12 @@
-{# Sets a measured table's bad rows aside, and leaves its sieve for seawall.source(). Each failing row rule's reading is
+{# Sets a measured table's bad rows aside, and leaves its row filter for seawall.source(). Each failing row rule's measurement is
    marked `is_quarantining`, or else says why the table is held. Returns what the source's certification needs. #}
 {% macro quarantine_rows(subject, table, rules, rows, limit) %}
     {% set state, relation = seawall.run_state(), seawall.quarantine_relation(subject.source_id) %}
     {% set row_rules = rules | selectattr("judges_rows") | list %}
-    {% set readings = rows | selectattr("gate_name", "in", row_rules | map(attribute="name") | list) | selectattr("row_count") | list %}
-    {% set failing = seawall.failing_readings(readings) %}
-    {% set sieve = {"table": table, "rules": seawall.enforced_rules(row_rules, readings, failing), "has_bad_rows": failing | length > 0} %}
-    {% do state.setdefault("sieves", {}).update({subject.source_id: sieve}) if sieve.rules %}
+    {% set measurements = rows | selectattr("gate_name", "in", row_rules | map(attribute="name") | list) | selectattr("row_count") | list %}
+    {% set failing = seawall.failing_measurements(measurements) %}
+    {% set row_filter = {"table": table, "rules": seawall.enforced_rules(row_rules, measurements, failing), "has_bad_rows": failing | length > 0} %}
+    {% do state.setdefault("row_filters", {}).update({subject.source_id: row_filter}) if row_filter.rules %}
     {# A rule that could not run may still be broken by the rows that it set aside. #}
     {% set is_unsure = rows | selectattr("mode", "eq", "block") | selectattr("is_unrun") | list | length > 0 %}
     {% if not failing %}
@@ -20,7 +20,7 @@
     {% set is_lifted = seawall.hold_may_be_lifted(subject.source_id) %}
     {% if is_lifted or not seawall.share_excess(bad, totals, limit) %}
         {% set most = none if is_lifted else {"total": (totals.total * (limit + 1e-12)) | int, "recent": (totals.recent * (limit + 1e-12)) | int} %}
-        {% set bad = seawall.keep_bad_rows(sieve, relation, most, subject.contract_version, seawall.is_overtaken(subject, table)) %}
+        {% set bad = seawall.keep_bad_rows(row_filter, relation, most, subject.contract_version, seawall.is_overtaken(subject, table)) %}
     {% endif %}
     {% set excess = seawall.share_excess(bad, totals, limit) if bad else none %}
     {% set is_kept = bad and (is_lifted or not excess) %}
@@ -70,7 +70,7 @@
         {% set accepted = seawall.fetch(
             "select distinct source_id from (" ~ seawall.accepted_gate_failures(log.events, log.actions) ~ ") as accepted where change_kind = 'gate_failure'"
         ) %}
-        {% set overridden = seawall.current_verdict().gate_events | selectattr("topic", "eq", "override") | list %}
+        {% set overridden = seawall.current_holds().gate_events | selectattr("topic", "eq", "override") | list %}
         {% do state.update({"lifted_sources": (accepted + overridden) | map(attribute="source_id") | list}) %}
     {% endif %}
     {% do return(source_id in state.lifted_sources) %}

@@ -3,26 +3,26 @@
     {% set state = seawall.run_state() %}
     {% if model.get("resource_type") == "unit_test" %} {% do return(relation) %} {% endif %}
     {% set key = (seawall.source_place(source_id) or {}).get("key") %}
-    {# dbt compiles a model before it runs its gate. #}
+    {# dbt compiles a model before it runs its pause hook. #}
     {% do seawall.measure_due(state.due[key] | selectattr("layer", "eq", "raw") | list) if key and key in state.due %}
-    {% set sieve = state.get("sieves", {}).get(source_id) %}
-    {% do return("(" ~ seawall.sifted_rows(sieve, relation) ~ ") as judged where seawall_broken = ''" if sieve else relation) %}
+    {% set row_filter = state.get("row_filters", {}).get(source_id) %}
+    {% do return("(" ~ seawall.marked_rows(row_filter, relation) ~ ") as judged where seawall_broken = ''" if row_filter else relation) %}
 {% endmacro %}
 
 
 {# Why this model may not build while a source has quarantined rows, or none. It would get them by reading the table
    without seawall.source(), in its own code or in a view or an ephemeral model before it. #}
 {% macro plain_reader_message(node) %}
-    {% set sieves = dict(seawall.run_state().sieves) %}
-    {% set spoiled = sieves.items() | selectattr("1.has_bad_rows") | map("first") | list %}
-    {% for source_id in spoiled %}
-        {% set sieve = sieves[source_id] %}
-        {% if "exposed" not in sieve %}
-            {% set plain = seawall.plain_readers(source_id, spoiled) %}
-            {% do sieve.update({"exposed": seawall.walk_down(zip(plain, plain) | list, through=["view", "ephemeral"])}) %}
+    {% set row_filters = dict(seawall.run_state().row_filters) %}
+    {% set with_bad_rows = row_filters.items() | selectattr("1.has_bad_rows") | map("first") | list %}
+    {% for source_id in with_bad_rows %}
+        {% set row_filter = row_filters[source_id] %}
+        {% if "exposed" not in row_filter %}
+            {% set plain = seawall.plain_readers(source_id, with_bad_rows) %}
+            {% do row_filter.update({"exposed": seawall.walk_down(zip(plain, plain) | list, through=["view", "ephemeral"])}) %}
         {% endif %}
-        {% if node.unique_id in sieve.exposed or seawall.reads_unnoticed(node, source_id) %}
-            {% set reader = seawall.graph_node(sieve.exposed.get(node.unique_id, [node.unique_id])[0]) %}
+        {% if node.unique_id in row_filter.exposed or seawall.reads_unnoticed(node, source_id) %}
+            {% set reader = seawall.graph_node(row_filter.exposed.get(node.unique_id, [node.unique_id])[0]) %}
             {% set source = graph.sources.get(seawall.source_place(source_id).unique_id) %}
             {% do return(
                 "Seawall held " ~ node.name ~ " because source " ~ source_id ~ " has quarantined rows, which " ~ reader.name

@@ -1,7 +1,7 @@
 {# The largest share of rows that may be quarantined, or none where a failure holds the table. dbt's `meta` has not
    been validated, and a fault there must not let rows through. #}
 {% macro quarantine_limit(subject) %}
-    {% set action = subject.details.on_gate_failure | string | trim | lower | replace("-", "_") | replace(" ", "_") %}
+    {% set action = seawall.choice_word(subject.details.on_gate_failure) %}
     {% set written = subject.details.get("max_quarantine_share", 0.1) %}
     {% set share = seawall.as_number(written) %}
     {% set fault = none %}
@@ -18,8 +18,8 @@
 {# Marks the blocking rules whose failure is cured by taking rows away. They judge the whole table whatever its
    gate_window: a bad row would otherwise reach the models by growing old. #}
 {% macro mark_row_rules(rules) %}
-    {% set checks = ["not_null", "missing_values", "accepted_values", "invalid_values", "range", "length", "pattern", "parses", "unique"] %}
-    {% for rule in rules if rule.mode == "block" and rule.check in checks and "skip" not in rule and rule.unit != "values" %}
+    {% set kinds = ["not_null", "missing_values", "accepted_values", "invalid_values", "range", "length", "pattern", "parses", "unique"] %}
+    {% for rule in rules if rule.mode == "block" and rule.check in kinds and "skip" not in rule and rule.unit != "values" %}
         {% set passes_at_zero = not rule.get("is_inverted") and (rule.get("low") is none or (rule.low <= 0 and not rule.get("is_exclusive"))) %}
         {% do rule.update({"judges_rows": passes_at_zero and rule.get("high") is not none}) %}
     {% endfor %}
@@ -27,20 +27,20 @@
 
 
 {# The measurements of row rules that fail. A row rule needs no history, so it can be judged before the others. #}
-{% macro failing_readings(readings) %}
-    {% set rows = readings | selectattr("measured_value") | list %}
+{% macro failing_measurements(measurements) %}
+    {% set rows = measurements | selectattr("measured_value") | list %}
     {% if not rows %} {% do return([]) %} {% endif %}
-    {% set verdicts = seawall.gate_verdicts("(" ~ seawall.rows_query(seawall.measurement_columns(), rows) ~ ")", "(" ~ seawall.no_baselines() ~ ")") %}
-    {% set names = seawall.fetch("select gate_name from (" ~ verdicts ~ ") as verdicts where outcome = 'fail'") | map(attribute="gate_name") | list %}
-    {% do return(readings | selectattr("gate_name", "in", names) | selectattr("measured_value") | list) %}
+    {% set results = seawall.gate_results("(" ~ seawall.rows_query(seawall.measurement_columns(), rows) ~ ")", "(" ~ seawall.no_baselines() ~ ")") %}
+    {% set names = seawall.fetch("select gate_name from (" ~ results ~ ") as results where outcome = 'fail'") | map(attribute="gate_name") | list %}
+    {% do return(measurements | selectattr("gate_name", "in", names) | selectattr("measured_value") | list) %}
 {% endmacro %}
 
 
 {# The rules that a row must keep in this run: those that fail, and those that allow no bad row, since one may arrive
    after the scan. A rule within its tolerance takes no row, and nor does one that the warehouse did not run. #}
-{% macro enforced_rules(rules, readings, failing) %}
+{% macro enforced_rules(rules, measurements, failing) %}
     {% set enforced, failed = [], failing | map(attribute="gate_name") | list %}
-    {% for rule in rules if rule.name in readings | map(attribute="gate_name") %}
+    {% for rule in rules if rule.name in measurements | map(attribute="gate_name") %}
         {% if rule.name in failed or rule.high == 0 or (rule.get("is_exclusive") and rule.unit == "rows" and rule.high <= 1) %}
             {% do enforced.append(rule) %}
         {% endif %}

@@ -43,16 +43,16 @@
 {% endmacro %}
 
 
-{# Whether a row of the tables log stands for a look that told us about the table. #}
-{% macro is_good_look(table_row) -%}
+{# Whether a row of the tables log shows what became of the table: its schema was seen, and it was readable or gone. #}
+{% macro is_observation(table_row) -%}
     ({{ table_row }}.is_visible and {{ table_row }}.state in ('present', 'missing'))
 {%- endmacro %}
 
 
-{# While a table's newest row is a good look, every later check that covered it confirmed it. #}
+{# While a table's newest row is a real observation, every later check that covered it confirmed it. #}
 {% macro last_good_check(table_row, check_row) -%}
     case
-        when {{ seawall.is_good_look(table_row) }}
+        when {{ seawall.is_observation(table_row) }}
         then {{ check_row }}.completed_at
         else {{ table_row }}.last_checked_at
     end

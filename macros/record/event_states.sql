@@ -99,15 +99,15 @@
 {# unresolved_events() with the columns of event_states(), without working through the whole history. #}
 {% macro open_events(logged_events, logged_actions, policies) %}
     with
-        standing as ({{ seawall.unresolved_events(logged_events, logged_actions, policies) }}),
+        still_open as ({{ seawall.unresolved_events(logged_events, logged_actions, policies) }}),
 
         their_actions as (
             select actions.*
             from
                 {{ logged_actions }} as actions
-                {{ seawall.left_join() }} standing on actions.event_id = standing.event_id
-                {{ seawall.where_joined("actions.event_id = standing.event_id") }}
+                {{ seawall.left_join() }} still_open on actions.event_id = still_open.event_id
+                {{ seawall.where_joined("actions.event_id = still_open.event_id") }}
         )
 
-        {{ seawall.event_states("standing", "their_actions") }}
+        {{ seawall.event_states("still_open", "their_actions") }}
 {% endmacro %}

@@ -1,5 +1,5 @@
 {# {source id: what `seawall sync` compiled for it}. The project's macro is never called by
-   its own name, or dbt would count every gated model as modified whenever a contract changes. #}
+   its own name, or dbt would count every model with the pause hook as modified whenever a contract changes. #}
 {% macro contract_files() %}
     {% set state = seawall.run_state() %}
     {% if "contract_files" in state %} {% do return(state.contract_files) %} {% endif %}

@@ -46,7 +46,8 @@
         } %}
         {% set columns = node["columns"] if "contract_version" in written else none %}
         {% do source.update({"hash": local_md5(tojson([source, columns and seawall.column_facts(columns)], sort_keys=true)), "columns": columns}) %}
-        {% set is_off = written.get("enabled", file and file["entry"].get("enabled")) | string | lower in ["false", "no", "off"] %}
+        {% set enabled = written.get("enabled", file and file["entry"].get("enabled")) %}
+        {% set is_off = enabled is not none and seawall.read_value("boolean", enabled).get("value") is false %}
         {% do switched_off.append(source) if is_off else sources.update({source_id: source}) %}
     {% endfor %}
     {% do state.update({"dbt_sources": sources.values() | list + switched_off}) %}

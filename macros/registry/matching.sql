@@ -73,29 +73,29 @@
         {% endfor %}
     {% endif %}
     {% for log in logs %}
-        {% for look in seawall.fetch(seawall.accepted_looks(log.tables, log.events, log.actions)) %}
-            {% do look.update({"columns": log.columns, "external_location": none if look.schema_name else look.table_name}) %}
-            {% do by_relation.update({seawall.relation_key(look): look}) %}
+        {% for baseline in seawall.fetch(seawall.accepted_tables(log.tables, log.events, log.actions)) %}
+            {% do baseline.update({"columns": log.columns, "external_location": none if baseline.schema_name else baseline.table_name}) %}
+            {% do by_relation.update({seawall.relation_key(baseline): baseline}) %}
         {% endfor %}
     {% endfor %}
-    {% for look in by_relation.values() | sort(attribute="revision") if look.columns == logs[-1].columns %}
-        {% do by_label.update({look.source_id: dict(look, table_identity=none)}) %}
+    {% for baseline in by_relation.values() | sort(attribute="revision") if baseline.columns == logs[-1].columns %}
+        {% do by_label.update({baseline.source_id: dict(baseline, table_identity=none)}) %}
     {% endfor %}
 
     {% set baselines = [] %}
     {% for source in sources %}
-        {% set look = by_relation.get(source.key) or by_label.get(source.source_id) %}
-        {% do baselines.append(dict(look, label=source.source_id)) if look %}
+        {% set baseline = by_relation.get(source.key) or by_label.get(source.source_id) %}
+        {% do baselines.append(dict(baseline, label=source.source_id)) if baseline %}
     {% endfor %}
     {% do return(baselines) %}
 {% endmacro %}
 
 
-{# The last look at each relation that a record has named since it was last closed, oldest first. Its fingerprint is
+{# The last observation of each relation that a record has named since it was last closed, oldest first. Its fingerprint is
    the one from before the record's open events. #}
-{% macro accepted_looks(logged_tables, logged_events, logged_actions) %}
+{% macro accepted_tables(logged_tables, logged_events, logged_actions) %}
     with
-        looks as (
+        seen as (
             select
                 *,
                 row_number() over (
@@ -105,7 +105,7 @@
                 max(case when state = 'unwatched' then revision else -1 end) over (
                     partition by source_id
                 ) as closed_revision
-            from {{ logged_tables }} as looks
+            from {{ logged_tables }} as seen
         ),
 
         unresolved as (
@@ -121,30 +121,30 @@
         )
 
     select
-        looks.source_id,
-        looks.revision,
-        looks.database_name,
-        looks.schema_name,
-        looks.table_name,
-        looks.table_identity,
-        coalesce(unresolved.old_fingerprint, looks.fingerprint) as fingerprint
-    from looks
+        seen.source_id,
+        seen.revision,
+        seen.database_name,
+        seen.schema_name,
+        seen.table_name,
+        seen.table_identity,
+        coalesce(unresolved.old_fingerprint, seen.fingerprint) as fingerprint
+    from seen
     left join
         unresolved
-        on looks.source_id = unresolved.source_id
-        and looks.revision = looks.last_revision
+        on seen.source_id = unresolved.source_id
+        and seen.revision = seen.last_revision
         and unresolved.age = 1
-    where looks.recency = 1 and looks.fingerprint is not null and looks.revision > looks.closed_revision
-    order by looks.revision
+    where seen.recency = 1 and seen.fingerprint is not null and seen.revision > seen.closed_revision
+    order by seen.revision
 {% endmacro %}
 
 
 {# They go under the revision before, as this one holds each table as it is now. #}
 {% macro record_baselines(baselines, stamp, write) %}
     {% set rows, pairs = [], {} %}
-    {% for look in baselines %}
-        {% do pairs.setdefault(look.columns, []).append({"label": look.label, "donor": look.source_id, "shape": look.fingerprint}) %}
-        {% do rows.append(dict(look, columns=none, source_id=look.label, revision=stamp.revision - 1, recorded_at=stamp.recorded_at, state="present", is_visible=true)) %}
+    {% for baseline in baselines %}
+        {% do pairs.setdefault(baseline.columns, []).append({"label": baseline.label, "donor": baseline.source_id, "shape": baseline.fingerprint}) %}
+        {% do rows.append(dict(baseline, columns=none, source_id=baseline.label, revision=stamp.revision - 1, recorded_at=stamp.recorded_at, state="present", is_visible=true)) %}
     {% endfor %}
     {% for columns, wanted in pairs.items() %}
         {% set query %}

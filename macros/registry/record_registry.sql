@@ -53,10 +53,10 @@
 {% macro latest_entries() %}
     {% set work, log = seawall.open_record(), seawall.log_relations() %}
     {% do seawall.step(work, "entries", seawall.newest(log.sources)) %}
-    {% do seawall.step(work, "looks", seawall.newest(log.tables)) %}
+    {% do seawall.step(work, "observed", seawall.newest(log.tables)) %}
     {% set query %}
     with
-        troubled as (
+        unresolved as (
             select
                 source_id,
                 {{ seawall.dialect("ordered_concat", "case when pausing_kind is not null then event_id end", "event_id") }}
@@ -72,13 +72,13 @@
         ] + seawall.specific_rule_keys() %}
             entries.{{ name }},
         {% endfor %}
-        troubled.pausing_events,
-        troubled.source_id is not null and entries.is_watched and looks.state <> 'missing' as is_tied_to_table
+        unresolved.pausing_events,
+        unresolved.source_id is not null and entries.is_watched and observed.state <> 'missing' as is_tied_to_table
     from {{ work.entries }} as entries
-    left join troubled on entries.source_id = troubled.source_id
+    left join unresolved on entries.source_id = unresolved.source_id
     left join
-        {{ work.looks }} as looks on entries.source_id = looks.source_id
-    order by troubled.source_id is null, entries.source_id
+        {{ work.observed }} as observed on entries.source_id = observed.source_id
+    order by unresolved.source_id is null, entries.source_id
     {% endset %}
     {% do return(seawall.run_work(work, query)) %}
 {% endmacro %}

@@ -50,14 +50,14 @@
         where (observed.state <> latest.state or observed.fingerprint <> latest.fingerprint)
     {% endset %}
     {# Another thread may have recorded the change, and not yet have told this one. #}
-    {% set found = seawall.record_revision(state.check, also_read=also_read) if seawall.run_work(work, query) else {"revision": seawall.log_head().revision, "rows": seawall.verdict_rows()} %}
+    {% set found = seawall.record_revision(state.check, also_read=also_read) if seawall.run_work(work, query) else {"revision": seawall.log_head().revision, "rows": seawall.logged_holds()} %}
     {% do seawall.fail(model.name ~ " is held, because other jobs kept changing the log. Run again.") if not found %}
-    {% do seawall.update_verdict(sources | map(attribute="source_id") | list, found.rows, found.revision) %}
+    {% do seawall.update_holds(sources | map(attribute="source_id") | list, found.rows, found.revision) %}
 {% endmacro %}
 
 
 {# Stops watching an undeclared source, and says whether it was one. The row takes the revision that the check left free
-   for it. analysis/responses.py does the same for the CLI. #}
+   for it. The analyzer's respond/ does the same for the CLI. #}
 {% macro close_undeclared(source_id, stamp) %}
     {% set found = seawall.fetch(seawall.undeclared_sql() ~ " and source_id = " ~ seawall.literal(source_id)) %}
     {% for entry in found %}

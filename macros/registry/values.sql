@@ -1,23 +1,25 @@
-{# {"value": the value in its stored form}, or {"problem": the rest of a sentence that begins with the key}. #}
+{# {"value": the value in its stored form}, or {"problem": the rest of a sentence that begins with the key}.
+   The analyzer's contracts/ reads the same values. #}
 {% macro read_value(value_kind, value) %}
     {% if value_kind == "detail" %} {% do return({"value": value}) %} {% endif %}
     {% if value_kind == "routes" %} {% do return(seawall.read_routes(value)) %} {% endif %}
-    {% set is_scalar = value is string or value is not iterable %}
     {% if value_kind == "patterns" %}
-        {% if value is mapping %}
+        {% set patterns = seawall.as_list(value) %}
+        {% if patterns | select("iterable") | reject("string") | list %}
             {% do return({"problem": "must be a list of patterns, such as [_fivetran_*]."}) %}
         {% endif %}
-        {% do return({"value": ([value] if is_scalar else value) | map("string") | list}) %}
+        {% do return({"value": patterns | map("string") | list}) %}
     {% endif %}
-    {% if not is_scalar %}
+    {% if value is iterable and value is not string %}
         {% do return({"problem": "must be one value, not a list or a mapping."}) %}
     {% endif %}
 
     {% set text = value | string | trim %}
     {% if value_kind == "text" %} {% do return({"value": text or none}) %}
     {% elif value_kind == "minutes" %}
-        {% if modules.re.search("^[0-9]{1,6}([.][0-9]+)?$", text) and text | float > 0 %}
-            {% do return({"value": text | float}) %}
+        {% set minutes = seawall.as_number(modules.re.sub("(?<=[0-9])_(?=[0-9])", "", text)) %}
+        {% if minutes and minutes >= 0.001 and minutes < 1000000 and "%" not in text %}
+            {% do return({"value": minutes}) %}
         {% endif %}
         {% do return({"problem": "is '" ~ text ~ "'. Use a number of minutes above 0."}) %}
     {% elif value_kind == "version" %}
@@ -28,7 +30,7 @@
     {% endif %}
 
     {% set meanings = seawall.rule_registry_values()[value_kind] %}
-    {% set word = text.lower().replace("-", "_").replace(" ", "_") %}
+    {% set word = seawall.choice_word(text) %}
     {% if word in meanings %}
         {% do return({"value": fromjson(meanings[word]) if value_kind in ["tier", "boolean"] else meanings[word]}) %}
     {% endif %}
@@ -38,13 +40,19 @@
 {% endmacro %}
 
 
+{# Letter case does not count, and a space or a hyphen is an underscore. #}
+{% macro choice_word(value) %}
+    {% do return(modules.re.sub("[- ]", "_", value | string | trim | lower)) %}
+{% endmacro %}
+
+
 {# The value of an unknown key is never repeated or stored: it could be a webhook's secret address. #}
 {% macro read_routes(value) %}
     {% set keys = {"channel": "text", "severity": "severity", "escalation_policy": "text"} %}
     {% set routes = [] %}
     {% for written in seawall.as_list(value) %}
         {% set route = {} %}
-        {% for key, part in (written if written is mapping else {"channel": written}).items() if part is not none %}
+        {% for key, part in (written if written is mapping else {"channel": written}).items() if part is not none or key not in keys %}
             {% if key not in keys %}
                 {% do return({"problem": "has the unknown key '" ~ key ~ "'. Did you mean '" ~ seawall.nearest(key, keys) ~ "'?"}) %}
                 {% elif "://" in part | string %}

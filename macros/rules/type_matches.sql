@@ -6,7 +6,7 @@
 
 {# For each distinct promised_type and actual_type of `pairs`: whether the column keeps the promise, and whether Seawall knows
    the promised type. A column keeps a union by having any of its members. #}
-{% macro type_verdicts(pairs, types) %}
+{% macro type_comparisons(pairs, types) %}
     select
         promised_type,
         actual_type,

@@ -1,5 +1,5 @@
 {# One row per distinct data_type of `typed`, taken apart by the rule tables; for a contract's `union[a, b]`, one for each of
-   its first 16 members. analyzer/seawall/core/types.py does the same in Python, and a test holds the two together.
+   its first 16 members. The analyzer's core/ does the same in Python, and a test holds the two together.
 
    A type reads `[own name AS ]name[(parameters)][array suffixes]`. `ARRAY(x)` is `x[]`. #}
 {% macro type_attributes(typed) %}

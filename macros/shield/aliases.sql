@@ -1,6 +1,6 @@
 {# The newest entry of each old name, unless it ended the remap. A further rename of the column appends an entry, so
    no chain has to be walked. `remap_number` is the entry that began the remap. #}
-{% macro standing_remaps(logged_remaps) %}
+{% macro current_remaps(logged_remaps) %}
     select source_id, old_name, new_name, remap_number, event_id, remapped_at, remapped_by
     from ({{ seawall.newest(logged_remaps, "source_id, old_name", "entry_number desc") }}) as entries
     where new_name is not null
@@ -11,7 +11,7 @@
 {% macro remaps_in_force(logged_remaps, live_columns, open_events) %}
     select remaps.*
     from
-        ({{ seawall.standing_remaps(logged_remaps) }}) as remaps
+        ({{ seawall.current_remaps(logged_remaps) }}) as remaps
         {{ seawall.left_join() }}
         {{ live_columns }} as live on remaps.source_id = live.source_id and remaps.new_name = live.column_name
         {{ seawall.left_join() }}
@@ -29,7 +29,7 @@
     {% for source_id in source_ids %} {% do remaps.update({source_id: []}) %} {% endfor %}
     {% set query %}
         with
-            remaps as ({{ seawall.standing_remaps(seawall.logged("remaps", write)) }}),
+            remaps as ({{ seawall.current_remaps(seawall.logged("remaps", write)) }}),
             live as ({{ seawall.checked_columns("remaps", write) }})
         select remaps.source_id, old_name, new_name
         from remaps

@@ -1,4 +1,4 @@
-{# Resolves the renames among `events`, which `subject` named, as remapped. analysis/remaps.py does the same for the CLI. #}
+{# Resolves the renames among `events`, which `subject` named, as remapped. The analyzer's respond/ does the same for the CLI. #}
 {% macro remap(subject, events, renames, stamp) %}
     {% set log, text = seawall.log_relations(), seawall.literal(subject) %}
     {% set named = "select source_id from " ~ log.events ~ " where source_id = " ~ text ~ " or substr(event_id, 1, " ~ subject | length ~ ") = lower(" ~ text ~ ")" %}
@@ -25,20 +25,20 @@
 
     {% set source_id, actions, entries, lines = pairs[0].event.source_id, [], [], [] %}
     {% set stamp = dict(stamp, acted_at=([stamp.acted_at] + pairs | map(attribute="event.detected_at") | map("string") | list) | max) %}
-    {% set standing = seawall.fetch(seawall.standing_remaps(log.remaps) ~ " and source_id = " ~ seawall.literal(source_id)) %}
+    {% set current = seawall.fetch(seawall.current_remaps(log.remaps) ~ " and source_id = " ~ seawall.literal(source_id)) %}
     {% set number = seawall.fetch("select " ~ seawall.next_remap_entry() ~ " as entry_number")[0].entry_number | int %}
     {% set entry = {"entry_number": number, "recorded_at": stamp.acted_at, "recorded_by": stamp.acted_by, "source_id": source_id} %}
     {% for pair in pairs %}
         {% for event in history if event.is_open and (event == pair.event or (event.change_kind == "column_add" and event.column_name == pair.new)) %}
             {% do actions.append(dict(stamp, event_id=event.event_id, action="resolve", resolution="remapped")) %}
         {% endfor %}
-        {% if pair.old not in standing | map(attribute="old_name") %}
+        {% if pair.old not in current | map(attribute="old_name") %}
             {% do entries.append(dict(
                 entry, old_name=pair.old, new_name=pair.new, remap_number=number, event_id=pair.event.event_id, remapped_at=stamp.acted_at, remapped_by=stamp.acted_by
             )) %}
         {% endif %}
         {# The check itself follows a rename, but not a drop and an add. #}
-        {% for earlier in standing if earlier.new_name == pair.old and not pair.event.old_column_name %}
+        {% for earlier in current if earlier.new_name == pair.old and not pair.event.old_column_name %}
             {% do entries.append(dict(
                 dict(earlier, **entry), new_name=pair.new, remap_number=earlier.remap_number | int, remapped_at=earlier.remapped_at | string
             )) %}
@@ -64,7 +64,7 @@
 
 
 {# The renames that the `chosen` events are a part of: each an event, its old name and its new one.
-   analysis/rename_pairs.py chooses them for the CLI, and a test holds the two together. #}
+   The analyzer's respond/ chooses them for the CLI, and a test holds the two together. #}
 {% macro rename_pairs(history, chosen, live, renames) %}
     {% set adds = history | selectattr("change_kind", "eq", "column_add") | selectattr("column_name", "in", live) | list %}
     {% set chosen_adds = chosen | select("in", adds) | map(attribute="column_name") | list %}

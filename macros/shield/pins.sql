@@ -54,14 +54,14 @@
         {% do return(dict(head, head=head)) %}
     {% endif %}
 
-    {% set standing = "is unknown" %}
+    {% set why_not = "is unknown" %}
     {% if decided %}
         {% set is_retired = decided[-1].status == "retired" or wanted[:9] in publication.retired_majors %}
-        {% set standing = "is retired" if is_retired else "is no longer live" %}
-    {% elif named %} {% set standing = "is not published yet (" ~ named[-1].status ~ ")" %}
+        {% set why_not = "is retired" if is_retired else "is no longer live" %}
+    {% elif named %} {% set why_not = "is not published yet (" ~ named[-1].status ~ ")" %}
     {% endif %}
     {% do seawall.fail(
-        "Version " ~ pin ~ " of " ~ source_id ~ " " ~ standing ~ ". " ~ (
+        "Version " ~ pin ~ " of " ~ source_id ~ " " ~ why_not ~ ". " ~ (
             "Live: " ~ live | map(attribute="contract_version") | join(" and ") ~ ". Change the pin in seawall.source() to version="
             ~ live[-1].major | int(base=10) ~ "." if live else "It has no live contract. Publish one, or take version out of seawall.source()."
         )

@@ -43,16 +43,16 @@
 {# The live columns by the last check. #}
 {% macro checked_columns(wanted, write=none) %}
     {% set log = seawall.log_relations(write) %}
-    select looks.source_id, logged.column_name, logged.column_number, logged.data_type
-    from ({{ seawall.newest(log.tables) }}) as looks
+    select observed.source_id, logged.column_name, logged.column_number, logged.data_type
+    from ({{ seawall.newest(log.tables) }}) as observed
     inner join
         {{ log.columns }} as logged
-        on looks.source_id = logged.source_id
-        and looks.fingerprint = logged.fingerprint
+        on observed.source_id = logged.source_id
+        and observed.fingerprint = logged.fingerprint
     where
-        looks.state = 'present'
+        observed.state = 'present'
         and logged.parent_name is null
-        and looks.source_id in (select source_id from {{ wanted }})
+        and observed.source_id in (select source_id from {{ wanted }})
 {% endmacro %}
 
 

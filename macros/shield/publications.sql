@@ -47,9 +47,9 @@
     {% do seawall.step(work, "pairs", seawall.rows_query("promised_type text, actual_type text", pairs)) %}
     {% do seawall.parse_types(work, ["select promised_type from " ~ work.pairs, "select actual_type from " ~ work.pairs]) %}
     {% set query %}
-        select verdicts.*, type_name as name, spelling, has_parameters, capacity, scale, array_depth
-        from ({{ seawall.type_verdicts(work.pairs, work.types) }}) as verdicts
-        inner join {{ work.types }} as parts on verdicts.promised_type = parts.data_type
+        select comparisons.*, type_name as name, spelling, has_parameters, capacity, scale, array_depth
+        from ({{ seawall.type_comparisons(work.pairs, work.types) }}) as comparisons
+        inner join {{ work.types }} as parts on comparisons.promised_type = parts.data_type
     {% endset %}
     {% for row in seawall.run_work(work, query) %}
         {% set type = types.setdefault(row.promised_type, dict(row, matches=[], capacity=row.capacity | string | float, scale=row.scale | string | float)) %}

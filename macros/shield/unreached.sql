@@ -45,25 +45,25 @@
 {% endmacro %}
 
 
-{% macro remap_reach(verdict, source_id) %}
+{% macro remap_reach(holds, source_id) %}
     {% set names = [] %}
-    {% for unique_id in seawall.models_after(seawall.unreached_readers(source_id, verdict.remaps)) %}
+    {% for unique_id in seawall.models_after(seawall.unreached_readers(source_id, holds.remaps)) %}
         {% do names.append(graph.nodes[unique_id]["name"]) if graph.nodes[unique_id]["config"]["materialized"] != "ephemeral" %}
     {% endfor %}
     {% do return({"models": names, "serving_views": [], "widened_by": none}) %}
 {% endmacro %}
 
 
-{# Why this model may not build while a remap stands, or none. #}
-{% macro unreached_message(node, verdict) %}
-    {% set causes = verdict.held_for_remaps.get(node.unique_id, []) | list %}
-    {% for source_id, remaps in verdict.remaps.items() if not causes and not seawall.needs_no_remap(node, remaps) %}
+{# Why this model may not build while a remap is in force, or none. #}
+{% macro unreached_message(node, holds) %}
+    {% set causes = holds.held_for_remaps.get(node.unique_id, []) | list %}
+    {% for source_id, remaps in holds.remaps.items() if not causes and not seawall.needs_no_remap(node, remaps) %}
         {% do causes.append((source_id, node.unique_id)) if seawall.reads_unnoticed(node, source_id) %}
     {% endfor %}
     {% if not causes %} {% do return(none) %} {% endif %}
 
     {% set source_id, reader = causes[0][0], seawall.graph_node(causes[0][1]) %}
-    {% set remap = verdict.remaps[source_id][0] %}
+    {% set remap = holds.remaps[source_id][0] %}
     {% do return([
         "Seawall held " ~ node.name ~ " because source " ~ source_id ~ " renamed " ~ remap.old_name ~ " to " ~ remap.new_name ~ ", and the remap does not reach "
         ~ reader.name ~ ", which reads it without seawall.source().",
@@ -84,12 +84,12 @@
         {% do seawall.fail("Name the source and the old name: --args '{source_id: shop.customers, old_name: email}'.") %}
     {% endif %}
     {% do seawall.require_record() %}
-    {% set standing = seawall.fetch(seawall.standing_remaps(seawall.log_relations().remaps) ~ " and source_id = " ~ seawall.literal(source_id)) %}
-    {% set names = [seawall.named_column(old_name, standing | map(attribute="old_name") | list, "remap of", "old_name")] %}
+    {% set current = seawall.fetch(seawall.current_remaps(seawall.log_relations().remaps) ~ " and source_id = " ~ seawall.literal(source_id)) %}
+    {% set names = [seawall.named_column(old_name, current | map(attribute="old_name") | list, "remap of", "old_name")] %}
     {# Swapped names go together: a column with no remap left needs its own name back. #}
-    {% for _ in standing %}
-        {% set freed = (standing | selectattr("old_name", "eq", names[-1]) | first).new_name %}
-        {% set kept = standing | rejectattr("old_name", "in", names) | list %}
+    {% for _ in current %}
+        {% set freed = (current | selectattr("old_name", "eq", names[-1]) | first).new_name %}
+        {% set kept = current | rejectattr("old_name", "in", names) | list %}
         {% do names.append(freed) if freed in kept | map(attribute="old_name") and freed not in kept | map(attribute="new_name") %}
     {% endfor %}
 
@@ -104,9 +104,9 @@
 {% endmacro %}
 
 
-{% macro announce_remaps(verdict) %}
-    {% for source_id in (verdict.remaps | list)[:10] if source_id not in verdict.pauses %}
-        {% set held = seawall.remap_reach(verdict, source_id).models %}
+{% macro announce_remaps(holds) %}
+    {% for source_id in (holds.remaps | list)[:10] if source_id not in holds.pauses %}
+        {% set held = seawall.remap_reach(holds, source_id).models %}
         {% do seawall.say("the remap of " ~ source_id ~ " does not reach " ~ seawall.abridged(held) ~ ", so they stay held.") if held %}
     {% endfor %}
 {% endmacro %}

@@ -19,7 +19,7 @@
     {% do shapes.update({version.version_key: seawall.version_shape(publication, version)}) if version.version_key not in shapes %}
     {% set shape = shapes[version.version_key] %}
     {% if shape.problems %}
-        {# The pause says more, and a missing gate must not let the wrong shape through. #}
+        {# The pause says more, and a missing pause hook must not let the wrong shape through. #}
         {% set pause = seawall.reason_to_hold(model) if seawall.is_active() else none %}
         {% do seawall.fail(seawall.printable(
             source_id ~ " cannot be given as version " ~ version.contract_version ~ ".\n" ~ shape.problems | join("\n") ~ ("\n\n" ~ pause if pause else "")

@@ -26,7 +26,7 @@
 {% endmacro %}
 
 
-{# warehouse/record.py makes the same one. #}
+{# The analyzer's warehouse/ makes the same one. #}
 {% macro project_suffix() %} {% do return("_" ~ local_md5(project_name)[:8]) %} {% endmacro %}
 
 

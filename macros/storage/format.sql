@@ -28,20 +28,15 @@
 {% endmacro %}
 
 
-{% macro require_known_format(format) %}
-    {% if format > seawall.log_format_version() %}
-        {% do seawall.fail(
-            "The log in " ~ seawall.log_schema() ~ " has format " ~ format ~ ", and this Seawall reads up to format "
-            ~ seawall.log_format_version() ~ ". Nothing was written. Upgrade Seawall: run seawall init, or raise it in packages.yml and run dbt deps."
-        ) %}
-    {% endif %}
-{% endmacro %}
-
-
-{# Creates the log or brings it up to this format. #}
+{# Creates the log or brings it up to this format. A newer log is refused. #}
 {% macro prepare_log(now) %}
     {% set place, version = seawall.log_place(), seawall.log_format_version() %}
-    {% do seawall.require_known_format(place.format) %}
+    {% if place.format > version %}
+        {% do seawall.fail(
+            "The log in " ~ seawall.log_schema() ~ " has format " ~ place.format ~ ", and this Seawall reads up to format "
+            ~ version ~ ". Nothing was written. Upgrade Seawall: run seawall init, or raise it in packages.yml and run dbt deps."
+        ) %}
+    {% endif %}
     {% if place.format == version %} {% do return(none) %} {% endif %}
 
     {% set stamp = "select " ~ version ~ " as format_version, " ~ seawall.timestamp_literal(now) ~ " as applied_at from (select count(*) as found from "

@@ -25,7 +25,7 @@
 {% macro most_rivals() %} {% do return(30) %} {% endmacro %}
 
 
-{# True for the rows of a log table that count. warehouse/record.py has the same rule. #}
+{# True for the rows of a log table that count. The analyzer's warehouse/ has the same rule. #}
 {% macro counts_sql(write=none) %}
     {% do return("(write_id is null or " ~ ("write_id = '" ~ write.id ~ "' or " if write else "") ~ "write_id in (" ~ seawall.winners_sql() ~ "))") %}
 {% endmacro %}

@@ -17,7 +17,7 @@ with
             {{ seawall.where_joined("events.source_id is not null") }}
     ),
 
-    troubled as (
+    affected as (
         select
             source_id,
             count(*) as open_events,
@@ -34,9 +34,9 @@ with
     )
 
 select
-    coalesce(troubled.source_id, overrides.source_id) as source_id,
+    coalesce(affected.source_id, overrides.source_id) as source_id,
     case
-        when troubled.source_id is null
+        when affected.source_id is null
         then 'running'
         when pausing_events = 0 or {{ seawall.override_runs("pause_lifted_until", now) }}
         then 'degraded'
@@ -51,5 +51,5 @@ select
     overrides.started_at as override_started_at,
     overrides.ends_at as override_until,
     overrides.ended_by as override_ended_by
-from troubled
-full outer join overrides on troubled.source_id = overrides.source_id
+from affected
+full outer join overrides on affected.source_id = overrides.source_id

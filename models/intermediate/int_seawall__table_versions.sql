@@ -1,7 +1,7 @@
 {{ config(materialized=seawall.internal_materialization()) }}
 
 with
-    looks as (
+    observed as (
         select
             *,
             lag(fingerprint) over (partition by source_id order by revision) as previous_fingerprint,
@@ -23,5 +23,5 @@ select
     table_name,
     row_number() over (partition by source_id order by revision desc) = 1
     and latest_state in ('present', 'no_access') as is_current
-from looks
+from observed
 where fingerprint is not null and fingerprint is distinct from previous_fingerprint

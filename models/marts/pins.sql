@@ -58,7 +58,7 @@ with
                 when contracts.status in ('draft', 'review')
                 then 3
                 else 2
-            end as standing
+            end as precedence
         from
             {{ seawall.from_log("contracts") }} as contracts
             {{ seawall.left_join() }}
@@ -70,7 +70,7 @@ with
         select
             *,
             row_number() over (
-                partition by source_id, major_version order by standing, version_key desc, revision desc
+                partition by source_id, major_version order by precedence, version_key desc, revision desc
             ) as recency
         from texts
     )
@@ -83,7 +83,7 @@ select
     seen.first_seen,
     substr(seen.pinned_in, 3) as pinned_in,
     case
-        when versions.standing = 2 and versions.status <> 'retired'
+        when versions.precedence = 2 and versions.status <> 'retired'
         then 'superseded'
         else coalesce(versions.status, 'unknown')
     end as status,

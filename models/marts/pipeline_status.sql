@@ -2,11 +2,11 @@
 
 {% set now = "(select now_at from " ~ seawall.input("int_seawall__clock") ~ ")" %}
 with
-    looks as (
+    observed as (
         select
             latest.source_id,
             case
-                when checks.has_unfinished_check or not {{ seawall.is_good_look("latest") }}
+                when checks.has_unfinished_check or not {{ seawall.is_observation("latest") }}
                 then 'not_checked'
                 when latest.state = 'missing'
                 then 'missing'
@@ -27,7 +27,7 @@ with
         select * from ({{ seawall.by_recency(seawall.from_log("pauses")) }}) as ranked where recency = 1
     )
 
-    {% set overdue_at = seawall.add_minutes("looks.last_checked_at", "2 * sources.poll_minutes") %}
+    {% set overdue_at = seawall.add_minutes("observed.last_checked_at", "2 * sources.poll_minutes") %}
 select
     sources.source_id,
     sources.slo_tier,
@@ -46,9 +46,9 @@ select
     pauses.models as paused_models,
     pauses.serving_views,
     pauses.widened_by as pause_widened_by,
-    case when sources.is_undeclared then 'not_declared' else looks.check_status end as check_status,
-    case when sources.is_undeclared then 'no longer declared' else looks.check_detail end as check_detail,
-    looks.last_checked_at,
+    case when sources.is_undeclared then 'not_declared' else observed.check_status end as check_status,
+    case when sources.is_undeclared then 'no longer declared' else observed.check_detail end as check_detail,
+    observed.last_checked_at,
     sources.poll_minutes,
     case when sources.is_undeclared then null else {{ overdue_at }} end as overdue_at,
     case
@@ -62,7 +62,7 @@ select
     states.override_ended_by
 from
     {{ seawall.input("int_seawall__sources") }} as sources
-    {{ seawall.left_join() }} looks on sources.source_id = looks.source_id
+    {{ seawall.left_join() }} observed on sources.source_id = observed.source_id
     {{ seawall.left_join() }} {{ seawall.input("int_seawall__source_states") }} as states
     on sources.source_id = states.source_id
     {{ seawall.left_join() }}
@@ -73,4 +73,4 @@ from
         or states.pausing_events > 0
         or (pauses.is_for_remap and pauses.model_count > 0)
     )
-    {{ seawall.where_joined("sources.source_id = looks.source_id") }}
+    {{ seawall.where_joined("sources.source_id = observed.source_id") }}

@@ -1,4 +1,4 @@
-"""What the gate makes of SQL under `pause_scope: readers`, against what DuckDB really returns."""
+"""What the pause hook makes of SQL under `pause_scope: readers`, against what DuckDB really returns."""
 
 from random import Random
 

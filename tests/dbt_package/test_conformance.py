@@ -8,6 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from seawall.core.tables import TableAddress
+from seawall.warehouse.base import connect
+from seawall.warehouse.catalog import read_tables
+from seawall.warehouse.target import Target
 from tests.conftest import ADAPTERS
 from tests.support.running import seawall
 from tests.support.statements import MOST_BYTES, MOST_SCANS, count_scans, logged_statements
@@ -37,7 +41,7 @@ SOURCES = {
     "s.observed": TIER_1
     | {"quality_gates": GATES, "load_time_column": "loaded_at", "load_time_zone": "Asia/Tokyo"},
     "s.failing": BLOCK,
-    "s.sifted": BLOCK | {"on_gate_failure": "quarantine_rows", "max_quarantine_share": 1},
+    "s.filtered": BLOCK | {"on_gate_failure": "quarantine_rows", "max_quarantine_share": 1},
 }
 NAMES = [source_id.removeprefix("s.") for source_id in SOURCES]
 COLUMNS = "id integer, fee decimal(10,2), kind varchar(9), loaded_at timestamp"
@@ -58,7 +62,7 @@ def prepare(project):
         kept="{{ config(materialized='incremental', on_schema_change='append_new_columns') }}"
         " select id from {{ source('s', 'grown') }}",
     )
-    for name in ("renamed", "sifted"):
+    for name in ("renamed", "filtered"):
         project.set_models(**{name: f"select id, fee from {{{{ seawall.source('s', '{name}') }}}}"})
 
 
@@ -78,7 +82,7 @@ def story(warehouse, new_project):
         "drop table raw.dropped",
         "alter table raw.grown add column extra integer",
         "insert into raw.observed select 1, 9, 'a', loaded_at from raw.observed",
-        *(f"insert into raw.{name} (fee) values (1)" for name in ("failing", "sifted")),
+        *(f"insert into raw.{name} (fee) values (1)" for name in ("failing", "filtered")),
     )
     models = ("--exclude", "package:seawall", "kept")
     changed = project.dbt("run", *models, *logs, now=time_of(1))
@@ -107,7 +111,7 @@ def test_each_change_is_found(story):
         "s.grown column_add extra: auto_migrated",
         "s.narrowed type_change fee: paused",
         "s.renamed column_rename fee>charge: paused",
-        "s.sifted gate_failure id: open",
+        "s.filtered gate_failure id: open",
     ]
     assert "WARNING" not in story.first.output
 
@@ -136,8 +140,8 @@ def test_models_get_the_promised_columns_and_the_good_rows(story):
     rows = story.project.warehouse.rows
     assert [(row["id"], str(row["fee"])) for row in rows("select * from analytics.renamed")] == [(1, "2.75")]
     assert [str(row["fee"]) for row in rows("select * from analytics.pinned")] == ["2.80"]
-    assert [row["id"] for row in rows("select * from analytics.sifted")] == [1]
-    kept = rows(f"select * from {SEAWALL_SCHEMA}.seawall_quarantine_s__sifted")
+    assert [row["id"] for row in rows("select * from analytics.filtered")] == [1]
+    kept = rows(f"select * from {SEAWALL_SCHEMA}.seawall_quarantine_s__filtered")
     assert [(row["broken_rules"], row["released_at"]) for row in kept] == [("id_not_null", None)]
     assert rows("select * from analytics.kept") == [{"id": 1, "extra": None}]
 
@@ -154,6 +158,18 @@ def test_the_analyzer_reads_the_record_and_the_catalog(story):
     assert {"s.dropped", "s.narrowed", "s.renamed"} <= {event["source_id"] for event in digest["events"]}
     violations = seawall(story.project, "violations", "--format", "json").json()
     assert [row["source_id"] for row in violations if row["kind"] == "type_mismatch"] == ["s.narrowed"]
+
+
+def test_the_analyzer_sees_the_columns_that_dbt_logged(story):
+    project, logged = story.project, {}
+    for row in project.rows("current_columns", "source_id <> 's.dropped'", "source_id, ordinal_position"):
+        address = TableAddress(row["database_name"], row["schema_name"], row["table_name"])
+        logged.setdefault(address, []).append((row["column_name"], row["data_type"], row["is_nullable"]))
+    target = Target("consumer", project.path, "prod", "profiles.yml", project.warehouse.profile_output())
+    with connect(target) as connection:
+        tables = read_tables(connection, logged)
+    assert {address: [column[:3] for column in table.columns] for address, table in tables.items()} == logged
+    assert len(logged) == len(SOURCES) - 1
 
 
 def test_no_work_table_is_left(story):

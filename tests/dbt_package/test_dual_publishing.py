@@ -35,7 +35,7 @@ def typed(name, kind, **keys):
 
 RENAMING = [version("1.2", "amount", "id", **SUNSET), version("2.0", "id", "total<amount")]
 REUSING = [version("1.0", "id", "amount"), version("2.0", "id", "total<amount", "amount")]
-SIFTING = {
+FILTERING = {
     "on_gate_failure": "quarantine_rows",
     "max_quarantine_share": 0.9,
     "quality_gates": [{"name": "total_range", "mode": "block", "max": 50}],
@@ -87,9 +87,9 @@ CASES = {
         "1 as id",
         [version("1.0", "id", status="retired"), version("2.0", "id"), version("3.0", "id", status="draft")],
     ),
-    "sifted": (
+    "filtered": (
         "1 as id, 10 as total union all select 2, 99",
-        [version("1.0", "id", "amount"), version("2.0", "id", "total<amount", **SIFTING)],
+        [version("1.0", "id", "amount"), version("2.0", "id", "total<amount", **FILTERING)],
     ),
 }
 
@@ -130,7 +130,7 @@ SHAPES = {
     "minor": V1,
     "minor_exactly": V1,
     "swapped": [("a", 10), ("b", 20)],
-    "sifted": V1,
+    "filtered": V1,
     "odd": [("id", 1), (OLD.lower(), 10)],
     "retyped": [("id", "7"), ("amount", Decimal("12.50")), ("code", "3"), ("n", 4)],
     "derived": [("legacy_id", "1"), ("fax", "it's {{ gone }}"), ("fee", 0), ("memo", None)],
@@ -256,7 +256,7 @@ def test_the_manifest_has_the_pins_beside_the_models_own_config(story):
         "model.consumer.joined"
     ]
     assert node["config"]["meta"] == {"team": "finance"}
-    # dbt 2 does not list the macros that a model calls, so there a tag also notes each seawall.source().
+    # On dbt 2, each seawall.source() call leaves a tag too.
     assert {tag for tag in node["tags"] if not tag.startswith("seawall_source:")} == {
         "own",
         "seawall_pin:s.moved=1.2",

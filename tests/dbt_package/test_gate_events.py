@@ -119,7 +119,7 @@ def test_a_new_value_is_named_pauses_at_any_tier_and_recovers(weeks):
         30,
     )
     assert (event["action"], event["slo_tier"], event["counts_toward_mttr"]) == ("pause_and_alert", 3, True)
-    assert "failed its checks" in weeks.runs[2].messages["reader"]
+    assert "failed its gates" in weeks.runs[2].messages["reader"]
 
 
 def test_an_observed_failure_opens_nothing_and_stays_out_of_the_baseline(weeks):

@@ -7,7 +7,7 @@ from tests.support.stories import time_of
 from tests.support.warehouses import SEAWALL_SCHEMA
 
 GATE = {"quality_gates": [{"name": "id_not_null", "mode": "block"}]}
-SIFTED = GATE | {"on_gate_failure": "quarantine_rows", "max_quarantine_share": 1}
+QUARANTINING = GATE | {"on_gate_failure": "quarantine_rows", "max_quarantine_share": 1}
 
 
 def start(project, tables, **entries):
@@ -49,7 +49,7 @@ def test_every_run_that_measures_a_failure_is_held_by_the_one_event(postgres_pro
 def overtaken(postgres_warehouse, new_project):
     """The slow run's own clock is ahead, and counts for nothing."""
     project = new_project(postgres_warehouse)
-    start(project, ["spoilt", "mended", "unclean"], unclean=SIFTED)
+    start(project, ["spoilt", "mended", "unclean"], unclean=QUARANTINING)
     project.warehouse.execute("insert into raw.mended values (null)", "insert into raw.unclean values (null)")
     project.dbt("run", "--select", "on_unclean", now=time_of(1)).succeeded()
     project.warehouse.execute("delete from raw.unclean where id is null")

@@ -209,7 +209,7 @@ def test_the_review_words_an_odcs_rule_s_operator(run):
     ]
 
 
-def test_check_gives_a_fixture_the_verdicts_that_dbt_gave_the_table(run):
+def test_check_gives_a_fixture_the_results_that_dbt_gave_the_table(run):
     project, _, results = run
     with duckdb.connect() as connection:
         connection.execute(f"create table parcels ({COLUMNS}); insert into parcels values {ROWS}")

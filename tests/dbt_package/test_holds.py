@@ -35,7 +35,7 @@ def count(project, model):
 
 
 @on_real_engines
-def test_the_gate_runs_before_every_other_hook(project):
+def test_the_pause_hook_runs_before_every_other_hook(project):
     set_up(project)
     early = {"sql": EMPTY_FIRST, "transaction": False}
     model = "{{ config(materialized='incremental', pre_hook=%s) }} select id from " + SOURCE
@@ -73,7 +73,7 @@ def test_a_retry_measures_again(project):
         *(f"insert into raw.{name} values (null, 1, null)" for name in ("orders", "items"))
     )
     result = project.dbt("retry")
-    assert (held(result), "failed its checks" in result.messages["orders"]) == ({"orders"}, True)
+    assert (held(result), "failed its gates" in result.messages["orders"]) == ({"orders"}, True)
     assert project.warehouse.rows("select id from analytics.items") == [{"id": 1}]
 
     project.warehouse.execute("delete from raw.orders where id is null")
@@ -81,7 +81,7 @@ def test_a_retry_measures_again(project):
     assert list(map(describe, project.events("shop.orders"))) == ["gate_failure id: recovered"]
 
 
-def test_a_model_whose_gate_ran_a_scan_keeps_its_transaction(postgres_project):
+def test_a_model_whose_pause_hook_ran_a_scan_keeps_its_transaction(postgres_project):
     project = postgres_project
     set_up(project, {"quality_gates": [{"name": "id_not_null", "mode": "block"}]})
     config = f"{{{{ config(materialized='incremental', pre_hook='{EMPTY_FIRST}') }}}}"

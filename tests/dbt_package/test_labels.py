@@ -214,7 +214,7 @@ def test_an_entry_that_a_deploy_leaves_behind_still_applies(project):
         "insert into raw.orders values (null, 1, null)", "alter table raw.gone alter fee type decimal(10,2)"
     )
     result = project.dbt("run", "--exclude", "package:seawall")
-    assert (held(result), "failed its checks" in result.messages["store_orders"]) == ({"store_orders"}, True)
+    assert (held(result), "failed its gates" in result.messages["store_orders"]) == ({"store_orders"}, True)
 
 
 def test_a_name_is_the_table_that_postgres_resolves_it_to(postgres_project):

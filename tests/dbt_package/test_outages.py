@@ -12,7 +12,7 @@ SOURCES = {
     "s.vital": {"slo_tier": 1},
     "s.minor": {"slo_tier": 3, "quality_gates": [{"name": "id_not_null"}]},
     "s.gated": {"quality_gates": [GATE]},
-    "s.sifted": {"quality_gates": [GATE], "on_gate_failure": "quarantine_rows", "max_quarantine_share": 1},
+    "s.filtered": {"quality_gates": [GATE], "on_gate_failure": "quarantine_rows", "max_quarantine_share": 1},
 }
 NAMES = [source_id.removeprefix("s.") for source_id in SOURCES]
 MODELS = ("--exclude", "package:seawall")
@@ -55,7 +55,7 @@ def test_only_its_readers_wait_for_a_table_that_a_loader_has_locked(built):
 
 def test_a_lock_on_a_table_that_the_run_does_not_read_delays_nothing(built):
     with built.warehouse.cursor() as loader:
-        loader.execute("begin; lock table raw.gated, raw.minor, raw.sifted")
+        loader.execute("begin; lock table raw.gated, raw.minor, raw.filtered")
         built.dbt("run", "--select", "vital", "unrelated").succeeded()
 
 
@@ -74,7 +74,7 @@ def test_a_role_that_cannot_write_the_log_builds_all_that_could_not_be_paused(bu
     built.warehouse.execute(f"revoke insert on {tables} from {role}")
     result = built.dbt("build")
     built.warehouse.execute(f"grant insert on {tables} to {role}")
-    assert held(result) == {"vital", "gated", "sifted"}
+    assert held(result) == {"vital", "gated", "filtered"}
     assert "cannot be read or written (permission denied" in result.messages["vital"]
 
 
@@ -84,7 +84,7 @@ def test_so_does_a_run_whose_log_has_lost_a_table(project):
         f"alter table {SEAWALL_SCHEMA}.seawall_log_columns rename to lost", "alter table raw.vital drop fee"
     )
     result = project.dbt("run", *MODELS)
-    assert held(result) == {"vital", "gated", "sifted"}
+    assert held(result) == {"vital", "gated", "filtered"}
     assert "seawall_log_columns" in result.messages["vital"].lower()
 
 
@@ -105,7 +105,7 @@ def test_behind_a_pooler_all_is_as_on_a_direct_connection(postgres_project):
         "gate_failure id: open",
         "column_drop fee: accepted",
     ]
-    assert warehouse.value("select count(*) from analytics.sifted") == 1
+    assert warehouse.value("select count(*) from analytics.filtered") == 1
     # PgBouncer sets these five for each client, and a transaction's own keep their source.
     left = """select concat((select max(relname) from pg_class where relnamespace = pg_my_temp_schema()),
         (select max(mode) from pg_locks where pid = pg_backend_pid() and locktype = 'advisory'),

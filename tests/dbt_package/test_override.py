@@ -1,4 +1,4 @@
-"""An override lifts a pause for a while, in the gate, the views and the CLI alike."""
+"""An override lifts a pause for a while, in the pause hook, the views and the CLI alike."""
 
 from datetime import timedelta
 from types import SimpleNamespace
@@ -55,7 +55,7 @@ def story(warehouse, new_project):
     )
 
 
-def test_the_gate_opens_only_under_a_running_override_that_covers_every_pausing_event(story):
+def test_models_build_only_under_a_running_override_that_covers_every_pausing_event(story):
     assert {name: story.run.statuses[name] for name in NAMES} == dict.fromkeys(NAMES, "error") | {
         "lifted": "success",
         "by_dbt": "success",

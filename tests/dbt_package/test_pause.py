@@ -1,4 +1,4 @@
-"""The gate holds exactly the models downstream of a paused source, under every command that builds."""
+"""The pause hook holds exactly the models downstream of a paused source, under any command that builds."""
 
 import re
 import shlex

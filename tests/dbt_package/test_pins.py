@@ -4,6 +4,9 @@ from datetime import datetime
 
 import pytest
 
+from seawall.consumers.pins import contract_pins, declared_pins
+from seawall.contracts.loading import load_paths
+from seawall.dbt_project.project import DbtProject
 from tests.support.running import seawall
 
 pytestmark = pytest.mark.dbt2
@@ -65,6 +68,12 @@ def test_builds_refresh_the_pins_that_they_select_and_removed_pins_end(project):
         "inlined": ("model", day(2), day(2)),
     }
     assert len(project.rows("seawall_log_pins")) == 5, "an unchanged set is logged once"
+    in_python = declared_pins(DbtProject.find(project.path)).pins
+    in_python += contract_pins("shop.orders", load_paths([project.path / "contracts"]).definitions)
+    assert {(p.team, str(p.major), p.pinned_in) for p in in_python if p.source_id == "shop.orders"} == {
+        (row["consumer_team"], row["contract_version"], row["pinned_in"])
+        for row in project.rows("seawall_log_pins")
+    }
 
     set_contract(project, ["finance"])
     project.set_models(ledger="select 1 as id", inlined="select 1 as id")

@@ -17,7 +17,7 @@ def block(name, **settings):
     return {"name": name, "mode": "block", **settings}
 
 
-def sifting(*gates, share=0.5, **more):
+def filtering(*gates, share=0.5, **more):
     entry = {"on_gate_failure": "quarantine_rows", "max_quarantine_share": share}
     return entry | {"quality_gates": list(gates)} | more
 
@@ -29,28 +29,28 @@ HUGE = f"(7, 'huge', {TODAY})"
 # Each table has the six good rows, and then these.
 CASES = {
     "spoilt": (
-        sifting(SIZES, block("id_not_null"), block("id_range", max=50)),
+        filtering(SIZES, block("id_not_null"), block("id_range", max=50)),
         f"{HUGE}, {HUGE}, (null, 'vast', null), (99, null, null), (8, null, null), (9, 'o''dd', null)",
     ),
     "keys": (
-        sifting(block("id_unique"), SIZES, load_time_column="loaded_at"),
+        filtering(block("id_unique"), SIZES, load_time_column="loaded_at"),
         f"(1, 'small', {TODAY}), (2, 'huge', {LONG_AGO}), (3, 'o''dd', {LONG_AGO}), (null, null, null)",
     ),
     "windowed": (
-        sifting(SIZES, load_time_column="loaded_at", gate_window="1 day"),
+        filtering(SIZES, load_time_column="loaded_at", gate_window="1 day"),
         f"(7, 'old', {LONG_AGO})",
     ),
     "tolerated": (
-        sifting(SIZES | {"threshold": 1}, block("id_not_null", columns=["size", "id"])),
+        filtering(SIZES | {"threshold": 1}, block("id_not_null", columns=["size", "id"])),
         f"{HUGE}, (null, 'small', null)",
     ),
-    "refused": (sifting(block("size_pattern", pattern="("), block("id_not_null")), "(null, 'small', null)"),
-    "late": (sifting(SIZES), None),
-    "worsening": (sifting(SIZES, share="20%"), HUGE),
-    "too_many": (sifting(SIZES, block("id_not_null"), share=0.2), f"{HUGE}, (null, 'small', null)"),
-    "too_few": (sifting(SIZES, block("row_count", min=100)), HUGE),
-    "uncopied": (sifting(SIZES), None),
-    "misspelt": (sifting(SIZES, on_gate_failure="quarantine"), HUGE),
+    "refused": (filtering(block("size_pattern", pattern="("), block("id_not_null")), "(null, 'small', null)"),
+    "late": (filtering(SIZES), None),
+    "worsening": (filtering(SIZES, share="20%"), HUGE),
+    "too_many": (filtering(SIZES, block("id_not_null"), share=0.2), f"{HUGE}, (null, 'small', null)"),
+    "too_few": (filtering(SIZES, block("row_count", min=100)), HUGE),
+    "uncopied": (filtering(SIZES), None),
+    "misspelt": (filtering(SIZES, on_gate_failure="quarantine"), HUGE),
     "observed": ({"quality_gates": [SIZES | {"mode": "observe"}, block("id_not_null")]}, HUGE),
     "drifting": ({"slo_tier": 1, "quality_gates": [block("id_not_null")]}, None),
     "secret": (None, f"(7, 'hunter2', {TODAY})"),
@@ -298,7 +298,7 @@ def test_snowflake_types_with_no_cast_to_text_are_kept(snowflake_project):
         "insert into raw.t (id) values (1), (2)",
         "insert into raw.t (id, place, tags) select null, to_geography('POINT(1 2)'), ['a']::array(varchar)",
     )
-    project.set_sources({"s.t": sifting(block("id_not_null"))})
+    project.set_sources({"s.t": filtering(block("id_not_null"))})
     project.set_models(good="select id from {{ seawall.source('s', 't') }}")
     project.dbt("run", "--select", "good").succeeded()
     (row,) = kept(warehouse, "t")

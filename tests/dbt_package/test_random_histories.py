@@ -103,7 +103,7 @@ def plain_type(text):
 
 
 def play_round(project, histories, number):
-    """Returns the histories on which the model has a verdict."""
+    """Returns the histories on which the model has an answer."""
     waiting = [history for history in histories if history.model.unresolved()]
     responding = Random(f"{SEED}/{number}").sample(waiting, min(len(waiting), RESPONSES_PER_ROUND))
     responses = [history.respond() for history in responding]
@@ -143,9 +143,9 @@ def test_events_follow_the_model(warehouse, new_project):
 
     disagreements = []
     for number in range(1, ROUNDS + 1):
-        verdicts = {history: history.disagreement() for history in play_round(project, histories, number)}
-        disagreements += filter(None, verdicts.values())
-        histories = [history for history, verdict in verdicts.items() if verdict is None]
+        found = {history: history.disagreement() for history in play_round(project, histories, number)}
+        disagreements += filter(None, found.values())
+        histories = [history for history, disagreement in found.items() if disagreement is None]
     assert not disagreements, "\n\n".join([f"{len(disagreements)} histories differ.", *disagreements[:8]])
 
     # Agreement says little unless most histories ran to the end and met every kind of event and ending.

@@ -15,9 +15,19 @@ BAD_ENTRIES = {
     "misspelt_action": ({"slo_tier": 3, "on_column_drop": "alert_contine"}, "Did you mean 'alert_continue'?"),
     "list_owner": ({"owner": ["a", "b"]}, "owner must be one value"),
     "bad_poll": ({"poll_minutes": "often"}, "poll_minutes is 'often'"),
+    "nested_patterns": ({"ignore_columns": [["a"]]}, "ignore_columns must be a list of patterns"),
     "bad_version": ({"contract_version": "latest"}, "contract_version is 'latest'"),
     "secret_route": ({"notify": {"url": "https://hooks.example.com/T0PSECRET"}}, "unknown key 'url'"),
     "not_a_mapping": ("tier 1", "must be a mapping"),
+}
+# For each key: an odd spelling, and what is stored.
+SPELT = {
+    "slo_tier": (" 2 ", 2),
+    "kind": ("EXTERNAL", "external"),
+    "drift_policy": ("Pause and alert", "pause_and_alert"),
+    "migrate_destination": ("Yes", True),
+    "poll_minutes": ("1_0.5", 10.5),
+    "ignore_columns": (["_a*", 7], '["_a*","7"]'),
 }
 
 
@@ -40,6 +50,7 @@ def built(warehouse, new_project):
         'create table "Odd Schema".plain (other date)',
         f"create table raw.{'long' * 15} (id integer, total integer)",
     )
+    spelt = {key: written for key, (written, _) in SPELT.items()} | {"status": "In review"}
     inherited = {"slo_tier": 2, "owner": "crm", "kind": "Vendor", "notify": {"channel": "slack"}}
     project.set_sources(
         [
@@ -55,6 +66,7 @@ def built(warehouse, new_project):
             },
             {"name": "plain", "tables": [table("unregistered"), table("long", identifier="long" * 15)]},
             {"name": "off", "tables": [table("disabled", config={"enabled": False})]},
+            {"name": "spelt", "tables": [table("oddly", spelt), table("off", {"enabled": " Off "})]},
             {
                 "name": "odd",
                 "schema": "Odd Schema",
@@ -88,6 +100,13 @@ def test_a_bad_entry_is_reported_with_its_place_on_every_run(built, name):
     assert BAD_ENTRIES[name][1] in problems
     assert problems in first.output
     assert problems in second.output
+
+
+def test_a_value_may_be_spelt_oddly(built):
+    (row,) = built[0].rows("seawall_log_sources", "source_id like 'spelt.%'")
+    row["ignore_columns"] = row["ignore_columns"].replace(" ", "")
+    assert {key: row[key] for key in SPELT} == {key: stored for key, (_, stored) in SPELT.items()}
+    assert row["problems"] is None
 
 
 def test_a_misspelt_seawall_key_is_noticed(built):

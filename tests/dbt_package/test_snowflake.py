@@ -228,7 +228,7 @@ def test_a_database_that_the_role_can_list_and_not_read_is_lost_and_the_others_a
     }
 
 
-def test_a_failing_catalog_query_closes_the_gate_and_records_no_drop(runs):
+def test_a_failing_catalog_query_holds_the_readers_and_records_no_drop(runs):
     assert runs.failed.result.statuses["reader"] == "error"
     assert "reading the catalog failed" in runs.failed.result.messages["reader"]
     assert runs.failed.events == runs.changed.events

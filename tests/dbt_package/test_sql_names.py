@@ -1,4 +1,4 @@
-"""The names that the gate finds in SQL are those that sqlglot finds, on seeded random queries."""
+"""The names that the pause hook finds in SQL are those that sqlglot finds, on seeded random queries."""
 
 from random import Random
 

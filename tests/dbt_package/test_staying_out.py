@@ -90,10 +90,10 @@ def test_views_built_under_empty_before_any_check_never_pass_for_the_record(proj
     assert "drift_events" not in seawall_tables(project)
 
 
-def test_a_missing_gate_is_announced(duckdb_project):
+def test_a_missing_pause_hook_is_announced(duckdb_project):
     project = set_up(duckdb_project)
     project.configure(models={})
-    assert "THE GATE IS NOT INSTALLED on orders." in project.dbt("run", "--select", "orders").output
+    assert "THE PAUSE HOOK IS NOT INSTALLED on orders." in project.dbt("run", "--select", "orders").output
     project.set_sources({"shop.orders": None})
     assert "GATE" not in project.dbt("run", "--select", "orders").output
 

@@ -74,7 +74,7 @@ EXPECTED = {
 JUDGE_PAIRS = """
 {% macro judge_pairs(rows) %}
     {% set query %}
-        create table {{ target.schema }}.verdicts as
+        create table {{ target.schema }}.answers as
         with
             written as ({{ seawall.rows_query("data_type text", rows) }}),
             attributes as ({{ seawall.type_attributes("written") }}),
@@ -103,24 +103,24 @@ def spellings(dialect):
 
 @pytest.fixture(scope="module")
 def in_sql(warehouse, new_project):
-    """Each pair's verdicts. The one query leaves out the pairs for which all are false."""
+    """Each pair's answers. The one query leaves out the pairs for which all are false."""
     project = new_project(warehouse)
     project.write("macros/judge_pairs.sql", JUDGE_PAIRS)
     rows = [{"data_type": text} for text in spellings(warehouse.name)]
     project.run_operation("judge_pairs", rows=rows).succeeded()
     found = {
-        (r["first_type"], r["second_type"]): r for r in warehouse.rows("select * from analytics.verdicts")
+        (r["first_type"], r["second_type"]): r for r in warehouse.rows("select * from analytics.answers")
     }
-    return lambda verdict, *pair: found[pair][verdict] if pair in found else False
+    return lambda question, *pair: found[pair][question] if pair in found else False
 
 
-@pytest.mark.parametrize(("verdict", "in_python"), [("is_kept", keeps_every_value), ("is_match", matches)])
-def test_sql_and_python_agree_on_every_pair(warehouse, in_sql, verdict, in_python):
+@pytest.mark.parametrize(("question", "in_python"), [("is_kept", keeps_every_value), ("is_match", matches)])
+def test_sql_and_python_agree_on_every_pair(warehouse, in_sql, question, in_python):
     parsed = {text: parse_type(text, warehouse.name) for text in spellings(warehouse.name)}
     disagreements = [
-        f"{first} | {second}: SQL says {in_sql(verdict, first, second)}"
+        f"{first} | {second}: SQL says {in_sql(question, first, second)}"
         for first, second in itertools.product(parsed, repeat=2)
-        if in_sql(verdict, first, second) != in_python(parsed[first], parsed[second])
+        if in_sql(question, first, second) != in_python(parsed[first], parsed[second])
     ]
     assert not disagreements, "\n".join([f"{len(disagreements)} pairs:", *disagreements[:40]])
 

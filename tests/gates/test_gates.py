@@ -55,7 +55,7 @@ def start(project):
     others = "".join(f"-- {{{{ source('s', '{name[2:]}') }}}}\n" for name in ENTRIES)
     project.set_models(reader=others + "select id from {{ source('s', 'orders') }}")
     seawall(project, "sync").succeeded()
-    assert "s.faulty failed its checks" in project.dbt("run", now=day(0)).messages["reader"]
+    assert "s.faulty failed its gates" in project.dbt("run", now=day(0)).messages["reader"]
     seawall(project, "resolve", "s.faulty", now=day(0)).succeeded()
 
 

@@ -1,6 +1,6 @@
 unit_tests:
-  - name: fresh_findings_open_events_and_supersede_standing_ones
-    description: A row with no source is the end of a standing event.
+  - name: fresh_findings_open_events_and_supersede_existing_ones
+    description: A row with no source is the end of an existing event.
     model: int_seawall__outcomes
     config: &own_project_only {enabled: "{{ (project_name == 'seawall') | as_bool }}"}
     given:

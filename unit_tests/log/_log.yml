@@ -13,6 +13,6 @@ models:
   - {name: stg_seawall__migrations, description: "Each attempt to migrate a destination."}
   - {name: stg_seawall__pauses, description: "The models that a pause stopped, and the views still serving."}
   - {name: stg_seawall__certifications, description: "Each source's status after a run's raw gates, and after its curated ones."}
-  - {name: stg_seawall__gate_results, description: "Each gate's measurement and verdict in each run."}
+  - {name: stg_seawall__gate_results, description: "Each gate's measurement and result in each run."}
   - {name: stg_seawall__pins, description: "Each distinct set of pins that the project has declared."}
   - {name: stg_seawall__sightings, description: "When a build or a query log showed a consumer reading a source."}

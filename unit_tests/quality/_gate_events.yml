@@ -3,7 +3,7 @@ unit_tests:
     model: int_seawall__gate_outcomes
     config: &own_project_only {enabled: "{{ (project_name == 'seawall') | as_bool }}"}
     given:
-      - input: ref('int_seawall__gate_verdicts')
+      - input: ref('int_seawall__gate_results')
         format: csv
         rows: |
           source_id,gate_name,mode,outcome,rule_hash,scanned_at
@@ -53,7 +53,7 @@ unit_tests:
     model: int_seawall__gate_outcomes
     config: *own_project_only
     given:
-      - input: ref('int_seawall__gate_verdicts')
+      - input: ref('int_seawall__gate_results')
         format: csv
         rows: |
           source_id,gate_name,layer,mode,outcome,is_unrun,detail

@@ -4,7 +4,7 @@ models:
   - {name: int_seawall__gate_values, description: "An empty table in the shape of the logged value sets."}
   - {name: int_seawall__accepted_failures, description: "The gate failures that someone accepted."}
   - {name: int_seawall__gate_baselines, description: "What each gate's history says."}
-  - {name: int_seawall__gate_verdicts, description: "Each measurement with its score and outcome."}
+  - {name: int_seawall__gate_results, description: "Each measurement with its score and outcome."}
   - {name: int_seawall__gate_outcomes, description: "The gate events to open, and those that end."}
 
 unit_tests:
@@ -118,7 +118,7 @@ unit_tests:
         - {source_id: lost, difference_count: 1, vanished: " '?'"}
 
   - name: a_score_is_held_to_its_limits
-    model: int_seawall__gate_verdicts
+    model: int_seawall__gate_results
     config: *own_project_only
     given:
       - input: ref('int_seawall__measurements')
@@ -177,7 +177,7 @@ unit_tests:
     model: int_seawall__gate_outcomes
     config: *own_project_only
     given:
-      - input: ref('int_seawall__gate_verdicts')
+      - input: ref('int_seawall__gate_results')
         format: csv
         rows: |
           source_id,gate_name,mode,outcome

@@ -25,7 +25,7 @@ unit_tests:
           curated,10,,,curated
           empty,0,,,
           held_unrun,10,,,gate
-      - input: ref('int_seawall__gate_verdicts')
+      - input: ref('int_seawall__gate_results')
         format: csv
         rows: |
           source_id,gate_name,layer,mode,outcome,row_count,is_quarantining,is_unrun
@@ -85,7 +85,7 @@ unit_tests:
     model: int_seawall__gate_outcomes
     config: *own_project_only
     given:
-      - input: ref('int_seawall__gate_verdicts')
+      - input: ref('int_seawall__gate_results')
         format: csv
         rows: |
           source_id,gate_name,mode,outcome,is_quarantining

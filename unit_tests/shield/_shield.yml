@@ -2,7 +2,7 @@
 models:
   - {name: int_seawall__shield_columns, description: "The shape of the live columns."}
   - {name: int_seawall__shield_fields, description: "The shape of the contract fields in force."}
-  - {name: int_seawall__standing_remaps, description: "The remaps that have not ended."}
+  - {name: int_seawall__current_remaps, description: "The remaps that have not ended."}
   - {name: int_seawall__column_plan, description: "The columns that seawall.source() gives and hides."}
   - {name: int_seawall__remap_moves, description: "The remaps that a check moves to a new name, or ends."}
 
@@ -36,7 +36,7 @@ unit_tests:
           contract,dropped,3,
           bumped,b,1,a
           ahead,after,1,before
-      - input: ref('int_seawall__standing_remaps')
+      - input: ref('int_seawall__current_remaps')
         format: csv
         rows: |
           source_id,old_name,new_name,remap_number
@@ -80,7 +80,7 @@ unit_tests:
     model: int_seawall__remap_moves
     config: *own_project_only
     given:
-      - input: ref('int_seawall__standing_remaps')
+      - input: ref('int_seawall__current_remaps')
         format: csv
         rows: |
           source_id,old_name,new_name

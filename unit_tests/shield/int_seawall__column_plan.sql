@@ -8,5 +8,5 @@ with
 select *
 from
     (
-        {{ seawall.column_plan(seawall.input("int_seawall__shield_columns"), seawall.input("int_seawall__shield_fields"), seawall.input("int_seawall__standing_remaps"), "plan_events") }}
+        {{ seawall.column_plan(seawall.input("int_seawall__shield_columns"), seawall.input("int_seawall__shield_fields"), seawall.input("int_seawall__current_remaps"), "plan_events") }}
     ) as column_plan

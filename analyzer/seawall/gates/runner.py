@@ -68,7 +68,7 @@ class GateRunner:
             )
         self._measured, self._members, self._results = (f"temp.main.{name}" for name in self._columns)
         baselines = macros.gate_baselines(self._measured, self._results, self._members, _NOTHING_ACCEPTED)
-        self._judged = macros.gate_verdicts(self._measured, f"({baselines})")
+        self._judged = macros.gate_results(self._measured, f"({baselines})")
 
     def promises(self, contract: Definition, entries: Sequence[Definition] = ()) -> Promises:
         """`entries` are the source's other definitions, whose registry entries may add gates."""

@@ -3,8 +3,8 @@
 {# Puts back the held views that this run dropped, as they were. #}
 {% macro postgres__after_holds() %}
     {% set state, lost = seawall.run_state(), [] %}
-    {% set verdict, stored = seawall.current_verdict() or {}, state.stored_objects %}
-    {% set held = state.get("refused", []) + verdict.get("held", {}) | list + verdict.get("held_for_remaps", {}) | list %}
+    {% set holds, stored = seawall.current_holds() or {}, state.stored_objects %}
+    {% set held = state.get("refused", []) + holds.get("held", {}) | list + holds.get("held_for_remaps", {}) | list %}
     {% for unique_id in seawall.models_after(held + state.get("unchecked", {}).get("held", {}) | list) %}
         {% set node = graph.nodes[unique_id] %}
         {% set view = stored.get(seawall.node_relation_key(node)) if node["config"]["materialized"] == "view" else none %}
@@ -37,15 +37,15 @@
 
 {# A materialized view could only be put back by reading the changed table. Why rebuilding this model would drop a held
    one, or none. #}
-{% macro postgres__harm_of_replacing(node, verdict) %}
-    {% if "holds_materialized_view" not in verdict %}
-        {% set held = graph.nodes.values() | selectattr("unique_id", "in", dict(verdict.held, **verdict.held_for_remaps)) %}
-        {% do verdict.update({"holds_materialized_view": "materialized_view" in held | map(attribute="config.materialized") | list}) %}
+{% macro postgres__harm_of_replacing(node, holds) %}
+    {% if "has_materialized_view" not in holds %}
+        {% set held = graph.nodes.values() | selectattr("unique_id", "in", dict(holds.held, **holds.held_for_remaps)) %}
+        {% do holds.update({"has_materialized_view": "materialized_view" in held | map(attribute="config.materialized") | list}) %}
     {% endif %}
-    {% if not verdict.holds_materialized_view %} {% do return(none) %} {% endif %}
+    {% if not holds.has_materialized_view %} {% do return(none) %} {% endif %}
     {% set is_replaced = node.config.materialized in ["table", "view"] or should_full_refresh() %}
     {% set above = seawall.models_after(seawall.readers().get(node.unique_id, []), through=["view", "ephemeral", "materialized_view"]) if is_replaced else [] %}
-    {% for unique_id in above if unique_id in verdict.held or unique_id in verdict.held_for_remaps %}
+    {% for unique_id in above if unique_id in holds.held or unique_id in holds.held_for_remaps %}
         {% set view = graph.nodes[unique_id] %}
         {% if view["config"]["materialized"] == "materialized_view" and adapter.get_relation(view["database"], view["schema"], view["alias"]) %}
             {% do return("Seawall held " ~ node.name ~ " because replacing it would drop the materialized view " ~ view["name"] ~ ", which is held and could not be built again.") %}

@@ -78,7 +78,7 @@
 
 
 {# After a COMMIT sent as text psycopg2 never begins again, and the model's hooks would not be undone if it failed. #}
-{% macro postgres__after_gate() %}
+{% macro postgres__after_pause_hook() %}
     {% set has_early_hook = seawall.node_hooks(model, "pre") | rejectattr("transaction") | list %}
     {% do run_query("commit; begin") if not target.get("autocommit") and not has_early_hook %}
 {% endmacro %}

@@ -186,7 +186,9 @@ _SCALARS: dict[str, Callable[[str], Any]] = {
     "number": lambda text: _number(text, "a number", lambda _: True),
     "count": lambda text: int(_number(text, "a whole number, 0 or more", lambda n: n >= 0 and n == int(n))),
     "rate": lambda text: _number(text, "a share from 0 to 1, or a percentage", lambda n: 0 <= n <= 1),
-    "minutes": lambda text: _number(text, "a number of minutes above 0", lambda n: 0.001 <= n < 10**6),
+    "minutes": lambda text: _number(
+        text, "a number of minutes above 0", lambda n: 0.001 <= n < 10**6 and "%" not in text
+    ),
 }
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
     "list": _list,

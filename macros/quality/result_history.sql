@@ -1,4 +1,4 @@
-{# The gate failures that someone accepted, each with the time for which it stood. #}
+{# The gate failures that someone accepted, each with the time for which it was open. #}
 {% macro accepted_gate_failures(logged_events, logged_actions) %}
     select
         events.source_id,
@@ -16,18 +16,18 @@
 {% endmacro %}
 
 
-{# What a gate's event is about, as weighed_results() says it of a result. #}
-{% macro event_trouble(event) -%}
+{# What a gate's event is about, as results_with_history() says it of a result. #}
+{% macro event_failure_kind(event) -%}
     {{ seawall.first_sentence([(event ~ ".is_unrun", "unrun"), (event ~ ".change_kind = 'rows_quarantined'", "quarantining"), ("true", "failing")]) }}
 {%- endmacro %}
 
 
 {# A run's results beside the log:
-   trouble      of a blocking gate: failing, quarantining or unrun
+   failure_kind of a blocking gate: failing, quarantining or unrun
    cause        the detail, as an event gives it
    is_overtaken whether the log has a later measurement of the gate
-   is_accepted  whether someone accepted this trouble, and the gate has had it ever since #}
-{% macro weighed_results(results, logged_results, accepted_failures) %}
+   is_accepted  whether someone accepted this kind of failure, and the gate has had it ever since #}
+{% macro results_with_history(results, logged_results, accepted_failures) %}
     with
         own as (
             select
@@ -40,7 +40,7 @@
                     then 'unrun'
                     when mode = 'block' and outcome = 'fail'
                     then case when is_quarantining then 'quarantining' else 'failing' end
-                end as trouble
+                end as failure_kind
             from {{ results }} as results
         ),
 
@@ -60,7 +60,7 @@
             select
                 accepted.source_id,
                 coalesce(opening.gate_name, accepted.gate_name) as gate_name,
-                {{ seawall.event_trouble("accepted") }} as trouble,
+                {{ seawall.event_failure_kind("accepted") }} as failure_kind,
                 accepted.gate_detail,
                 accepted.revision,
                 opening.rule_hash,
@@ -88,21 +88,21 @@
                 accepted_gates
                 on own.source_id = accepted_gates.source_id
                 and own.gate_name = accepted_gates.gate_name
-                and own.trouble = accepted_gates.trouble
+                and own.failure_kind = accepted_gates.failure_kind
             left join
-                {{ logged_results }} as relief
-                on own.source_id = relief.source_id
-                and own.gate_name = relief.gate_name
-                and relief.revision >= accepted_gates.revision
-                and (relief.outcome in ('pass', 'warn') or (own.trouble = 'unrun' and not relief.is_unrun))
+                {{ logged_results }} as later
+                on own.source_id = later.source_id
+                and own.gate_name = later.gate_name
+                and later.revision >= accepted_gates.revision
+                and (later.outcome in ('pass', 'warn') or (own.failure_kind = 'unrun' and not later.is_unrun))
                 and not coalesce(
                     own.rule_hash = accepted_gates.rule_hash
-                    and (relief.rule_hash <> own.rule_hash or relief.scanned_at < accepted_gates.scanned_at),
+                    and (later.rule_hash <> own.rule_hash or later.scanned_at < accepted_gates.scanned_at),
                     false
                 )
             where
-                relief.source_id is null
-                and (own.trouble <> 'unrun' or own.cause = accepted_gates.gate_detail)
+                later.source_id is null
+                and (own.failure_kind <> 'unrun' or own.cause = accepted_gates.gate_detail)
         )
 
     select

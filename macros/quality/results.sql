@@ -6,7 +6,7 @@
 
 
 {# Each measurement with its score, outcome and detail, as a row of the gate_results log. #}
-{% macro gate_verdicts(measured, baselines) %}
+{% macro gate_results(measured, baselines) %}
     with
         scored as (
             select
@@ -35,7 +35,7 @@
             where not is_history
         ),
 
-        excused as (
+        bounded as (
             select
                 *,
                 {{ seawall.first_sentence([
@@ -47,7 +47,7 @@
                     ("unit = 'values' and history_count < 1", "too little history: 0 of 1 earlier run"),
                     ("own_score is null", "the baseline is 0 rows"),
                 ]) }}
-                as excuse,
+                as why_unjudged,
                 case
                     when is_exclusive
                     then coalesce(own_score > low, true) and coalesce(own_score < high, true)
@@ -61,12 +61,12 @@
             select
                 *,
                 {{ seawall.first_rule([
-                    ("excuse is not null", "coalesce(skipped_as, 'not_evaluated')"),
+                    ("why_unjudged is not null", "coalesce(skipped_as, 'not_evaluated')"),
                     ("own_score is null or is_outside", "'fail'"),
                     ("own_score > warn_above or own_score < warn_below", "'warn'"),
                     ("true", "'pass'"),
                 ]) }} as own_outcome
-            from excused
+            from bounded
         ),
 
         explained as (
@@ -85,10 +85,10 @@
         {% set definition = seawall.log_tables()["gate_results"] %}
     select
         {{ seawall.select_list(definition, {
-            "score": "case when excuse is null then own_score end",
+            "score": "case when why_unjudged is null then own_score end",
             "baseline": "usual",
             "outcome": "own_outcome",
-            "detail": "substr(coalesce(excuse, " ~ seawall.gate_detail() ~ "), 1, 1000)"
+            "detail": "substr(coalesce(why_unjudged, " ~ seawall.gate_detail() ~ "), 1, 1000)"
                 ~ " || coalesce(case when own_query is not null then '. To see the values: ' || values_command end, '')",
             "values_query": "own_query",
             "stand_in_name": "case when own_outcome in ('warn', 'fail') then stand_in_name end",

@@ -1,46 +1,44 @@
-{# The verdict as of now, or none if this run's check did not complete. Gates in other threads add `updates`, each the rows
-   of some sources as of a revision. None is ever taken back, so a verdict that has them all is never older than this thread's own. #}
-{% macro current_verdict() %}
+{# The run's holds as of now, or none if its check did not complete. Gates in other threads add `updates`, each the rows
+   of some sources as of a revision. None is ever taken back, so holds that have them all are never older than this thread's own. #}
+{% macro current_holds() %}
     {% set state = seawall.run_state() %}
     {% if not state.get("found") %} {% do return(none) %} {% endif %}
-    {% set updates, verdict = state.updates | list, state.verdict %}
-    {% if verdict and verdict.get("update_count", 0) == updates | length %}
-        {% do return(verdict) %}
-    {% endif %}
+    {% set updates, holds = state.updates | list, state.holds %}
+    {% if holds and holds.get("update_count", 0) == updates | length %} {% do return(holds) %} {% endif %}
 
     {% set latest = namespace(rows=state.found.rows) %}
     {% for revision, source_ids, rows in updates | sort(attribute="0") %}
         {% set latest.rows = latest.rows | rejectattr("source_id", "in", source_ids) | list + rows | selectattr("source_id", "in", source_ids) | list %}
     {% endfor %}
-    {% set verdict = dict(seawall.verdict_of(latest.rows + state.get("own_failures", [])), update_count=updates | length) %}
-    {% do state.update({"verdict": verdict}) %}
-    {% do return(verdict) %}
+    {% set holds = dict(seawall.holds_of(latest.rows + state.get("own_failures", [])), update_count=updates | length) %}
+    {% do state.update({"holds": holds}) %}
+    {% do return(holds) %}
 {% endmacro %}
 
 
-{% macro update_verdict(source_ids, rows, revision) %}
+{% macro update_holds(source_ids, rows, revision) %}
     {% do seawall.run_state().updates.append([revision, set(source_ids), rows]) %}
 {% endmacro %}
 
 
-{# What the gate and the run's messages need, from verdict_rows():
+{# A run's holds: what the pause hook and the messages need, from logged_holds():
    pauses       {source id: the events that pause it}
    overridden   the same, for each source whose pause an override lifts
    destinations {source id: the model after which its pause begins}, where only curated gates pause it
-   narrowed     the paused sources with `pause_scope: readers`, some of whose held models the gate may yet spare
+   narrowed     the paused sources with `pause_scope: readers`, some of whose held models the pause hook may yet spare
    held         {model's unique id: ids of the paused sources upstream of it}
    paused_keys  {relation key: ids of the paused sources}, for the reads that only a model's compiled SQL shows
    remaps       {source id: its remaps in force}, and held_for_remaps() of those
    gate_events  the unresolved events of quality gates
    logged_gates the sources whose contract in force may have a blocking gate, even if this checkout's has none
    warnings     sources with a bad entry, or that are missing, undeclared or not checked #}
-{% macro verdict_of(rows, write=none) %}
+{% macro holds_of(rows, write=none) %}
     {% for row in rows if row.table_name %}
         {% do seawall.run_state().setdefault("logged_places", {}).update({row.source_id: row}) %}
     {% endfor %}
     {% set topics = rows | map(attribute="topic") | list %}
     {% set remaps = seawall.read_remaps(rows | selectattr("topic", "eq", "remap") | map(attribute="source_id") | list, write) if "remap" in topics else {} %}
-    {% set verdict = {
+    {% set holds = {
         "pauses": {}, "overridden": {}, "destinations": {}, "narrowed": [], "held": {}, "paused_keys": {},
         "remaps": remaps,
         "held_for_remaps": seawall.held_for_remaps(remaps) if remaps else {},
@@ -49,13 +47,13 @@
         "warnings": rows | selectattr("topic", "in", ["entry", "missing", "not_checked", "undeclared"]) | list,
         "awaits_migration": "migration" in topics,
     } %}
-    {% do seawall.add_pauses(verdict, rows) if topics | select("in", ["pause", "override", "own_failure"]) | list %}
-    {% do return(verdict) %}
+    {% do seawall.add_pauses(holds, rows) if topics | select("in", ["pause", "override", "own_failure"]) | list %}
+    {% do return(holds) %}
 {% endmacro %}
 
 
-{% macro add_pauses(verdict, rows) %}
-    {% set pauses, overridden, narrowed = verdict.pauses, verdict.overridden, verdict.narrowed %}
+{% macro add_pauses(holds, rows) %}
+    {% set pauses, overridden, narrowed = holds.pauses, holds.overridden, holds.narrowed %}
     {% for row in rows if row.topic == "pause" %}
         {% do pauses.setdefault(row.source_id, []).append(row) %}
     {% endfor %}
@@ -71,11 +69,11 @@
         {% do narrowed.append(source_id) %}
     {% endfor %}
     {% set destinations = seawall.pause_destinations(pauses) %}
-    {% do verdict.update({
+    {% do holds.update({
         "destinations": destinations, "held": seawall.held_models(pauses, destinations, narrowed), "paused_keys": seawall.sources_by_key(pauses, destinations),
     }) %}
     {# A view that passes the table on may be built, and then be read by its bare name. #}
-    {% for unique_id, source_ids in (verdict.held.items() if narrowed else []) if graph.nodes[unique_id]["config"]["materialized"] == "view" %}
-        {% do verdict.paused_keys.setdefault(seawall.node_relation_key(graph.nodes[unique_id]), []).extend(source_ids | select("in", narrowed) | list) %}
+    {% for unique_id, source_ids in (holds.held.items() if narrowed else []) if graph.nodes[unique_id]["config"]["materialized"] == "view" %}
+        {% do holds.paused_keys.setdefault(seawall.node_relation_key(graph.nodes[unique_id]), []).extend(source_ids | select("in", narrowed) | list) %}
     {% endfor %}
 {% endmacro %}

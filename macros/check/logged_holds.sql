@@ -1,5 +1,5 @@
 {# What the log says that this run must act on or tell, a row for each `topic`. #}
-{% macro verdict_rows(write=none, may_fail=false) %}
+{% macro logged_holds(write=none, may_fail=false) %}
     {% set log = seawall.log_relations(write) %}
     {% set work = seawall.open_record(write) %}
     {% do seawall.step(work, "latest_tables", seawall.newest(log.tables) ~ " and not (is_visible and state = 'present')") %}
@@ -54,7 +54,7 @@
         select distinct {{ seawall.select_list(definition, {"topic": "'remap'"}, "remapped", ["source_id"]) }}
         from
             (
-                select source_id from ({{ seawall.standing_remaps(log.remaps) }}) as standing
+                select source_id from ({{ seawall.current_remaps(log.remaps) }}) as remaps
                 union all
                 select source_id from ({{ seawall.newest(log.pauses) }}) as reaches where is_for_remap and model_count > 0
             ) as remapped
@@ -62,7 +62,7 @@
         union all
         select
             {{ seawall.select_list(definition, {
-                "topic": "case when " ~ seawall.is_good_look("latest_tables") ~ " then 'missing' else 'not_checked' end",
+                "topic": "case when " ~ seawall.is_observation("latest_tables") ~ " then 'missing' else 'not_checked' end",
                 "source_id": "source_id",
                 "message": "detail",
             }) }}

@@ -1,3 +1,3 @@
 {{ config(materialized="table", enabled=project_name == "seawall") }}
 
-{{ seawall.standing_remaps(seawall.input("stg_seawall__remaps")) }}
+{{ seawall.current_remaps(seawall.input("stg_seawall__remaps")) }}

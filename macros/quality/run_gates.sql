@@ -1,4 +1,4 @@
-{# Runs the gates of one layer that rules_due() gives for this `time`, records them, and brings the verdict up to date.
+{# Runs the gates of one layer that rules_due() gives for this `time`, records them, and brings the run's holds up to date.
    Returns the ids of the sources that stayed locked. #}
 {% macro run_gates(sources, layer, time) %}
     {% set state, rows, measured, names, locked = seawall.run_state(), [], [], {}, [] %}
@@ -16,7 +16,7 @@
                 {% if row.get("values_query") %}
                     {% do row.update({"values_command": "seawall gates values " ~ seawall.shell_word(subject.source_id) ~ " " ~ seawall.shell_word(row.gate_name)}) %}
                 {% endif %}
-                {# What was not scanned is as old as this run's look at the source. #}
+                {# What was not scanned is as old as this run's observation of the source. #}
                 {% do rows.append(dict(
                     row, scanned_at=row.get("scanned_at") or subject.read_at | string, source_id=subject.source_id, contract_version=subject.contract_version
                 )) %}
@@ -25,17 +25,17 @@
         {% endif %}
     {% endfor %}
     {% set withdrawn = seawall.events_of_withdrawn_gates(measured) if layer == "raw" else [] %}
-    {% do seawall.record_quality(measured, rows, withdrawn, layer) if rows or withdrawn %}
+    {% do seawall.record_gates(measured, rows, withdrawn, layer) if rows or withdrawn %}
     {# Only now, as a thread that has given up waiting must not take them for recorded. #}
     {% for subject in measured %} {% do subject.measured.extend(names[subject.source_id]) %} {% endfor %}
     {% do return(locked) %}
 {% endmacro %}
 
 
-{# Rows for gate_verdicts(), or none if a reader has waited too long for the table. #}
+{# Rows for gate_results(), or none if a reader has waited too long for the table. #}
 {% macro measure_subject(subject, layer, rules, time) %}
-    {% set state, is_second_look = seawall.run_state(), "" in subject.measured %}
-    {% if not rules and not (layer == "raw" and not is_second_look and subject.columns | selectattr("is_new") | list) %}
+    {% set state, is_second_scan = seawall.run_state(), "" in subject.measured %}
+    {% if not rules and not (layer == "raw" and not is_second_scan and subject.columns | selectattr("is_new") | list) %}
         {% do return([]) %}
     {% endif %}
 
@@ -55,7 +55,7 @@
         {% do rule.update({"skip": ("error", "the warehouse refused its query, as it cannot read the pattern.")}) if not seawall.try_fetch(seawall.dialect("pattern_check", seawall.literal(rule.pattern))) %}
     {% endfor %}
     {% set table = seawall.measured_table(found.relation, found.columns, subject.details, subject.marks, state.now, found.get("remaps", {})) %}
-    {% do table.update({"wait_seconds": 900 if time == "before" and not subject.get("was_locked") else 5, "postponed": state.postponed if time == "postponed" else none, "is_second_look": is_second_look}) %}
+    {% do table.update({"wait_seconds": 900 if time == "before" and not subject.get("was_locked") else 5, "postponed": state.postponed if time == "postponed" else none, "is_second_scan": is_second_scan}) %}
     {% set limit = seawall.quarantine_limit(subject) if layer == "raw" and "on_gate_failure" in subject.details and "scan" not in subject else none %}
     {% do seawall.mark_row_rules(rules) if limit is not none %}
     {% if layer == "curated" %} {% do table.update({"has_load_time": false}) if "skip" in table.time_column %}
@@ -80,7 +80,7 @@
    enough: it may come from an older checkout. #}
 {% macro events_of_withdrawn_gates(subjects) %}
     {% set versions, event_ids = {}, [] %}
-    {% for event in seawall.current_verdict().gate_events %}
+    {% for event in seawall.current_holds().gate_events %}
         {% for subject in subjects if subject.source_id == event.source_id and subject.contract_version %}
             {% if event.gate_name not in subject.rules | map(attribute="name") | list %}
                 {% do versions.update({event.event_id: seawall.version_key(subject.contract_version)}) %}
@@ -109,10 +109,10 @@
             {% do lines.append("  " ~ row.source_id ~ " " ~ row.gate_name ~ ": " ~ row.detail ~ " [" ~ outcome ~ ", " ~ row.mode ~ "]") %}
         {% endfor %}
     {% endfor %}
-    {% for row in results if row.get("unmoved_event_id") %}
+    {% for row in results if row.get("open_event_id") %}
         {% do lines.insert(0,
             "  " ~ row.source_id ~ " " ~ row.gate_name ~ " ran under an earlier rule than the one that failed, which ends no event. If that rule is meant to"
-            ~ " stay: seawall resolve " ~ row.unmoved_event_id[:8] ~ " --as accepted --note why" ~ seawall.target_flag()
+            ~ " stay: seawall resolve " ~ row.open_event_id[:8] ~ " --as accepted --note why" ~ seawall.target_flag()
         ) %}
     {% endfor %}
     {% set rest = ["  and " ~ lines[15:] | length ~ " more in gate_results"] if lines[15:] else [] %}

@@ -1,12 +1,12 @@
-{# A sieve is a measured table with the rules that its rows must keep. The copy and seawall.source() both select from
-   sifted_rows(), so a row is on exactly one side.
+{# A row filter is a measured table with the rules that its rows must keep. The copy and seawall.source() both select from
+   marked_rows(), so a row is on exactly one side.
 
    This gives the table's columns and `seawall_broken`: ', <rule>' for each rule that the row breaks, or ''. A condition
    that is null breaks nothing, as in the scan. #}
-{% macro sifted_rows(sieve, relation) %}
-    {% set table, marks = sieve.table, ["''"] %}
+{% macro marked_rows(row_filter, relation) %}
+    {% set table, marks = row_filter.table, ["''"] %}
     {% set names = seawall.row_columns(table) | map(attribute="sql") | join(", ") %}
-    {% for rule in sieve.rules if rule.check != "unique" %}
+    {% for rule in row_filter.rules if rule.check != "unique" %}
         {% set columns = [] %}
         {% for name in rule.columns %}
             {% do columns.append(seawall.measured_column(table, name)) %}
@@ -17,17 +17,17 @@
 
     {# Of the rows that share a key, one stays: a good one, then the first loaded, then by content. Each key is ranked
        after the one before, so two keys never keep different copies of one row. #}
-    {% for rule in sieve.rules if rule.check == "unique" %}
+    {% for rule in row_filter.rules if rule.check == "unique" %}
         {% set key = [] %}
         {% for name in rule.columns %}
             {% do key.append(seawall.measured_column(table, name).key_sql) %}
         {% endfor %}
-        {% set order = ["case when sifted.seawall_broken = '' then 0 else 1 end"]
+        {% set order = ["case when marked.seawall_broken = '' then 0 else 1 end"]
             + ([table.time_column.sql ~ " nulls last"] if "sql" in table.time_column else []) + [seawall.row_hash(table)] %}
         {% set is_repeat = key | join(" is not null and ") ~ " is not null and row_number() over (partition by " ~ key | join(", ")
             ~ " order by " ~ order | join(", ") ~ ") > 1" %}
-        {% set query.sql = "select " ~ names ~ ", sifted.seawall_broken || " ~ seawall.rule_mark(rule, is_repeat)
-            ~ " as seawall_broken from (" ~ query.sql ~ ") as sifted" %}
+        {% set query.sql = "select " ~ names ~ ", marked.seawall_broken || " ~ seawall.rule_mark(rule, is_repeat)
+            ~ " as seawall_broken from (" ~ query.sql ~ ") as marked" %}
     {% endfor %}
     {% do return(query.sql) %}
 {% endmacro %}

@@ -1,5 +1,5 @@
 {# Appends the results, then the events that they open or end, and then each source's certification. #}
-{% macro record_quality(subjects, rows, withdrawn_event_ids, layer) %}
+{% macro record_gates(subjects, rows, withdrawn_event_ids, layer) %}
     {% set state, source_ids = seawall.run_state(), subjects | map(attribute="source_id") | list %}
     {% set stamp = {"check_id": state.check.check_id, "check_number": state.check.check_number, "revision": state.found.revision, "measured_at": state.now | string} %}
     {% set of_these = "source_id in (" ~ seawall.literal_list(source_ids) ~ ")" %}
@@ -10,7 +10,7 @@
 
     {% set names = rows | map(attribute="gate_name") | unique(case_sensitive=true) | list %}
     {% set fresh = own ~ " and layer = '" ~ layer ~ "' and gate_name in (" ~ seawall.literal_list(names or [none]) ~ ")" %}
-    {% set log, before = seawall.log_relations(), seawall.current_verdict() %}
+    {% set log, before = seawall.log_relations(), seawall.current_holds() %}
     {% set open_count = "select count(*) from " ~ log.events ~ " as events where gate_name is not null and " ~ of_these
         ~ " and not exists (select 1 from " ~ log.actions ~ " as actions where action = 'resolve' and actions.event_id = events.event_id)" %}
     {% set judged = seawall.fetch("select source_id, gate_name, mode, outcome, detail, is_unrun, (" ~ open_count ~ ") as open_count from (" ~ fresh ~ ") as own order by 1, 2") %}
@@ -20,12 +20,12 @@
         {% set judged = seawall.record_gate_events(subjects, fresh, history, withdrawn_event_ids, layer) %}
     {% endif %}
 
-    {% set verdict = seawall.current_verdict() %}
+    {% set holds = seawall.current_holds() %}
     {% do seawall.record_certifications(subjects | selectattr("source_id", "in", set(rows | map(attribute="source_id") | list)) | list, layer, stamp, own) %}
-    {% do seawall.note_unmoved_events(judged, verdict) %}
+    {% do seawall.note_events_left_open(judged, holds) %}
     {% do seawall.announce_gates(judged) %}
-    {% set paused = source_ids | select("in", verdict.pauses) | reject("in", before.pauses) | list %}
-    {% do seawall.announce_pauses(verdict, paused) if paused %}
+    {% set paused = source_ids | select("in", holds.pauses) | reject("in", before.pauses) | list %}
+    {% do seawall.announce_pauses(holds, paused) if paused %}
 {% endmacro %}
 
 
@@ -50,7 +50,7 @@
     {% set has_past = rows | selectattr("unit", "defined") | selectattr("unit", "in", ["ratio", "z", "values"]) | list %}
     {% do seawall.step(work, "baselines", seawall.gate_baselines(work.measured, work.history, log.gate_values, accepted) if has_past else seawall.no_baselines()) %}
     {% set results %}
-        select * from ({{ seawall.gate_verdicts(work.measured, work.baselines) }}) as results
+        select * from ({{ seawall.gate_results(work.measured, work.baselines) }}) as results
         where not exists (
             select 1 from {{ work.history }} as earlier
             where earlier.check_id = results.check_id and earlier.check_number = results.check_number and earlier.source_id = results.source_id and earlier.gate_name = results.gate_name
@@ -65,16 +65,16 @@
 {% endmacro %}
 
 
-{# Takes a revision only if an event opens or ends. Returns the weighed results. #}
+{# Takes a revision only if an event opens or ends. Returns the results_with_history(). #}
 {% macro record_gate_events(subjects, fresh, history, withdrawn_event_ids, layer) %}
     {% set now = seawall.timestamp_literal(seawall.run_state().now) %}
     {% for _ in range(seawall.most_rivals()) %}
         {% set write, log = seawall.begin_write(), seawall.log_relations() %}
         {% set work = seawall.open_record() %}
         {% do seawall.step(work, "history", history) %}
-        {% do seawall.step(work, "weighed", seawall.weighed_results("(" ~ fresh ~ ")", work.history, "(" ~ seawall.accepted_gate_failures(log.events, log.actions) ~ ")")) %}
+        {% do seawall.step(work, "results", seawall.results_with_history("(" ~ fresh ~ ")", work.history, "(" ~ seawall.accepted_gate_failures(log.events, log.actions) ~ ")")) %}
         {% call seawall.step(work, "outcomes") %}
-            select * from ({{ seawall.gate_outcomes(work.weighed, work.history, work.open_events, work.sources, write.revision, now) }}) as decided
+            select * from ({{ seawall.gate_outcomes(work.results, work.history, work.open_events, work.sources, write.revision, now) }}) as decided
             union all
             select {{ seawall.select_list(seawall.outcome_columns(), {"event_id": "event_id", "is_new": "false", "resolution": "'contract_updated'"}) }}
             from {{ work.open_events }}
@@ -83,13 +83,13 @@
         {% do seawall.append_outcomes(work, write, now) %}
         {% set judged = seawall.run_work(
             work,
-            "select outcome_count, source_id, gate_name, mode, outcome, detail, trouble, is_overtaken, is_accepted from (select count(*) as outcome_count from "
-            ~ work.outcomes ~ ") as counted left join " ~ work.weighed ~ " as weighed on true order by 2, 3",
+            "select outcome_count, source_id, gate_name, mode, outcome, detail, failure_kind, is_overtaken, is_accepted from (select count(*) as outcome_count from "
+            ~ work.outcomes ~ ") as counted left join " ~ work.results ~ " as results on true order by 2, 3",
         ) %}
-        {% set rows = seawall.verdict_rows(write) %}
-        {% if not judged[0].outcome_count or seawall.complete_later_write(write, seawall.verdict_of(rows, write)) %}
+        {% set rows = seawall.logged_holds(write) %}
+        {% if not judged[0].outcome_count or seawall.complete_later_write(write, seawall.holds_of(rows, write)) %}
             {% do seawall.note_own_failures(judged, subjects, layer) %}
-            {% do seawall.update_verdict(subjects | map(attribute="source_id") | list, rows, write.revision if judged[0].outcome_count else write.head.revision) %}
+            {% do seawall.update_holds(subjects | map(attribute="source_id") | list, rows, write.revision if judged[0].outcome_count else write.head.revision) %}
             {% do return(judged | selectattr("gate_name") | list) %}
         {% endif %}
     {% endfor %}
@@ -97,9 +97,9 @@
 {% endmacro %}
 
 
-{# Rows for the verdict. A failure that a later measurement has overtaken opens no event, but this run still acts on what it saw. #}
+{# Rows for holds_of(). A failure that a later measurement has overtaken opens no event, but this run still acts on what it saw. #}
 {% macro note_own_failures(judged, subjects, layer) %}
-    {% for row in judged if row.is_overtaken and row.trouble in ["failing", "unrun"] and not row.is_accepted %}
+    {% for row in judged if row.is_overtaken and row.failure_kind in ["failing", "unrun"] and not row.is_accepted %}
         {% set subject = subjects | selectattr("source_id", "eq", row.source_id) | first %}
         {% do seawall.run_state().own_failures.append({
             "topic": "own_failure",
@@ -114,11 +114,11 @@
 {% endmacro %}
 
 
-{# Marks the results that would have ended their event under a newer rule, so that the run can say why it stands. #}
-{% macro note_unmoved_events(judged, verdict) %}
-    {% for event in verdict.gate_events %}
+{# Marks the results that would have ended their event under a newer rule, so that the run can say why it stays open. #}
+{% macro note_events_left_open(judged, holds) %}
+    {% for event in holds.gate_events %}
         {% for row in judged if (row.source_id, row.gate_name) == (event.source_id, event.gate_name) and not row.get("is_overtaken") %}
-            {% do row.update({"unmoved_event_id": event.event_id}) if row.outcome in ["pass", "warn"] or row.mode != "block" %}
+            {% do row.update({"open_event_id": event.event_id}) if row.outcome in ["pass", "warn"] or row.mode != "block" %}
         {% endfor %}
     {% endfor %}
 {% endmacro %}
