@@ -69,6 +69,7 @@ ODD_VALUES = [
 COLUMN_TYPES = {
     "id": ["INTEGER", "BIGINT", "VARCHAR"],
     "ID": ["INTEGER"],
+    "Id": ["INTEGER"],
     "fee": ["DECIMAL(9,2)", "DECIMAL(9,0)", "DOUBLE"],
     "to": [
         "STRUCT(zip VARCHAR, city VARCHAR)",
@@ -297,7 +298,7 @@ def test_an_override_runs_until_the_same_moment(macros, seconds_left):
 
 
 def random_columns(rng, types):
-    names = sorted(rng.sample(list(types), rng.randint(1, 4)))
+    names = rng.sample(list(types), rng.randint(1, 4))
     return [Column(name, rng.choice(types[name])) for name in names]
 
 

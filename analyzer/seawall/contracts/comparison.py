@@ -1,6 +1,7 @@
 """A contract against a table's columns: every violation that can be told without reading the data."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -102,7 +103,6 @@ def compare(contract: Contract, columns: Sequence[Column], dialect: str) -> Comp
     paired = _pair(declared, live)
 
     result = Comparison()
-    # A struct that is gone, or is no struct any more, is one finding and not one more per field.
     broken: set[str] = set()
     for promise in declared:
         column = paired.get(promise.name)
@@ -113,13 +113,20 @@ def compare(contract: Contract, columns: Sequence[Column], dialect: str) -> Comp
         if column is not None:
             result.problems += _unknown_type_problem(contract, promise, dialect)
             violation = contract.violation("type_mismatch", column.name, promise.data_type, column.data_type)
-        elif broken.intersection(_ancestors(promise.name.lower())) or _may_be_hidden(promise, live, dialect):
+        elif _may_be_hidden(promise, live, dialect):
             continue
         else:
             violation = contract.violation("missing_column", promise.name, promise.data_type, None)
         result.violations.append(violation)
         broken.add(promise.name.lower())
 
+    # A struct that is gone, or is no struct any more, is one finding and not one more per field.
+    result.violations = [
+        violation
+        for violation in result.violations
+        if violation.kind != "missing_column"
+        or broken.isdisjoint(_ancestors(str(violation.column_name).lower()))
+    ]
     claimed = {column.name for column in paired.values()}
     result.violations += [
         contract.violation("unexpected_column", column.name, None, column.data_type)
@@ -130,9 +137,12 @@ def compare(contract: Contract, columns: Sequence[Column], dialect: str) -> Comp
 
 
 def _pair(declared: list[Column], live: dict[str, Column]) -> dict[str, Column]:
-    """A column that one field names exactly is not also the column of a field in another case."""
+    """A name in another case counts only where one field alone could mean the column."""
     names = resolve_names((promise.name for promise in declared), live)
-    return {written: live[name] for written, name in names.items() if written == name or name not in names}
+    fields = Counter(promise.name.lower() for promise in declared)
+    return {
+        written: live[name] for written, name in names.items() if written == name or fields[name.lower()] == 1
+    }
 
 
 @lru_cache(maxsize=4096)
