@@ -18,8 +18,8 @@ import sqlglot
 
 from benchmarks.markdown import markdown_table
 from seawall.core.types import keeps_every_value, parse_type, split_type
-from seawall.producers.migrations.reading import read_statements
-from seawall.producers.replay.replaying import replay
+from seawall.producers.migrations.history import read_statements
+from seawall.producers.replay.running import replay
 
 LEAST_MATCHING = 0.995
 MOST_TIME = 1.5

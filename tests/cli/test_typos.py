@@ -143,7 +143,7 @@ def test_the_check_refuses_a_misspelt_type(repo):
 )
 def test_the_check_holds_a_column_to_a_foreign_type(repo, dialect, physical, actual, expected):
     repo.start(odcs(physical), f"create table orders (a {actual});")
-    assert repo.verdict(None, ("--migrations", "db", "--dialect", dialect)) == expected
+    assert repo.findings(None, ("--migrations", "db", "--dialect", dialect)) == expected
 
 
 @pytest.mark.parametrize(("version", "exit_code"), [("1.10", 1), ("'1.10'", 0), ("1.0", 0)])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from seawall.alerts.config import load_config
-from seawall.producers.input_config import load_inputs
+from seawall.producers.inputs import load_inputs
 from tests.docs.pages import Block
 from tests.docs.parsing import parse
 from tests.support.checkout import ROOT

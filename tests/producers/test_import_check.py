@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from seawall.core.errors import Place
-from seawall.producers.findings import Bypass, CheckReport, Finding
-from seawall.producers.reports.printing import CheckFormat, render
+from seawall.producers.printing import CheckFormat, render
+from seawall.producers.report import Bypass, CheckReport, Finding
 from tests.support.running import seawall, words
 
 NOW = "2026-03-20T09:00:00Z"

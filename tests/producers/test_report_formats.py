@@ -16,9 +16,8 @@ from markdown_it import MarkdownIt
 
 from seawall.core.errors import NOWHERE, InputError, Place
 from seawall.core.phrases import printable
-from seawall.producers.findings import Bypass, CheckReport, Finding
-from seawall.producers.report_file import read_report
-from seawall.producers.reports.printing import CheckFormat, print_report, render
+from seawall.producers.printing import CheckFormat, print_report, render
+from seawall.producers.report import Bypass, CheckReport, Finding, read_report
 
 NOW = datetime.fromisoformat("2026-03-02T09:00")
 DROP = Finding(

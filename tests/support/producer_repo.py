@@ -105,7 +105,7 @@ class ProducerRepo:
         assert result.exit_code == any(finding["severity"] == "error" for finding in report["findings"])
         return report
 
-    def verdict(self, against="main", inputs=INPUTS):
+    def findings(self, against="main", inputs=INPUTS):
         return [f"{f['severity']} {f['code']}" for f in self.report(against, inputs)["findings"]]
 
     def needs(self):

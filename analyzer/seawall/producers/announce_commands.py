@@ -1,5 +1,6 @@
 """`seawall contract announce`, `sign-off` and `bypass`"""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -8,17 +9,16 @@ from typing import Annotated
 import typer
 
 from seawall.contracts.binding import BoundSource, find_source
-from seawall.contracts.definitions import Announcement, Definition, EmergencyBypass, SignOff
+from seawall.contracts.definitions import Announcement, Change, Definition, EmergencyBypass, SignOff
 from seawall.contracts.saving import SourceArgument, decision, flag_value, save
 from seawall.contracts.versions import major
 from seawall.contracts.workspace import Workspace, open_workspace
 from seawall.core.clock import current_time, utc_now
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.phrases import moment
-from seawall.producers.input_options import InputFlags, read_with_progress, resolve_inputs
-from seawall.producers.verdict import announcing
-from seawall.producers.verdict.steps import Step, StepKind, steps_of
-from seawall.producers.verdict.terms import spoken, terms_of
+from seawall.producers.check import announcements
+from seawall.producers.check.announcements import Step, StepKind, spoken, steps_of, terms_of
+from seawall.producers.inputs import InputFlags, read_with_progress
 from seawall.terminal.options import (
     ByOption,
     ContractsOption,
@@ -78,17 +78,14 @@ def announce(
     steps = [Step(kind, column.strip()) for kind, columns in lists.items() for column in columns or ()]
     steps += [Step("rename", *pair) for pair in parse_renames(rename).items()]
     steps += map(_retype, retype or ())
-    steps += (
-        [Step("rename_table", target=flag_value("--rename-table", "name", rename_table))]
-        if rename_table is not None
-        else []
-    )
-    steps = [announcing.checked_step(old, step) for step in steps] + [Step("retire")] * retire
-    breaks = any(announcing.is_breaking(old, step, inputs.dialect) for step in steps)
+    if rename_table is not None:
+        steps.append(Step("rename_table", target=flag_value("--rename-table", "name", rename_table)))
+    steps = [announcements.checked_step(old, step) for step in steps] + [Step("retire")] * retire
+    breaks = any(announcements.is_breaking(old, step, inputs.dialect) for step in steps)
 
-    is_amendment = bool((window or rollback_plan) and announcing.pending(old))
+    is_amendment = bool((window or rollback_plan) and announcements.pending(old))
     if given.names_an_input or not (steps or is_amendment or inputs.is_empty):
-        from seawall.producers.verdict.adopting import changes_to_announce
+        from seawall.producers.check.adopting import changes_to_announce
 
         renames = {step.column: step.target for step in steps if step.kind == "rename"}
         found = changes_to_announce(bound, old, read_with_progress(inputs), renames)
@@ -109,10 +106,10 @@ def announce(
         reason=entry.reason,
         by=entry.by,
     )
-    new, announced = announcing.announce(old, steps, details, breaks=breaks)
+    new, announced = announcements.add_announcement(old, steps, details, breaks=breaks)
     summary = f"announces {announced.version}: {', '.join(map(str, steps_of(announced)))}"
     lines = [f"{bound.source_id} {summary}.", *_next_steps(bound, old, announced)]
-    _save(workspace, old, announcing.logged(new, entry, summary) if new != old else old, lines, dry_run)
+    _save(workspace, old, _logged(new, entry, summary) if new != old else old, lines, dry_run)
 
 
 def sign_off(
@@ -140,7 +137,7 @@ def sign_off(
         )
         raise InputError(f"'{consumer}' is no registered consumer of {bound.source_id}.{fix}")
     entry = decision(reason, by)
-    new, announced = announcing.sign_off(
+    new, announced = announcements.add_sign_off(
         old,
         version and flag_value("--version", "version", version),
         SignOff(consumer=name, date=entry.date, by=entry.by),
@@ -151,7 +148,7 @@ def sign_off(
         *_still_needed(bound, announced),
         "It counts once it is merged.",
     ]
-    _save(workspace, old, announcing.logged(new, entry, summary) if new != old else old, lines, dry_run)
+    _save(workspace, old, _logged(new, entry, summary) if new != old else old, lines, dry_run)
 
 
 def bypass(
@@ -176,7 +173,7 @@ def bypass(
     Example: seawall contract bypass orders --reason "card numbers leak" \
       --producer-approval billing --consumer-approval finance --fix-by 12h
     """
-    from seawall.producers.verdict.bypasses import flaw
+    from seawall.producers.check.requirements import flaw
 
     workspace, entry, now = _workspace(flags.project_dir, contracts), decision(reason, by), utc_now()
     bound = find_source(workspace.sources, source)
@@ -186,7 +183,7 @@ def bypass(
             raise InputError("--clear removes the bypass. Leave out the approvals and --fix-by.")
         if holder is None:
             raise InputError(f"{bound.source_id} has no bypass, so nothing was changed.")
-        new = announcing.logged(replace(holder, bypasses=()), entry, "emergency bypass cleared")
+        new = _logged(replace(holder, bypasses=()), entry, "emergency bypass cleared")
         _save(workspace, holder, new, [f"The bypass of {bound.source_id} is cleared."], dry_run)
         return
     needed = {
@@ -200,12 +197,8 @@ def bypass(
             f"A bypass needs a reason, both sides' approval and a time. Add {', '.join(absent)}."
         )
     assert fix_by is not None
-    if (
-        (hours := fix_by.strip().lower().removesuffix("h")) != fix_by.strip().lower()
-        and hours.isdecimal()
-        and len(hours) < 5
-    ):
-        fix_by = (now + timedelta(hours=int(hours))).isoformat()
+    if hours := re.fullmatch(r"(\d{1,4})h", fix_by.strip().lower()):
+        fix_by = (now + timedelta(hours=int(hours[1]))).isoformat()
     written = EmergencyBypass(
         reason=entry.reason,
         producer_approval=_text(producer_approval),
@@ -224,15 +217,11 @@ def bypass(
         f"{bound.source_id}: {summary}.",
         "After that, the check fails until `seawall contract bypass --clear`.",
     ]
-    _save(
-        workspace, old, announcing.logged(replace(old, bypasses=(written,)), entry, summary), lines, dry_run
-    )
+    _save(workspace, old, _logged(replace(old, bypasses=(written,)), entry, summary), lines, dry_run)
 
 
 def _workspace(project_dir: Path | None, contracts: Path | None) -> Workspace:
-    return open_workspace(
-        project_dir, resolve_inputs(contracts=contracts, required=False).contracts
-    ).checked()
+    return open_workspace(project_dir, InputFlags().resolve(contracts, required=False).contracts).checked()
 
 
 def _live_contract(
@@ -288,3 +277,10 @@ def _save(workspace: Workspace, old: Definition, new: Definition, lines: list[st
     from seawall.contracts.editing.editor import edited_files
 
     save(workspace, edited_files([(old, new)]), lines, dry_run=dry_run)
+
+
+def _logged(contract: Definition, decision: Change, text: str) -> Definition:
+    if contract.contract_version is None:
+        return contract
+    entry = replace(decision, version=contract.contract_version, change=text)
+    return replace(contract, changes=(*contract.changes, entry))

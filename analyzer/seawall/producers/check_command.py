@@ -1,6 +1,5 @@
 """`seawall check`"""
 
-import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +7,8 @@ from typing import Annotated
 import typer
 
 from seawall.core.clock import utc_now
-from seawall.producers.input_options import InputFlags
-from seawall.producers.reports.printing import CheckFormat, print_report
+from seawall.producers.inputs import InputFlags
+from seawall.producers.printing import CheckFormat, print_report
 from seawall.terminal.options import AgainstOption, ContractsOption, format_option, option
 from seawall.terminal.progress import working
 
@@ -29,11 +28,11 @@ def check(
     Example: seawall check --migrations db --dialect postgres --against origin/main
     Example: seawall check --avro schemas --format sarif --out seawall.sarif
     """
-    from seawall.producers.verdict.checking import run_check
+    from seawall.producers.check.branch import BranchCheck
 
     inputs = given.resolve(contracts, against, required=True)
     with working("Checking the producer's schema against the contracts"):
-        report = run_check(inputs, utc_now(), _repeated(**vars(given), contracts=contracts), os.environ)
+        report = BranchCheck(inputs, utc_now(), _repeated(**vars(given), contracts=contracts)).report()
     print_report(report, output, out)
     if report.errors:
         raise typer.Exit(1)

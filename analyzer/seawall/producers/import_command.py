@@ -11,9 +11,8 @@ from typing import Annotated, Any, NamedTuple
 from seawall.alerts.delivery_log import locked
 from seawall.core.clock import utc_now
 from seawall.core.files import MAX_FILE_BYTES, decode, read_file
-from seawall.core.phrases import counted
-from seawall.producers.findings import CheckReport, Finding
-from seawall.producers.report_file import read_report, to_document
+from seawall.core.phrases import counted, moment
+from seawall.producers.report import CheckReport, Finding, read_report, to_document
 from seawall.terminal.options import ProjectFlags, argument
 from seawall.terminal.output import emit
 from seawall.warehouse.record import Record, append_rows
@@ -38,7 +37,7 @@ def import_check(
     """
     reports, now = [_read(path) for path in dict.fromkeys(paths)], utc_now()
     with flags.open_record(writable=True) as record, locked(record):
-        new = append_reports(record, reports, now)
+        new = _append_reports(record, reports, now)
     findings = counted(sum(len(report.findings) for report in new), "finding")
     imported = f"Imported {counted(len(new), 'report')} with {findings}" if new else "Imported nothing"
     known = len(reports) - len(new)
@@ -62,7 +61,7 @@ class _Entry(NamedTuple):
     place: str | None = None
 
 
-def append_reports(record: Record, reports: Sequence[CheckReport], now: datetime) -> list[CheckReport]:
+def _append_reports(record: Record, reports: Sequence[CheckReport], now: datetime) -> list[CheckReport]:
     """Returns those that were new. Call it in a transaction, or a report may be left half there."""
     log, warehouse = record.log("producer_checks"), record.warehouse
     by_id = {_hashed(to_document(report)): report for report in reports}
@@ -99,7 +98,7 @@ def _entries(report: CheckReport) -> Iterator[_Entry]:
             outcome, found.source_id, found.message, found.column_name, found.code, found.severity, place
         )
     for bypass in report.bypasses:
-        terms = f"approved by {', '.join(bypass.approved_by)}; fix by {bypass.fix_by:%Y-%m-%d %H:%M} UTC"
+        terms = f"approved by {', '.join(bypass.approved_by)}; fix by {moment(bypass.fix_by)}"
         yield _Entry("bypass", bypass.source_id, f"{bypass.reason} ({terms})")
     if not (report.findings or report.bypasses):
         yield _Entry("clean")

@@ -15,7 +15,7 @@ from seawall.core.errors import InputError
 from seawall.core.events import Event
 from seawall.core.files import shown_path
 from seawall.core.phrases import counted, listed
-from seawall.producers.input_options import InputFlags, read_with_progress
+from seawall.producers.inputs import InputFlags, read_with_progress
 from seawall.producers.verdict.steps import Step
 from seawall.terminal import options
 from seawall.terminal.options import ProjectFlags, argument, option, parse_renames, switch
@@ -55,8 +55,8 @@ def bump(
     Example: seawall contract bump orders --migrations db --dialect postgres
     """
     from seawall.contracts.editing.editor import edited_files
-    from seawall.producers.verdict.adopting import adopt_table, compare_source, least_version
-    from seawall.producers.verdict.announcing import after_release
+    from seawall.producers.check.adopting import adopt_table, compare_source, least_version
+    from seawall.producers.check.announcements import after_release
     from seawall.versions.pin_guards import guard_bump
 
     asked = _asked_version({"major": major, "minor": minor, "patch": patch}, version)

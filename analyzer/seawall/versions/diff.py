@@ -30,7 +30,7 @@ from seawall.core.errors import InputError, Problem, raise_errors
 from seawall.core.files import write_files
 from seawall.core.phrases import counted, shortened
 from seawall.dbt_project.project import CONTRACTS_FOLDER, DbtProject
-from seawall.producers.contract_types import translated_type
+from seawall.producers.type_names import translated_type
 from seawall.terminal import options
 from seawall.terminal.document import Block, Heading, Line, Table, print_result, to_markdown
 from seawall.terminal.options import ContractsOption, Format, argument, option

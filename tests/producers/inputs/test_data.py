@@ -6,7 +6,7 @@ import pytest
 
 from seawall.core.errors import InputError
 from seawall.core.types import parse_type
-from seawall.producers.data.reading import read_data
+from seawall.producers.data.tables import read_data
 
 CSV = "id,zip,total,day,paid,note\n1,01234,9.5,2031-04-09,true,hi\n2,99999,,2031-04-30,false,\n"
 

@@ -7,8 +7,7 @@ import duckdb
 import pytest
 
 from seawall.core.errors import SeawallError
-from seawall.producers.databases.postgres import PostgresAddress
-from seawall.producers.databases.reading import read_database
+from seawall.producers.databases import postgres_settings, read_database
 from seawall.producers.inputs import Inputs, read_inputs
 
 SQL = """
@@ -84,7 +83,7 @@ def test_postgres_then_infer_and_check(postgres_warehouse, run):
     ],
 )
 def test_postgres_urls(url, settings):
-    assert PostgresAddress.parse(url).settings == {"host": "h", "dbname": "d"} | settings
+    assert postgres_settings(url) == {"host": "h", "dbname": "d"} | settings
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from seawall.core.errors import SeawallError
-from seawall.producers.iceberg import read_iceberg
+from seawall.producers.data.iceberg import read_iceberg
 from tests.support.iceberg_server import iceberg_server
 
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from seawall.core.errors import InputError
-from seawall.producers.input_options import resolve_inputs
+from seawall.producers.inputs import InputFlags
 
 SQL = """create type mood as enum ('ok', 'sad');
 create table invoices (id bigserial primary key, total numeric(10, 2) not null, email text, mood mood);
@@ -86,11 +86,11 @@ def test_config_paths_start_at_the_file_and_flags_win(write, monkeypatch):
     )
     write({"ci/s.yml": config})
     monkeypatch.delenv("URL", raising=False)
-    inputs = resolve_inputs(migrations=[Path("m")], config=Path("ci/s.yml"), against="dev")
-    assert (inputs.migrations, inputs.databases, inputs.against) == ((Path("m"),), (), "dev")
+    inputs = InputFlags(migrations=[Path("m")], config=Path("ci/s.yml")).resolve(None, "dev", required=True)
+    assert (inputs.migrations, inputs.database, inputs.against) == ((Path("m"),), (), "dev")
     assert (inputs.json_schema, inputs.contracts) == ((Path("ci/a"), Path("b")), Path("ci/c"))
     monkeypatch.setenv("URL", "sqlite:///app.db")
-    assert resolve_inputs(config=Path("ci/s.yml")).databases == ("ci/app.db",)
+    assert InputFlags(config=Path("ci/s.yml")).resolve(None, required=True).database == ("ci/app.db",)
 
 
 @pytest.mark.parametrize(
@@ -110,5 +110,5 @@ def test_config_paths_start_at_the_file_and_flags_win(write, monkeypatch):
 def test_a_faulty_config_is_refused(write, config, message):
     write({"seawall.yml": config})
     with pytest.raises(InputError) as refused:
-        resolve_inputs()
+        InputFlags().resolve(None, required=True)
     assert message in str(refused.value)

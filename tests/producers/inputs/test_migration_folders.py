@@ -5,7 +5,7 @@ import pytest
 
 from seawall.core.errors import InputError
 from seawall.producers.inputs import Inputs, read_inputs
-from seawall.producers.migrations.reading import read_history, read_statements, stated_dialect
+from seawall.producers.migrations.history import read_statements, stated_dialect
 
 # The files that run, in order, and those that do not.
 LAYOUTS = {
@@ -61,7 +61,7 @@ def test_placeholders_come_from_flyway_and_from_the_caller(write):
     write(
         {"m/V1__a.sql": sql, "flyway.conf": "flyway.placeholders.prefix=app_\nflyway.placeholders.type=text"}
     )
-    assert [s.text for s in read_history(Path("m"), "postgres", {"type": "int"}).statements] == [
+    assert [s.text for s in read_statements(Path("m"), "postgres", {"type": "int"})] == [
         "create table public.app_a (x int)",
         "alter table s_placeholder.b owner to who_placeholder",
     ]
@@ -99,7 +99,7 @@ def test_an_included_file_is_read_in_its_place(write):
 def test_a_folder_that_cannot_be_trusted_is_refused(write, files, message):
     write(files)
     with pytest.raises(InputError) as refused:
-        read_statements(Path("m"), "postgres")
+        read_inputs(Inputs((Path("m"),), "postgres"))
     assert message in str(refused.value)
 
 

@@ -1,4 +1,4 @@
-"""Verdicts on generated pairs, against Apache's checker and against data that is really written and read."""
+"""Results on generated pairs, against Apache's checker and against data that is really written and read."""
 
 import copy
 import io
@@ -126,23 +126,23 @@ def judged(tmp_path_factory):
     paths = [folder / "old.avsc"], [folder / "new.avsc"]
     for (path,), schemas in zip(paths, (olds, news), strict=True):
         path.write_text(json.dumps(schemas))
-    verdicts = []
+    results = []
     for mode, writers, readers in (("backward", olds, news), ("forward", news, olds)):
         broken = {found.source_id for found in breaks_between(*paths, "avro", lambda _, mode=mode: mode)}
         for pair in zip(writers, readers, strict=True):
             writer, reader = (avro.schema.parse(json.dumps(schema)) for schema in pair)
-            verdicts.append((writer, reader, writer.name not in broken))
-    assert 0.3 < sum(passes for *_, passes in verdicts) / len(verdicts) < 0.7
-    return verdicts
+            results.append((writer, reader, writer.name not in broken))
+    assert 0.3 < sum(passes for *_, passes in results) / len(results) < 0.7
+    return results
 
 
-def test_verdicts_agree_with_apaches_checker(judged):
+def test_results_agree_with_apaches_checker(judged):
     for writer, reader, passes in judged:
-        verdict = ReaderWriterCompatibilityChecker().get_compatibility(reader, writer).compatibility
-        assert passes == (verdict is SchemaCompatibilityType.compatible), f"{writer}\n{reader}"
+        result = ReaderWriterCompatibilityChecker().get_compatibility(reader, writer).compatibility
+        assert passes == (result is SchemaCompatibilityType.compatible), f"{writer}\n{reader}"
 
 
-def test_verdicts_agree_with_writing_and_reading(judged, monkeypatch):
+def test_results_agree_with_writing_and_reading(judged, monkeypatch):
     # Apache's Python reader refuses a promotion inside an array or a map before it has tried an item.
     for container in (avro.schema.ArraySchema, avro.schema.MapSchema):
         monkeypatch.setattr(container, "match", lambda reader, writer: reader.type == writer.type)

@@ -131,7 +131,7 @@ def test_a_transitive_mode_reads_every_published_version():
     write("events/r.avsc", record(field("int", default=0)))
     assert check_history([Path("events")], "avro", "HEAD", lambda _: "backward") == []
     found, unread = check_history([Path("events")], "avro", "HEAD", lambda _: "backward_transitive")
-    assert (str(found.place), found.source_id, found.change_class) == ("events/r.avsc:7", "R", "breaking")
+    assert (str(found.place), found.source_id, found.severity) == ("events/r.avsc:7", "R", "error")
     assert found.message.endswith("the old schema writes string, and the new schema reads int")
     assert (unread.code, unread.severity) == ("version-unreadable", "warning")
 

@@ -1,4 +1,4 @@
-"""Verdicts on generated pairs, against the validation of generated documents."""
+"""Results on generated pairs, against the validation of generated documents."""
 
 import copy
 import json
@@ -103,7 +103,7 @@ def some_document(rng, schema, depth=0):
     return rng.choice([value for value in SCALARS if isinstance(value, fitting)])
 
 
-def test_verdicts_agree_with_validation(tmp_path):
+def test_results_agree_with_validation(tmp_path):
     rng = random.Random(6)
     olds = [some_schema(rng) for _ in range(PAIRS)]
     news = [changed(rng, old) for old in olds]

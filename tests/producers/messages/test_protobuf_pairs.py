@@ -1,4 +1,4 @@
-"""Verdicts on generated pairs, against `buf breaking` with the WIRE rules."""
+"""Results on generated pairs, against `buf breaking` with the WIRE rules."""
 
 import copy
 import json
@@ -136,7 +136,7 @@ def write(folder, number, file):
     )
 
 
-def test_verdicts_agree_with_buf(buf, tmp_path):
+def test_results_agree_with_buf(buf, tmp_path):
     rng = random.Random(6)
     old, new = tmp_path / "old", tmp_path / "new"
     old.mkdir(), new.mkdir()

@@ -4,8 +4,8 @@ import pytest
 
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.types import parse_type
-from seawall.producers.messages import formats
-from seawall.producers.messages.reading import read_messages
+from seawall.producers.messages import tables as formats
+from seawall.producers.messages.tables import read_messages
 
 
 @pytest.fixture
@@ -148,7 +148,7 @@ def chain(length, names):
 
 
 def test_types_that_multiply_are_cut_off_as_json(read, monkeypatch):
-    monkeypatch.setattr("seawall.producers.messages.reading.MAX_NESTED_COLUMNS", 20)
+    monkeypatch.setattr("seawall.producers.messages.tables.MAX_NESTED_COLUMNS", 20)
     columns = described(read("json-schema", {"t.json": chain(40, "ab")})["t"])
     assert (len(columns), columns[2]) == (14, "a.a.a? json")
 

@@ -1,7 +1,7 @@
 from seawall.core.errors import Place
 from seawall.producers.migrations.splitting import split_statements
-from seawall.producers.replay.replaying import replay
-from seawall.producers.statements import Statement
+from seawall.producers.replay.cursor import Statement
+from seawall.producers.replay.running import replay
 
 
 def replay_texts(texts, dialect):

@@ -175,8 +175,8 @@ def test_what_cannot_be_read_or_ranked_stays_unverified(dialect, script, tables)
     ("change", "expected"),
     [("add column note text", []), ("drop column fax", ["error column-dropped"])],
 )
-def test_the_check_gives_the_verdict_of_the_worst_branch(tmp_path, change, expected):
+def test_the_check_gives_the_result_of_the_worst_branch(tmp_path, change, expected):
     schema = "create table orders (id int primary key, total decimal(10,2), fax text, state text);"
     repo = ProducerRepo(tmp_path).start(schema=schema)
     repo.migrate(f"set @q := if(@n = 0, 'alter table orders {change}', 'select 1'){RUN}")
-    assert repo.verdict(inputs=("--migrations", "db", "--dialect", "mysql")) == expected
+    assert repo.findings(inputs=("--migrations", "db", "--dialect", "mysql")) == expected

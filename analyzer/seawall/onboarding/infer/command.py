@@ -20,7 +20,7 @@ from seawall.dbt_project.properties import PropertyContext
 from seawall.onboarding.infer.destinations import Destinations, WriteFlags
 from seawall.onboarding.infer.from_inputs import infer_from_inputs
 from seawall.onboarding.infer.inferring import FIRST_VERSION, Inferred, infer_contracts
-from seawall.producers.input_options import InputFlags
+from seawall.producers.inputs import InputFlags
 from seawall.terminal.options import ContractsOption, OfflineFlags, ProjectFlags, argument, option, switch
 from seawall.terminal.output import emit_file, emit_lines, tell
 from seawall.terminal.progress import working

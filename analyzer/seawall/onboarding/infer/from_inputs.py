@@ -14,10 +14,9 @@ from seawall.core.phrases import counted, listed, printable
 from seawall.core.types import split_type
 from seawall.onboarding.infer.destinations import Destinations, WriteFlags
 from seawall.onboarding.infer.inferring import draft_contract
-from seawall.producers.input_options import read_with_progress
-from seawall.producers.inputs import Inputs
+from seawall.producers.check.pairing import Match, Tables, labels
+from seawall.producers.inputs import Inputs, read_with_progress
 from seawall.producers.produced import ProducedColumn, ProducedSchema
-from seawall.producers.verdict.pairing import Match, Tables, labels
 from seawall.terminal.output import tell
 
 _UNVERIFIED_SHOWN = 10

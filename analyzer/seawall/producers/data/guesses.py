@@ -68,7 +68,7 @@ def guess_from_text(values: Iterable[str]) -> Guess:
     )
 
 
-def guess_from_json(values: list[Any]) -> Guess:
+def _guess_from_json(values: list[Any]) -> Guess:
     """JSON tells a number from text, so one does not pass for the other, except for exact decimals."""
     values = [value for value in values if value is not None]
     found = set(map(type, values))
@@ -87,12 +87,12 @@ def guess_from_json(values: list[Any]) -> Guess:
         kinds = text.kinds - {"integer", "float", "boolean", "object", "array"}
         return Guess(text.data_type if is_own_type else "varchar", kinds)
     if found == {list}:
-        element = guess_from_json([item for value in values for item in value])
+        element = _guess_from_json([item for value in values for item in value])
         return Guess(f"{element.data_type}[]" if element.data_type else "array", frozenset({"array"}))
     if found == {dict}:
         fields = [
-            f"{double_quoted(key)} {guess_from_json(inner).data_type or 'json'}"
-            for key, inner in _by_key(values).items()
+            f"{double_quoted(key)} {_guess_from_json(inner).data_type or 'json'}"
+            for key, inner in by_key(values).items()
         ]
         return Guess(f"struct({', '.join(fields)})" if fields else "json", frozenset({"object"}))
     return Guess("json", frozenset())
@@ -101,8 +101,8 @@ def guess_from_json(values: list[Any]) -> Guess:
 def json_columns(
     records: list[dict[str, Any]], place: Place, parent: str | None = None
 ) -> Iterator[ProducedColumn]:
-    for key, values in _by_key(records).items():
-        path, guess = f"{parent}.{key}" if parent else key, guess_from_json(values)
+    for key, values in by_key(records).items():
+        path, guess = f"{parent}.{key}" if parent else key, _guess_from_json(values)
         has_gaps = len(values) < len(records) or None in values
         yield ProducedColumn(
             path, guess.data_type, has_gaps or None, place, parent=parent, could_be=guess.kinds
@@ -113,7 +113,7 @@ def json_columns(
             yield from json_columns([value for value in values if isinstance(value, dict)], place, path)
 
 
-def _by_key(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
+def by_key(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
     values: dict[str, list[Any]] = {}
     for record in records:
         for key, value in record.items():

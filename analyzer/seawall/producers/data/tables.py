@@ -1,63 +1,94 @@
-"""Which files make up which table."""
+"""Which fixture files make up which table, and the columns that they show."""
 
+import glob
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import unquote
 
 from seawall.core.errors import InputError, Place, UnreadableFile
 from seawall.core.files import shown_path
+from seawall.core.tables import Column
+from seawall.producers.data.guesses import by_key, guess_from_text, json_columns
+from seawall.producers.data.text_files import read_csv, read_json
+from seawall.producers.produced import (
+    DataTable,
+    ProducedColumn,
+    ProducedSchema,
+    ProducedTable,
+    produced_columns,
+)
+from seawall.warehouse.syntax import double_quoted
 
 _FORMATS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
 }
-_NULL_PARTITIONS = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
 _CODECS = (".gz", ".snappy", ".zstd")
 _PART = re.compile(r"(?:part|data|chunk|batch|file)?[-_.]?\d|[0-9a-f]{8}-?[0-9a-f]{4}", re.IGNORECASE)
 _HOLDS_MANY_TABLES = re.compile(
     r"(?:test_?)?(?:fixture|data|seed|sample|example|export|table)s?", re.IGNORECASE
 )
 
-
-class DataTable(NamedTuple):
-    name: str
-    path: Path
-    files: list[Path]
-    format: str
-
-    def partition_of(self, file: Path) -> dict[str, str | None]:
-        """The values in Hive's folder names, such as `day=2031-04-09`."""
-        folders = file.relative_to(self.path).parts[:-1]
-        pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
-        return {name: None if value in _NULL_PARTITIONS else value for name, value in pairs}
+_FILES = "read_parquet($files, union_by_name = true, hive_partitioning = false)"
 
 
-def find_tables(path: Path, column_names: Callable[[DataTable], set[str]]) -> list[DataTable]:
+def read_data(location: Path | str) -> ProducedSchema:
+    if "://" in str(location):
+        raise InputError(
+            "--data takes a local file or folder, or iceberg+https://HOST/NAMESPACE.TABLE. "
+            "Download the files first. A database's URL goes with --database."
+        )
+    path = Path(location)
     name = shown_path(path)
     if not path.exists():
         raise UnreadableFile(Place(name), "no such file or folder", "Check --data.")
-    tables = list(_in_folder(path, column_names) if path.is_dir() else _of_files([path]))
+    tables = list(_in_folder(path) if path.is_dir() else _of_files([path]))
     if not tables:
-        what = "holds no" if path.is_dir() else "is not a"
-        raise InputError(
-            f"{name}: {what} Parquet, CSV or JSON file. Its name must end in {', '.join(_FORMATS)}."
+        what, suffixes = "holds no" if path.is_dir() else "is not a", ", ".join(_FORMATS)
+        raise InputError(f"{name}: {what} Parquet, CSV or JSON file. Its name must end in {suffixes}.")
+    return ProducedSchema("duckdb", tuple(map(_read_table, tables)))
+
+
+def _read_table(table: DataTable) -> ProducedTable:
+    place = Place(shown_path(table.path))
+    if table.format == "parquet":
+        columns = _parquet_columns(table.files, place)
+    elif table.format == "json":
+        columns = list(json_columns([row for file in table.files for row in read_json(file)], place))
+    else:
+        columns = list(_csv_columns(table.files, place))
+
+    stored = {column.name.lower() for column in columns}
+    for name, values in by_key(list(map(table.partition_of, table.files))).items():
+        if name.lower() not in stored:
+            guess = guess_from_text(filter(None, values))
+            columns.append(ProducedColumn(name, guess.data_type, None, place, could_be=guess.kinds))
+    return ProducedTable(table.name, None, tuple(columns), place, files=table)
+
+
+def _csv_columns(paths: list[Path], place: Place) -> Iterator[ProducedColumn]:
+    files = list(map(read_csv, paths))
+    for name in dict.fromkeys(name for header, _ in files for name in header):
+        values = [record.get(name) for _, records in files for record in records]
+        guess = guess_from_text(filter(None, values))
+        # In a column of text, an empty cell may be an empty string.
+        has_nulls = None in values and guess.data_type != "varchar"
+        is_missing = any(name not in header for header, _ in files)
+        yield ProducedColumn(
+            name, guess.data_type, has_nulls or is_missing or None, place, could_be=guess.kinds
         )
-    return tables
 
 
-def _in_folder(folder: Path, column_names: Callable[[DataTable], set[str]]) -> Iterator[DataTable]:
+def _in_folder(folder: Path) -> Iterator[DataTable]:
     entries = _entries(folder)
     folders, own = [path for path in entries if path.is_dir()], list(_of_files(entries))
     is_partitioned = bool(folders) and all("=" in path.name or path.name.isdigit() for path in folders)
-    if not is_partitioned and (
-        folders or not own or not _are_parts(own, folder.resolve().name, column_names)
-    ):
+    if not is_partitioned and (folders or not own or not _are_parts(own, folder.resolve().name)):
         yield from own
         for inner in folders:
-            yield from _in_folder(inner, column_names)
+            yield from _in_folder(inner)
     elif parts := list(_of_files(_all_files(folder))):
         if len(formats := sorted({part.format for part in parts})) > 1:
             raise InputError(
@@ -66,7 +97,7 @@ def _in_folder(folder: Path, column_names: Callable[[DataTable], set[str]]) -> I
         yield DataTable(folder.resolve().name, folder, [part.path for part in parts], formats[0])
 
 
-def _are_parts(files: list[DataTable], folder: str, column_names: Callable[[DataTable], set[str]]) -> bool:
+def _are_parts(files: list[DataTable], folder: str) -> bool:
     """`orders/part-0.parquet` and `orders/jan.csv` are parts, and `fixtures/orders.csv` is a table."""
     is_general = bool(_HOLDS_MANY_TABLES.fullmatch(folder))
     words = {re.sub(r"[\W\d_]+", "", file.name.lower()) for file in files}
@@ -76,7 +107,7 @@ def _are_parts(files: list[DataTable], folder: str, column_names: Callable[[Data
         return not is_general and bool(_HOLDS_MANY_TABLES.fullmatch(files[0].name))
     if len(words) == 1:
         return True
-    first, *others = map(column_names, files)
+    first, *others = ({column.name.lower() for column in _read_table(file).columns} for file in files)
     return all(2 * len(first & other) > len(first | other) for other in others)
 
 
@@ -103,3 +134,46 @@ def _entries(folder: Path) -> list[Path]:
 
 def _all_files(folder: Path) -> list[Path]:
     return [file for path in _entries(folder) for file in (_all_files(path) if path.is_dir() else [path])]
+
+
+def _parquet_columns(paths: list[Path], place: Place) -> list[ProducedColumn]:
+    """Most writers mark every column optional, so only a null that is there counts as one."""
+    import duckdb
+
+    files = {"files": [glob.escape(str(path.absolute())) for path in paths]}
+    try:
+        with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+            described = database.execute(f"describe select * from {_FILES}", files).fetchall()
+            tests = ", ".join(f"count({double_quoted(row[0])}) < count(*)" for row in described)
+            (has_nulls,) = database.execute(f"select {tests} from {_FILES}", files).fetchall()
+            nodes = database.execute(
+                "select name, repetition_type, num_children from parquet_schema($files)", files
+            ).fetchall()
+    except duckdb.Error as error:
+        reason = str(error).split("\n")[0].rstrip(".")
+        fix = "Write it again, or run `git lfs pull` if it is kept in Git LFS."
+        raise UnreadableFile(place, f"not readable as Parquet ({reason})", fix) from None
+    optional = _optional_columns(nodes)
+    nulls = {
+        row[0]: found or (None if row[0] in optional else False)
+        for row, found in zip(described, has_nulls, strict=True)
+    }
+    columns = produced_columns(
+        [Column(name, data_type) for name, data_type, *_ in described], "duckdb", place
+    )
+    return [c if c.parent else replace(c, is_nullable=nulls[c.name]) for c in columns]
+
+
+def _optional_columns(nodes: list[tuple[str, str | None, int | None]]) -> set[str]:
+    """Each file's schema is a tree, listed depth first."""
+    optional = set()
+    children_left: list[int] = []
+    for name, repetition, children in nodes:
+        if len(children_left) == 1 and repetition != "REQUIRED":
+            optional.add(name)
+        if children_left:
+            children_left[-1] -= 1
+        children_left.append(children or 0)
+        while children_left and not children_left[-1]:
+            children_left.pop()
+    return optional

@@ -18,9 +18,9 @@ from typing import Any
 from seawall.core.errors import Place, UnreadableFile
 from seawall.core.files import MAX_FILE_BYTES, decode, read_file, shown_path
 from seawall.core.tables import MAX_NESTING
-from seawall.producers.messages.json_text import too_deep
+from seawall.producers.produced import reading_json, too_deep
 
-Record = dict[str, Any]
+Row = dict[str, Any]
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200
@@ -30,7 +30,7 @@ _VALUE = re.compile(r"[-+]?\d*\.\d+|\d{4}-\d\d-\d\d[T ]\d.*|\S+@\S+\.\w+")
 _SPACE = re.compile(r"[\s\x1e]*")
 
 
-def read_csv(path: Path) -> tuple[list[str], list[Record]]:
+def read_csv(path: Path) -> tuple[list[str], list[Row]]:
     name, text = _text_of(path)
     stated = _SEPARATOR_LINE.match(text)
     text = "\n" + text[stated.end() :] if stated else text
@@ -56,7 +56,7 @@ def read_csv(path: Path) -> tuple[list[str], list[Record]]:
     return [key for key in header if key], records
 
 
-def read_json(path: Path) -> list[Record]:
+def read_json(path: Path) -> list[Row]:
     """An array of objects, one object, or one after another as in JSON Lines."""
     name, text = _text_of(path)
     records = []
@@ -80,19 +80,8 @@ def read_json(path: Path) -> list[Record]:
 def _json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
     decoder, position = json.JSONDecoder(), 0
     while (space := _SPACE.match(text, position)) and (start := space.end()) < len(text):
-        try:
+        with reading_json(name):
             value, position = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            fix = "JSON has double quotes, no comments and no comma after a last item."
-            raise UnreadableFile(
-                Place(name, error.lineno, error.colno), f"not valid JSON ({error.msg})", fix
-            ) from None
-        except ValueError:
-            raise UnreadableFile(
-                Place(name), "holds a number that is too long", "Put it in quotes."
-            ) from None
-        except RecursionError:
-            raise too_deep(Place(name)) from None
         yield start, value
 
 

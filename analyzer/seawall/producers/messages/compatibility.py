@@ -6,11 +6,10 @@ from pathlib import Path
 from seawall.contracts.definitions import Compatibility
 from seawall.contracts.git_history import Revision
 from seawall.core.errors import UnreadableFile
-from seawall.producers.findings import Finding
-from seawall.producers.inputs import MessageKind
 from seawall.producers.messages.files import Files, PastFiles
-from seawall.producers.messages.formats import Format, format_of
 from seawall.producers.messages.model import BACKWARD, FORWARD, Break, Message
+from seawall.producers.messages.tables import MessageFormat, message_format
+from seawall.producers.report import Finding
 
 ModeOf = Callable[[str], Compatibility | None]
 """From a table's name to its contract's mode. None if it has no contract: it is then not judged."""
@@ -18,9 +17,9 @@ ModeOf = Callable[[str], Compatibility | None]
 _DIRECTIONS = {"backward": (BACKWARD,), "forward": (FORWARD,), "full": (BACKWARD, FORWARD)}
 
 
-def check_history(paths: Sequence[Path], kind: MessageKind, ref: str, mode_of: ModeOf) -> list[Finding]:
+def check_history(paths: Sequence[Path], kind: str, ref: str, mode_of: ModeOf) -> list[Finding]:
     """Compares the work tree with `ref`, and for a transitive mode with every version before that too."""
-    form = format_of(kind)
+    form = message_format(kind)
     news = form.messages(Files(paths, form.suffixes))
 
     def transitive_mode_of(name: str) -> Compatibility | None:
@@ -28,7 +27,7 @@ def check_history(paths: Sequence[Path], kind: MessageKind, ref: str, mode_of: M
         return mode if mode and mode.endswith("_transitive") else None
 
     is_transitive = any(transitive_mode_of(name) for new in news for name in (new.name, *new.former_names))
-    findings: dict[tuple[str, Break], Finding] = {}
+    findings: dict[tuple[str | None, Break], Finding] = {}
     unread = []
     is_latest = True
     for files in _versions(paths, form, Revision.find(ref, paths[0])):
@@ -40,17 +39,17 @@ def check_history(paths: Sequence[Path], kind: MessageKind, ref: str, mode_of: M
             fix = "If data was written with it, compare the two by hand."
             unread.append(Finding(error.problem.place, "version-unreadable", "warning", message, fix))
             continue
-        judge = Judge(form, news, mode_of if is_latest else transitive_mode_of)
-        for key, finding in judge.against(olds, f" with {files.revision.label}").items():
+        modes = mode_of if is_latest else transitive_mode_of
+        for found, finding in compare_versions(form, olds, news, modes, f" with {files.revision.label}"):
             if is_latest or finding.code != "message-removed":
-                findings.setdefault(key, finding)
+                findings.setdefault((finding.source_id, found), finding)
         if not is_transitive:
             break
         is_latest = False
     return [*findings.values(), *unread]
 
 
-def _versions(paths: Sequence[Path], form: Format, revision: Revision) -> Iterator[PastFiles]:
+def _versions(paths: Sequence[Path], form: MessageFormat, revision: Revision) -> Iterator[PastFiles]:
     """Newest first. Lazy, since most modes need only the first."""
     yield (published := PastFiles(paths, form.suffixes, revision))
     # The newest of these commits made the version above.
@@ -58,44 +57,30 @@ def _versions(paths: Sequence[Path], form: Format, revision: Revision) -> Iterat
         yield PastFiles(paths, form.suffixes, earlier)
 
 
-class Judge:
-    """Each finding's `source_id` is the table's name."""
+def compare_versions(
+    form: MessageFormat, olds: list[Message], news: list[Message], mode_of: ModeOf, version: str = ""
+) -> Iterator[tuple[Break, Finding]]:
+    """Each finding's `source_id` is the table's name. Its class is for the table's contract to give."""
+    for old, new in _pairs(olds, news):
+        name = new.name if new and mode_of(new.name) else old.name
+        mode = mode_of(name)
+        for found in _breaks(form, old, new, mode) if mode and mode != "none" else ():
+            text = f"{found.column or 'the message'} breaks {mode} compatibility{version}: {found.cause}"
+            column = found.column or None
+            yield found, Finding(found.place, found.code, "error", text, found.fix, name, column_name=column)
 
-    def __init__(self, form: Format, news: list[Message], mode_of: ModeOf) -> None:
-        self.form, self.news, self.mode_of = form, news, mode_of
 
-    def against(self, olds: list[Message], version: str) -> dict[tuple[str, Break], Finding]:
-        findings = {}
-        for old, new in _pairs(olds, self.news):
-            name = new.name if new and self.mode_of(new.name) else old.name
-            mode = self.mode_of(name)
-            if mode is None or mode == "none":
-                continue
-            for found in self._breaks(old, new, mode):
-                subject = found.column or "the message"
-                findings[name, found] = Finding(
-                    found.place,
-                    found.code,
-                    "error",
-                    f"{subject} breaks {mode} compatibility{version}: {found.cause}",
-                    found.fix,
-                    source_id=name,
-                    column_name=found.column or None,
-                    change_class="breaking",
-                )
-        return findings
-
-    def _breaks(self, old: Message, new: Message | None, mode: Compatibility) -> Iterator[Break]:
-        if new is None:
-            fix = "Restore it, or retire its contract first."
-            yield Break(old.place, "message-removed", "", "it is no longer defined", fix)
-            return
-        for direction in _DIRECTIONS[mode.removesuffix("_transitive")]:
-            try:
-                yield from self.form.breaks(old, new, direction)
-            except RecursionError:
-                cause = "its references run too deep to compare"
-                yield Break(new.place, "message-undecided", "", cause, "Flatten it.")
+def _breaks(form: MessageFormat, old: Message, new: Message | None, mode: Compatibility) -> Iterator[Break]:
+    if new is None:
+        fix = "Restore it, or retire its contract first."
+        yield Break(old.place, "message-removed", "", "it is no longer defined", fix)
+        return
+    for direction in _DIRECTIONS[mode.removesuffix("_transitive")]:
+        try:
+            yield from form.breaks(old, new, direction)
+        except RecursionError:
+            cause = "its references run too deep to compare"
+            yield Break(new.place, "message-undecided", "", cause, "Flatten it.")
 
 
 def _pairs(olds: list[Message], news: list[Message]) -> list[tuple[Message, Message | None]]:

@@ -1,12 +1,19 @@
-"""The files of one version: in the work tree, or at a commit."""
+"""The files of one version, in the work tree or at a commit, and JSON that knows its lines."""
 
+import json
 import os
+import re
+from bisect import bisect_right
 from collections.abc import Sequence
+from json import decoder, scanner
 from pathlib import Path
+from typing import Any
 
 from seawall.contracts.git_history import Revision
-from seawall.core.errors import InputError
+from seawall.core.errors import InputError, Place
 from seawall.core.files import read_file, shown_path
+from seawall.producers.produced import reading_json
+from seawall.yaml.reading import YamlMap
 
 _FOREIGN_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 
@@ -85,3 +92,30 @@ class PastFiles(Files):
 
 def _is_own(name: str) -> bool:
     return not name.startswith(".") and name not in _FOREIGN_FOLDERS
+
+
+def read_json(text: str, name: str) -> Any:
+    line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
+
+    def place_of(index: int) -> Place:
+        return Place(name, bisect_right(line_starts, index))
+
+    def parse_object(start: tuple[str, int], strict: bool, scan_once: Any, *_: Any) -> tuple[YamlMap, int]:
+        places = []
+
+        def scan_value(source: str, index: int) -> Any:
+            places.append(place_of(index))
+            return scan_once(source, index)
+
+        pairs, end = decoder.JSONObject(start, strict, scan_value, None, list)  # type: ignore[attr-defined]
+        found = YamlMap(place_of(start[1] - 1))
+        for (key, value), place in zip(pairs, places, strict=True):
+            found.put(key, value, place)
+        return found, end
+
+    reader: Any = json.JSONDecoder()
+    reader.parse_object = parse_object
+    # The C scanner does not call the hook.
+    reader.scan_once = scanner.py_make_scanner(reader)  # type: ignore[attr-defined]
+    with reading_json(name):
+        return reader.decode(text)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from seawall.core.errors import Place
+from seawall.warehouse.syntax import single_quoted
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Break(NamedTuple):
 
 
 def enum_type(labels: Iterable[str]) -> str:
-    quoted = ", ".join("'" + label.replace("'", "''") + "'" for label in labels)
+    quoted = ", ".join(map(single_quoted, labels))
     return f"enum({quoted})" if quoted else "varchar"
 
 

@@ -27,22 +27,24 @@ _SKIPPED_FOLDERS = ("node_modules", "__pycache__")
 _Key = TypeVar("_Key", str, tuple[int, ...], tuple[Any, ...])
 
 
-def is_sql(path: Path) -> bool:
+def _is_sql(path: Path) -> bool:
     return path.suffix.lower() in _SQL_SUFFIXES
 
 
-def migration_files(folder: Path) -> list[Path]:
-    """Those in another language too."""
-    folder = migrations_root(folder)
+def migration_files(path: Path) -> list[Path]:
+    """Those in another language too. A file, such as a dump, is the only one."""
+    if not path.is_dir():
+        return [path]
+    folder = migrations_root(path)
     if journal := drizzle_journal(folder):
         return _by_journal(folder, journal)
     files = _files_under(folder)
     for layout in (_flyway, _folder_each, _numbered, _by_name):
         if ordered := layout(folder, files):
             break
-    if not any(map(is_sql, ordered)):
+    if not any(map(_is_sql, ordered)):
         fix = "Give the folder that holds the .sql files, or a schema dump."
-        if any(path.suffix in CODE_SUFFIXES for path in files):
+        if any(file.suffix in CODE_SUFFIXES for file in files):
             fix = "For migrations written as code, run them on a scratch database and give --database."
         raise InputError(f"{shown_path(folder)}: holds no SQL migrations. {fix}")
     return ordered
@@ -51,7 +53,7 @@ def migration_files(folder: Path) -> list[Path]:
 def stray_files(folder: Path) -> list[Path]:
     """SQL files that are neither run, nor undo a migration, nor come before a Flyway baseline."""
     files, run = _files_under(migrations_root(folder)), set(migration_files(folder))
-    others = (path for path in files if is_sql(path) and path not in run)
+    others = (path for path in files if _is_sql(path) and path not in run)
     return [path for path in others if not (_is_down(path, files) or _FLYWAY.fullmatch(path.stem))]
 
 
@@ -61,7 +63,7 @@ def migrations_root(folder: Path) -> Path:
     if not inner.is_dir():
         return folder
     has_its_own = any(_NUMBERED.match(path.name) for path in folder.iterdir())
-    return inner if not has_its_own and any(map(is_sql, _files_under(inner))) else folder
+    return inner if not has_its_own and any(map(_is_sql, _files_under(inner))) else folder
 
 
 def drizzle_journal(folder: Path) -> dict[str, Any] | None:
@@ -98,7 +100,7 @@ def _files_under(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if name[0] != "." and name not in _SKIPPED_FOLDERS]
         found += [Path(parent, name) for name in names if name[0] != "."]
     is_code = CODE_SUFFIXES.__contains__
-    return sorted(p for p in found if is_sql(p) or (is_code(p.suffix) and not _TEST_FILE.search(p.stem)))
+    return sorted(p for p in found if _is_sql(p) or (is_code(p.suffix) and not _TEST_FILE.search(p.stem)))
 
 
 def _flyway(folder: Path, files: list[Path]) -> list[Path]:
@@ -112,7 +114,7 @@ def _flyway(folder: Path, files: list[Path]) -> list[Path]:
             repeatable.append(path)
         elif name:
             versions[name.group(1)].append((_flyway_version(name.group(2)), path))
-        elif is_sql(path) and _MISNAMED_FLYWAY.match(path.stem):
+        elif _is_sql(path) and _MISNAMED_FLYWAY.match(path.stem):
             raise InputError(
                 f"{shown_path(path)}: Flyway would skip this file. "
                 "Name it like V2__add_email.sql, with a capital letter and two underscores."
@@ -152,7 +154,7 @@ def _jvm_migrations(folder: Path, baseline: tuple[int, ...] | None) -> list[Path
             roots = [resources.with_name(name) / package for name in ("java", "kotlin", "scala", "groovy")]
             roots += [root.with_name(root.name + "s") for root in roots]
             found = [path for root in roots if root.is_dir() for path in _files_under(root)]
-            return [Path(os.path.relpath(path)) for path in found if not is_sql(path) and is_run(path)]
+            return [Path(os.path.relpath(path)) for path in found if not _is_sql(path) and is_run(path)]
     return []
 
 
@@ -188,7 +190,7 @@ def _numbered(folder: Path, files: list[Path]) -> list[Path]:
 
 
 def _by_name(folder: Path, files: list[Path]) -> list[Path]:
-    ups = [path for path in files if is_sql(path) and not _is_down(path, files)]
+    ups = [path for path in files if _is_sql(path) and not _is_down(path, files)]
     return sorted(ups, key=lambda path: _natural(str(path.relative_to(folder))))
 
 

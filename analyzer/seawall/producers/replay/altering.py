@@ -1,17 +1,20 @@
-"""ALTER TABLE and ALTER VIEW, one action at a time."""
+"""ALTER TABLE and ALTER VIEW, one action at a time, with what each does to the tables that depend on it."""
 
 from difflib import get_close_matches
 from itertools import pairwise
 
-from seawall.producers.replay import column_changes as changes
-from seawall.producers.replay import moves
-from seawall.producers.replay.catalog import Catalog
-from seawall.producers.replay.constraints import apply_constraint, is_constraint
+from seawall.producers.replay.catalog import Catalog, Column, ColumnType, Table, new_id
 from seawall.producers.replay.creating import create_table
-from seawall.producers.replay.definitions import read_definition, read_type
-from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
-from seawall.producers.replay.model import Table
-from seawall.producers.replay.tokens import Cursor, Name, phrase_list
+from seawall.producers.replay.cursor import Broken, Cursor, Name, NotUnderstood, Refused, phrase_list
+from seawall.producers.replay.definitions import (
+    Definition,
+    apply_constraint,
+    is_constraint,
+    read_definition,
+    read_type,
+    with_key,
+    with_nullability,
+)
 
 _VERBS = ("ADD", "DROP", "ALTER", "RENAME", "MODIFY", "CHANGE")
 _HARMLESS = phrase_list(
@@ -121,9 +124,9 @@ class _Alteration:
         if action.take("SET SCHEMA"):
             self._table = catalog.move(self.table, action.identifier(), self.table.name)
         elif action.take("SWAP WITH"):
-            moves.swap(catalog, self.table, catalog.require(action.name()))
+            _swap_tables(catalog, self.table, catalog.require(action.name()))
         elif link := action.take("ATTACH PARTITION", "DETACH PARTITION", "INHERIT", "NO INHERIT"):
-            moves.link(catalog, self.table, link, catalog.require(action.name()))
+            _change_parent(catalog, self.table, link, catalog.require(action.name()))
         elif verb := action.take(*_VERBS) or (self.verb if catalog.dialect == "snowflake" else ""):
             # Snowflake writes the verb once for a list of columns.
             self.verb = verb
@@ -146,11 +149,11 @@ class _Alteration:
                 after = catalog.save(apply_constraint(item, catalog, before))
                 for old, new in zip(before.columns, after.columns, strict=True):
                     if old != new:
-                        changes.set_nullability(catalog, self.table, new.name, False, only=self.only)
+                        _set_nullability(catalog, self.table, new.name, False, only=self.only)
                 continue
             definition = read_definition(item, catalog, self.table)
             if not (if_absent and catalog.column(self.table, definition.column.name)):
-                changes.add_column(catalog, self.table, definition)
+                _add_column(catalog, self.table, definition)
 
     def _drop(self, action: Cursor) -> None:
         catalog, table = self.catalog, self.table
@@ -170,7 +173,7 @@ class _Alteration:
             item.finish()
             if not if_exists or catalog.column(self.table, name):
                 column = catalog.require_column(self.table, name)
-                changes.drop_column(catalog, self.table, column, only=self.only, cascade=cascade)
+                drop_column(catalog, self.table, column, only=self.only, cascade=cascade)
 
     def _rename(self, action: Cursor) -> None:
         catalog, table = self.catalog, self.table
@@ -183,7 +186,7 @@ class _Alteration:
         if action.take("TO", "AS") or (catalog.dialect == "mysql" and not action.at("COLUMN")):
             name = action.name()
             action.finish()
-            self._table = moves.rename_table(catalog, table, name)
+            self._table = rename_table(catalog, table, name)
             return
         action.take("COLUMN")
         old = action.identifier()
@@ -193,7 +196,7 @@ class _Alteration:
         if catalog.dialect == "mysql":
             self._rename_together()
         else:
-            changes.rename_columns(catalog, table, {old: new})
+            _rename_columns(catalog, table, {old: new})
 
     def _rename_together(self) -> None:
         """MySQL's renames all refer to the old names, so two columns can swap theirs."""
@@ -206,7 +209,7 @@ class _Alteration:
                 action.take("TO")
                 if not if_exists or self.catalog.column(self.table, old):
                     names[old] = action.identifier()
-        changes.rename_columns(self.catalog, self.table, names)
+        _rename_columns(self.catalog, self.table, names)
 
     def _redefine(self, action: Cursor, verb: str) -> None:
         action.take("COLUMN")
@@ -216,7 +219,7 @@ class _Alteration:
             self._rename_together()
         definition = read_definition(action, self.catalog, self.table)
         if not if_exists or self.catalog.column(self.table, definition.column.name):
-            changes.redefine_column(self.catalog, self.table, definition)
+            _redefine_column(self.catalog, self.table, definition)
 
     def _alter(self, action: Cursor) -> None:
         catalog = self.catalog
@@ -227,13 +230,133 @@ class _Alteration:
                 continue
             if change := item.take("SET NOT NULL", "NOT NULL", "DROP NOT NULL"):
                 item.finish()
-                changes.set_nullability(catalog, self.table, name, change == "DROP NOT NULL", only=self.only)
+                _set_nullability(catalog, self.table, name, change == "DROP NOT NULL", only=self.only)
             elif item.take("SET DATA TYPE", "SET TYPE", "TYPE") or catalog.dialect == "snowflake":
                 if item.at("USING", "SET", "DROP"):
                     raise item.surprise()
                 new = read_type(item, catalog)
                 if not item.at("USING", "COLLATE", "COMMENT"):
                     item.finish()
-                changes.set_type(catalog, self.table, name, new)
+                _set_type(catalog, self.table, name, new)
             else:
                 raise item.surprise()
+
+
+def _add_column(catalog: Catalog, table: Table, definition: Definition) -> None:
+    column = definition.column
+    if catalog.column(table, column.name):
+        raise Refused("duplicate_column", f"`{table.name}` has a column `{column.name}` already")
+    table = catalog.save(_placed(catalog, table._replace(columns=(*table.columns, column)), definition))
+    inherited = catalog.require_column(table, column.name)._replace(is_local=False)
+    for child in catalog.children(table):
+        if not catalog.column(catalog.current(child), column.name):
+            _add_column(catalog, child, Definition(inherited._replace(id=new_id()), False, None, None))
+
+
+def _redefine_column(catalog: Catalog, table: Table, definition: Definition) -> None:
+    """MySQL's CHANGE and MODIFY, after which a column has only what the new definition says."""
+    new = definition.column
+    _rename_columns(catalog, table, {new.name: new.name})
+    table = catalog.current(table)
+    old = catalog.require_column(table, new.name)
+    is_nullable = new.is_nullable and old.name not in table.primary_key
+    if (old.type, old.is_nullable) != (new.type, is_nullable):
+        table = table.with_column(old._replace(type=new.type, is_nullable=is_nullable, place=catalog.place))
+    catalog.save(_placed(catalog, table, definition))
+
+
+def _placed(catalog: Catalog, table: Table, definition: Definition) -> Table:
+    column = catalog.require_column(table, definition.column.name)
+    if definition.after is not None:
+        others = [other for other in table.columns if other is not column]
+        before = catalog.column(table, definition.after)
+        others.insert(others.index(before) + 1 if before in others and before else 0, column)
+        table = table._replace(columns=tuple(others))
+    return with_key(catalog, table, [column.name], definition.key_name) if definition.is_key else table
+
+
+def drop_column(
+    catalog: Catalog, table: Table, column: Column, *, only: bool = False, cascade: bool = True
+) -> None:
+    key = table.primary_key
+    if column.name in key:
+        key = tuple(name for name in key if name != column.name) if catalog.dialect == "mysql" else ()
+    columns = tuple(other for other in table.columns if other.id != column.id)
+    dropped = {**table.dropped_columns, **dict.fromkeys((*column.former_names, column.name), catalog.place)}
+    catalog.save(table._replace(columns=columns, dropped_columns=dropped, primary_key=key))
+    if cascade:
+        catalog.drop_readers(column.id)
+    for computed in columns if catalog.dialect == "postgres" else ():
+        if column.id in computed.computed_from:
+            drop_column(catalog, catalog.current(table), computed)
+    for child in catalog.children(table):
+        inherited = catalog.column(child, column.name)
+        parents = (parent for parent in catalog.tables.values() if parent.id in child.parents)
+        if not inherited or any(catalog.column(parent, column.name) for parent in parents):
+            continue
+        if child.kind != "partition" and (only or inherited.is_local):
+            catalog.save(child.with_column(inherited._replace(is_local=True)))
+        else:
+            drop_column(catalog, child, inherited, cascade=cascade)
+
+
+def _rename_columns(catalog: Catalog, table: Table, names: dict[str, str]) -> None:
+    """`names` maps old to new, and all change at once."""
+    renamed, stored = table, {}
+    for old, new in names.items():
+        column = catalog.require_column(table, old)
+        stored[column.name] = new
+        if catalog.key(column.name) == catalog.key(new):
+            renamed = renamed.with_column(column._replace(name=new))
+            continue
+        former = tuple(name for name in (*column.former_names, column.name) if name != new)
+        renamed = renamed.with_column(column._replace(name=new, former_names=former, place=catalog.place))
+    if len({catalog.key(column.name) for column in renamed.columns}) < len(renamed.columns):
+        raise Refused("duplicate_column", f"`{table.name}` would have two columns of one name")
+    catalog.save(renamed._replace(primary_key=tuple(stored.get(name, name) for name in table.primary_key)))
+    for child in catalog.children(table):
+        if all(catalog.column(catalog.current(child), old) for old in names):
+            _rename_columns(catalog, catalog.current(child), names)
+
+
+def _set_type(catalog: Catalog, table: Table, name: str, new: ColumnType) -> None:
+    column = catalog.require_column(table, name)
+    if column.type != new:
+        catalog.save(table.with_column(column._replace(type=new, place=catalog.place)))
+    for child in catalog.children(table):
+        _set_type(catalog, child, name, new)
+
+
+def _set_nullability(catalog: Catalog, table: Table, name: str, is_nullable: bool, *, only: bool) -> None:
+    catalog.save(with_nullability(catalog, table, name, is_nullable))
+    for child in () if only else catalog.children(table):
+        _set_nullability(catalog, child, name, is_nullable, only=False)
+
+
+def _swap_tables(catalog: Catalog, table: Table, other: Table) -> None:
+    catalog.remove(table)
+    catalog.remove(other)
+    for content, holder in ((table, other), (other, table)):
+        named = content._replace(name=holder.name, schema=holder.schema, former_names=holder.former_names)
+        catalog.add(named._replace(id=new_id(), place=catalog.place))
+
+
+def _change_parent(catalog: Catalog, table: Table, how: str, other: Table) -> None:
+    parent, child = (table, other) if "PARTITION" in how else (other, table)
+    if how in ("ATTACH PARTITION", "INHERIT"):
+        kind = child.kind if how == "INHERIT" else "partition"
+        catalog.save(child._replace(parents=(*child.parents, parent.id), kind=kind))
+        return
+    parents = tuple(id_ for id_ in child.parents if id_ != parent.id)
+    remaining = [kept for kept in catalog.tables.values() if kept.id in parents]
+    columns = tuple(
+        c if any(catalog.column(kept, c.name) for kept in remaining) else c._replace(is_local=True)
+        for c in child.columns
+    )
+    catalog.save(child._replace(parents=parents, columns=columns, kind="table"))
+
+
+def rename_table(catalog: Catalog, table: Table, name: Name) -> Table:
+    """In MySQL and Snowflake a bare new name also moves the table to the current schema."""
+    is_moved = name.schema or (catalog.dialect in ("mysql", "snowflake") and catalog.home(name))
+    return catalog.move(table, catalog.home(name) if is_moved else table.schema, name.name)

@@ -1,14 +1,27 @@
-"""CREATE TABLE and CREATE VIEW."""
+"""CREATE TABLE and CREATE VIEW, and the copy that fills a table that SQLite rebuilds."""
 
-from seawall.producers.replay.catalog import TEMPORARY, Catalog
-from seawall.producers.replay.constraints import apply_constraint, is_constraint, with_key, with_nullability
-from seawall.producers.replay.definitions import read_definition
-from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
-from seawall.producers.replay.model import UNKNOWN, Column, Doubt, Table, ViewQuery, new_id
+from seawall.producers.replay.catalog import (
+    TEMPORARY,
+    UNKNOWN,
+    Catalog,
+    Column,
+    Doubt,
+    Table,
+    ViewQuery,
+    new_id,
+)
+from seawall.producers.replay.cursor import Broken, Cursor, Name, NotUnderstood, Refused
+from seawall.producers.replay.definitions import (
+    apply_constraint,
+    is_constraint,
+    read_definition,
+    with_key,
+    with_nullability,
+)
 from seawall.producers.replay.queries import read_query
-from seawall.producers.replay.tokens import Cursor, Name
 
 _TABLE_OPTIONS = ("PARTITION", "USING", "WITH", "WITHOUT", "ON", "TABLESPACE", "SERVER", "STRICT", "AS")
+_QUERY_ENDINGS = ("WITH NO DATA", "WITH DATA", *(f"WITH {w} CHECK OPTION" for w in ("", "LOCAL", "CASCADED")))
 _QUERY_STARTS = ("SELECT", "WITH", "VALUES", "TABLE", "FROM")
 
 
@@ -114,11 +127,7 @@ def _query_text(cursor: Cursor) -> str:
         if cursor.take("AS") and not cursor:
             raise cursor.surprise()
     query = cursor.copy()
-    for ending in (
-        "WITH NO DATA",
-        "WITH DATA",
-        *(f"WITH {w} CHECK OPTION" for w in ("", "LOCAL", "CASCADED")),
-    ):
+    for ending in _QUERY_ENDINGS:
         words = ending.split()
         if [token.word for token in query.tokens[-len(words) :]] == words:
             del query.tokens[-len(words) :]
@@ -170,3 +179,26 @@ def _copy(catalog: Catalog, table: Table, source: Table, *, with_keys: bool) -> 
     if with_keys and source.primary_key:
         table = with_key(catalog, table, list(source.primary_key), None)
     return table._replace(doubts=(*table.doubts, *source.doubts))
+
+
+def note_copy(cursor: Cursor, catalog: Catalog) -> None:
+    """In SQLite's create, copy, drop and rename, the copy is the only sign of a column's rename."""
+    cursor.until(("INTO",))
+    target = catalog.find(cursor.name()) if cursor.take("INTO") else None
+    if not target or target.place.path != catalog.place.path:
+        return
+    names = cursor.identifiers() if cursor.peek() == "(" else [column.name for column in target.columns]
+    if not cursor.take("SELECT"):
+        return
+    values = cursor.until(("FROM",)).split()
+    source = catalog.find(cursor.name()) if cursor.take("FROM") else None
+    if not source or len(values) != len(names):
+        return
+    for name, value in zip(names, values, strict=True):
+        old = catalog.column(source, value.tokens[0].text) if len(value.tokens) == 1 else None
+        new = catalog.column(target, name)
+        if old and new and not catalog.column(target, old.name) and not catalog.column(source, name):
+            dropped = {name: place for name, place in target.dropped_columns.items() if name != old.name}
+            renamed = new._replace(former_names=(*old.former_names, old.name))
+            target = target.with_column(renamed)._replace(dropped_columns=dropped)
+    catalog.save(target)

@@ -3,27 +3,25 @@
 import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import product
 from math import prod
 from typing import Any
 
-from seawall.producers.replay.catalog import Catalog
-from seawall.producers.replay.catalog_rows import row_counts
-from seawall.producers.replay.failures import NotUnderstood
-from seawall.producers.replay.model import CURRENT_SCHEMA, NULL, UNREAD, Values
-from seawall.producers.replay.tokens import Cursor, read
+from seawall.producers.replay.catalog import CURRENT_SCHEMA, NULL, UNREAD, Catalog, ColumnType, Table, Values
+from seawall.producers.replay.cursor import Cursor, Name, NotUnderstood, read
+from seawall.warehouse.syntax import double_quoted, single_quoted
 
 _MOST_VALUES = 32
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     **{"=": operator.eq, "!=": operator.ne, "<>": operator.ne},
     **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
 }
-_QUOTING: dict[str, Callable[[str], str]] = {
-    "s": str,
-    "I": lambda text: '"' + text.replace('"', '""') + '"',
-    "L": lambda text: "'" + text.replace("'", "''") + "'",
-}
+_QUOTING: dict[str, Callable[[str], str]] = {"s": str, "I": double_quoted, "L": single_quoted}
+
+_Row = dict[str, str | None]
+"""None for a value that the replay does not know."""
+_NAMES = ("table_name", "tablename", "relname", "typname")
+_SCHEMAS = ("table_schema", "schemaname")
 
 
 def decide(condition: Cursor, catalog: Catalog) -> bool | None:
@@ -33,6 +31,13 @@ def decide(condition: Cursor, catalog: Catalog) -> bool | None:
 
 def values_of(expression: Cursor, catalog: Catalog) -> Values:
     return _Reader(catalog, None).values(expression)
+
+
+def read_condition(cursor: Cursor, subject: Cursor | None = None) -> Cursor:
+    """What stands before THEN. After `CASE subject WHEN`, that is a value for the subject to equal."""
+    test = cursor.until(("THEN",))
+    cursor.expect("THEN")
+    return read(f"({subject.text()}) = ({test.text()})", cursor.dialect) if subject else test
 
 
 def variable_name(cursor: Cursor) -> str:
@@ -137,7 +142,7 @@ class _Reader:
             inside.expect("SELECT")
             if inside.until(("FROM",)).has("("):
                 raise inside.surprise()
-            return tuple(int(count > 0) for count in self._counts(inside))
+            return tuple(int(count > 0) for count in _row_counts(inside, self.catalog))
         if function in ("TO_REGCLASS", "TO_REGTYPE"):
             return self._is_registered(function, inside, cursor)
         if function == "COUNT" and self.counts is not None and inside.text() in ("*", "1"):
@@ -166,9 +171,7 @@ class _Reader:
     def _cases(self, cursor: Cursor) -> Iterator[tuple[bool | None, Cursor]]:
         subject = cursor.until(("WHEN",))
         while cursor.take("WHEN"):
-            test = cursor.until(("THEN",))
-            cursor.expect("THEN")
-            condition = read(f"({subject.text()}) = ({test.text()})", cursor.dialect) if subject else test
+            condition = read_condition(cursor, subject)
             yield _truth(self.values(condition)), cursor.until(("WHEN", "ELSE", "END"))
         yield True, cursor.until(("END",)) if cursor.take("ELSE") else read("null", cursor.dialect)
         cursor.expect("END")
@@ -189,10 +192,85 @@ class _Reader:
         if not re.search(r"(?i)\bcount\s*\(", item.text()):
             return (*self.values(item), NULL)
         try:
-            counts: range | None = self._counts(query)
+            counts: range | None = _row_counts(query, self.catalog)
         except NotUnderstood:
             counts = None
         return _Reader(self.catalog, counts).values(item)
 
-    def _counts(self, query: Cursor) -> range:
-        return row_counts(query, self.catalog, partial(values_of, catalog=self.catalog))
+
+def _row_counts(query: Cursor, catalog: Catalog) -> range:
+    """How many rows the query may find. It is given from its FROM on."""
+    query.expect("FROM")
+    view = query.name().name.lower()
+    if not query.at("WHERE"):
+        query.take("AS")
+        query.identifier()
+    query.expect("WHERE")
+    if query.has("OR", "XOR", "||", "GROUP", "HAVING", "UNION", "EXCEPT", "OFFSET"):
+        raise NotUnderstood(view)
+    tests = [_test(part, catalog) for part in query.until(("LIMIT",)).split("AND")]
+    name = next((value for field, value, is_equal in tests if field in _NAMES and is_equal), UNREAD)
+    is_doubted = name.lower() in catalog.absent or any(table.doubts for table in catalog.named(name))
+    if UNREAD in name or is_doubted or (view == "pg_class" and name in catalog.other_relations):
+        raise NotUnderstood(view)
+    answers = [{_passes(row, *test, catalog) for test in tests} for row in _rows(view, name, catalog)]
+    return range(answers.count({True}), sum(False not in answer for answer in answers) + 1)
+
+
+def _test(test: Cursor, catalog: Catalog) -> tuple[str, str, bool]:
+    """A field, a value, and whether the two must be equal. No field if it cannot be read."""
+    try:
+        if test.peek() == "(":
+            inner = test.group()
+            test.finish()
+            return _test(inner, catalog)
+        field = test.name().name.lower()
+        is_equal = test.expect("=", "!=", "<>") == "="
+    except NotUnderstood:
+        return "", UNREAD, True
+    value, *others = values_of(test, catalog)
+    # In MySQL, a variable hides the column of its name.
+    is_read = isinstance(value, str) and not others and field not in catalog.variables
+    return (field, str(value), is_equal) if is_read else ("", UNREAD, True)
+
+
+def _passes(row: _Row, field: str, value: str, is_equal: bool, catalog: Catalog) -> bool | None:
+    held = row.get(field)
+    if value == CURRENT_SCHEMA and field in _SCHEMAS and field in row:
+        if held == (home := catalog.home(Name(""))):
+            return is_equal
+        value = home or UNREAD
+    if held is None or UNREAD in value:
+        return None
+    return (catalog.key(held) == catalog.key(value)) == is_equal
+
+
+def _rows(view: str, name: str, catalog: Catalog) -> list[_Row]:
+    tables = catalog.named(name)
+    if view == "pg_type":
+        types: list[_Row] = [{"typname": user_type.name} for user_type in catalog.types.values()]
+        return types + [_table_row(table) for table in tables]
+    if view in ("tables", "pg_tables", "pg_class"):
+        return [_table_row(table) for table in tables if view != "pg_tables" or table.kind != "view"]
+    if view != "columns":
+        raise NotUnderstood(view)
+    return [
+        {
+            **_table_row(table),
+            "column_name": column.name,
+            "is_nullable": "YES" if catalog.allows_null(column) else "NO",
+            "data_type": _data_type(column.type, catalog),
+        }
+        for table in tables
+        for column in table.columns
+    ]
+
+
+def _table_row(table: Table) -> _Row:
+    return {**dict.fromkeys(_NAMES, table.name), **dict.fromkeys(_SCHEMAS, table.schema)}
+
+
+def _data_type(column_type: ColumnType, catalog: Catalog) -> str | None:
+    if catalog.dialect != "postgres" or not column_type.text or column_type.array_suffix:
+        return None
+    return re.sub(r"\(.*\)", "", column_type.text)

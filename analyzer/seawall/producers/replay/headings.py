@@ -4,8 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from seawall.producers.replay.failures import Broken, NotUnderstood
-from seawall.producers.replay.tokens import Cursor, Name, read, words
+from seawall.producers.replay.cursor import Broken, Cursor, Name, NotUnderstood, read, words
 
 DATA_VERBS = words("SELECT WITH INSERT UPDATE DELETE MERGE REPLACE VALUES CALL PERFORM")
 HARMLESS_VERBS = words(

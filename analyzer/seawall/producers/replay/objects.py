@@ -1,11 +1,9 @@
 """Statements about enums, domains and schemas, and DROP of anything."""
 
-from seawall.producers.replay.catalog import TEMPORARY, Catalog
-from seawall.producers.replay.column_changes import drop_column
+from seawall.producers.replay.altering import drop_column
+from seawall.producers.replay.catalog import TEMPORARY, Catalog, ColumnType, Table, UserType, new_id
+from seawall.producers.replay.cursor import Cursor, Name, NotUnderstood, Refused
 from seawall.producers.replay.definitions import read_type
-from seawall.producers.replay.failures import NotUnderstood, Refused
-from seawall.producers.replay.model import ColumnType, Table, UserType, new_id
-from seawall.producers.replay.tokens import Cursor, Name
 
 _EXTENSION_TYPES = {"postgis": ("geometry", "geography"), "vector": ("vector", "halfvec", "sparsevec")}
 

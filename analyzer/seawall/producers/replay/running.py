@@ -1,22 +1,27 @@
-"""Sends each statement to the code that replays it, and turns a failure into a doubt."""
+"""Replays statements in order, turns each failure into a doubt, and gives the schema that is left."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 
-from seawall.producers.replay import objects, routines, session, variables
-from seawall.producers.replay.altering import alter_table
-from seawall.producers.replay.blocks import Block
-from seawall.producers.replay.catalog import TEMPORARY, Catalog
-from seawall.producers.replay.creating import create_table, from_query
-from seawall.producers.replay.dynamic_sql import doubt_dynamic
+from seawall.producers.produced import (
+    ProducedColumn,
+    ProducedSchema,
+    ProducedTable,
+    Unverified,
+    produced_columns,
+)
+from seawall.producers.replay import objects, routines, session
+from seawall.producers.replay.altering import alter_table, rename_table
+from seawall.producers.replay.blocks import Block, run_worst
+from seawall.producers.replay.catalog import NULL, TEMPORARY, UNREAD, Catalog, Doubt, Table, Values
+from seawall.producers.replay.creating import create_table, from_query, note_copy
+from seawall.producers.replay.cursor import Broken, Cursor, Name, NotUnderstood, Refused, Statement, read
+from seawall.producers.replay.definitions import type_text
 from seawall.producers.replay.expressions import values_of
-from seawall.producers.replay.failures import Broken, NotUnderstood, Refused
-from seawall.producers.replay.guards import run_worst
 from seawall.producers.replay.headings import DATA_VERBS, HARMLESS_VERBS, Heading, check_whole, read_heading
-from seawall.producers.replay.model import NULL, UNREAD, Doubt, Values
-from seawall.producers.replay.moves import rename_table
-from seawall.producers.replay.rebuilding import note_copy
-from seawall.producers.replay.tokens import Cursor, Name, read
+from seawall.producers.replay.queries import rebind_views
+from seawall.producers.type_names import TYPE_DIALECTS, translated_type
 
 _DEEPEST_CALL = 8
 _CATALOG_WRITE = re.compile(
@@ -41,7 +46,69 @@ _RELATION_NAME = re.compile(
 )
 
 
-class Runner:
+def replay(statements: Iterable[Statement], dialect: str) -> ProducedSchema:
+    catalog = Catalog(dialect)
+    runner = _Runner(catalog)
+    order: dict[Statement, int] = {}
+    for statement in statements:
+        if statement.place.path != catalog.place.path:
+            runner.session.open_file()
+        order.setdefault(statement, len(order))
+        catalog.statement = statement
+        runner.run(statement.text)
+    rebind_views(catalog)
+    tables = [table for table in catalog.tables.values() if table.schema != TEMPORARY]
+    tables.sort(key=lambda table: table.id)
+    present = {table.name.lower() for table in tables}
+    return ProducedSchema(
+        TYPE_DIALECTS[dialect],
+        tuple(_produced(table, catalog) for table in tables),
+        {name: place for name, place in catalog.dropped.items() if name not in present},
+        _unverified(catalog, tables, order),
+        partial(translated_type, dialect=dialect),
+    )
+
+
+def _produced(table: Table, catalog: Catalog) -> ProducedTable:
+    columns = []
+    for column in table.columns:
+        text = type_text(column.type, catalog)
+        is_nullable = None if table.kind == "view" else catalog.allows_null(column)
+        columns.append(ProducedColumn(column.name, text, is_nullable, column.place, column.former_names))
+        if text and "(" in text:
+            whole = [columns[-1].as_column()]
+            columns += produced_columns(whole, TYPE_DIALECTS[catalog.dialect], column.place)[1:]
+    dropped = dict(table.dropped_columns)
+    return ProducedTable(
+        table.name, table.schema, tuple(columns), table.place, table.former_names, dropped, table.primary_key
+    )
+
+
+def _unverified(catalog: Catalog, tables: list[Table], order: dict[Statement, int]) -> tuple[Unverified, ...]:
+    """One for each statement, with its first reason."""
+    doubted: list[tuple[Doubt, str | None]] = [(doubt, None) for doubt in catalog.unbounded]
+    doubted += [(doubt, table.name.lower()) for table in tables for doubt in table.doubts]
+    doubted += [(doubt, name) for name, doubts in catalog.absent.items() for doubt in doubts]
+    broken = {doubt.statement for doubt in catalog.unbounded if doubt.is_broken}
+    reasons: dict[Statement, str] = {}
+    names: dict[Statement, set[str | None]] = {}
+    for (statement, reason, _), name in doubted:
+        reasons.setdefault(statement, reason)
+        names.setdefault(statement, set()).add(name)
+    return tuple(
+        Unverified(
+            statement.place,
+            statement.text,
+            reasons[statement],
+            None if None in names[statement] else frozenset(filter(None, names[statement])),
+            statement.waiver,
+            is_broken=statement in broken,
+        )
+        for statement in sorted(reasons, key=lambda statement: order.get(statement, len(order)))
+    )
+
+
+class _Runner:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.session = session.Session(catalog)
@@ -54,7 +121,7 @@ class Runner:
         try:
             self._run(heading, is_guarded)
             if self._depth or _MAY_ASSIGN.match(heading.text):
-                variables.assign(read(heading.text, catalog.dialect), catalog)
+                routines.assign(read(heading.text, catalog.dialect), catalog)
         except Broken as failure:
             catalog.unbounded.append(Doubt(catalog.statement, str(failure), is_broken=True))
         except NotUnderstood as failure:
@@ -97,7 +164,7 @@ class Runner:
         ):
             self._run_block(read(text, catalog.dialect))
         elif self._depth and catalog.dialect == "snowflake" and _RUN_FOR_RESULT.match(text):
-            for _, value in variables.assignments(read(text, catalog.dialect)):
+            for _, value in routines.assignments(read(text, catalog.dialect)):
                 if value and value.at("( EXECUTE", "( ALTER", "( CREATE", "( DROP"):
                     self.run(value.group().text(), is_guarded)
         elif verb in ("EXECUTE", "EXEC"):
@@ -107,7 +174,11 @@ class Runner:
             self._run_plain(verb, text)
         elif verb in ("SET", "RESET", "USE", "PREPARE"):
             check_whole(heading, catalog.dialect)
-            self._set(verb, read(text, catalog.dialect))
+            cursor = read(text, catalog.dialect)
+            if verb == "USE":
+                session.use(cursor, catalog)
+            elif verb != "PREPARE":
+                session.set_option(cursor, catalog)
         elif self._depth and not _MISSPELT_DDL.match(text):
             self._call_routines(text)  # An assignment, or another statement of the block's own language.
         else:
@@ -122,7 +193,7 @@ class Runner:
         if _CATALOG_WRITE.search(text):
             raise NotUnderstood("it writes to the database's own catalog")
         if catalog.dialect == "mysql" and verb != "SELECT" and ":=" in text:
-            variables.assign(read(text, catalog.dialect), catalog)
+            routines.assign(read(text, catalog.dialect), catalog)
         if path := _SET_PATH.search(text):
             session.set_path(catalog, session.path_in(path[1], catalog), is_local=bool(path[2]))
         if verb == "INSERT" and catalog.dialect == "sqlite" and re.search(r"(?i)\bselect\b", text):
@@ -140,22 +211,16 @@ class Runner:
                 and not name.startswith("system$")
             ):
                 raise NotUnderstood(f"no earlier statement defines the procedure `{name}`")
-            variables.forget_what_routines_set(catalog)
+            routines.forget_what_routines_set(catalog)
             text = text if "(" in text else f"{text}()"
         self._call_routines(text)
-
-    def _set(self, verb: str, cursor: Cursor) -> None:
-        if verb == "USE":
-            session.use(cursor, self.catalog)
-        elif verb != "PREPARE":
-            session.set_option(cursor, self.catalog)
 
     def _define(self, heading: Heading, is_guarded: bool) -> None:
         catalog, (verb, kind, modifiers, text, _) = self.catalog, heading
         if not kind:
             raise Broken(f"what follows {verb} is no kind of object")
         if kind in ("FUNCTION", "PROCEDURE") and verb == "CREATE":
-            routines.define(text, catalog)
+            routines.define_routine(text, catalog)
             if catalog.dialect == "postgres":
                 check_whole(heading, catalog.dialect)
             return
@@ -231,7 +296,7 @@ class Runner:
         values = prepared or values_of(cursor.until(("INTO", "USING")), catalog)
         texts = ["" if value == NULL else str(value) for value in values]
         for text in (text for text in texts if UNREAD in text):
-            doubt_dynamic(text, catalog)
+            routines.doubt_dynamic(text, catalog)
         bodies = [read("" if UNREAD in text else text, catalog.dialect) for text in texts]
         is_guarded = is_guarded and len(bodies) == 1
         run_worst(catalog, [partial(self._run_block, body, is_guarded=is_guarded) for body in bodies])
@@ -265,7 +330,7 @@ class Runner:
             raise NotUnderstood("its calls are nested too deeply to follow")
         self._depth += 1
         try:
-            with variables.own_scope(self.catalog, arguments or {}):
+            with routines.own_scope(self.catalog, arguments or {}):
                 Block(self.catalog, self.run, is_guarded=is_guarded).run(body.copy())
         finally:
             self._depth -= 1

@@ -1,9 +1,8 @@
 """Transactions and the search path."""
 
 from seawall.producers.replay.catalog import TEMPORARY, Catalog
-from seawall.producers.replay.failures import NotUnderstood
+from seawall.producers.replay.cursor import Cursor, Name, NotUnderstood, read
 from seawall.producers.replay.objects import users_of
-from seawall.producers.replay.tokens import Cursor, Name, read
 
 TRANSACTION_WORDS = ("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE")
 

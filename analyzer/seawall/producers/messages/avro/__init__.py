@@ -1,1 +1,0 @@
-"""Avro schemas. Needs the `avro` extra."""

@@ -1,8 +1,4 @@
-"""Avro's schema resolution.
-
-Apache's checker decides promotions, names, sizes, symbols and which field is which. The walk is done here,
-because that checker gives no place inside a union, and accepts a default or a decimal that cannot be read.
-"""
+"""Avro's rules for whether one schema can read what another wrote."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -17,9 +13,19 @@ from avro.compatibility import (
 from avro.constants import NAMED_TYPES, PRIMITIVE_TYPES
 
 from seawall.core.errors import Place
-from seawall.producers.messages.avro.loading import place_of
-from seawall.producers.messages.avro.shapes import branches, logical_type, type_name
-from seawall.producers.messages.model import BACKWARD, Break, Direction, Message, child
+from seawall.producers.messages.avro.schemas import (
+    branches,
+    logical_type,
+    place_of,
+    type_name,
+)
+from seawall.producers.messages.model import (
+    BACKWARD,
+    Break,
+    Direction,
+    Message,
+    child,
+)
 
 _DEFAULT_TYPES: dict[str, tuple[type, ...]] = {
     "null": (type(None),),
@@ -30,6 +36,7 @@ _DEFAULT_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("record", "error", "map"), (dict,)),
     "array": (list,),
 }
+
 _NEW_FIELD = "Keep the type, and add a field with a default for the new one."
 
 
@@ -38,6 +45,12 @@ def breaks(old: Message, new: Message, direction: Direction) -> list[Break]:
 
 
 class _Resolution:
+    """Apache's checker decides promotions, names, sizes, symbols and which field is which.
+
+    The walk is done here, because that checker gives no place inside a union, and accepts a default or a
+    decimal that cannot be read.
+    """
+
     def __init__(self, direction: Direction) -> None:
         self.direction = direction
         self.writer, self.reader = (f"the {side} schema" for side in direction)
@@ -116,8 +129,8 @@ def _branch_for(writer: Any, reader: Any) -> Any:
 def _apache_accepts(writer: Any, reader: Any) -> bool:
     if reader.type == "error":
         return False
-    verdict = ReaderWriterCompatibilityChecker().get_compatibility(reader, writer)  # type: ignore[no-untyped-call]
-    return verdict.compatibility is SchemaCompatibilityType.compatible
+    result = ReaderWriterCompatibilityChecker().get_compatibility(reader, writer)  # type: ignore[no-untyped-call]
+    return result.compatibility is SchemaCompatibilityType.compatible
 
 
 def _is_value(default: Any, schema: Any) -> bool:

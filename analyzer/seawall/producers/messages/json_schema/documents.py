@@ -54,7 +54,7 @@ def allows(node: Node, value: Any) -> bool:
     return bool(_Validator(node).is_valid(value))
 
 
-def kind_of(value: Any) -> str:
+def _kind_of(value: Any) -> str:
     if isinstance(value, float):
         return "integer" if value.is_integer() else "number"
     kinds = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}
@@ -119,7 +119,7 @@ class Case:
             return []
         (low, _), (high, _) = self.limits
         if enums := self.each("enum"):
-            values = [value for value in enums[0] if kind_of(value) == self.kind]
+            values = [value for value in enums[0] if _kind_of(value) == self.kind]
         elif self.kind in ("null", "boolean"):
             values = [None] if self.kind == "null" else [False, True]
         elif self.kind == "integer" and -math.inf < low and high < math.inf and high - low < _SMALL_RANGE:

@@ -1,6 +1,6 @@
 """Whether the reader's schema allows every document that the writer's does.
 
-Only a proof passes. What cannot be proved either way is reported as undecided.
+A change passes only where that can be shown. What cannot be shown either way is reported as undecided.
 """
 
 import json
@@ -21,7 +21,7 @@ from seawall.producers.messages.json_schema.nodes import (
 )
 from seawall.producers.messages.model import BACKWARD, Break, Direction, Message, child
 
-# Keywords that are proved only by being the same on both sides, with those that share their meaning.
+# Keywords that pass only by being the same on both sides, with those that share their meaning.
 _OPAQUE: dict[str, list[tuple[str, ...]]] = {
     "array": [("contains", "minContains", "maxContains")],
     "string": [("pattern",)],
@@ -32,11 +32,11 @@ _SHOWN_VALUES = 5
 
 def breaks(old: Message, new: Message, direction: Direction) -> list[Break]:
     writer, reader = direction.order(old.definition, new.definition)
-    found = _Prover(direction).breaks((writer,), reader)
+    found = _Inclusion(direction).breaks((writer,), reader)
     return [one._replace(place=new.place) if one.place == NOWHERE else one for one in found]
 
 
-class _Prover:
+class _Inclusion:
     """A break's column is relative to the schemas that were compared, so that results can be reused."""
 
     def __init__(self, direction: Direction) -> None:
