@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from seawall.core.tables import TableAddress
+from seawall.dbt_project.target import Target
 from seawall.warehouse.base import connect
 from seawall.warehouse.catalog import read_tables
-from seawall.warehouse.target import Target
 from tests.conftest import ADAPTERS
 from tests.support.running import seawall
 from tests.support.statements import MOST_BYTES, MOST_SCANS, count_scans, logged_statements

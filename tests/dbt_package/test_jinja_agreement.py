@@ -18,11 +18,11 @@ from seawall.contracts.formats.keys import BadValue, read_value
 from seawall.contracts.loading import Loaded
 from seawall.contracts.versions import version_numbers
 from seawall.core.errors import InputError
-from seawall.core.events import override_runs
+from seawall.core.events import SourceStatus, with_override_at
 from seawall.core.rules import rule_table
 from seawall.core.tables import Column, TableAddress
 from seawall.dbt_project.macros import Macros
-from seawall.gates.rules import held_gates, implied_gates
+from seawall.gates.rules import gates_of, implied_gates
 from seawall.gates.runner import GateRunner
 from seawall.respond.override import parse_length
 from seawall.respond.remaps import LoggedEvent, rename_pairs
@@ -151,7 +151,7 @@ def test_listed_gates_take_the_place_of_the_same_implied_ones(macros):
             "quality_gates": rng.sample(LISTED_GATES, rng.randrange(4)),
         }
         *_, contract = dbt_table({}, details)
-        held = held_gates(SimpleNamespace(live_contracts=[contract], definitions=[contract]))
+        held = gates_of(SimpleNamespace(live_contracts=[contract], definitions=[contract]))
         in_python = {name: (gate.check, gate.layer, gate.mode) for name, (_, gate, _) in held.items()}
         rules = macros.gate_rules(details, [])
         assert {r["name"]: (r["check"], r["layer"], r["mode"]) for r in rules} == in_python, details
@@ -294,7 +294,8 @@ def test_an_override_runs_until_the_same_moment(macros, seconds_left):
     ends_at = None if seconds_left is None else DETECTED_AT + timedelta(seconds=seconds_left)
     times = [macros.timestamp_literal(at) if at else "null" for at in (ends_at, DETECTED_AT)]
     (row,) = macros.run_script([], f"select {macros.override_runs(*times)} as runs")
-    assert bool(row["runs"]) == override_runs(ends_at, DETECTED_AT)
+    status = SourceStatus(*[None] * 18, pause_lifted_until=ends_at)
+    assert bool(row["runs"]) == (with_override_at(status, DETECTED_AT).pipeline_status == "degraded")
 
 
 def random_columns(rng, types):

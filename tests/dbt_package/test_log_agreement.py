@@ -7,10 +7,10 @@ import duckdb
 import pytest
 
 from seawall.dbt_project.macros import Macros
+from seawall.dbt_project.target import Target
 from seawall.record.builds import Readers, suspect_builds
 from seawall.warehouse.base import connect
 from seawall.warehouse.record import LOG_FORMAT_VERSION, Record
-from seawall.warehouse.target import Target
 from tests.conftest import warehouse_fixture
 from tests.support.running import seawall
 

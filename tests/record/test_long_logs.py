@@ -9,12 +9,12 @@ import pytest
 
 from seawall.core.errors import InputError
 from seawall.dbt_project.macros import Macros
+from seawall.dbt_project.target import Target
 from seawall.record.events import full_reference, recorded_source
 from seawall.record.prune import delete_rows, old_certifications, old_sightings
 from seawall.record.violations import read_gate_findings
 from seawall.warehouse.base import connect
 from seawall.warehouse.record import Record
-from seawall.warehouse.target import Target
 
 
 @contextmanager

@@ -11,12 +11,12 @@ import pytest
 from seawall.core.errors import CouldNotCheck
 from seawall.core.tables import Column, LiveTable, MissingTable, TableAddress, UnreadableTable
 from seawall.core.types import matches, parse_type
+from seawall.dbt_project.target import Target
 from seawall.warehouse.base import QueryFailed, connect
 from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.duckdb import connection as duckdb_adapter
 from seawall.warehouse.null_counts import Probe, count_nulls
 from seawall.warehouse.record import Record, append_rows
-from seawall.warehouse.target import Target
 
 
 def target_of(settings, project_dir=Path()):

@@ -9,12 +9,12 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from seawall.contracts.source_tables import PropertyContext
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.dbt_project.jinja import CannotRender, render_setting
 from seawall.dbt_project.manifest import last_manifest
 from seawall.dbt_project.profiles import load_target
 from seawall.dbt_project.project import DbtProject
-from seawall.dbt_project.properties import PropertyContext
 from seawall.warehouse.base import connect
 
 PROFILES = """\

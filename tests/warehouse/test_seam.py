@@ -9,8 +9,8 @@ import pytest
 
 import seawall.warehouse
 from seawall.core.errors import CouldNotCheck
+from seawall.dbt_project.target import Target
 from seawall.warehouse.base import adapter_names, connect, find_adapter, supported
-from seawall.warehouse.target import Target
 from tests.support.checkout import ROOT
 
 PACKAGE = ROOT / "analyzer" / "seawall"

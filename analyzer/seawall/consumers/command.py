@@ -19,13 +19,12 @@ from seawall.consumers.registering import (
     unlisted_readers,
 )
 from seawall.contracts.binding import BoundSource, find_source
-from seawall.contracts.source_tables import SourceTable
+from seawall.contracts.source_tables import PropertyContext, SourceTable
 from seawall.contracts.workspace import Workspace, open_workspace
 from seawall.core.clock import MAX_DAYS, utc_now
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.phrases import counted, grouped, listed, moment
 from seawall.core.tables import TableAddress
-from seawall.dbt_project.properties import PropertyContext
 from seawall.terminal.document import Block, Command, Heading, Line, Table, print_result
 from seawall.terminal.options import (
     ContractsOption,

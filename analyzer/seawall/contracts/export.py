@@ -25,7 +25,7 @@ from seawall.terminal.output import emit_file, tell
 from seawall.yaml.reading import SUFFIXES
 
 
-class Target(str, Enum):
+class ExportFormat(str, Enum):
     odcs = "odcs"
     compact = "compact"
     dbt = "dbt"
@@ -36,7 +36,9 @@ def export(
     names: Annotated[
         list[str] | None, argument("PATH|SOURCE...", "Files, folders or sources. By default every source.")
     ] = None,
-    to: Annotated[Target, typer.Option(case_sensitive=False, help="The format to write.")] = Target.odcs,
+    to: Annotated[
+        ExportFormat, typer.Option(case_sensitive=False, help="The format to write.")
+    ] = ExportFormat.odcs,
     out: Annotated[
         Path | None,
         option("PATH", "A file, or a folder for one file per contract.", "--out", "--output", "-o"),
@@ -60,7 +62,7 @@ def export(
             raise InputError(f"{path} is one of the files that were read. Give --out another path.")
         for loss in losses(group, to.value, texts[path]):
             tell(f"Warning: {loss}")
-        if to is Target.odcs and "\n---\n" in texts[path]:
+        if to is ExportFormat.odcs and "\n---\n" in texts[path]:
             tell("Other ODCS tools read one contract per file: give --out a folder for that.")
     if out is None:
         emit_file(texts[None])
@@ -89,11 +91,13 @@ def _is_file(out: Path) -> bool:
     return not out.is_dir() and (out.exists() or bool(out.suffix))
 
 
-def _by_file(definitions: list[Definition], to: Target, folder: Path) -> dict[Path | None, list[Definition]]:
+def _by_file(
+    definitions: list[Definition], to: ExportFormat, folder: Path
+) -> dict[Path | None, list[Definition]]:
     """A source's first file has its name, and others their version too. dbt takes one file."""
-    if to is Target.dbt:
+    if to is ExportFormat.dbt:
         return {folder / "sources.yml": definitions}
-    suffix = ".odcs.yaml" if to is Target.odcs else ".yml"
+    suffix = ".odcs.yaml" if to is ExportFormat.odcs else ".yml"
     groups: dict[Path | None, list[Definition]] = {}
     taken: set[str] = set()
     for definition in definitions:

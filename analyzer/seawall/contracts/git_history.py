@@ -13,7 +13,7 @@ from seawall.core.errors import InputError, UnreadableFile
 from seawall.core.files import MAX_FILE_BYTES, decode, shown_path
 from seawall.yaml.reading import SUFFIXES
 
-_UNSHALLOW = "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+UNSHALLOW = "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 
 
 class PastFile(NamedTuple):
@@ -41,7 +41,7 @@ class Revision:
             commit = _git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         except InputError:
             if cls(root, ref, ref).is_shallow():
-                fix = f"This clone is shallow. {_UNSHALLOW}"
+                fix = f"This clone is shallow. {UNSHALLOW}"
             else:
                 fix = "Check the name, or `git fetch` it. A branch that is not checked out is origin/NAME."
             raise InputError(f"{root}: git has no commit '{ref}'. {fix}") from None
@@ -55,7 +55,7 @@ class Revision:
         """The commits up to this one that changed those paths, newest first."""
         if self.is_shallow():
             raise InputError(
-                f"{self.root}: this clone is shallow, so earlier versions are missing. {_UNSHALLOW}"
+                f"{self.root}: this clone is shallow, so earlier versions are missing. {UNSHALLOW}"
             )
         # Only the main line: what a merged branch tried on its way was never published.
         commits = _git(self.root, "rev-list", "--first-parent", self.commit, "--", *self._relative(paths))

@@ -23,7 +23,9 @@ class _Returned(Exception):
 class Macros:
     """dbt's `seawall` namespace: `Macros(connection).as_minutes("2 hours")`."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, **stand_ins: Callable[..., Any]) -> None:
+        """`stand_ins` take the place of the macros that need a dbt run."""
+        vars(self).update(stand_ins)
         self.refusals: list[tuple[str, str]] = []
         """Each query that DuckDB refused, with the reason, which dbt would write to its log."""
         self._connection = connection

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from seawall.core.errors import InputError, did_you_mean
 from seawall.dbt_project.jinja import render_setting
 from seawall.dbt_project.project import dbt_variable, find_project_file
-from seawall.warehouse.target import Target
+from seawall.dbt_project.target import Target
 from seawall.yaml.reading import mapping_at, read_mapping
 
 

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, unquote
 from seawall.core.errors import CouldNotCheck, InputError, Place, UnreadableFile
 from seawall.core.files import shown_path
 from seawall.core.tables import Column, LiveTable
+from seawall.dbt_project.target import Target
 from seawall.producers.produced import (
     ProducedColumn,
     ProducedSchema,
@@ -21,7 +22,6 @@ from seawall.producers.produced import (
 )
 from seawall.producers.type_names import TYPE_DIALECTS, spell_type, translated_type
 from seawall.warehouse.postgres.catalog import columns_query
-from seawall.warehouse.target import Target
 
 if TYPE_CHECKING:
     from seawall.warehouse.duckdb.connection import DuckDBWarehouse

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from seawall.contracts.binding import BoundSource
-from seawall.contracts.source_tables import SourceTable
+from seawall.contracts.source_tables import PropertyContext, SourceTable
 from seawall.contracts.versions import version_numbers
 from seawall.contracts.workspace import open_workspace
 from seawall.core.errors import CouldNotCheck, InputError
@@ -22,14 +22,13 @@ from seawall.core.tables import (
 )
 from seawall.core.types import keeps_every_value, parse_type
 from seawall.dbt_project.project import DbtProject
-from seawall.dbt_project.properties import PropertyContext
+from seawall.dbt_project.target import NoRecord, Target
 from seawall.record.registry import read_addresses
 from seawall.terminal.document import Block, Command, Heading, Line, Table, print_result
 from seawall.terminal.options import Format, ProjectFlags
 from seawall.warehouse.base import Warehouse, connect
 from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.record import find_record
-from seawall.warehouse.target import NoRecord, Target
 
 Kind = Literal["missing_table", "missing_column", "type", "nullability", "contract_version", "not_compared"]
 

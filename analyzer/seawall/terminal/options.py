@@ -16,11 +16,11 @@ from seawall.core.errors import InputError
 from seawall.core.events import TIERS
 from seawall.core.phrases import command_line
 from seawall.dbt_project.profiles import load_target
+from seawall.dbt_project.target import Target
 from seawall.terminal.output import tell
 from seawall.terminal.progress import working
 from seawall.warehouse.base import Warehouse, adapter_of, connect
 from seawall.warehouse.record import Record, find_record
-from seawall.warehouse.target import Target
 
 _ROWS_FOR_PEOPLE = 50
 

@@ -16,7 +16,6 @@ from seawall.core.events import Event
 from seawall.core.files import shown_path
 from seawall.core.phrases import counted, listed
 from seawall.producers.inputs import InputFlags, read_with_progress
-from seawall.producers.verdict.steps import Step
 from seawall.terminal import options
 from seawall.terminal.options import ProjectFlags, argument, option, parse_renames, switch
 from seawall.terminal.output import emit_lines

@@ -15,8 +15,8 @@ from seawall.contracts.changes.evolution import (
     VersionPair,
     change_rows,
     contract_row,
+    diff_document,
     judge_all,
-    largest_bump,
     version_of,
 )
 from seawall.contracts.definitions import Definition
@@ -78,19 +78,12 @@ def diff(
         _check_types(olds, news)
     pairs = judge_all(olds, news, mode, history)
     changed = [pair for pair in pairs if pair.differences or version_of(pair.old) != version_of(pair.new)]
-    rows = [row for pair in changed for row in change_rows(pair)]
-    passes = all(pair.passes for pair in changed)
-    whole: dict[str, Any] = {
-        "ok": passes,
-        "needed_bump": largest_bump(changed),
-        "contracts": [contract_row(pair) for pair in changed],
-        "changes": rows,
-    }
+    whole = diff_document(changed)
     if plan is not None:
         _write_plan(plan, pairs, flags.project_dir)
     if plan != "-":
-        print_result(output, _report(changed, len(pairs)), ChangeRow._fields, rows, whole)
-    raise typer.Exit(0 if passes else 1)
+        print_result(output, _report(changed, len(pairs)), ChangeRow._fields, whole["changes"], whole)
+    raise typer.Exit(0 if whole["ok"] else 1)
 
 
 def _sides(paths: list[Path], ref: str | None, contracts: Path | None, project_dir: Path | None) -> _Sides:

@@ -17,8 +17,8 @@ from typing import Any, ClassVar, NamedTuple
 import seawall.warehouse
 from seawall.core.errors import CouldNotCheck
 from seawall.core.tables import Column, TableState, UnreadableTable
+from seawall.dbt_project.target import Target
 from seawall.warehouse.syntax import PatternLacks, Syntax
-from seawall.warehouse.target import Target
 
 Row = tuple[Any, ...]
 

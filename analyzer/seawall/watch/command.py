@@ -18,10 +18,10 @@ from seawall.core.phrases import counted, duration
 from seawall.core.requirements import dbt2_on_path, require_dbt
 from seawall.dbt_project.profiles import load_profile
 from seawall.dbt_project.project import CONTRACTS_FOLDER, DbtProject
+from seawall.dbt_project.target import NoRecord, Target
 from seawall.terminal.options import AlertConfigOption, ProjectFlags, switch
 from seawall.terminal.output import tell
 from seawall.warehouse.base import adapter_of, find_adapter, supported
-from seawall.warehouse.target import NoRecord, Target
 from seawall.watch.dbt_steps import Dbt, DbtCore, DbtProgram
 from seawall.watch.isolation import Stopped, run_isolated, stop_on_signals
 from seawall.watch.watcher import Poll, Watcher, summary_of

@@ -18,8 +18,8 @@ import yaml
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.dbt_project.profiles import load_target
 from seawall.dbt_project.project import DbtProject, project_files
+from seawall.dbt_project.target import Target
 from seawall.warehouse.base import adapter_of
-from seawall.warehouse.target import Target
 from seawall.watch.isolation import exit_when_cut_short
 
 _MARK = "Seawall: "

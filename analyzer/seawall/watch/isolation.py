@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from seawall.core.errors import CouldNotCheck, SeawallError
+from seawall.dbt_project.target import NoRecord
 from seawall.warehouse.record import ViewsNotBuilt
-from seawall.warehouse.target import NoRecord
 
 T = TypeVar("T")
 

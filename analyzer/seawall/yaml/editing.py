@@ -2,6 +2,7 @@
 
 import re
 from collections import ChainMap
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from seawall.yaml.reading import MERGE_KEY, Node, Tree, line_end, merged_into
@@ -61,9 +62,9 @@ class _Entry(NamedTuple):
     value: Any
 
 
-def splice(tree: Tree, drafts: list[Any], *, is_json: bool = False, comment: str = "") -> str:
-    """The text that says what the drafts say, one for each document. `comment` goes above each new entry."""
-    text, splicer, pieces, done = tree.text, _Splicer(tree.text, is_json, comment), list[str](), 0
+def splice(tree: Tree, drafts: list[Any], *, is_json: bool = False) -> str:
+    """The text that says what the drafts say, one for each document."""
+    text, splicer, pieces, done = tree.text, _Splicer(tree.text, is_json), list[str](), 0
     for root, draft in zip(tree.roots, drafts, strict=True):
         if root.height:
             pieces += [text[done : root.start], splicer.kept(root, draft) or inline(draft, is_json=is_json)]
@@ -71,9 +72,31 @@ def splice(tree: Tree, drafts: list[Any], *, is_json: bool = False, comment: str
     return "".join([*pieces, text[done:]])
 
 
+def with_new_key(tree: Tree, keys: Sequence[str], value: Any, comment: str) -> str | None:
+    """The text with only some lines added. None if the key is there, or its place is no block of keys.
+
+    They go first in a section and last in the file, so that no comment parts from what it is about.
+    """
+    text, node, end = tree.text, tree.roots[0] if tree.roots else Node(None, 0, 0), None
+    keys = list(keys)
+    while keys and (found := [at for at, key in enumerate(node.keys) if key.name == keys[0]]):
+        end, node, keys = node.keys[found[-1]].end, node.children[found[-1]], keys[1:]
+    if not keys or node.is_flow or node.target or not (node.keys or end is None):
+        return None
+    for key in reversed(keys[1:]):
+        value = {key: value}
+    indent = " " * (node.keys[0].start - text.rfind("\n", 0, node.keys[0].start) - 1) if node.keys else ""
+    lines = (
+        f"{indent}# {comment}\n" * bool(comment) + indent + block_entry(f"{keys[0]}:", value, len(indent), 2)
+    )
+    if end is None:
+        return (text.removesuffix("\n") + "\n\n" if text.strip() else "") + lines + "\n"
+    return f"{text[: line_end(text, end)]}\n{lines}{text[line_end(text, end) :]}"
+
+
 class _Splicer:
-    def __init__(self, text: str, is_json: bool, comment: str) -> None:
-        self.text, self.is_json, self.comment = text, is_json, comment
+    def __init__(self, text: str, is_json: bool) -> None:
+        self.text, self.is_json = text, is_json
         self.dash_indent = 0 if _UNINDENTED_LIST.search(text) else 2
         self.intact: set[Node] = set()
         """The anchors written so far with their old value. An alias of any other is written out."""
@@ -185,9 +208,7 @@ class _Splicer:
         last = node.children[-1]
         if key is None and last.is_flow and last.keys and isinstance(value, dict):
             return "- " + inline(value, padding=" " if self.text.startswith("{ ", last.start) else "")
-        entry = block_entry("-" if key is None else f"{inline(key)}:", value, column, self.dash_indent)
-        gap = "" if column else "\n"
-        return f"{gap}# {self.comment}\n{' ' * column}{entry}" if self.comment and key else entry
+        return block_entry("-" if key is None else f"{inline(key)}:", value, column, self.dash_indent)
 
     def _inline(self, old: Node, value: Any) -> str:
         return inline(value, quote=old.quote, is_json=self.is_json)

@@ -1,8 +1,8 @@
 {# DuckDB takes the columns of many files from the first few, and calls a blank column text. So each scan of files in
    `query` is replaced by the columns that its files agree on, and the query is described over those.
 
-   Returns {columns, detail} or {error}; or none where DuckDB's own answer will do. The analyzer's warehouse/duckdb/
-   does the same. #}
+   Returns {columns, detail} or {error}; or none where DuckDB's own answer will do. The analyzer runs this
+   macro too. #}
 {% macro describe_over_files(query, table_name, is_recording) %}
     {% set rewritten, details, blanks = namespace(query=query), [], [] %}
     {% for scan in seawall.file_scans(query) %}

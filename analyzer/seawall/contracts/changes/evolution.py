@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from seawall.contracts.changes.differences import bump_for, differences, needed_bump
 from seawall.contracts.changes.kinds import CLASS_ORDER, Difference, difference
@@ -167,10 +167,6 @@ class ContractRow(NamedTuple):
     outcome: Outcome
 
 
-def largest_bump(pairs: Sequence[VersionPair]) -> Bump | None:
-    return next((bump for bump in BUMPS if any(pair.needed == bump for pair in pairs)), None)
-
-
 def change_rows(pair: VersionPair) -> list[ChangeRow]:
     conflicts = {found: version for version, found in reversed(pair.forbidden)}
     # A transitive mode may forbid a change that only shows against an older version.
@@ -194,3 +190,13 @@ def contract_row(pair: VersionPair) -> ContractRow:
 
 def version_of(contract: Definition | None) -> str | None:
     return contract.contract_version if contract else None
+
+
+def diff_document(pairs: Sequence[VersionPair]) -> dict[str, Any]:
+    """What programs read, from `seawall contract diff` and from the HTTP API."""
+    return {
+        "ok": all(pair.passes for pair in pairs),
+        "needed_bump": next((bump for bump in BUMPS if any(pair.needed == bump for pair in pairs)), None),
+        "contracts": list(map(contract_row, pairs)),
+        "changes": [row for pair in pairs for row in change_rows(pair)],
+    }

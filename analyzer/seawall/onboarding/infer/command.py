@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.contracts.definitions import ContractFormat, Definition, Field, Gate
 from seawall.contracts.loading import Loaded
-from seawall.contracts.source_tables import SourceTable
+from seawall.contracts.source_tables import PropertyContext, SourceTable
 from seawall.contracts.sync import sync_saved
 from seawall.contracts.workspace import Workspace, find_project, open_workspace
 from seawall.contracts.writing import to_yaml
@@ -16,7 +16,6 @@ from seawall.core.clock import utc_now
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.files import shown_path
 from seawall.core.phrases import counted, listed, printable, sources_named
-from seawall.dbt_project.properties import PropertyContext
 from seawall.onboarding.infer.destinations import Destinations, WriteFlags
 from seawall.onboarding.infer.from_inputs import infer_from_inputs
 from seawall.onboarding.infer.inferring import FIRST_VERSION, Inferred, infer_contracts

@@ -13,7 +13,7 @@ import yaml
 from seawall.core.errors import InputError, Problem
 from seawall.core.files import TextFile, read_file, shown_path, write_files
 from seawall.dbt_project.package import link_package, package_files
-from seawall.yaml.editing import draft_of, same, splice
+from seawall.yaml.editing import draft_of, same, splice, with_new_key
 from seawall.yaml.reading import mapping_at, plain, read_mapping, read_tree
 from seawall.yaml.writing import block_entry
 
@@ -79,22 +79,18 @@ class Plan:
     def edit(self, path: Path, keys: Sequence[Any], change: Edit, summary: str, comment: str = "") -> None:
         """Changes the value at these keys of a YAML file, and nothing else that dbt would read."""
         duplicates: list[Problem] = []
-        tree, data = read_tree(self.text(path), shown_path(path), duplicates), self.data(path)
-        expected = _changed(plain(data), keys, change)
-        wanted = _changed({}, keys[1:], lambda _: mapping_at(expected, *keys[:-1]).get(keys[-1]))
-        lines = block_entry(f"{keys[0]}:", wanted, column=0, dash_indent=2)
-        attempts = []
-        if keys[0] not in data:
-            # At the very end, so that lines which are commented out stay with their section.
-            before = tree.text.removesuffix("\n") + "\n\n" if tree.text.strip() else ""
-            attempts.append(before + (f"# {comment}\n" if comment else "") + f"{lines}\n")
+        tree = read_tree(self.text(path), shown_path(path), duplicates)
+        expected = _changed(plain(self.data(path)), keys, change)
+        value = mapping_at(expected, *keys[:-1]).get(keys[-1])
+        text = with_new_key(tree, keys, value, comment)
         # dbt reads only the last of two equal keys, and a splice would delete the text of the first.
-        if tree.roots and not duplicates:
-            attempts.append(splice(tree, [_changed(draft_of(tree.roots[0]), keys, change)], comment=comment))
-        for text in attempts:
+        if text is None and not duplicates:
+            text = splice(tree, [_changed(draft_of(root), keys, change) for root in tree.roots])
+        if text:
             with suppress(yaml.YAMLError):
                 if yaml.safe_load(text) == expected:
                     return self.write(path, text, summary)
+        lines = block_entry(f"{keys[0]}:", _changed({}, keys[1:], lambda _: value), column=0, dash_indent=2)
         advice = "\n\n".join([lines, *map(str, duplicates)])
         raise InputError(
             f"{shown_path(path)}: `{keys[0]}` cannot be edited without changing something else. Nothing was "

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from seawall.contracts.binding import BoundSource, bind
 from seawall.contracts.definitions import Definition
-from seawall.contracts.git_history import PastFile, Revision, load_files
+from seawall.contracts.git_history import UNSHALLOW, PastFile, Revision, load_files
 from seawall.core.errors import InputError
 from seawall.producers.inputs import Inputs, read_part
 from seawall.producers.produced import ProducedSchema
@@ -55,10 +55,7 @@ class Timeline:
             tip = merged[0]
 
     def too_shallow(self, lack: str) -> InputError:
-        return InputError(
-            f"{self.revision.root}: this clone is shallow, and {lack}. "
-            "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
-        )
+        return InputError(f"{self.revision.root}: this clone is shallow, and {lack}. {UNSHALLOW}")
 
     def _log(self, tip: str) -> list[_Commit]:
         if tip not in self._logs:

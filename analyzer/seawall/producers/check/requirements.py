@@ -19,7 +19,7 @@ from seawall.producers.report import Bypass, Finding
 _LONGEST_BYPASS = timedelta(hours=24)
 
 
-class Lack(NamedTuple):
+class Unmet(NamedTuple):
     what: str
     fix: str
 
@@ -35,11 +35,11 @@ class Requirements:
     has_breaks: bool
     """Whether any of the branch's changes to this table breaks. They all go out in one version."""
 
-    def lacks(self, change: TableChange) -> list[Lack]:
+    def lacks(self, change: TableChange) -> list[Unmet]:
         notice = terms_of(self.published).notice(change.change_class)
         is_breaking = change.change_class == "breaking"
         found = self._announced(self.published, change.step)
-        lacks: list[Lack] = []
+        lacks: list[Unmet] = []
         if notice is not None and not self._is_past_sunset(change, notice):
             if found:
                 lacks += self._notice(found[1], notice)
@@ -50,16 +50,16 @@ class Requirements:
             return [*lacks, *version]
         if found and self.proposed and (kept := self._announced(self.proposed, change.step)):
             fix = f"Take `{kept[1]}` out of the announcement of {kept[0].version}: this release uses it."
-            lacks.append(Lack("its announcement to be spent", fix))
+            lacks.append(Unmet("its announcement to be spent", fix))
         return lacks
 
-    def version(self, change: TableChange, announced: Announcement | None = None) -> Iterator[Lack]:
+    def version(self, change: TableChange, announced: Announcement | None = None) -> Iterator[Unmet]:
         live = self.proposed.live_contracts if self.proposed else []
         if not live:
             return
         if change.step.kind == "retire":
             steps = "`seawall contract deprecate` and `retire`"
-            yield Lack("the contract's retirement", f"Delete the contract with the table, or use {steps}.")
+            yield Unmet("the contract's retirement", f"Delete the contract with the table, or use {steps}.")
             return
         old = self.published.live_contracts[-1].contract_version or ""
         new = live[-1].contract_version or ""
@@ -73,7 +73,7 @@ class Requirements:
         least = bumped(old, "major" if self.has_breaks else bump)
         wanted = max(least, announced.version if announced else "0", key=version_numbers)
         command = self._command("bump", self.input_flags, "--version", wanted)
-        yield Lack(f"version {wanted}", f"In this pull request, run {command}.")
+        yield Unmet(f"version {wanted}", f"In this pull request, run {command}.")
 
     def _announced(
         self, source: BoundSource, made: Step, *, spent: bool = False
@@ -81,7 +81,7 @@ class Requirements:
         pairs = ((a, step) for a in announcements_of(source, spent=spent) for step in steps_of(a))
         return next((pair for pair in pairs if pair[1].covers(made, self.dialect)), None)
 
-    def _announcement(self, change: TableChange, notice: timedelta) -> Iterator[Lack]:
+    def _announcement(self, change: TableChange, notice: timedelta) -> Iterator[Unmet]:
         base, is_breaking = self.timeline.revision.label, change.change_class == "breaking"
         what = f"an announcement on {base} with {spoken(notice)} of notice"
         plans = "--window TEXT --rollback-plan TEXT" if is_breaking else ""
@@ -93,9 +93,9 @@ class Requirements:
             fix = f"The announcement is only in this pull request: merge it into {base} on its own first."
         elif spent := self._announced(self.published, change.step, spent=True):
             fix = f"The announcement of {spent[0].version} is spent, as that version is out. {fix}"
-        yield Lack(what, fix)
+        yield Unmet(what, fix)
         if is_breaking:
-            yield from (Lack("a migration window", ""), Lack("a rollback plan", ""))
+            yield from (Unmet("a migration window", ""), Unmet("a rollback plan", ""))
             yield from self._sign_offs(list(terms_of(self.published).consumers))
 
     def _arrival(self, step: Step) -> Arrival:
@@ -104,24 +104,24 @@ class Requirements:
 
         return self.timeline.since(self.published.source_id, is_listed) or Arrival(self.now, 0)
 
-    def _notice(self, step: Step, notice: timedelta) -> Iterator[Lack]:
+    def _notice(self, step: Step, notice: timedelta) -> Iterator[Unmet]:
         arrival = self._arrival(step)
         if not notice or self.now >= arrival.at + notice:
             return
-        yield Lack(
+        yield Unmet(
             f"the rest of its {spoken(notice)} of notice",
             f"It was announced on {self.timeline.revision.label} at {moment(arrival.at)}: "
             f"run the check again after {moment(arrival.at + notice)}.",
         )
 
-    def _agreement(self, announced: Announcement, step: Step) -> Iterator[Lack]:
+    def _agreement(self, announced: Announcement, step: Step) -> Iterator[Unmet]:
         for value, what, flag in (
             (announced.migration_window, "a migration window", "--window"),
             (announced.rollback_plan, "a rollback plan", "--rollback-plan"),
         ):
             if not value:
                 command = self._command("announce", "--version", announced.version, flag, "TEXT")
-                yield Lack(what, f"Run {command}, and merge that first.")
+                yield Unmet(what, f"Run {command}, and merge that first.")
         consumers = terms_of(self.published).consumers
         yield from self._sign_offs(
             [name for name in consumers if not self._has_signed(name, announced, step)]
@@ -141,10 +141,10 @@ class Requirements:
         signed = self.timeline.since(self.published.source_id, is_there)
         return signed is not None and signed.depth <= self._arrival(step).depth
 
-    def _sign_offs(self, consumers: list[str]) -> Iterator[Lack]:
+    def _sign_offs(self, consumers: list[str]) -> Iterator[Unmet]:
         if consumers:
             commands = [self._command("sign-off", "--consumer", shlex.quote(name)) for name in consumers]
-            yield Lack(
+            yield Unmet(
                 f"a sign-off from {', '.join(consumers)}",
                 f"Merge {' and '.join(commands)} into {self.timeline.revision.label}.",
             )

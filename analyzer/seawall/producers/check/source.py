@@ -20,7 +20,7 @@ from seawall.producers.check.announcements import (
 )
 from seawall.producers.check.pairing import Match, names_of
 from seawall.producers.check.past import Timeline
-from seawall.producers.check.requirements import Lack, Requirements, contract_command
+from seawall.producers.check.requirements import Requirements, Unmet, contract_command
 from seawall.producers.check.table_changes import TableChange, TableComparison, broken_promises, table_dropped
 from seawall.producers.report import Finding, Severity
 
@@ -158,7 +158,7 @@ class SourceCheck:
             return self._lacking(change, lacks)
         return self.finding(change, "note", change.text, "It has all that the contract asks for.")
 
-    def _lacking(self, change: TableChange, lacks: list[Lack]) -> Finding:
+    def _lacking(self, change: TableChange, lacks: list[Unmet]) -> Finding:
         label = change.change_class.replace("_", "-")
         message = f"{change.text}. This {label} change still needs {'; '.join(lack.what for lack in lacks)}"
         hint = [self._repair(change)] if change.code == "table-missing" else []

@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from seawall.core.errors import CouldNotCheck, InputError, Place
+from seawall.dbt_project.target import Target
 from seawall.producers.produced import ProducedColumn, ProducedSchema, ProducedTable, missing_extra
 from seawall.warehouse.syntax import double_quoted
-from seawall.warehouse.target import Target
 
 _SECRETS = {"token": "SEAWALL_ICEBERG_TOKEN", "credential": "SEAWALL_ICEBERG_CREDENTIAL"}
 _PARAMETERS = ("warehouse", "prefix", "scope", "oauth2-server-uri")

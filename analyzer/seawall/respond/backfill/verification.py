@@ -164,9 +164,8 @@ def _loaded_at_field(record: Record, source_id: str, manifest: Manifest) -> str 
     """A fresh clone has no manifest, but it has the YAML."""
     if node := manifest.sources.get(source_id):
         return node.get("loaded_at_field")
-    from seawall.contracts.source_tables import SourceTable
+    from seawall.contracts.source_tables import PropertyContext, SourceTable
     from seawall.contracts.workspace import open_workspace
-    from seawall.dbt_project.properties import PropertyContext
 
     try:
         workspace = open_workspace(record.warehouse.target.project_dir, None, needs_dbt=True)

@@ -6,9 +6,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from seawall.dbt_project.target import Target
 from seawall.warehouse.base import Adapter
 from seawall.warehouse.syntax import NO_BACKREFERENCE, NO_LOOKAROUND, NO_OPEN_START, NO_POSSESSIVE
-from seawall.warehouse.target import Target
 
 
 class DuckDB(Adapter):

@@ -6,14 +6,17 @@ import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from datetime import datetime
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
 import duckdb
 
+from seawall.core.clock import utc_now
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.tables import Column, LiveTable, TableState, UnreadableTable
+from seawall.dbt_project.target import Target
 from seawall.warehouse.base import (
     CatalogTable,
     Lock,
@@ -27,12 +30,13 @@ from seawall.warehouse.base import (
     begun,
 )
 from seawall.warehouse.duckdb import database_path, is_local_file
-from seawall.warehouse.duckdb.files import FileReader, view_query
+from seawall.warehouse.record import find_record
 from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted
-from seawall.warehouse.target import Target
 
 LOCK_RETRY_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
 _ROW_ERRORS = (duckdb.DataError, duckdb.InvalidInputException)
+_AROUND_VIEW_QUERY = re.compile(r'^CREATE (?:TEMP )?VIEW (?:"[^"]*"|[^ "])+ AS |;\s*$')
+_MAY_READ_FILES = re.compile(r"(?i)read_|parquet|[.](?:[ct]sv|jsonl?|ndjson)")
 _BARE_OPTIONS = ("type", "secret", "provider")
 
 T = TypeVar("T")
@@ -55,7 +59,6 @@ class DuckDBWarehouse(Warehouse):
     def __init__(self, target: Target, writable: bool) -> None:
         super().__init__(target, writable)
         self.schema = str(target.settings.get("schema") or "main")
-        self._files = FileReader(self)
         self._attach_failures: dict[str, str] | None = None
         with ExitStack() as cleanup:
             # Paths in the profile, in sources and inside views are all relative to where dbt runs.
@@ -126,7 +129,7 @@ class DuckDBWarehouse(Warehouse):
             held = found.setdefault(schema, {})
             if table is not None and table not in held:
                 # A view lists the columns it had when it was created, even if it no longer runs.
-                view = View(table, view_query(data_type)) if column is None else None
+                view = View(table, _AROUND_VIEW_QUERY.sub("", data_type)) if column is None else None
                 held[table] = CatalogTable(is_stale=view is not None, view=view)
             if column is not None:
                 held[table].columns.append(Column(column, data_type, is_nullable))
@@ -140,11 +143,30 @@ class DuckDBWarehouse(Warehouse):
         self._attach_sources(writable=False)
         table_name, query = view or (relation, f"select * from {relation}")
         try:
-            columns = self._files.columns(query, table_name)
-            rows = self.query(f"describe select * from {relation}") if columns is None else columns.items()
+            seen = (
+                self._macros.describe_over_files(query, table_name, False)
+                if _MAY_READ_FILES.search(query)
+                else None
+            )
+            if seen and "error" in seen:
+                raise duckdb.Error(seen["error"])
+            rows = seen["columns"].items() if seen else self.query(f"describe select * from {relation}")
+        except duckdb.Error as error:
+            return UnreadableTable(self.target.describe_failure(error))
         except QueryFailed as failure:
             return UnreadableTable(failure.reason)
         return LiveTable(relation, tuple(Column(name, data_type) for name, data_type, *_ in rows))
+
+    @cached_property
+    def _macros(self) -> Any:
+        """They tell the columns of many files as dbt does, from what the log remembers, and write nothing."""
+        from seawall.dbt_project.macros import Macros
+
+        log = None
+        with suppress(CouldNotCheck):
+            if (record := find_record(self)).format_version >= 2:
+                log = {name: record.log(name) for name in ("files", "events", "tables", "actions")}
+        return Macros(self._connection, files_log=lambda: log, now=utc_now)
 
     def unreachable_databases(self) -> list[str]:
         return list((self._attach_failures or {}).values())

@@ -11,6 +11,7 @@ from psycopg2 import errorcodes
 
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.tables import Column
+from seawall.dbt_project.target import Target
 from seawall.warehouse.base import (
     CatalogTable,
     Lock,
@@ -24,7 +25,6 @@ from seawall.warehouse.base import (
 )
 from seawall.warehouse.postgres.catalog import columns_query
 from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted
-from seawall.warehouse.target import Target
 
 # The classes of bad data, broken constraints, and errors that a function raises.
 _ROW_ERRORS = ("22", "23", "2F", "38", "39", "P0")

@@ -14,6 +14,7 @@ from snowflake.connector.errors import Error as SnowflakeError
 
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.tables import Column
+from seawall.dbt_project.target import Target
 from seawall.warehouse.base import (
     CatalogTable,
     Lock,
@@ -26,7 +27,6 @@ from seawall.warehouse.base import (
     begun,
 )
 from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted
-from seawall.warehouse.target import Target
 
 _NO_SUCH_OBJECT = (2003, 2043)
 # Errors while a query runs, as against while it compiles.

@@ -13,10 +13,8 @@ from seawall.contracts.changes.evolution import (
     ChangeRow,
     ContractRow,
     VersionPair,
-    change_rows,
-    contract_row,
+    diff_document,
     judge_all,
-    largest_bump,
 )
 from seawall.contracts.definitions import Compatibility, Definition, Status
 from seawall.contracts.formats.compact import to_compact
@@ -141,13 +139,7 @@ def check_compatibility(
     proposed, warnings = _read_proposal(body, options.source)
     with given.open() as record:
         pairs, left_out = _judge_proposal(record, proposed, options.compatibility)
-    return CompatibilityReport(
-        ok=all(pair.passes for pair in pairs),
-        needed_bump=largest_bump(pairs),
-        contracts=list(map(contract_row, pairs)),
-        changes=[row for pair in pairs for row in change_rows(pair)],
-        warnings=warnings + left_out,
-    )
+    return CompatibilityReport(**diff_document(pairs), warnings=warnings + left_out)
 
 
 def _state(version: ContractVersion) -> dict[str, Any]:

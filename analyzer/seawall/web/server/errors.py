@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, Response
 
 from seawall.core.errors import CouldNotCheck, InputError, NotFound
 from seawall.core.phrases import printable, shortened
-from seawall.warehouse.target import Target
+from seawall.dbt_project.target import Target
 from seawall.web.report.page import policy_hash
 from seawall.web.server.access import SPEC_PATH, Refusal, is_page
 

@@ -19,7 +19,6 @@ from seawall.record.events import (
     event_filter,
     read_event,
     read_event_page,
-    require_source,
 )
 from seawall.record.histories import read_histories
 from seawall.respond.responses import Response, remap, respond
@@ -101,8 +100,6 @@ def list_events(given: Given, filters: Annotated[EventFilters, Query()]) -> Even
     """Newest first. Paging neither skips nor repeats an event while others are detected or resolved."""
     after = _position(filters.cursor) if filters.cursor else None
     with given.open() as record:
-        if filters.source is not None:
-            require_source(record, filters.source)
         condition = event_filter(
             record,
             tiers=filters.tier,
