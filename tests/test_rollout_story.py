@@ -1,4 +1,4 @@
-"""Follows docs/rollout.md: a legacy stream gets a contract, a second version, and gates that block."""
+"""Follows the rollout in docs/versions.md: a table gets a contract, a second version and blocking gates."""
 
 import csv
 import io
@@ -9,7 +9,7 @@ from seawall.contracts.editing.editor import edited_files
 from seawall.contracts.loading import load_paths
 from seawall.core.files import write_files
 from tests.docs.files import save
-from tests.docs.pages import PAGES
+from tests.docs.pages import ROLLOUT
 from tests.support.running import seawall
 
 FIRST, RELEASE, LAST = (f"2031-03-{day:02}T09:00:00Z" for day in (1, 17, 28))
@@ -39,7 +39,7 @@ def pin_registered_reader(project, version):
 
 def test_a_legacy_stream_is_rolled_out(duckdb_project):
     project, warehouse = duckdb_project, duckdb_project.warehouse
-    blocks = iter(PAGES["rollout.md"].blocks)
+    blocks = iter(ROLLOUT)
 
     def run(line, now):
         program, *arguments = shlex.split(line)

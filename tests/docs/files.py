@@ -14,12 +14,12 @@ from tests.support.checkout import ROOT
 if TYPE_CHECKING:
     from tests.docs.reader import Reader
 
-DBT_FILES = ("models/", "dbt_project.yml", "packages.yml")
+DBT_FILES = ("models/", "dbt_project.yml", "packages.yml", "profiles.yml")
 
 
 def save(block: Block, folder: Path) -> Path:
     path, text = folder / block.file, block.text
-    if path.name == "dbt_project.yml":
+    if path.name == "dbt_project.yml" and path.exists():
         text = yaml.safe_dump(_merged(yaml.safe_load(path.read_text()), yaml.safe_load(text)))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)

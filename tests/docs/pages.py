@@ -24,6 +24,7 @@ class Block:
     place: str
     info: str
     text: str
+    heading: str = ""
 
     @property
     def language(self) -> str:
@@ -67,11 +68,14 @@ class Page:
 
     @property
     def blocks(self) -> list[Block]:
-        return [
-            Block(f"{self.path.name}:{token.map[0] + 1}", token.info.strip(), token.content)
-            for token in self._tokens
-            if token.type in ("fence", "code_block")
-        ]
+        blocks, heading = [], ""
+        for at, token in enumerate(self._tokens):
+            if token.type == "heading_open":
+                heading = self._tokens[at + 1].content
+            elif token.type in ("fence", "code_block"):
+                place = f"{self.path.name}:{token.map[0] + 1}"
+                blocks.append(Block(place, token.info.strip(), token.content, heading))
+        return blocks
 
     @property
     def spans(self) -> list[str]:
@@ -95,3 +99,5 @@ class Page:
 
 
 PAGES = {path.name: Page(path) for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+# These take weeks, so tests/test_rollout_story.py follows them with a clock of its own.
+ROLLOUT = [block for block in PAGES["versions.md"].blocks if block.heading == "Roll out a breaking change"]

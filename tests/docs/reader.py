@@ -1,7 +1,7 @@
 """A reader who follows a page from top to bottom, starting in the demo.
 
-`seawall init` takes the reader to a project without Seawall, `seawall check` to a copy of the
-example producer, and `cd seawall-demo` back.
+From there `seawall init` takes the reader to a project without Seawall, `seawall check` to a copy of the
+example producer, and `cd seawall-demo` back. The tutorial's reader starts in an empty folder.
 
 | Block | What the reader does |
 |---|---|
@@ -61,9 +61,9 @@ def shows(shown: str, printed: str) -> bool:
     return re.fullmatch(pattern, plain(printed)) is not None
 
 
-def _run_sql(project: Path, sql: str) -> None:
+def run_sql(project: Path, sql: str) -> list[tuple]:
     with duckdb.connect(project / _DATABASE) as warehouse:
-        warehouse.execute(sql)
+        return warehouse.execute(sql).fetchall()
 
 
 class Reader:
@@ -73,6 +73,10 @@ class Reader:
         self.path = self.demo
         self.printed = [demo.result.stdout, demo.result.stderr]
         self.unread: set[str] = set()
+
+    def go_to_empty_folder(self) -> None:
+        shutil.rmtree(self.demo)
+        self.path = self.home
 
     def go_to_producer(self) -> None:
         self.path = self.home / "shop"
@@ -88,7 +92,7 @@ class Reader:
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(self.demo / name, self.path / name)
             (self.path / "dbt_project.yml").write_text("name: saltmarsh\nprofile: saltmarsh\n")
-            _run_sql(self.path, "drop schema analytics_seawall cascade")
+            run_sql(self.path, "drop schema analytics_seawall cascade")
 
     def follow(self, block: Block) -> None:
         try:
@@ -103,7 +107,7 @@ class Reader:
         elif block.file:
             check_file(save(block, self.path), self)
         elif block.language == "sql":
-            _run_sql(self.path, block.text)
+            run_sql(self.path, block.text)
         else:
             assert block.language == "text", "nothing checks this block: see tests/docs/reader.py"
             assert any(shows(f"...{block.text}...", text) for text in self.printed), "nothing printed this"
@@ -115,7 +119,7 @@ class Reader:
         if command.line.startswith("cd "):
             self.path = (self.home / Path(command.line[3:]).name).resolve(strict=True)
             return
-        if command.line.startswith("seawall init"):
+        if command.line.startswith("seawall init") and self.path == self.demo:
             self.go_to_plain_project()
         elif command.line.startswith("seawall check"):
             self.go_to_producer()

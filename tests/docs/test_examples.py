@@ -7,28 +7,30 @@ from pathlib import Path
 import pytest
 
 from tests.docs.files import DBT_FILES, save
-from tests.docs.pages import PAGES, Block
+from tests.docs.pages import PAGES, ROLLOUT, Block
 from tests.docs.parsing import parse
-from tests.docs.reader import Reader
+from tests.docs.reader import Reader, run_sql
 from tests.support.checkout import ROOT
 
 # Other tests take these pages' blocks and run them.
 RUN_ELSEWHERE = {
     "api.md": "tests/web/server",
     "python-api.md": "tests/test_python_api.py",
-    "rollout.md": "tests/test_rollout_story.py",
 }
+# Its examples name sources that the demo lacks. tests/cli/test_help.py parses them.
+GENERATED = "commands.md"
 PRODUCER_PAGES = ("check.md", "producer-inputs.md")
 
 
-def is_diagram(block: Block) -> bool:
-    return block.language == "text" and "─►" in block.text
+def is_example(block: Block) -> bool:
+    is_diagram = block.language == "text" and "─►" in block.text
+    return not is_diagram and block not in ROLLOUT
 
 
 EXAMPLES = {
     name: blocks
     for name, page in PAGES.items()
-    if name not in RUN_ELSEWHERE and (blocks := [block for block in page.blocks if not is_diagram(block)])
+    if name not in (*RUN_ELSEWHERE, GENERATED) and (blocks := list(filter(is_example, page.blocks)))
 }
 
 
@@ -52,6 +54,8 @@ def test_the_page_works_as_written(page, new_reader):
     reader = new_reader()
     if page in PRODUCER_PAGES:
         reader.go_to_producer()
+    elif page == "tutorial.md":
+        reader.go_to_empty_folder()
 
     for block in EXAMPLES[page]:
         reader.follow(block)
@@ -68,9 +72,19 @@ def test_a_page_that_is_run_elsewhere_is_read_there(page):
         parse(command.line)
 
 
+def test_the_standup_query_puts_the_paused_source_first(new_reader):
+    (query,) = [block.text for block in PAGES["digest.md"].blocks if block.language == "sql"]
+
+    (source_id, tier, _, status, pipeline_status, *_), *others = run_sql(new_reader().demo, query)
+
+    assert (source_id, tier, status, pipeline_status) == ("billing.invoices", 1, "open", "paused")
+    assert others
+
+
 def test_the_dbt_files_of_all_pages_build_together(new_reader):
     reader = new_reader()
-    blocks = [b for blocks in EXAMPLES.values() for b in blocks if (b.file or "").startswith(DBT_FILES)]
+    in_demo = [block for page, blocks in EXAMPLES.items() if page != "tutorial.md" for block in blocks]
+    blocks = [block for block in in_demo if (block.file or "").startswith(DBT_FILES)]
     models = [file.stem for file in (save(block, reader.demo) for block in blocks) if file.suffix == ".sql"]
 
     output = reader.execute(f"dbt run --warn-error --select {' '.join(models)}").succeeded().stdout
