@@ -9,7 +9,7 @@ from seawall.alerts.config import load_config
 from seawall.contracts.definitions import Field, Gate
 from seawall.core.errors import InputError
 from seawall.core.rules import rule_table
-from seawall.producers.input_config import load_inputs
+from seawall.producers.inputs import load_inputs
 from tests.docs.pages import PAGES
 from tests.support.checkout import ROOT
 

@@ -3,8 +3,11 @@
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from seawall.contracts.adoption import with_field
 from seawall.contracts.changes.fields import NO_DIALECT, members
 from seawall.contracts.changes.kinds import shown
 from seawall.contracts.definitions import Definition, Field
@@ -45,6 +48,16 @@ def example_problems(contract: Definition) -> Iterator[Problem]:
             if first != number and None not in values:
                 message = f"examples {first} and {number} have the same {shown(key)}, which must be unique"
                 yield Problem(place, "bad-example", message, _FIX)
+
+
+def with_fitting_examples(contract: Definition) -> Definition:
+    """Without the examples that break its fields, as some may once a type has changed."""
+    for path, field in contract.field_paths():
+        kept = tuple(value for value in field.examples if not any(_faults(field, value, path)))
+        if kept != field.examples:
+            contract = with_field(contract, path, partial(replace, examples=kept))
+    rows = tuple(row for row in contract.examples if not any(_row_faults(contract.fields, row, "")))
+    return replace(contract, examples=rows)
 
 
 def _row_faults(fields: Sequence[Field], row: Mapping[str, Any], prefix: str) -> Iterator[str]:

@@ -15,6 +15,8 @@ from seawall.core.errors import InputError
 from seawall.core.events import Event
 from seawall.core.files import shown_path
 from seawall.core.phrases import counted, listed
+from seawall.lint.examples import example_problems, with_fitting_examples
+from seawall.producers.check.announcements import Step, after_release
 from seawall.producers.inputs import InputFlags, read_with_progress
 from seawall.terminal import options
 from seawall.terminal.options import ProjectFlags, argument, option, parse_renames, switch
@@ -55,7 +57,6 @@ def bump(
     """
     from seawall.contracts.editing.editor import edited_files
     from seawall.producers.check.adopting import adopt_table, compare_source, least_version
-    from seawall.producers.check.announcements import after_release
     from seawall.versions.pin_guards import guard_bump
 
     asked = _asked_version({"major": major, "minor": minor, "patch": patch}, version)
@@ -96,6 +97,8 @@ def bump(
         emit_lines(f"Nothing to adopt: {name} already {agrees_with}. Nothing was changed.")
         return
 
+    fitted = new if any(example_problems(old)) else with_fitting_examples(new)
+    lost_examples, new = fitted != new, fitted
     summaries = [*(e.summary for e in events), *map(str, made)] or ["no field changes"]
     new = next_version(old, new, entry, asked or ("major" if keep_old else None), summaries)
     if is_from_inputs:
@@ -111,6 +114,8 @@ def bump(
         contents[path] = content
         lines.append(f"{old.contract_version} stays live in {shown_path(path)}, deprecated until {day}.")
     lines += _queries_to_check(old, new)
+    if lost_examples:
+        lines.append("The examples that no longer fit its columns are left out. Write new ones.")
     if events and new.is_live:
         short_ids = listed([e.short_id for e in events], 5)
         lines.append(f"It resolves {counted(len(events), 'event')}: {short_ids}.")
