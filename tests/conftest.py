@@ -23,7 +23,7 @@ FIXTURES = ("warehouse", "project", "duckdb_warehouse", "duckdb_project")
 
 SLOW_FOLDERS = ("demo", "install")
 # `--quick` leaves out what needs one of these, but for the conformance suite on DuckDB.
-SLOW_FIXTURES = {"new_project", "played_demo", "browser"}
+SLOW_FIXTURES = {"new_project", "played_demo", "morning", "browser"}
 TOOLS = ("git", "bash", "tar")
 
 
@@ -50,7 +50,7 @@ def is_quick(item: pytest.Item) -> bool:
     needs_more = any(
         name in SLOW_FIXTURES or name.endswith(("project", "warehouse")) for name in item.fixturenames
     )
-    return not (needs_more or item.path.parent.name in SLOW_FOLDERS or item.get_closest_marker("slow"))
+    return not (needs_more or item.path.parent.name in SLOW_FOLDERS)
 
 
 def is_wanted(item: pytest.Item) -> bool:

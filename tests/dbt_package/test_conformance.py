@@ -108,10 +108,10 @@ def test_each_change_is_found(story):
     assert [f"{event['source_id']} {describe(event)}" for event in story.events] == [
         "s.dropped table_drop: paused",
         "s.failing gate_failure id: paused",
+        "s.filtered gate_failure id: open",
         "s.grown column_add extra: auto_migrated",
         "s.narrowed type_change fee: paused",
         "s.renamed column_rename fee>charge: paused",
-        "s.filtered gate_failure id: open",
     ]
     assert "WARNING" not in story.first.output
 

@@ -1,4 +1,4 @@
-"""Only a warehouse's own folders name it."""
+"""Only a warehouse's own macros name it. tests/warehouse/test_seam.py does the same for Python."""
 
 import re
 
@@ -6,8 +6,6 @@ from tests.support.checkout import ROOT
 
 WAREHOUSES = [folder.name for folder in (ROOT / "macros" / "adapters").iterdir() if folder.is_dir()]
 NAME = re.compile("|".join(WAREHOUSES), re.IGNORECASE)
-# Whatever the target is, these read other people's SQL, databases and logs, or use the embedded DuckDB.
-NOT_ABOUT_THE_TARGET = re.compile(r"producers/|consumers/|demo|quality/|lint/patterns|(infer|bump)_command")
 
 
 def naming(folder, pattern):
@@ -18,10 +16,6 @@ def naming(folder, pattern):
 def test_no_shared_macro_or_model_names_a_warehouse():
     # The seeds' spellings of types, as a macro.
     assert naming("macros", "*.sql") + naming("models", "*.sql") == ["macros/rules/rule_tables.sql"]
-
-
-def test_no_shared_module_names_a_warehouse():
-    assert [name for name in naming("analyzer", "*.py") if not NOT_ABOUT_THE_TARGET.search(name)] == []
 
 
 def test_each_warehouse_has_both_folders():

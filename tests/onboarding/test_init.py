@@ -216,9 +216,13 @@ def test_an_edit_that_dbt_would_read_otherwise_is_refused_with_the_lines_to_add(
 
 
 def test_a_key_that_is_written_twice_is_named_and_neither_is_deleted(folder):
-    folder.write("dbt_project.yml", HEAD + "models:\n  +schema: old\n  +schema: new\n")
-
+    twice = HEAD + "models:\n  +schema: old\n  +schema: new\n"
+    folder.write("dbt_project.yml", twice + "  +pre-hook: a\n")
     assert "dbt_project.yml:6:3: duplicate key '+schema', also on line 5" in folder.refused()
+
+    folder.write("dbt_project.yml", twice)
+    folder.init()
+    assert only_adds(twice, folder.text())
 
 
 def test_a_new_section_goes_below_the_lines_that_are_commented_out(folder):

@@ -8,8 +8,8 @@ import sys
 
 SCRIPT = """
 import sys
-from seawall.cli import progress
-from seawall.cli.output import emit, tell
+from seawall.terminal import progress
+from seawall.terminal.output import emit, tell
 
 progress.DELAY_SECONDS = 600
 with progress.working("Quick"):
