@@ -52,16 +52,19 @@ def cases(folder: Path) -> dict[str, tuple[Command, str]]:
     warehouse, seawall = DuckDB(folder / "warehouse"), SCRIPTS / "seawall"
     tables = [f"table_{number}" for number in range(CONTRACTS)]
     found = {}
-    for spelling, contract in (("compact", compact), ("ODCS", odcs)):
-        project = Project(folder / spelling, warehouse, install=False)
+    for format_name, contract in (("compact", compact), ("ODCS", odcs)):
+        project = Project(folder / format_name, warehouse, install=False)
         project.set_sources({f"app.{table}": None for table in tables})
         for table in tables:
             project.write(f"contracts/{table}.yml", contract(table))
-        alone = project.write(f"../{spelling}.yml", contract(tables[0])).resolve()
+        alone = project.write(f"../{format_name}.yml", contract(tables[0])).resolve()
         lint: list[str | Path] = [seawall, "contract", "lint"]
-        found[f"{spelling}: lint one file"] = Command(project, [*lint, alone]), "No problems in 1 file"
-        found[f"{spelling}: lint {CONTRACTS}"] = Command(project, lint), f"({CONTRACTS} contracts)"
-        found[f"{spelling}: sync {CONTRACTS}"] = Command(project, [seawall, "sync"]), f"{CONTRACTS} contracts"
+        found[f"{format_name}: lint one file"] = Command(project, [*lint, alone]), "No problems in 1 file"
+        found[f"{format_name}: lint {CONTRACTS}"] = Command(project, lint), f"({CONTRACTS} contracts)"
+        found[f"{format_name}: sync {CONTRACTS}"] = (
+            Command(project, [seawall, "sync"]),
+            f"{CONTRACTS} contracts",
+        )
     if PEER.exists():
         found[PEER_CASE] = Command(project, [PEER, "lint", alone]), "valid"
     return found

@@ -66,7 +66,7 @@ def main() -> None:
     else:
         results = measured(WORK[arguments.work], arguments)
         print(report.cost_tables(arguments.warehouse, results))
-        print(report.target_table(list(report.ratio_verdicts(results, arguments.warehouse))))
+        print(report.target_table(list(report.ratio_rows(results, arguments.warehouse))))
 
 
 if __name__ == "__main__":

@@ -90,7 +90,7 @@ def main() -> int:
                 by_size[size] = cases.measure_all(compared, arguments.events)
                 warehouse.drop()
             print(report.cost_tables(f"{size:,} sources", by_size[size]), flush=True)
-        print(report.target_table(list(report.verdicts(by_size, name))), flush=True)
+        print(report.target_table(list(report.target_rows(by_size, name))), flush=True)
     return 0
 
 

@@ -11,7 +11,7 @@ from seawall.core.clock import MAX_DAYS, in_utc, utc_now
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
 from seawall.core.events import TIERS, Event, SourceStatus
 from seawall.core.rules import ChangeClass
-from seawall.digest.digest import Digest, build_digest
+from seawall.digest.digest import DEFAULT_DAYS, DEFAULT_TIERS, Digest, build_digest
 from seawall.record.access import RecordAccess
 from seawall.record.events import ChangeType, StatusFilter, event_filter, read_event, read_event_page
 from seawall.record.status import read_status, read_statuses
@@ -45,7 +45,7 @@ class Project:
     def __repr__(self) -> str:
         return f"<seawall.Project {self.name}, target {self.target}, in {self.directory}>"
 
-    def digest(self, *, days: int = 7, tiers: int | Iterable[int] = (1, 2)) -> Digest:
+    def digest(self, *, days: int = DEFAULT_DAYS, tiers: int | Iterable[int] = DEFAULT_TIERS) -> Digest:
         """What `seawall digest` reports. `contracts.unchecked` lists what could not be checked."""
         _require_number("days", days, MAX_DAYS)
         chosen = _tiers(tiers)

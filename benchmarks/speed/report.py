@@ -24,7 +24,7 @@ NOISE = {"total_cpu_seconds": 1.0, "peak_megabytes": 10.0}
 UNITS = {"total_cpu_seconds": "s", "peak_megabytes": "MB"}
 GROWTH_CASES = (cases.RUN, cases.BUILD, cases.CONTRACT_RUN, cases.CHANGED_RUN, cases.VIOLATIONS)
 
-Verdict = tuple[str, str, str, bool]
+TargetRow = tuple[str, str, str, bool]
 
 
 def times_floor(results: Results, name: str) -> float:
@@ -70,7 +70,7 @@ def growth_table(by_size: dict[int, Results], name: str) -> str:
     return markdown_table(header, rows)
 
 
-def ratio_verdicts(results: Results, warehouse: str) -> Iterator[Verdict]:
+def ratio_rows(results: Results, warehouse: str) -> Iterator[TargetRow]:
     limits = MAX_TIMES_FLOOR_ON_POSTGRES if warehouse == "postgres" else MAX_TIMES_FLOOR
     for name, limit in limits.items():
         if name in results.costs:
@@ -78,11 +78,11 @@ def ratio_verdicts(results: Results, warehouse: str) -> Iterator[Verdict]:
             yield name, f"{limit} times its floor", f"{ratio:.2f}", ratio <= limit
 
 
-def verdicts(by_size: dict[int, Results], warehouse: str) -> Iterator[Verdict]:
+def target_rows(by_size: dict[int, Results], warehouse: str) -> Iterator[TargetRow]:
     if TARGET_SIZE not in by_size:
         return
     results = by_size[TARGET_SIZE]
-    yield from ratio_verdicts(results, warehouse)
+    yield from ratio_rows(results, warehouse)
     statements = results.counts[cases.HOOK_STATEMENTS]
     yield cases.HOOK_STATEMENTS, str(MAX_HOOK_STATEMENTS), str(statements), statements <= MAX_HOOK_STATEMENTS
     for name in (cases.HOOK_STATEMENTS, cases.LOG_GROWTH):
@@ -101,6 +101,6 @@ def verdicts(by_size: dict[int, Results], warehouse: str) -> Iterator[Verdict]:
             )
 
 
-def target_table(judged: list[Verdict]) -> str:
+def target_table(judged: list[TargetRow]) -> str:
     rows = [[*cells, "met" if is_met else "MISSED"] for *cells, is_met in judged]
-    return markdown_table(["Target", "At most", "Measured", "Verdict"], rows) if rows else ""
+    return markdown_table(["Target", "At most", "Measured", "Result"], rows) if rows else ""

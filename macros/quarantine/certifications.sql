@@ -21,7 +21,7 @@
         ("pause = 'overridden'", "uncertified", "its pause is overridden"),
         ("blocking_count > 0", "uncertified", "a blocking gate fails, and that was accepted"),
         ("kept_row_count > 0", "quarantined", "rows that break a blocking gate are set aside"),
-        ("pass_count + warn_count + fail_count = 0", "uncertified", "no gate reached a verdict"),
+        ("pass_count + warn_count + fail_count = 0", "uncertified", "no gate reached a result"),
     ] %}
     {% set definition = seawall.log_tables()["certifications"] %}
     with

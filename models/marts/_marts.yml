@@ -204,7 +204,7 @@ models:
       - &contract_status {name: status, description: "`draft`, `review`, `published`, `documented_legacy`, `deprecated` or `retired`."}
       - &is_live {name: is_live, description: "Whether the table may match this version. Two major versions can be live."}
       - {name: sunset_date, description: "When a deprecated version is due to be retired."}
-      - {name: details, description: "The contract's other keys, such as its guarantees and changes, as JSON in the compact spelling."}
+      - {name: details, description: "The contract's other keys, such as its guarantees and changes, as JSON in the compact format."}
 
   - name: contract_fields
     description: One row per field of each contract version. The fields of a nested type are part of its `data_type`.
@@ -219,7 +219,7 @@ models:
       - {name: is_nullable, description: "False when the contract promises no nulls."}
       - {name: description, description: "The contract's description of the field."}
       - {name: renamed_from, description: "Its earlier name, where the contract declares a rename."}
-      - {name: details, description: "The field's other keys, such as its constraints, as JSON in the compact spelling."}
+      - {name: details, description: "The field's other keys, such as its constraints, as JSON in the compact format."}
       - *is_live
 
   - name: registry_changes

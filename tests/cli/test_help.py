@@ -54,6 +54,13 @@ def test_a_command_is_listed_and_its_examples_parse(run, name):
     assert name in called
 
 
+def test_help_says_what_is_required(run):
+    assert run("gates", "promote", "-h")[1].startswith(
+        "Usage: seawall gates promote SOURCE [GATE...] [OPTIONS]"
+    )
+    assert "that agrees. Required." in run("contract", "sign-off", "-h")[1]
+
+
 def test_a_flag_has_the_same_spellings_and_help_everywhere():
     spellings, meanings = defaultdict(set), defaultdict(set)
     for name in COMMANDS:

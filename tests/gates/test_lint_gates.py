@@ -134,6 +134,7 @@ def offline(tmp_path, dialect, table=None):
         ("postgres", {"config": {"loaded_at_query": "select max(seen) from {{ this }}"}}, {}, set()),
         ("postgres", {}, {"consumer": {"s": {"+loaded_at_field": "seen"}}}, set()),
         ("postgres", {}, {"consumer": {"other": {"+loaded_at_field": "seen"}}}, {("freshness", "error")}),
+        ("postgres", {}, {"a_package": {"+loaded_at_field": "seen"}}, {("freshness", "error")}),
         ("{{ env_var('NOT_SET') }}", {}, {}, {("freshness", "warning")}),
     ],
 )

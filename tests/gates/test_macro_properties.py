@@ -31,7 +31,7 @@ def fill(connection, rows):
     connection.executemany("insert into t values (?, ?, ?)", rows)
 
 
-def verdicts(runner, gates, fields=(), **keys):
+def results(runner, gates, fields=(), **keys):
     contract = Definition(
         source="t",
         contract_version="1",
@@ -40,7 +40,7 @@ def verdicts(runner, gates, fields=(), **keys):
         quality_gates=gates,
         **keys,
     )
-    return {verdict.gate_name: verdict for verdict in runner.run("t", runner.promises(contract), NOW)}
+    return {result.gate_name: result for result in runner.run("t", runner.promises(contract), NOW)}
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -74,7 +74,7 @@ def test_rows_that_break_a_gate_are_counted_as_python_counts_them(connection, ru
         "pattern": sum(not re.search("^[a-z]", word) for word in words),
         "key": len(keys) - len(set(keys)),
     }
-    found = verdicts(runner, gates)
+    found = results(runner, gates)
     for name, count in expected.items():
         assert f" in {count} of {len(recent)} rows" in found[name].detail, name
         assert found[name].outcome == ("fail" if count else "pass"), name
@@ -99,7 +99,7 @@ def test_odcs_operators_mean_what_python_s_do(connection, runner):
     for number, (name, bound, holds) in enumerate(cases):
         gates.append(Gate(name=f"{name}_{number}", check="odcs", odcs={"metric": "rowCount", name: bound}))
         expected[gates[-1].name] = "pass" if holds else "fail"
-    assert {name: found.outcome for name, found in verdicts(runner, tuple(gates)).items()} == expected
+    assert {name: found.outcome for name, found in results(runner, tuple(gates)).items()} == expected
 
 
 def test_a_duration_is_read_in_any_spelling_and_other_text_is_none(runner):
@@ -123,7 +123,7 @@ def test_an_iso_duration(runner, text, minutes):
 def test_a_table_can_be_fresh_with_no_row_in_its_window(connection, runner, age, outcome):
     fill(connection, [(1, "a", NOW - timedelta(hours=age))])
     gates = (Gate(name="fresh", check="freshness", threshold="36 hours"),)
-    assert verdicts(runner, gates, gate_window="1 day")["fresh"].outcome == outcome
+    assert results(runner, gates, gate_window="1 day")["fresh"].outcome == outcome
 
 
 def test_a_gate_s_window_narrows_that_gate_alone(connection, runner):
@@ -132,14 +132,14 @@ def test_a_gate_s_window_narrows_that_gate_alone(connection, runner):
         Gate(name=name, check="null_rate", columns=("n",), threshold=0.2, window=window)
         for name, window in {"day": "1 day", "all": None, "typo": "1 dya"}.items()
     )
-    found = verdicts(runner, gates, (Field(name="n", unique=True),))
-    outcomes = {name: verdict.outcome for name, verdict in found.items()}
+    found = results(runner, gates, (Field(name="n", unique=True),))
+    outcomes = {name: result.outcome for name, result in found.items()}
     assert outcomes == {"day": "fail", "all": "pass", "typo": "error", "n_unique": "fail"}
 
 
 def test_a_key_s_columns_are_required_however_the_fields_list_them(connection, runner):
     fill(connection, [(None, None, NOW)])
-    found = verdicts(runner, (), (Field(name="n"),), primary_key=("N", "word"))
+    found = results(runner, (), (Field(name="n"),), primary_key=("N", "word"))
     assert [found[name].outcome for name in ("n_not_null", "word_not_null")] == ["fail", "fail"]
 
 
@@ -148,7 +148,7 @@ def test_volume_warns_on_either_side(connection, runner, count, outcome):
     days = [1] * count + [8, 15] * 10
     fill(connection, [(1, "a", NOW - timedelta(days=day)) for day in days])
     gate = Gate(name="volume", check="row_count_within_baseline", warn_threshold="0.8_to_1.2")
-    assert verdicts(runner, (gate,))["volume"].outcome == outcome
+    assert results(runner, (gate,))["volume"].outcome == outcome
 
 
 @pytest.mark.parametrize(("outer", "inner"), [("personal", None), (None, "personal")])
@@ -158,8 +158,8 @@ def test_a_struct_and_its_fields_share_their_sensitivity(connection, runner, out
     gates = tuple(
         Gate(name=c, check="pattern", columns=(c,), pattern="9") for c in ("address", "address.zip")
     )
-    found = verdicts(runner, gates, fields)
-    assert [verdict.outcome for verdict in found.values()] == ["fail", "fail"]
+    found = results(runner, gates, fields)
+    assert [result.outcome for result in found.values()] == ["fail", "fail"]
     assert "private" not in str(found)
 
 

@@ -17,7 +17,7 @@ WIDER = {
 
 
 class UndecidedError(Exception):
-    """The history has reached a case on which the model gives no verdict."""
+    """The history has reached a case on which the model has no answer."""
 
 
 @dataclass(frozen=True)

@@ -2,21 +2,18 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from seawall.alerts.routes import Address, Route
 from seawall.record.events import unresolved_sql
-from seawall.warehouse.base import Lock
 from seawall.warehouse.record import Record, append_rows
 
 Kind = Literal[
     "trigger", "update", "acknowledge", "escalate", "resolve", "contract", "unchecked", "digest", "start"
 ]
 Outcome = Literal["claimed", "sent", "failed", "refused", "no_credentials", "dropped", "not_needed"]
-
 ANNOUNCEMENT_DAYS = 7
 _SETTLED = ("sent", "dropped", "not_needed")
 
@@ -108,8 +105,3 @@ def next_sequence(record: Record) -> int:
 
 def append(record: Record, entries: Sequence[Entry]) -> None:
     append_rows(record, "deliveries", Entry._fields, entries)
-
-
-def locked(record: Record) -> AbstractContextManager[None]:
-    """A transaction that other runs wait for."""
-    return record.warehouse.transaction(Lock("seawall_log_deliveries", record.log_table("format")))

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from seawall.alerts.config import load_config
-from seawall.alerts.delivery_log import append, locked, next_sequence
+from seawall.alerts.delivery_log import append, next_sequence
 from seawall.alerts.outbox import Receipts, Run, sort_out
 from seawall.alerts.payloads import Message, payload
 from seawall.alerts.planning import Notice, plan
@@ -35,6 +35,7 @@ from seawall.terminal.options import (
 )
 from seawall.terminal.output import emit, emit_lines, tell
 from seawall.terminal.progress import working
+from seawall.warehouse.record import locked
 
 _WHAT_FOLLOWS = {
     "failed": " A later run tries again.",

@@ -13,6 +13,7 @@ from seawall.alerts.situation import Gap, NewVersion, Situation, Source, is_urge
 from seawall.core.events import Event, SourceStatus, describe_override, outcome
 from seawall.core.phrases import age, counted, duration, grouped, listed, moment, printable, shortened
 from seawall.lineage.summary import ImpactLines
+from seawall.record.event_words import column_definition
 from seawall.terminal.options import ProjectFlags
 
 _MODELS_SHOWN = 10
@@ -128,10 +129,8 @@ def _title(notice: Notice, events: list[Event], status: SourceStatus | None, now
 
 def _change(event: Event, *, is_named: bool) -> str:
     def definition(name: str | None, data_type: str | None, is_nullable: bool | None) -> str:
-        if not data_type:
-            return "(none)"
-        not_null = "NOT NULL" if is_nullable is False else ""
-        return " ".join(filter(None, (shortened(name or "", 80), shortened(data_type, 120), not_null)))
+        name, data_type = shortened(name or "", 80), shortened(data_type or "", 120)
+        return column_definition(name, data_type, is_nullable) or "(none)"
 
     text = event.summary
     # Only these have two definitions that their summary does not already give in full.

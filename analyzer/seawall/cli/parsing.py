@@ -55,7 +55,9 @@ def row_of(parameter: Any, ctx: Any) -> tuple[str, str]:
     name, default = parameter.get_help_record(ctx)[0], getattr(parameter.default, "value", parameter.default)
     is_unsaid = default and "default" not in parameter.help
     meaning = parameter.help + (f" By default {default}." if is_unsaid else "")
-    return parameter.metavar if parameter.param_type_name == "argument" else name, meaning
+    if parameter.param_type_name == "argument":
+        return parameter.metavar, meaning
+    return name, meaning + " Required." * parameter.required
 
 
 class _Command(TyperCommand):
@@ -81,6 +83,12 @@ class _Command(TyperCommand):
                 [row_of(each, ctx) for each in self.get_params(ctx) if not getattr(each, "hidden", False)],
                 col_max=24,
             )
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Typer's releases each mark a required argument in their own way."""
+        params: list[Any] = self.params
+        arguments = (each for each in params if each.param_type_name == "argument")
+        return [*(each.metavar if each.required else f"[{each.metavar}]" for each in arguments), "[OPTIONS]"]
 
 
 def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 from seawall.contracts.versions import version_numbers
 from seawall.core.clock import utc_now
 from seawall.core.errors import InputError, did_you_mean
-from seawall.core.phrases import counted, moment
+from seawall.core.phrases import counted, moment, sources_named
 from seawall.terminal.document import Block, Heading, Line, Table, print_result
 from seawall.terminal.options import Format, ProjectFlags
 from seawall.warehouse.record import Record
@@ -69,11 +69,11 @@ def pinned_versions(record: Record, source: str | None, today: date) -> list[Pin
     return sorted(found, key=lambda pinned: (pinned.contract_name, version_numbers(pinned.contract_version)))
 
 
-def _source_ids(record: Record, name: str) -> set[str]:
+def _source_ids(record: Record, name: str) -> list[str]:
     known = [
         source_id for (source_id,) in record.query(f"select source_id from {record.view('source_registry')}")
     ]
-    if matches := {source_id for source_id in known if f".{source_id}".lower().endswith(f".{name}".lower())}:
+    if matches := sources_named(name, known):
         return matches
     raise InputError(f"No watched source is called '{name}'.{did_you_mean(name, known)}")
 

@@ -47,7 +47,6 @@ def unlisted_readers(usages: Iterable[Usage]) -> dict[str, list[str]]:
 
 def register_readers(workspace: Workspace, unlisted: dict[str, list[str]], *, dry_run: bool) -> None:
     """In each source's newest contract. Its version stays, as it promises nothing new."""
-    from seawall.contracts.editing.editor import edited_files
     from seawall.contracts.saving import save
 
     if not unlisted:
@@ -67,7 +66,7 @@ def register_readers(workspace: Workspace, unlisted: dict[str, list[str]], *, dr
         f"{'Would register' if dry_run else 'Registered'} {readers}. Give each a `contact`, or move "
         "it to the `identities` of its team: a breaking change needs every consumer's sign-off."
     )
-    save(workspace, edited_files(revisions), [outcome], dry_run=dry_run)
+    save(workspace, revisions, [outcome], dry_run=dry_run)
 
 
 def record_sightings(flags: ProjectFlags, usages: Iterable[Usage]) -> None:

@@ -13,7 +13,7 @@ from seawall.contracts.binding import find_source
 from seawall.contracts.definitions import ContractFormat, Definition
 from seawall.contracts.formats.compact import to_compact
 from seawall.contracts.formats.dbt import dbt_source_id, newest_of_each_source
-from seawall.contracts.loading import Loaded, load_paths
+from seawall.contracts.loading import load_paths, load_text
 from seawall.contracts.workspace import Workspace, open_workspace
 from seawall.contracts.writing import to_yaml
 from seawall.core.errors import InputError
@@ -131,8 +131,7 @@ def _with_entry(definition: Definition, entry: Definition) -> Definition:
 
 def losses(definitions: Sequence[Definition], format: ContractFormat, text: str) -> Iterator[str]:
     """A sentence for each thing that `text`, which `to_yaml` wrote, does not say when it is read back."""
-    loaded = Loaded()
-    loaded.add_text(text, "the export")
+    loaded = load_text(text, "the export")
     read_back = loaded.definitions or [source.definition for source in loaded.dbt_sources]
     read = grouped(read_back, lambda definition: (definition.source, definition.version))
     kept = set(map(id, newest_of_each_source(definitions) if format == "dbt" else definitions))

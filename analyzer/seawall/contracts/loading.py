@@ -90,3 +90,9 @@ def load_paths(paths: Iterable[Path]) -> Loaded:
     for file in dict.fromkeys(found for path in paths for found in yaml_files(path)):
         loaded.add_file(file)
     return loaded
+
+
+def load_text(text: str, name: str) -> Loaded:
+    loaded = Loaded()
+    loaded.add_text(text, name)
+    return loaded

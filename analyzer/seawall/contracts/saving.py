@@ -1,7 +1,8 @@
 """Saving what a command changed in contract files, and showing it."""
 
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,15 +15,24 @@ from seawall.contracts.workspace import Workspace
 from seawall.core.clock import utc_now
 from seawall.core.errors import InputError, Problem, raise_errors
 from seawall.core.files import decode, read_file, shown_path, write_files
-from seawall.terminal.options import actor, argument
+from seawall.terminal.options import ByOption, ContractsOption, DryRunOption, ReasonOption, actor, argument
 from seawall.terminal.output import emit_lines
 
 SourceArgument = Annotated[str, argument("SOURCE", "A source id, its table's name or its file.")]
 
 
-def decision(reason: str | None, by: str | None) -> Change:
-    today = utc_now().date().isoformat()
-    return Change(date=today, reason=(reason or "").strip() or None, by=actor(by).strip())
+@dataclass(frozen=True)
+class EditFlags:
+    """The flags of every command that edits a contract."""
+
+    reason: ReasonOption = None
+    dry_run: DryRunOption = False
+    by: ByOption = None
+    contracts: ContractsOption = None
+
+    def decision(self) -> Change:
+        today = utc_now().date().isoformat()
+        return Change(date=today, reason=(self.reason or "").strip() or None, by=actor(self.by).strip())
 
 
 def flag_value(flag: str, kind: str, text: str) -> str:
@@ -40,9 +50,17 @@ def sunset_date(text: str) -> str:
 
 
 def save(
-    workspace: Workspace, contents: Mapping[Path, bytes], outcome: Sequence[str], *, dry_run: bool
+    workspace: Workspace,
+    revisions: Iterable[tuple[Definition, Definition]],
+    outcome: Sequence[str],
+    *,
+    dry_run: bool,
+    new_files: Mapping[Path, bytes] | None = None,
 ) -> None:
     """Nothing is written unless the files would still load and sync together."""
+    from seawall.contracts.editing.editor import edited_files
+
+    contents = {**edited_files(revisions), **(new_files or {})}
     texts = {shown_path(path): decode(content, str(path)).text for path, content in contents.items()}
     outcome_lines = [*outcome, *_check_together(workspace, texts)]
     diffs = [line for name, text in texts.items() for line in _diff(name, text)]

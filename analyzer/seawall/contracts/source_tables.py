@@ -9,7 +9,7 @@ from typing import Any
 
 from seawall.contracts.binding import BoundSource
 from seawall.core.errors import CouldNotCheck
-from seawall.core.tables import TableAddress
+from seawall.core.tables import TableAddress, relation_parts, unquoted
 from seawall.dbt_project.jinja import CannotRender, env_var, render
 from seawall.dbt_project.manifest import Manifest, last_manifest
 from seawall.dbt_project.project import DbtProject
@@ -19,14 +19,36 @@ from seawall.yaml.reading import YamlMap, mapping_at, read_mapping
 _TARGET_KEYS = ("type", "threads", "dbname", "host", "port", "user", "role", "warehouse", "account", "path")
 _DOCS_BLOCK = re.compile(r"\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)\{%-?\s*enddocs\s*-?%\}", re.DOTALL)
 _REQUIRED = object()
-_NAME_PART = re.compile(r'"(?:[^"]|"")*"|[^.]+')
 
 
-class PropertyContext:
+class SourceConfigs:
+    """What a project and its packages configure for each source."""
+
+    def __init__(self, project: DbtProject) -> None:
+        self.project, self.packages = project, project.packages()
+
+    def package_of(self, source: BoundSource) -> str:
+        file = Path(source.dbt.table.place.path if source.dbt else "").resolve()
+        owners = (package for package in self.packages if file.is_relative_to(package.root.resolve()))
+        return next(owners, self.project).name
+
+    def levels(self, source: BoundSource) -> list[dict[str, Any]]:
+        """Every place that configures the source, the one that wins last."""
+        if (dbt := source.dbt) is None:
+            return []
+        names = (self.package_of(source), dbt.source.text("name"), dbt.table.text("name"))
+        return [*self.project.configs("sources", *names), *with_config(dbt.source), *with_config(dbt.table)]
+
+    def setting(self, source: BoundSource, name: str) -> Any:
+        return next((level[name] for level in reversed(self.levels(source)) if name in level), None)
+
+
+class PropertyContext(SourceConfigs):
     """What dbt gives the Jinja in a source's properties: vars, docs blocks and the target."""
 
     def __init__(self, project: DbtProject, warehouse: Warehouse) -> None:
-        self.project, self.warehouse, self.packages = project, warehouse, project.packages()
+        super().__init__(project)
+        self.warehouse = warehouse
         settings = warehouse.target.settings
         self._target = {key: settings[key] for key in _TARGET_KEYS if key in settings} | {
             "name": warehouse.target.name,
@@ -90,21 +112,23 @@ class SourceTable:
 
     @property
     def is_enabled(self) -> bool:
-        switches = (self.source.registry.get("enabled"), self.text(self._setting("enabled")))
+        in_dbt = self.text(self.context.setting(self.source, "enabled"))
+        switches = (self.source.registry.get("enabled"), in_dbt)
         return all(str(switch).strip().lower() not in ("false", "no", "off") for switch in switches)
 
     @property
     def loaded_at_field(self) -> str | None:
-        return self.text(self._setting("loaded_at_field"))
+        return self.text(self.context.setting(self.source, "loaded_at_field"))
 
     def address(self) -> TableAddress:
         """Raises `CouldNotCheck` if only dbt can tell, and has not yet."""
         warehouse, dbt = self.context.warehouse, self.source.dbt
+        fold = str.upper if warehouse.adapter.folds_to_upper_case else str.lower
         if dbt is None:
-            parts = [part.strip() for part in _NAME_PART.findall(self.source.registry["relation"])]
+            parts = relation_parts(self.source.registry["relation"], fold)
             if len(parts) not in (2, 3):
                 raise CouldNotCheck("its `relation` is not schema.table or database.schema.table")
-            return TableAddress(*[warehouse.database, *(self._stored(part, False) for part in parts)][-3:])
+            return TableAddress(*[warehouse.database, *parts][-3:])
         written = {
             "database": dbt.table.text("database") or dbt.source.text("database"),
             "schema": dbt.source.text("schema") or dbt.source.text("name"),
@@ -125,7 +149,10 @@ class SourceTable:
         quoting = mapping_at(dbt.source, "quoting") | mapping_at(dbt.table, "quoting")
         is_quoted = not warehouse.adapter.folds_to_upper_case
         database, schema, identifier = (
-            self._stored(str(name or warehouse.database), quoting.get(key, is_quoted))
+            unquoted(
+                str(name or warehouse.database),
+                str if str(quoting.get(key, is_quoted)).lower() == "true" else fold,
+            )
             for key, name in names.items()
         )
         return TableAddress(
@@ -134,21 +161,7 @@ class SourceTable:
 
     @cached_property
     def _package(self) -> str:
-        file = Path(self.source.dbt.table.place.path if self.source.dbt else "").resolve()
-        owners = [package for package in self.context.packages if file.is_relative_to(package.root.resolve())]
-        return (owners or [self.context.project])[0].name
-
-    @cached_property
-    def levels(self) -> list[dict[str, Any]]:
-        """Every place that configures the source, the one that wins last."""
-        if (dbt := self.source.dbt) is None:
-            return []
-        names = (self._package, dbt.source.text("name"), dbt.table.text("name"))
-        in_project = self.context.project.configs("sources", *names)
-        return [*in_project, *with_config(dbt.source), *with_config(dbt.table)]
-
-    def _setting(self, name: str) -> Any:
-        return next((level[name] for level in reversed(self.levels) if name in level), None)
+        return self.context.package_of(self.source)
 
     def text(self, value: Any) -> str | None:
         try:
@@ -161,7 +174,7 @@ class SourceTable:
         """dbt's adapter reads both `meta` and the configs that dbt does not know."""
         dbt = self.source.dbt
         configs = [mapping_at(node, "config") for node in (dbt.source, dbt.table)] if dbt else []
-        levels = [*(mapping_at(level, "meta") for level in self.levels), *configs]
+        levels = [*(mapping_at(level, "meta") for level in self.context.levels(self.source)), *configs]
         return {key: value for level in levels for key, value in level.items()}
 
     @property
@@ -188,13 +201,6 @@ class SourceTable:
             raise CannotRender(f"its external_location cannot be filled in ({error})") from None
         is_sql = "(" in location or location.startswith("'")
         return location if is_sql else self.context.warehouse.literal(location)
-
-    def _stored(self, name: str, is_quoted: Any) -> str:
-        if len(name) > 1 and name[0] == name[-1] == '"':
-            return name[1:-1].replace('""', '"')
-        if str(is_quoted).lower() == "true":
-            return name
-        return name.upper() if self.context.warehouse.adapter.folds_to_upper_case else name.lower()
 
 
 def with_config(node: YamlMap) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Tables and columns, as a catalog or a contract describes them, and how their names pair up."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from fnmatch import translate
 from typing import NamedTuple
@@ -97,3 +97,14 @@ def names_in(expression: str) -> list[str]:
     """What could be a column in a short piece of SQL: `_synced` in `cast(_synced as timestamp)`."""
     code = re.sub(r"'[^']*'|(?:::|\b[aA][sS]\s)\s*\w+|\w+\s*\(", " ", expression)
     return [quoted.replace('""', '"') or bare for quoted, bare in re.findall(r'"((?:[^"]|"")+)"|(\w+)', code)]
+
+
+def relation_parts(written: str, fold: Callable[[str], str]) -> list[str]:
+    """The names in `database."a schema".table`. `fold` gives a bare one its case."""
+    parts = (part.strip() for part in re.findall(r'"(?:[^"]|"")*"|[^.]+', written))
+    return [unquoted(part, fold) for part in parts]
+
+
+def unquoted(name: str, fold: Callable[[str], str] = str) -> str:
+    is_quoted = len(name) > 1 and name[0] == name[-1] == '"'
+    return name[1:-1].replace('""', '"') if is_quoted else fold(name)

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from seawall.core.rules import rule_table
 
+NUMBER_FAMILIES = frozenset({"exact_number", "float"})
+TIME_FAMILIES = frozenset({"date", "timestamp", "timestamptz", "timestampltz"})
+
 _QUOTED = r"'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\""
 _OWN_NAME = re.compile(r'((?:"[^"]*"|[^("])+?)\s+as\s+(.*)', re.IGNORECASE | re.DOTALL)
 _LAST_ARRAY_SUFFIX = re.compile(r"\[\s*(\d*)\s*\]$")
@@ -132,6 +135,13 @@ def hides_its_fields(parsed: ParsedType) -> bool:
 
 def known_type_names(dialect: str) -> set[str]:
     return {*_type_rules(), *_aliases(dialect), *_logical_families()}
+
+
+def families_of(declared: ParsedType) -> set[str]:
+    """Those that a column may have while it keeps this promise."""
+    if declared.array_shape:
+        return {"array"}
+    return {declared.family, *_logical_families().get(declared.written_name, ())}
 
 
 def _with_parameters(parsed: ParsedType, kind: str, parameters: str) -> ParsedType:

@@ -16,7 +16,7 @@ from seawall.core.requirements import require_dbt
 from seawall.demo import story
 from seawall.demo.folder import changed_files, claim, install
 from seawall.demo.project import open_record
-from seawall.digest.digest import Digest, build_digest
+from seawall.digest.digest import DEFAULT_TIERS, Digest, build_digest
 from seawall.digest.report import describe_digest
 from seawall.lineage.summary import ImpactLines
 from seawall.record.violations_command import tell_what_went_unchecked
@@ -68,7 +68,7 @@ def demo(
     tell("")
 
     with open_record(folder) as record:
-        digest = build_digest(record, utc_now(), story.LENGTH.days, tiers=[1, 2])
+        digest = build_digest(record, utc_now(), story.LENGTH.days, DEFAULT_TIERS)
         content = read_report(record, digest.generated_at)
     write_report(content, folder / REPORT_FILE)
     described = describe_digest(digest, ProjectFlags(), ImpactLines(folder))

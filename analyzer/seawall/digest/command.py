@@ -9,8 +9,8 @@ from seawall.alerts.undelivered import check_deliveries
 from seawall.contracts.unsynced import warn_if_unsynced
 from seawall.core.clock import utc_now
 from seawall.core.errors import CouldNotCheck, InputError, did_you_mean
-from seawall.core.events import Event
-from seawall.digest.digest import Digest, build_digest, digest_document
+from seawall.core.events import TIERS, Event
+from seawall.digest.digest import DEFAULT_DAYS, DEFAULT_TIERS, Digest, build_digest, digest_document
 from seawall.digest.report import describe_digest
 from seawall.lineage.summary import ImpactLines
 from seawall.record.violations_command import tell_what_went_unchecked
@@ -30,7 +30,7 @@ _CONDITIONS: dict[str, Callable[[Digest], object]] = {
 
 
 def digest(
-    days: options.DaysOption = 7,
+    days: options.DaysOption = DEFAULT_DAYS,
     tiers: Annotated[str | None, tiers_option(" By default 1,2; with --send, all.")] = None,
     send: Annotated[bool, switch("--send", "Also post it to Slack or a webhook.")] = False,
     dry_run: options.DryRunOption = False,
@@ -52,8 +52,8 @@ def digest(
     """
     now = utc_now()
     send = send or dry_run
-    tiers = ("all" if send else "1,2") if tiers is None else tiers
-    chosen_tiers, conditions = parse_tiers(tiers), _parse_conditions(fail_on or [])
+    chosen_tiers = (TIERS if send else DEFAULT_TIERS) if tiers is None else parse_tiers(tiers)
+    conditions = _parse_conditions(fail_on or [])
     with flags.open_record() as record:
         result = build_digest(record, now, days, chosen_tiers)
         alerts = check_deliveries(record, now, result.unresolved)

@@ -16,6 +16,8 @@ from seawall.record.status import check_warnings, latest_overrides, read_statuse
 from seawall.record.violations import ContractReport, Unchecked, check_contracts, with_gates
 from seawall.warehouse.record import Record
 
+DEFAULT_DAYS = 7
+DEFAULT_TIERS = (1, 2)
 TREND_DAYS = 90
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from seawall.contracts.binding import BoundSource
 from seawall.contracts.definitions import Definition, Gate
+from seawall.contracts.source_tables import SourceConfigs
 from seawall.contracts.type_names import unknown_type_name
 from seawall.contracts.values import baseline_band, order, plain_minutes, plain_number
 from seawall.core.errors import InputError, Problem, did_you_mean
@@ -46,20 +47,11 @@ _WANTED: Mapping[str, str] = {
 class Deployment:
     dialects: tuple[str, ...] = ()
     """Empty if no profile says."""
-    source_configs: Mapping[Any, Any] | None = None
-    """`sources:` of dbt_project.yml."""
+    configs: SourceConfigs | None = None
+    """None outside a dbt project."""
 
     def dbt_setting(self, source: BoundSource, name: str) -> Any:
-        """The table's value, else its dbt source's, else the project's."""
-        if source.dbt is None:
-            return None
-        names = [node.text("name") for node in (source.dbt.source, source.dbt.table)]
-        levels = [mapping_at(self.source_configs)]
-        for package in levels[0].values():
-            levels += (mapping_at(package, *names[:depth]) for depth in range(3))
-        for node in (source.dbt.source, source.dbt.table):
-            levels += [node, mapping_at(node, "config")]
-        return next((at[key] for at in reversed(levels) for key in (name, f"+{name}") if key in at), None)
+        return self.configs and self.configs.setting(source, name)
 
 
 def find_deployment(
@@ -67,7 +59,6 @@ def find_deployment(
 ) -> Deployment:
     if project is None:
         return Deployment()
-    source_configs = mapping_at(project.settings, "sources")
     try:
         profile = load_profile(project.root, profiles_dir, profile_name, target_name)
         # Gates run only on the targets that record, which are seldom a developer's default one.
@@ -78,7 +69,7 @@ def find_deployment(
     except InputError:
         # Lint also runs where there is no profile, as in a pull request.
         written = []
-    return Deployment(tuple(sorted({str(name).lower() for name in written if name})), source_configs)
+    return Deployment(tuple(sorted({str(name).lower() for name in written if name})), SourceConfigs(project))
 
 
 def gate_setting_problems(source: BoundSource, deployment: Deployment) -> Iterator[Problem]:

@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.contracts.changes.differences import next_version
 from seawall.contracts.definitions import Change, Definition, Gate, Scalar
-from seawall.contracts.editing.editor import edited_files
-from seawall.contracts.saving import SourceArgument, decision, save
+from seawall.contracts.saving import EditFlags, SourceArgument, save
 from seawall.contracts.values import plain_number
 from seawall.contracts.versions import bump_between
 from seawall.contracts.workspace import Workspace, open_workspace
@@ -19,7 +18,6 @@ from seawall.gates.limits import Limits, gate_limits, threshold_text
 from seawall.gates.lint import gate_problems
 from seawall.gates.review import DAYS_TO_OBSERVE, GateReview, review_gates
 from seawall.gates.rules import SourceGate, gates_of
-from seawall.terminal import options
 from seawall.terminal.options import OfflineFlags, ProjectFlags, argument, option, switch
 from seawall.terminal.output import emit_lines, tell
 
@@ -36,11 +34,8 @@ def promote(
     force: Annotated[
         bool, switch("--force", "Promote a gate before 14 days of observation, or while it fails.")
     ] = False,
-    reason: options.ReasonOption = None,
-    dry_run: options.DryRunOption = False,
-    by: options.ByOption = None,
-    contracts: options.ContractsOption = None,
     *,
+    edit: EditFlags,
     flags: ProjectFlags,
 ) -> None:
     """Make observed gates block, in the file that holds them.
@@ -51,7 +46,7 @@ def promote(
     """
     if threshold is not None and len(names or ()) != 1:
         raise InputError("--threshold is for one gate. Name that gate after the source.")
-    workspace = open_workspace(flags.project_dir, contracts, needs_dbt=not (force and names)).checked()
+    workspace = open_workspace(flags.project_dir, edit.contracts, needs_dbt=not (force and names)).checked()
     bound = find_source(workspace.sources, source)
     reviews = _reviews(bound, flags, is_optional=force and bool(names)) if workspace.project else {}
     gates = gates_of(bound, next((review.contract_version for review in reviews.values()), None))
@@ -80,17 +75,14 @@ def promote(
             "\n".join([*objections, "Nothing was changed. Add --force to promote all the same."])
         )
     notes += [f"Forced: {text}" for text in objections]
-    _apply(workspace, "block", chosen, changes, decision(reason, by), notes, dry_run=dry_run)
+    _apply(workspace, "block", chosen, changes, edit, notes)
 
 
 def demote(
     source: SourceArgument,
     names: Annotated[list[str], argument("GATE...", "The gates that should not block.")],
-    reason: options.ReasonOption = None,
-    dry_run: options.DryRunOption = False,
-    by: options.ByOption = None,
-    contracts: options.ContractsOption = None,
     *,
+    edit: EditFlags,
     flags: OfflineFlags,
 ) -> None:
     """Put blocking gates back in observe mode.
@@ -99,13 +91,13 @@ def demote(
 
     Example: seawall gates demote shop.orders freshness --reason "it now loads weekly"
     """
-    workspace = open_workspace(flags.project_dir, contracts).checked()
+    workspace = open_workspace(flags.project_dir, edit.contracts).checked()
     bound = find_source(workspace.sources, source)
     gates = gates_of(bound)
     chosen = _named(names, gates, bound)
     blocking = [name for name in chosen if gates[name].gate.mode == "block"]
     changes = {name: (gates[name], _with_mode(gates[name], "observe")) for name in blocking}
-    _apply(workspace, "observe", chosen, changes, decision(reason, by), [], dry_run=dry_run)
+    _apply(workspace, "observe", chosen, changes, edit, [])
 
 
 def _reviews(source: BoundSource, flags: ProjectFlags, *, is_optional: bool) -> dict[str, GateReview]:
@@ -129,25 +121,18 @@ def _named(names: Sequence[str], gates: dict[str, SourceGate], source: BoundSour
 
 
 def _apply(
-    workspace: Workspace,
-    mode: str,
-    chosen: list[str],
-    changes: _Changes,
-    entry: Change,
-    notes: list[str],
-    *,
-    dry_run: bool,
+    workspace: Workspace, mode: str, chosen: list[str], changes: _Changes, edit: EditFlags, notes: list[str]
 ) -> None:
     if not changes:
         emit_lines(f"Already in {mode} mode: {listed(chosen, 8)}. Nothing was changed.")
         return
-    revisions = _revised(changes.values(), entry)
+    revisions = _revised(changes.values(), edit.decision())
     lines = [f"Set {counted(len(changes), 'gate')} to {mode}: {listed(list(changes), 8)}.", *notes]
     for old, new in revisions:
         if old.contract_version and new.contract_version:
             step = bump_between(old.contract_version, new.contract_version)
             lines.append(f"{old.source} {old.contract_version} -> {new.contract_version} ({step}).")
-    save(workspace, edited_files(revisions), lines, dry_run=dry_run)
+    save(workspace, revisions, lines, dry_run=edit.dry_run)
 
 
 def _with_mode(old: SourceGate, mode: Literal["observe", "block"], threshold: str | None = None) -> Gate:

@@ -1,7 +1,7 @@
 """Why a gate can never be evaluated, as far as the files show. A test holds this to what dbt finds."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -9,16 +9,13 @@ from typing import Any, NamedTuple
 from seawall.contracts.definitions import Definition, Field, Gate
 from seawall.contracts.values import plain_number
 from seawall.core.errors import did_you_mean
-from seawall.core.rules import rule_table
 from seawall.core.tables import Column, with_nested_fields
-from seawall.core.types import parse_type
+from seawall.core.types import NUMBER_FAMILIES, TIME_FAMILIES, families_of, parse_type
 from seawall.gates.limits import gate_limits
 from seawall.warehouse.base import adapter_names, find_adapter
 from seawall.warehouse.syntax import Lack
 
 NO_FIELD = "the contract has no field"
-_NUMBERS = {"exact_number", "float"}
-_TIMES = {"date", "timestamp", "timestamptz", "timestampltz"}
 _NESTING = {"array", "map", "json", "jsonb", "variant"}
 _DAILY_KINDS = ("row_count_within_baseline", "distribution_z_shift")
 _MOMENT = re.compile(
@@ -67,15 +64,9 @@ class GatedTable:
             return set()
         readings = [parse_type(field.type, dialect) for dialect in self.dialects or adapter_names()]
         parts = [part for parsed in readings for part in parsed.alternatives or [parsed] if part.is_known]
-        logical = rule_table("logical_types")
-        return {"array" if part.array_shape else part.family for part in parts} | {
-            row["family"]
-            for part in parts
-            for row in logical
-            if row["logical_type"] == part.written_name and not part.array_shape
-        }
+        return {family for part in parts for family in families_of(part)}
 
-    def is_never(self, name: str, wanted: set[str]) -> bool:
+    def is_never(self, name: str, wanted: Collection[str]) -> bool:
         families = self.families(name)
         return bool(families) and families.isdisjoint(wanted)
 
@@ -194,18 +185,18 @@ def _in_column(gate: Gate, name: str, table: GatedTable) -> Iterator[Obstacle]:
         if table.fields and not in_struct:
             fix = did_you_mean(name, table.fields).strip() or "Add the field, or correct the name."
             yield Obstacle("columns", f"{NO_FIELD} {name}", fix)
-    elif gate.check == "freshness" and table.is_never(name, _TIMES):
+    elif gate.check == "freshness" and table.is_never(name, TIME_FAMILIES):
         yield Obstacle("columns", table.described(name), "Name a date or a timestamp.")
-    elif gate.check == "distribution_z_shift" and table.is_never(name, _NUMBERS):
+    elif gate.check == "distribution_z_shift" and table.is_never(name, NUMBER_FAMILIES):
         yield Obstacle("columns", f"{table.described(name)}, which has no mean", "Name a number.")
     elif gate.check == "json_keys":
         for adapter in filter(None, map(find_adapter, table.dialects)):
-            if (families := adapter.json_keys_families) and table.is_never(name, set(families)):
+            if (families := adapter.json_keys_families) and table.is_never(name, families):
                 fix = f"On {adapter.title}, name a {' or '.join(families)} column."
                 yield Obstacle("columns", table.described(name), fix)
     elif gate.check == "range":
         for key, bound in _bounds(gate).items():
-            if table.is_never(name, _TIMES if plain_number(bound) is None else _NUMBERS):
+            if table.is_never(name, TIME_FAMILIES if plain_number(bound) is None else NUMBER_FAMILIES):
                 fix = "A range is of numbers, or of dates and times. For text, use `length` or `pattern`."
                 yield Obstacle(key, f"{table.described(name)}, which cannot be compared with '{bound}'", fix)
 
@@ -213,7 +204,7 @@ def _in_column(gate: Gate, name: str, table: GatedTable) -> Iterator[Obstacle]:
 def _in_load_time(gate: Gate, table: GatedTable) -> Iterator[Obstacle]:
     name = table.load_time_column
     is_timed = gate.check in _DAILY_KINDS or (gate.check == "freshness" and not gate.columns)
-    if name and is_timed and table.is_never(name, _TIMES):
+    if name and is_timed and table.is_never(name, TIME_FAMILIES):
         cause = f"the load time {table.described(name)}"
         yield Obstacle("check", cause, "Set `load_time_column:` to a date or a timestamp.")
 

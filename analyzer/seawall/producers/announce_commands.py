@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from seawall.contracts.binding import BoundSource, find_source
-from seawall.contracts.definitions import Announcement, Change, Definition, EmergencyBypass, SignOff
-from seawall.contracts.saving import SourceArgument, decision, flag_value, save
+from seawall.contracts.definitions import Announcement, Definition, EmergencyBypass, SignOff
+from seawall.contracts.saving import EditFlags, SourceArgument, flag_value, save
 from seawall.contracts.versions import major
 from seawall.contracts.workspace import Workspace, open_workspace
 from seawall.core.clock import current_time, utc_now
@@ -20,11 +20,7 @@ from seawall.producers.check import announcements
 from seawall.producers.check.announcements import Step, StepKind, spoken, steps_of, terms_of
 from seawall.producers.inputs import InputFlags, read_with_progress
 from seawall.terminal.options import (
-    ByOption,
-    ContractsOption,
-    DryRunOption,
     OfflineFlags,
-    ReasonOption,
     RenameOption,
     option,
     parse_renames,
@@ -51,11 +47,8 @@ def announce(
         str | None, option("TEXT", "When consumers can migrate.", "--window", "--migration-window")
     ] = None,
     rollback_plan: Annotated[str | None, option("TEXT", "How the change is undone.")] = None,
-    reason: ReasonOption = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
-    contracts: ContractsOption = None,
     *,
+    edit: EditFlags,
     given: InputFlags,
     flags: OfflineFlags,
 ) -> None:
@@ -67,7 +60,7 @@ def announce(
     Example: seawall contract announce orders --drop fax \
       --window "1 to 15 March" --rollback-plan "Revert V7"
     """
-    inputs = given.resolve(contracts, required=False)
+    inputs = given.resolve(edit.contracts, required=False)
     workspace, bound, old = _live_contract(source, flags.project_dir, inputs.contracts)
     lists: dict[StepKind, list[str] | None] = {
         "drop": drop,
@@ -97,7 +90,7 @@ def announce(
         steps += [change.step for change in found]
         breaks = breaks or any(change.change_class == "breaking" for change in found)
 
-    entry = decision(reason, by)
+    entry = edit.decision()
     details = Announcement(
         version="" if version is None else flag_value("--version", "version", version),
         migration_window=_text(window),
@@ -109,25 +102,22 @@ def announce(
     new, announced = announcements.add_announcement(old, steps, details, breaks=breaks)
     summary = f"announces {announced.version}: {', '.join(map(str, steps_of(announced)))}"
     lines = [f"{bound.source_id} {summary}.", *_next_steps(bound, old, announced)]
-    _save(workspace, old, _logged(new, entry, summary) if new != old else old, lines, dry_run)
+    _save(workspace, old, new, edit, summary, lines)
 
 
 def sign_off(
     source: SourceArgument,
     consumer: Annotated[str, option("NAME", "The registered consumer that agrees.")],
     version: VersionOption = None,
-    reason: ReasonOption = None,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
-    contracts: ContractsOption = None,
     *,
+    edit: EditFlags,
     flags: OfflineFlags,
 ) -> None:
     """Agree, as a consumer, to the changes that an announcement lists now.
 
     Example: seawall contract sign-off orders --consumer finance
     """
-    workspace, bound, old = _live_contract(source, flags.project_dir, contracts)
+    workspace, bound, old = _live_contract(source, flags.project_dir, edit.contracts)
     known = terms_of(bound).consumers
     name = next((name for name in known if name.lower() == consumer.strip().lower()), None)
     if name is None:
@@ -136,7 +126,7 @@ def sign_off(
             or f" Add it to `consumers`, which lists {', '.join(known) or 'nobody'}."
         )
         raise InputError(f"'{consumer}' is no registered consumer of {bound.source_id}.{fix}")
-    entry = decision(reason, by)
+    entry = edit.decision()
     new, announced = announcements.add_sign_off(
         old,
         version and flag_value("--version", "version", version),
@@ -148,22 +138,19 @@ def sign_off(
         *_still_needed(bound, announced),
         "It counts once it is merged.",
     ]
-    _save(workspace, old, _logged(new, entry, summary) if new != old else old, lines, dry_run)
+    _save(workspace, old, new, edit, summary, lines)
 
 
 def bypass(
     source: SourceArgument,
-    reason: ReasonOption = None,
     producer_approval: Annotated[str | None, option("NAME", "Who approves for the producer.")] = None,
     consumer_approval: Annotated[str | None, option("NAME", "Who approves for the consumers.")] = None,
     fix_by: Annotated[
         str | None, option("TIME", "Within 24 hours: an ISO 8601 time, or hours from now, as in 12h.")
     ] = None,
     clear: Annotated[bool, switch("--clear", "Remove the source's bypass.")] = False,
-    dry_run: DryRunOption = False,
-    by: ByOption = None,
-    contracts: ContractsOption = None,
     *,
+    edit: EditFlags,
     flags: OfflineFlags,
 ) -> None:
     r"""Let a source's changes through `seawall check` in an emergency, for at most 24 hours.
@@ -175,7 +162,7 @@ def bypass(
     """
     from seawall.producers.check.requirements import flaw
 
-    workspace, entry, now = _workspace(flags.project_dir, contracts), decision(reason, by), utc_now()
+    workspace, entry, now = _workspace(flags.project_dir, edit.contracts), edit.decision(), utc_now()
     bound = find_source(workspace.sources, source)
     holder = next((definition for definition in bound.definitions if definition.bypasses), None)
     if clear:
@@ -183,11 +170,11 @@ def bypass(
             raise InputError("--clear removes the bypass. Leave out the approvals and --fix-by.")
         if holder is None:
             raise InputError(f"{bound.source_id} has no bypass, so nothing was changed.")
-        new = _logged(replace(holder, bypasses=()), entry, "emergency bypass cleared")
-        _save(workspace, holder, new, [f"The bypass of {bound.source_id} is cleared."], dry_run)
+        lines = [f"The bypass of {bound.source_id} is cleared."]
+        _save(workspace, holder, replace(holder, bypasses=()), edit, "emergency bypass cleared", lines)
         return
     needed = {
-        "--reason": reason,
+        "--reason": edit.reason,
         "--producer-approval": producer_approval,
         "--consumer-approval": consumer_approval,
         "--fix-by": fix_by,
@@ -217,7 +204,7 @@ def bypass(
         f"{bound.source_id}: {summary}.",
         "After that, the check fails until `seawall contract bypass --clear`.",
     ]
-    _save(workspace, old, _logged(replace(old, bypasses=(written,)), entry, summary), lines, dry_run)
+    _save(workspace, old, replace(old, bypasses=(written,)), edit, summary, lines)
 
 
 def _workspace(project_dir: Path | None, contracts: Path | None) -> Workspace:
@@ -246,7 +233,7 @@ def _retype(pair: str) -> Step:
 
 
 def _next_steps(source: BoundSource, contract: Definition, announced: Announcement) -> list[str]:
-    breaks = major(announced.version) > major(contract.contract_version or "")
+    breaks = major(announced.version) > contract.major
     notice = terms_of(source).notice("breaking" if breaks else "non_breaking")
     if notice is None:
         return [f"A source of kind {terms_of(source).kind} needs no notice, only the new version."]
@@ -273,14 +260,10 @@ def _text(value: str | None) -> str | None:
     return (value or "").strip() or None
 
 
-def _save(workspace: Workspace, old: Definition, new: Definition, lines: list[str], dry_run: bool) -> None:
-    from seawall.contracts.editing.editor import edited_files
-
-    save(workspace, edited_files([(old, new)]), lines, dry_run=dry_run)
-
-
-def _logged(contract: Definition, decision: Change, text: str) -> Definition:
-    if contract.contract_version is None:
-        return contract
-    entry = replace(decision, version=contract.contract_version, change=text)
-    return replace(contract, changes=(*contract.changes, entry))
+def _save(
+    workspace: Workspace, old: Definition, new: Definition, edit: EditFlags, summary: str, lines: list[str]
+) -> None:
+    if new != old and new.contract_version is not None:
+        entry = replace(edit.decision(), version=new.contract_version, change=summary)
+        new = replace(new, changes=(*new.changes, entry))
+    save(workspace, [(old, new)], lines, dry_run=edit.dry_run)

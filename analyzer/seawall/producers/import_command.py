@@ -8,14 +8,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from seawall.alerts.delivery_log import locked
 from seawall.core.clock import utc_now
 from seawall.core.files import MAX_FILE_BYTES, decode, read_file
 from seawall.core.phrases import counted, moment
 from seawall.producers.report import CheckReport, Finding, read_report, to_document
 from seawall.terminal.options import ProjectFlags, argument
 from seawall.terminal.output import emit
-from seawall.warehouse.record import Record, append_rows
+from seawall.warehouse.record import Record, append_rows, locked
 
 _REPORT_COLUMNS = ("report_id", "proposal_id", "checked_at", "imported_at")
 _ORIGIN_KEYS = ("repository", "branch", "commit", "pull_request")

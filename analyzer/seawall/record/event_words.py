@@ -61,12 +61,12 @@ def diff_of(event: Event, history: History) -> tuple[str | None, str | None]:
     if orders := history.orders:
         return ", ".join(orders.before) or None, ", ".join(orders.after) or None
     return (
-        _definition(event.old_column_name or event.column_name, event.old_type, event.old_is_nullable),
-        _definition(event.column_name, event.new_type, event.new_is_nullable),
+        column_definition(event.old_column_name or event.column_name, event.old_type, event.old_is_nullable),
+        column_definition(event.column_name, event.new_type, event.new_is_nullable),
     )
 
 
-def _definition(name: str | None, data_type: str | None, is_nullable: bool | None) -> str | None:
+def column_definition(name: str | None, data_type: str | None, is_nullable: bool | None) -> str | None:
     return data_type and " ".join(
         filter(None, (name, data_type, "NOT NULL" if is_nullable is False else None))
     )

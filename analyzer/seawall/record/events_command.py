@@ -10,6 +10,7 @@ import typer
 from seawall.core.clock import MAX_DAYS, utc_now
 from seawall.core.events import Event, outcome
 from seawall.core.phrases import age, counted, moment, shortened
+from seawall.dbt_project.project import DbtProject
 from seawall.lineage.summary import ImpactLines
 from seawall.record.builds import Build, logged_readers, suspect_builds
 from seawall.record.event_words import describe_builds, diff_of, facts_of, steps_of, timeline_of
@@ -75,7 +76,6 @@ def _suspects(record: Record, event: Event) -> list[Build]:
     readers = logged_readers(record, event.source_id)
     if not readers.are_all_known:
         from seawall.dbt_project.manifest import last_manifest
-        from seawall.dbt_project.project import DbtProject
 
         manifest = last_manifest(DbtProject.find(record.warehouse.target.project_dir))
         readers = readers.with_nodes(manifest.models_below(event.source_id))

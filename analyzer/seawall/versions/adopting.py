@@ -10,7 +10,7 @@ from seawall.contracts.definitions import Definition
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.events import Event
 from seawall.core.tables import MissingTable, TableAddress, UnreadableTable
-from seawall.record.events import read_events, select_events
+from seawall.record.events import read_events, source_and_event
 from seawall.record.registry import read_remaps
 from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.record import Record
@@ -30,10 +30,9 @@ class Evidence:
 
 
 def find_event(record: Record, reference: str, now: datetime) -> Event:
-    selection = select_events(record, reference)
-    if selection.source_id:
+    _, event = source_and_event(record, reference, now)
+    if event is None:
         raise InputError(f"'{reference}' is no event, nor a source of this project. Check the name.")
-    event = read_events(record, now, selection.condition).events[0]
     if event.gate_name:
         raise InputError(
             f"{event.short_id} is a failure of gate {event.gate_name}, and a bump adopts only columns. "

@@ -7,7 +7,7 @@ from typing import Annotated
 from seawall.contracts.binding import BoundSource, find_source
 from seawall.contracts.changes.differences import next_version
 from seawall.contracts.definitions import Definition
-from seawall.contracts.saving import decision, flag_value, save, sunset_date
+from seawall.contracts.saving import EditFlags, flag_value, save, sunset_date
 from seawall.contracts.versions import bump_between
 from seawall.contracts.workspace import Workspace, open_workspace
 from seawall.core.clock import utc_now
@@ -27,7 +27,6 @@ from seawall.versions.restoring import restore_version
 
 def bump(
     subject: Annotated[str, argument("SOURCE|EVENT", "A source for its whole schema, or one event's id.")],
-    reason: options.ReasonOption = None,
     event: Annotated[str | None, option("ID", "Adopt only this event's change.")] = None,
     rename: options.RenameOption = None,
     major: Annotated[bool, switch("--major", "Raise the first number.")] = False,
@@ -40,10 +39,8 @@ def bump(
         bool, switch("--keep-old", "Leave the old major version live, as deprecated.")
     ] = False,
     sunset: Annotated[str | None, option("DATE", "The old version's last day.")] = None,
-    dry_run: options.DryRunOption = False,
-    by: options.ByOption = None,
-    contracts: options.ContractsOption = None,
     *,
+    edit: EditFlags,
     given: InputFlags,
     flags: ProjectFlags,
 ) -> None:
@@ -55,12 +52,11 @@ def bump(
     Example: seawall contract bump billing.invoices --reason "fax was retired"
     Example: seawall contract bump orders --migrations db --dialect postgres
     """
-    from seawall.contracts.editing.editor import edited_files
     from seawall.producers.check.adopting import adopt_table, compare_source, least_version
     from seawall.versions.pin_guards import guard_bump
 
     asked = _asked_version({"major": major, "minor": minor, "patch": patch}, version)
-    if reason is not None and not reason.strip():
+    if edit.reason is not None and not edit.reason.strip():
         raise InputError("--reason is empty. Say why the contract changes: it goes into its history.")
     if keep_old != bool(sunset):
         raise InputError("--keep-old and --sunset DATE go together. Give both, or neither.")
@@ -68,10 +64,10 @@ def bump(
         raise InputError("--restore takes a version as it was. Leave out --event and --rename.")
     if force and not restore:
         raise InputError("--force belongs to --restore. Leave it out.")
-    day, entry = sunset and sunset_date(sunset), decision(reason, by)
+    day, entry = sunset and sunset_date(sunset), edit.decision()
     if given.names_an_input and (restore or event):
         raise InputError("--restore and --event read no inputs. Leave out one or the other.")
-    inputs = given.resolve(contracts, required=given.names_an_input)
+    inputs = given.resolve(edit.contracts, required=given.names_an_input)
     workspace = open_workspace(
         flags.project_dir, inputs.contracts, needs_dbt=not restore and inputs.is_empty
     ).checked()
@@ -107,7 +103,7 @@ def bump(
     step = bump_between(old.version, new.version)
     lines, contents = [f"{name} -> {new.contract_version} ({step}): {new.changes[-1].change}."], {}
     lines += guard_bump(workspace, source, old, new, restore, keeps_old=keep_old, force=force)
-    if reason is None:
+    if edit.reason is None:
         lines.append("Its `changes` entry says what changed. Give --reason TEXT to record why as well.")
     if day:
         new, path, content = kept_beside(old, new, day, workspace.contracts_dir)
@@ -123,7 +119,7 @@ def bump(
         lines.append(
             f"Its status is {new.status}, so it enforces and resolves nothing until it is published."
         )
-    save(workspace, edited_files([(old, new)]) | contents, lines, dry_run=dry_run)
+    save(workspace, [(old, new)], lines, dry_run=edit.dry_run, new_files=contents)
 
 
 def _asked_version(steps: dict[str, bool], version: str | None) -> str | None:

@@ -10,13 +10,13 @@ import typer
 
 from seawall.contracts.binding import BoundSource, contracts_of, find_source
 from seawall.contracts.definitions import Change, Definition, Status
-from seawall.contracts.saving import SourceArgument, decision, flag_value, incompleteness, save, sunset_date
+from seawall.contracts.saving import EditFlags, SourceArgument, flag_value, incompleteness, save, sunset_date
 from seawall.contracts.versions import version_numbers
 from seawall.contracts.workspace import open_workspace
 from seawall.contracts.writing import to_yaml
 from seawall.core.errors import InputError
 from seawall.terminal import options
-from seawall.terminal.options import ContractsOption, option
+from seawall.terminal.options import option
 
 VersionOption = Annotated[
     str | None, option("VERSION", "Which version, where the source has several.", "--version")
@@ -153,24 +153,20 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
         force: bool = typer.Option(
             False, "--force", help="Retire it even if it is still pinned.", hidden=status != "retired"
         ),
-        reason: options.ReasonOption = None,
-        by: options.ByOption = None,
-        dry_run: options.DryRunOption = False,
-        contracts: ContractsOption = None,
         *,
+        edit: EditFlags,
         flags: options.OfflineFlags,
     ) -> None:
-        from seawall.contracts.editing.editor import edited_files
         from seawall.versions.pin_guards import guard_retirement
 
         if sunset and status != "deprecated":
             raise InputError("--sunset belongs to `seawall contract deprecate`. Leave it out.")
         if force and status != "retired":
             raise InputError("--force belongs to `seawall contract retire`. Leave it out.")
-        workspace = open_workspace(flags.project_dir, contracts).checked()
+        workspace = open_workspace(flags.project_dir, edit.contracts).checked()
         bound = find_source(workspace.sources, source)
         old = _contract_to_move(bound, status, version and flag_value("--version", "version", version))
-        entry, day = replace(decision(reason, by), status=status), sunset and sunset_date(sunset)
+        entry, day = replace(edit.decision(), status=status), sunset and sunset_date(sunset)
         new = _moved(bound, old, entry, day)
         if status == "deprecated" and not day:
             raise InputError("A deprecation needs the last day of support. Add --sunset DATE.")
@@ -179,7 +175,7 @@ def _command(status: Status, help_text: str) -> Callable[..., None]:
             lines += guard_retirement(workspace, bound, old, force=force)
         if status == "retired" and (old.sunset_date or "") > (entry.date or ""):
             lines.append(f"Its consumers were promised support until {old.sunset_date}.")
-        save(workspace, edited_files([(old, new)]), lines, dry_run=dry_run)
+        save(workspace, [(old, new)], lines, dry_run=edit.dry_run)
 
     command.__doc__ = help_text
     return command

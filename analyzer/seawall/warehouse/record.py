@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from hashlib import md5
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from seawall.core.errors import CouldNotCheck
 from seawall.core.tables import LiveTable, TableAddress
-from seawall.warehouse.base import QueryFailed, Row, Warehouse
+from seawall.warehouse.base import Lock, QueryFailed, Row, Warehouse
 from seawall.warehouse.catalog import read_tables
 
 LOG_FORMAT_VERSION = 3
@@ -234,3 +235,8 @@ def append_rows(record: Record, log: str, columns: Sequence[str], rows: Sequence
             f"select {', '.join(map(literal, row))}" for row in rows[start : start + _ROWS_PER_INSERT]
         )
         record.query(f"insert into {table} ({names}) {' union all '.join(selects)}")
+
+
+def locked(record: Record) -> AbstractContextManager[None]:
+    """A transaction that other runs wait for."""
+    return record.warehouse.transaction(Lock("seawall_log_deliveries", record.log_table("format")))

@@ -9,7 +9,7 @@ from typing import Any
 
 from seawall.contracts.definitions import Definition
 from seawall.contracts.editing.records import Draft, changed_keys, pair_up, put
-from seawall.contracts.loading import Loaded
+from seawall.contracts.loading import load_text
 from seawall.contracts.odcs.custom_properties import custom_entries, snake_case
 from seawall.contracts.odcs.vocabulary import status_of
 from seawall.contracts.odcs.writing import to_odcs
@@ -41,8 +41,7 @@ def edit_odcs(
     elif target_object:
         document["schema"] = [target_object]
 
-    loaded = Loaded()
-    loaded.add_text(inline(document), old.place.path)
+    loaded = load_text(inline(document), old.place.path)
     for read in loaded.definitions[position : position + 1]:
         for name, value in changed_keys(read, new):
             if name not in ("fields", "quality_gates", "odcs"):

@@ -135,7 +135,8 @@ def notes_of(table: SourceTable) -> Notes:
         descriptions={name: text for name, text in texts.items() if text},
         sensitive_columns=marked,
         shown_columns={name: mark for name, mark in shown_fields(said).items() if name not in marked},
-        is_sensitive=_is_marked(table.levels) or any(_says_sensitive(d.sensitivity) for d in definitions),
+        is_sensitive=_is_marked(table.context.levels(table.source))
+        or any(_says_sensitive(d.sensitivity) for d in definitions),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from seawall.contracts.binding import BoundSource
 from seawall.contracts.formats.dbt import DbtSource
-from seawall.contracts.loading import Loaded
+from seawall.contracts.loading import load_text
 from seawall.core.errors import InputError
 from seawall.core.files import shown_path
 from seawall.dbt_project.jinja import has_jinja
@@ -89,10 +89,10 @@ def _extended(text: str, file: Path, members: list[DbtSource], advice: dict[str,
     before = text.removesuffix("\n") + "\n"
     # The user may have reshaped an earlier draft, and then a new document is the safe way to add to it.
     drafts = [before + entries, f"{before}\n---\n{heading}{entries}"] if text.strip() else [heading + entries]
-    old = _read(text, file).definitions
+    old = load_text(text, shown_path(file)).definitions
     for draft in drafts:
         try:
-            new = _read(draft, file)
+            new = load_text(draft, shown_path(file))
         except InputError:
             continue
         kept, added = new.definitions[: len(old)], new.definitions[len(old) :]
@@ -104,12 +104,6 @@ def _extended(text: str, file: Path, members: list[DbtSource], advice: dict[str,
         f"{shown_path(file)} cannot be added to without changing what it says. Nothing was written. "
         f"Add these entries by hand, and run `seawall init` again:\n\n{lines}"
     )
-
-
-def _read(text: str, file: Path) -> Loaded:
-    loaded = Loaded()
-    loaded.add_text(text, shown_path(file))
-    return loaded
 
 
 def _entry(source: DbtSource, shared_owner: str | None, advice: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.tables import Column, names_in, resolve_names
-from seawall.core.types import parse_type
+from seawall.core.types import NUMBER_FAMILIES, TIME_FAMILIES, parse_type
 from seawall.record.pauses import Window
 from seawall.warehouse.base import Warehouse
 from seawall.warehouse.syntax import Syntax
@@ -33,11 +33,11 @@ class Side(NamedTuple):
 
     @property
     def is_time(self) -> bool:
-        return self.family in ("date", "timestamp", "timestamptz", "timestampltz")
+        return self.family in TIME_FAMILIES
 
     @property
     def is_number(self) -> bool:
-        return self.family in ("exact_number", "float")
+        return self.family in NUMBER_FAMILIES
 
 
 class Pair(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 from seawall.contracts.definitions import shown_fields
 from seawall.core.errors import CouldNotCheck, InputError, SeawallError, did_you_mean
 from seawall.core.phrases import counted, listed
-from seawall.core.tables import LiveTable, MissingTable, TableAddress
+from seawall.core.tables import LiveTable, MissingTable, TableAddress, relation_parts
 from seawall.dbt_project.manifest import Manifest
 from seawall.record.pauses import Outcome, Window
 from seawall.record.registry import read_addresses
@@ -254,10 +254,7 @@ def _address(record: Record, written: str, manifest: Manifest) -> TableAddress:
         raise InputError(
             f"The destination '{written}' is not a model's name, schema.table or database.schema.table."
         )
-    parts = [
-        part[1:-1].replace('""', '"') if part.startswith('"') else warehouse.fold(part.strip())
-        for part in re.findall(_PART, written)
-    ]
+    parts = relation_parts(written, warehouse.fold)
     if len(parts) > 1:
         return TableAddress(*[warehouse.database, *parts][-3:])
 

@@ -10,7 +10,14 @@ from seawall.alerts.undelivered import Undelivered, check_deliveries
 from seawall.consumers.pinned import PinnedVersion, pinned_versions
 from seawall.core.events import TIERS, Event, SourceStatus
 from seawall.core.phrases import grouped, printable
-from seawall.digest.digest import TREND_DAYS, AvoidedBreak, Digest, build_digest, read_avoided_breaks
+from seawall.digest.digest import (
+    DEFAULT_DAYS,
+    TREND_DAYS,
+    AvoidedBreak,
+    Digest,
+    build_digest,
+    read_avoided_breaks,
+)
 from seawall.gates.review import DAYS_TO_REVIEW, GateDays, read_gate_days
 from seawall.record.contract_versions import ContractVersion, read_contract_versions
 from seawall.record.events import event_filter, read_events
@@ -20,7 +27,7 @@ from seawall.record.status import closing_command
 from seawall.warehouse.base import Row
 from seawall.warehouse.record import Record
 
-RECENT_DAYS = 7
+RECENT_DAYS = DEFAULT_DAYS
 OLDER_EVENTS = 15_000
 
 DETECTION_BOUNDS = (5, 15, 60, 240, 1440)

@@ -18,7 +18,7 @@ from seawall.contracts.changes.evolution import (
 )
 from seawall.contracts.definitions import Compatibility, Definition, Status
 from seawall.contracts.formats.compact import to_compact
-from seawall.contracts.loading import Loaded
+from seawall.contracts.loading import load_text
 from seawall.contracts.type_names import unknown_types
 from seawall.contracts.versions import Bump, version_numbers
 from seawall.core.errors import InputError, NotFound, Problem, raise_errors
@@ -161,8 +161,7 @@ def _detail(version: ContractVersion) -> VersionDetail:
 
 def _read_proposal(content: bytes, source_id: str | None) -> tuple[list[Definition], list[str]]:
     """Its contracts, and the warnings. `source_id` replaces the name that the contract gives itself."""
-    loaded = Loaded()
-    loaded.add_text(decode(content, "body").text, "body")
+    loaded = load_text(decode(content, "body").text, "body")
     clashes: list[Problem] = []
     bind(loaded.definitions, None, clashes)
     raise_errors([*loaded.problems, *(clash for clash in clashes if clash.code == "duplicate-contract")])

@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, Response
 
 from seawall.core.clock import minutes_between
 from seawall.core.events import TIERS
-from seawall.digest.digest import Digest, build_digest
+from seawall.digest.digest import DEFAULT_DAYS, Digest, build_digest
 from seawall.record.status import check_warnings, read_statuses
 from seawall.web.report.page import render_report
 from seawall.web.report.reading import read_report
@@ -23,7 +23,6 @@ from seawall.web.server.schemas import CheckWarnings, Given, Moment
 
 router = APIRouter()
 
-_MTTR_DAYS = 7
 _PROMETHEUS_TEXT = {"description": "Gauges.", "content": {"text/plain": {"schema": {"type": "string"}}}}
 _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -97,7 +96,7 @@ def get_health(given: Given) -> Health:
 def get_metrics(given: Given) -> Response:
     """In Prometheus's text format."""
     with given.open() as record:
-        digest = build_digest(record, given.now, _MTTR_DAYS, TIERS)
+        digest = build_digest(record, given.now, DEFAULT_DAYS, TIERS)
     return Response(generate_latest(_DigestCollector(digest)), media_type=_CONTENT_TYPE)
 
 

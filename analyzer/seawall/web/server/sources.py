@@ -9,7 +9,7 @@ from seawall.alerts.undelivered import check_deliveries
 from seawall.contracts.comparison import Violation
 from seawall.core.clock import MAX_DAYS
 from seawall.core.events import TIERS, SourceStatus
-from seawall.digest.digest import DigestDocument, build_digest, digest_document
+from seawall.digest.digest import DEFAULT_DAYS, DEFAULT_TIERS, DigestDocument, build_digest, digest_document
 from seawall.record.registry import RegistryEntry, read_entries
 from seawall.record.status import check_warnings, read_status, read_statuses
 from seawall.record.violations import Unchecked, report_contracts
@@ -49,8 +49,8 @@ class ViolationReport(BaseModel):
 
 
 class DigestOptions(Strict):
-    days: int = Field(7, ge=1, le=MAX_DAYS)
-    tier: list[Tier] = Field([1, 2], description="May be repeated.")
+    days: int = Field(DEFAULT_DAYS, ge=1, le=MAX_DAYS)
+    tier: list[Tier] = Field(list(DEFAULT_TIERS), description="May be repeated.")
 
 
 @router.get("/sources", tags=["Sources"])

@@ -4,12 +4,12 @@ const PAGE_SIZE = 100;
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 
 /** A filter over the value, or the list, that `valueOf` gives. It is left out with nothing to choose. */
-function filterBy(key, label, items, valueOf, as_text = (value) => value) {
+function filterBy(key, label, items, valueOf, asText = (value) => value) {
   const values = [...new Set(items.flatMap(valueOf))].filter((value) => value).sort(byText);
   return {
     key,
     label,
-    options: values.map((value) => [String(value), as_text(value)]),
+    options: values.map((value) => [String(value), asText(value)]),
     accepts: (item, value) => [valueOf(item)].flat().some((each) => String(each) === value),
   };
 }
