@@ -303,6 +303,7 @@ def test_jinja_that_needs_dbt_falls_back_on_the_manifest(small):
         "source.consumer.shop.a": node | {"package_name": "consumer"},
         "source.vendored.shop.a": node | {"package_name": "vendored", "identifier": "namesake"},
     }
+    sources = {key: source | {"unique_id": key} for key, source in sources.items()}
     small.write("target/manifest.json", json.dumps({"nodes": {}, "sources": sources}))
     assert "manifest.json" in seawall(small, "contract", "infer", "a").succeeded().stderr
 
