@@ -60,6 +60,8 @@ def rule_macro(name: str, header: list[str], rows: list[list[str]]) -> str:
     """A query for the tables that SQL joins, and a mapping for those that Jinja reads."""
     if name == "registry_keys":
         return mapping_macro(name, dict(map(tuple, rows)))
+    if name == "gate_kinds":
+        return mapping_macro(name, {kind: judges_rows == "true" for kind, _, judges_rows in rows})
     if name == "registry_values":
         return mapping_macro(
             name, {key: {row[1]: row[2] for row in rows if row[0] == key} for key, *_ in rows}

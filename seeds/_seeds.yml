@@ -7,6 +7,9 @@ seeds:
   - name: seawall_change_kinds
     description: Each kind of change, with its public type and class, the registry keys that govern it, and whether it may auto-migrate.
     config: *on_request
+  - name: seawall_gate_kinds
+    description: Each kind of gate, whether it must name a column, and whether it judges single rows, which can then be quarantined.
+    config: *on_request
   - name: seawall_registry_keys
     description: The keys of a registry entry and the kind of value that each takes.
     config: *on_request

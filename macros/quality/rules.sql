@@ -78,10 +78,7 @@
 {# A listed gate with its name, check, columns, layer and mode filled in. One from dbt's `meta` has not been validated,
    so a fault makes it a rule that is skipped with an error. #}
 {% macro named_gate(written) %}
-    {% set kinds = [
-        "row_count_within_baseline", "distribution_z_shift", "accepted_values", "null_rate", "json_keys", "freshness",
-        "row_count", "not_null", "pattern", "unique", "length", "parses", "range", "odcs", "sql",
-    ] %}
+    {% set kinds = seawall.rule_gate_kinds() | list %}
     {% set keys = [
         "name", "check", "column", "columns", "layer", "mode", "threshold", "warn_threshold", "block_threshold", "min",
         "max", "values", "pattern", "type", "query", "description", "note", "notes", "odcs", "window",

@@ -18,8 +18,9 @@
 {# Marks the blocking rules whose failure is cured by taking rows away. They judge the whole table whatever its
    gate_window: a bad row would otherwise reach the models by growing old. #}
 {% macro mark_row_rules(rules) %}
-    {% set kinds = ["not_null", "missing_values", "accepted_values", "invalid_values", "range", "length", "pattern", "parses", "unique"] %}
-    {% for rule in rules if rule.mode == "block" and rule.check in kinds and "skip" not in rule and rule.unit != "values" %}
+    {# Only an ODCS rule becomes one of these two, so the seed lacks them. #}
+    {% set judges_rows = dict(seawall.rule_gate_kinds(), missing_values=true, invalid_values=true) %}
+    {% for rule in rules if rule.mode == "block" and judges_rows.get(rule.check) and "skip" not in rule and rule.unit != "values" %}
         {% set passes_at_zero = not rule.get("is_inverted") and (rule.get("low") is none or (rule.low <= 0 and not rule.get("is_exclusive"))) %}
         {% do rule.update({"judges_rows": passes_at_zero and rule.get("high") is not none}) %}
     {% endfor %}

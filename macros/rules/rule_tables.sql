@@ -18,6 +18,12 @@
 {{ seawall.dialect("literal_rows", rows, "change_kind, change_type, change_class, rule_key, fallback_rule_key, can_auto_migrate", "change_kind text, change_type text, change_class text, rule_key text, fallback_rule_key text, can_auto_migrate boolean") }}
 {% endmacro %}
 
+{% macro rule_gate_kinds() %}
+{% do return(fromjson('{"not_null": true, "null_rate": false, "unique": true, "accepted_values": true, "range": true, "length": true,
+"pattern": true, "parses": true, "freshness": false, "row_count": false, "row_count_within_baseline": false,
+"distribution_z_shift": false, "json_keys": false, "sql": false, "odcs": false}')) %}
+{% endmacro %}
+
 {% macro rule_logical_types() %}
 {% do return(fromjson('{"string": ["text", "enum", "uuid"], "float": ["float"], "number": ["exact_number", "float"],
 "object": ["struct", "map", "json", "jsonb", "variant"], "any_integer": ["exact_number"],

@@ -12,6 +12,7 @@ from seawall.contracts.source_tables import SourceConfigs
 from seawall.contracts.type_names import unknown_type_name
 from seawall.contracts.values import baseline_band, order, plain_minutes, plain_number
 from seawall.core.errors import InputError, Problem, did_you_mean
+from seawall.core.rules import rule_table
 from seawall.dbt_project.jinja import render_setting
 from seawall.dbt_project.profiles import load_profile
 from seawall.dbt_project.project import DbtProject
@@ -29,10 +30,7 @@ _NEEDED = {
     "row_count": "`min:` or `max:`",
 }
 
-_COLUMN_KINDS = (
-    *("not_null", "null_rate", "accepted_values", "range", "length", "pattern", "parses"),
-    *("unique", "distribution_z_shift", "json_keys"),
-)
+_COLUMN_KINDS = {row["check_kind"] for row in rule_table("gate_kinds") if row["needs_column"] == "true"}
 _THRESHOLDS = ("threshold", "warn_threshold", "block_threshold")
 _WANTED: Mapping[str, str] = {
     "null_rate": "a share from 0 to 1, or a percentage such as 3%",

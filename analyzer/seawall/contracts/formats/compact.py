@@ -182,7 +182,7 @@ def name_gate(gate: Gate, problems: list[Problem]) -> Gate:
             break
     if not check and "check" not in gate.places:
         message = f"the name of gate '{gate.name}' does not say what it checks"
-        fix = f"Add `check:` with one of {', '.join(CHECKS[:-1])}, and `column:`."
+        fix = f"Add `check:` with one of {', '.join(c for c in CHECKS if c != 'odcs')}, and `column:`."
         problems.append(Problem(gate.place, "unknown-check", message, fix))
     return replace(gate, name=gate.name or "_".join([*columns, check]), check=check, columns=columns)
 

@@ -17,11 +17,7 @@ from seawall.core.rules import rule_table
 from seawall.core.types import union_members
 from seawall.yaml.reading import YamlList, YamlMap, plain
 
-CHECKS = (
-    *("not_null", "null_rate", "unique", "accepted_values", "range", "length", "pattern", "parses"),
-    *("freshness", "row_count", "row_count_within_baseline", "distribution_z_shift", "json_keys", "sql"),
-    "odcs",
-)
+CHECKS = tuple(row["check_kind"] for row in rule_table("gate_kinds"))
 _DATE_FORMATS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y"),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"),
