@@ -95,7 +95,7 @@
 {% macro dialect(trait) %}
     {% set template = seawall.warehouse()[trait] %}
     {% if template is none %}
-        {% do seawall.require_supported_adapter() or seawall.lacks(trait) if execute and seawall.is_recording_target() %}
+        {% do [seawall.require_supported_adapter(), seawall.lacks(trait)] if execute and seawall.is_recording_target() %}
         {% do return("null") %}
     {% endif %}
     {% do return(seawall.fill(template, varargs)) %}

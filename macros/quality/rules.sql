@@ -12,7 +12,7 @@
     {% for written in seawall.as_list(details.get("quality_gates")) %}
         {% set gate = seawall.named_gate(written) %}
         {# The name of a composite key's gate reads as that of one column. #}
-        {% for other in implied.values() if other.columns[1:] and other.name | lower == gate.name | lower == (gate.columns + [gate.check]) | join("_") | lower %}
+        {% for other in implied.values() if other.columns[1:] and other.name | lower == gate.name | lower and gate.name | lower == (gate.columns + [gate.check]) | join("_") | lower %}
             {% do gate.update({"columns": other.columns}) %}
         {% endfor %}
         {% set key = (gate.check, gate.columns | join(",") | lower) %}

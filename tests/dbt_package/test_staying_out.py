@@ -141,6 +141,13 @@ def test_the_record_follows_generate_schema_name(duckdb_project):
     assert project.warehouse.value("select count(*) from ops_seawall.seawall_log_sources") == 1
 
 
+def test_a_trait_that_an_adapter_leaves_out_is_named(duckdb_project):
+    project = set_up(duckdb_project)
+    traits = project.path / "dbt_packages/seawall/macros/adapters/duckdb/primitives.sql"
+    traits.write_text(traits.read_text(encoding="utf-8").replace('"now":', '"not_now":'), encoding="utf-8")
+    assert "under macros/adapters has no now." in project.dbt("run", "--select", "orders").output
+
+
 def test_another_adapter_is_told_how_to_switch_seawall_off(duckdb_project):
     project = set_up(duckdb_project)
     shutil.rmtree(project.path / "dbt_packages/seawall/macros/adapters/duckdb")

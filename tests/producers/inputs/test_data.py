@@ -7,6 +7,7 @@ import pytest
 from seawall.core.errors import InputError
 from seawall.core.types import parse_type
 from seawall.producers.data.tables import read_data
+from seawall.producers.data.text_files import read_csv
 
 CSV = "id,zip,total,day,paid,note\n1,01234,9.5,2031-04-09,true,hi\n2,99999,,2031-04-30,false,\n"
 
@@ -36,6 +37,11 @@ def test_csv_as_people_save_it(write, content):
         ("paid", "boolean", None),
         ("note", "varchar", None),
     ]
+
+
+def test_quoted_spaces_are_text_and_bare_ones_are_null(write):
+    write({"notes.csv": 'id,quoted,bare," "\n1,"  ",  ,\n2,x,x,\n'})
+    assert read_csv(Path("notes.csv"))[1][0] == {"id": "1", "quoted": "  ", "bare": None}
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,9 @@ def _rows(text: str, delimiter: str, name: str) -> list[tuple[int, list[str]]]:
     rows, line = [], 1
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]) and not row[0].startswith("```"):
+            # The reader drops leading spaces outside quotes, so a cell of spaces was quoted, and is text.
+            cells = [cell if set(cell) == {" "} else cell.strip() for cell in row]
+            if any(map(str.strip, cells)) and not row[0].startswith("```"):
                 rows.append((line, cells))
             line = reader.line_num + 1
     except csv.Error:
@@ -125,6 +127,7 @@ def _filled(cells: list[str]) -> int:
 
 def _header(cells: list[str], place: Place) -> list[str]:
     """A column with no name, such as pandas' index, is left out."""
+    cells = [cell.strip() for cell in cells]
     while not cells[-1]:
         cells = cells[:-1]
     if any(map(_VALUE.fullmatch, cells)) or cells[0].isdigit():
