@@ -53,13 +53,3 @@
                 )
         ) as hashes
 {% endmacro %}
-
-
-{% macro literal_catalog_queries(rows) %}
-    {% do return(seawall.row_queries(seawall.catalog_columns(), rows)) %}
-{% endmacro %}
-
-
-{% macro unreadable_table(table, reason) %}
-    {% do return(dict(table, problem="no_access", detail=reason)) %}
-{% endmacro %}

@@ -25,7 +25,7 @@
 {# A run's results beside the log:
    failure_kind of a blocking gate: failing, quarantining or unrun
    cause        the detail, as an event gives it
-   is_overtaken whether the log has a later measurement of the gate
+   is_overtaken whether another check has measured the gate later
    is_accepted  whether someone accepted this kind of failure, and the gate has had it ever since #}
 {% macro results_with_history(results, logged_results, accepted_failures) %}
     with
@@ -52,7 +52,10 @@
                 {{ logged_results }} as logged
                 on own.source_id = logged.source_id
                 and own.gate_name = logged.gate_name
-            where logged.scanned_at > own.scanned_at and logged.scanned_at <= {{ seawall.dialect("now") }}
+            where
+                logged.check_id is distinct from own.check_id
+                and logged.scanned_at > own.scanned_at
+                and logged.scanned_at <= {{ seawall.dialect("now") }}
         ),
 
         {# The event of an unrun gate stands for all that then had its cause. #}

@@ -44,7 +44,8 @@
 {% endmacro %}
 
 
-{# Runs these jobs of `due`. A thread waits for those that another has begun, to save a scan, while that one's turn lasts. #}
+{# Runs these jobs of `due`. A thread waits for those that another has begun, to save a scan, while that one's turn lasts.
+   dbt 2 renders hooks side by side even with one thread. #}
 {% macro measure_due(jobs) %}
     {% set state, me = seawall.run_state(), model.unique_id %}
     {% for _ in range(99999) %}
@@ -53,7 +54,7 @@
         {% do seawall.keep_turn() %} {% do adapter.dispatch("end_transaction", "seawall")() %}
         {% for job in left %}
             {% set holder = state.turns.setdefault(job.name, me) %}
-            {% do own.append(job) if holder == me or target.get("threads") == 1 or modules.datetime.datetime.utcnow() > state.turn_ends[holder] %}
+            {% do own.append(job) if holder == me or (target.get("threads") == 1 and seawall.is_dbt_core()) or modules.datetime.datetime.utcnow() > state.turn_ends[holder] %}
         {% endfor %}
         {% do run_query(seawall.dialect("short_wait")) if not own %}
         {% for layer in ["raw", "curated"] %}

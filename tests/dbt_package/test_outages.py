@@ -100,10 +100,10 @@ def test_behind_a_pooler_all_is_as_on_a_direct_connection(postgres_project):
         assert held(project.dbt("build", now=time_of(1))) == {"vital", "gated"}
         project.run_operation("seawall.resolve", source_id="s.vital").succeeded()
         assert held(project.dbt("run", *MODELS, now=time_of(2))) == {"gated"}
-    assert [describe(event) for event in project.events()] == [
-        "gate_failure id: paused",
-        "gate_failure id: open",
+    assert sorted(map(describe, project.events())) == [
         "column_drop fee: accepted",
+        "gate_failure id: open",
+        "gate_failure id: paused",
     ]
     assert warehouse.value("select count(*) from analytics.filtered") == 1
     # PgBouncer sets these five for each client, and a transaction's own keep their source.

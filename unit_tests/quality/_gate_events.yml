@@ -6,18 +6,20 @@ unit_tests:
       - input: ref('int_seawall__gate_results')
         format: csv
         rows: |
-          source_id,gate_name,mode,outcome,rule_hash,scanned_at
-          s,slow_pass,block,pass,now,2021-04-29 09:01:00
-          s,slow_failure,block,fail,now,2021-04-29 09:01:00
-          s,wrong_clock,block,fail,now,2021-04-29 09:01:00
-          s,older_rule,observe,pass,old,2021-04-29 09:09:00
-          s,new_edit,observe,fail,new,2021-04-29 09:09:00
-          s,same_rule,block,pass,now,2021-04-29 09:09:00
-          s,accepted,block,fail,now,2021-04-29 09:09:00
+          source_id,gate_name,mode,outcome,rule_hash,scanned_at,check_id
+          s,two_threads,block,fail,now,2021-04-29 09:01:00,c
+          s,slow_pass,block,pass,now,2021-04-29 09:01:00,c
+          s,slow_failure,block,fail,now,2021-04-29 09:01:00,c
+          s,wrong_clock,block,fail,now,2021-04-29 09:01:00,c
+          s,older_rule,observe,pass,old,2021-04-29 09:09:00,c
+          s,new_edit,observe,fail,new,2021-04-29 09:09:00,c
+          s,same_rule,block,pass,now,2021-04-29 09:09:00,c
+          s,accepted,block,fail,now,2021-04-29 09:09:00,c
       - input: ref('stg_seawall__gate_results')
         format: csv
         rows: |
           source_id,gate_name,check_id,revision,outcome,rule_hash,scanned_at
+          s,two_threads,c,1,fail,now,2021-04-29 09:02:00
           s,slow_pass,b,1,fail,now,2021-04-29 09:02:00
           s,slow_failure,b,1,pass,now,2021-04-29 09:02:00
           s,wrong_clock,b,1,pass,now,2999-01-01 00:00:00
@@ -46,6 +48,7 @@ unit_tests:
       rows: |
         gate_name,resolution
         wrong_clock,
+        two_threads,
         ,contract_updated
         ,recovered
 

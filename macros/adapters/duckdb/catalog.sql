@@ -52,10 +52,10 @@
                 )) %}
             {% endfor %}
         {% elif table.database_name or not seen.error.startswith("No files found") %}
-            {% do rows.append(seawall.unreadable_table(table, "cannot be read: " ~ seen.error)) %}
+            {% do rows.append(dict(table, problem="no_access", detail="cannot be read: " ~ seen.error)) %}
         {% endif %}
     {% endfor %}
-    {% do return(seawall.literal_catalog_queries(rows)) %}
+    {% do return(seawall.row_queries(seawall.catalog_columns(), rows)) %}
 {% endmacro %}
 
 

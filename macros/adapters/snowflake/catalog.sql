@@ -66,10 +66,10 @@
         {% for schema, names in wanted.items() %}
             {% for name in names %}
                 {% set table = {"database_name": database, "schema_name": schema, "table_name": name} %}
-                {% do rows.append(seawall.unreadable_table(table, "this role can list database " ~ database ~ ", but could not read its catalog")) %}
+                {% do rows.append(dict(table, problem="no_access", detail="this role can list database " ~ database ~ ", but could not read its catalog")) %}
             {% endfor %}
         {% endfor %}
-        {% do return(seawall.literal_catalog_queries(rows)) %}
+        {% do return(seawall.row_queries(seawall.catalog_columns(), rows)) %}
     {% endif %}
 
     {% for row in found if row.table_name in wanted[row.schema_name] %}
@@ -83,7 +83,7 @@
     {% endfor %}
     {% for batch in views | batch(20) if not seawall.snowflake_can_compile(batch) %}
         {% for view in batch if not seawall.snowflake_can_compile([view]) %}
-            {% do rows.append(seawall.unreadable_table(view, "cannot be read: Snowflake refuses a query on this view")) %}
+            {% do rows.append(dict(view, problem="no_access", detail="cannot be read: Snowflake refuses a query on this view")) %}
         {% endfor %}
     {% endfor %}
 
@@ -107,7 +107,7 @@
         from {{ catalog }}.schemata
         where schema_name in ({{ schema_list }})
     {% endset %}
-    {% do return([listed] + seawall.literal_catalog_queries(rows)) %}
+    {% do return([listed] + seawall.row_queries(seawall.catalog_columns(), rows)) %}
 {% endmacro %}
 
 
@@ -118,7 +118,7 @@
         {% do types.update({row.name: row.type.replace(" NOT NULL", "")}) %}
     {% endfor %}
     {% if not types %}
-        {% do return([seawall.unreadable_table(table, "cannot be read: Snowflake refuses to describe it")]) %}
+        {% do return([dict(table, problem="no_access", detail="cannot be read: Snowflake refuses to describe it")]) %}
     {% endif %}
     {% for column in columns if column.column_name in types %}
         {% do rows.append(dict(
