@@ -23,7 +23,7 @@ PRODUCER_PAGES = ("check.md", "producer-inputs.md")
 
 
 def is_example(block: Block) -> bool:
-    is_diagram = block.language == "text" and "─►" in block.text
+    is_diagram = block.language == "text" and ("─►" in block.text or "the ways in" in block.text)
     return not is_diagram and block not in ROLLOUT
 
 
