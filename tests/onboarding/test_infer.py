@@ -97,7 +97,8 @@ def test_a_missing_table_stops_no_other(inferred):
     _, result, found = inferred
     assert result.exit_code == 3
     assert "shop.absent: could not be read" in result.stderr
-    assert "Warning" not in result.stderr
+    assert result.stderr.count("Warning") == result.stderr.count("too few to infer a key or a gate") == 1
+    assert (found["shop.odd"].quality_gates, found["shop.odd"].primary_key) == ((), ())
     assert sorted(found) == ["shop.empty", "shop.odd", "shop.sales"]
 
 
@@ -282,8 +283,9 @@ def test_relations_files_and_unsafe_names(small):
 
 def test_freshness_allows_for_a_monthly_load_and_leaves_out_a_finished_table(small):
     small.warehouse.execute(
-        "create table raw.monthly as select unnest([timestamp '2031-03-29', '2031-04-29']) as loaded_at",
-        "create table raw.old as select timestamp '2020-01-01' as created_at",
+        "create table raw.monthly as select unnest([timestamp '2031-03-29', '2031-04-29']) as loaded_at "
+        "from range(30)",
+        "create table raw.old as select timestamp '2020-01-01' as created_at from range(30)",
     )
     small.set_sources({"s.monthly": None, "s.old": None})
     seawall(small, "contract", "infer", "--all", now=NOW).succeeded()

@@ -62,17 +62,38 @@ class Seen(NamedTuple):
     """Without the most extreme seventh of the days."""
 
 
-def suggest(kind: str, present: Limits, seen: Seen) -> tuple[str | None, str | None]:
-    """The suggestion, and where it leaves out a few outlying days, the threshold that would allow them."""
+def suggest(
+    kind: str, present: Limits, seen: Seen, row_count: int | None = None
+) -> tuple[str | None, str | None]:
+    """The suggestion, and where it leaves out a few outlying days, the threshold that would allow them.
+
+    There is none if what the gate has seen leaves it nothing to fail on.
+    """
     if present.unit == "values" or (kind == "sql" and present.low is not None):
         return None, None
     if kind == "row_count" and present.high is not None:
         return None, None
     usual = _with_room(kind, present.unit, seen.usual_low, seen.usual_high)
     widest = _with_room(kind, present.unit, seen.lowest, seen.highest)
+    if not _can_fail(kind, widest, row_count):
+        return None, None
     if usual.allows(seen.lowest) and usual.allows(seen.highest):
         return _as_threshold(widest), None
     return _as_threshold(usual), _as_threshold(widest)
+
+
+def _can_fail(kind: str, limits: Limits, row_count: int | None) -> bool:
+    if kind == "row_count":
+        return bool(limits.low)
+    if limits.unit == "share":
+        return not limits.allows(1)
+    # The first row with a key is never a repeat.
+    return (
+        limits.unit != "rows"
+        or kind == "sql"
+        or not row_count
+        or not limits.allows(row_count - (kind == "unique"))
+    )
 
 
 def _with_room(kind: str, unit: str, lowest: float, highest: float) -> Limits:

@@ -181,7 +181,9 @@ def _review(row: dict[str, Any]) -> GateReview:
     if row["fired_days"] == 1 and 1 < row["days_evaluated"] < 7 and row["quiet_high"] is not None:
         seen = seen._replace(usual_low=row["quiet_low"], usual_high=row["quiet_high"])
     has_suggestion = is_tunable and row["highest"] is not None
-    suggested, widest = suggest(row["check_kind"], limits, seen) if has_suggestion else (None, None)
+    suggested, widest = (
+        suggest(row["check_kind"], limits, seen, row["last_row_count"]) if has_suggestion else (None, None)
+    )
     threshold = threshold_text(limits)
     if row["is_exclusive"] is not None:
         threshold = as_odcs_operator(limits, is_exclusive=row["is_exclusive"], is_inverted=row["is_inverted"])

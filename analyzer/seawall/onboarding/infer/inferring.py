@@ -32,7 +32,7 @@ from seawall.onboarding.infer.profile import (
     kind_of,
 )
 from seawall.onboarding.infer.profiling import profile_table
-from seawall.onboarding.infer.suggested_gates import suggest_gates
+from seawall.onboarding.infer.suggested_gates import LEAST_ROWS, suggest_gates
 from seawall.warehouse.base import QueryFailed, Warehouse
 from seawall.warehouse.catalog import read_tables
 
@@ -102,6 +102,8 @@ def _infer(
     contract = draft_contract(source_id, columns, warehouse.dialect, profile, notes)
 
     warnings = [f"column {name} could not be profiled: {reason}" for name, reason in profile.failures.items()]
+    if 0 < profile.rows < LEAST_ROWS:
+        warnings.append(f"it has under {LEAST_ROWS} rows, which is too few to infer a key or a gate")
     if source.is_from_manifest:
         warnings.append(f"its Jinja needs dbt, so {table.relation} is taken from dbt's last manifest.json")
     if written and (load_time is None or load_time != loaded_at):
@@ -142,7 +144,7 @@ def draft_contract(
         measured = profile.columns.get(column.name)
         fields.append(_with_observations(declared, measured) if measured else declared)
 
-    key = _primary_key(source_id, [column.name for column in columns], profile)
+    key = _primary_key(source_id, [c.name for c in columns], profile) if profile.rows >= LEAST_ROWS else None
     kinds = {column.name: kind_of(column.data_type, dialect) for column in columns}
     history = profile.history
     is_loading = history is not None and bool(history.busy_days or history.is_arrival_time)

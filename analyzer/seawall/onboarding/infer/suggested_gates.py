@@ -10,6 +10,8 @@ from seawall.contracts.values import rounded_up
 from seawall.onboarding.infer.notes import is_about_time, is_category, is_identifier, words
 from seawall.onboarding.infer.profile import DATES, EPOCHS, ColumnProfile, Day, History, Kind, TableProfile
 
+LEAST_ROWS = 30
+"""Fewer show nothing about what is ordinary."""
 _SIGMAS = 4
 _FALSE_SHIFTS_A_DAY = 0.01
 _WEEK = 7
@@ -20,12 +22,13 @@ _ROWS_TO_TRUST_UNIQUENESS = 1000
 
 def suggest_gates(profile: TableProfile, kinds: Mapping[str, Kind], key: str | None) -> Iterator[Gate]:
     """`kinds` has the contract's columns."""
+    if profile.rows < LEAST_ROWS:
+        return
     history = profile.history
     # A table that nothing has loaded for a month is measured as a whole.
     if history is not None and not history.busy_days:
         history = None
-    if profile.rows:
-        yield _volume(history.whole_days if history else ())
+    yield _volume(history.whole_days if history else ())
     if history:
         yield Gate(name="freshness", check="freshness", threshold=rounded_up(_allowed_age(history)))
     measured = {name: c for name in kinds if (c := profile.columns.get(name)) and c.filled}
