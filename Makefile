@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-quick generated lint format bench bench-overhead bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates bench-migrations replay dev fakesnow dbt-next dbt2 oldest-duckdb buf seaweedfs peers pins clean
+.PHONY: help demo test test-quick generated lint format bench bench-overhead bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates replay-loads bench-migrations replay dev dlt fakesnow dbt-next dbt2 oldest-duckdb buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -25,7 +25,7 @@ help:
 demo: .venv/.base ## Play a week of schema drift through real dbt runs
 	$(BIN)/seawall demo $(ARGS)
 
-test: dev fakesnow dbt-next oldest-duckdb buf ## Run every test, and say which lack a server or a tool
+test: dev dlt fakesnow dbt-next oldest-duckdb buf ## Run every test, and say which lack a server or a tool
 	$(BIN)/pytest -n $(WORKERS) $(ARGS)
 
 test-quick: dev ## Run the tests that need no dbt project, and one story through dbt, in two minutes
@@ -50,7 +50,7 @@ format: dev ## Format the Python and the SQL
 bench: dev ## Measure CPU and memory at 50, 500 and 5,000 sources
 	$(BIN)/python -m benchmarks.workload_a $(ARGS)
 
-bench-overhead: dev ## Measure one case against dbt alone: ARGS=run, mart, parse, changes or digest
+bench-overhead: dev ## Measure one case against dbt alone: ARGS=run, loads, mart, parse, changes or digest
 	$(BIN)/python -m benchmarks.overhead $(ARGS)
 
 bench-alerts: dev ## Measure the time from a change to its alert, and the memory of seawall watch
@@ -87,10 +87,16 @@ replay-gates: dev ## Score inferred gates on a year of real flights and weather
 	$(BIN)/pip install --quiet --no-deps --group benchmark
 	$(BIN)/python -m benchmarks.gate_replay $(ARGS)
 
+replay-loads: dev ## Score the scan of new rows on the schema histories, and on that year of real data
+	$(BIN)/pip install --quiet --no-deps --group benchmark
+	$(BIN)/python -m benchmarks.hidden_replay
+	$(BIN)/python -m benchmarks.hidden_histories $(ARGS)
+
 replay: dev ## Score detection on the schema histories of six applications
 	$(BIN)/python -m benchmarks.replay_histories $(ARGS)
 
 dev: .venv/.dev ## Install the development tools in .venv
+dlt: .venv-dlt/.installed ## Install dlt, which loads the tables of some tests
 fakesnow: .venv-fakesnow/.installed ## Install the Snowflake emulator
 dbt-next: .venv-dbt-next/.installed ## Install dbt-core 1.12 for its smoke test
 dbt2: .venv-dbt2/.installed ## Install dbt 2 and its DuckDB driver; needs Linux and micromamba
@@ -107,11 +113,12 @@ peers: ## Install Soda and datacontract-cli, which `make bench` then measures to
 pins: dev ## Update constraints/ after a change to pyproject.toml; ARGS=--upgrade takes new releases
 	$(BIN)/pip install --quiet uv
 	$(COMPILE_PINS) $(ARGS) pyproject.toml --all-extras --group dev -o constraints/dev.txt
+	$(COMPILE_PINS) $(ARGS) --group dlt -o constraints/dlt.txt
 	$(COMPILE_PINS) $(ARGS) --group fakesnow -o constraints/fakesnow.txt
 	$(COMPILE_PINS) $(ARGS) --group dbt-next $(WHEEL_ONLY) -o constraints/dbt-next.txt
 
 clean: ## Remove the virtualenvs
-	rm -rf .venv .venv-seaweedfs .venv-buf .venv-fakesnow .venv-dbt-next .venv-dbt2 .venv-oldest-duckdb .venv-soda .venv-datacontract
+	rm -rf .venv .venv-seaweedfs .venv-buf .venv-dlt .venv-fakesnow .venv-dbt-next .venv-dbt2 .venv-oldest-duckdb .venv-soda .venv-datacontract
 
 # pip reads dependency groups from 25.1 on.
 define create_virtualenv
@@ -140,6 +147,11 @@ endef
 
 .venv-oldest-duckdb/.installed:
 	$(PYTHON) -m pip install --quiet --upgrade --target $(@D) duckdb==1.4.0
+	@touch $@
+
+.venv-dlt/.installed: constraints/dlt.txt
+	$(create_virtualenv)
+	$(@D)/bin/pip install --quiet -c $< --group dlt
 	@touch $@
 
 .venv-fakesnow/.installed: constraints/fakesnow.txt

@@ -42,7 +42,9 @@
     {% endif %}
     {# What `pause_scope: readers` spares shows only once the pause hooks have run. #}
     {% do seawall.record_reach(seawall.current_holds(), seawall.current_holds().narrowed) if "scope_decisions" in state %}
-    {% do return(seawall.measure_after(results) if state.gated else "") %}
+    {% set postponed = seawall.measure_after(results) if state.gated or state.load_sources else "" %}
+    {% do seawall.forget_old_loads() if state.get("has_new_loads") %}
+    {% do return(postponed) %}
 {% endmacro %}
 
 

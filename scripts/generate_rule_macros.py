@@ -66,6 +66,8 @@ def rule_macro(name: str, header: list[str], rows: list[list[str]]) -> str:
         return mapping_macro(
             name, {key: {row[1]: row[2] for row in rows if row[0] == key} for key, *_ in rows}
         )
+    if name == "loader_columns":
+        return mapping_macro(name, {role: [row[1] for row in rows if row[2] == role] for *_, role in rows})
     if name == "logical_types":
         return mapping_macro(
             name, {key: [family for other, family in rows if other == key] for key, _ in rows}

@@ -10,6 +10,9 @@ seeds:
   - name: seawall_gate_kinds
     description: Each kind of gate, whether it must name a column, and whether it judges single rows, which can then be quarantined.
     config: *on_request
+  - name: seawall_loader_columns
+    description: The columns that each loader adds to a table, as patterns over lower-case names, and what Seawall takes each to say.
+    config: *on_request
   - name: seawall_registry_keys
     description: The keys of a registry entry and the kind of value that each takes.
     config: *on_request

@@ -57,6 +57,7 @@
         "count_distinct_rows": "count(distinct case when {1} then row({0}) end)",
         "median": "percentile_cont(0.5) within group (order by {0})",
         "binary_order": "{0}",
+        "safe_cast": "cast({0} as {1})",
         "row_document": none,
 
         "timestamp": "cast('{0}' as timestamp)",
@@ -65,6 +66,7 @@
         "add_seconds": none,
         "iso_weekday": none,
         "epoch_seconds": none,
+        "epoch_micros": none,
         "from_epoch": none,
     }) %}
 {% endmacro %}
@@ -162,6 +164,16 @@
 {# For a column of JSON objects: {joined: its top-level keys, joined by the unit separator; listed: a query with a `value` for
    each key of `rows`, which is a FROM and a WHERE}. None where its type cannot be read safely. #}
 {% macro default__json_keys(column, rows) %} {% do return(none) %} {% endmacro %}
+
+{# For a query of `loaded_at` and `document`, a row for each value at any depth: loaded_at, full_path (`$.lines[0].sku`, with quotes
+   around a key that has a dot) and json_type (object, array, string, number, boolean or null). `column` is where the documents are from. #}
+{% macro default__json_nodes(documents, column) %} {% do seawall.lacks("json_nodes") %} {% endmacro %}
+
+
+{# A query for each table's table_identity and a `stamp` that changes with any write to it, for those where that can be told. None
+   where asking the table for its new rows is as cheap. #}
+{% macro default__load_stamps(tables) %} {% do return(none) %} {% endmacro %}
+
 
 {# `value` cast to a promised type, which is `target` here, so that it fails and does not cut a value. None if it cannot be. #}
 {% macro default__checked_cast(value, target, type, field) %}

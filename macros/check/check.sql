@@ -19,12 +19,13 @@
     {% do state.update({"found": found, "updates": [], "holds": holds}) %}
     {% set migrations = seawall.migrate_destinations() if seawall.current_holds().awaits_migration else [] %}
     {% set holds = seawall.current_holds() %}
+    {% do seawall.plan_gates(holds) %}
     {% if state.check.is_build %}
-        {% do seawall.plan_gates(holds) %}
         {% do seawall.guard_rendered_hooks() if seawall.is_dbt_core() and (holds.pauses or holds.remaps or found.scope.unread or state.due) %}
         {% do seawall.publications() if seawall.shield_plans() %}
     {% endif %}
     {% do seawall.announce(holds, found, migrations) %}
+    {% do seawall.poll_loads(found.scope.covered_ids) if state.load_sources and not state.check.is_build %}
     {% do return(true) %}
 {% endmacro %}
 

@@ -9,6 +9,7 @@
     {% set of_these = " where source_id in (select source_id from " ~ compared ~ ")" %}
     {% do seawall.step(work, "policies", seawall.policies("(select * from " ~ work.sources ~ of_these ~ ")")) %}
     {% do seawall.step(work, "open_events", seawall.open_events(log.events, log.actions, work.policies)) %}
+    {% do seawall.step(work, "catalog_events", "select * from " ~ work.open_events ~ " where not coalesce(is_hidden, false)") %}
     {% do seawall.step(work, "remaps", seawall.current_remaps(log.remaps)) %}
 
     {# Columns, and their types. #}
@@ -17,7 +18,7 @@
     {% if write.get("ignores_fewer") %}
         {% do seawall.step(work, "last_watched", seawall.last_watched_columns(work.old_columns, compared, log.sources, log.tables, log.columns, revision)) %}
     {% endif %}
-    {% do seawall.step(work, "known_columns", seawall.known_columns(work.get("last_watched", work.old_columns), work.open_events, log.columns)) %}
+    {% do seawall.step(work, "known_columns", seawall.known_columns(work.get("last_watched", work.old_columns), work.catalog_events, log.columns)) %}
     {% do seawall.parse_types(work, [
         "select accepted_type from " ~ work.known_columns, "select data_type from " ~ work.new_columns, seawall.promised_types(compared, log.contract_fields)
     ]) %}
@@ -28,11 +29,13 @@
     {% do seawall.step(work, "changes", seawall.column_changes(work.column_pairs, work.types)) %}
 
     {# Contract checks, and findings. #}
-    {% do seawall.contract_checks(work, compared, log.contract_fields, work.new_columns, work.types) %}
+    {% do seawall.step(work, "excused_columns", seawall.excused_columns(work.new_columns, "(" ~ seawall.latest_loads(log.loads) ~ ")")) %}
+    {% do seawall.contract_checks(work, compared, log.contract_fields, work.excused_columns, work.types) %}
     {% do seawall.step(work, "past_promises", seawall.past_promises(compared, log.contracts, log.contract_fields)) %}
     {% do seawall.judged_changes(work, compared, work.changes, work.contract_checks, work.past_promises, work.types) %}
     {% do seawall.step(work, "findings", seawall.findings(compared, work.judged_changes, work.contract_checks)) %}
-    {% do seawall.step(work, "net_findings", seawall.findings_past_remaps(work.findings, work.column_pairs, work.remaps)) %}
+    {% do seawall.step(work, "producer_findings", seawall.findings_past_loaders(work.findings, "(" ~ seawall.scanned_sources(log) ~ ")")) %}
+    {% do seawall.step(work, "net_findings", seawall.findings_past_remaps(work.producer_findings, work.column_pairs, work.remaps)) %}
 
     {# Outcomes. #}
     {% do seawall.outcomes(work, compared, work.net_findings, work.column_pairs, work.open_events, work.policies, revision, now) %}

@@ -31,6 +31,7 @@
    remaps       {source id: its remaps in force}, and held_for_remaps() of those
    gate_events  the unresolved events of quality gates
    logged_gates the sources whose contract in force may have a blocking gate, even if this checkout's has none
+   with_loads   the ids of sources_with_loads(), joined by commas
    warnings     sources with a bad entry, or that are missing, undeclared or not checked #}
 {% macro holds_of(rows, write=none) %}
     {% for row in rows if row.table_name %}
@@ -44,6 +45,7 @@
         "held_for_remaps": seawall.held_for_remaps(remaps) if remaps else {},
         "gate_events": rows | selectattr("gate_name") | selectattr("event_id") | list,
         "logged_gates": rows | selectattr("topic", "eq", "gates") | list,
+        "with_loads": rows | selectattr("topic", "eq", "loads") | map(attribute="message") | select | join,
         "warnings": rows | selectattr("topic", "in", ["entry", "missing", "not_checked", "undeclared"]) | list,
         "awaits_migration": "migration" in topics,
     } %}

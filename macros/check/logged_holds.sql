@@ -3,6 +3,7 @@
     {% set log = seawall.log_relations(write) %}
     {% set work = seawall.open_record(write) %}
     {% do seawall.step(work, "latest_tables", seawall.newest(log.tables) ~ " and not (is_visible and state = 'present')") %}
+    {% do seawall.step(work, "with_loads", seawall.sources_with_loads(log) if seawall.log_place().format > 3 else seawall.no_rows("source_id text")) %}
     {% set query %}
 
         {% set place = ["database_name", "schema_name", "table_name", "external_location"] %}
@@ -49,6 +50,10 @@
         from {{ log.contracts }} as contracts
         where contract_id in (select contract_id from {{ work.sources }})
             and (replace(lower(details), '"mode": "observe"', '') like '%"mode":%' or lower(details) like '%"block"%')
+        union all
+        {# One row for them all, as a check stores these rows. #}
+        select {{ seawall.select_list(definition, {"topic": "'loads'", "message": seawall.dialect("ordered_concat", "source_id", "source_id")}) }}
+        from {{ work.with_loads }} as with_loads
         union all
         {# With those whose readers the log still shows as held. #}
         select distinct {{ seawall.select_list(definition, {"topic": "'remap'"}, "remapped", ["source_id"]) }}

@@ -36,7 +36,7 @@
 {# All but the catalog that decides what a check finds. #}
 {% macro scope_hash(scope, revision, head) %}
     {% set ids = [scope.covered_ids | sort(case_sensitive=true), scope.unread_ids | sort(case_sensitive=true)] %}
-    {% do return(local_md5(tojson([revision, head.remap_entries, ids, scope.may_lack_schemas]))) %}
+    {% do return(local_md5(tojson([revision, head.remap_entries, ids, scope.may_lack_schemas, seawall.log_format_version()]))) %}
 {% endmacro %}
 
 

@@ -47,14 +47,16 @@
 
 {# The choice that shares the largest part of its letter pairs with `word`. #}
 {% macro nearest(word, choices) %}
-    {% set letter_pairs = modules.re.compile("(?=(..))") %}
-    {% set wanted = set(letter_pairs.findall(" " ~ word | string | lower ~ " ")) %}
     {% set scored = [] %}
-    {% for choice in choices %}
-        {% set offered = set(letter_pairs.findall(" " ~ choice | lower ~ " ")) %}
-        {% do scored.append(((wanted.intersection(offered) | length) / (wanted.union(offered) | length), choice)) %}
-    {% endfor %}
+    {% for choice in choices %} {% do scored.append((seawall.likeness(word, choice), choice)) %} {% endfor %}
     {% do return((scored | max)[1]) %}
+{% endmacro %}
+
+
+{% macro likeness(word, other) %}
+    {% set letter_pairs = modules.re.compile("(?=(..))") %}
+    {% set own, others = set(letter_pairs.findall(" " ~ word | string | lower ~ " ")), set(letter_pairs.findall(" " ~ other | lower ~ " ")) %}
+    {% do return((own.intersection(others) | length) / (own.union(others) | length)) %}
 {% endmacro %}
 
 

@@ -29,6 +29,7 @@
                 compared.state = 'unwatched'
                 or (
                     open_events.gate_name is null
+                    and not coalesce(open_events.is_hidden, false)
                     and
                     not {{ seawall.matches_pattern("lower(open_events.column_name)", "compared.ignore_pattern") }}
                     and

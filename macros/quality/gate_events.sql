@@ -17,6 +17,13 @@
             where gate_name is null and pausing_kind is not null
         ),
 
+        {# A column that a loader left empty has its own event, which says more than a null gate's. #}
+        emptied as (
+            select distinct source_id, lower(coalesce(old_column_name, column_name)) as column_key
+            from {{ open_events }} as unresolved
+            where is_hidden and pausing_kind is not null
+        ),
+
         reported as (
             select
                 newest.source_id,
@@ -64,9 +71,17 @@
                 on newest.source_id = last_passes.source_id
                 and newest.gate_name = last_passes.gate_name
             left join drifted on newest.source_id = drifted.source_id
+            left join
+                emptied
+                on newest.source_id = emptied.source_id
+                and lower(newest.column_name) = emptied.column_key
+                and newest.check_kind in ('not_null', 'null_rate')
             where
-                newest.failure_kind <> 'unrun'
-                or (not newest.is_accepted and reported.is_held = 0 and drifted.source_id is null)
+                emptied.source_id is null
+                and (
+                    newest.failure_kind <> 'unrun'
+                    or (not newest.is_accepted and reported.is_held = 0 and drifted.source_id is null)
+                )
         ),
 
         {# A rule that ran before the failure, and is not the one that failed, comes from an older checkout. #}

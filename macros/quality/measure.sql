@@ -1,6 +1,7 @@
 {# Measures a table for all of its rules in one scan. Returns rows for gate_results(), some of which only supply
    history, each with the `texts` of its value set if it has one. If the table has `totals`, the scan also counts its
-   rows into them. A rule that `judges_rows` is measured outside the window too. #}
+   rows into them. A rule that `judges_rows` is measured outside the window too. Its `load`, a load_plan(), gets what the scan
+   `found` for it. #}
 {% macro measure_table(table, rules, fields=[]) %}
     {% for rule in rules %}
         {% do rule.update({"is_sensitive": not seawall.may_show_values(rule, table)}) %}
@@ -26,6 +27,13 @@
     {% else %} {% set scanned, scope = table.in_window, none %}
     {% endif %}
 
+    {% set load = table.get("load") %}
+    {% if load and not (applicable or queried) %} {% set scanned = load.is_new %}
+    {% elif load and scanned %}
+        {% set scanned, scope = "(" ~ scanned ~ ") or (" ~ load.is_new ~ ")", table.in_window %}
+    {% endif %}
+    {% set loads = [seawall.load_aggregates(table, load, load.is_new if applicable or queried else none)] if load else [] %}
+
     {% set plans = [] %}
     {% for rule in applicable %}
         {% do plans.append(seawall.gate_aggregates(rule, table, none if rule.get("judges_rows") else scope)) %}
@@ -33,7 +41,8 @@
     {% set stand_ins = seawall.stand_in_aggregates(table, scope) if not table.get("is_second_scan") else [] %}
     {% set is_counted = "totals" in table and (applicable or stand_ins or queried) %}
     {% set totals = {"sql": {"total": seawall.count_where(none if is_whole else scope), "recent": seawall.count_where(scope)}} %}
-    {% set results = seawall.scan(table, scanned, plans + stand_ins + ([totals] if is_counted else [])) %}
+    {% set results = seawall.scan(table, scanned, plans + stand_ins + ([totals] if is_counted else []) + loads) %}
+    {% do load.update({"found": results.pop()}) if load %}
     {% do table.totals.update(results.pop() or {}) if is_counted %}
 
     {% set rows = [] %}

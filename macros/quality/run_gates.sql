@@ -3,10 +3,19 @@
 {% macro run_gates(sources, layer, time) %}
     {% set state, rows, measured, names, locked = seawall.run_state(), [], [], {}, [] %}
     {% set is_trial = time == "postponed" and not state.postponed.get("has_run") %}
+    {% set is_load_time = layer == "raw" and time in ["before", "after", "poll"] %}
+    {% set loaded = sources | selectattr("source_id", "in", state.load_sources) | rejectattr("source_id", "in", state.loads_read) | list if is_load_time else [] %}
+    {# One that a pause hook began and never ended met an error that nothing could catch. #}
+    {% set loaded = loaded | rejectattr("source_id", "in", state.loads_begun) | list if time == "after" else loaded %}
+    {% for source in loaded %} {% do state.loads_begun.update({source.source_id: true}) %} {% endfor %}
+    {% set gated_ids = state.holding | list if time in ["before", "poll"] else state.gated | map(attribute="source_id") | list %}
+    {% set news = seawall.sources_with_news(loaded, set(gated_ids)) if loaded else {} %}
+    {% set sources = sources | selectattr("source_id", "in", set(gated_ids + news | list)) | list if is_load_time else sources %}
+
     {% for subject in (seawall.gate_subjects(sources) if sources else []) %}
-        {% set rules = seawall.rules_due(subject, layer, time) %}
+        {% set rules = seawall.rules_due(subject, layer, time, subject.source_id in news) %}
         {% do subject.update({"scanning": layer}) %}
-        {% set found = seawall.measure_subject(subject, layer, rules, time) if rules is not none else none %}
+        {% set found = seawall.measure_subject(subject, layer, rules, time, news.get(subject.source_id)) if rules is not none else none %}
         {% do subject.update({"scanning": none}) %}
         {% do locked.append(subject.source_id) if rules is not none and found is none %}
         {% if found is not none and not is_trial %}
@@ -24,7 +33,11 @@
             {% do names.update({subject.source_id: rules | map(attribute="name") | list + ([""] if layer == "raw" else [])}) %}
         {% endif %}
     {% endfor %}
-    {% set withdrawn = seawall.events_of_withdrawn_gates(measured) if layer == "raw" else [] %}
+    {% do seawall.record_loads(news.values() | rejectattr("source_id", "in", locked) | list) if news %}
+    {% for source in loaded if source.source_id not in locked %}
+        {% do state.loads_read.update({source.source_id: true}) %}
+    {% endfor %}
+    {% set withdrawn = seawall.events_of_withdrawn_gates(measured) if measured and layer == "raw" and time != "poll" else [] %}
     {% do seawall.record_gates(measured, rows, withdrawn, layer) if rows or withdrawn %}
     {# Only now, as a thread that has given up waiting must not take them for recorded. #}
     {% for subject in measured %} {% do subject.measured.extend(names[subject.source_id]) %} {% endfor %}
@@ -33,9 +46,9 @@
 
 
 {# Rows for gate_results(), or none if a reader has waited too long for the table. #}
-{% macro measure_subject(subject, layer, rules, time) %}
+{% macro measure_subject(subject, layer, rules, time, news) %}
     {% set state, is_second_scan = seawall.run_state(), "" in subject.measured %}
-    {% if not rules and not (layer == "raw" and not is_second_scan and subject.columns | selectattr("is_new") | list) %}
+    {% if not rules and not news and not (layer == "raw" and not is_second_scan and subject.columns | selectattr("is_new") | list) %}
         {% do return([]) %}
     {% endif %}
 
@@ -54,9 +67,9 @@
     {% for rule in rules if "pattern" in rule and seawall.warehouse().pattern_check %}
         {% do rule.update({"skip": ("error", "the warehouse refused its query, as it cannot read the pattern.")}) if not seawall.try_fetch(seawall.dialect("pattern_check", seawall.literal(rule.pattern))) %}
     {% endfor %}
-    {% set table = seawall.measured_table(found.relation, found.columns, subject.details, subject.marks, state.now, found.get("remaps", {})) %}
+    {% set table = seawall.measured_table(found.relation, found.columns, subject.details, subject.marks, state.now, found.get("remaps", {}), found.get("merges", [])) %}
     {% do table.update({"wait_seconds": 900 if time == "before" and not subject.get("was_locked") else 5, "postponed": state.postponed if time == "postponed" else none, "is_second_scan": is_second_scan}) %}
-    {% set limit = seawall.quarantine_limit(subject) if layer == "raw" and "on_gate_failure" in subject.details and "scan" not in subject else none %}
+    {% set limit = seawall.quarantine_limit(subject) if layer == "raw" and time != "poll" and "on_gate_failure" in subject.details and "scan" not in subject else none %}
     {% do seawall.mark_row_rules(rules) if limit is not none %}
     {% if layer == "curated" %} {% do table.update({"has_load_time": false}) if "skip" in table.time_column %}
     {% else %}
@@ -64,7 +77,12 @@
         {% do table.update({"load_time_query": seawall.load_time_query(subject, table) if asks_dbt else none}) %}
         {% do table.update({"totals": {}}) if "scan" not in subject %}
     {% endif %}
+    {% do table.update({"load": seawall.plan_subject_load(subject, table, news) if news else none}) %}
+    {# The gates' own search for a rename is for the tables whose loads cannot be told apart. #}
+    {% do table.update({"is_second_scan": true}) if time == "poll" or table.load or subject.has_marker %}
     {% set rows = seawall.measure_table(table, rules, subject.fields) %}
+    {% do seawall.judge_subject_load(subject, table, news) if table.load %}
+    {% do news.update({"is_busy": table.get("is_busy"), "problem": table.get("problem")}) if news %}
     {% if time == "before" and table.get("is_busy") %}
         {% do subject.update({"was_locked": true}) %} {% do return(none) %}
     {% endif %}

@@ -5,12 +5,12 @@
     {% set unread = sources | rejectattr("source_id", "in", known) | list %}
     {% set facts = {} %}
     {% for row in (seawall.subject_facts(unread | map(attribute="source_id") | list) if unread else []) %}
-        {% do facts.setdefault(row.source_id, {"table": [], "field": [], "column": [], "remap": []})[row.fact].append(row) %}
+        {% do facts.setdefault(row.source_id, {"table": [], "field": [], "column": [], "remap": [], "merge": [], "scanned": []})[row.fact].append(row) %}
     {% endfor %}
     {% for source in unread %}
         {% set found, node, fields = facts[source.source_id], graph.sources.get(source.unique_id, {}), [] %}
         {% set subject, details = found.table[0], fromjson(found.table[0].details or "{}") %}
-        {% for row in found.field %}
+        {% for row in found.field if not row.parent_name %}
             {% do fields.append(dict(row, name=row.column_name, details=fromjson(row.details or "{}"))) %}
         {% endfor %}
         {% do seawall.add_entry_settings(details, source) %}
@@ -23,6 +23,9 @@
             "fields": fields,
             "columns": found.column,
             "remaps": dict(zip(found.remap | map(attribute="parent_name") | list, found.remap | map(attribute="column_name") | list)),
+            "merges": seawall.merges_of(found.merge),
+            "promised_paths": found.field | map(attribute="column_name") | list,
+            "has_marker": found.scanned | length > 0,
             "rules": seawall.gate_rules(details, fields),
             "marks": seawall.privacy_marks(fields, node),
             "dbt_freshness": none if details.get("load_time_column") else seawall.dbt_freshness(node),
@@ -69,8 +72,17 @@
 {% endmacro %}
 
 
-{# Four kinds of row: each source's table, its contract's fields, its live columns with their types' families, and its remaps from
-   `parent_name` to `column_name`. A column that is_new was added in the last 14 days. #}
+{% macro merges_of(rows) %}
+    {% set merges = [] %}
+    {% for row in rows %}
+        {% do merges.append({"old_name": row.parent_name, "new_name": row.column_name, "revision": row.place, "old_type": row.details, "new_type": row.data_type}) %}
+    {% endfor %}
+    {% do return(merges) %}
+{% endmacro %}
+
+
+{# A row for each source's table, its contract's fields, its live columns with their types' families, its remaps and merges from
+   `parent_name` to `column_name`, and one if its loads are scanned. A column that is_new was added in the last 14 days. #}
 {% macro subject_facts(source_ids) %}
     {% set work, log, of_these = seawall.new_work(), seawall.log_relations(), "source_id in (" ~ seawall.literal_list(source_ids) ~ ")" %}
     {% set lately = seawall.timestamp_literal(seawall.run_state().now - modules.datetime.timedelta(days=14)) %}
@@ -93,6 +105,8 @@
         ) as seen
         where recency = 1
     {% endcall %}
+    {% do seawall.step(work, "fields", "select latest.source_id, fields.* from " ~ work.latest ~ " as latest inner join " ~ log.contract_fields ~ " as fields on latest.contract_id = fields.contract_id") %}
+    {% do seawall.step(work, "merges", seawall.column_merges(log, work.live, work.fields)) %}
     {% do seawall.parse_types(work, ["select data_type from " ~ work.live]) %}
 
     {% set table = ["source_id", "destination", "state", "is_visible", "detail", "database_name", "schema_name", "table_name", "fingerprint"] %}
@@ -104,13 +118,11 @@
         from {{ work.latest }} as latest
         left join {{ log.contracts }} as contracts on latest.contract_id = contracts.contract_id
         union all
-        select {{ seawall.select_list(fact, {"fact": "'field'", "source_id": "source_id", "place": "field_number", "column_name": "field_name"}, "fields", ["data_type", "is_nullable", "details"]) }}
-        from {{ work.latest }} as latest
-        inner join {{ log.contract_fields }} as fields on latest.contract_id = fields.contract_id
-        where parent_name is null
+        select {{ seawall.select_list(fact, {"fact": "'field'", "source_id": "source_id", "place": "field_number", "column_name": "field_name"}, "fields", ["parent_name", "data_type", "is_nullable", "details"]) }}
+        from {{ work.fields }} as fields
         union all
         select {{ seawall.select_list(fact, {
-            "fact": "'column'", "family": "family", "array_depth": "array_depth", "is_denied": "parent_name is null and " ~ seawall.dialect("is_denied", "live"),
+            "fact": "'column'", "place": "column_number", "family": "family", "array_depth": "array_depth", "is_denied": "parent_name is null and " ~ seawall.dialect("is_denied", "live"),
             "is_new": "is_recent and not " ~ seawall.matches_pattern("lower(column_name)", "ignore_pattern"),
         }, "live", ["source_id", "column_name", "parent_name", "data_type"]) }}
         from {{ work.live }} as live
@@ -119,6 +131,15 @@
         union all
         select {{ seawall.select_list(fact, {"fact": "'remap'", "source_id": "source_id", "parent_name": "old_name", "column_name": "new_name"}) }}
         from ({{ seawall.current_remaps(log.remaps) }}) as remaps
+        where {{ of_these }}
+        union all
+        select {{ seawall.select_list(fact, {
+            "fact": "'merge'", "source_id": "source_id", "place": "revision", "parent_name": "old_name", "column_name": "new_name", "details": "old_type", "data_type": "new_type",
+        }) }}
+        from {{ work.merges }} as merges
+        union all
+        select {{ seawall.select_list(fact, {"fact": "'scanned'"}, "scanned", ["source_id"]) }}
+        from ({{ seawall.scanned_sources(log) }}) as scanned
         where {{ of_these }}
     {% endset %}
     {% do return(seawall.run_work(work, "select * from (" ~ query ~ ") as facts order by place, parent_name")) %}

@@ -1,7 +1,7 @@
 {# What the gates need to know about a table, from its columns' names, types and type families:
    relation, columns {name: {sql, key_sql, kind, ...}}, their privacy_marks(), and its load time with the span of rows
    to measure. `remaps` is {a name that models still use: the column that it now stands for}. #}
-{% macro measured_table(relation, catalog_columns, details, marks, now, remaps={}) %}
+{% macro measured_table(relation, catalog_columns, details, marks, now, remaps={}, merges=[]) %}
     {% set kinds = {
         "exact_number": "number", "float": "number", "text": "text", "boolean": "boolean", "date": "date",
         "timestamp": "timestamp", "timestamptz": "instant", "timestampltz": "instant",
@@ -20,7 +20,7 @@
         {% set key_sql = adapter.dispatch("cast_to_text", "seawall")(sql, family) if sql and kind == "other" and family != "uuid" else sql %}
         {% do columns.update({column.column_name: dict(column, name=column.column_name, sql=sql, key_sql=key_sql, family=family, kind=kind)}) %}
     {% endfor %}
-    {% set table = {"relation": relation, "columns": columns, "marks": marks, "remaps": {}} %}
+    {% set table = {"relation": relation, "columns": columns, "marks": marks, "remaps": {}, "merges": merges} %}
     {% for old, new in remaps.items() if new in columns %}
         {% do table.remaps.update({old: new}) %}
     {% endfor %}
@@ -45,7 +45,7 @@
         {% do items.append(column.sql) %}
     {% endfor %}
     {% for old, new in table.remaps.items() %}
-        {% do items.append(table.columns[new].sql ~ " as " ~ seawall.quoted_name(old)) %}
+        {% do items.append(seawall.measured_column(table, old).get("sql", table.columns[new].sql) ~ " as " ~ seawall.quoted_name(old)) %}
     {% endfor %}
     {% do return("(select " ~ items | join(", ") ~ " from " ~ table.relation ~ ") as " ~ seawall.quoted_name(alias)) %}
 {% endmacro %}
@@ -65,5 +65,6 @@
     {% elif matches[0].get("is_denied") %}
         {% do return({"skip": ("error", "permission denied: this role has no SELECT on " ~ name)}) %}
     {% endif %}
-    {% do return(matches[0]) %}
+    {% set merged = seawall.merged_column(matches[0].name, table.merges) if matches[0].name in table.merges | map(attribute="new_name") | list else none %}
+    {% do return(dict(matches[0], sql=merged, key_sql=matches[0].key_sql.replace(matches[0].sql, merged)) if merged else matches[0]) %}
 {% endmacro %}

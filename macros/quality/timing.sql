@@ -1,13 +1,20 @@
 {# When a source's gates run. Those that can hold a model run in the pause hook of the first model that reads the source's rows, so a
    lock or a broken rule holds up only its readers. Its other gates share that scan. All the rest run when the models are done.
 
-   Leaves `gated`, the sources with gates; and `due`, {relation key: the (source, layer) that a reader of it must wait for}. #}
+   A source's new rows are read in the same place and scan. Leaves `gated`, the sources with gates; `holding`, the ids of those whose
+   gates may hold a model; `load_sources`, by id; and `due`, {relation key: the (source, layer) that a reader of it must wait for}. #}
 {% macro plan_gates(holds) %}
-    {% set gated, due, destination_ids, files = [], {}, [], seawall.contract_files() %}
+    {% set gated, due, holding, destination_ids, files = [], {}, {}, [], seawall.contract_files() %}
     {% set logged = holds.logged_gates + holds.gate_events %}
-    {% for source in (seawall.declared_sources() if var("seawall_gates", true) | string | lower != "false" else []) %}
+    {% set load_sources, with_loads, is_build = {}, set(holds.with_loads.split(",")), seawall.run_state().check.is_build %}
+    {% for source in (seawall.declared_sources() if seawall.reads_rows() else []) %}
         {% set file = files.get(source.source_id) %}
-        {% if source.columns is not none or "quality_gates" in source.written or (file and (file.contracts or "details" in file)) %}
+        {% set has_marker = graph.sources.get(source.unique_id, {}).get("loaded_at_field") or "load_time_column" in source.written or (file and "load_time_column" in file.get("details", {})) %}
+        {% if source.source_id in with_loads or "," in source.source_id or (has_marker and (source.written or file)) %}
+            {% do load_sources.update({source.source_id: source}) %}
+            {% do due.setdefault(source.key, []).append({"source_id": source.source_id, "source": source, "layer": "raw", "name": "raw " ~ source.source_id}) if is_build %}
+        {% endif %}
+        {% if is_build and (source.columns is not none or "quality_gates" in source.written or (file and (file.contracts or "details" in file))) %}
             {% set in_log = logged | selectattr("source_id", "eq", source.source_id) | list %}
             {% set is_curated = "curated" in tojson([source.written, file, in_log | map(attribute="message") | list]) | lower %}
             {% set destination = seawall.find_destination(seawall.resolve_entry(source).get("destination")).get("node") if is_curated else none %}
@@ -15,11 +22,20 @@
             {% do gated.append(gate) %}
             {% do destination_ids.append(destination.unique_id) if destination %}
             {% for layer, key in {"raw": source.key, "curated": gate.destination_key}.items() if key and (in_log or seawall.may_block(source)) %}
-                {% do due.setdefault(key, []).append(dict(gate, layer=layer, name=layer ~ " " ~ source.source_id)) %}
+                {% do due.setdefault(key, []).append(dict(gate, layer=layer, name=layer ~ " " ~ source.source_id)) if layer != "raw" or source.source_id not in load_sources %}
+                {% do holding.update({source.source_id: true}) %}
             {% endfor %}
         {% endif %}
     {% endfor %}
-    {% do seawall.run_state().update({"gated": gated, "due": due, "destination_ids": destination_ids, "turns": {}, "turn_ends": {}, "own_failures": [], "done": {}}) %}
+    {% do seawall.run_state().update({
+        "gated": gated, "holding": holding, "load_sources": load_sources, "loads_begun": {}, "loads_read": {}, "due": due, "destination_ids": destination_ids,
+        "turns": {}, "turn_ends": {}, "own_failures": [], "done": {},
+    }) %}
+{% endmacro %}
+
+
+{% macro reads_rows() %}
+    {% do return(var("seawall_gates", true) | string | lower != "false") %}
 {% endmacro %}
 
 
@@ -93,6 +109,9 @@
         {% do layers.curated.append(gate.source) if is_read or (gate.destination_key and gate.destination_key in keys) %}
     {% endfor %}
 
+    {% set unread = state.load_sources.values() | selectattr("key", "in", keys) | rejectattr("source_id", "in", state.loads_read) | list %}
+    {% set ungated = unread | rejectattr("source_id", "in", set(layers.raw | map(attribute="source_id") | list)) | list %}
+    {% do seawall.run_gates(ungated, "raw", "after") if ungated %}
     {% if not layers.curated %} {% do return("") %} {% endif %}
     {% for layer, sources in layers.items() %}
         {# A scan that began and never ended met an error that nothing could catch. #}
@@ -122,9 +141,12 @@
 
 {# The rules that a source has left to run at this time, or none if it has nothing to do then. Where errors are not caught, a
    query of the user's own, or any on a view or a file, may fail on the data. So it runs before a model only if it can hold that. #}
-{% macro rules_due(subject, layer, time) %}
+{% macro rules_due(subject, layer, time, has_news) %}
+    {% if time == "poll" %} {% do return([]) %} {% endif %}
     {% set rules, due = subject.rules | selectattr("layer", "eq", layer) | rejectattr("name", "in", subject.measured) | list, [] %}
-    {% if not rules and (layer == "curated" or "" in subject.measured) %} {% do return(none) %} {% endif %}
+    {% if not rules and not has_news and (layer == "curated" or "" in subject.measured) %}
+        {% do return(none) %}
+    {% endif %}
     {% set is_safe = seawall.warehouse().catches_errors or time == "postponed" %}
     {% set is_plain = is_safe or not (layer == "curated" or subject.is_file or subject.key in seawall.stored_objects()) %}
     {% set has_event = seawall.current_holds().gate_events | selectattr("source_id", "eq", subject.source_id) | map(attribute="gate_name") | list %}
@@ -136,5 +158,5 @@
         {% set is_rendered = rule.check == "freshness" and "query" in (subject.dbt_freshness or {}) %}
         {% do due.append(rule) if (time == "before" and rule in holding) or (not (time == "before" and is_rendered) and (is_safe or (is_plain and not is_query))) %}
     {% endfor %}
-    {% do return(due if (holding or has_event if time == "before" else is_plain) else none) %}
+    {% do return(due if has_news or (holding or has_event if time == "before" else is_plain) else none) %}
 {% endmacro %}

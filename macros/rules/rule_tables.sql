@@ -24,6 +24,14 @@
 "distribution_z_shift": false, "json_keys": false, "sql": false, "odcs": false}')) %}
 {% endmacro %}
 
+{% macro rule_loader_columns() %}
+{% do return(fromjson('{"load_time": ["_fivetran_synced", "_airbyte_extracted_at", "_airbyte_emitted_at"], "load_id": ["_dlt_load_id"],
+"deleted_flag": ["_fivetran_deleted"], "active_flag": ["_fivetran_active"],
+"deleted_time": ["_ab_cdc_deleted_at"], "changes": ["_airbyte_meta"],
+"variant": [".+__v_(text|double|bool|timestamp|bigint|binary|json|complex|decimal|wei|date|time)"],
+"bookkeeping": ["_fivetran_.+", "_airbyte_.+", "_ab_.+", "_dlt_.+"]}')) %}
+{% endmacro %}
+
 {% macro rule_logical_types() %}
 {% do return(fromjson('{"string": ["text", "enum", "uuid"], "float": ["float"], "number": ["exact_number", "float"],
 "object": ["struct", "map", "json", "jsonb", "variant"], "any_integer": ["exact_number"],
@@ -37,16 +45,17 @@
 "on_column_add": "action", "on_column_rename": "action", "on_column_drop": "action",
 "on_type_change": "action", "on_type_widen": "action", "on_nullability_change": "action",
 "on_column_reorder": "action", "on_table_drop": "action", "pause_scope": "pause_scope",
-"poll_minutes": "minutes", "notify": "routes", "ignore_columns": "patterns", "relation": "text",
-"migrate_destination": "boolean", "enabled": "boolean", "contract_version": "version",
-"additional_fields": "boolean", "status": "status", "sunset_date": "text", "description": "detail",
-"domain": "detail", "tags": "detail", "sensitivity": "detail", "retention": "detail", "usage": "detail",
-"limitations": "detail", "usage_limits": "detail", "provenance": "detail", "business_rules": "detail",
-"compatibility": "detail", "primary_key": "detail", "load_time_column": "detail", "guarantees": "detail",
-"quality_gates": "detail", "examples": "detail", "consumers": "detail", "consumers_known": "detail",
-"non_breaking_notice_hours": "detail", "breaking_notice_days": "detail", "announcements": "detail",
-"bypasses": "detail", "changes": "detail", "odcs": "detail", "load_time_zone": "detail",
-"gate_window": "detail", "on_gate_failure": "detail", "max_quarantine_share": "detail"}')) %}
+"poll_minutes": "minutes", "notify": "routes", "ignore_columns": "patterns", "watch_loads": "boolean",
+"json_columns": "patterns", "relation": "text", "migrate_destination": "boolean", "enabled": "boolean",
+"contract_version": "version", "additional_fields": "boolean", "status": "status", "sunset_date": "text",
+"description": "detail", "domain": "detail", "tags": "detail", "sensitivity": "detail", "retention": "detail",
+"usage": "detail", "limitations": "detail", "usage_limits": "detail", "provenance": "detail",
+"business_rules": "detail", "compatibility": "detail", "primary_key": "detail", "load_time_column": "detail",
+"guarantees": "detail", "quality_gates": "detail", "examples": "detail", "consumers": "detail",
+"consumers_known": "detail", "non_breaking_notice_hours": "detail", "breaking_notice_days": "detail",
+"announcements": "detail", "bypasses": "detail", "changes": "detail", "odcs": "detail",
+"load_time_zone": "detail", "gate_window": "detail", "on_gate_failure": "detail",
+"max_quarantine_share": "detail"}')) %}
 {% endmacro %}
 
 {% macro rule_registry_values() %}

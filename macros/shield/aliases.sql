@@ -23,15 +23,16 @@
 {% endmacro %}
 
 
-{# {source id: its remaps whose column is still there} #}
+{# {source id: its remaps whose column is still there}. One `is_merged` if a loader has kept the old column, with the earlier values. #}
 {% macro read_remaps(source_ids, write=none) %}
     {% set remaps = {} %}
     {% for source_id in source_ids %} {% do remaps.update({source_id: []}) %} {% endfor %}
+    {% set is_hidden = "event_id in (select event_id from " ~ seawall.logged("events", write) ~ " as events where is_hidden)" if seawall.log_place().format > 3 else "false" %}
     {% set query %}
         with
             remaps as ({{ seawall.current_remaps(seawall.logged("remaps", write)) }}),
             live as ({{ seawall.checked_columns("remaps", write) }})
-        select remaps.source_id, old_name, new_name
+        select remaps.source_id, old_name, new_name, old_name in (select column_name from live where live.source_id = remaps.source_id) and {{ is_hidden }} as is_merged
         from remaps
         inner join live on remaps.source_id = live.source_id and remaps.new_name = live.column_name
         order by remap_number, old_name

@@ -37,8 +37,8 @@
                 entry, old_name=pair.old, new_name=pair.new, remap_number=number, event_id=pair.event.event_id, remapped_at=stamp.acted_at, remapped_by=stamp.acted_by
             )) %}
         {% endif %}
-        {# The check itself follows a rename, but not a drop and an add. #}
-        {% for earlier in current if earlier.new_name == pair.old and not pair.event.old_column_name %}
+        {# The check itself follows a rename in the catalog, but not a drop and an add. #}
+        {% for earlier in current if earlier.new_name == pair.old and (pair.event.is_hidden or not pair.event.old_column_name) %}
             {% do entries.append(dict(
                 dict(earlier, **entry), new_name=pair.new, remap_number=earlier.remap_number | int, remapped_at=earlier.remapped_at | string
             )) %}
@@ -98,7 +98,7 @@
             {% do pairs.append(dict(loss, new=new)) %}
         {% endif %}
     {% endfor %}
-    {% for pair in pairs if pair.old in live and (pair.old == pair.new or pair.old not in pairs | map(attribute="new")) %}
+    {% for pair in pairs if pair.old in live and (pair.old == pair.new or not (pair.event.get("is_hidden") or pair.old in pairs | map(attribute="new"))) %}
         {% do seawall.fail(
             "Another column is now called " ~ pair.old ~ ", so that name cannot be remapped. If the names were swapped, name the source, to remap"
             ~ " them together. Otherwise resolve it as accepted."

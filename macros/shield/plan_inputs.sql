@@ -1,4 +1,4 @@
-{# Work with a step each for these sources' `live` columns, promised `fields`, `events` and `remaps`. A command that builds
+{# Work with a step each for these sources' `live` columns, promised `fields`, `events`, `remaps` and `merges`. A command that builds
    nothing may write nothing, and a target with no record may have no schema for work tables. #}
 {% macro shield_inputs(sources, has_record) %}
     {% set has_room = has_record or "{0}" not in (seawall.warehouse().temporary_name or "{0}") %}
@@ -12,7 +12,8 @@
     {% if not has_record %}
         {% do seawall.step(work, "fields", seawall.declared_fields(sources)) %}
         {% do seawall.step(work, "events", seawall.no_rows(seawall.outcome_columns())) %}
-        {% do seawall.step(work, "remaps", seawall.declared_remaps(work.live, work.fields)) %}
+        {% do seawall.step(work, "merges", seawall.declared_merges(work.live, work.fields)) %}
+        {% do seawall.step(work, "remaps", seawall.declared_remaps(work.live, work.fields) ~ " union all select source_id, old_name, new_name, revision from " ~ work.merges) %}
         {% do return(work) %}
     {% endif %}
 
@@ -24,6 +25,7 @@
         where fields.parent_name is null and entries.{{ is_wanted }}
     {% endcall %}
     {% do seawall.step(work, "events", seawall.plan_events(log.events, log.actions) ~ " and events." ~ is_wanted) %}
+    {% do seawall.step(work, "merges", seawall.column_merges(log, work.live, work.fields) if seawall.log_place().format > 3 else seawall.no_rows(seawall.merge_columns())) %}
     {% call seawall.step(work, "remaps") %}
         select source_id, old_name, new_name, remap_number
         from ({{ seawall.remaps_in_force(log.remaps, work.live, "(select * from " ~ work.events ~ " where resolution is null)") }}) as confirmed

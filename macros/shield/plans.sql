@@ -70,7 +70,22 @@
 {% macro read_plans(sources) %}
     {% set plans, work = {}, seawall.shield_inputs(sources, seawall.has_record()) %}
     {% for source in sources %} {% do plans.update({source.source_id: []}) %} {% endfor %}
-    {% set query = "select * from (" ~ seawall.column_plan(work.live, work.fields, work.remaps, work.events) ~ ") as column_plan order by output_number" %}
-    {% for row in seawall.run_work(work, query) %} {% do plans[row.source_id].append(row) %} {% endfor %}
+    {% set definition = seawall.merge_columns() ~ ", column_name text, output_name text, output_number integer" %}
+    {% set query %}
+        select {{ seawall.select_list(definition, {}, "column_plan", ["source_id", "column_name", "output_name", "output_number"]) }}
+        from ({{ seawall.column_plan(work.live, work.fields, work.remaps, work.events) }}) as column_plan
+        union all
+        select {{ seawall.select_list(definition, {"output_number": "0"}, "merges", seawall.parse_columns(seawall.merge_columns())) }}
+        from {{ work.merges }} as merges
+        order by output_number
+    {% endset %}
+    {% set merges = {} %}
+    {% for row in seawall.run_work(work, query) %}
+        {% if row.new_name %} {% do merges.setdefault(row.source_id, []).append(row) %}
+        {% else %}
+            {% do row.update({"expression": seawall.merged_column(row.column_name, merges[row.source_id])}) if row.source_id in merges %}
+            {% do plans[row.source_id].append(row) %}
+        {% endif %}
+    {% endfor %}
     {% do return(plans) %}
 {% endmacro %}

@@ -17,7 +17,7 @@
     {% set has_record = seawall.has_record() %}
     {% set facts, pairs, publications = {}, {}, {} %}
     {% for source in sources %}
-        {% do facts.update({source.source_id: {"column": [], "remap": [], "field": []}}) %}
+        {% do facts.update({source.source_id: {"column": [], "remap": [], "merge": [], "field": []}}) %}
     {% endfor %}
     {% for row in seawall.publication_facts(sources, has_record) %}
         {% do facts[row.source_id][row.fact].append(row) %}
@@ -26,7 +26,7 @@
     {% for source in sources %}
         {% set found = facts[source.source_id] %}
         {% set history = seawall.version_history(seawall.declared_versions(source, seawall.resolve_entry(source)), found.field) %}
-        {% do publications.update({source.source_id: dict(history, source_id=source.source_id, has_record=has_record, columns=found.column, remaps=found.remap)}) %}
+        {% do publications.update({source.source_id: dict(history, source_id=source.source_id, has_record=has_record, columns=found.column, remaps=found.remap, merges=found.merge)}) %}
         {% for promised in seawall.flattened(history.versions | map(attribute="fields")) | map(attribute="data_type") | select | unique(case_sensitive=true) %}
             {% for member in [promised] + seawall.union_members(promised) %}
                 {% for actual in found.column | map(attribute="data_type") | unique(case_sensitive=true) %}
@@ -89,14 +89,29 @@
 {% endmacro %}
 
 
-{# Three kinds of row: the live columns, the remaps, and the fields of the logged versions. #}
+{# Four kinds of row: the live columns, their merges, the remaps, and the fields of the logged versions. #}
 {% macro publication_facts(sources, has_record) %}
     {% set work = seawall.shield_inputs(sources, has_record) %}
     {% set fact = "fact text, source_id text, name text, old_name text, place integer, data_type text, details text,
-        contract_version text, version_key text, status text, sunset_date text, is_followed boolean" %}
+        contract_version text, version_key text, status text, sunset_date text, is_followed boolean, new_name text, revision integer, old_type text, new_type text" %}
     {% set query %}
         select {{ seawall.select_list(fact, {"fact": "'column'", "name": "column_name", "place": "column_number"}, "live", ["source_id", "data_type"]) }}
         from {{ work.live }} as live
+        {% if has_record and seawall.log_place().format > 3 %}
+            {# A column that a loader has left empty is gone. While its event is open, the pause hook may yet find it back. #}
+            where not exists (
+                select 1 from ({{ seawall.latest_loads(seawall.log_relations().loads) }}) as loads
+                where loads.source_id = live.source_id and {{ seawall.is_emptied("live.column_name") }}
+            )
+            or exists (select 1 from {{ work.merges }} as merges where merges.source_id = live.source_id and merges.old_name = live.column_name)
+            or exists (
+                select 1 from ({{ seawall.open_hidden_events(seawall.log_relations()) }}) as hidden
+                where hidden.source_id = live.source_id and hidden.field_name = live.column_name
+            )
+        {% endif %}
+        union all
+        select {{ seawall.select_list(fact, {"fact": "'merge'"}, "merges", seawall.parse_columns(seawall.merge_columns())) }}
+        from {{ work.merges }} as merges
         {% if has_record %}
             {% set log = seawall.log_relations() %}
             union all

@@ -25,7 +25,8 @@
 {% endmacro %}
 
 
-{# Whether the node's code has the new name of each remapped column, or plainly does not select that column. #}
+{# Whether the node's code has the new name of each remapped column, or plainly does not select that column. Where the earlier values
+   are still in the old column, it needs both names. #}
 {% macro needs_no_remap(node, remaps) %}
     {% set code = seawall.uncommented(node) | lower %}
     {% set sql = modules.re.sub("(?s)[{][{]-?\\s*(?:seawall[.])?(?:source|ref|config)\\s*[(].*?[}][}]", " ", code) %}
@@ -39,7 +40,9 @@
         {% set new = modules.re.escape(remap.new_name | lower) ~ "(?!\\w)" %}
         {% set has_new = remap.new_name | lower not in old_names and modules.re.search("(?<!\\w)" ~ new, sql)
             and not modules.re.search("(?:\\bas\\s+|[)}]\\s*)\"?" ~ new, sql) and "'" ~ remap.old_name | lower ~ "'" not in jinja %}
-        {% if not has_new and (has_old or not is_explicit) %} {% do return(false) %} {% endif %}
+        {% if (not has_new and (has_old or not is_explicit)) or (has_new and not has_old and remap.get("is_merged")) %}
+            {% do return(false) %}
+        {% endif %}
     {% endfor %}
     {% do return(true) %}
 {% endmacro %}
@@ -68,7 +71,7 @@
         "Seawall held " ~ node.name ~ " because source " ~ source_id ~ " renamed " ~ remap.old_name ~ " to " ~ remap.new_name ~ ", and the remap does not reach "
         ~ reader.name ~ ", which reads it without seawall.source().",
         "In " ~ reader.original_file_path ~ (" of package " ~ reader.package_name if reader.package_name != project_name else "")
-        ~ ", use seawall.source(), or select " ~ remap.new_name ~ " by name. Once no model needs the old name, end the remap:",
+        ~ ", use seawall.source(), or select " ~ ("coalesce(" ~ remap.new_name ~ ", " ~ remap.old_name ~ ")" if remap.get("is_merged") else remap.new_name ~ " by name") ~ ". Once no model needs the old name, end the remap:",
         "  seawall remaps " ~ seawall.shell_word(source_id) ~ " --remove " ~ seawall.shell_word(remap.old_name) ~ seawall.target_flag(),
         "or, with dbt alone:",
         "  dbt run-operation seawall.remove_remap --args "

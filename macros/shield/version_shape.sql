@@ -57,7 +57,7 @@
         {% endif %}
 
         {% set value = none %}
-        {% if column %} {% set value = seawall.quoted_name(column.name) %}
+        {% if column %} {% set value = seawall.merged_column(column.name, publication.get("merges", [])) %}
         {% elif not live %}  {# The table cannot be read, which the warehouse will say best. #}
             {% set value = seawall.quoted_name(name) %}
         {% elif rule is mapping and rule | list == ["value"] %}

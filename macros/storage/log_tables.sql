@@ -16,7 +16,7 @@
             on_nullability_change text, on_column_reorder text, on_table_drop text, poll_minutes float,
             notify text, ignore_columns text, ignore_pattern text, migrate_destination boolean,
             contract_id text, other_contract_id text, problems text, notice text, is_undeclared boolean,
-            kept_pauses text, check_id text, inherited_keys text, write_id text",
+            kept_pauses text, check_id text, inherited_keys text, write_id text, watch_loads boolean",
         "contracts": "revision integer, recorded_at timestamp, contract_id text, source_id text,
             contract_version text, version_key text, allows_additional_fields boolean, defined_in text,
             status text, sunset_date text, adopted_events text, details text, content_hash text, promise_hash text,
@@ -34,7 +34,7 @@
             old_fingerprint text, hint text, action text, policy_rule text, contract_version text,
             is_contract_violation boolean, detected_at timestamp, last_unchanged_at timestamp,
             supersedes_event_id text, gate_name text, gate_layer text, gate_detail text, is_unrun boolean,
-            check_id text, write_id text",
+            check_id text, write_id text, is_hidden boolean",
         "actions": "event_id text, action text, resolution text, acted_at timestamp, acted_by text, note text,
             check_id text, write_id text",
         "deliveries": "delivery_id text, sequence integer, run_id text, outcome text, alert_key text, kind text,
@@ -73,6 +73,8 @@
         "labels": "revision integer, recorded_at timestamp, source_id text, label text, check_id text, write_id text",
         "builds": "check_id text, check_number integer, finished_at timestamp, model_set text, models text,
             is_unchanged boolean",
+        "loads": "source_id text, check_number integer, recorded_at timestamp, newest_marker bigint, basis text, stamp text,
+            load_state text, emptied_columns text, problem text, check_id text",
         "files": "location text, file_name text, file_size bigint, modified_at timestamp, file_columns text,
             recorded_at timestamp, check_id text",
     }) %}
@@ -93,5 +95,5 @@
     {% for table in of_a_revision + ["checks", "labels"] %}
         {% do third.setdefault(table, []).append("write_id") %}
     {% endfor %}
-    {% do return({2: second, 3: third}) %}
+    {% do return({2: second, 3: third, 4: {"sources": ["watch_loads"], "events": ["is_hidden"], "loads": "all"}}) %}
 {% endmacro %}

@@ -23,6 +23,8 @@ with
             {{ seawall.where_joined("latest.recency = 1") }}
     ),
 
+    unscanned as ({{ seawall.latest_loads(seawall.from_log("loads")) }} and problem is not null),
+
     pauses as (
         select * from ({{ seawall.by_recency(seawall.from_log("pauses")) }}) as ranked where recency = 1
     )
@@ -46,8 +48,21 @@ select
     pauses.models as paused_models,
     pauses.serving_views,
     pauses.widened_by as pause_widened_by,
-    case when sources.is_undeclared then 'not_declared' else observed.check_status end as check_status,
-    case when sources.is_undeclared then 'no longer declared' else observed.check_detail end as check_detail,
+    {% set is_unscanned = "observed.check_status = 'checked' and unscanned.recorded_at >= sources.updated_at" %}
+    case
+        when sources.is_undeclared
+        then 'not_declared'
+        when {{ is_unscanned }}
+        then 'not_checked'
+        else observed.check_status
+    end as check_status,
+    case
+        when sources.is_undeclared
+        then 'no longer declared'
+        when {{ is_unscanned }}
+        then unscanned.problem
+        else observed.check_detail
+    end as check_detail,
     observed.last_checked_at,
     sources.poll_minutes,
     case when sources.is_undeclared then null else {{ overdue_at }} end as overdue_at,
@@ -63,6 +78,7 @@ select
 from
     {{ seawall.input("int_seawall__sources") }} as sources
     {{ seawall.left_join() }} observed on sources.source_id = observed.source_id
+    {{ seawall.left_join() }} unscanned on sources.source_id = unscanned.source_id
     {{ seawall.left_join() }} {{ seawall.input("int_seawall__source_states") }} as states
     on sources.source_id = states.source_id
     {{ seawall.left_join() }}

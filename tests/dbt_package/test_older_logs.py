@@ -97,7 +97,7 @@ def upgraded(request, new_warehouse, new_project):
 def test_every_row_of_the_log_is_kept(upgraded):
     assert [row["format_version"] for row in upgraded.project.rows("seawall_log_format")] == [
         upgraded.format,
-        3,
+        4,
     ]
     for name, rows in upgraded.old_log.items():
         kept = [{key: row[key] for key in rows[0]} for row in upgraded.new_log[name] if rows]

@@ -16,3 +16,4 @@ models:
   - {name: stg_seawall__gate_results, description: "Each gate's measurement and result in each run."}
   - {name: stg_seawall__pins, description: "Each distinct set of pins that the project has declared."}
   - {name: stg_seawall__sightings, description: "When a build or a query log showed a consumer reading a source."}
+  - {name: stg_seawall__loads, description: "What the latest scan of each source's new rows left for the next."}

@@ -28,6 +28,7 @@ unit_tests:
     model: pipeline_status
     config: *own_project_only
     given:
+      - {input: ref('stg_seawall__loads'), rows: []}
       - input: ref('int_seawall__clock')
         rows: [{now_at: "2031-04-07 09:10:00"}]
       - input: ref('int_seawall__last_checks')
@@ -89,6 +90,7 @@ unit_tests:
     model: pipeline_status
     config: *own_project_only
     given:
+      - {input: ref('stg_seawall__loads'), rows: []}
       - input: ref('int_seawall__clock')
         rows: [{now_at: "2031-04-07 09:05:00"}]
       - input: ref('int_seawall__last_checks')

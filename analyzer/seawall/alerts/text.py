@@ -278,8 +278,7 @@ def next_steps(
         steps |= _for_all("Next, to say that you are on it", flags, "ack", subjects)
     if renames := [event for event in unresolved if event.change_type == "column_rename"]:
         steps["To keep the old name"] = flags.command("resolve", renames[0].short_id, "--as", "remapped")
-    # Only a drop that may be a rename has a hint.
-    elif drops := [event for event in unresolved if event.change_type == "column_drop" and event.hint]:
+    elif drops := [event for event in unresolved if event.may_be_rename]:
         remap = flags.command("resolve", drops[0].short_id, "--as", "remapped")
         steps["If it was renamed, to keep the old name"] = remap
     if lead.gate_name:

@@ -40,7 +40,7 @@ class LiveSchema:
         return matches(*(parse_type(text or "", self.dialect) for text in (type_text, column.data_type)))
 
 
-def _declared_path(contract: Definition, path: str) -> str | None:
+def declared_path(contract: Definition, path: str) -> str | None:
     """As the contract spells it."""
     return resolve_names([path], dict(contract.field_paths())).get(path)
 
@@ -50,7 +50,7 @@ def checked_renames(contract: Definition, live: LiveSchema, asked: Mapping[str, 
     renames, paths = dict[str, str](), dict(contract.field_paths())
     leaving, arriving = ({name.lower() for name in names} for names in (asked, asked.values()))
     for old, new in asked.items():
-        path, flag = _declared_path(contract, old), f"--rename {old}={new}"
+        path, flag = declared_path(contract, old), f"--rename {old}={new}"
         if path is None:
             raise InputError(f"{flag}: the contract has no column '{old}'.{did_you_mean(old, paths)}")
         if live.find(new) is None:
@@ -58,7 +58,7 @@ def checked_renames(contract: Definition, live: LiveSchema, asked: Mapping[str, 
             raise InputError(f"{flag}: the table has no column '{new}'.{fix}")
         if live.find(old) and old.lower() not in arriving:
             raise InputError(f"{flag}: the table still has '{old}'. Without --rename, '{new}' is added.")
-        if (_declared_path(contract, new) and new.lower() not in leaving) or new in renames.values():
+        if (declared_path(contract, new) and new.lower() not in leaving) or new in renames.values():
             raise InputError(f"{flag}: the contract would have '{new}' twice. Leave this rename out.")
         renames[path] = new
     return renames
@@ -74,7 +74,7 @@ def found_renames(
     return {
         path: _name_in(contract, name, live)
         for path, name in latest.items()
-        if live.find(name) and not _declared_path(contract, name)
+        if live.find(name) and not declared_path(contract, name)
     }
 
 
@@ -86,7 +86,7 @@ def adopted(contract: Definition, live: LiveSchema, is_wanted: Callable[[str], b
         path = violation.column_name or ""
         if not is_wanted(path):
             continue
-        if declared := _declared_path(contract, path):
+        if declared := declared_path(contract, path):
             is_gone = violation.kind == "missing_column"
             contract = dropped(contract, declared) if is_gone else _retyped(contract, declared, live)
         elif holders := _spelled_out_in(contract, path, live):
@@ -100,7 +100,7 @@ def adopted(contract: Definition, live: LiveSchema, is_wanted: Callable[[str], b
 
 
 def with_nullability(contract: Definition, column: Column) -> Definition:
-    path = _declared_path(contract, column.name) or ""
+    path = declared_path(contract, column.name) or ""
     return with_field(contract, path, lambda field: replace(field, nullable=column.is_nullable))
 
 
@@ -176,7 +176,7 @@ def _added(contract: Definition, column: Column, live: LiveSchema) -> Definition
         new, at = Field(name=name, type=_type_text(column), nullable=column.is_nullable), max([0, *earlier])
         return (*fields[:at], new, *fields[at:])
 
-    parent = _declared_path(contract, column.parent) if column.parent else None
+    parent = declared_path(contract, column.parent) if column.parent else None
     if parent and dict(contract.field_paths())[parent].fields:
         return with_field(contract, parent, lambda f: replace(f, fields=joined(f.fields, f"{parent}.")))
     return replace(contract, fields=joined(contract.fields, ""))

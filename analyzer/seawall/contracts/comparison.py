@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from seawall.core.errors import did_you_mean
 from seawall.core.phrases import shortened
+from seawall.core.rules import is_loader_column
 from seawall.core.tables import Column, TableAddress, resolve_names, with_nested_fields
 from seawall.core.types import hides_its_fields, known_type_names, matches, parse_type
 
@@ -176,7 +177,7 @@ def _undeclared_columns(
     entered = {ancestor for promise in declared for ancestor in _ancestors(promise.name.lower())}
     for column in live.values():
         name = column.name.lower()
-        if column.name in claimed or name in entered:
+        if column.name in claimed or name in entered or is_loader_column(name):
             continue
         if column.parent is not None and column.parent.lower() not in entered:
             continue

@@ -72,6 +72,15 @@ class Event(NamedTuple):
         return self.status == "open"
 
     @property
+    def may_be_rename(self) -> bool:
+        return self.change_type == "column_drop" and "It may have become" in (self.hint or "")
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether a loader has kept the column, and fills it with null."""
+        return " is null in all " in (self.hint or "")
+
+    @property
     def is_accepted_by_ack(self) -> bool:
         """A change that neither breaks nor pauses needs no second decision."""
         return self.change_class != "breaking" and not self.is_pausing

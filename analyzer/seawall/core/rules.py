@@ -1,6 +1,7 @@
 """The rule tables in the dbt package's `seeds/`, which SQL and Python share."""
 
 import csv
+import re
 from functools import cache
 from pathlib import Path
 from typing import Literal, cast
@@ -26,3 +27,8 @@ def rule_table(name: str) -> tuple[dict[str, str], ...]:
 def class_of(change_kind: str) -> ChangeClass:
     (row,) = (row for row in rule_table("change_kinds") if row["change_kind"] == change_kind)
     return cast(ChangeClass, row["change_class"])
+
+
+def is_loader_column(name: str) -> bool:
+    """Whether a loader adds a column of this name for itself."""
+    return any(re.fullmatch(row["name_pattern"], name.lower()) for row in rule_table("loader_columns"))

@@ -133,8 +133,7 @@ def _choices(event: Event, command: Callable[..., str]) -> Iterator[Step]:
         fix = "the grant to be restored" if is_access else "the producer to undo it"
         fix = "the data to pass the gate" if event.gate_name else fix
         yield Step(f"Wait for {fix}: the next dbt run then resolves it by itself.")
-        # Only a drop that may be a rename has a hint.
-        if event.change_type == "column_rename" or (event.change_type == "column_drop" and event.hint):
+        if event.change_type == "column_rename" or event.may_be_rename:
             remap = command("resolve", short_id, "--as", "remapped")
             yield Step("Confirm the rename, and keep the old name in seawall.source()", remap)
         purpose = "Accept it and resume the models" if event.is_pausing else "Accept it"

@@ -8,6 +8,7 @@ from seawall.core.phrases import counted, grouped
 from seawall.core.tables import Column, LiveTable, MissingTable, UnreadableTable, with_nested_fields
 from seawall.core.types import parse_type
 from seawall.record.events import no_such_source, unresolved_sql
+from seawall.record.loads import delivered, read_earlier_names, read_emptied
 from seawall.record.registry import Registry, read_entries, read_registry
 from seawall.warehouse.base import QueryFailed, Warehouse
 from seawall.warehouse.catalog import read_tables
@@ -95,6 +96,7 @@ def check_contracts(record: Record, registry: Registry, *, scan_data: bool) -> C
         undeclared=registry.undeclared,
     )
     tables = read_tables(record.warehouse, (contract.table for contract in registry.contracts))
+    emptied = read_emptied(record) if registry.contracts else {}
     maybe_null: list[_MaybeNull] = []
     for contract in registry.contracts:
         match tables[contract.table]:
@@ -104,7 +106,8 @@ def check_contracts(record: Record, registry: Registry, *, scan_data: bool) -> C
                 missing = contract.violation("missing_table", None, str(contract.table), detail)
                 report.violations.append(missing)
             case LiveTable() as table:
-                followed, comparison = compare_either(contract, table.columns, record.warehouse.dialect)
+                columns = delivered(table.columns, emptied.get(contract.source_id, ()))
+                followed, comparison = compare_either(contract, columns, record.warehouse.dialect)
                 report.violations += comparison.violations
                 report.problems += comparison.problems
                 maybe_null += [_MaybeNull(followed, table, column) for column in comparison.maybe_null]
@@ -118,6 +121,7 @@ def _report_nulls(
 ) -> None:
     snapshots = record.view("schema_snapshots")
     once_required = set(record.query(f"select source_id, column_name from {snapshots} where not is_nullable"))
+    earlier_names = read_earlier_names(record) if scan_data else {}
     probes: list[tuple[Contract, str, Probe | None]] = []
     for contract, table, column in suspects:
         if (contract.source_id, column.name) in once_required:
@@ -125,7 +129,15 @@ def _report_nulls(
             report.violations.append(dropped)
         elif scan_data:
             # It never had a NOT NULL, so only its data can break the contract.
-            probes.append((contract, column.name, _probe(table, column, record.warehouse)))
+            probe, earlier = (
+                _probe(table, column, record.warehouse),
+                earlier_names.get((contract.source_id, column.name)),
+            )
+            if probe and earlier and any(other.name == earlier for other in table.columns):
+                probe = Probe(
+                    table.relation, f"coalesce({probe.expression}, {record.warehouse.syntax.name(earlier)})"
+                )
+            probes.append((contract, column.name, probe))
     counts = count_nulls(record.warehouse, (probe for _, _, probe in probes if probe))
     for contract, name, probe in probes:
         count = counts[probe] if probe else QueryFailed("nulls inside a list or a map are not counted")

@@ -15,7 +15,7 @@ from seawall.core.phrases import counted, listed, moment, shortened
 from seawall.dbt_project.manifest import last_manifest
 from seawall.dbt_project.project import DbtProject
 from seawall.record.events import full_reference, select_events
-from seawall.respond.remaps import Confirmation, unshielded_readers
+from seawall.respond.remaps import Confirmation, RenamePair, unshielded_readers
 from seawall.respond.responses import Response, remap, respond
 from seawall.terminal.document import Block, Command, Line, capped, to_terminal
 from seawall.terminal.options import (
@@ -172,10 +172,11 @@ def _remap_report(source_id: str, confirmed: Confirmation, flags: ProjectFlags) 
         if event.change_kind == "column_drop" and event.old_type != confirmed.live_types[new]:
             change = f"from {event.old_type} to {confirmed.live_types[new]}"
             yield Line(f"Its type also changed, {change}, and is not cast back.", 1, tone="yellow")
-    yield from _unshielded(source_id, [pair.old_name for pair in confirmed.pairs], flags)
+    yield from _unshielded(source_id, confirmed.pairs, flags)
 
 
-def _unshielded(source_id: str, old_names: list[str], flags: ProjectFlags) -> Iterator[Block]:
+def _unshielded(source_id: str, pairs: list[RenamePair], flags: ProjectFlags) -> Iterator[Block]:
+    old_names, is_hidden = [pair.old_name for pair in pairs], any(pair.event.is_hidden for pair in pairs)
     try:
         found = unshielded_readers(last_manifest(DbtProject.find(flags.project_dir)), source_id, old_names)
     except SeawallError:
@@ -190,12 +191,13 @@ def _unshielded(source_id: str, old_names: list[str], flags: ProjectFlags) -> It
         )
         return
     if found.naming:
-        models = listed(found.naming, 20)
-        yield Line(f"These use a plain source() and name {names}, so they will break: {models}.", tone="red")
+        models, harm = listed(found.naming, 20), "would get nulls" if is_hidden else "will break"
+        yield Line(f"These use a plain source() and name {names}, so they {harm}: {models}.", tone="red")
     if found.others:
         models = listed(found.others, 20)
         yield Line(
             f"These use a plain source(), so a `select *` passes on the new name: {models}.", tone="yellow"
         )
     if found.naming or found.others:
-        yield Line("Each that reads the column stays held until it uses seawall.source(), or the new name.")
+        names = "both names" if is_hidden else "the new name"
+        yield Line(f"Each that reads the column stays held until it uses seawall.source(), or {names}.")

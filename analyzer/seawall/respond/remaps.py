@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from seawall.core.errors import InputError, did_you_mean
 from seawall.dbt_project.manifest import Manifest, parents_of
+from seawall.record.loads import is_hidden_sql
 from seawall.record.registry import Remap, read_remaps
 from seawall.warehouse.record import Record
 
@@ -27,6 +28,7 @@ class LoggedEvent(NamedTuple):
     new_type: str | None
     detected_at: datetime
     is_open: bool
+    is_hidden: bool = False
 
     @property
     def lost_name(self) -> str | None:
@@ -53,8 +55,9 @@ def confirm_renames(
     """What remapping the events that meet `condition`, on `e`, comes to. It writes nothing."""
     is_source = record.of_source(source_id)
     rows = record.query(f"""
-        select {condition}, {", ".join(LoggedEvent._fields[:-1])},
-            event_id not in (select event_id from {record.log("actions")} where action = 'resolve')
+        select {condition}, {", ".join(LoggedEvent._fields[:-2])},
+            event_id not in (select event_id from {record.log("actions")} where action = 'resolve'),
+            {is_hidden_sql(record)}
         from {record.log("events")} as e
         where {is_source} and parent_name is null and column_name is not null
         order by revision, column_name
@@ -80,8 +83,8 @@ def record_remaps(
                 {literal(event.event_id)}, {literal(acted_at)}, {literal(by)}
             from next_entry where {literal(old)} not in (select old_name from in_force)
         """)
-        # The check itself follows a rename, but not a drop and an add.
-        if not event.old_column_name:
+        # The check itself follows a rename in the catalog, but not a drop and an add.
+        if event.is_hidden or not event.old_column_name:
             entries.append(_repointed(f"new_name = {literal(old)}", literal(new)))
     resolutions = f"""
         insert into {record.log_table("actions")} (event_id, action, resolution, acted_at, acted_by, note)
@@ -163,8 +166,9 @@ def rename_pairs(
             raise InputError(f"Two columns cannot both have become {new}. Correct --rename.")
         pairs.append(pair)
 
-    for _, old, new in pairs:
-        if old in live and (old == new or all(other.new_name != old for other in pairs)):
+    for event, old, new in pairs:
+        is_free = event.is_hidden or any(other.new_name == old for other in pairs)
+        if old in live and (old == new or not is_free):
             raise InputError(
                 f"Another column is now called {old}, so that name cannot be remapped. If the names were "
                 "swapped, name the source, to remap them together. Otherwise resolve it --as accepted."

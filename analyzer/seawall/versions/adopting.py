@@ -1,16 +1,17 @@
 """What a contract must say to describe the live table, by the catalog and the source's events."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from seawall.contracts import adoption
-from seawall.contracts.adoption import LiveSchema, is_within, renamed
+from seawall.contracts.adoption import LiveSchema, is_within, renamed, with_field
 from seawall.contracts.definitions import Definition
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.events import Event
 from seawall.core.tables import MissingTable, TableAddress, UnreadableTable
 from seawall.record.events import read_events, source_and_event
+from seawall.record.loads import delivered, read_emptied, read_hidden_ids
 from seawall.record.registry import read_remaps
 from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.record import Record
@@ -27,6 +28,8 @@ class Evidence:
     """The columns that have had a NOT NULL."""
     remaps: tuple[tuple[str, str], ...] = ()
     """Old and new names, which include the renames that were reported as a drop and an add."""
+    hidden_ids: Collection[str] = ()
+    """The events that a loader hid. `live` leaves out the columns that it has left empty."""
 
 
 def find_event(record: Record, reference: str, now: datetime) -> Event:
@@ -67,11 +70,13 @@ def gather_evidence(record: Record, source_id: str, now: datetime) -> Evidence:
         select distinct column_name from {record.view("schema_snapshots")}
         where {is_source} and not is_nullable
     """)
+    columns = delivered(table.columns, read_emptied(record, source_id).get(source_id, ()))
     return Evidence(
-        LiveSchema(table.columns, record.warehouse.dialect, rows[0][0]),
+        LiveSchema(columns, record.warehouse.dialect, rows[0][0]),
         sorted(read_events(record, now, f"e.{is_source}").events, key=lambda event: event.detected_at),
         {name for (name,) in required},
         tuple((remap.old_name, remap.new_name) for remap in read_remaps(record, source_id)),
+        read_hidden_ids(record, source_id),
     )
 
 
@@ -103,8 +108,12 @@ def adopt(
         event
         for event in evidence.events
         if event == only or (not event.is_resolved and (is_whole or any(map(is_wanted, _columns_of(event)))))
-        if event.event_id not in adopted_before and _still_holds(event, live)
+        if event.event_id not in adopted_before
+        and (event.event_id in evidence.hidden_ids or _still_holds(event, live))
     ]
+    for event in events:
+        if event.event_id in evidence.hidden_ids:
+            contract = _with_hidden_change(contract, event, live)
     once_required = evidence.once_required | {new for old, new in history if old in evidence.once_required}
     tightened = {e.column_name for e in events if e.old_is_nullable and e.new_is_nullable is False}
     for column in live.columns:
@@ -114,6 +123,22 @@ def adopt(
     if any(event.change_type == "column_reorder" for event in events):
         contract = adoption.in_live_order(contract, live)
     return contract, [event for event in events if not event.is_resolved]
+
+
+def _with_hidden_change(contract: Definition, event: Event, live: LiveSchema) -> Definition:
+    """What no catalog shows: a path inside JSON, and a column that is null where a value has another type."""
+    name = event.old_column_name or event.column_name or ""
+    if (path := adoption.declared_path(contract, name)) is None:
+        return contract
+    if live.find(name):
+        is_retyped = event.change_type == "type_change"
+        return with_field(contract, path, lambda f: replace(f, nullable=True)) if is_retyped else contract
+    match event.change_type:
+        case "column_rename":
+            return renamed(contract, {path: event.column_name or path})
+        case "column_drop":
+            return adoption.dropped(contract, path)
+    return with_field(contract, path, lambda field: replace(field, type=event.new_type))
 
 
 def _columns_of(event: Event) -> list[str]:

@@ -110,6 +110,11 @@ def bump(
         contents[path] = content
         lines.append(f"{old.contract_version} stays live in {shown_path(path)}, deprecated until {day}.")
     lines += _queries_to_check(old, new)
+    lines += [
+        f"{e.old_column_name or e.column_name} stays in the table. A model that still reads it gets nulls."
+        for e in events
+        if e.is_emptied
+    ]
     if lost_examples:
         lines.append("The examples that no longer fit its columns are left out. Write new ones.")
     if events and new.is_live:

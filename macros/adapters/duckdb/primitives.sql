@@ -34,6 +34,8 @@
         "add_seconds": "({0} + {1} * interval '1 second')",
         "iso_weekday": "extract(isodow from {0})",
         "epoch_seconds": "extract(epoch from {0})",
+        "epoch_micros": "epoch_us({0})",
+        "safe_cast": "try_cast({0} as {1})",
         "from_epoch": "to_timestamp({0})",
     }) %}
 {% endmacro %}

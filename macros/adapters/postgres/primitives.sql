@@ -42,6 +42,7 @@
         "add_seconds": "({0} + {1} * interval '1 second')",
         "iso_weekday": "extract(isodow from {0})",
         "epoch_seconds": "extract(epoch from {0})",
+        "epoch_micros": "cast(extract(epoch from {0}) * 1000000 as bigint)",
         "from_epoch": "to_timestamp({0})",
     }) %}
 {% endmacro %}

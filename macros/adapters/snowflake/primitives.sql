@@ -37,6 +37,7 @@
         "add_seconds": "dateadd('second', {1}, {0})",
         "iso_weekday": "dayofweekiso({0})",
         "epoch_seconds": "date_part(epoch_second, {0})",
+        "epoch_micros": "date_part(epoch_microsecond, {0})",
         "from_epoch": "to_timestamp_tz({0})",
     }) %}
 {% endmacro %}

@@ -1,0 +1,1 @@
+{{ config(materialized=seawall.internal_materialization()) }} {{ seawall.select_from_log("loads") }}
