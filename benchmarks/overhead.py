@@ -1,6 +1,7 @@
 """Measures one kind of work at a time against its floor, in a few minutes. workload_a measures more at once.
 
 run      `dbt run` of one model and `dbt build`, at 500 sources
+loads    the same, where every source is Tier 1 and has a marker, and nothing was loaded
 mart     one mart above staging tables with 300 gates
 parse    a full parse of 1,000 models
 changes  every source changing at once, at each of --sizes
@@ -25,12 +26,15 @@ from tests.support.warehouses import Warehouse, create_warehouse
 Work = Callable[[Path, Warehouse, int], Results]
 
 
-def on_sources(size: int, measure: Callable[[Cases], Results]) -> Work:
-    return lambda folder, warehouse, repeats: measure(Cases(Workload(folder, warehouse, size), repeats))
+def on_sources(size: int, measure: Callable[[Cases], Results], *, has_markers: bool = False) -> Work:
+    return lambda folder, warehouse, repeats: measure(
+        Cases(Workload(folder, warehouse, size, has_markers=has_markers), repeats)
+    )
 
 
 WORK: dict[str, Work] = {
     "run": on_sources(TARGET_SIZE, Cases.measure_steady_state),
+    "loads": on_sources(TARGET_SIZE, Cases.measure_steady_state, has_markers=True),
     "mart": measure_mart,
     "parse": measure_parse,
     "digest": on_sources(TARGET_SIZE, Cases.measure_digest),

@@ -48,7 +48,7 @@ def twin_projects(folder: Path, warehouse: Warehouse) -> tuple[Project, Project]
 
 
 class Workload:
-    def __init__(self, folder: Path, warehouse: Warehouse, size: int) -> None:
+    def __init__(self, folder: Path, warehouse: Warehouse, size: int, *, has_markers: bool = False) -> None:
         self.warehouse = warehouse
         self.tables = [f"table_{number:04d}" for number in range(size)]
         self._changes_made = 0
@@ -61,12 +61,15 @@ class Workload:
             project.set_models(
                 **{MODEL: f"select * from {{{{ source('{SOURCE_NAME}', '{self.tables[0]}') }}}}"}
             )
+        self.has_markers = has_markers
         self.declare_sources(under_contract=False)
 
     def declare_sources(self, *, under_contract: bool) -> None:
         sources: dict[str, Any] = {}
         for number, table in enumerate(self.tables):
             entry = {"slo_tier": TIER_CYCLE[number % len(TIER_CYCLE)], "owner": f"team-{number % 12}"}
+            if self.has_markers:
+                entry |= {"slo_tier": 1, "load_time_column": "column_03"}
             if under_contract:
                 columns = [{"name": name, "data_type": kind.data_type} for name, kind in COLUMNS.items()]
                 entry |= {"contract_version": "1.0", "columns": columns}
