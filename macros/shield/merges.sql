@@ -19,20 +19,13 @@
             inner join
                 ({{ seawall.first_actions(log.actions, "resolve") }}) as resolves
                 on hidden.event_id = resolves.event_id
+            left join
+                remaps on hidden.source_id = remaps.source_id and hidden.old_column_name = remaps.new_name
             where
                 hidden.change_kind = 'likely_rename'
                 and (
                     resolves.resolution in ('remapped', 'contract_updated', 'auto_migrated')
-                    or (
-                        resolves.resolution = 'accepted'
-                        and exists (
-                            select 1
-                            from remaps
-                            where
-                                remaps.source_id = hidden.source_id
-                                and remaps.new_name = hidden.old_column_name
-                        )
-                    )
+                    or (resolves.resolution = 'accepted' and remaps.source_id is not null)
                 )
             union distinct
             select source_id, old_name, new_name, 0

@@ -99,14 +99,13 @@
         from {{ work.live }} as live
         {% if has_record and seawall.log_place().format > 3 %}
             {# A column that a loader has left empty is gone. While its event is open, the pause hook may yet find it back. #}
-            where not exists (
-                select 1 from ({{ seawall.latest_loads(seawall.log_relations().loads) }}) as loads
-                where loads.source_id = live.source_id and {{ seawall.is_emptied("live.column_name") }}
-            )
-            or exists (select 1 from {{ work.merges }} as merges where merges.source_id = live.source_id and merges.old_name = live.column_name)
-            or exists (
-                select 1 from ({{ seawall.open_hidden_events(seawall.log_relations()) }}) as hidden
-                where hidden.source_id = live.source_id and hidden.field_name = live.column_name
+            where source_id || ' ' || column_name not in (
+                select live.source_id || ' ' || live.column_name
+                from {{ work.live }} as live
+                inner join ({{ seawall.latest_loads(seawall.log_relations().loads) }}) as loads on live.source_id = loads.source_id
+                left join {{ work.merges }} as merges on live.source_id = merges.source_id and live.column_name = merges.old_name
+                left join ({{ seawall.open_hidden_events(seawall.log_relations()) }}) as hidden on live.source_id = hidden.source_id and live.column_name = hidden.field_name
+                where {{ seawall.is_emptied("live.column_name") }} and merges.source_id is null and hidden.source_id is null
             )
         {% endif %}
         union all
