@@ -94,6 +94,6 @@
         {% do relations.update({node.name: node.relation_name and modules.re.sub('([^\\w]?)$', suffix ~ "\\1", node.relation_name, 1)}) %}
     {% endfor %}
     {% set registry = {"model_relations": tojson(relations, sort_keys=true)} %}
-    {% set declared = [sources | map(attribute="hash") | join, registry.model_relations, project_name, target.name, target.schema] %}
+    {% set declared = [sources | map(attribute="hash") | join, registry.model_relations, project_name, target.name, target.schema, var("seawall_fixed_events", none) or ""] %}
     {% do return(dict(registry, registry_hash=local_md5(declared | join))) %}
 {% endmacro %}

@@ -3,6 +3,7 @@
 {% macro record_revision(check, also_read=[]) %}
     {% set state = seawall.run_state() %}
     {% set now, registry = seawall.timestamp_literal(state.now), state.registry %}
+    {% do seawall.accept_fixed_events(state.now) if var("seawall_fixed_events", none) %}
     {% for _ in range(seawall.most_rivals()) %}
         {# The head comes before the catalog, so that an older observation never overrules a newer. #}
         {% set write = seawall.begin_write() %}

@@ -32,7 +32,7 @@
         with
             remaps as ({{ seawall.current_remaps(seawall.logged("remaps", write)) }}),
             live as ({{ seawall.checked_columns("remaps", write) }})
-        select remaps.source_id, old_name, new_name, kept.source_id is not null and {{ is_hidden }} as is_merged
+        select remaps.source_id, old_name, new_name, event_id, kept.source_id is not null and {{ is_hidden }} as is_merged
         from remaps
         inner join live on remaps.source_id = live.source_id and remaps.new_name = live.column_name
         left join live as kept on remaps.source_id = kept.source_id and remaps.old_name = kept.column_name

@@ -34,7 +34,9 @@
         and not modules.re.search("[{][%{]|(?:select|distinct|[,.])\\s*[*]|columns\\s*[(]", sql) %}
     {% set old_names = remaps | map(attribute="old_name") | map("lower") | list %}
     {% set jinja = modules.re.findall("(?s)[{][%{].*?[}%][}]", sql) | join | replace('"', "'") %}
-    {% for remap in remaps %}
+    {# `seawall fix` has proved every reader ready for the remaps that the project lists. #}
+    {% set fixed = seawall.as_list(var("seawall_fixed_events", none)) | map("string") | list %}
+    {% for remap in remaps if (remap.get("event_id") or "")[:8] not in fixed %}
         {% set has_old = modules.re.search("(?<!\\w)(?<!\\bas )" ~ modules.re.escape(remap.old_name | lower) ~ "(?!\\w)", sql) %}
         {# The new name proves nothing after a swap, as an alias, or beside a macro that is given the old one. #}
         {% set new = modules.re.escape(remap.new_name | lower) ~ "(?!\\w)" %}

@@ -17,6 +17,7 @@ _JOBS = {
         ("status", "record.status_command.status", "Which sources are paused or overdue"),
         ("events", "record.events_command.events", "The changes, or one with its timeline"),
         ("ack", "respond.commands.ack", "Say that you are on an event"),
+        ("fix", "respond.fix.command.fix", "Edit the project to follow a change"),
         ("resolve", "respond.commands.resolve", "Accept or remap a change, and lift its pause"),
     ],
     "Get started": [

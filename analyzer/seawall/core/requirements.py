@@ -22,6 +22,15 @@ def dbt2_on_path() -> Path | None:
     return None if is_our_dbt_core else _if_dbt2(on_path)
 
 
+def dbt_program(purpose: str) -> tuple[str, bool]:
+    """The `dbt` that the user would start, and whether it is dbt 2. `purpose` begins the message for none."""
+    if (program := shutil.which("dbt") or _program_beside()) is None:
+        raise CouldNotCheck(f"{purpose}, but there is no `dbt` on the PATH. Run it where dbt runs.")
+    return program, bool(
+        dbt2_on_path() if shutil.which("dbt") else not _has("dbt-core") and _if_dbt2(program)
+    )
+
+
 def require_dbt(purpose: str, adapter: str, extra_with_dbt: str | None) -> Path | None:
     """None if dbt-core can be imported with this adapter, or else the program of dbt 2.
 

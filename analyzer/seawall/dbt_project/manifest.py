@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -26,6 +27,16 @@ class NoManifest(InputError):
 def parents_of(node: Node) -> list[str]:
     """Sorted, because dbt-core and dbt 2 list them in different orders."""
     return sorted(set((node.get("depends_on") or {}).get("nodes") or ()))
+
+
+def selector_of(node: Node) -> str:
+    """A bare name would also select a folder or a package of that name."""
+    return selectable(".".join(node["fqn"]))
+
+
+def selectable(name: str) -> str:
+    """dbt has no way to quote its operators, but a wildcard stands for any of them."""
+    return re.sub(r"[\s,+@:*\[\]/\\]", "?", name)
 
 
 def reached(starts: Iterable[_Key], edges: Mapping[_Key, Iterable[_Key]]) -> set[_Key]:
@@ -166,10 +177,11 @@ class Manifest:
 _Read = TypeVar("_Read", bound=Manifest)
 
 
-def read_manifest(project: DbtProject, kind: type[_Read]) -> _Read:
-    path = project.target_dir() / "manifest.json"
+def read_manifest(project: DbtProject, kind: type[_Read], target: Path | None = None) -> _Read:
+    """`target` is the folder that dbt wrote to, if not the project's own."""
+    path = (target or project.target_dir()) / "manifest.json"
     try:
-        return kind(project, _as_dbt_core_has_it(json.loads(path.read_bytes())), path.stat().st_mtime)
+        manifest = kind(project, _as_dbt_core_has_it(json.loads(path.read_bytes())), path.stat().st_mtime)
     except OSError as error:
         raise NoManifest(f"{shown_path(path)}: {error.strerror}. Run `dbt compile`.") from None
     except CycleError as error:
@@ -177,6 +189,8 @@ def read_manifest(project: DbtProject, kind: type[_Read]) -> _Read:
     except (ValueError, KeyError, TypeError, AttributeError):
         fix = "Run `dbt compile`, or let dbt finish."
         raise NoManifest(f"{shown_path(path)} is not a whole dbt manifest. {fix}") from None
+    manifest.target = path.parent
+    return manifest
 
 
 def last_manifest(project: DbtProject) -> Manifest:

@@ -73,6 +73,14 @@ class DbtProject:
         """What `seawall sync` writes."""
         return self.folders("macro-paths", "macros")[0] / "seawall_contracts.sql"
 
+    def vars_file(self) -> Path:
+        """dbt 1.12 takes vars from vars.yml, and then refuses them in dbt_project.yml."""
+        own = self.root / "vars.yml"
+        has_own = (
+            not self.settings.get("vars") and own.is_file() and "vars:" in own.read_text("utf-8", "replace")
+        )
+        return own if has_own else self.root / "dbt_project.yml"
+
     def packages(self) -> list["DbtProject"]:
         found = [
             DbtProject(file.parent, read_mapping(file))
@@ -103,8 +111,12 @@ def find_project_file(project_dir: Path | None) -> Path:
 
 def fingerprint(project_dir: Path, profiles_dir: Path) -> int:
     """Changes with the name, size or time of any file that dbt or `seawall sync` reads."""
-    files = [profiles_dir / "profiles.yml", *_files_under(project_dir / CONTRACTS_FOLDER)]
+    files = [profiles_dir / "profiles.yml", *contract_files(project_dir)]
     return hash(frozenset(map(_stamp, [*files, *project_files(project_dir)])))
+
+
+def contract_files(root: Path) -> Iterator[Path]:
+    return _files_under(root / CONTRACTS_FOLDER)
 
 
 def project_files(root: Path, *, strict: bool = False, with_packages: bool = True) -> Iterator[Path]:

@@ -16,7 +16,7 @@ from seawall.lineage.usage import ANY_COLUMN, EPHEMERAL_PREFIX, Parent, Ref, Sta
 CACHE_FILE = "seawall_lineage.json"
 _NOT_COMPILED = "it has no compiled SQL; run `dbt compile`"
 _EDITED = "it has changed since the manifest was written; run `dbt compile`"
-_LISTS_COLUMNS = re.compile(r"get_columns_in_(relation|query)|get_column_schema_from_query")
+LISTS_COLUMNS = re.compile(r"get_columns_in_(relation|query)|get_column_schema_from_query")
 _RUNS_QUERIES = re.compile(r"\brun_query\b|\bstatement\s*\(")
 _IS_INCREMENTAL = re.compile(r"\bis_incremental\b")
 _ROW_SETTINGS = (
@@ -35,7 +35,7 @@ _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _TOKEN = r"""(?:"[^"]*"|'[^']*'|[^"'{}])"""
 # A dict in a dict also ends in `}}`.
 _NESTED = reduce(lambda inner, _: rf"(?:{_TOKEN}|\{{{inner}*\}})", range(6), _TOKEN)
-_EXPRESSION = re.compile(rf"\{{\{{-?\s*({_NESTED}*?)\s*-?\}}\}}")
+JINJA_EXPRESSION = re.compile(rf"\{{\{{-?\s*({_NESTED}*?)\s*-?\}}\}}")
 _INCREMENTAL = re.compile(
     r"\{%-?\s*if\s+is_incremental\(\)\s*-?%\}((?:(?!\{%).)*)\{%-?\s*endif\s*-?%\}", re.S
 )
@@ -112,7 +112,7 @@ class Analyser:
 
     @cached_property
     def _callers(self) -> dict[re.Pattern[str], set[str]]:
-        patterns = (_LISTS_COLUMNS, _RUNS_QUERIES, _IS_INCREMENTAL)
+        patterns = (LISTS_COLUMNS, _RUNS_QUERIES, _IS_INCREMENTAL)
         texts = {key: self._manifest.macros[key].get("macro_sql", "") for key in self._manifest.macro_calls}
         return {
             p: self._manifest.with_callers([k for k, text in texts.items() if p.search(text)])
@@ -138,7 +138,7 @@ class Analyser:
             words |= words_in(sql) - {ref.column for ref in usage.named}
         for parent in parents_of(node):
             hidden = [Ref(parent, word, False) for word in sorted(words)]
-            if uses(_LISTS_COLUMNS):
+            if uses(LISTS_COLUMNS):
                 listed = sorted({ref.column for ref in usage.named if ref.parent == parent and ref.is_sure})
                 usage.stars.append(Star(parent, tuple(listed), False))
                 usage.is_open = True
@@ -207,7 +207,7 @@ def render(node: Node, parents: list[Node]) -> str | None:
             return found[0]
         return ".".join(quote + part.replace(quote, quote * 2) + quote for part in _address_of(tables[0]))
 
-    sql = _EXPRESSION.sub(expand, _INCREMENTAL.sub(r"\1", _COMMENT.sub("", node.get("raw_code") or "")))
+    sql = JINJA_EXPRESSION.sub(expand, _INCREMENTAL.sub(r"\1", _COMMENT.sub("", node.get("raw_code") or "")))
     return None if "{{" in sql or "{%" in sql else sql.lstrip("\ufeff")
 
 

@@ -42,6 +42,9 @@ class Adapter:
     has_method_calls: ClassVar[bool] = False
     """Whether `name.upper()` is a function of a column, and not one in a schema."""
 
+    has_star_modifiers: ClassVar[bool] = False
+    """Whether `*` takes `exclude (...) replace (...) rename (...)`."""
+
     knows_load_times: ClassVar[bool] = False
     """Whether the catalog says when a table was last written to."""
     json_keys_families: ClassVar[tuple[str, ...]] = ()
@@ -183,6 +186,10 @@ class Warehouse(ABC):
     @abstractmethod
     def query_read_only(self, select: str) -> list[Row]:
         """`query`, for a SELECT of the user's tables that was stored in the log, and must not write."""
+
+    @abstractmethod
+    def result_columns(self, select: str) -> list[Column]:
+        """Of a query that ends in `limit 0`. A type's text need only tell it from other types."""
 
     @abstractmethod
     def transaction(self, lock: Lock | None = None) -> AbstractContextManager[None]:

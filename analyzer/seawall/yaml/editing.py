@@ -2,10 +2,14 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from seawall.yaml.reading import MERGE_KEY, Node, Tree, line_end, merged_into
+import yaml
+
+from seawall.core.errors import Problem
+from seawall.yaml.reading import MERGE_KEY, Node, Tree, line_end, mapping_at, merged_into, read_tree
 from seawall.yaml.writing import Bare, block_entry, inline
 
 _BEFORE_MARK = re.compile(r"(?:\s|#.*|[&!]\S*)*")
@@ -92,6 +96,37 @@ def with_new_key(tree: Tree, keys: Sequence[str], value: Any, comment: str) -> s
     if end is None:
         return (text.removesuffix("\n") + "\n\n" if text.strip() else "") + lines + "\n"
     return f"{text[: line_end(text, end)]}\n{lines}{text[line_end(text, end) :]}"
+
+
+def with_value(
+    text: str, name: str, keys: Sequence[Any], change: Callable[[Any], Any], comment: str = ""
+) -> str | None:
+    """The text with the value at these keys changed. None if that would change anything else that dbt reads.
+
+    `change` takes and gives None for a key that is absent. `comment` goes above a new key.
+    """
+    duplicates: list[Problem] = []
+    tree = read_tree(text, name, duplicates)
+    expected = changed_at(yaml.safe_load(text), keys, change)
+    result = with_new_key(tree, keys, mapping_at(expected, *keys[:-1]).get(keys[-1]), comment)
+    # dbt reads only the last of two equal keys, and a splice would delete the text of the first.
+    if result is None and not duplicates:
+        result = splice(tree, [changed_at(draft_of(root), keys, change) for root in tree.roots])
+    with suppress(yaml.YAMLError):
+        if result and yaml.safe_load(result) == expected:
+            return result
+    return None
+
+
+def changed_at(holder: Any, keys: Sequence[Any], change: Callable[[Any], Any]) -> Any:
+    """In plain data or in a draft. A mapping that is left empty goes too."""
+    if not keys:
+        return change(None if same(holder, None) else holder)
+    holder = holder if isinstance(holder, dict) else {}
+    holder[keys[0]] = changed_at(holder.get(keys[0]), keys[1:], change)
+    if holder[keys[0]] in (None, {}):
+        del holder[keys[0]]
+    return holder
 
 
 class _Splicer:

@@ -142,6 +142,13 @@ class Node:
         """Of a key."""
         return str(self.value) if self.written is None else self.written
 
+    def child(self, name: str) -> "Node":
+        """The value under a key, through an alias. An empty node if there is none."""
+        own = self.target or self
+        found = (child for key, child in zip(own.keys, own.children, strict=False) if key.name == name)
+        node = next(found, Node(None, 0, 0))
+        return node.target or node
+
 
 class Tree(NamedTuple):
     text: str

@@ -30,7 +30,7 @@ def edited_files(revisions: Iterable[tuple[Definition, Definition]]) -> dict[Pat
 
 def edit_text(text: str, old: Definition, new: Definition) -> str:
     """Refuses unless the result loads as `new`, with every other definition as it was."""
-    before = _definitions(text, old)
+    before = definitions_in(text, old)
     position = next((at for at, d in enumerate(before) if d == old and d.place == old.place), None)
     if position is None:
         raise InputError(f"{old.place}: the file has changed since it was read. Run the command again.")
@@ -43,7 +43,7 @@ def edit_text(text: str, old: Definition, new: Definition) -> str:
         try:
             change(_document_at(drafts, old), old, new)
             edited = splice(tree, drafts, is_json=old.place.path.lower().endswith(".json"))
-            after = _definitions(edited, old)
+            after = definitions_in(edited, old)
         except UnreadableFile:
             continue
         expected = [*before[:position], new, *before[position + 1 :]]
@@ -102,7 +102,7 @@ def _document_at(drafts: list[Any], definition: Definition) -> Any:
     return earlier[-1] if earlier else documents[0]
 
 
-def _definitions(text: str, like: Definition) -> list[Definition]:
+def definitions_in(text: str, like: Definition) -> list[Definition]:
     loaded = Loaded()
     if like.format == "dbt":
         loaded.add_dbt_text(text, like.place.path)

@@ -18,6 +18,7 @@ class DuckDB(Adapter):
     reads_external_location = True
     date_units_are_values = True
     has_method_calls = True
+    has_star_modifiers = True
     pattern_lacks = (NO_BACKREFERENCE, NO_LOOKAROUND, NO_POSSESSIVE, NO_OPEN_START)
     patterns_are_re2 = True
 

@@ -89,6 +89,9 @@ class DuckDBWarehouse(Warehouse):
         self._attach_sources(writable=False)
         return self.query(select)
 
+    def result_columns(self, select: str) -> list[Column]:
+        return [Column(name, kind) for name, kind, *_ in self.query_read_only(f"describe {select}")]
+
     def transaction(self, lock: Lock | None = None) -> AbstractContextManager[None]:
         # The file's own lock already keeps every other writer out.
         return begun(self.query, "begin transaction")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -86,6 +86,13 @@ class PostgresWarehouse(Warehouse):
         with begun(self._execute, "begin read only; set local standard_conforming_strings = on"):
             return self.query(select)
 
+    def result_columns(self, select: str) -> list[Column]:
+        with begun(self._execute, "begin read only"), self._cursor() as cursor:
+            cursor.execute(self._settings + select)
+            return [
+                Column(c.name, f"{c.type_code} {c.internal_size} {c.scale}") for c in cursor.description or ()
+            ]
+
     def transaction(self, lock: Lock | None = None) -> AbstractContextManager[None]:
         # At a stricter level, the snapshot would be from before the wait for the lock.
         opening = ["begin isolation level read committed"]
@@ -160,10 +167,15 @@ class PostgresWarehouse(Warehouse):
         return super().relation(*parts[1:])
 
     def _execute(self, sql: str, *, may_quote_rows: bool = False) -> list[Row]:
+        with self._cursor(may_quote_rows=may_quote_rows) as cursor:
+            cursor.execute(sql)
+            return cursor.fetchall() if cursor.description else []
+
+    @contextmanager
+    def _cursor(self, *, may_quote_rows: bool = False) -> Iterator[psycopg2.extensions.cursor]:
         try:
             with self._connection.cursor() as cursor:
-                cursor.execute(sql)
-                return cursor.fetchall() if cursor.description else []
+                yield cursor
         except psycopg2.Error as error:
             if may_quote_rows and (error.pgcode or "").startswith(_ROW_ERRORS):
                 raise RowFailed(type(error).__name__) from None

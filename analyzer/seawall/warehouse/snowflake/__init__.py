@@ -16,6 +16,7 @@ class Snowflake(Adapter):
     extra_with_dbt = "snowflake"
     login_uses_terminal = True
     folds_to_upper_case = True
+    has_star_modifiers = True
     knows_load_times = True
     pattern_lacks = (
         *(NO_BACKREFERENCE, NO_LOOKAROUND, NO_POSSESSIVE),

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from datetime import datetime, timezone
 from itertools import product
 from typing import Any
@@ -68,9 +68,19 @@ class SnowflakeWarehouse(Warehouse):
         self._connection.close()
 
     def query(self, sql: str) -> list[Row]:
+        with self._cursor() as cursor:
+            return list(cursor.execute(sql).fetchall())
+
+    def result_columns(self, select: str) -> list[Column]:
+        with self._cursor() as cursor:
+            described = cursor.execute(select).description
+            return [Column(c.name, f"{c.type_code} {c.precision} {c.scale}") for c in described]
+
+    @contextmanager
+    def _cursor(self) -> Iterator[Any]:
         try:
             with self._connection.cursor() as cursor:
-                return list(cursor.execute(sql).fetchall())
+                yield cursor
         except SnowflakeError as error:
             if error.errno in _ROW_ERRORS:
                 raise RowFailed(f"error {error.errno}") from None
