@@ -32,8 +32,9 @@ class Experiment:
     def __init__(self, folder: Path, database: Path) -> None:
         self.folder, self.database, self.saved = folder, database, folder.with_name("saved")
         self.environment = os.environ | {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "COLUMNS": "500"}
+        shutil.rmtree(folder / "dbt_packages" / "seawall")
+        self.seawall("init", "--targets", "dev")
         (folder / "contracts" / "registry").mkdir(parents=True, exist_ok=True)
-        self.seawall("init", "--targets", "dev", "--offline")
         self.dbt("parse").succeeded()
         self.lineage: Lineage = load_lineage(folder)
         for file in (folder / "contracts" / "registry").iterdir():

@@ -95,7 +95,7 @@ fields:
   - {{name: amount, type: integer, min: 0}}  # never negative
 """
 MODELS = {
-    "stg_orders": "\ufeffselect id, amount\r\nfrom {{ source('s', 'orders') }}\r\n-- one\r\n-- two\r\n-- three\r\n",
+    "stg_orders": "select id, amount\r\nfrom {{ source('s', 'orders') }}\r\n-- one\r\n-- two\r\n-- three\r\n",
     "by_twin": "select amount from {{ source('twin', 'orders') }}",
     "pinned": "select amount from {{ seawall.source('s', 'orders', version=1) }}",
     "by_dbt": "select amount from {{ source('s', 'in_dbt') }}",
@@ -147,6 +147,9 @@ def story(warehouse, new_project):
     for name in ("orders", "loaded_under_contract"):
         project.write(f"contracts/{name}.yml", CONTRACT.format(name=name))
     project.set_models(**MODELS)
+    # dbt hands a byte order mark on to the warehouse, and only DuckDB takes it.
+    story.mark = "\ufeff" * (warehouse.name == "duckdb" and not warehouse.is_on_dbt2)
+    project.set_models(stg_orders=story.mark + MODELS["stg_orders"])
     project.seawall("sync").succeeded()
     project.dbt("build", now=time_of(0)).succeeded()
     git(project, "init", "--quiet", "--initial-branch=main")
@@ -251,7 +254,7 @@ def test_the_branch_has_the_patch_and_the_uncommitted_edit_stays_out_of_it(story
     assert git(project, "status", "--porcelain") == " M models/stg_orders.sql\n"
     assert git(project, "diff", "--numstat") == "1\t1\tmodels/stg_orders.sql\n"
     patched = MODELS["stg_orders"].replace("amount", "total as amount").replace("three", "mine")
-    assert (project.path / "models/stg_orders.sql").read_bytes() == patched.encode()
+    assert (project.path / "models/stg_orders.sql").read_bytes() == (story.mark + patched).encode()
 
 
 def test_the_pull_request_has_the_change_its_evidence_and_what_was_checked(story):
