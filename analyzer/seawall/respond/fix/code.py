@@ -66,9 +66,9 @@ def written_name(node: Node) -> re.Pattern[str]:
 class Code:
     """`masked` is as long as the text. In it, what Jinja would print is a name made of underscores."""
 
-    def __init__(self, text: str, has_jinja: bool = True) -> None:
+    def __init__(self, text: str) -> None:
         self.text = text
-        self.tags = [tag for tag in _JINJA.finditer(text) if has_jinja]
+        self.tags = list(_JINJA.finditer(text))
         self.masked = edited(text, (Edit(*tag.span(), _mask(tag)) for tag in self.tags))
         self.bare = _NOT_CODE.sub(lambda found: found[1] or " " * len(found[0]), self.masked)
         """Without comments and strings as well."""

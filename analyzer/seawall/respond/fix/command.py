@@ -24,7 +24,8 @@ from seawall.record.registry import read_addresses, read_remaps
 from seawall.record.status import read_statuses
 from seawall.respond.fix import report
 from seawall.respond.fix.contract import listed_as_fixed
-from seawall.respond.fix.fixing import Fix, Fixer
+from seawall.respond.fix.fixes import Fix, fixable
+from seawall.respond.fix.fixing import Fixer
 from seawall.respond.fix.git import Repository
 from seawall.respond.fix.tables import ChangedTable, Unfixable, read_changed_table
 from seawall.respond.fix.trial import Patch, Trial
@@ -97,10 +98,10 @@ def fix(
         decision = Change(date=now.date().isoformat(), reason=why, by=actor(by))
         with TemporaryDirectory(prefix="seawall-fix-") as folder:
             trial = Trial(Path(folder), project, target, command, is_dbt2=is_dbt2)
-            arguments = (incident.fixes, excepted or [], decision, incident.ended_ids, now)
-            patch = Fixer(trial, workspace, flags.connect, *arguments).run()
+            fixer = Fixer(trial, workspace, flags.connect, decision, incident.ended_ids)
+            patch = fixer.run(incident.fixes, excepted or [])
 
-    fixed = [each for each in incident.fixes if not each.problems]
+    fixed = fixable(incident.fixes)
     blocks: list[Block] = [*map(Line, incident.remarks)]
     if fixed:
         emit_lines(*report.diff_of(patch, project.compiled_file()), "")

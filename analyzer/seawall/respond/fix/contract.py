@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from seawall.contracts.adoption import declared_path
@@ -11,6 +11,7 @@ from seawall.contracts.definitions import Change, Definition
 from seawall.contracts.editing.editor import definitions_in, edit_text
 from seawall.contracts.sync import sync_saved
 from seawall.contracts.workspace import Workspace, open_workspace
+from seawall.core.clock import utc_now
 from seawall.core.events import SHORT_ID_LENGTH, Event
 from seawall.core.files import decode, read_file
 from seawall.dbt_project.project import DbtProject
@@ -28,9 +29,7 @@ _COMMENT = "Written by `seawall fix`: the models are ready for these changes, so
 _SUNSET_DAYS = 90
 
 
-def bump_contract(
-    patch: Patch, workspace: Workspace, table: ChangedTable, decision: Change, now: datetime
-) -> list[str]:
+def bump_contract(patch: Patch, workspace: Workspace, table: ChangedTable, decision: Change) -> list[str]:
     """Returns what to say, which is nothing without a contract to change."""
     source = workspace.sources.get(table.source_id)
     if source is None or not source.live_contracts:
@@ -48,7 +47,7 @@ def bump_contract(
     new = next_version(old, new, entry, None, [event.summary for event in events])
     lines = [f"Contract {old.contract_version} -> {new.contract_version}."]
     if guard_bump(workspace, source, old, new, None, keeps_old=False, force=False):
-        sunset = (now + timedelta(days=_SUNSET_DAYS)).date().isoformat()
+        sunset = (utc_now() + timedelta(days=_SUNSET_DAYS)).date().isoformat()
         new, kept, content = kept_beside(old, new, sunset, workspace.contracts_dir)
         patch.write(kept.absolute(), decode(content, str(kept)).text)
         lines.append(f"{old.contract_version} is pinned, so it stays live, deprecated until {sunset}.")

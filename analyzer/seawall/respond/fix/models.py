@@ -4,11 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from seawall.dbt_project.manifest import Node
+from seawall.dbt_project.manifest import Manifest, Node
 from seawall.dbt_project.project import DbtProject
 from seawall.respond.fix.code import Code, Edit, edited, is_config, source_call, word
-from seawall.respond.fix.readers import Reader, own_part, passes_table_on
+from seawall.respond.fix.fixes import Fix
+from seawall.respond.fix.readers import Reader, own_part
 from seawall.respond.fix.rewriting import rewrite
+from seawall.respond.fix.routes import passes_table_on
 from seawall.respond.fix.scopes import Unsure
 from seawall.respond.fix.shape import Shape
 from seawall.respond.fix.trial import Patch
@@ -30,7 +32,23 @@ _NOT_COPIED = (
 _DEFAULTS = {"on_schema_change": "ignore", "on_configuration_change": "apply", "lookback": 1}
 
 
-def edit_text(patch: Patch, reader: Reader, sources: list[Node]) -> None:
+def edit_models(patch: Patch, fix: Fix, manifest: Manifest, project: DbtProject) -> None:
+    for reader in fix.edited:
+        if reader.route == "stand_in":
+            _add_stand_in(patch, reader, fix.sources, project)
+        elif reader.route == "view":
+            # One from an earlier patch is a reader like any other.
+            if not manifest.model(view_name(reader, fix.sources[0])):
+                _add_view(patch, reader, fix.sources[0], project)
+            _point_at_view(patch, reader, fix.sources)
+        else:
+            _edit_text(patch, reader, fix.sources)
+    callers = {path: reader for reader in fix.edited for path in reader.macro_files}
+    for path, reader in callers.items():
+        patch.write(path, _rewritten(patch.read(path), reader, fix.sources))
+
+
+def _edit_text(patch: Patch, reader: Reader, sources: list[Node]) -> None:
     text = patch.read(reader.path)
     start, end = own_part(text, reader.node)
     part = text[start:end]
@@ -39,13 +57,6 @@ def edit_text(patch: Patch, reader: Reader, sources: list[Node]) -> None:
         patch.write(reader.path, f"{_select(reader.shape)}\nfrom (\n{body}\n) as {alias}\n")
     else:
         patch.write(reader.path, text[:start] + _rewritten(part, reader, sources) + text[end:])
-
-
-def edit_macros(patch: Patch, readers: list[Reader], sources: list[Node]) -> None:
-    """Each file once, however many readers call it."""
-    callers = {path: reader for reader in readers for path in reader.macro_files}
-    for path, reader in callers.items():
-        patch.write(path, _rewritten(patch.read(path), reader, sources))
 
 
 def _rewritten(text: str, reader: Reader, sources: list[Node]) -> str:
@@ -62,7 +73,7 @@ def view_name(reader: Reader, source: Node) -> str:
     return re.sub(r"\W", "_", name).lower()
 
 
-def add_view(patch: Patch, reader: Reader, source: Node, project: DbtProject) -> None:
+def _add_view(patch: Patch, reader: Reader, source: Node, project: DbtProject) -> None:
     """For a reader whose SQL is made from the table's columns, or that is no SQL."""
     config: dict[str, Any] = {"materialized": "view", "tags": reader.node.get("tags")}
     config["event_time"] = source["config"].get("event_time")
@@ -73,7 +84,7 @@ def add_view(patch: Patch, reader: Reader, source: Node, project: DbtProject) ->
         patch.write(path, _header(about, config) + _old_columns(reader, source))
 
 
-def point_at_view(patch: Patch, reader: Reader, sources: list[Node]) -> None:
+def _point_at_view(patch: Patch, reader: Reader, sources: list[Node]) -> None:
     text, view = patch.read(reader.path), view_name(reader, sources[0])
     start, end = (
         own_part(text, reader.node)
@@ -102,17 +113,17 @@ def _snapshot_entry(text: str, reader: Reader) -> tuple[int, int]:
     raise reader.unfixable("has no `relation` to point elsewhere")
 
 
-def stand_in_path(reader: Reader, project: DbtProject) -> Path:
+def _stand_in_path(reader: Reader, project: DbtProject) -> Path:
     return project.model_folders()[0] / f"{reader.node['package_name']}_stand_ins" / f"{reader.name}.sql"
 
 
-def add_stand_in(patch: Patch, reader: Reader, sources: list[Node], project: DbtProject) -> None:
+def _add_stand_in(patch: Patch, reader: Reader, sources: list[Node], project: DbtProject) -> None:
     """dbt gives a package's `ref()` the project's model of that name, once the package's own is disabled."""
-    node, path = reader.node, stand_in_path(reader, project)
+    node, path = reader.node, _stand_in_path(reader, project)
     if node["resource_type"] != "model" or reader.path.suffix != ".sql" or node.get("version"):
         raise reader.unfixable(f"is in package {node['package_name']}, and is no plain SQL model")
     about = f"Stands in for {node['package_name']}'s model of this name, which dbt_project.yml disables."
-    header = _header(about, copied_config(node))
+    header = _header(about, _copied_config(node))
     if passes_table_on(reader, sources):
         patch.write(path, header + _old_columns(reader, sources[0]))
     else:
@@ -124,7 +135,7 @@ def add_stand_in(patch: Patch, reader: Reader, sources: list[Node], project: Dbt
     patch.set_value(project.root / "dbt_project.yml", keys, lambda _: False)
 
 
-def copied_config(node: Node) -> dict[str, Any]:
+def _copied_config(node: Node) -> dict[str, Any]:
     said = {key: value for key, value in node["config"].items() if key not in _NOT_COPIED}
     return {key: value for key, value in said.items() if value not in (None, {}, [], _DEFAULTS.get(key))}
 

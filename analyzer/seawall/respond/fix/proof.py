@@ -1,113 +1,89 @@
-"""Asks the warehouse which columns a query gives, on a table as it was and as it is. It reads no rows."""
+"""Whether a patch, compiled in the trial, gives each reader the columns that it had."""
 
-import re
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
+from seawall.core.errors import InputError
 from seawall.core.tables import Column
-from seawall.dbt_project.manifest import Manifest, Node
-from seawall.respond.fix.code import Code, Edit, Span, edited, word, written_name
+from seawall.dbt_project.manifest import Node, selectable, selector_of
+from seawall.respond.fix.code import Code, edited, word
+from seawall.respond.fix.columns import Describer, failure_of
+from seawall.respond.fix.fixes import Fix, fixable
+from seawall.respond.fix.models import view_name
 from seawall.respond.fix.readers import Reader
-from seawall.respond.fix.shape import Shape
-from seawall.respond.fix.tables import ChangedTable
-from seawall.warehouse.base import QueryFailed, Warehouse
+from seawall.respond.fix.rewriting import rewrite
+from seawall.respond.fix.tables import Unfixable
+from seawall.respond.fix.trial import Trial
+from seawall.warehouse.base import QueryFailed
+
+_HOOKS = ("pre-hook", "post-hook", "pre_hook", "post_hook")
 
 
-class Table(NamedTuple):
-    changed: ChangedTable
-    source: Node
-
-
-class Prover:
-    def __init__(self, warehouse: Warehouse, manifest: Manifest, tables: Sequence[Table]) -> None:
-        """`manifest` is from before the patch."""
-        self.warehouse, self.manifest, self.tables = warehouse, manifest, tables
-
-    def columns_before(self, node: Node, readers: Mapping[str, Reader]) -> list[Column]:
-        """`readers` has how this node reads each table, by source id. Raises `QueryFailed`."""
-        queries = {}
-        for changed, source in self.tables:
-            reader = readers.get(changed.source_id)
-            shape = reader.shape if reader else changed.shape
-            queries[source["unique_id"]] = _with_remaps(shape.as_it_was(changed.relation), reader, changed)
-        return self._columns(node["unique_id"], node["compiled_code"], queries)
-
-    def columns_after(
-        self, key: str, sql: str, readers: Mapping[str, Reader], fixed: Sequence[str]
-    ) -> list[Column]:
-        """A table that this patch leaves alone still has its old columns here."""
-        queries = {}
-        for changed, source in self.tables:
-            reader = readers.get(changed.source_id)
-            shape = reader.shape if reader else changed.shape
-            now = (shape.with_changes(()) if changed.source_id in fixed else shape).as_it_was(
-                changed.relation
-            )
-            queries[source["unique_id"]] = _with_remaps(now, reader, changed)
-        return self._columns(key, sql, queries)
-
-    def _columns(self, key: str, sql: str, tables: Mapping[str, str]) -> list[Column]:
-        """A view above the node may be broken by now, so its query is run on the old columns in its place."""
-        manifest, steps = self.manifest, list[str]()
-        names: list[tuple[Node, str]] = []
-
-        def add_step(node: Node, query: str) -> None:
-            steps.append(f"seawall_{len(steps)} as (\n{query}\n)")
-            names.append((node, f"seawall_{len(steps) - 1}"))
-
-        for source_key, query in tables.items():
-            add_step(manifest.nodes[source_key], query)
-        old_names = [(node, name) for node, name in names]
-        for view in views_between(manifest, list(tables), key):
-            if compiled := manifest.nodes[view].get("compiled_code"):
-                if len(names) == len(tables):
-                    for index, (changed, source) in enumerate(self.tables):
-                        steps.append(f"seawall_was_{index} as ({changed.shape.as_it_was(changed.relation)})")
-                        old_names[index] = (source, f"seawall_was_{index}")
-                add_step(manifest.nodes[view], self._reading(compiled, old_names + names[len(tables) :]))
-        query = f"select * from (\n{self._reading(sql, names).strip().removesuffix(';')}\n) as model limit 0"
-        return self.warehouse.result_columns(f"with {', '.join(steps)}\n{query}")
-
-    def _reading(self, sql: str, names: Sequence[tuple[Node, str]]) -> str:
-        code, edits = Code(sql, has_jinja=False), []
-        for node, name in names:
-            for found in written_name(node).finditer(sql):
-                alias = found[1] or self.warehouse.syntax.name(node["name"])
-                if sql.startswith(".", found.end()):
-                    edits.append(Edit(*found.span(), alias))
-                else:
-                    edits.append(
-                        Edit(
-                            *found.span(),
-                            name if code.has_alias(Span(*found.span())) else f"{name} as {alias}",
-                        )
-                    )
-        return edited(sql, edits)
-
-
-def views_between(manifest: Manifest, sources: list[str], key: str) -> list[str]:
-    """Parents first."""
-    below = set(manifest.downstream(sources))
-    above = manifest.upstream([key]) if key in manifest.nodes else []
-    return [k for k in above if k in below and manifest.nodes[k]["config"].get("materialized") == "view"]
-
-
-def _with_remaps(query: str, reader: Reader | None, table: ChangedTable) -> str:
-    """`seawall.source()` also gives each remapped column under its old name."""
-    if reader is None or not reader.is_shielded:
-        return query
-    name, known = reader.shape.name, {*reader.shape.columns, *(change.old for change in reader.shape.changes)}
-    latest = {change.old: change.new for change in table.shape.changes}
-    extra = [
-        f", {name(latest.get(remap.new_name, remap.new_name))} as {name(remap.old_name)}"
-        for remap in table.remaps
-        if remap.old_name not in known
+def compiles(trial: Trial, fixes: Sequence[Fix]) -> bool:
+    """If not, the tables whose readers dbt names have left the patch, or else all have."""
+    selectors = [
+        f"{selectable(name)},package:{trial.project.name}"
+        if (name := _new_model(r, fix))
+        else selector_of(r.node)
+        for fix in fixes
+        for r in fix.edited
     ]
-    head, _, relation = query.rpartition(f" from {table.relation}")
-    return f"{head}{''.join(extra)} from {table.relation}{relation}"
+    ids = (label.source_id for fix in fixes for label in fix.labels)
+    selectors += [f"source:{selectable(source_id)}+1,test_type:generic" for source_id in ids]
+    try:
+        error = trial.compile(selectors)
+    except InputError as failure:
+        error = str(failure).rstrip(".")
+    if error:
+        named = [fix for fix in fixes if any(word(reader.name).search(error) for reader in fix.edited)]
+        for fix in named or fixes:
+            fix.problems.append(Unfixable(f"the patch would not compile: {error}"))
+    return not error
 
 
-def difference(before: Sequence[Column], after: Sequence[Column]) -> str | None:
+def keeps_columns(trial: Trial, describer: Describer, fixes: Sequence[Fix]) -> bool:
+    """If not, a reader has fallen back on a subquery, or a table has left the patch."""
+    failures = [
+        (fix, reader, reason)
+        for fix in fixes
+        for reader in fix.edited
+        if (reason := _why_not(trial, describer, reader, fix, fixes))
+    ]
+    hopeful = {r.node["unique_id"] for fix in fixes for r in fix.edited if r.way != "subquery"}
+    for fix, reader, reason in failures:
+        reader.way = "subquery"
+        with fix.attempt(reader):
+            if reader.node["unique_id"] not in hopeful:
+                raise reader.unfixable(reason)
+    for fix in fixes:
+        with fix.attempt():
+            _require_tests_run(trial, describer, fix, fixes)
+    return not failures and len(fixable(fixes)) == len(fixes)
+
+
+def _new_model(reader: Reader, fix: Fix) -> str | None:
+    """The model that the patch adds for this reader."""
+    if reader.route == "view":
+        return view_name(reader, fix.sources[0])
+    return reader.name if reader.route == "stand_in" else None
+
+
+def _why_not(
+    trial: Trial, describer: Describer, reader: Reader, fix: Fix, fixes: Sequence[Fix]
+) -> str | None:
+    key, name = reader.node["unique_id"], _new_model(reader, fix)
+    node = trial.manifest.nodes.get(f"model.{trial.project.name}.{name}" if name else key, {})
+    if not node.get("compiled_code"):
+        return f"would lack {name or 'its SQL'}, which the project's settings disable"
+    if reader.route == "stand_in" and (reason := _why_unlike(reader, node, fix.sources)):
+        return reason
+    try:
+        before = reader.columns or describer.columns(key, f"select * from {fix.sources[0]['relation_name']}")
+        return _difference(before, describer.columns(key, node["compiled_code"], fixes))
+    except QueryFailed as failure:
+        return f"would not run: {failure_of(failure)}"
+
+
+def _difference(before: Sequence[Column], after: Sequence[Column]) -> str | None:
     for old, new in zip(before, after, strict=False):
         if old.name != new.name:
             return f"would give {new.name} in place of {old.name}"
@@ -116,14 +92,30 @@ def difference(before: Sequence[Column], after: Sequence[Column]) -> str | None:
     return None if len(before) == len(after) else f"would have {len(after)} columns, and had {len(before)}"
 
 
-def without_followed(shape: Shape, code: Code) -> Shape:
-    """For a query that fails on the old columns: someone has edited it for the new names in it."""
-    return shape.with_changes(
-        change
-        for change in shape.changes
-        if change.old.lower() == change.new.lower() or not word(change.new).search(code.bare + code.jinja)
-    )
+def _why_unlike(reader: Reader, stand_in: Node, sources: list[Node]) -> str | None:
+    """A package's vars, macros and settings need not mean the same in the project."""
+
+    def setup(node: Node) -> tuple[str, set[str]]:
+        return node["relation_name"], {
+            hook["sql"] for key in _HOOKS for hook in node["config"].get(key) or ()
+        }
+
+    if setup(reader.node) != setup(stand_in):
+        return "would have another place or other hooks in the project than in its package"
+    code = Code(reader.sql)
+    edits = rewrite(code, code.tables(sources), sources[0]["identifier"], reader.shape, "subquery")
+    if reader.columns and edited(reader.sql, edits).split() != stand_in["compiled_code"].split():
+        return "would compile to other SQL in the project than in its package"
+    return None
 
 
-def failure_of(error: QueryFailed) -> str:
-    return re.sub(r"seawall_(was_)?\d+", "the table", error.reason)
+def _require_tests_run(trial: Trial, describer: Describer, fix: Fix, fixes: Sequence[Fix]) -> None:
+    """Only a failure that names a lost column counts, as a test may fail for reasons of its own."""
+    lost = [change.old for change in fix.table.shape.changes] + fix.table.dropped
+    for test in fix.tests(trial.manifest):
+        try:
+            describer.columns(test["unique_id"], test.get("compiled_code") or "select 1 as one", fixes)
+        except QueryFailed as failure:
+            if any(word(name).search(failure.reason) for name in lost):
+                place = f"test {test['name']} ({test['original_file_path']} of {test['package_name']})"
+                raise Unfixable(f"{place} would not run: {failure_of(failure)}. Edit or disable it") from None

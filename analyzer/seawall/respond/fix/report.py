@@ -7,7 +7,7 @@ from pathlib import Path
 from seawall.core.events import Event
 from seawall.core.files import shown_path
 from seawall.core.phrases import counted, listed, moment, shortened
-from seawall.respond.fix.fixing import Fix
+from seawall.respond.fix.fixes import Fix
 from seawall.respond.fix.models import view_name
 from seawall.respond.fix.readers import Reader
 from seawall.respond.fix.tables import Unfixable
@@ -54,11 +54,9 @@ def describe_fix(fix: Fix, *, with_evidence: bool = False) -> Iterator[Block]:
             )
     for event, _ in fix.table.unread:
         yield Line(f"Nothing reads {event.old_column_name or event.column_name}.", 1)
-    if edited := [reader.name for reader in fix.readers if reader.route not in ("view", "stand_in")]:
+    if edited := [reader.name for reader in fix.edited if reader.route not in ("view", "stand_in")]:
         yield Line(f"Edited: {listed(edited, 12)}.", 1)
-    yield from (
-        Line(_added(reader, fix), 1) for reader in fix.readers if reader.route in ("view", "stand_in")
-    )
+    yield from (Line(_added(reader, fix), 1) for reader in fix.edited if reader.route in ("view", "stand_in"))
     yield from (Line(line, 1) for line in fix.contract_lines)
 
 
@@ -69,16 +67,11 @@ def _added(reader: Reader, fix: Fix) -> str:
 
 
 def what_was_checked(fixes: Sequence[Fix], target: str) -> Iterator[Line]:
-    readers = {reader.node["unique_id"] for fix in fixes for reader in fix.readers}
-    tests = {key for fix in fixes for key in fix.tests}
-    checked = ["The project parses, and what changed compiles."]
+    readers = {reader.node["unique_id"] for fix in fixes for reader in fix.edited}
+    checked = ["The project parses, what changed compiles, and no source test names a lost column."]
     if readers:
         checked.append(
             f"On '{target}', {counted(len(readers), 'reader')} gave the same columns and types as before."
-        )
-    if tests:
-        checked.append(
-            f"{counted(len(tests), 'source test')} name{'s' * (len(tests) == 1)} no column that is gone."
         )
     yield Line(" ".join(checked), label="Checked:")
     if renamed := [c.new for fix in fixes for c in fix.table.shape.changes if c.old != c.new]:

@@ -80,14 +80,11 @@ class Shape:
         modifiers = self.star_modifiers()
         return separator.join(self.select_list()) if modifiers is None else f"* {modifiers}"
 
-    def as_it_was(self, relation: str) -> str:
-        """A query with the columns and types from before the changes."""
-        unmerged = (
-            c._replace(new=c.old, cast_to=None, is_merged=False) if c.is_merged else c for c in self.changes
-        )
+    def earlier_list(self) -> list[str]:
+        """The columns with the very types that they had, for which a loader's old column serves alone."""
         merged = {change.new for change in self.changes if change.is_merged}
         before = replace(self, columns=tuple(name for name in self.columns if name not in merged))
-        return f"select {', '.join(before.with_changes(unmerged).select_list())} from {relation}"
+        return before.with_changes(change for change in self.changes if not change.is_merged).select_list()
 
     def item(self, change: Change, prefix: str = "") -> str:
         return f"{self.value(change, prefix)} as {self.name(change.old)}"

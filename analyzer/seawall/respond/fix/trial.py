@@ -92,10 +92,13 @@ class Trial:
                 self.copy.path_of(path).unlink()
         self._patched, self._sql = set(patch.texts), {}
 
+    def is_own(self, node: Node) -> bool:
+        """As opposed to an installed package's, which cannot be edited."""
+        return bool(node["package_name"] == self.project.name)
+
     def path_of(self, node: Node) -> Path:
         """In the real project."""
-        is_own = node["package_name"] == self.project.name
-        folder = self.project.root if is_own else self._package_folder(node["package_name"])
+        folder = self.project.root if self.is_own(node) else self._package_folder(node["package_name"])
         path = Path(node["original_file_path"])
         # dbt 2 gives a package's file by its path from the project.
         return (

@@ -86,7 +86,7 @@ def _notices(
         )
     if not lineage.is_model(each.unique_id) or each.all_rows or each.names_column:
         return True
-    if word(column).search(Code(node.get("compiled_code") or node["raw_code"], has_jinja=False).bare):
+    if word(column).search(Code(node.get("compiled_code") or node["raw_code"]).bare):
         return True
     if each.columns != [column.lower()]:
         return True
@@ -110,7 +110,7 @@ def _notices(
 
 
 def _may_read(node: Node, column: str) -> bool:
-    sql = Code(node.get("compiled_code") or "*", has_jinja=False).bare
+    sql = Code(node.get("compiled_code") or "*").bare
     return bool(word(column).search(node["raw_code"] + " " + sql) or _STAR.search(sql))
 
 
