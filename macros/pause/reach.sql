@@ -2,7 +2,7 @@
    that the warehouse refreshes by itself. #}
 {% macro pause_reach(holds, source_id) %}
     {% set decisions, doubts = seawall.run_state().get("scope_decisions", {}).get(source_id, {}), [] %}
-    {% set reach, stored, destinations = {"models": [], "serving_views": []}, seawall.stored_objects(), holds.destinations %}
+    {% set reach, stored, destinations = {"models": [], "serving_views": [], "accumulating": {}}, seawall.stored_objects(), holds.destinations %}
     {% set key = seawall.held_keys([source_id], destinations).get(source_id) %}
     {% set unbuffered, built = seawall.downstream_of([source_id], ["view", "ephemeral", "dynamic_table"], destinations), [] %}
     {% for unique_id in seawall.downstream_of([source_id], none, destinations) %}
@@ -11,6 +11,8 @@
         {% do built.append(own_key) %}
         {% if why and node["config"]["materialized"] != "ephemeral" %}
             {% do reach.models.append(node["name"]) %}
+            {% set way = seawall.way_of_accumulating(node) %}
+            {% do reach.accumulating.update({unique_id: way}) if way %}
             {% do reach.serving_views.append(node["name"]) if own_key and own_key in stored %}
             {% do doubts.append(why.doubt) if why.doubt and why.doubt not in doubts %}
         {% endif %}
@@ -19,6 +21,22 @@
         {% do reach.serving_views.append(object.schema_name ~ "." ~ object.object_name) if seawall.relations_read(object.definition, [key]) %}
     {% endfor %}
     {% do return(dict(reach, widened_by=seawall.abridged(doubts, 10) or none)) %}
+{% endmacro %}
+
+
+{# What decides whether a model catches up after a pause, or none if each build makes it whole. A manifest can be of
+   another commit or target, so the analyzer trusts one only where this agrees. Its record/needs.py has the same rule. #}
+{% macro way_of_accumulating(node) %}
+    {% set settings = node["config"] %}
+    {% if settings["materialized"] in ["view", "table", "ephemeral", "materialized_view", "dynamic_table", "external"] %}
+        {% do return(none) %}
+    {% elif settings["materialized"] != "incremental" %} {% do return(settings["materialized"]) %}
+    {% elif settings.get("incremental_strategy") == "microbatch" %}
+        {% set lookback = settings.get("lookback") %}
+        {% do return("microbatch " ~ settings.get("batch_size") ~ " " ~ (1 if lookback is none else lookback)) %}
+    {% endif %}
+    {% set filters = modules.re.findall("(?s)is_incremental.*?(?:[{]%-?\\s*endif|$)", seawall.uncommented(node) | lower) %}
+    {% do return("incremental " ~ local_md5(modules.re.sub("\\s", "", filters | join))[:8]) %}
 {% endmacro %}
 
 
@@ -35,6 +53,7 @@
             "serving_views": tojson(reach.serving_views[:100]),
             "widened_by": reach.widened_by,
             "is_for_remap": is_for_remap,
+            "accumulating_models": tojson(reach.accumulating) if not is_for_remap and reach.accumulating | length <= 500 else none,
         }) %}
     {% endfor %}
     {% do return(rows) %}

@@ -1,4 +1,4 @@
-{% macro log_format_version() %} {% do return(4) %} {% endmacro %}
+{% macro log_format_version() %} {% do return(5) %} {% endmacro %}
 
 
 {# Statements that bring a log of this format up to date. Each is safe to run twice, as a job may be killed or overtaken. #}

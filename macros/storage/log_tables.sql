@@ -60,7 +60,7 @@
             not_evaluated_count integer, failed_gates text",
         "gate_values": "value_set text, member text, check_id text",
         "pauses": "revision integer, source_id text, model_count integer, models text, serving_views text,
-            widened_by text, is_for_remap boolean, check_id text, write_id text",
+            widened_by text, is_for_remap boolean, check_id text, write_id text, accumulating_models text",
         "backfills": "source_id text, paused_at timestamp, resolved_at timestamp, window_start timestamp,
             window_end timestamp, outcome text, detail text, acted_at timestamp, acted_by text, attempt integer",
         "producer_checks": "report_id text, proposal_id text, checked_at timestamp, imported_at timestamp,
@@ -95,5 +95,6 @@
     {% for table in of_a_revision + ["checks", "labels"] %}
         {% do third.setdefault(table, []).append("write_id") %}
     {% endfor %}
-    {% do return({2: second, 3: third, 4: {"sources": ["watch_loads"], "events": ["is_hidden"], "loads": "all"}}) %}
+    {% set fifth = {"pauses": ["accumulating_models"]} %}
+    {% do return({2: second, 3: third, 4: {"sources": ["watch_loads"], "events": ["is_hidden"], "loads": "all"}, 5: fifth}) %}
 {% endmacro %}

@@ -330,21 +330,21 @@ def test_jobs_migrate_a_half_migrated_log_together_and_the_older_seawall_then_re
     install(project)
     project.write("macros/traits.sql", traits)
     overlapping(project, "orders", "unrelated", halt_after="as latest on true")
-    assert {row["format_version"] for row in project.rows("seawall_log_format")} == {2, 4}
+    assert {row["format_version"] for row in project.rows("seawall_log_format")} == {2, 5}
     project.dbt("run").succeeded()
     assert told(project) == ["shop.users column_drop age: paused"]
 
     project.warehouse.execute("alter table raw.orders drop note")
     before = log_sizes(project)
     install(project, log_format=2)
-    assert "has format 4, and this Seawall reads up to format 2" in project.dbt("run").output
+    assert "has format 5, and this Seawall reads up to format 2" in project.dbt("run").output
 
     install(project)
-    project.warehouse.execute(f"update {SEAWALL_SCHEMA}.seawall_log_format set format_version = 5")
+    project.warehouse.execute(f"update {SEAWALL_SCHEMA}.seawall_log_format set format_version = 6")
     for refused in (project.dbt("run"), project.run_operation("seawall.resolve", source_id="shop.users")):
         assert refused.exit_code != 0
-        assert "has format 5, and this Seawall reads up to format 4. Nothing was written." in refused.output
+        assert "has format 6, and this Seawall reads up to format 5. Nothing was written." in refused.output
     by_cli = seawall(project, "resolve", "shop.users", "--as", "accepted", "--note", "why")
     assert by_cli.exit_code == 3
-    assert "format 5" in words(by_cli.stderr)
+    assert "format 6" in words(by_cli.stderr)
     assert log_sizes(project) == before
