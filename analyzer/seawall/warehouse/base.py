@@ -212,6 +212,11 @@ class Warehouse(ABC):
     def read_schemas(self, database: str, schemas: Collection[str], tables: Collection[str] = ()) -> Schemas:
         """These schemas with at least these tables, under every spelling that the names could resolve to."""
 
+    @abstractmethod
+    def view_query(self, database: str, schema: str, name: str) -> str | None:
+        """SQL that names what this view reads, or "" where that cannot be told. None for a relation that
+        stores its rows, as a materialized view does. The names are spelt as in the catalog."""
+
     def resolve(self, written: Iterable[str], catalog: Collection[str]) -> dict[str, str]:
         """The catalog's name for each written one that has any, by this warehouse's rule."""
         return {name: name for name in written if name in catalog}

@@ -138,6 +138,14 @@ class DuckDBWarehouse(Warehouse):
                 held[table].columns.append(Column(column, data_type, is_nullable))
         return found
 
+    def view_query(self, database: str, schema: str, name: str) -> str | None:
+        rows = self.query(f"""
+            select sql from duckdb_views()
+            where lower(database_name) = lower({self.literal(database)})
+                and schema_name = {self.literal(schema)} and view_name = {self.literal(name)}
+        """)
+        return (rows[0][0] or "") if rows else None
+
     def resolve(self, written: Iterable[str], catalog: Collection[str]) -> dict[str, str]:
         spellings = {name.lower(): name for name in catalog}
         return {name: spellings[name.lower()] for name in written if name.lower() in spellings}

@@ -63,6 +63,25 @@ def columns_query(schemas: str) -> str:
     """
 
 
+def view_reads_query(schema: str, name: str) -> str:
+    """Each relation that a plain view reads, and a null for a function of the user's, which may read any.
+
+    A printed definition would leave out the schemas on the search path, and wait for locks.
+    """
+    return f"""
+        select distinct quote_ident(rn.nspname) || '.' || quote_ident(r.relname)
+        from pg_catalog.pg_class as v
+        join pg_catalog.pg_namespace as n on n.oid = v.relnamespace
+        join pg_catalog.pg_rewrite as w on w.ev_class = v.oid
+        left join pg_catalog.pg_depend as d
+            on d.classid = 'pg_rewrite'::regclass and d.objid = w.oid and d.refobjid <> v.oid
+            and d.refclassid in ('pg_class'::regclass, 'pg_proc'::regclass)
+        left join pg_catalog.pg_class as r on r.oid = d.refobjid and d.refclassid = 'pg_class'::regclass
+        left join pg_catalog.pg_namespace as rn on rn.oid = r.relnamespace
+        where v.relkind = 'v' and n.nspname = {schema} and v.relname = {name}
+    """
+
+
 def _type_name(type_id: str, modifier: str) -> str:
     """Without the schema, which `format_type` adds only when it is off this role's search path."""
     return f"""regexp_replace(format_type({type_id}, {modifier}), '^("[^"]*"|[^."( ]+)[.]', '')"""

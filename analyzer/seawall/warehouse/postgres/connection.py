@@ -23,7 +23,7 @@ from seawall.warehouse.base import (
     Warehouse,
     begun,
 )
-from seawall.warehouse.postgres.catalog import columns_query
+from seawall.warehouse.postgres.catalog import columns_query, view_reads_query
 from seawall.warehouse.syntax import Syntax, double_quoted, single_quoted
 
 # The classes of bad data, broken constraints, and errors that a function raises.
@@ -158,6 +158,13 @@ class PostgresWarehouse(Warehouse):
             if column is not None:
                 held[table].columns.append(Column(column, data_type, is_nullable))
         return found
+
+    def view_query(self, database: str, schema: str, name: str) -> str | None:
+        rows = self.query(view_reads_query(self.literal(schema), self.literal(name)))
+        reads = [relation for (relation,) in rows]
+        if not reads or None in reads:
+            return "" if reads else None
+        return f"select * from {', '.join(reads)}"
 
     def resolve(self, written: Iterable[str], catalog: Collection[str]) -> dict[str, str]:
         return {name: _stored(name) for name in written if _stored(name) in catalog}

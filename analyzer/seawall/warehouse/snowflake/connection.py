@@ -147,6 +147,15 @@ class SnowflakeWarehouse(Warehouse):
                 raise
             return _read_catalog(self, database.upper(), schemas, tables)
 
+    def view_query(self, database: str, schema: str, name: str) -> str | None:
+        catalog = f"{double_quoted(database)}.information_schema"
+        wanted = f"table_schema = {self.literal(schema)} and table_name = {self.literal(name)}"
+        if not self.query(f"select 1 from {catalog}.tables where {wanted} and table_type = 'VIEW'"):
+            return None
+        # A role that does not own the view may not see its definition.
+        rows = self.query(f"select view_definition from {catalog}.views where {wanted}")
+        return (rows[0][0] or "") if rows else ""
+
     def resolve(self, written: Iterable[str], catalog: Collection[str]) -> dict[str, str]:
         found = {name: name if name in catalog else name.upper() for name in written}
         return {name: stored for name, stored in found.items() if stored in catalog}
