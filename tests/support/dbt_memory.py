@@ -1,11 +1,12 @@
 """Lets the forks of one server share the results of dbt's slow pure functions.
 
-Each is remembered by its whole input, so a run's result is the same without this.
+Each is remembered by all that it depends on, so a run's result is the same without this.
 """
 
 import hashlib
 import marshal
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from dbt import compilation
 from dbt.contracts.graph.nodes import InjectedCTE
 
 CTES_GO_HERE = "<the injected CTEs>"
+# Each test has a database and a clock of its own, which would make its SQL new.
+OWN_PARTS = re.compile(r"(?i)(?<=seawall_test_)[0-9a-f]{12}|(?<=')\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
+OWN_PART = "_own_part_"
 
 _folder = tempfile.TemporaryDirectory(prefix="seawall-dbt-memory-")
 _known = {}
@@ -52,7 +56,9 @@ def remember_where_ctes_go():
     def remembering(sql, ctes):
         if not ctes:
             return inject(sql, ctes)
-        marked = remembered(("ctes", sql), lambda: inject(sql, [InjectedCTE("marker", CTES_GO_HERE)]))
+        shape, parts = OWN_PARTS.sub(OWN_PART, sql), iter(OWN_PARTS.findall(sql))
+        marked = remembered(("ctes", shape), lambda: inject(shape, [InjectedCTE("marker", CTES_GO_HERE)]))
+        marked = re.sub(OWN_PART, lambda _: next(parts), marked)
         return marked.replace(CTES_GO_HERE, ", ".join(cte.sql for cte in ctes))
 
     compilation.inject_ctes_into_sql = remembering

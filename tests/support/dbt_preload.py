@@ -23,7 +23,7 @@ MODULES = (
 )
 
 # Forks inherit this. A run is short and keeps most of what it makes, so collecting often gains nothing.
-gc.set_threshold(200_000)
+gc.set_threshold(1_000_000)
 
 for module in MODULES:
     with suppress(ModuleNotFoundError):

@@ -9,7 +9,6 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
-from dbt.adapters.contracts.connection import Credentials
 from dbt.artifacts.schemas import base
 from dbt.cli.main import dbtRunner
 from dbt.contracts.graph.nodes import Macro
@@ -24,9 +23,15 @@ from tests.support.checkout import copy_dbt_package
 
 FILES = {
     "dbt_project.yml": "{name: warm, profile: warm, models: {+pre-hook: '{{ seawall.gate() }}'}}",
-    "profiles.yml": "warm: {target: warm, outputs: {warm: {type: duckdb, path: warm.duckdb}}}",
+    "profiles.yml": """warm: {outputs: {
+        duckdb: {type: duckdb, path: warm.duckdb},
+        postgres: {type: postgres, host: 127.0.0.1, port: 1, user: u, password: "", dbname: d, schema: s},
+        snowflake: {type: snowflake, account: a, host: 127.0.0.1, port: 1, user: u, database: d, schema: s}
+    }}""",
     "models/sources.yml": "sources: [{name: s, tables: [{name: t, columns: [{name: c}]}]}]",
 }
+# The last parse is a partial one, which takes other paths. None opens a database.
+TARGETS = ("snowflake", "postgres", "duckdb", "duckdb")
 
 
 def write_json_at_once(path, data):
@@ -41,9 +46,6 @@ def warm_up():
     base.write_json = write_json_at_once
     # Before it writes the manifest, dbt copies each macro into a class with the same fields.
     Macro.to_resource = lambda macro: macro
-    for credentials in Credentials.__subclasses__():
-        if credentials.__module__.startswith(("dbt.adapters.postgres", "dbt.adapters.snowflake")):
-            credentials.json_schema()
     # dbt reads the source of its whole call stack for this label, which only a flag's notice carries.
     BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt.adapters")
     environment = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
@@ -54,13 +56,13 @@ def warm_up():
             Path(folder, name).write_text(text)
         places = ["--project-dir", folder, "--profiles-dir", folder]
         silent = ["--log-level", "none", "--log-level-file", "none", "--no-send-anonymous-usage-stats"]
-        # The second parse is a partial one, which takes other paths. Neither opens a database.
-        for _ in range(2):
-            manifest = dbtRunner().invoke(["parse", "--warn-error", *places, *silent]).result
+        for target in TARGETS:
+            arguments = ["parse", "--warn-error", "--target", target, *places, *silent]
+            manifest = dbtRunner().invoke(arguments).result
             if not manifest:
                 # It is for the tests to report, and dbt repeats no warning about a file in its cache.
                 disable_test_caching()
                 return
-    for macro in manifest.macros.values():
-        if macro.package_name == "seawall" or macro.name.startswith("materialization_"):
-            template_cache.get_node_template(macro)
+            for macro in manifest.macros.values():
+                if macro.package_name == "seawall" or macro.name.startswith("materialization_"):
+                    template_cache.get_node_template(macro)

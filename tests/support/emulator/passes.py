@@ -1,6 +1,7 @@
 """fakesnow rewrites a statement in some eighty passes, and spends most of its time walking the tree."""
 
 from collections.abc import Callable
+from itertools import filterfalse
 from types import CodeType
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from sqlglot import exp
 Rewrite = Callable[..., exp.Expr | None]
 
 # By code, because the passes that are lambdas are made anew for each statement.
-_ignored: dict[tuple[CodeType, type], bool] = {}
+_ignored: dict[CodeType, dict[type, bool]] = {}
 
 
 class Passes:
@@ -24,7 +25,10 @@ class Passes:
         self._types = set(map(type, self._nodes))
 
     def transform(self, rewrite: Rewrite, copy: bool, **options: Any) -> Self:
-        wanted = {node_type for node_type in self._types if not _ignores(rewrite, node_type, options)}
+        ignored = _ignored.setdefault(rewrite.__code__, {})
+        for node_type in self._types.difference(ignored):
+            ignored[node_type] = _ignores(rewrite, node_type, options)
+        wanted = set(filterfalse(ignored.get, self._types))
         if not wanted:
             return self
         replaced: set[int] = set()
@@ -48,18 +52,15 @@ class Passes:
 
 def _ignores(rewrite: Rewrite, node_type: type, options: dict[str, Any]) -> bool:
     """Whether the pass hands back a node of this type having asked for nothing but its type."""
-    key = (rewrite.__code__, node_type)
-    if key not in _ignored:
 
-        class Probe:
-            def __getattribute__(self, name: str) -> type:
-                if name != "__class__":
-                    raise LookupError(name)
-                return node_type
+    class Probe:
+        def __getattribute__(self, name: str) -> type:
+            if name != "__class__":
+                raise LookupError(name)
+            return node_type
 
-        probe = Probe()
-        try:
-            _ignored[key] = rewrite(probe, **options) is probe
-        except Exception:
-            _ignored[key] = False
-    return _ignored[key]
+    probe = Probe()
+    try:
+        return rewrite(probe, **options) is probe
+    except Exception:
+        return False

@@ -163,7 +163,7 @@ class Cursor(FakeSnowflakeCursor):
             transformed = transforms.SUCCESS_NOP.copy()
         elif isinstance(transformed, exp.Create | exp.Drop) and transformed.kind in RELATION_KINDS:
             # What fakesnow does after these fails on a temporary table, and on a name with an apostrophe.
-            self._duck_conn.execute(transformed.sql("duckdb"))
+            self._duck_conn.execute(transformed.sql("duckdb", copy=False))
             transformed = transforms.SUCCESS_NOP.copy()
         elif (
             isinstance(transformed, exp.Create) and transformed.kind == "SCHEMA" and "'" in transformed.sql()
