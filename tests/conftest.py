@@ -66,18 +66,25 @@ def slowest_first(item: pytest.Item) -> tuple[bool, ...]:
     return folder not in SLOW_FOLDERS, adapter_of(item) != "snowflake", folder != "dbt_package", not runs_dbt
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Keeps the tests of one module and adapter on one worker, so that a scenario is built once."""
+def group_of(item: pytest.Item) -> str:
+    return f"{item.path.parent.name}.{item.path.stem}.{adapter_of(item)}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> Iterator[None]:
+    """Keeps the tests of one module and adapter together, on one worker, so that a scenario is built once."""
     items[:] = filter(is_wanted, items)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    # pytest orders tests by each parameter's place in its list, which can part them.
+    yield
     groups: dict[str, list[pytest.Item]] = {}
     for item in items:
-        name = f"{item.path.parent.name}.{item.path.stem}.{adapter_of(item)}"
-        item.add_marker(pytest.mark.xdist_group(name))
-        groups.setdefault(name, []).append(item)
+        groups.setdefault(group_of(item), []).append(item)
+    ordered = list(groups.values())
     if hasattr(config, "workerinput"):
-        ordered = sorted(groups.values(), key=lambda group: min(map(slowest_first, group)))
-        items[:] = [item for group in ordered for item in group]
+        ordered.sort(key=lambda group: min(map(slowest_first, group)))
+    items[:] = [item for group in ordered for item in group]
 
 
 @contextmanager
