@@ -9,7 +9,8 @@ from seawall.dbt_project.project import DbtProject
 from seawall.lineage.graph import load_lineage
 from seawall.lineage.impact import find_affected
 from seawall.onboarding.init.dependents import _in_manifest
-from seawall.record.pauses import Window
+from seawall.record.builds import Window
+from seawall.record.needs import judge_models
 from seawall.respond.backfill.plan import plan_backfill
 from tests.support.running import seawall
 
@@ -174,7 +175,7 @@ def test_a_backfills_commands_select_the_same_models(projects, table):
 
     def plan(project):
         nodes = last_manifest(DbtProject.find(project.path)).models_below(f"shop.{table}")
-        commands, models, _ = plan_backfill(f"shop.{table}", nodes, window)
+        commands, models, _ = plan_backfill(f"shop.{table}", judge_models(nodes, window), window)
         return commands, sorted(models)
 
     commands, models = agreed(projects, plan)

@@ -10,6 +10,7 @@ DAY = "2031-04-09"
 COLUMNS = "id integer, {}, score double precision, note varchar, loaded_at timestamptz, created_at timestamp"
 # The first and last rows are just outside the window, and the second is on its first instant.
 LOADS = ("08:59:59", "09:00:00", "10:30:00", "11:59:59", "12:00:00")
+VIEW = "{{ config(materialized='view') }} "
 on_duckdb = pytest.mark.parametrize("warehouse", ["duckdb"], indirect=True)
 
 
@@ -40,8 +41,12 @@ def shop(warehouse, new_project):
     project.set_sources([{"name": "shop", "tables": tables}])
     project.set_models(
         stg_orders="{{ config(alias='orders') }} select * from {{ source('shop', 'orders') }}",
-        stg_plain="select id from {{ source('shop', 'plain') }}",
+        stg_plain=VIEW + "select id from {{ source('shop', 'plain') }}",
         order_ids="select id from {{ source('shop', 'orders') }}",
+        live_ids=VIEW + "select id from {{ source('shop', 'orders') }}",
+        inlined="{{ config(materialized='ephemeral') }} select id from {{ ref('live_ids') }}",
+        above=VIEW + "select id from {{ ref('inlined') }}",
+        over_stored=VIEW + "select id from {{ ref('stg_orders') }}",
         other="select 1 as one",
     )
     project.dbt("run", now=at("09:00")).succeeded()
@@ -180,7 +185,8 @@ def test_a_weak_comparison_says_so(shop):
     whole = words(verify_copy(shop, "select note from raw.orders").succeeded().stdout)
     assert "the whole tables, not the window" in whole
     assert "only counts are compared" in whole
-    empty = words(run(shop, "shop.plain", "--verify", "--destination", "stg_plain").succeeded().stdout)
+    shop.warehouse.execute("create table raw.plain_copy as select * from raw.plain")
+    empty = words(run(shop, "shop.plain", "--verify", "--destination", "raw.plain_copy").succeeded().stdout)
     assert "EMPTY no rows" in empty and "PASSED" not in empty
 
 
@@ -188,24 +194,22 @@ def test_a_weak_comparison_says_so(shop):
 def test_it_works_without_a_manifest(shop):
     plan = run(shop, "shop.orders", "-f", "json", DBT_TARGET_PATH="absent").json()
     assert plan["models"] is None
-    assert (
-        "--event-time-start 2031-04-09T09:00:00 --event-time-end 2031-04-09T12:00:01" in plan["commands"][0]
-    )
+    assert (plan["needs_backfill"], plan["commands"]) == (False, ["dbt build --select source:shop.orders+"])
     result = run(
         shop, "shop.orders", "--verify", "--destination", "orders", "-f", "json", DBT_TARGET_PATH="absent"
     )
     assert result.succeeded().json()["time_origin"] == "dbt's loaded_at_field"
 
 
-def test_the_digest_lists_a_pause_until_it_is_settled_or_old(shop):
+def test_the_digest_lists_a_failed_check_until_it_is_settled_or_old(shop):
     shop.warehouse.execute("delete from analytics_seawall.seawall_log_backfills")
-    assert unverified(shop) == {"shop.orders": "unverified", "shop.plain": "unverified"}
-    assert unverified(shop, "2031-04-17") == {}
+    assert unverified(shop) == {}
 
     assert verify_copy(shop, "select * from raw.orders where id < 3").exit_code == 1
     run(shop, "shop.plain", "--skip", "--reason", "it's rebuilt nightly").succeeded()
     assert unverified(shop) == {"shop.orders": "failed"}
     assert unverified(shop, "2031-04-16T12:00") == {"shop.orders": "failed"}
+    assert unverified(shop, "2031-04-17") == {}
     assert "Check failed: 3 rows in the source, 1 in" in words(
         seawall(shop, "digest", now=at("13:00")).stdout
     )
@@ -216,10 +220,49 @@ def test_the_digest_lists_a_pause_until_it_is_settled_or_old(shop):
     assert unverified(shop) == {}
 
 
+def verify_against(shop, destination, **more):
+    result = run(shop, "shop.orders", "--verify", "--whole-tables", "--destination", destination, **more)
+    return result.exit_code, words(result.stderr)
+
+
+@pytest.mark.parametrize(
+    ("destination", "target_path"),
+    [("live_ids", "target"), ("inlined", "target"), ("analytics.above", "target"), ("above", "absent")],
+)
+def test_a_view_is_never_compared_with_its_own_table(shop, destination, target_path):
+    exit_code, said = verify_against(shop, destination, DBT_TARGET_PATH=target_path)
+    assert (exit_code, "stores no rows and reads shop.orders" in said) == (2, True), said
+    assert ("stg_orders" in said, "order_ids" in said) == (target_path == "target",) * 2
+
+
+def test_only_stored_rows_are_compared(shop):
+    shop.warehouse.execute(
+        "create view raw.mixed as with orders as (select id from analytics.orders) "
+        "select id from orders union select id from raw.orders"
+    )
+    assert verify_against(shop, "raw.mixed")[0] == 2
+    assert verify_against(shop, "over_stored") == (0, "")
+    assert verify_against(shop, "over_stored", DBT_TARGET_PATH="absent") == (0, "")
+
+
+@pytest.mark.parametrize("warehouse", ["postgres"], indirect=True)
+def test_a_materialized_view_stores_rows_and_a_function_may_hide_the_table(shop):
+    shop.warehouse.execute(
+        "create materialized view raw.kept as select id from raw.orders",
+        "create function raw.ids() returns setof integer language sql as 'select id from raw.orders'",
+        "create view raw.hidden as select id from raw.ids() as id",
+        "grant select on raw.kept, raw.hidden to public",
+    )
+    assert verify_against(shop, "raw.kept") == (0, "")
+    exit_code, said = verify_against(shop, "raw.hidden")
+    assert (exit_code, "the catalog does not show" in said) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "exit_code", "message"),
     [
         ("shop.plain --verify", 3, "has no `destination`"),
+        ("shop.plain --verify --destination stg_plain", 2, "there is nothing to verify"),
         ("shop.orders --verify --destination raw.absent", 3, "cannot be read"),
         ("shop.orders --verify --destination raw.orders", 2, "would always agree"),
         ("shop.orders --verify --destination a.b.c.d", 2, "is not a model's name"),
@@ -233,5 +276,5 @@ def test_the_digest_lists_a_pause_until_it_is_settled_or_old(shop):
 def test_what_cannot_be_checked_records_nothing(shop, arguments, exit_code, message):
     before = shop.rows("seawall_log_backfills", order_by="attempt")
     result = run(shop, *arguments.split())
-    assert (result.exit_code, message in result.stderr) == (exit_code, True), result.stderr
+    assert (result.exit_code, message in words(result.stderr)) == (exit_code, True), result.stderr
     assert shop.rows("seawall_log_backfills", order_by="attempt") == before

@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from seawall.record.builds import Build
-from seawall.record.pauses import Pause, Window, merged
+from seawall.record.builds import Build, Window
+from seawall.record.needs import judge_models
+from seawall.record.pauses import Pause, merged
 from seawall.respond.backfill.plan import plan_backfill, unlinked_models
 from tests.respond.manifests import manifest_of
 
@@ -32,7 +33,9 @@ def model(name, parent, where=None, **config):
 
 def plan(*nodes, window=TWO_DAYS, suspects=()):
     manifest = manifest_of(reversed(nodes))
-    return plan_backfill("s.t", manifest.models_below("s.t"), window, suspects)
+    return plan_backfill(
+        "s.t", judge_models(manifest.models_below("s.t"), window, suspects), window, suspects
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,6 +43,10 @@ def plan(*nodes, window=TWO_DAYS, suspects=()):
     [
         (BY_OWN_ROWS, "build"),
         (f"{BY_OWN_ROWS} and at < now()", "build"),
+        (f"{BY_OWN_ROWS} and at < now() - interval '1 hour'", "build"),
+        ("at > (select coalesce(max(at), current_date - 1) from {{ this }})", "build"),
+        (f"{BY_OWN_ROWS} and at > current_date - 7", "build"),
+        (f"{BY_OWN_ROWS} and {BY_CLOCK}", "full_refresh"),
         (BY_CLOCK, "full_refresh"),
         (f"{BY_CLOCK} -- this is enough\n", "full_refresh"),
         ("at::date = current_date", "full_refresh"),
@@ -53,6 +60,33 @@ def test_only_a_model_that_cannot_catch_up_is_refreshed(where, need):
     result = plan(model("m", "source", where))
     assert [held.need for held in result.models] == [need]
     assert ("--full-refresh" in result.commands[0]) == (need == "full_refresh")
+
+
+def test_this_counts_only_in_the_filter_and_a_custom_materialization_is_not_trusted():
+    hooked = model("hooked", "source", "{{ recent_rows() }}")
+    hooked["raw_code"] = "{{ config(post_hook='analyze {{ this }}') }}" + hooked["raw_code"]
+    result = plan(hooked, model("custom", "source", materialized="insert_by_period"))
+    assert [held.need for held in result.models] == ["unknown", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("size", "lookback", "start", "end", "need"),
+    [
+        ("day", 1, "04-09T02:00", "04-10T02:05", "build"),
+        ("day", 1, "04-09T23:00", "04-11T00:05", "batches"),
+        ("hour", 0, "04-09T09:10", "04-09T09:50", "build"),
+        ("hour", 0, "04-09T09:50", "04-09T10:10", "batches"),
+        ("month", 1, "01-31T09:00", "03-01T09:00", "batches"),
+        ("year", 0, "01-01T09:00", "12-31T09:00", "build"),
+    ],
+)
+def test_a_microbatch_model_catches_up_within_its_lookback(size, lookback, start, end, need):
+    node = model("m", "source", incremental_strategy="microbatch", batch_size=size, lookback=lookback)
+    window = Window(*(datetime.fromisoformat(f"2031-{at}") for at in (start, end)), has_resumed=True)
+    result = plan(node, window=window)
+    assert (result.models[0].need, "--event-time-start" in result.commands[0]) == (need, need == "batches")
+    doubted = plan(node, window=window, suspects=[Build("id", START, START, ["m"])])
+    assert doubted.models[0].need == "batches"
 
 
 def test_a_refresh_spares_the_other_incremental_models_and_keeps_the_order():
@@ -103,7 +137,9 @@ def test_a_held_model_that_names_the_table_without_source_is_filled_too():
     nodes = model("staged", "source"), model("direct", "nothing"), model("below", "direct"), model("x", "y")
     manifest = manifest_of(nodes)
     held = manifest.models_below("s.t", ["staged", "direct"])
-    result = plan_backfill("s.t", held, TWO_DAYS, unlinked=unlinked_models(manifest, "s.t", held))
+    result = plan_backfill(
+        "s.t", judge_models(held, TWO_DAYS), TWO_DAYS, unlinked=unlinked_models(manifest, "s.t", held)
+    )
     assert result.commands == [["build", "--select", "source:s.t+", "p.direct", "p.below"]]
 
 

@@ -10,7 +10,8 @@ from seawall.contracts.comparison import Violation
 from seawall.core.events import Event, Override, SourceStatus
 from seawall.digest.recovery import Recovery, recoveries_of, recovery_sql
 from seawall.record.events import URGENT_FIRST, VIEW_FIELDS, event_columns, event_filter, events_of
-from seawall.record.pauses import Pause, unverified_backfills
+from seawall.record.gaps import owed_backfills
+from seawall.record.pauses import Pause, recent_pauses
 from seawall.record.registry import read_registry
 from seawall.record.status import check_warnings, latest_overrides, read_statuses, stale_sources
 from seawall.record.violations import ContractReport, Unchecked, check_contracts, with_gates
@@ -100,7 +101,7 @@ def _urgency(event: Event) -> tuple[object, ...]:
 
 def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int]) -> Digest:
     events, recoveries = _read_history(record, now, days, tiers)
-    sources = read_statuses(record, now)
+    sources, since = read_statuses(record, now), now - timedelta(days=days)
     registry = read_registry(record, undeclared=frozenset(s.source_id for s in sources if not s.is_declared))
     return Digest(
         generated_at=now,
@@ -112,8 +113,8 @@ def build_digest(record: Record, now: datetime, days: int, tiers: Sequence[int])
         mttr=[row for row in recoveries if row.slo_tier in tiers],
         other_tiers=[row for row in recoveries if row.slo_tier not in tiers and row.days == days],
         unowned_sources=registry.unowned_sources,
-        unverified_backfills=unverified_backfills(record, now - timedelta(days=days), sources),
-        breaks_avoided=len(read_avoided_breaks(record, now - timedelta(days=days), now)),
+        unverified_backfills=owed_backfills(record, recent_pauses(record, since, sources), now),
+        breaks_avoided=len(read_avoided_breaks(record, since, now)),
     )
 
 

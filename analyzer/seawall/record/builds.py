@@ -9,6 +9,9 @@ from seawall.warehouse.record import Record
 
 _FIRST_FORMAT = 2
 
+ModelSets = dict[str | None, list[str]]
+"""Unique ids, by the hash under which the log keeps what a build built."""
+
 
 class Build(NamedTuple):
     invocation_id: str
@@ -17,6 +20,30 @@ class Build(NamedTuple):
     """None if it was killed, or is still running."""
     models: list[str] | None
     """The unique ids of the source's readers that it built. None where the log cannot say."""
+
+
+class Suspect(NamedTuple):
+    """A build that may have taken the change that was detected in this source at this time."""
+
+    check_id: str
+    started_at: datetime
+    finished_at: datetime | None
+    model_set: str | None
+    source_id: str
+    detected_at: datetime
+
+
+class Run(NamedTuple):
+    started_at: datetime
+    finished_at: datetime
+
+
+class Window(NamedTuple):
+    start: datetime
+    end: datetime
+    has_resumed: bool
+    """Whether a reader has been built since the pause ended. Until then the window grows."""
+    is_widened: bool = False
 
 
 class Readers(NamedTuple):
@@ -37,6 +64,9 @@ class Readers(NamedTuple):
             for unique_id in built
             if not self.are_all_known or unique_id in self.unique_ids or model_name(unique_id) in self.names
         ]
+
+    def in_sets(self, sets: ModelSets) -> ModelSets:
+        return {key: self.among(built) for key, built in sets.items()}
 
     @property
     def is_empty(self) -> bool:
@@ -84,11 +114,11 @@ def suspects_sql(record: Record, of_events: str) -> str:
     """
     return f"""
         select distinct * from (
-            select c.check_id, c.checked_at, b.finished_at, b.model_set
+            select c.check_id, c.checked_at, b.finished_at, b.model_set, e.source_id, e.detected_at
             from (select * from {record.log("checks")} where is_build) as c
             {left_join} {record.log("builds")} as b on b.check_id = c.check_id
             {left_join} (
-                select distinct check_id, gate_name, gate_layer, last_unchanged_at, detected_at
+                select distinct check_id, source_id, gate_name, gate_layer, last_unchanged_at, detected_at
                 from {record.log("events")} as e where {of_events}
             ) as e on true
             {record.warehouse.where_joined(is_suspect)}
@@ -98,51 +128,46 @@ def suspects_sql(record: Record, of_events: str) -> str:
 
 def suspect_builds(record: Record, of_events: str, readers: Readers) -> list[Build]:
     """Oldest first. `of_events` calls the log's events `e`."""
-    if not has_builds(record) or readers.is_empty:
-        return []
-    rows = record.query(suspects_sql(record, of_events) + " order by 2, 1")
-    sets = _model_sets(record, readers) if rows else {}
-    builds = [Build(check, start, end, sets.get(model_set)) for check, start, end, model_set in rows]
-    return [build for build in builds if build.models != []]
+    rows = [] if readers.is_empty else read_suspects(record, of_events)
+    return builds_among(rows, readers.in_sets(read_model_sets(record))) if rows else []
 
 
-def last_sound_build(
-    record: Record, before: datetime, readers: Readers, to_repair: Collection[str]
-) -> datetime | None:
-    """When the source was last read before then, and each model that is to be repaired last built."""
-    starts = _starts(record, "max", f"< {record.warehouse.literal(before)}", readers)
-    unknown = max((at for at, models in starts if models is None), default=None)
-    by_model = {unique_id: at for at, models in starts for unique_id in models or ()}
-    latest = max(by_model.values(), default=unknown)
-    return min(filter(None, [latest, *map(by_model.get, to_repair)]), default=None)
+def read_suspects(record: Record, of_events: str) -> list[Suspect]:
+    rows = record.query(suspects_sql(record, of_events) + " order by 2, 1") if has_builds(record) else []
+    return list(map(Suspect._make, rows))
 
 
-def next_build(record: Record, since: datetime, readers: Readers) -> datetime | None:
-    """When a build next read the source, or may have."""
-    starts = _starts(record, "min", f">= {record.warehouse.literal(since)}", readers)
-    return next((at for at, models in starts if models != [] or readers.is_empty), None)
+def builds_among(suspects: Iterable[Suspect], sets: ModelSets) -> list[Build]:
+    """Each once, and without those that built nothing of these sets."""
+    builds = {
+        s.check_id: Build(s.check_id, s.started_at, s.finished_at, sets.get(s.model_set)) for s in suspects
+    }
+    return [build for build in builds.values() if build.models != []]
 
 
-def _starts(
-    record: Record, aggregate: str, condition: str, readers: Readers
-) -> list[tuple[datetime, list[str] | None]]:
-    """For each set of models, oldest first: one start of a build of it, and the readers in it."""
+def read_model_sets(record: Record) -> ModelSets:
+    if not has_builds(record):
+        return {}
+    rows = record.query(f"select model_set, models from {record.log('builds')} where models is not null")
+    return {model_set: json.loads(models) for model_set, models in rows}
+
+
+def read_runs(record: Record, since: datetime) -> dict[str | None, list[Run]]:
+    """For each set of models, oldest first: its builds since then, and the last one before."""
     join = f"left join {record.log('builds')} as b on b.check_id = c.check_id" if has_builds(record) else ""
     model_set = "b.model_set" if join else record.warehouse.syntax.as_text("null")
-    rows = record.query(f"""
-        select {aggregate}(checked_at), model_set
+    finished_at = "coalesce(b.finished_at, c.checked_at)" if join else "c.checked_at"
+    runs: dict[str | None, list[Run]] = {}
+    for key, *times in record.query(f"""
+        select model_set, max(checked_at), max(finished_at)
         from (
-            select c.checked_at, {model_set} as model_set
+            select c.checked_at, {finished_at} as finished_at, {model_set} as model_set,
+                case when c.checked_at >= {record.warehouse.literal(since)} then c.checked_at end as recent_at
             from {record.log("checks")} as c {join}
-            where c.stage = 'completed' and c.is_build and c.checked_at {condition}
+            where c.stage = 'completed' and c.is_build
         ) as builds
-        group by model_set
-        order by 1
-    """)
-    sets = _model_sets(record, readers) if join else {}
-    return [(at, sets.get(model_set)) for at, model_set in rows]
-
-
-def _model_sets(record: Record, readers: Readers) -> dict[str, list[str]]:
-    rows = record.query(f"select model_set, models from {record.log('builds')} where models is not null")
-    return {model_set: readers.among(json.loads(models)) for model_set, models in rows}
+        group by model_set, recent_at
+        order by 2
+    """):
+        runs.setdefault(key, []).append(Run(*times))
+    return runs

@@ -116,7 +116,7 @@ def _signed(what: str, who: str | None, note: str | None) -> str:
 def steps_of(event: Event, history: History, flags: Sequence[str]) -> list[Step]:
     """The choices for an unresolved event, or what is still to do after a resolved one."""
     command = partial(command_line, flags=flags)
-    return list(_follow_ups(event, history.pause, command) if event.is_resolved else _choices(event, command))
+    return list(_follow_ups(event, history, command) if event.is_resolved else _choices(event, command))
 
 
 def _choices(event: Event, command: Callable[..., str]) -> Iterator[Step]:
@@ -151,7 +151,7 @@ def _choices(event: Event, command: Callable[..., str]) -> Iterator[Step]:
         yield Step("See what the pause has missed", command("backfill", short_id))
 
 
-def _follow_ups(event: Event, pause: Pause | None, command: Callable[..., str]) -> Iterator[Step]:
+def _follow_ups(event: Event, history: History, command: Callable[..., str]) -> Iterator[Step]:
     if event.gate_name:
         if event.resolution == "accepted":
             review = command("gates", subject=event.source_id)
@@ -159,6 +159,6 @@ def _follow_ups(event: Event, pause: Pause | None, command: Callable[..., str]) 
     elif event.is_contract_violation and event.resolution in ("accepted", "remapped") and event.column_name:
         bump = command("contract bump", "--reason", "why", subject=event.source_id)
         yield Step(f"If the contract is still at {event.contract_version}, bump it", bump)
-    if pause and pause.needs_backfill:
+    if history.needs_backfill:
         yield Step("Fill what the pause missed", command("backfill", event.short_id))
         yield Step("Verify the backfill", command("backfill", event.short_id, "--verify"))

@@ -64,7 +64,7 @@ def events(
         source_id = selection.source_id if selection else None
         if selection and not source_id and found.events:
             named = found.events[0]
-            history = read_histories(record, named.source_id).of(named)
+            history = read_histories(record, [named], now).of(named)
             suspects = _suspects(record, named) if history.pause else []
             report = _describe_event(named, history, suspects, now, flags)
         else:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from seawall.core.events import Event
+from seawall.record.gaps import owed_backfills
 from seawall.record.pauses import Pause, pause_at, pauses_of
 from seawall.warehouse.record import Record
 
@@ -37,6 +38,7 @@ class History(NamedTuple):
     alerts: Sequence[SentAlert]
     overrides: Sequence[PastOverride]
     orders: Orders | None
+    needs_backfill: bool
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Histories:
     alerts: dict[str, list[SentAlert]] = field(default_factory=lambda: defaultdict(list))
     orders: dict[str, Orders] = field(default_factory=dict)
     """The last two are by event, and the others by source."""
+    owed: set[Pause] = field(default_factory=set)
 
     def of(self, event: Event) -> History:
         detected, resolved = event.detected_at, event.resolved_at
@@ -55,14 +58,18 @@ class Histories:
             for override in (self.overrides.get(event.source_id, ()) if pause else ())
             if detected <= override.started_at <= (resolved or override.started_at)
         ]
-        return History(pause, self.alerts.get(event.event_id, ()), overrides, self.orders.get(event.event_id))
+        alerts, orders = self.alerts.get(event.event_id, ()), self.orders.get(event.event_id)
+        return History(pause, alerts, overrides, orders, needs_backfill=pause in self.owed)
 
 
-def read_histories(record: Record, source_id: str | None = None) -> Histories:
+def read_histories(record: Record, events: Sequence[Event], now: datetime) -> Histories:
+    source_id = events[0].source_id if len(events) == 1 else None
     is_wanted = record.of_source(source_id)
     histories = Histories()
     for pause in pauses_of(record, source_id):
         histories.pauses[pause.source_id].append(pause)
+    ended = {histories.of(event).pause for event in events if event.is_resolved}
+    histories.owed.update(owed_backfills(record, filter(None, ended), now))
     # Ending an override early appends it again, with an earlier end.
     for source, *override in record.query(f"""
         select source_id, started_at, min(ends_at), acted_by, reason from {record.log("overrides")}

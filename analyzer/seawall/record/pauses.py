@@ -1,11 +1,10 @@
-"""A source's pauses, the window that each one missed, and what was recorded of its backfill."""
+"""A source's pauses, and what was recorded of each one's backfill."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from seawall.core.events import SHORT_ID_LENGTH, SourceStatus
-from seawall.record.builds import Build, Readers, last_sound_build, next_build, suspect_builds
 from seawall.warehouse.record import Record
 
 Outcome = Literal["passed", "empty", "failed", "skipped"]
@@ -28,24 +27,20 @@ class Pause(NamedTuple):
     acted_by: str | None
 
     @property
-    def needs_backfill(self) -> bool:
+    def is_unsettled(self) -> bool:
+        """It held models and has ended, and nobody has verified or skipped its backfill."""
         is_settled = self.outcome not in ("unverified", "failed")
         return self.resolved_at is not None and self.model_count != 0 and not is_settled
 
     def ends_after(self, at: datetime) -> bool:
         return self.resolved_at is None or at <= self.resolved_at
 
+    def was_on(self, at: datetime) -> bool:
+        return self.paused_at <= at and self.ends_after(at)
+
     @property
     def short_id(self) -> str:
         return self.event_id[:SHORT_ID_LENGTH]
-
-
-class Window(NamedTuple):
-    start: datetime
-    end: datetime
-    has_resumed: bool
-    """Whether a reader has been built since the pause ended. Until then the window grows."""
-    is_widened: bool = False
 
 
 def pauses_of(record: Record, source_id: str | None) -> list[Pause]:
@@ -59,11 +54,11 @@ def pauses_of(record: Record, source_id: str | None) -> list[Pause]:
 
 
 def pause_at(pauses: Iterable[Pause], at: datetime) -> Pause | None:
-    return next((pause for pause in pauses if pause.paused_at <= at and pause.ends_after(at)), None)
+    return next((pause for pause in pauses if pause.was_on(at)), None)
 
 
-def unverified_backfills(record: Record, since: datetime, sources: Iterable[SourceStatus]) -> list[Pause]:
-    """Those that ended, or failed a check, since then. Failures come first, and then the newest."""
+def recent_pauses(record: Record, since: datetime, sources: Iterable[SourceStatus]) -> list[Pause]:
+    """The unsettled ones that ended, or failed a check, since then. Failures first, then the newest."""
     earliest = record.warehouse.literal(since)
     oldest_checked = f"select min(resolved_at) from {record.log('backfills')} where acted_at >= {earliest}"
     pauses = _read(
@@ -74,12 +69,12 @@ def unverified_backfills(record: Record, since: datetime, sources: Iterable[Sour
     )
     # An event that was resolved while another went on pausing the source did not end the pause.
     paused_since = {source.source_id: source.paused_since for source in sources}
-    owed = [
+    ended = [
         pause
         for pause in pauses
-        if pause.needs_backfill and not ((at := paused_since.get(pause.source_id)) and pause.ends_after(at))
+        if pause.is_unsettled and not ((at := paused_since.get(pause.source_id)) and pause.ends_after(at))
     ]
-    return sorted(owed, key=lambda pause: (pause.outcome == "failed", pause.resolved_at), reverse=True)
+    return sorted(ended, key=lambda pause: (pause.outcome == "failed", pause.resolved_at), reverse=True)
 
 
 def _read(record: Record, of_events: str, of_resolutions: str = "true", of_all: str = "true") -> list[Pause]:
@@ -131,33 +126,3 @@ def merged(parts: Iterable[Pause]) -> list[Pause]:
 def _ran_between(earlier: Pause, later: Pause) -> bool:
     ended = earlier.resolved_at
     return ended is not None and ended <= later.last_good_at and ended < later.paused_at
-
-
-def suspects_of(record: Record, pause: Pause, readers: Readers) -> list[Build]:
-    """The builds that may have taken one of the changes behind this pause."""
-    literal = record.warehouse.literal
-    of_events = (
-        f"{record.of_source(pause.source_id, 'e.source_id')} and e.detected_at >= {literal(pause.paused_at)} "
-        f"and (e.action = 'pause_and_alert' or e.event_id = {literal(pause.event_id)})"
-    )
-    if pause.resolved_at:
-        of_events += f" and e.detected_at <= {literal(pause.resolved_at)}"
-    return suspect_builds(record, of_events, readers)
-
-
-def missed_window(
-    record: Record, pause: Pause, readers: Readers, suspects: Sequence[Build], now: datetime
-) -> Window:
-    ((checked,),) = record.query(f"""
-        select max(checked_at) from {record.log("checks")}
-        where stage = 'completed' and checked_at < {record.warehouse.literal(pause.paused_at)}
-    """)
-    # An event that came from a new contract, not from a changed table, has no last unchanged check.
-    start = pause.last_good_at if pause.last_good_at < pause.paused_at else checked or pause.paused_at
-    # A build takes the rows that came since the one before it, however often a poll looked in between.
-    doubted_from = min([pause.paused_at, *(build.started_at for build in suspects)])
-    to_repair = {unique_id for build in suspects for unique_id in build.models or ()}
-    start = min(start, last_sound_build(record, doubted_from, readers, to_repair) or doubted_from)
-    if pause.resolved_at and (after := next_build(record, pause.resolved_at, readers)):
-        return Window(start, after, has_resumed=True)
-    return Window(start, max(now, pause.resolved_at or pause.paused_at), has_resumed=False)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from seawall.core.errors import InputError
 from seawall.core.events import Event
 from seawall.dbt_project.manifest import Manifest
-from seawall.record.builds import Build, logged_readers
-from seawall.record.pauses import Outcome, Pause, Window, missed_window, pause_at, pauses_of, suspects_of
+from seawall.record.gaps import Gap, find_gaps, owed_backfills
+from seawall.record.pauses import Outcome, Pause, pause_at, pauses_of
 from seawall.record.status import read_statuses
-from seawall.respond.backfill.plan import Plan, plan_backfill, unlinked_models
-from seawall.respond.backfill.verification import Request, Verification, registered_destination, verify
+from seawall.respond.backfill.destination import destination_to_name
+from seawall.respond.backfill.plan import Plan, ordinary_build, plan_backfill, unlinked_models
+from seawall.respond.backfill.verification import Request, Verification, verify
 from seawall.warehouse.base import QueryFailed
 from seawall.warehouse.record import Record, Value, append_rows
 
@@ -19,15 +20,16 @@ _LOGGED_OF_PAUSE = ("source_id", "paused_at", "resolved_at", "outcome", "detail"
 
 class Backfill(NamedTuple):
     pause: Pause
-    window: Window
+    gap: Gap
     plan: Plan
-    suspects: list[Build]
+    is_owed: bool
+    """Whether the digest asks for it. The digest knows nothing of --since and --changed-at."""
     others: list[Pause]
     """The source's other pauses that still need a backfill."""
     lifted_until: datetime | None
     """The end of the override that lifts this pause now."""
-    has_destination: bool
-    """Whether the registry names one, so that `--verify` needs no more."""
+    destination: str | None
+    """What to pass as --destination. None if the registry's will do."""
     verification: Verification | None = None
     unrecorded: str | None = None
     """Why the verification's result is not in the log."""
@@ -50,24 +52,18 @@ def find_backfill(
     # Another target's relations must not be mistaken for this one's.
     for node in [] if manifest.is_of_target(record.view("drift_events")) else manifest.models:
         node["relation_name"] = node["alias"]
-    logged = logged_readers(record, source_id)
-    held = [] if pause.model_count == 0 else manifest.models_below(source_id, logged.names)
-    readers = logged.with_nodes(held)
-    suspects = [
-        build
-        for build in suspects_of(record, pause, readers)
-        if not (changed_at and build.finished_at and build.finished_at < changed_at)
-    ]
-    window = missed_window(record, pause, readers, suspects, now)
-    if since and since < window.start:
-        window = window._replace(start=since, is_widened=True)
-    plan = plan_backfill(source_id, held, window, suspects, unlinked_models(manifest, source_id, held or []))
+    (gap,) = find_gaps(record, [pause], manifest, now, since, changed_at)
+    unlinked = unlinked_models(manifest, source_id, [model.node for model in gap.models or ()])
+    plan = plan_backfill(source_id, gap.models, gap.window, gap.suspects, unlinked)
+    if plan.models is None and not gap.needs_backfill:
+        plan = plan._replace(commands=[ordinary_build(source_id)])
 
-    others = [other for other in pauses if other != pause and other.needs_backfill]
+    owed = owed_backfills(record, pauses, now)
     statuses = [] if pause.resolved_at else read_statuses(record, now)
     lifted_until = next((s.pause_lifted_until for s in statuses if s.source_id == source_id), None)
-    has_destination = bool(registered_destination(record, source_id))
-    return Backfill(pause, window, plan, suspects, others, lifted_until, has_destination)
+    others = [other for other in owed if other != pause]
+    destination = destination_to_name(record, gap, manifest)
+    return Backfill(pause, gap, plan, pause in owed, others, lifted_until, destination)
 
 
 def skipped(record: Record, backfill: Backfill, reason: str, by: str, now: datetime) -> Backfill:
@@ -80,7 +76,7 @@ def skipped(record: Record, backfill: Backfill, reason: str, by: str, now: datet
 def verified(
     record: Record, backfill: Backfill, manifest: Manifest, request: Request, by: str, now: datetime
 ) -> Backfill:
-    result = verify(record, backfill.pause.source_id, backfill.window, manifest, request)
+    result = verify(record, backfill.gap, manifest, request)
     backfill = backfill._replace(verification=result)
     try:
         return _recorded(record, backfill, result.outcome, result.summary, by, now)
@@ -97,8 +93,8 @@ def _recorded(
     pause = backfill.pause._replace(outcome=outcome, detail=detail, acted_at=now, acted_by=by)
     row: dict[str, Value] = {
         **{name: getattr(pause, name) for name in _LOGGED_OF_PAUSE},
-        "window_start": backfill.window.start,
-        "window_end": backfill.window.end,
+        "window_start": backfill.gap.window.start,
+        "window_end": backfill.gap.window.end,
         "attempt": int(last_attempt) + 1,
     }
     append_rows(record, "backfills", list(row), [list(row.values())])

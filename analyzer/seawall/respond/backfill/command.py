@@ -73,7 +73,8 @@ def backfill(
         nothing = f"{subject} paused nothing" if event else f"{source_id} has never been paused"
         if is_recording:
             raise CouldNotCheck(f"{nothing}, so there is no window. `seawall digest` lists those to verify.")
-        whole = dict.fromkeys(_SUMMARY_KEYS) | {"source_id": source_id, "is_ongoing": False, "commands": []}
+        whole = dict.fromkeys(_SUMMARY_KEYS) | {"source_id": source_id, "commands": []}
+        whole |= {"is_ongoing": False, "needs_backfill": False}
         print_result(output, [Line(f"{nothing}, so there is nothing to backfill.")], _SUMMARY_KEYS, [], whole)
         return
     _print(found, output, flags)
@@ -112,14 +113,16 @@ def _parse_time(flag: str, text: str | None) -> datetime | None:
 def _print(result: Backfill, output: Format, flags: ProjectFlags) -> None:
     pause, verification = result.pause, result.verification
     whole: dict[str, Any] = pause._asdict() | {
-        "window_start": result.window.start,
-        "window_end": result.window.end,
+        "window_start": result.gap.window.start,
+        "window_end": result.gap.window.end,
         "is_ongoing": pause.resolved_at is None,
         "pause_lifted_until": result.lifted_until,
-        "has_resumed": result.window.has_resumed,
+        "has_resumed": result.gap.window.has_resumed,
+        "needs_backfill": result.gap.needs_backfill,
+        "doubt": result.gap.doubt,
         "commands": dbt_commands(result.plan, flags),
         "models": result.plan.models,
-        "suspect_builds": result.suspects,
+        "suspect_builds": result.gap.suspects,
         "rewinds": list(result.plan.rewinds),
         "other_unverified": result.others,
     }

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.tables import Column, names_in, resolve_names
 from seawall.core.types import NUMBER_FAMILIES, TIME_FAMILIES, parse_type
-from seawall.record.pauses import Window
+from seawall.record.builds import Window
 from seawall.warehouse.base import Warehouse
 from seawall.warehouse.syntax import Syntax
 

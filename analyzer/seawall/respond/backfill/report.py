@@ -31,7 +31,7 @@ def dbt_commands(plan: Plan, flags: ProjectFlags) -> list[str]:
 
 
 def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
-    pause, window = backfill.pause, backfill.window
+    pause, window = backfill.pause, backfill.gap.window
     yield Heading(f"Backfill of {pause.source_id} after {pause.short_id}")
     yield Line(
         f"{moment(window.start)} to {moment(window.end)} ({age(window.start, window.end)})", 1, "Window:"
@@ -58,41 +58,62 @@ def describe_backfill(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block
 
 
 def _plan(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
-    pause, window, plan = backfill.pause, backfill.window, backfill.plan
-    if not plan.commands:
+    pause, gap, plan = backfill.pause, backfill.gap, backfill.plan
+    if not plan.commands and not gap.doubt:
         yield Line("No model reads this source, so there is nothing to fill.")
         return
-    if backfill.suspects:
-        yield from describe_builds(backfill.suspects)
+    if gap.suspects:
+        yield from describe_builds(gap.suspects)
         yield Line("If you know that the table changed after they ended, pass --changed-at TIME.", 1)
     yield Heading("Models")
-    if plan.models is None:
+    if plan.models is None and gap.needs_backfill:
         yield Line(
             "dbt's manifest.json is absent or lacks this source, so the models were not examined. An "
             "incremental model that filters by the clock may need --full-refresh, which rebuilds all its "
             "history. Run `dbt parse` to find out.",
             1,
         )
+    elif plan.models is None:
+        yield Line("The log shows that the pause held no incremental model.", 1)
     for models in grouped(plan.models or [], lambda model: model.need + model.reason).values():
         advice = _ADVICE.get(models[0].need)
         text = f"{listed([model.name for model in models], 5)}: {models[0].reason}."
         yield Line(f"{text} {advice}." if advice else text, 1, tone="yellow" if advice else "")
+    if gap.doubt:
+        yield Line(f"{gap.doubt}, so rows may be missing.", 1, tone="yellow")
     yield Line("")
     if pause.resolved_at is None and not backfill.lifted_until:
         yield Command("First end the pause", flags.command("events", subject=pause.source_id))
-    for name, to_inspect, to_rewind in plan.rewinds:
+    yield from _filling(backfill, flags) if gap.needs_backfill else _catching_up(backfill, flags)
+
+
+def _catching_up(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
+    so_far = "" if backfill.pause.resolved_at else " so far"
+    yield Line(f"No backfill is needed{so_far}: an ordinary build is all that it takes.", tone="green")
+    if not backfill.gap.is_rebuilt:
+        purpose = "Wait for the next one, or build now" if backfill.pause.resolved_at else "Then build"
+        yield from (Command(purpose, command) for command in dbt_commands(backfill.plan, flags))
+    if backfill.is_owed:
+        skip = flags.command("backfill", backfill.pause.short_id, "--skip", "--reason", "why")
+        yield Command("To take it off the digest", skip)
+
+
+def _filling(backfill: Backfill, flags: ProjectFlags) -> Iterator[Block]:
+    window = backfill.gap.window
+    for name, to_inspect, to_rewind in backfill.plan.rewinds:
         yield Command(f"See the doubtful versions of {name}", to_inspect)
         yield Command("If they are wrong, rewind it, which deletes them all", to_rewind)
-    commands = dbt_commands(plan, flags)
+    commands = dbt_commands(backfill.plan, flags)
     for number, command in enumerate(commands, 1):
         yield Command("Fill it" + (f" ({number} of {len(commands)})" if len(commands) > 1 else ""), command)
     widened = ("--since", window.start.isoformat()) if window.is_widened else ()
-    verify = ("backfill", pause.short_id, "--verify", *widened)
-    if backfill.has_destination:
-        yield Command("Then check it", flags.command(*verify))
-    else:
-        purpose = "Then check it against a model with a row for each of the source's"
-        yield Command(purpose, flags.command(*verify, "--destination", "MODEL"))
+    this = ("backfill", backfill.pause.short_id)
+    if backfill.destination is None:
+        yield Command("Then check it", flags.command(*this, "--verify", *widened))
+        return
+    verify = flags.command(*this, "--verify", *widened, "--destination", backfill.destination)
+    yield Command("Then check a model that stores a row for each of the source's", verify)
+    yield Command("If none does, say what you did", flags.command(*this, "--skip", "--reason", "why"))
 
 
 def _comparison(verification: Verification, pause: Pause) -> Iterator[Block]:

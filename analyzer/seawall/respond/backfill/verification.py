@@ -1,24 +1,20 @@
 """Whether the destination holds what the source received during a window."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from seawall.contracts.definitions import shown_fields
-from seawall.core.errors import CouldNotCheck, InputError, SeawallError, did_you_mean
+from seawall.core.errors import InputError, SeawallError, did_you_mean
 from seawall.core.phrases import counted, listed
-from seawall.core.tables import LiveTable, MissingTable, TableAddress, relation_parts
 from seawall.dbt_project.manifest import Manifest
-from seawall.record.pauses import Outcome, Window
-from seawall.record.registry import read_addresses
+from seawall.record.gaps import Gap
+from seawall.record.pauses import Outcome
+from seawall.respond.backfill.destination import find_tables
 from seawall.respond.backfill.measures import MAX_COLUMNS, Measure, Pair, Pairing, measure, sides
 from seawall.terminal.options import option, switch
-from seawall.warehouse.catalog import read_tables
 from seawall.warehouse.record import Record
-
-_PART = r'"(?:[^"]|"")+"|[^."]+'
 
 
 @dataclass(frozen=True)
@@ -78,11 +74,9 @@ class Verification:
         return f"{self.destination} agrees with the source on {count} ({scope})"
 
 
-def verify(
-    record: Record, source_id: str, window: Window, manifest: Manifest, request: Request
-) -> Verification:
-    warehouse = record.warehouse
-    source, destination = _find_tables(record, source_id, request.destination, manifest)
+def verify(record: Record, gap: Gap, manifest: Manifest, request: Request) -> Verification:
+    warehouse, source_id, window = record.warehouse, gap.pause.source_id, gap.window
+    source, destination = find_tables(record, gap, request.destination, manifest)
     ours, theirs = (sides(table.columns, warehouse.dialect) for table in (source, destination))
     pairing = Pairing(ours, theirs, _renames(record, source_id))
     warnings: list[str] = []
@@ -210,58 +204,3 @@ def _choose_columns(
     paired = {pair.destination.name for pair in (*pairing.pairs.values(), time_pair) if pair}
     added = [Uncompared(name, "not in the source") for name in pairing.destination if name not in paired]
     return compared, [*map(Uncompared._make, reasons.items()), *added]
-
-
-def registered_destination(record: Record, source_id: str) -> str:
-    """Empty if there is none."""
-    rows = record.query(
-        f"select destination from {record.view('source_registry')} where {record.of_source(source_id)}"
-    )
-    return (rows[0][0] or "").strip() if rows else ""
-
-
-def _find_tables(
-    record: Record, source_id: str, destination: str | None, manifest: Manifest
-) -> list[LiveTable]:
-    """The source's, and the destination's."""
-    if not (own := read_addresses(record, source_id).get(source_id)):
-        raise CouldNotCheck(f"{source_id} is no longer watched, so its table is unknown. Use --skip.")
-    if not (written := (destination or registered_destination(record, source_id)).strip()):
-        raise CouldNotCheck(
-            f"{source_id} has no `destination` to compare it with. Add one to its registry entry, or pass "
-            "--destination with a model's name or schema.table."
-        )
-    addresses = own, _address(record, written, manifest)
-    states = read_tables(record.warehouse, addresses)
-    live: list[LiveTable] = []
-    for which, address in zip(("source", "destination"), addresses, strict=True):
-        if not isinstance(state := states[address], LiveTable):
-            reason = state.detail if isinstance(state, MissingTable) else state.reason
-            fix = "Build it, or name it with --destination" if live else "Restore it, or use --skip"
-            raise CouldNotCheck(f"The {which} {address} cannot be read: {reason}. {fix}.")
-        live.append(state)
-    if live[0].relation.lower() == live[1].relation.lower():
-        raise InputError(
-            f"The destination '{written}' is the table of {source_id} itself, so they would always agree. "
-            "Pass --destination with a model that reads it."
-        )
-    return live
-
-
-def _address(record: Record, written: str, manifest: Manifest) -> TableAddress:
-    warehouse = record.warehouse
-    if not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART})){{0,2}}", written):
-        raise InputError(
-            f"The destination '{written}' is not a model's name, schema.table or database.schema.table."
-        )
-    parts = relation_parts(written, warehouse.fold)
-    if len(parts) > 1:
-        return TableAddress(*[warehouse.database, *parts][-3:])
-
-    model = manifest.model(parts[0])
-    if model and manifest.is_of_target(record.view("drift_events")):
-        return TableAddress(model["database"], model["schema"], model["alias"])
-    # A manifest from another target would lead to that target's copy, so follow dbt's usual naming instead.
-    custom = model["config"].get("schema") if model else None
-    schema = warehouse.fold(warehouse.schema + (f"_{custom}" if custom else ""))
-    return TableAddress(warehouse.database, schema, model["alias"] if model else parts[0])

@@ -125,7 +125,7 @@ def read_report(record: Record, now: datetime, older_events: int | None = OLDER_
         digest=digest,
         events=list(events.values()),
         events_left_out=older.total - len(older.events),
-        histories=read_histories(record),
+        histories=read_histories(record, list(events.values()), now),
         trends=_measure_trends(record, now),
         gates=read_gate_days(record, now, DAYS_TO_REVIEW),
         avoided_breaks=read_avoided_breaks(record, now - timedelta(days=TREND_DAYS), now),

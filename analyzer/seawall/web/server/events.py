@@ -122,7 +122,7 @@ def get_event(given: Given, event_id: EventId) -> EventDetail:
     """One event, with its diff, its timeline and what can be done next."""
     with given.open() as record:
         event = _find_event(record, given.now, event_id)
-        history = read_histories(record, event.source_id).of(event)
+        history = read_histories(record, [event], given.now).of(event)
     before, after = diff_of(event, history)
     return EventDetail(
         event=event,
