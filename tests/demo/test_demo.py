@@ -93,6 +93,13 @@ def test_the_digest_has_one_tier_above_its_slo_and_nothing_overdue(demo):
     assert digest["stale_sources"] == []
     assert digest["problems"] == []
     assert len(digest["unowned_sources"]) == 3
+    assert [pause["source_id"] for pause in digest["unverified_backfills"]] == ["carriers.tracking_events"]
+
+
+def test_the_one_backfill_has_rows_to_fill(demo):
+    missed = "select * from carriers.tracking_events except select * from analytics.parcel_scans"
+
+    assert [event_type for _, event_type, _ in query(demo.path, missed)] == ["at_depot"] * 12
 
 
 def test_it_ends_on_the_digest_that_the_suggested_set_up_leads_to(demo):

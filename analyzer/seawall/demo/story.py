@@ -9,7 +9,7 @@ from datetime import timedelta
 
 @dataclass(frozen=True)
 class Upstream:
-    """A producer changes its tables."""
+    """A producer changes its tables. `getvariable('now')` is the story's time."""
 
     sql: str
 
@@ -36,6 +36,13 @@ class Acknowledge:
 
 
 @dataclass(frozen=True)
+class SkipBackfill:
+    source_id: str
+    by: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class AdoptRename:
     """A pull request with `seawall contract bump`, and the column's new name in the staging model."""
 
@@ -55,7 +62,7 @@ class PullRequest:
     sql: str
 
 
-Step = Upstream | Check | Build | Acknowledge | AdoptRename | PullRequest
+Step = Upstream | Check | Build | Acknowledge | SkipBackfill | AdoptRename | PullRequest
 
 
 @dataclass(frozen=True)
@@ -113,11 +120,17 @@ INCIDENTS = (
         timedelta(days=3, hours=5, minutes=7),
         "A failed reload takes the parcel tracking table away for hours.",
         {
-            0: Check(),
+            0: Build("carriers.tracking_events"),
             4: Upstream("alter table carriers.tracking_events rename to tracking_events__reload"),
             5: Build("carriers.tracking_events", paused_by="carriers.tracking_events"),
             27: Acknowledge("carriers.tracking_events", "logistics-oncall", "Bad file. Asked for a new one."),
-            158: Upstream("alter table carriers.tracking_events__reload rename to tracking_events"),
+            158: Upstream(
+                "alter table carriers.tracking_events__reload rename to tracking_events; "
+                "insert into carriers.tracking_events "
+                "select tracking_number, 'at_depot', getvariable('now') - interval 2 hour "
+                "from carriers.tracking_events where occurred_at < getvariable('now') - interval 2 hour "
+                "and event_type = 'collected' order by occurred_at desc, tracking_number limit 12"
+            ),
             160: Build("carriers.tracking_events"),
         },
     ),
@@ -167,6 +180,7 @@ INCIDENTS = (
                 "(select min(rowid) from shop.subscriptions group by subscription_id)"
             ),
             55: Build("shop.subscriptions"),
+            58: SkipBackfill("shop.subscriptions", "data-oncall", "The copies came after the last snapshot."),
         },
     ),
     Incident(

@@ -88,7 +88,7 @@ class Player:
         match step:
             case story.Upstream(sql):
                 self._note(now, f"upstream: {sql}")
-                self._execute([sql])
+                self._execute([f"set variable now = timestamp '{now.isoformat(' ')}'", sql])
             case story.Check():
                 self._run_dbt(["run-operation", "seawall.detect"], now)
             case story.Build():
@@ -101,6 +101,8 @@ class Player:
                     raise StoryFailed(
                         f"The demo changed {source_id}, and no event was recorded. Report it as a bug."
                     )
+            case story.SkipBackfill(source_id, by, reason):
+                self._run_seawall(["backfill", source_id, "--skip", "--by", by, "--reason", reason], now)
             case story.AdoptRename():
                 self._adopt(step, now)
             case story.PullRequest():

@@ -24,3 +24,6 @@ models:
     columns:
       - name: shipment_id
         data_tests: [unique]
+
+  - name: parcel_scans
+    description: One row per scan of a parcel.
