@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.conftest import ADAPTERS
 from tests.support.running import seawall
 from tests.support.stories import time_of
 
@@ -64,12 +65,29 @@ CHECKOUTS = {
 }
 CHANGING = {"renamed": gated(*ON_FEE, slo_tier=1), "dropped": gated(ON_FEE[0], slo_tier=1)}
 
+# The others differ from one of these only in what Jinja decides, so DuckDB and Postgres are enough for them.
+ON_EVERY_WAREHOUSE = {
+    *("refused", "no_column", "too_many", "no_table", "bad_destination", "no_value", "no_history"),
+    *("was_looser", "withdrawn", "renamed"),
+}
+
+on_real_engines = pytest.mark.parametrize("warehouse", ["duckdb", "postgres"], indirect=True, scope="module")
+
+
+def is_played(name, adapter):
+    return adapter in ("duckdb", "dbt2", "postgres") or name in ON_EVERY_WAREHOUSE
+
+
+def for_each(*names):
+    pairs = [(adapter, name) for adapter in ADAPTERS for name in names if is_played(name, adapter)]
+    return pytest.mark.parametrize(("warehouse", "name"), pairs, indirect=["warehouse"], scope="module")
+
 
 @pytest.fixture(scope="module")
 def story(warehouse, new_project):
     project = new_project(warehouse)
     steady = {name: entry for name, (entry, _) in UNRUN.items()} | QUIET | CHANGING
-    names = [*steady, *CHECKOUTS]
+    names = [name for name in (*steady, *CHECKOUTS) if is_played(name, warehouse.name)]
     warehouse.execute(
         *(f"create table raw.{name} (id integer, fee integer, note varchar)" for name in names),
         *(f"insert into raw.{name} values (1, 1, 'a')" for name in names),
@@ -85,26 +103,27 @@ def story(warehouse, new_project):
     def run(*selection):
         number = len(seen.runs)
         entries = steady | {name: entries[number] for name, entries in CHECKOUTS.items()}
-        project.set_sources({f"s.{name}": deepcopy(entry) for name, entry in entries.items()})
+        project.set_sources({f"s.{name}": deepcopy(entries[name]) for name in names})
         seen.runs.append(project.dbt("run", *selection, now=time_of(number)))
 
-    def resolve(*arguments):
-        seawall(project, "resolve", *arguments, now=f"{time_of(1):%F %H}:05").succeeded()
+    def resolve(name, *arguments):
+        if name in names:
+            seawall(project, "resolve", f"s.{name}", *arguments, now=f"{time_of(1):%F %H}:05").succeeded()
 
-    changing = ("--select", *(f"on_{name}" for name in [*CHECKOUTS, *CHANGING, "no_column"]))
+    changing = ("--select", *(f"on_{name}" for name in names if name in [*CHECKOUTS, *CHANGING, "no_column"]))
     run("--exclude", "later")
     warehouse.execute(
-        *(f"insert into raw.{name} values (1, 1, 'b')" for name in CHECKOUTS),
+        *(f"insert into raw.{name} values (1, 1, 'b')" for name in CHECKOUTS if name in names),
         "alter table raw.renamed rename column fee to fee_amount",
-        "alter table raw.dropped drop column fee",
+        *(["alter table raw.dropped drop column fee"] if "dropped" in names else []),
     )
     run(*changing, "on_no_destination")
-    resolve("s.renamed", "--as", "remapped")
-    resolve("s.mended")
-    resolve("s.no_column")
+    resolve("renamed", "--as", "remapped")
+    resolve("mended")
+    resolve("no_column")
     run(*changing)
     warehouse.execute("update raw.renamed set fee_amount = 9")
-    resolve("s.dropped")
+    resolve("dropped")
     run(*changing)
     return seen
 
@@ -118,7 +137,7 @@ def built(story, name):
     return [run.statuses[f"on_{name}"] == "success" for run in story.runs]
 
 
-@pytest.mark.parametrize("name", UNRUN)
+@for_each(*UNRUN)
 def test_a_blocking_gate_that_cannot_run_holds_its_readers_with_one_event(story, name):
     (event,) = story.project.rows("seawall_log_events", f"source_id = 's.{name}'")
     assert (event["action"], event["is_unrun"]) == ("pause_and_alert", True)
@@ -128,11 +147,12 @@ def test_a_blocking_gate_that_cannot_run_holds_its_readers_with_one_event(story,
     assert story.project.rows("certifications", f"source_id = 's.{name}'")[0]["status"] == "uncertified"
 
 
+@on_real_engines
 def test_a_curated_gate_with_no_destination_holds_from_the_next_run(story):
     assert story.runs[1].statuses["on_no_destination"] == "error"
 
 
-@pytest.mark.parametrize("name", QUIET)
+@for_each(*QUIET)
 def test_waiting_and_observing_hold_nothing(story, name):
     assert (story.runs[0].statuses[f"on_{name}"], events(story, name)) == ("success", [])
     assert story.project.rows("gate_results", f"source_id = 's.{name}'")[0]["outcome"] != "pass"
@@ -142,11 +162,13 @@ def test_accepting_a_cause_accepts_it_for_all_of_its_gates(story):
     assert built(story, "no_column") == [False, False, True, True]
 
 
+@on_real_engines
 def test_accepting_that_a_gate_cannot_run_excuses_no_failure(story):
     assert events(story, "mended") == [("gate_failure", "accepted"), ("gate_failure", None)]
     assert built(story, "mended") == [False] * 4
 
 
+@on_real_engines
 def test_a_dropped_column_pages_once_and_its_gate_holds_once_the_drop_is_accepted(story):
     assert events(story, "dropped") == [("column_drop", "accepted"), ("gate_failure", None)]
     assert story.project.events("s.dropped")[1]["recorded_at"] == time_of(3)
@@ -158,7 +180,7 @@ def test_gates_follow_a_remap(story):
     assert [row["outcome"] for row in rows[6:]] == ["pass"] * 3 + ["fail"] * 3
 
 
-@pytest.mark.parametrize("name", ["was_observed", "was_looser", "was_absent"])
+@for_each("was_observed", "was_looser", "was_absent")
 def test_an_older_checkout_ends_nothing(story, name):
     assert (events(story, name), built(story, name)) == ([("gate_failure", None)], [True, *[False] * 3])
 
@@ -167,10 +189,10 @@ def test_the_run_says_why_a_pass_ended_nothing(story):
     assert "s.was_looser id_unique ran under an earlier rule" in story.runs[2].output
 
 
-@pytest.mark.parametrize(
-    ("name", "resolution"),
-    [("loosened", "recovered"), ("demoted", "contract_updated"), ("withdrawn", "contract_updated")],
-)
-def test_a_new_edit_ends_the_event(story, name, resolution):
-    assert events(story, name) == [("gate_failure", resolution)]
+ENDINGS = {"loosened": "recovered", "demoted": "contract_updated", "withdrawn": "contract_updated"}
+
+
+@for_each(*ENDINGS)
+def test_a_new_edit_ends_the_event(story, name):
+    assert events(story, name) == [("gate_failure", ENDINGS[name])]
     assert built(story, name) == [True, False, True, True]

@@ -65,5 +65,9 @@ def test_readers_do_not_wait_for_ever_for_a_thread_that_has_failed(postgres_proj
     project.set_sources([{"name": "s", "tables": [{"name": "t", "config": config}]}])
     readers = {f"reader_{number}": f"select id from {source('t')}" for number in range(4)}
     project.set_models(**readers, unrelated="select 1 as one")
+    # A shorter turn, so that the test need not wait half a minute.
+    timing = project.path / "dbt_packages/seawall/macros/quality/timing.sql"
+    before, after = timing.read_text(encoding="utf-8").split("if is_in_query else 30 ")
+    timing.write_text(f"{before}if is_in_query else 2 {after}", encoding="utf-8")
     statuses = project.dbt("run", "--exclude", "package:seawall", "--threads", "2").statuses
     assert [statuses[name] for name in [*readers, "unrelated"]] == ["error"] * 4 + ["success"]

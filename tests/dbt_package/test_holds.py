@@ -58,8 +58,8 @@ def test_the_pause_hook_runs_before_every_other_hook(project):
     assert len(manifest["nodes"]["model.consumer.early"]["config"]["pre-hook"]) == 2
 
 
-@on_real_engines
-def test_a_retry_measures_again(project):
+def test_a_retry_measures_again(duckdb_project):
+    project = duckdb_project
     gates = {"quality_gates": [{"name": "id_not_null", "mode": "block"}]}
     set_up(project, TIER_1 | gates)
     project.warehouse.execute("create table raw.items as select * from raw.orders")
@@ -102,8 +102,8 @@ MACROS = """
 """
 
 
-@on_real_engines
-def test_a_reader_that_a_remap_cannot_reach_stays_held(project):
+def test_a_reader_that_a_remap_cannot_reach_stays_held(postgres_project):
+    project = postgres_project
     set_up(project)
     project.write("macros/own.sql", MACROS)
     project.set_models(

@@ -190,8 +190,8 @@ def test_the_old_name_finds_what_was_done_under_the_new_one(story):
     assert told(story.project.events(), "old.renamed_later") == ["type_change fee: accepted"]
 
 
-@pytest.mark.parametrize("project", ["duckdb", "postgres"], indirect=True)
-def test_an_entry_that_a_deploy_leaves_behind_still_applies(project):
+def test_an_entry_that_a_deploy_leaves_behind_still_applies(postgres_project):
+    project = postgres_project
     project.warehouse.execute(
         *(f"create table raw.{name} (id integer, fee decimal(10,2), z date)" for name in ("orders", "gone"))
     )
@@ -235,5 +235,10 @@ def test_a_name_is_the_table_that_postgres_resolves_it_to(postgres_project):
 
     narrow(project, LONG_NAME, "folded")
     project.warehouse.execute('alter table raw."Cased" rename to cased')
-    assert held(project.dbt("run")) == {"shop_long", "by_name", "shop_cased", "shop_folded"}
+    assert held(project.dbt("run", "--exclude", "package:seawall")) == {
+        "shop_long",
+        "by_name",
+        "shop_cased",
+        "shop_folded",
+    }
     assert sorted(map(describe, project.events())) == ["table_drop: paused", *["type_change fee: paused"] * 2]

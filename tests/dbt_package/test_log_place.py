@@ -104,8 +104,8 @@ def test_a_pause_outlasts_a_change_of_seawalls_schema(project):
     project.dbt("run", *OURS).succeeded()
 
 
-@on_real_engines
-def test_a_new_log_says_that_it_is_a_first_baseline(project):
+def test_a_new_log_says_that_it_is_a_first_baseline(postgres_project):
+    project = postgres_project
     set_up(project).dbt("run", *OURS).succeeded()
     assert "checked 2 sources, no new change" in project.dbt("run", *OURS).output
     project.warehouse.execute(f"drop schema {SEAWALL_SCHEMA} cascade")

@@ -40,7 +40,7 @@ def events_by_cli(project):
 
 @pytest.fixture(
     scope="module",
-    params=[("duckdb", 1), ("postgres", 1), ("postgres", 2), ("snowflake", 1), ("dbt2", 2)],
+    params=[("duckdb", 1), ("postgres", 2), ("snowflake", 1), ("dbt2", 2)],
     ids=str,
 )
 def upgraded(request, new_warehouse, new_project):

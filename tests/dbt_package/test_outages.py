@@ -18,7 +18,7 @@ NAMES = [source_id.removeprefix("s.") for source_id in SOURCES]
 MODELS = ("--exclude", "package:seawall")
 
 
-def set_up(project):
+def set_up(project, *selection):
     for name in NAMES:
         project.warehouse.execute(
             f"create table raw.{name} (id integer, fee integer)", f"insert into raw.{name} values (1, 1)"
@@ -28,7 +28,7 @@ def set_up(project):
         **{name: f"select id from {{{{ seawall.source('s', '{name}') }}}}" for name in NAMES},
         unrelated="select 1 as one",
     )
-    project.dbt("build", now=time_of(0)).succeeded()
+    project.dbt("build", *selection, now=time_of(0)).succeeded()
     return project
 
 
@@ -80,7 +80,7 @@ def test_a_role_that_cannot_write_the_log_builds_all_that_could_not_be_paused(bu
 
 @pytest.mark.dbt2
 def test_so_does_a_run_whose_log_has_lost_a_table(project):
-    set_up(project).warehouse.execute(
+    set_up(project, *MODELS).warehouse.execute(
         f"alter table {SEAWALL_SCHEMA}.seawall_log_columns rename to lost", "alter table raw.vital drop fee"
     )
     result = project.dbt("run", *MODELS)

@@ -13,6 +13,8 @@ import pytest
 from tests.support.running import seawall
 
 SEEDS = [int(seed) for seed in os.environ.get("SEAWALL_TEST_SEEDS", "1").split(",")]
+# Only on Postgres can runs overlap. DuckDB joins in when someone asks for seeds.
+ENGINES = ["duckdb", "postgres"] if "SEAWALL_TEST_SEEDS" in os.environ else ["postgres"]
 STEPS = 16
 FULL_SCALE = 9
 TIER_1 = {"slo_tier": 1}
@@ -112,7 +114,7 @@ def judge(table, runs, story):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("project", ["duckdb", "postgres"], indirect=True)
+@pytest.mark.parametrize("project", ENGINES, indirect=True)
 def test_no_model_builds_on_a_change_and_no_event_ends_without_cause(project, new_project, seed):
     rng = Random(f"{seed} {project.warehouse.name}")
     tables = [Table(f"t{number}") for number in range(8)]

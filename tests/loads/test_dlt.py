@@ -112,7 +112,9 @@ def story(warehouse, new_project):
             seawall(project, "resolve", "s.renamed", "--as", "remapped", now=time_of(1)).succeeded()
             seen.bump = seawall(project, "contract", "bump", "s.declared", now=time_of(1)).succeeded()
             seawall(project, "contract", "bump", "s.documents", now=time_of(1)).succeeded()
-        runs.append(project.dbt("run", now=time_of(number)))
+        runs.append(
+            project.dbt("run", *(["--exclude", "package:seawall"] if number else []), now=time_of(number))
+        )
     return seen
 
 

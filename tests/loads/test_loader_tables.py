@@ -291,8 +291,9 @@ def story(warehouse, new_project):
             for name, one in cases.items()
         )
     )
-    runs = []
-    for number in range(4):
+    runs, models = [], ["run", "--exclude", "package:seawall"]
+    # The last is a poll, which has no model to wait for.
+    for number, command in enumerate([["run"], models, models, ["run-operation", "seawall.detect"]]):
         loads = [
             (name, sql)
             for name, one in cases.items()
@@ -302,12 +303,7 @@ def story(warehouse, new_project):
         warehouse.execute(*(spelt(sql, name, warehouse) for name, sql in loads))
         if number == 2:
             project.run_operation("seawall.resolve", source_id="s.accepted", now=time_of(1)).succeeded()
-        # The last is a poll, which has no model to wait for.
-        runs.append(
-            project.dbt(
-                *(["run"] if number < 3 else ["run-operation", "seawall.detect"]), now=time_of(number)
-            )
-        )
+        runs.append(project.dbt(*command, now=time_of(number)))
     return SimpleNamespace(project=project, warehouse=warehouse, runs=runs)
 
 

@@ -61,7 +61,8 @@ def story(warehouse, new_project):
             seawall(project, *bump, now=time_of(1)).succeeded()
     seawall(project, "resolve", "s.twice", "--as", "remapped", now=time_of(2)).succeeded()
     project.set_models(**MODELS)
-    return SimpleNamespace(project=project, warehouse=warehouse, run=project.dbt("run", now=time_of(3)))
+    run = project.dbt("run", "--exclude", "package:seawall", now=time_of(3))
+    return SimpleNamespace(project=project, warehouse=warehouse, run=run)
 
 
 @pytest.mark.parametrize("model", ["twice", "undone", "both_names"])

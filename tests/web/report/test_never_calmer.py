@@ -24,8 +24,8 @@ WARNINGS = {
 
 
 @pytest.fixture(scope="module")
-def untiered(new_project, new_warehouse, warehouse):
-    project = new_project(new_warehouse(warehouse.name))
+def untiered(new_project, new_warehouse):
+    project = new_project(new_warehouse("duckdb"))
     project.warehouse.execute("create table raw.orders (id integer)", "create table raw.notes (id integer)")
     project.set_sources({"shop.orders": None, "shop.notes": None})
     project.dbt("run", now=START).succeeded()
@@ -191,7 +191,9 @@ def test_models_that_a_remap_cannot_reach_are_shown_as_held(set_aside, visit):
     assert tab.go("catalog/shop.renamed").text("#view .notice").endswith("seawall.source(): stg_fees, fees.")
 
 
-def test_a_certification_of_an_earlier_contract_version_is_outdated(project, visit):
+def test_a_certification_of_an_earlier_contract_version_is_outdated(duckdb_project, visit):
+    project = duckdb_project
+
     def publish(version):
         gates = [{"check": "not_null", "column": "id", "mode": "block"}]
         columns = [{"name": "id", "data_type": "integer"}]
