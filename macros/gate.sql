@@ -3,7 +3,11 @@
     {% if execute and model.package_name != "seawall" %}
         {% set state = seawall.run_state() %}
         {% if seawall.is_active() %}
-            {% do seawall.hold_or_pass(model) %}
+            {% set reason = seawall.measure_and_judge(model) %}
+            {# dbt-core prints a stack of macros under a compiler error, and none under a database error. dbt 2 has no
+               database error, fills the first line with a heading, and always prints the stack, so it is raised here. #}
+            {% do exceptions.raise_database_error(reason) if reason and seawall.is_dbt_core() %}
+            {% do exceptions.raise_compiler_error("\n\n" ~ reason ~ "\n") if reason %}
             {# The model is about to replace its view, so what that view read no longer counts. #}
             {% do state.stored_objects.pop(seawall.node_relation_key(model), none) if state.get("stored_objects") %}
         {% endif %}
@@ -13,8 +17,8 @@
 {% endmacro %}
 
 
-{# Measures the rows that the node is about to read, and then fails it if it may not build. #}
-{% macro hold_or_pass(node) %}
+{# Measures the rows that the node is about to read. Returns why it may not build, which the caller must raise, or none. #}
+{% macro measure_and_judge(node) %}
     {% set state = seawall.run_state() %}
     {% if state.get("found") %}
         {% do seawall.check_unread(seawall.compiled_sql(node)) if state.found.scope.unread %}
@@ -23,8 +27,7 @@
     {% set holds = seawall.current_holds() %}
     {% set is_clear = holds and not (holds.pauses or holds.remaps or "row_filters" in state) %}
     {% set reason = (not is_clear and seawall.reason_to_hold(node)) or (seawall.log_place().neighbour and seawall.reads_neighbours_view(node)) %}
-    {% if reason %}
-        {% do state.setdefault("refused", []).append(node.unique_id) %}
-        {% do exceptions.raise_compiler_error(seawall.printable(reason)) %}
-    {% endif %}
+    {% if not reason %} {% do return(none) %} {% endif %}
+    {% do state.setdefault("refused", []).append(node.unique_id) %}
+    {% do return(seawall.printable(reason)) %}
 {% endmacro %}

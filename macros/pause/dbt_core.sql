@@ -48,7 +48,8 @@
 
 {% macro guarded_hook() %}
     {% set sql = caller() %}
-    {% do seawall.hold_or_pass(dict(model, compiled_code=sql, language="sql")) if sql | trim %}
+    {% set reason = sql | trim and seawall.measure_and_judge(dict(model, compiled_code=sql, language="sql")) %}
+    {% do exceptions.raise_database_error(reason) if reason %}
     {% do return(sql) %}
 {% endmacro %}
 

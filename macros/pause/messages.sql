@@ -35,19 +35,24 @@
     {% do lines.append("  and " ~ events[5:] | length ~ " more") if events[5:] %}
 
     {% do lines.append("The pause holds more than the column's readers: " ~ widened_by ~ ".") if widened_by %}
-    {% if source_id not in seawall.run_state().unique_ids %}
-        {% do lines.append("This checkout does not declare the source, but the model reads its table.") %}
-    {% endif %}
+    {% set is_declared = source_id in seawall.run_state().unique_ids %}
+    {% do lines.append("This checkout does not declare the source, but the model reads its table.") if not is_declared %}
     {% do lines.append("Owner: " ~ (first.owner or "none registered") ~ (" (" ~ first.contact ~ ")" if first.contact else "")) %}
     {% do lines.append("Runbook: " ~ first.runbook) if first.runbook %}
 
     {% set key, subject = ("event_id", first.event_id[:8]) if events | length == 1 else ("source_id", source_id) %}
+    {% if is_declared and events | selectattr("change_type", "in", ["column_rename", "column_drop", "type_change"]) | list %}
+        {% do lines.extend([
+            "Next, edit the project for the table as it is now, and deploy that:",
+            "  seawall fix " ~ seawall.shell_word(source_id) ~ seawall.target_flag(),
+        ]) %}
+    {% endif %}
     {% for rename in (events | selectattr("change_type", "eq", "column_rename") | list)[:1] %}
         {% do lines.append("To keep the old name for models that use seawall.source(): seawall resolve " ~ rename.event_id[:8] ~ " --as remapped" ~ seawall.target_flag()) %}
     {% endfor %}
     {% do lines.extend([
         "The pause ends when the data passes. To accept it as it is and resume:" if is_data
-        else "The pause ends when the table goes back or a new contract version describes it. To accept the change and resume:",
+        else "The pause ends if the table goes back or a new contract version describes it. To accept the change and resume:",
         "  seawall resolve " ~ seawall.shell_word(subject) ~ " --as accepted --note why" ~ seawall.target_flag(),
         "or, with dbt alone:",
         "  dbt run-operation seawall.resolve --args " ~ seawall.shell_word("{" ~ key ~ ": " ~ seawall.yaml_text(subject) ~ ", note: why}") ~ seawall.target_flag(),

@@ -95,6 +95,20 @@ def test_the_error_names_the_source_the_change_and_the_owner(incident):
     assert f"seawall resolve {event['event_id'][:8]} --as accepted --note why --target prod" in message
 
 
+def test_the_error_reads_as_a_pause_and_offers_the_fix_first(incident):
+    for result, name in ((incident.far, "report"), (incident.snapshot, "invoice_history")):
+        heading, *lines = filter(None, map(str.strip, result.messages[name].splitlines()))
+
+        assert lines[0] == f"Seawall paused {name} because source billing.invoices changed:"
+        commands = [line for line in lines if line.startswith(("seawall ", "dbt "))]
+        assert commands[0] == "seawall fix billing.invoices --target prod"
+        if incident.project.is_on_dbt2:
+            assert result.messages[name].count("(in dbt_packages/seawall/") == 1
+        else:
+            assert lines[-1].startswith("To build for a while")
+            assert "Compilation" not in heading and "called by" not in result.output
+
+
 def test_the_command_in_the_error_resumes_the_build(incident):
     incident.resolve.succeeded()
     assert statuses(incident.resumed.succeeded()) == dict.fromkeys(
