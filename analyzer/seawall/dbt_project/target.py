@@ -36,7 +36,8 @@ class Target:
     dbt_flags: tuple[str, ...] = ()
     """The flags that chose it, which dbt needs too."""
     recording_targets: tuple[str, ...] | None = None
-    """The project's `seawall_targets`, if that is a plain list."""
+    """The project's `seawall_targets`, if it is set and can be read without dbt."""
+    profile_targets: tuple[str, ...] = ()
 
     @property
     def adapter(self) -> str:
@@ -53,9 +54,17 @@ class Target:
                 f", or pass --target {targets_with_one[0]}, which has a record" if targets_with_one else ""
             )
             return NoRecord(fact, f"Run `{self.dbt_command('build')}`{other}.")
-        others = [*targets_with_one, *recording]
-        fix = f"Pass --target {others[0]}." if others else "Add it there, and run dbt."
-        return NoRecord(fact, f"Target '{self.name}' is not in the dbt var seawall_targets. {fix}")
+        return NoRecord(fact, self.why_it_does_not_record(targets_with_one))
+
+    def why_it_does_not_record(self, targets_with_one: Sequence[str] = ()) -> str:
+        others = [*targets_with_one, *(self.recording_targets or ())]
+        if usable := [name for name in others if name in self.profile_targets]:
+            fix = f"Pass --target {usable[0]}."
+        elif others:
+            fix = f"Add the target '{others[0]}' to your profile. To read, a read-only login will do."
+        else:
+            fix = "Add it there, or pass --target with one that is."
+        return f"Target '{self.name}' is not in the dbt var seawall_targets. {fix}"
 
     def cannot_connect(self, title: str, error: BaseException) -> CouldNotCheck:
         return CouldNotCheck(

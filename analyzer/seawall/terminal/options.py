@@ -4,7 +4,7 @@ import getpass
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +15,7 @@ from seawall.core.clock import MAX_DAYS
 from seawall.core.errors import InputError
 from seawall.core.events import TIERS
 from seawall.core.phrases import command_line
-from seawall.dbt_project.profiles import load_target
+from seawall.dbt_project.profiles import choose_target, load_target
 from seawall.dbt_project.target import Target
 from seawall.terminal.output import tell
 from seawall.terminal.progress import working
@@ -62,7 +62,10 @@ ProjectDirOption = Annotated[
 ]
 ProfilesDirOption = Annotated[Path | None, option("DIR", "The folder of profiles.yml.")]
 ProfileOption = Annotated[str | None, option("NAME", "The dbt profile, if not the project's.")]
-TargetOption = Annotated[str | None, option("NAME", "The dbt target.", "--target", "-t")]
+TargetOption = Annotated[
+    str | None,
+    option("NAME", "The dbt target. By default the one that records, else dbt's.", "--target", "-t"),
+]
 
 ContractsOption = Annotated[
     Path | None, option("DIR", "The folder of contract files. By default contracts/.", "--contracts")
@@ -104,6 +107,18 @@ class ProjectFlags:
     profile: ProfileOption = None
     target: TargetOption = None
 
+    def with_default_target(self) -> "ProjectFlags":
+        """As if the recording target had been passed, so that each command made from these reaches it."""
+        choice = choose_target(self.project_dir, self.profiles_dir, self.profile, self.target)
+        if not choice.note:
+            return self
+        return _DefaultedFlags(
+            self.project_dir, self.profiles_dir, self.profile, choice.target, [choice.note]
+        )
+
+    def as_typed(self) -> "ProjectFlags":
+        return self
+
     def load_target(self) -> Target:
         return load_target(self.project_dir, self.profiles_dir, self.profile, self.target)
 
@@ -133,14 +148,40 @@ class ProjectFlags:
         """The flags that were given, which dbt spells the same way."""
         return [
             word
-            for key, value in vars(self).items()
-            if value is not None
-            for word in (f"--{key.replace('_', '-')}", str(value))
+            for flag in fields(ProjectFlags)
+            if (value := getattr(self, flag.name)) is not None
+            for word in (f"--{flag.name.replace('_', '-')}", str(value))
         ]
 
     def command(self, name: str, *arguments: str, subject: str | None = None) -> str:
         """A command line that reaches the same record, safe to paste into a shell."""
         return command_line(name, *arguments, subject=subject, flags=self.words)
+
+
+@dataclass(frozen=True)
+class _DefaultedFlags(ProjectFlags):
+    untold: list[str] = field(default_factory=list)
+    """Told once, and only by a command that does go to the warehouse."""
+
+    def as_typed(self) -> ProjectFlags:
+        return ProjectFlags(self.project_dir, self.profiles_dir, self.profile)
+
+    def load_target(self) -> Target:
+        while self.untold:
+            tell(f"Note: {self.untold.pop()}")
+        return super().load_target()
+
+
+@dataclass(frozen=True)
+class PlainTargetFlags(ProjectFlags):
+    """For a command that must not reach production unless it is told to."""
+
+    target: Annotated[str | None, option("NAME", "The dbt target. By default dbt's.", "--target", "-t")] = (
+        None
+    )
+
+    def with_default_target(self) -> ProjectFlags:
+        return self
 
 
 @dataclass(frozen=True)
