@@ -27,7 +27,8 @@ def open_project(
 ) -> "Project":
     """Reads the project's profile, and connects to nothing yet.
 
-    Each argument falls back on its `DBT_*` variable, and then on dbt's default.
+    Each argument falls back on its `DBT_*` variable, and then on dbt's default. Before that default,
+    `target` falls back on the one in `seawall_targets`, if there is just one.
     """
     folders = _folder("project_dir", project_dir), _folder("profiles_dir", profiles_dir)
     return Project(RecordAccess(*folders, _text("profile", profile), _text("target", target)))

@@ -13,6 +13,7 @@ from typer.core import TyperCommand
 
 from seawall.cli.commands import COMMANDS, commands_of
 from seawall.core.errors import InputError, did_you_mean
+from seawall.terminal.options import ProjectFlags
 
 # Typer does not export this class, and its releases keep it in different packages.
 _UsageError: Any = typer.BadParameter.__base__
@@ -111,6 +112,9 @@ def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
             name: group(**{field.name: values.pop(field.name) for field in fields(group)})
             for name, group in groups.items()
         }
+        for name, flags in gathered.items():
+            if isinstance(flags, ProjectFlags):
+                gathered[name] = flags.with_default_target()
         command(**values, **gathered)
 
     spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from seawall.core.errors import CouldNotCheck
-from seawall.dbt_project.profiles import load_target
+from seawall.dbt_project.profiles import choose_target, load_target
 from seawall.warehouse.base import adapter_of, connect, find_adapter
 from seawall.warehouse.record import Record, find_record
 
@@ -34,7 +34,10 @@ class RecordAccess:
         """`patience_seconds` limits the wait for other threads."""
         self._patience_seconds = patience_seconds
         with _PROCESS_STATE:
-            loaded = load_target(project_dir, profiles_dir, profile, target)
+            choice = choose_target(project_dir, profiles_dir, profile, target)
+            if choice.note:
+                _log.info("Note: %s", choice.note)
+            loaded = load_target(project_dir, profiles_dir, profile, choice.target)
             self.project_dir = loaded.project_dir
             adapter = find_adapter(loaded.adapter)
             self.target = adapter.anchored(loaded) if adapter else loaded

@@ -176,6 +176,8 @@ def _read_record(warehouse: Warehouse) -> tuple[dict[str, TableAddress], dict[st
 
 
 def print_comparison(flags: ProjectFlags, other: str, output: Format, limit: int | None) -> None:
+    # `--compare prod` alone compares it with dbt's default target, and not with itself.
+    flags = flags.as_typed() if flags.target == other else flags
     targets = [flags.load_target(), replace(flags, target=other).load_target()]
     if targets[0].name == targets[1].name:
         raise InputError(

@@ -19,7 +19,7 @@ from seawall.core.requirements import dbt2_on_path, require_dbt
 from seawall.dbt_project.profiles import load_profile
 from seawall.dbt_project.project import CONTRACTS_FOLDER, DbtProject
 from seawall.dbt_project.target import NoRecord, Target
-from seawall.terminal.options import AlertConfigOption, ProjectFlags, switch
+from seawall.terminal.options import AlertConfigOption, PlainTargetFlags, ProjectFlags, switch
 from seawall.terminal.output import tell
 from seawall.warehouse.base import adapter_of, find_adapter, supported
 from seawall.watch.dbt_steps import Dbt, DbtCore, DbtProgram
@@ -32,11 +32,12 @@ def watch(
     no_notify: Annotated[bool, switch("--no-notify", "Record changes, and send nothing.")] = False,
     config: AlertConfigOption = None,
     *,
-    flags: ProjectFlags,
+    flags: PlainTargetFlags,
 ) -> None:
     """Check each source when its tier is due, and send alerts.
 
-    It reads only the warehouse's catalog, and builds no model.
+    It reads only the warehouse's catalog, and builds no model. Like a build, it records this checkout's
+    contracts, so its target is dbt's default unless you name one.
 
     Example: seawall watch --once --target prod
     """

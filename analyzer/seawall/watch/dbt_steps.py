@@ -62,10 +62,7 @@ class Dbt(ABC):
             raise CouldNotCheck(f"{self._reason(outcome.error)}.")
         said = [message.removeprefix(_MARK) for message in outcome.messages if message.startswith(_MARK)]
         if any("is not in seawall_targets" in message for message in said):
-            raise InputError(
-                f"Target '{self.target.name}' is not in the dbt var seawall_targets, so it is never checked. "
-                "Pass --target with one that is."
-            )
+            raise InputError(f"Nothing was checked. {self.target.why_it_does_not_record()}")
         return said
 
     def build_views(self, manifest: Any) -> bool:

@@ -20,7 +20,14 @@ from seawall.onboarding.infer.destinations import Destinations, WriteFlags
 from seawall.onboarding.infer.from_inputs import infer_from_inputs
 from seawall.onboarding.infer.inferring import FIRST_VERSION, Inferred, infer_contracts
 from seawall.producers.inputs import InputFlags
-from seawall.terminal.options import ContractsOption, OfflineFlags, ProjectFlags, argument, option, switch
+from seawall.terminal.options import (
+    ContractsOption,
+    OfflineFlags,
+    PlainTargetFlags,
+    argument,
+    option,
+    switch,
+)
 from seawall.terminal.output import emit_file, emit_lines, tell
 from seawall.terminal.progress import working
 
@@ -55,7 +62,7 @@ def infer(
     ] = None,
     contracts: ContractsOption = None,
     given: InputFlags,
-    flags: ProjectFlags,
+    flags: PlainTargetFlags,
 ) -> None:
     """Write version 1.0.0 of what live tables really deliver, or of a producer's own schema.
 
@@ -99,7 +106,13 @@ def infer(
         context = PropertyContext(workspace.project, warehouse)
         tables = [SourceTable(workspace.sources[name], context) for name in out.files]
         tables = [table for table in tables if names or table.is_enabled]
-        tell(f"Profiling {counted(len(tables), 'source')} on target '{warehouse.target.name}'.")
+        target = warehouse.target
+        tell(f"Profiling {counted(len(tables), 'source')} on target '{target.name}'.")
+        if target.recording_targets and target.name not in target.recording_targets:
+            checked = target.recording_targets[0]
+            tell(
+                f"Note: contracts are checked on '{checked}'. If its tables differ, pass --target {checked}."
+            )
         for number, result in enumerate(infer_contracts(warehouse, tables, now, with_values=with_values), 1):
             tell(f"[{number}/{len(tables)}] {printable(result.source_id)}: {_outcome(result)}")
             for warning in result.warnings:
