@@ -16,6 +16,7 @@ from tests.support.project import GATE
 from tests.support.running import seawall
 
 HEAD = "# Ours\nname: 'shop'   # keep\nprofile: shop\n"
+SLIM_CI = "state_modified_compare_more_unrendered_values"
 QUOTED_GATE = f'"{GATE}"'
 SOURCES = "sources:\n  - name: app\n    tables:\n      - name: orders\n      - name: users\n"
 
@@ -313,6 +314,41 @@ def test_targets_that_are_set_change_only_on_request(folder, written):
     assert "no target 'on'" in folder.init("--targets", "dev, on").stderr
     assert folder.data()["vars"] == {"seawall_targets": ["dev", "on"], "b": 1}
     assert "# why" in folder.text()
+
+
+def test_targets_under_the_packages_name_are_read_and_changed_there(folder):
+    folder.set_targets("dev", "live")
+    folder.write("dbt_project.yml", HEAD + "vars:\n  seawall:\n    seawall_targets: live\n")
+
+    assert "dbt build --target live " in folder.init().stdout
+    folder.init("--targets", "dev")
+    assert folder.data()["vars"] == {"seawall": {"seawall_targets": ["dev"]}}
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("", {SLIM_CI: True}),
+        ("flags:\n", {SLIM_CI: True}),
+        ("flags:\n  fail_fast: true  # why\n", {"fail_fast": True, SLIM_CI: True}),
+        (f"flags: {{{SLIM_CI}: false}}\n", {SLIM_CI: False}),
+    ],
+)
+def test_the_flag_for_slim_ci_is_set_unless_the_user_has_chosen(folder, written, expected):
+    folder.write("dbt_project.yml", HEAD + written)
+
+    folder.init()
+
+    assert folder.data()["flags"] == expected
+    assert only_adds(HEAD + written, folder.text())
+
+
+@pytest.mark.parametrize("place", ["profiles.yml", ".dbt/profiles.yml", "deploy/prod/profiles.yml"])
+def test_no_flag_is_set_where_dbt_would_refuse_it_beside_a_profiles_config(folder, place):
+    folder.write(place, folder.text("profiles.yml") + "config: {use_colors: false}\n")
+
+    assert folder.init().stderr.count(f"beside the `config` in {place}. Move its keys") == 1
+    assert "flags" not in folder.data()
 
 
 def test_with_no_profile_every_target_records_and_another_warehouse_is_refused(folder):

@@ -64,6 +64,8 @@ def test_a_pause_from_the_release_outlives_the_upgrade(warehouse, new_warehouse,
     said = seawall(project, "init").succeeded().stdout
 
     assert "dbt build " in said and "dbt run --select package:seawall" in said
+    flags = yaml.safe_load((tmp_path / "dbt_project.yml").read_text())["flags"]
+    assert flags == {"state_modified_compare_more_unrendered_values": True}
     assert "1 source paused" in seawall(project, "digest").succeeded().stdout
     project.dbt("run", "--select", "package:seawall").succeeded()
     assert max(row["format_version"] for row in project.rows("seawall_log_format")) > 1

@@ -5,6 +5,7 @@ profile: saltmarsh
 
 flags:
   send_anonymous_usage_stats: false
+  state_modified_compare_more_unrendered_values: true
 
 vars:
   # Only production records and pauses, so a pause never blocks the pull request that fixes it.

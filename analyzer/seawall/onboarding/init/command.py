@@ -21,11 +21,12 @@ from seawall.onboarding.init.registry_draft import draft_registry
 from seawall.onboarding.init.settings import (
     add_pause_hook,
     keep_package_configs,
+    set_slim_ci_flag,
     set_targets,
     warn_of_early_check,
 )
 from seawall.terminal import options
-from seawall.terminal.options import ProjectFlags, option
+from seawall.terminal.options import PlainTargetFlags, ProjectFlags, option
 from seawall.terminal.output import emit_lines, tell
 
 _REGISTRY_FOLDER = "registry"
@@ -40,12 +41,13 @@ def init(
     git: Annotated[str | None, option("URL", "List the package by this git URL, and copy nothing.")] = None,
     revision: Annotated[str | None, option("REF", "The tag or commit for --git.")] = None,
     *,
-    flags: ProjectFlags,
+    flags: PlainTargetFlags,
 ) -> None:
     """Set up Seawall in a dbt project, or upgrade it there.
 
-    Adds the package, the pause hook and seawall_targets, and drafts a registry entry for each source. Your
-    comments and hooks are kept. Run it again to draft the sources that are new, or to upgrade the package.
+    Adds the package, the pause hook, seawall_targets and dbt's flag for Slim CI, and drafts a registry entry
+    for each source. Your comments and hooks are kept. Run it again to draft the sources that are new, or to
+    upgrade the package.
 
     Example: seawall init --dry-run
     Example: seawall init --targets prod,prod_eu
@@ -70,6 +72,7 @@ def init(
     add_pause_hook(plan, project, "snapshots")
     keep_package_configs(plan, project)
     next_target = set_targets(plan, project, flags, asked)
+    set_slim_ci_flag(plan, project, flags)
     warn_of_early_check(plan, project)
     drafts = draft_registry(plan, project, workspace.contracts_dir / _REGISTRY_FOLDER, workspace.sources)
     drafted = _with_drafts(workspace, drafts)

@@ -1,19 +1,28 @@
-"""What Seawall needs in dbt_project.yml: the pause hook, and the targets that record and pause."""
+"""What Seawall needs in dbt_project.yml: the pause hook, the targets that record, and a flag for Slim CI."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from seawall.core.errors import InputError, did_you_mean
 from seawall.core.files import read_file, shown_path
 from seawall.dbt_project.jinja import MACRO
-from seawall.dbt_project.profiles import Profile, load_profile
+from seawall.dbt_project.profiles import (
+    TARGETS_VAR,
+    Profile,
+    load_profile,
+    profiles_files,
+    recording_targets,
+    targets_keys,
+)
 from seawall.dbt_project.project import DbtProject
 from seawall.onboarding.init.plan import Plan
 from seawall.terminal.options import ProjectFlags
 from seawall.warehouse.base import adapter_names, supported
+from seawall.yaml.reading import mapping_at, read_mapping
 from seawall.yaml.writing import inline
 
 _PAUSE_HOOK = "{{ seawall.gate() }}"
@@ -31,7 +40,9 @@ _CHANGES_TABLES = re.compile(
     re.IGNORECASE,
 )
 
-_VAR = "seawall_targets"
+_SLIM_CI_FLAG = "state_modified_compare_more_unrendered_values"
+_SLIM_CI_COMMENT = "Seawall: keeps its models, which only some targets build, out of state:modified."
+
 _TARGETS_COMMENT = (
     "Only these targets record drift and pause, so a pause never blocks the fix in development or CI."
 )
@@ -135,6 +146,44 @@ def warn_of_early_check(plan: Plan, project: DbtProject) -> None:
         reached += [macros.pop(name) for name in re.findall(r"(\w+)\s*\(", text) if name in macros]
 
 
+def set_slim_ci_flag(plan: Plan, project: DbtProject, flags: ProjectFlags) -> None:
+    """Before 1.12, dbt compares a model's `config()` as it was rendered, and Seawall's differ by target."""
+    file = project.root / "dbt_project.yml"
+    written = plan.data(file).get("flags") or {}
+    if not isinstance(written, dict):
+        raise InputError(f"{shown_path(file)}: `flags` is not a mapping. Check it with `dbt debug`.")
+    if _SLIM_CI_FLAG in written:
+        return
+    # dbt refuses to start with both `flags` here and `config` in profiles.yml.
+    if not written and (configs := _profile_configs(project, flags)):
+        plan.warnings += [
+            f"Slim CI will list Seawall's models as modified, as dbt takes no `flags` beside the `config` in "
+            f"{shown_path(path)}. Move its keys to `flags` in dbt_project.yml, and run `seawall init` again."
+            for path, config in configs.items()
+            if _SLIM_CI_FLAG not in config
+        ]
+        return
+    plan.edit(file, ("flags", _SLIM_CI_FLAG), lambda _: True, "sets a flag for Slim CI", _SLIM_CI_COMMENT)
+    if not written:
+        plan.notes.append(
+            "dbt_project.yml now has `flags`, so dbt refuses a profiles.yml with a top-level `config`.\n"
+            "If your scheduler's has one, move its keys to `flags` before you deploy."
+        )
+
+
+def _profile_configs(project: DbtProject, flags: ProjectFlags) -> dict[Path, dict[Any, Any]]:
+    """Of the user's own profiles.yml, and of those that the project keeps for its scheduler or its CI."""
+    kept = (path for levels in ("", "*/", "*/*/") for path in project.root.glob(f"{levels}profiles.yml"))
+    configs = {}
+    for path in [*profiles_files(flags.profiles_dir, project.root), *kept]:
+        with suppress(InputError):
+            if project.packages_dir() not in path.parents and (
+                config := mapping_at(read_mapping(path), "config")
+            ):
+                configs[path] = config
+    return configs
+
+
 def set_targets(plan: Plan, project: DbtProject, flags: ProjectFlags, asked: list[str] | None) -> str | None:
     """Returns the target to name in the next commands, if the default one will not do."""
     file = project.root / "dbt_project.yml"
@@ -149,8 +198,10 @@ def set_targets(plan: Plan, project: DbtProject, flags: ProjectFlags, asked: lis
     except InputError as error:
         profile, problem = None, str(error)
 
-    if asked is None and _VAR in variables:
-        return _target_to_name(variables[_VAR], profile)
+    keys = targets_keys(plan.data(file))
+    variables = mapping_at(plan.data(file), *keys[:-1])
+    if asked is None and TARGETS_VAR in variables:
+        return _target_to_name(recording_targets(plan.data(file)), profile)
     if asked is not None:
         targets = asked
         for name in asked:
@@ -161,16 +212,14 @@ def set_targets(plan: Plan, project: DbtProject, flags: ProjectFlags, asked: lis
         targets = _choose(plan, profile)
     else:
         plan.warnings.append(
-            f"{_VAR} was not set, so every target records and pauses. "
+            f"{TARGETS_VAR} was not set, so every target records and pauses. "
             f"Set it with `seawall init --targets NAME`. {problem}"
         )
         return None
     if profile:
         _require_adapters(profile, targets)
-    if variables.get(_VAR) != targets:
-        plan.edit(
-            file, ("vars", _VAR), lambda _: targets, f"sets {_VAR} to {inline(targets)}", _TARGETS_COMMENT
-        )
+    if variables.get(TARGETS_VAR) != targets:
+        plan.edit(file, keys, lambda _: targets, f"sets {TARGETS_VAR} to {inline(targets)}", _TARGETS_COMMENT)
     return _target_to_name(targets, profile)
 
 
@@ -204,7 +253,7 @@ def _require_adapters(profile: Profile, targets: list[str]) -> None:
             )
 
 
-def _target_to_name(targets: Any, profile: Profile | None) -> str | None:
-    if not isinstance(targets, list) or not targets or (profile and profile.target_name in targets):
+def _target_to_name(targets: Sequence[str] | None, profile: Profile | None) -> str | None:
+    if not targets or (profile and profile.target_name in targets):
         return None
-    return str(next((name for name in targets if profile and name in profile.outputs), targets[0]))
+    return next((name for name in targets if profile and name in profile.outputs), targets[0])
