@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-quick generated lint format bench bench-overhead bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates replay-loads bench-migrations replay dev dlt fakesnow dbt-next dbt2 oldest-duckdb buf seaweedfs peers pins clean
+.PHONY: help demo test test-quick generated lint format bench bench-overhead bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates replay-loads bench-migrations replay dev dlt fakesnow dbt-next dbt2 oldest-duckdb orchestrators buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -101,6 +101,7 @@ fakesnow: .venv-fakesnow/.installed ## Install the Snowflake emulator
 dbt-next: .venv-dbt-next/.installed ## Install dbt-core 1.12 for its smoke test
 dbt2: .venv-dbt2/.installed ## Install dbt 2 and its DuckDB driver; needs Linux and micromamba
 oldest-duckdb: .venv-oldest-duckdb/.installed ## Install the oldest DuckDB that Seawall allows
+orchestrators: .venv-orchestrators/.installed ## Install Airflow with Cosmos, and Dagster, which run the examples
 buf: .venv-buf/.installed ## Install buf, against which the Protobuf rules are tested
 seaweedfs: .venv-seaweedfs/bin/weed ## Install an Iceberg REST catalog for the tests; needs micromamba
 
@@ -116,9 +117,10 @@ pins: dev ## Update constraints/ after a change to pyproject.toml; ARGS=--upgrad
 	$(COMPILE_PINS) $(ARGS) --group dlt -o constraints/dlt.txt
 	$(COMPILE_PINS) $(ARGS) --group fakesnow -o constraints/fakesnow.txt
 	$(COMPILE_PINS) $(ARGS) --group dbt-next $(WHEEL_ONLY) -o constraints/dbt-next.txt
+	$(subst 3.10,3.11,$(COMPILE_PINS)) $(ARGS) --group orchestrators -o constraints/orchestrators.txt
 
 clean: ## Remove the virtualenvs
-	rm -rf .venv .venv-seaweedfs .venv-buf .venv-dlt .venv-fakesnow .venv-dbt-next .venv-dbt2 .venv-oldest-duckdb .venv-soda .venv-datacontract
+	rm -rf .venv .venv-seaweedfs .venv-buf .venv-dlt .venv-fakesnow .venv-dbt-next .venv-dbt2 .venv-oldest-duckdb .venv-orchestrators .venv-soda .venv-datacontract
 
 # pip reads dependency groups from 25.1 on.
 define create_virtualenv
@@ -162,6 +164,12 @@ endef
 .venv-dbt-next/.installed: constraints/dbt-next.txt
 	$(create_virtualenv)
 	$(@D)/bin/pip install --quiet -c $< --group dbt-next $(WHEEL_ONLY)
+	@touch $@
+
+# The tests import a small part of it, and compile that as they go.
+.venv-orchestrators/.installed: constraints/orchestrators.txt
+	$(create_virtualenv)
+	$(@D)/bin/pip install --quiet --no-compile -c $< --group orchestrators
 	@touch $@
 
 # Without npm, the tests that need buf are skipped. In CI they must run.
