@@ -175,7 +175,8 @@ def test_a_git_package_or_a_submodule_is_not_touched_and_gets_its_steps(old, ent
     said = seawall(old, "init").succeeded().stderr
 
     assert advice in said and "dbt run --select package:seawall" in said
-    assert files(old.path) == before
+    # It gains the flag for Slim CI.
+    assert {path for path, _ in files(old.path).items() ^ before.items()} == {old.path / "dbt_project.yml"}
     for folder in (VENDORED, INSTALLED):
         shutil.rmtree(old.path / folder)
         copy_dbt_package(old.path / folder)
