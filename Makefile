@@ -134,7 +134,7 @@ endef
 	@touch $@
 
 .venv/.dev: .venv/.base
-	$(BIN)/pip install --quiet -c constraints/dev.txt -e '.[avro,dbt,iceberg,postgres,protobuf,serve,snowflake]' --group dev
+	$(BIN)/pip install --quiet -c constraints/dev.txt -e '.[apprise,avro,dbt,iceberg,postgres,protobuf,serve,snowflake]' --group dev
 	@touch $@
 
 .venv-seaweedfs/bin/weed:

@@ -15,6 +15,7 @@ SERVICE_KEYS = {
     "pagerduty": ("routing_key_env",),
     "slack": ("webhook_url_env", "bot_token_env", "channel"),
     "webhook": ("url_env", "token_env"),
+    "apprise": ("url_env",),
 }
 _KEYS = (
     "channels",
@@ -24,7 +25,9 @@ _KEYS = (
     "runbook",
     "dashboard_url",
     "diff_url",
+    "second_look_minutes",
 )
+LONGEST_SECOND_LOOK_MINUTES = 30
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 # Keys and tokens have long unbroken runs of letters and digits, which names do not.
 _SECRET = re.compile(r"://|^xox|[A-Za-z0-9]{20}")
@@ -41,6 +44,7 @@ class AlertConfig:
     runbook: str | None = None
     dashboard_url: str | None = None
     diff_url: str | None = None
+    second_look_minutes: float = 2
 
     def event_url(self, event_id: str) -> str | None:
         if self.diff_url:
@@ -80,7 +84,17 @@ class _Reader(SettingsReader):
             runbook=self.text(alerts, "runbook"),
             dashboard_url=self.dashboard_url(alerts),
             diff_url=self.diff_url(alerts),
+            second_look_minutes=self.second_look_minutes(alerts),
         )
+
+    def second_look_minutes(self, alerts: YamlMap) -> float:
+        minutes: Any = alerts.get("second_look_minutes", AlertConfig.second_look_minutes)
+        is_number = isinstance(minutes, int | float) and not isinstance(minutes, bool)
+        if is_number and 0 <= minutes <= LONGEST_SECOND_LOOK_MINUTES:
+            return float(minutes)
+        problem = f"second_look_minutes is no number from 0 to {LONGEST_SECOND_LOOK_MINUTES}"
+        self.refuse(alerts.places["second_look_minutes"], problem, "Write how long a reload takes, like 5.")
+        return 0
 
     def dashboard_url(self, alerts: YamlMap) -> str | None:
         written = self.text(alerts, "dashboard_url")
@@ -111,6 +125,7 @@ class _Reader(SettingsReader):
         written = self.mapping(channels, name)
         implied = [service for service, keys in SERVICE_KEYS.items() if set(keys) & set(written)]
         usual = "slack" if name.startswith("#") else name
+        implied = [usual] if usual in implied else implied
         service = (self.text(written, "type") or (implied[0] if implied else usual)).lower()
         if service not in SERVICE_KEYS or name.lower() == "digest":
             message = "this channel has no known type" if name.lower() != "digest" else "`digest` is reserved"

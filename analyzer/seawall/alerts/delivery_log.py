@@ -4,18 +4,24 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from seawall.alerts.routes import Address, Route
 from seawall.record.events import unresolved_sql
 from seawall.warehouse.record import Record, append_rows
 
-Kind = Literal[
-    "trigger", "update", "acknowledge", "escalate", "resolve", "contract", "unchecked", "digest", "start"
+Kind = (
+    Literal["trigger", "update", "acknowledge", "escalate", "resolve", "refresh", "contract", "unchecked"]
+    | Literal["digest", "start", "quiet", "passed"]
+)
+"""The last four are no messages: an event left for the digest, the first run, and two of the `Verdicts`."""
+Outcome = Literal[
+    "claimed", "sent", "failed", "refused", "no_credentials", "dropped", "not_needed", "received"
 ]
-Outcome = Literal["claimed", "sent", "failed", "refused", "no_credentials", "dropped", "not_needed"]
+"""`received` is an acknowledgement that came from the route."""
+Receipt = dict[str, Any]
 ANNOUNCEMENT_DAYS = 7
-_SETTLED = ("sent", "dropped", "not_needed")
+_SETTLED = ("sent", "dropped", "not_needed", "received")
 
 
 class Entry(NamedTuple):
@@ -33,6 +39,7 @@ class Entry(NamedTuple):
     route: str | None = None
     address: str | None = None
     detail: str | None = None
+    """What went wrong. Once sent, the receipt: how later messages find this one at the service."""
     retry_at: datetime | None = None
 
 
@@ -52,6 +59,11 @@ class Delivery:
     @property
     def is_sent(self) -> bool:
         return self.last.outcome == "sent"
+
+    @property
+    def receipt(self) -> Receipt:
+        receipt: Receipt = json.loads(self.last.detail) if self.is_sent and self.last.detail else {}
+        return receipt
 
     @property
     def route(self) -> Route:

@@ -2,22 +2,14 @@
 
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated
 
 import typer
 
 from seawall.alerts.config import load_config
-from seawall.alerts.delivery_log import append, next_sequence
-from seawall.alerts.outbox import Receipts, Run, sort_out
-from seawall.alerts.payloads import Message, payload
-from seawall.alerts.planning import Notice, plan
+from seawall.alerts.rounds import Notifier, Report
 from seawall.alerts.routes import Router
-from seawall.alerts.situation import read_situation
-from seawall.alerts.text import compose
-from seawall.alerts.transport import Result, send_all
-from seawall.core.clock import utc_now
 from seawall.core.errors import CouldNotCheck
 from seawall.core.files import read_file
 from seawall.core.phrases import counted, grouped, listed
@@ -34,25 +26,11 @@ from seawall.terminal.options import (
     switch,
 )
 from seawall.terminal.output import emit, emit_lines, tell
-from seawall.terminal.progress import working
-from seawall.warehouse.record import locked
 
 _WHAT_FOLLOWS = {
     "failed": " A later run tries again.",
     "refused": " Fix the cause and run `seawall notify --retry`, or a run tries again in an hour.",
 }
-
-
-class Report(NamedTuple):
-    outcome: str
-    kind: str
-    source_id: str
-    route: str
-    dedup_key: str
-    event_ids: tuple[str, ...]
-    title: str
-    detail: str | None
-    payload: dict[str, Any]
 
 
 def notify(
@@ -63,15 +41,17 @@ def notify(
     *,
     flags: ProjectFlags,
 ) -> None:
-    """Send the alerts that are due to PagerDuty, Slack or a webhook.
+    """Send the alerts that are due to PagerDuty, Slack, a webhook or Apprise.
 
-    Exits 3 if one could not be delivered. Run it after dbt, whether or not dbt failed. --dry-run
-    prints the payloads.
+    Exits 3 if one could not be delivered. Run it after dbt, whether or not dbt failed. If a table
+    is missing or empty, it waits for a second look, for two minutes by default.
+    --dry-run prints the payloads.
 
     Example: dbt build; seawall notify
     Example: seawall notify --dry-run
     """
-    reports = _run(flags, config, dry_run, retry)
+    notifier = Notifier(flags, open_router(flags, config), ImpactLines(flags.project_dir), retry)
+    reports = notifier.preview() if dry_run else notifier.send(waits=True)
     if output is Format.table:
         _print(reports)
     else:
@@ -94,54 +74,15 @@ def runbook() -> None:
     emit(read_file(dbt_package_dir() / "docs" / "runbook.md").text)
 
 
-def deliver(flags: ProjectFlags, config: Path | None) -> int:
+def deliver(flags: ProjectFlags, config: Path | None, *, waits: bool) -> int:
     """Sends what is due, and returns the exit code. Bad input or an unreachable record raises."""
-    reports = _run(flags, config, dry_run=False, retry=False)
+    reports = Notifier(flags, open_router(flags, config), ImpactLines(flags.project_dir)).send(waits=waits)
     _print(reports)
     return _tell_problems(reports)
 
 
 def open_router(flags: ProjectFlags, config: Path | None) -> Router:
     return Router(load_config(config, find_project_file(flags.project_dir).parent), os.environ)
-
-
-def _run(flags: ProjectFlags, config: Path | None, dry_run: bool, retry: bool) -> list[Report]:
-    router, run = open_router(flags, config), Run(utc_now())
-    with flags.open_record() as record:
-        situation = read_situation(record, run.now)
-
-    impacts = ImpactLines(flags.project_dir)
-
-    def message(notice: Notice) -> Message:
-        return compose(notice, situation, router.config, run.now, impacts)
-
-    if dry_run:
-        notices = plan(situation, router, run.now)
-        return [_report(n, message(n), "dry_run", router.obstacle(n.route.address)) for n in notices]
-
-    outbox = sort_out(situation, router, run, retry_refused=retry)
-    if outbox.entries:
-        # Another run may have claimed the same messages since, so read again under the lock.
-        with flags.open_record(writable=True) as record, locked(record):
-            run, situation = replace(run, sequence=next_sequence(record)), read_situation(record, run.now)
-            outbox = sort_out(situation, router, run, retry_refused=retry)
-            append(record, outbox.entries)
-
-    receipts = Receipts(flags, run, outbox.due)
-    try:
-        with working(lambda: f"Sending alerts: {receipts.tried_count} of {len(outbox.due)}"):
-            send_all([(n.route.address, message(n)) for n in outbox.due], router, receipts.take)
-    finally:
-        receipts.finish()
-    done: list[tuple[Notice, Result]] = [*zip(outbox.due, receipts.results, strict=True), *outbox.held]
-    return [_report(notice, message(notice), result.outcome, result.detail) for notice, result in done]
-
-
-def _report(notice: Notice, message: Message, outcome: str, detail: str | None) -> Report:
-    route = notice.route
-    body = payload(message, route.address, f"${route.address.variable}")
-    subject = (notice.kind, message.source_id, route.name, notice.dedup_key, notice.event_ids)
-    return Report(outcome, *subject, message.title, detail, body)
 
 
 def _print(reports: list[Report]) -> None:

@@ -12,10 +12,12 @@ from threading import Lock
 from uuid import uuid4
 
 from seawall.alerts.delivery_log import Delivery, Entry, Kind, append
-from seawall.alerts.planning import Notice, plan
+from seawall.alerts.grouping import short_hash
+from seawall.alerts.notices import Notice
+from seawall.alerts.planning import plan
+from seawall.alerts.results import NOT_TRIED, Result
 from seawall.alerts.routes import Router
-from seawall.alerts.situation import Situation, is_urgent, short_hash
-from seawall.alerts.transport import NOT_TRIED, Result
+from seawall.alerts.situation import Situation, is_urgent
 from seawall.core.clock import utc_now
 from seawall.core.errors import CouldNotCheck
 from seawall.terminal.options import ProjectFlags
@@ -39,7 +41,7 @@ class Run:
             outcome=result.outcome,
             route=notice.route.name,
             address=json.dumps(notice.route.address),
-            detail=result.detail,
+            detail=json.dumps(result.receipt) if result.receipt else result.detail,
             retry_at=self.now + timedelta(seconds=seconds) if seconds else None,
         )
         source_of = {event.event_id: event.source_id for event in notice.events}
@@ -54,6 +56,8 @@ class Run:
 class Outbox:
     due: list[Notice] = field(default_factory=list)
     held: list[tuple[Notice, Result]] = field(default_factory=list)
+    waiting: list[Notice] = field(default_factory=list)
+    """For a second look. Nothing is recorded of them, so any later run takes them up."""
     entries: list[Entry] = field(default_factory=list)
     """To append before anything is sent. They hold the claims on `due`."""
 
@@ -67,7 +71,8 @@ def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: b
         for each in pending.values()
         if each.last.outcome == "failed" and _must_wait(each, run.now)
     }
-    for notice in notices:
+    outbox.waiting = [notice for notice in notices if notice.wait_seconds is not None]
+    for notice in (notice for notice in notices if notice.wait_seconds is None):
         address, earlier = notice.route.address, pending.pop(notice.delivery_id, None)
         is_refused = earlier and earlier.last.outcome == "refused" and earlier.route.address == address
         if (notice.alert_key, notice.route.name) in busy:
@@ -96,6 +101,8 @@ def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: b
     if not any(delivery.last.alert_key == "start" for delivery in situation.deliveries):
         outbox.entries.append(run.entry("start", "start", "start"))
     outbox.entries += _left_for_digest(situation, notices, run)
+    outbox.entries += _new_verdicts(situation, run, "quiet", situation.verdicts.quiet)
+    outbox.entries += _new_verdicts(situation, run, "passed", situation.verdicts.passed)
     return outbox
 
 
@@ -110,6 +117,18 @@ def _left_for_digest(situation: Situation, notices: list[Notice], run: Run) -> l
         for key, events in situation.incidents.items()
         for event in events
         if is_urgent(event) and not event.is_resolved and event.event_id not in seen
+    ]
+
+
+def _new_verdicts(situation: Situation, run: Run, verdict: Kind, event_ids: frozenset[str]) -> list[Entry]:
+    new = event_ids.difference(situation.noted(verdict))
+    return [
+        run.entry(short_hash(event.event_id, verdict), key, verdict)._replace(
+            source_id=event.source_id, event_id=event.event_id
+        )
+        for key, events in situation.incidents.items()
+        for event in events
+        if event.event_id in new
     ]
 
 

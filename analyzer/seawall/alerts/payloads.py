@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from seawall.alerts.delivery_log import Receipt
 from seawall.alerts.routes import Address
 
 _SUMMARY_BYTES = 1024
@@ -17,6 +18,7 @@ _CHANGES_FOR_PAGERDUTY = 100
 _CHANGES_FOR_SLACK = 15
 _SLACK_BYTES = 11_000
 """Slack documents no total for a message's blocks, but is reported to refuse about 12,000 characters."""
+_MENTION = re.compile(r"(?<=<)(?=[!@#]|at>)|(?<=@)(?=(?:everyone|here|channel|all)\b)", re.IGNORECASE)
 _SLACK_MARKS = re.compile(r"[*~`]|(?<![^\W_])_|_(?![^\W_])|:\w+:")
 
 
@@ -36,13 +38,22 @@ class Message:
     """Lines that are laid out already."""
     data: dict[str, Any] = field(default_factory=dict)
     """The same for programs, and never cut."""
+    current: "Message | None" = None
+    """The whole incident as it stands, for a message that is kept current."""
+    state: str = ""
+    receipt: Receipt = field(default_factory=dict)
+    """That of the incident's last message on this route."""
+    is_repeat: bool = False
+    """Whether an earlier attempt may have arrived."""
 
 
 def payload(message: Message, address: Address, routing_key: str) -> dict[str, Any]:
+    if address.is_apprise:
+        return _apprise(message, address)
     if address.is_pager:
         return {"routing_key": routing_key, "dedup_key": message.dedup_key} | _pagerduty(message)
     if address.service.startswith("slack"):
-        return ({"channel": address.channel} if address.channel else {}) | _slack(message)
+        return _place_in_slack(message, address) | _slack(message)
     envelope = {"type": message.kind, "dedup_key": message.dedup_key or None, "severity": message.severity}
     whole = envelope | {"title": message.title, "at": message.at} | message.data
     body: dict[str, Any] = json.loads(json.dumps(whole, default=_iso_time))
@@ -67,6 +78,33 @@ def _pagerduty(message: Message) -> dict[str, Any]:
         },
         "links": [{"href": url, "text": name} for name, url in message.links.items()],
     }
+
+
+def _apprise(message: Message, address: Address) -> dict[str, Any]:
+    """Plain text, which Apprise escapes for each service. Some take little, so the way onward comes early."""
+    changes = _first(message.changes, _CHANGES_FOR_SLACK)
+    steps, facts = (
+        [f"{name}: {text}" for name, text in part.items()]
+        for part in (message.commands | message.links, message.facts)
+    )
+    parts = (steps, changes, message.report, facts)
+    body = "\n\n".join("\n".join(_cut(line, 2000) for line in lines) for lines in parts if lines)
+    # A pager's plugin opens an alert for a failure, closes it for a success, and adds the rest as notes.
+    kind = "success" if message.kind == "resolve" else "info"
+    if message.kind in ("trigger", "escalate", "unchecked"):
+        kind = "failure" if address.is_pager or message.severity in ("critical", "error") else "warning"
+    title, body = (_MENTION.sub("\u200b", text) for text in (_cut(message.title, 250), body or message.title))
+    return {"type": kind, "title": title, "body": body}
+
+
+def _place_in_slack(message: Message, address: Address) -> dict[str, Any]:
+    if not (address.is_bot and message.receipt):
+        return {"channel": address.channel} if address.channel else {}
+    channel, ts = message.receipt["channel"], message.receipt["ts"]
+    if message.kind == "refresh":
+        return {"channel": channel, "ts": ts}
+    # An edit notifies nobody, and a plain reply only those who follow the thread.
+    return {"channel": channel, "thread_ts": ts, "reply_broadcast": message.kind in ("update", "escalate")}
 
 
 def _slack(message: Message) -> dict[str, Any]:

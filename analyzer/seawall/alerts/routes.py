@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from seawall.alerts.apprise_urls import apprise_obstacle
 from seawall.alerts.config import SERVICE_KEYS, AlertConfig
 from seawall.core.errors import did_you_mean
 from seawall.core.rules import rule_table
@@ -17,20 +18,30 @@ SLACK_TOKEN = "SEAWALL_SLACK_BOT_TOKEN"
 SLACK_CHANNEL = "SEAWALL_SLACK_CHANNEL"
 WEBHOOK = "SEAWALL_WEBHOOK_URL"
 WEBHOOK_TOKEN = "SEAWALL_WEBHOOK_TOKEN"
+APPRISE = "SEAWALL_APPRISE_URL"
+_APPRISE_PAGERS = ("opsgenie://", "jira://")
 
 
 class Address(NamedTuple):
     """Holds no secret, so the log keeps it, and an incident ends where it began."""
 
     service: str
-    """pagerduty, slack_webhook, slack_bot or webhook; unknown for a channel that nothing defines."""
+    """pagerduty, slack_webhook, slack_bot, webhook, apprise or apprise_pager; or else unknown."""
     variable: str = ""
     channel: str = ""
     token_variable: str = ""
 
     @property
     def is_pager(self) -> bool:
-        return self.service == "pagerduty"
+        return self.service in ("pagerduty", "apprise_pager")
+
+    @property
+    def is_bot(self) -> bool:
+        return self.service == "slack_bot"
+
+    @property
+    def is_apprise(self) -> bool:
+        return self.service.startswith("apprise")
 
 
 class Route(NamedTuple):
@@ -45,7 +56,7 @@ class Router:
     environment: Mapping[str, str]
 
     def for_source(self, notify: str | None, slo_tier: int, *, may_page: bool) -> list[Route]:
-        """What may not page goes to the source's other routes, else to Slack if that is set up."""
+        """What may not page goes to the source's other routes, else to a chat that is set up."""
         usual = next(row["route"] for row in rule_table("tiers") if row["slo_tier"] == str(slo_tier))
         routes = []
         for rule in _rules(notify):
@@ -53,11 +64,20 @@ class Router:
             name = rule.get("channel") or ("pagerduty" if policy else usual)
             if name.lower() != "digest":
                 route = self.named(name)
-                route = self._policy(policy, route) if policy and route.address.is_pager else route
+                route = (
+                    self._policy(policy, route) if policy and route.address.service == "pagerduty" else route
+                )
                 routes.append(route._replace(severity=rule.get("severity")))
         if not may_page and routes:
-            routes = [route for route in routes if not route.address.is_pager] or self.set_up("slack")
+            routes = [r for r in routes if not r.address.is_pager] or self.chats("slack", "apprise")[:1]
         return distinct(routes)
+
+    def says_to_page(self, notify: str | None) -> bool:
+        """Whether the source's own rule names a pager. A tier's usual route does not count."""
+        return any(
+            rule.get("escalation_policy") or self.named(rule.get("channel") or "digest").address.is_pager
+            for rule in _rules(notify)
+        )
 
     def for_escalation(self, notify: str | None) -> list[Route]:
         """Who else hears of an alert that nobody acknowledged: a chat route's policy, and `escalate_to`."""
@@ -66,7 +86,7 @@ class Router:
             self._policy(rule["escalation_policy"], pager)
             for rule in _rules(notify)
             if rule.get("escalation_policy")
-            and not self.named(rule.get("channel") or "pagerduty").address.is_pager
+            and self.named(rule.get("channel") or "pagerduty").address.service != "pagerduty"
         ]
         for name in self.config.escalate_to:
             is_policy = name in self.config.escalation_policies and name not in self.config.channels
@@ -75,7 +95,7 @@ class Router:
 
     def for_digest(self) -> list[Route]:
         chosen = distinct(map(self.named, self.config.digest_to))
-        return chosen or self.set_up("slack", "webhook") or [self.named("slack")]
+        return chosen or self.chats("slack", "webhook", "apprise") or [self.named("slack")]
 
     def named(self, name: str) -> Route:
         name = name.lower()
@@ -88,6 +108,10 @@ class Router:
             token = channel.get("token_env", "" if "url_env" in channel else WEBHOOK_TOKEN)
             token = token if "token_env" in channel or self.value(token) else ""
             return Route(name, Address(service, channel.get("url_env", WEBHOOK), token_variable=token))
+        if service == "apprise":
+            variable = channel.get("url_env", APPRISE)
+            is_pager = self.value(variable).lower().startswith(_APPRISE_PAGERS)
+            return Route(name, Address("apprise_pager" if is_pager else service, variable))
         if service != "slack":
             return Route(name, Address("unknown", channel=name))
         room = channel.get("channel") or (name if name.startswith("#") else "")
@@ -112,11 +136,13 @@ class Router:
             if not re.fullmatch(r"[!-~]+", self.value(variable)):
                 return f"{variable} holds a space or a character that is not ASCII. Copy its value again"
         secret = self.value(address.variable)
+        if address.is_apprise:
+            return apprise_obstacle(address.variable, secret)
         if address.is_pager and len(secret) != 32:
             return f"{address.variable} is not 32 characters long. Set it to an Events API v2 integration key"
         if address.service.endswith("webhook") and not re.match("https?://[^/]", secret, re.IGNORECASE):
             return f"{address.variable} is not an address. Set it to the whole URL, from https://"
-        if address.service == "slack_bot" and not address.channel:
+        if address.is_bot and not address.channel:
             return f"{SLACK_CHANNEL} is not set. Set it to the channel that the bot posts in"
         return None
 
@@ -128,8 +154,9 @@ class Router:
         address = Address("pagerduty", variable or (pager.address.variable if falls_back else own))
         return Route(f"{pager.name}/{policy}", address)
 
-    def set_up(self, *names: str) -> list[Route]:
-        routes = map(self.named, names)
+    def chats(self, *names: str) -> list[Route]:
+        """Those of these channels that are set up, and are no pagers."""
+        routes = [route for route in map(self.named, names) if not route.address.is_pager]
         return [r for r in routes if r.name in self.config.channels or self.value(r.address.variable)]
 
 

@@ -1,23 +1,21 @@
 """The part of the record that alerts depend on: incidents, unchecked sources and new versions."""
 
 import json
-import re
-from collections.abc import Collection, Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from seawall.alerts.delivery_log import ANNOUNCEMENT_DAYS, Delivery, live_rows, read_deliveries
+from seawall.alerts.delivery_log import ANNOUNCEMENT_DAYS, Delivery, Kind, read_deliveries
+from seawall.alerts.grouping import read_incidents
 from seawall.core.events import Event, SourceStatus
+from seawall.core.tables import TableAddress
 from seawall.record.builds import has_builds
-from seawall.record.events import read_events, unresolved_sql
 from seawall.record.status import read_statuses
 from seawall.warehouse.record import Record
 
 GapKind = Literal["unfinished", "unseen"]
 
-_LOST_SCHEMA = re.compile(r"schema (.+) does not exist or this role cannot see it", re.DOTALL)
 _UNFINISHED = "the latest check did not complete"
 _LONGEST_CHECK = timedelta(minutes=10)
 
@@ -55,18 +53,43 @@ class Gap(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Verdicts:
+    """What is known of events beyond the record, by their ids. An event with no verdict may page."""
+
+    quiet: frozenset[str] = frozenset()
+    """They hold no model and reach nobody."""
+    passed: frozenset[str] = frozenset()
+    """The table is as it should be again, and no check has seen that yet."""
+    waiting: dict[str, float] = field(default_factory=dict)
+    """The seconds until each one's second look."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """What a look found, for the alert."""
+
+
+@dataclass(frozen=True)
 class Situation:
     identity: str
     """Tells this record from another project's, whose events may have the same ids."""
     target_name: str
     deliveries: list[Delivery]
     incidents: dict[str, list[Event]]
-    """By alert key: what one check found in one source or from one cause, and what superseded it."""
+    """By alert key: what one check found for one dbt source and owner, and what superseded it."""
     new_versions: list[NewVersion]
     sources: dict[str, Source]
+    tables: dict[str, TableAddress]
     statuses: dict[str, SourceStatus]
     gaps: list[tuple[str, Gap]]
     """Each with the id of its source."""
+    verdicts: Verdicts = field(default_factory=Verdicts)
+
+    @property
+    def events(self) -> dict[str, Event]:
+        return {event.event_id: event for events in self.incidents.values() for event in events}
+
+    def noted(self, verdict: Kind) -> dict[str, datetime]:
+        """When a run first gave each event that verdict."""
+        rows = (each for each in self.deliveries if each.last.kind == verdict)
+        return {event_id: each.first.recorded_at for each in rows for event_id in each.event_ids}
 
     def source(self, source_id: str, slo_tier: int = 3) -> Source:
         """`slo_tier` is for one that is no longer watched."""
@@ -83,26 +106,20 @@ def is_urgent(event: Event) -> bool:
     return event.change_class == "breaking" or event.is_pausing or had_paused
 
 
-def short_hash(*parts: str) -> str:
-    return sha256(json.dumps(parts).encode()).hexdigest()[:20]
-
-
-def lost_schema(event: Event) -> str | None:
-    """`database.schema`, for a table that went with its whole schema."""
-    found = event.change_type == "table_drop" and _LOST_SCHEMA.fullmatch(event.hint or "")
-    return found[1] if found else None
+def needs_answer(event: Event) -> bool:
+    return event.is_unacknowledged and is_urgent(event)
 
 
 def read_situation(record: Record, now: datetime) -> Situation:
     identity = f"{record.warehouse.target.project_name} {record.schema}"
     deliveries = read_deliveries(record, now)
     rows = record.query(f"""
-        select {", ".join(Source._fields)}, external_location, database_name, schema_name, table_name
+        select {", ".join(Source._fields)}, database_name, schema_name, table_name, external_location
         from {record.view("source_registry")}
     """)
     sources = {row[0]: Source._make(row[:-4]) for row in rows}
-    relations = {row[0]: row[-4] or tuple((name or "").lower() for name in row[-3:]) for row in rows}
-    incidents = _read_incidents(record, now, identity, deliveries, relations)
+    tables = {row[0]: TableAddress(*row[-4:]) for row in rows}
+    incidents = read_incidents(record, now, identity, deliveries, tables)
     started_at = min(
         (each.first.recorded_at for each in deliveries if each.last.kind == "start"), default=now
     )
@@ -110,7 +127,9 @@ def read_situation(record: Record, now: datetime) -> Situation:
     versions = _read_new_versions(record, since)
     statuses = {status.source_id: status for status in read_statuses(record, now)}
     gaps = _read_gaps(record, now, statuses.values())
-    return Situation(identity, record.target_name, deliveries, incidents, versions, sources, statuses, gaps)
+    return Situation(
+        identity, record.target_name, deliveries, incidents, versions, sources, tables, statuses, gaps
+    )
 
 
 def _read_new_versions(record: Record, since: datetime) -> list[NewVersion]:
@@ -153,67 +172,6 @@ def _notes(details: str | None, version: str) -> list[str]:
         for key in ("change", "reason")
         if change.get(key)
     ]
-
-
-def _cause(event: Event, relations: Mapping[str, Hashable]) -> Hashable:
-    """Events of one check that have the same cause are one incident, whatever their sources."""
-    relation = relations.get(event.source_id, event.source_id)
-    return lost_schema(event) or (relation, event.change_type, event.column_name, event.gate_name)
-
-
-def _read_incidents(
-    record: Record, now: datetime, identity: str, told: list[Delivery], relations: Mapping[str, Hashable]
-) -> dict[str, list[Event]]:
-    log = record.log("events")
-    # One check can write several revisions. Format 1 does not say which.
-    columns = f"event_id, revision, {'check_id' if record.format_version > 1 else 'revision'} as found_by"
-    wanted = f"""
-        with live_checks as (
-            select source_id, revision from ({unresolved_sql(record, log)}) as events
-            union
-            select source_id, revision from {log} as events
-            where event_id in (select event_id from ({live_rows(record, now)}) as live)
-        )
-        select {columns} from {log} as events inner join live_checks using (source_id, revision)
-        union
-        select {columns} from {log} as events
-        where supersedes_event_id is not null and source_id in (select source_id from live_checks)
-    """
-    origins = {event_id: (revision, check or revision) for event_id, revision, check in record.query(wanted)}
-    if not origins:
-        return {}
-    found = read_events(record, now, f"e.event_id in (select event_id from ({wanted}) as wanted)").events
-    events = {event.event_id: event for event in found if event.event_id in origins}
-    checks: dict[tuple[int, str], list[Event]] = {}
-    for event in sorted(events.values(), key=lambda event: (event.column_name or "", event.event_id)):
-        checks.setdefault((origins[event.event_id][0], event.source_id), []).append(event)
-    causes = {key: (origins[key][1], _cause(event, relations)) for key, event in events.items()}
-
-    # An event stays under the key that it was first sent with.
-    keys = {event_id: delivery.last.alert_key for delivery in told for event_id in delivery.event_ids}
-    known, incidents = set(keys.values()), dict[str, list[Event]]()
-    by_cause = {
-        causes[key]: keys[key] for key in keys if key in events and not events[key].supersedes_event_id
-    }
-    for (revision, source_id), changes in sorted(checks.items()):
-        fresh_keys = [keys[e.event_id] for e in changes if e.event_id in keys and not e.supersedes_event_id]
-        for event in changes:
-            earlier = events.get(event.supersedes_event_id or "")
-            if earlier and keys.get(earlier.event_id) in known:
-                keys.setdefault(event.event_id, keys[earlier.event_id])
-                # A new change must not hide in an acknowledged incident, which notifies nobody.
-                if not earlier.acknowledged_at:
-                    fresh_keys.append(keys[event.event_id])
-        fresh_keys += [by_cause[causes[e.event_id]] for e in changes if causes[e.event_id] in by_cause]
-        fresh_keys.append(
-            f"seawall-{short_hash(identity, source_id, str(revision), str(changes[0].detected_at))}"
-        )
-        for event in changes:
-            key = keys.setdefault(event.event_id, fresh_keys[0])
-            incidents.setdefault(key, []).append(event)
-            if key == fresh_keys[0] and key not in known:
-                by_cause.setdefault(causes[event.event_id], key)
-    return incidents
 
 
 def _read_gaps(record: Record, now: datetime, statuses: Collection[SourceStatus]) -> list[tuple[str, Gap]]:

@@ -1,25 +1,24 @@
 """The words of an alert. Whoever is woken by it should be able to decide from them alone."""
 
 import re
-import shlex
-from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from seawall.alerts.config import AlertConfig
+from seawall.alerts.delivery_log import Kind
+from seawall.alerts.grouping import lost_schema
+from seawall.alerts.notices import Notice
+from seawall.alerts.other_text import LIST_LENGTH, announcement, not_knowing, owners_of, webhook_data
 from seawall.alerts.payloads import Message
-from seawall.alerts.planning import Notice
-from seawall.alerts.situation import Gap, NewVersion, Situation, Source, is_urgent, lost_schema
+from seawall.alerts.situation import Situation, Source, Verdicts, is_urgent
 from seawall.core.events import Event, SourceStatus, describe_override, outcome
-from seawall.core.phrases import age, counted, duration, grouped, listed, moment, printable, shortened
+from seawall.core.phrases import age, counted, duration, listed, moment, printable, shortened
 from seawall.lineage.summary import ImpactLines
 from seawall.record.event_words import column_definition
 from seawall.terminal.options import ProjectFlags
 
-_MODELS_SHOWN = 10
 _NAMES_SHOWN = 5
-_SUBJECTS_BYTES = 1500
-_COMMANDS_SHOWN = 3
+_FIXABLE = ("column_rename", "column_drop", "type_change")
 
 
 def compose(
@@ -30,43 +29,67 @@ def compose(
     impacts: ImpactLines | None = None,
 ) -> Message:
     if notice.version:
-        return _announcement(notice, notice.version, config)
+        return announcement(notice, notice.version, config)
     # The reader's own default target is seldom the one that alerts, and their folders are not this machine's.
     flags = ProjectFlags(target=situation.target_name)
     if notice.gap:
-        return _not_knowing(notice, notice.gap, flags, now)
+        message = not_knowing(notice, notice.gap, flags, now)
+    else:
+        message = _of_events(notice, situation, config, flags, now, impacts)
+        if notice.route.address.is_bot:
+            whole = notice if notice.kind in ("trigger", "escalate") else replace(notice, kind="refresh")
+            message = replace(message, current=_of_events(whole, situation, config, flags, now, impacts))
+    thread = notice.thread
+    is_repeat = any(each.last.outcome in ("claimed", "failed") for each in thread.deliveries)
+    return replace(message, state=notice.state, receipt=thread.receipt, is_repeat=is_repeat)
+
+
+def _of_events(
+    notice: Notice,
+    situation: Situation,
+    config: AlertConfig,
+    flags: ProjectFlags,
+    now: datetime,
+    impacts: ImpactLines | None,
+) -> Message:
     source, status = notice.source, _joint_status(notice, situation)
     events = [event for event in notice.events if event.resolution != "superseded"] or list(notice.events)
     events.sort(key=lambda e: (e.is_resolved, not e.is_pausing, not is_urgent(e), e.slo_tier, e.source_id))
     lead, unresolved = events[0], [event for event in events if not event.is_resolved]
     runbook = source.runbook or config.runbook
     pointers = {
-        "Diff": config.event_url(lead.event_id) or flags.command("events", lead.short_id),
+        "Diff": config.event_url(lead.event_id)
+        or flags.command("events", notice.incident if notice.sources[1:] else lead.short_id),
         "Runbook": runbook or "seawall runbook",
     }
     links = {name: text for name, text in pointers.items() if re.fullmatch(r"https?://\S{1,1500}", text)}
-    commands = next_steps(unresolved, situation.statuses, flags)
-    facts = _facts(notice, events, status, now)
+    commands = next_steps(unresolved, notice.incident, flags)
+    facts = _verdicts(unresolved, situation.verdicts) | _facts(notice, events, status, now)
+    stage = _stage(notice, events)
     changes = [_change(event, is_named=len(notice.sources) > 1) for event in events]
-    data = _data(notice, events, status) | {
+    data = webhook_data(notice, events, status) | {
+        "incident": notice.incident,
         "diff": pointers["Diff"],
         "runbook": pointers["Runbook"],
         "next_command": next(iter(commands.values()), None),
     }
     if notice.kind in ("acknowledge", "resolve"):
-        facts = _response(notice, events) | {
+        facts = _response(stage, events) | {
             name: facts[name] for name in ("Status", "Override", "Models paused") if name in facts
         }
         changes, links = [], {}
     else:
+        facts = _response(stage, events) | facts if stage in ("acknowledge", "resolve") else facts
         is_of_one_source = len(notice.sources) == 1
         if impact := is_of_one_source and impacts and impacts.of(unresolved):
             facts["Impact"] = data["impact"] = shortened(impact, 300)
         commands |= {name: text for name, text in pointers.items() if name not in links}
     usual_severity = "warning" if not is_urgent(lead) else "critical" if source.slo_tier == 1 else "error"
+    is_over = bool(unresolved) and {event.event_id for event in unresolved} <= situation.verdicts.passed
+    title = _title(replace(notice, kind=stage), events, status, now)
     return Message(
         kind=notice.kind,
-        title=printable(_title(notice, events, status, now)),
+        title=printable(f"Already over: {title}" if is_over and stage == "trigger" else title),
         at=lead.detected_at if notice.kind == "trigger" else now,
         dedup_key=notice.dedup_key,
         source_id=source.source_id,
@@ -77,6 +100,25 @@ def compose(
         links=links,
         data=data,
     )
+
+
+def _stage(notice: Notice, events: list[Event]) -> Kind:
+    """A message that is kept current says where the incident stands."""
+    if notice.kind != "refresh":
+        return notice.kind
+    unresolved = [event for event in events if not event.is_resolved]
+    decisive = list(filter(is_urgent, unresolved)) or unresolved
+    if any(event.is_unacknowledged for event in decisive):
+        return "refresh"
+    return "acknowledge" if unresolved else "resolve"
+
+
+def _verdicts(unresolved: list[Event], verdicts: Verdicts) -> dict[str, str]:
+    ids = [event.event_id for event in unresolved if is_urgent(event)]
+    facts = {"Second look": "; ".join(dict.fromkeys(filter(None, map(verdicts.notes.get, ids))))}
+    if ids and verdicts.quiet.issuperset(ids):
+        facts["Reach"] = "it holds no model, and reaches no known consumer or destination"
+    return {name: text for name, text in facts.items() if text}
 
 
 def _joint_status(notice: Notice, situation: Situation) -> SourceStatus | None:
@@ -93,11 +135,6 @@ def _joint_status(notice: Notice, situation: Situation) -> SourceStatus | None:
     )
 
 
-def _owners(sources: Iterable[Source]) -> str:
-    owners = (", ".join(filter(None, (source.owner or "unowned", source.contact))) for source in sources)
-    return "; ".join(dict.fromkeys(owners))
-
-
 def _title(notice: Notice, events: list[Event], status: SourceStatus | None, now: datetime) -> str:
     lead = events[0]
     if schema := lost_schema(lead):
@@ -105,7 +142,8 @@ def _title(notice: Notice, events: list[Event], status: SourceStatus | None, now
         what = f"schema {shortened(schema)} is gone, or this role cannot see it: {sources}"
     else:
         more = len({event.summary for event in events}) - 1
-        what = f"{listed(notice.source_ids)}: {shortened(lead.summary, 200)}"
+        sources = listed(list(dict.fromkeys([lead.source_id, *notice.source_ids])))
+        what = f"{sources}: {shortened(lead.summary, 200)}"
         what += f" and {counted(more, 'more change')}" if more else ""
     if notice.kind in ("acknowledge", "resolve"):
         shown = [event for event in events if is_urgent(event)] if notice.route.address.is_pager else events
@@ -158,14 +196,17 @@ def _facts(notice: Notice, events: list[Event], status: SourceStatus | None, now
     rules = (event.action + (f" ({event.policy_rule})" if event.policy_rule else "") for event in events)
     left = f"{age(lead.slo_due_at, now)} ago" if lead.is_slo_breached else f"in {age(now, lead.slo_due_at)}"
     models = "Models paused" if status and status.is_paused else "Models that build on the changed table"
+    left_open = sum(not event.is_resolved for event in events)
+    is_partly_done = left_open and any(e.is_resolved and e.resolution != "auto_migrated" for e in events)
     facts = {
+        "Unresolved": f"{left_open:,} of {counted(len(events), 'change')}" if is_partly_done else None,
         "Status": status.pipeline_status if status else "no longer watched",
         "Override": status and describe_override(status),
-        models: status and listed(status.paused_models, _MODELS_SHOWN, status.paused_model_count),
-        "Views that still serve the changed data": status and listed(status.serving_views, _MODELS_SHOWN),
+        models: status and listed(status.paused_models, LIST_LENGTH, status.paused_model_count),
+        "Views that still serve the changed data": status and listed(status.serving_views, LIST_LENGTH),
         "Contract": contract,
         "Action and rule": "; ".join(dict.fromkeys(rules)),
-        "Owner": _owners(notice.sources),
+        "Owner": owners_of(notice.sources),
         "Pipeline": "; ".join(filter(None, dict.fromkeys(map(_pipeline, notice.sources)))),
         "Destination": listed([s.destination for s in notice.sources if s.destination], _NAMES_SHOWN),
         "Detected": moment(lead.detected_at),
@@ -179,8 +220,8 @@ def _pipeline(source: Source) -> str:
     return ", ".join(filter(None, (source.pipeline, runner)))
 
 
-def _response(notice: Notice, events: list[Event]) -> dict[str, str]:
-    is_end = notice.kind == "resolve"
+def _response(stage: Kind, events: list[Event]) -> dict[str, str]:
+    is_end = stage == "resolve"
     events = [event for event in events if event.resolution != "auto_migrated"]
     people = (event.resolved_by if is_end else event.acknowledged_by for event in events)
     notes = (event.resolved_note if is_end else event.acknowledged_note for event in events)
@@ -193,91 +234,22 @@ def _response(notice: Notice, events: list[Event]) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def _data(notice: Notice, events: list[Event], status: SourceStatus | None) -> dict[str, Any]:
-    source = {name: value for name, value in notice.source._asdict().items() if name != "notify"}
-    held = status if status and status.is_paused else None
-    return source | {
-        "source_ids": notice.source_ids,
-        "delivery_id": notice.delivery_id,
-        "pipeline_status": status and status.pipeline_status,
-        "paused_model_count": held.paused_model_count if held else 0,
-        "paused_models": held.paused_models if held else [],
-        "serving_views": status.serving_views if status else [],
-        "events": [event._asdict() for event in events],
-    }
-
-
-def _announcement(notice: Notice, version: NewVersion, config: AlertConfig) -> Message:
-    source = notice.source
-    page = config.catalog_url(source.source_id)
-    told = {name: value for name, value in version._asdict().items() if name != "former_ids"}
-    return Message(
-        kind=notice.kind,
-        title=printable(f"{source.source_id}: contract {version.new_version} follows {version.old_version}"),
-        at=version.published_at,
-        dedup_key=notice.dedup_key,
-        source_id=source.source_id,
-        changes=list(map(printable, version.notes)),
-        facts={
-            "Owner": printable(_owners(notice.sources)),
-            "Published": moment(version.published_at),
-        },
-        commands={"History": printable(ProjectFlags().command("contract log", subject=source.source_id))},
-        links={"Contract": page} if page else {},
-        data=_data(notice, [], None) | told | {"dashboard": page},
-    )
-
-
-def _not_knowing(notice: Notice, gap: Gap, flags: ProjectFlags, now: datetime) -> Message:
-    sources = counted(len(notice.sources), "source") if notice.sources[1:] else notice.source.source_id
-    facts = {"Sources": listed(notice.source_ids, _MODELS_SHOWN), "Owner": _owners(notice.sources)}
-    commands = {}
-    if notice.kind == "resolve":
-        what = "a check has completed" if gap.kind == "unfinished" else "now seen, or no longer watched"
-        title = f"Resolved ({what}): {sources}"
-    else:
-        what = "Not checked" if gap.kind == "unfinished" else "Never seen, so no change would be noticed"
-        title = f"[Tier {notice.source.slo_tier}] {what}: {sources} ({shortened(gap.reason, 300)})"
-        facts["Since"] = moment(gap.since or now)
-        commands["To check again, and see the cause"] = shlex.join(
-            ["dbt", "run-operation", "seawall.detect", *flags.words]
-        )
-    return Message(
-        kind=notice.kind,
-        title=printable(title),
-        at=gap.since or now,
-        dedup_key=notice.dedup_key,
-        source_id=notice.source.source_id,
-        severity=notice.route.severity or "error",
-        facts={name: printable(text) for name, text in facts.items()},
-        commands=commands,
-        data=_data(notice, [], None)
-        | {"reason": gap.reason or None, "next_command": next(iter(commands.values()), None)},
-    )
-
-
-def next_steps(
-    unresolved: list[Event], statuses: Mapping[str, SourceStatus], flags: ProjectFlags
-) -> dict[str, str]:
+def next_steps(unresolved: list[Event], incident: str, flags: ProjectFlags) -> dict[str, str]:
+    """A source's id would also stand for its other events, which the reader of this alert has not seen."""
     if not unresolved:
         return {}
     lead = unresolved[0]
-    by_source = grouped(unresolved, lambda event: event.source_id)
-    subjects, accepted = [], []
-    for source_id, events in by_source.items():
-        is_named = len(events) > 1 or (len(by_source) > 1 and not source_id.startswith("-"))
-        subjects.append(source_id if is_named else events[0].short_id)
-        # A source's id would also accept its other events, which the reader of this alert has not seen.
-        is_all = source_id in statuses and statuses[source_id].open_events == len(events)
-        accepted.append(subjects[-1] if is_all else events[0].short_id)
-
-    if lead.is_accepted_by_ack:
-        return _for_all("Next, to accept", flags, "ack", accepted)
+    name = incident if unresolved[1:] else lead.short_id
+    if all(event.is_accepted_by_ack for event in unresolved):
+        return {"Next, to accept": flags.command("ack", name)}
     steps: dict[str, str] = {}
     if any(event.is_unacknowledged and not event.is_accepted_by_ack for event in unresolved):
-        steps |= _for_all("Next, to say that you are on it", flags, "ack", subjects)
+        steps["Next, to say that you are on it"] = flags.command("ack", name)
+    if any(event.change_type in _FIXABLE for event in unresolved):
+        steps["To fix the dbt project"] = flags.command("fix", name)
     if renames := [event for event in unresolved if event.change_type == "column_rename"]:
-        steps["To keep the old name"] = flags.command("resolve", renames[0].short_id, "--as", "remapped")
+        subject = name if renames[1:] else renames[0].short_id
+        steps["To keep the old name"] = flags.command("resolve", subject, "--as", "remapped")
     elif drops := [event for event in unresolved if event.may_be_rename]:
         remap = flags.command("resolve", drops[0].short_id, "--as", "remapped")
         steps["If it was renamed, to keep the old name"] = remap
@@ -286,22 +258,5 @@ def next_steps(
     if lost_schema(lead):
         steps["To see what is held"] = flags.command("status")
     elif lead.change_type != "gate_failure":
-        steps |= _for_all("To accept", flags, "resolve", accepted, "--as", "accepted")
-    return steps
-
-
-def _for_all(purpose: str, flags: ProjectFlags, name: str, subjects: list[str], *more: str) -> dict[str, str]:
-    """A command that a service cuts short does not work, so a long list takes several."""
-    if len(subjects) == 1:
-        return {purpose: flags.command(name, *more, subject=subjects[0])}
-    parts: list[list[str]] = [[]]
-    for subject in subjects:
-        if len(shlex.join([*parts[-1], subject]).encode()) > _SUBJECTS_BYTES:
-            parts.append([])
-        parts[-1].append(subject)
-    steps, done = {}, 0
-    for part in parts[:_COMMANDS_SHOWN]:
-        place = f" (sources {done + 1} to {done + len(part)} of {len(subjects):,})" if parts[1:] else ""
-        steps[purpose + place] = flags.command(name, *part, *more)
-        done += len(part)
+        steps["To accept"] = flags.command("resolve", name, "--as", "accepted")
     return steps

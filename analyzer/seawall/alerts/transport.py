@@ -1,45 +1,26 @@
 """Posting messages. Each address has a thread of its own, so that one that fails holds up no other."""
 
-import json
-import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
+from contextlib import contextmanager
+from dataclasses import replace
 from threading import Event
-from typing import TYPE_CHECKING, NamedTuple
 
-from seawall.alerts.delivery_log import Outcome
+from seawall.alerts.apprise_sender import send_through_apprise
+from seawall.alerts.delivery_log import Receipt
 from seawall.alerts.payloads import Message, payload
+from seawall.alerts.posting import Poster
+from seawall.alerts.results import NOT_TRIED, Result
 from seawall.alerts.routes import Address, Router
-
-if TYPE_CHECKING:
-    from requests import PreparedRequest, Response, Session
+from seawall.alerts.slack_bot import send_as_bot
 
 RUN_SECONDS = 200
 """No request starts later than this, so that a run ends before its claims do."""
-_TIMEOUTS = (5, 10)
 _BACKOFF_SECONDS = (1, 2, 4)
-_THROTTLED_SECONDS = 30
 _LONGEST_WAIT_SECONDS = 60
-_LONGEST_RETRY_AFTER_SECONDS = 3600
-_PACE_SECONDS = {"pagerduty": 0.5, "slack_webhook": 1.0, "slack_bot": 1.0, "webhook": 0.0}
-_APIS = {
-    "pagerduty": ("SEAWALL_PAGERDUTY_API_URL", "https://events.pagerduty.com", "/v2/enqueue"),
-    "slack_bot": ("SEAWALL_SLACK_API_URL", "https://slack.com/api", "/chat.postMessage"),
-}
-_PASSING_SLACK_ERRORS = ("ratelimited", "rate_limited", "internal_error", "service_unavailable")
-
-
-class Result(NamedTuple):
-    outcome: Outcome
-    detail: str | None = None
-    retry_after: float | None = None
-    """The seconds that the service asked for."""
-
-
-NOT_TRIED = Result("failed", "the run ended before its turn")
+_PACE_SECONDS = {"pagerduty": 0.5, "webhook": 0.0}
+_USUAL_PACE_SECONDS = 1.0
 
 
 def wait(stop: Event, seconds: float) -> None:
@@ -69,30 +50,42 @@ def send_all(
 class _Sender:
     def __init__(self, address: Address, router: Router, stop: Event) -> None:
         self.address, self.router, self.stop = address, router, stop
-        self.secret = router.value(address.variable)
-        self.token = self.secret if address.service == "slack_bot" else router.value(address.token_variable)
         self.deadline = time.monotonic() + RUN_SECONDS
 
     def send(self, queue: list[tuple[int, Message]], on_result: Callable[[int, Result], None]) -> None:
-        import requests
-
-        result = None
-        with requests.Session() as session:
+        result, receipts = None, dict[str, Receipt]()
+        with self._connected() as attempt:
             for place, message in queue:
                 # Once a service has used up its retries, the rest of its queue waits for the next run.
                 if result is None or result.outcome != "failed":
                     if result:
-                        wait(self.stop, _PACE_SECONDS[self.address.service])
-                    result = self._send_one(session, message)
+                        wait(self.stop, _PACE_SECONDS.get(self.address.service, _USUAL_PACE_SECONDS))
+                    receipt = receipts.get(message.dedup_key, message.receipt)
+                    result = self._with_retries(attempt, replace(message, receipt=receipt))
+                    receipts[message.dedup_key] = result.receipt or receipt
                 on_result(place, result)
 
-    def _send_one(self, session: "Session", message: Message) -> Result:
-        body = json.dumps(payload(message, self.address, self.secret), ensure_ascii=False)
+    @contextmanager
+    def _connected(self) -> Iterator[Callable[[Message], Result]]:
+        secret = self.router.value(self.address.variable)
+        if self.address.is_apprise:
+            yield lambda message: send_through_apprise(secret, self.address, message)
+            return
+        import requests
+
+        with requests.Session() as session:
+            poster = Poster(session, self.address, self.router)
+            if self.address.is_bot:
+                yield lambda message: send_as_bot(poster, message)
+            else:
+                yield lambda message: poster.post(payload(message, self.address, secret))[0]
+
+    def _with_retries(self, attempt: Callable[[Message], Result], message: Message) -> Result:
         result, waited = NOT_TRIED, 0.0
         for backoff in (*_BACKOFF_SECONDS, None):
             if self.stop.is_set() or time.monotonic() > self.deadline:
                 break
-            result = self._post(session, body.encode(errors="replace"))
+            result = attempt(message)
             if result.outcome != "failed" or backoff is None:
                 break
             seconds = backoff if result.retry_after is None else result.retry_after
@@ -100,68 +93,5 @@ class _Sender:
             if waited > _LONGEST_WAIT_SECONDS:
                 break
             wait(self.stop, seconds)
+            message = replace(message, is_repeat=True)
         return result
-
-    def _post(self, session: "Session", body: bytes) -> Result:
-        import requests
-
-        url, setting = self.secret, self.address.variable
-        if self.address.service in _APIS:
-            setting, default, path = _APIS[self.address.service]
-            url = (self.router.value(setting) or default).rstrip("/").removesuffix(path) + path
-        headers = {"Content-Type": "application/json; charset=utf-8", "User-Agent": "seawall"}
-        auth = self._authorize if self.token else None
-        # An exception's own text holds the URL, which is a secret, and a redirect would pass secrets on.
-        try:
-            response = session.post(
-                url, data=body, headers=headers, auth=auth, timeout=_TIMEOUTS, allow_redirects=False
-            )
-        except requests.Timeout:
-            return Result("failed", "no answer in time")
-        except requests.exceptions.SSLError:
-            return Result("failed", "no secure connection. For a private authority, set REQUESTS_CA_BUNDLE")
-        except ValueError:
-            return Result("refused", f"{setting} is not a valid address")
-        except OSError:
-            return Result("failed", "no connection")
-        return self._judge(response)
-
-    def _authorize(self, request: "PreparedRequest") -> "PreparedRequest":
-        request.headers["Authorization"] = f"Bearer {self.token}"
-        return request
-
-    def _judge(self, response: "Response") -> Result:
-        status = response.status_code
-        detail = f"HTTP {status} {self._without_secrets(response.text)}".strip()
-        if status in (408, 429) or status >= 500:
-            return Result("failed", detail, _retry_after(response))
-        if status >= 300:
-            return Result("refused", detail)
-        if self.address.service != "slack_bot":
-            return Result("sent")
-        error = "no JSON in the answer"
-        with suppress(ValueError, AttributeError):
-            if response.json().get("ok") is True:
-                return Result("sent")
-            error = self._without_secrets(str(response.json().get("error")))
-        if error in _PASSING_SLACK_ERRORS:
-            return Result("failed", f"Slack said {error}", _retry_after(response))
-        advice = f". Invite the bot to {self.address.channel}" if "channel" in error else ""
-        return Result("refused", f"Slack said {error}{advice}")
-
-    def _without_secrets(self, text: str) -> str:
-        """A server may echo the request, or any part of its address."""
-        parts = [part for part in re.split(r"[/?&=:@]", self.secret) if len(part) >= 6]
-        for secret in filter(None, (self.secret, self.token, *parts)):
-            text = text.replace(secret, "*****")
-        return " ".join(text[:2000].split())[:200]
-
-
-def _retry_after(response: "Response") -> float | None:
-    written = response.headers.get("Retry-After", "").strip()
-    try:
-        is_number = re.fullmatch(r"\d+(\.\d+)?", written)
-        seconds = float(written) if is_number else parsedate_to_datetime(written).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return _THROTTLED_SECONDS if response.status_code == 429 else None
-    return min(max(seconds, 0.0), _LONGEST_RETRY_AFTER_SECONDS)

@@ -59,7 +59,7 @@ def check_deliveries(record: Record, now: datetime, unresolved: Iterable[Event])
 
 def _still_owed(record: Record, deliveries: list[Delivery]) -> list[Delivery]:
     """Without the alerts that the next `notify` drops: they did not arrive, and their events are over."""
-    pending = [each for each in deliveries if each.is_pending]
+    pending = [each for each in deliveries if each.is_pending and each.last.kind != "refresh"]
     if not any(map(_is_lost_alert, pending)):
         return pending
     told = unresolved_sql(record, record.log("deliveries"))

@@ -1,4 +1,4 @@
-"""Posting the digest to Slack or a webhook."""
+"""Posting the digest to Slack, a webhook or Apprise."""
 
 import json
 from collections.abc import Iterable
@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import Any
 
 from seawall.alerts.payloads import Message, payload
+from seawall.alerts.results import NOT_TRIED, Result
 from seawall.alerts.routes import Router
-from seawall.alerts.transport import NOT_TRIED, Result, send_all
+from seawall.alerts.transport import send_all
 from seawall.core.phrases import printable
 from seawall.terminal.document import Block, Command, Heading, Line, Table
 from seawall.terminal.output import tell, to_json

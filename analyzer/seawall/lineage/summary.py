@@ -40,7 +40,7 @@ class ImpactLines:
     def of(self, events: Sequence[Event]) -> str | None:
         """The events are of one source."""
         unresolved = [event for event in events if not event.is_resolved]
-        if not unresolved or (lineage := self._lineage) is None:
+        if not unresolved or (lineage := self.lineage) is None:
             return None
         from seawall.lineage.impact import find_affected, subject_of_event
 
@@ -53,7 +53,7 @@ class ImpactLines:
             return None
 
     @cached_property
-    def _lineage(self) -> "Lineage | None":
+    def lineage(self) -> "Lineage | None":
         from seawall.lineage.graph import load_lineage
 
         try:

@@ -156,7 +156,7 @@ def event_filter(
 
 def require_source(record: Record, source_id: str) -> None:
     """A misspelt id must not read as a source with nothing wrong. One that is no longer watched counts."""
-    if source_id not in (known := _read_sources(record)):
+    if source_id not in (known := read_sources(record)):
         raise no_such_source(source_id, known)
 
 
@@ -167,7 +167,7 @@ def no_such_source(source_id: str, known: Collection[str]) -> NotFound:
 
 def select_events(record: Record, reference: str) -> Selection:
     """An exact source id wins over an event id's prefix."""
-    if reference in (sources := _read_sources(record)):
+    if reference in (sources := read_sources(record)):
         return Selection(record.of_source(reference, "e.source_id"), reference)
     if not reference.strip():
         raise InputError("The event id is empty. Give an event id, its first characters, or a source id.")
@@ -199,9 +199,9 @@ def recorded_source(record: Record, name: str, *, other_words: tuple[str, ...] =
     """`other_words` are also suggested for a misspelling."""
     if source_id := _source_named(record, name):
         return source_id
-    if len(name) >= SHORT_ID_LENGTH and _events_starting(record, name):
+    if len(name) >= SHORT_ID_LENGTH and events_starting(record, name):
         raise InputError(f"'{name}' is an event. Give a source id, or nothing for every source.")
-    fix = did_you_mean(name, [*_read_sources(record), *other_words]) or " `seawall status` lists the sources."
+    fix = did_you_mean(name, [*read_sources(record), *other_words]) or " `seawall status` lists the sources."
     raise NotFound(f"There is no source '{name}'.{fix}")
 
 
@@ -209,7 +209,7 @@ def full_reference(record: Record, reference: str) -> str:
     """For an argument that is a source or an event: the source's id, or else the argument as it is."""
     source_id = _source_named(record, reference) or reference
     # A table such as `ad` must not resolve another source's event.
-    if source_id != reference and _events_starting(record, reference):
+    if source_id != reference and events_starting(record, reference):
         raise InputError(
             f"'{reference}' could be {source_id} or the start of an event id. "
             "Give the whole source id, or more of the event's."
@@ -217,7 +217,7 @@ def full_reference(record: Record, reference: str) -> str:
     return source_id
 
 
-def _read_sources(record: Record) -> dict[str, bool]:
+def read_sources(record: Record) -> dict[str, bool]:
     """Every source that was ever recorded, with whether it is still watched."""
     rows = record.query(f"""
         select source_id, max(case when is_watched then revision end) = max(revision)
@@ -227,7 +227,7 @@ def _read_sources(record: Record) -> dict[str, bool]:
 
 
 def _source_named(record: Record, name: str) -> str | None:
-    sources = _read_sources(record)
+    sources = read_sources(record)
     named = sorted(sources_named(name, sources))
     matches = [source_id for source_id in named if sources[source_id]] or named
     if len(matches) > 1:
@@ -237,7 +237,7 @@ def _source_named(record: Record, name: str) -> str | None:
     return matches[0] if matches else next(renamed, None)
 
 
-def _events_starting(record: Record, text: str) -> list[Row]:
+def events_starting(record: Record, text: str) -> list[Row]:
     """The ids and sources of the first few."""
     prefix = text.strip().lower()
     return record.query(f"""
@@ -250,7 +250,7 @@ def _events_starting(record: Record, text: str) -> list[Row]:
 
 def _one_event(record: Record, text: str) -> str | None:
     """A condition for the event whose id starts with the text, if there is one."""
-    found = _events_starting(record, text) if text.strip() else []
+    found = events_starting(record, text) if text.strip() else []
     if len(found) > 1:
         length = max(SHORT_ID_LENGTH, len(text.strip()) + 4)
         ids = ", ".join(f"{event_id[:length]} ({source})" for event_id, source in found[:_CANDIDATES_SHOWN])

@@ -16,6 +16,7 @@ from seawall.record.builds import Build, logged_readers, suspect_builds
 from seawall.record.event_words import describe_builds, diff_of, facts_of, steps_of, timeline_of
 from seawall.record.events import EventList, event_filter, full_reference, read_events, select_events
 from seawall.record.histories import History, read_histories
+from seawall.record.incidents import group_condition
 from seawall.terminal import options
 from seawall.terminal.document import Block, Command, Heading, Line, Table, print_result, section
 from seawall.terminal.options import Format, ProjectFlags, argument, option, parse_tiers, row_limit
@@ -31,7 +32,8 @@ class Status(str, Enum):
 
 def events(
     event: Annotated[
-        str | None, argument("EVENT", "An event id or its first characters, or a source id.")
+        str | None,
+        argument("EVENT", "An event id or its first characters, a source id, an incident or a dbt source."),
     ] = None,
     status: Annotated[
         Status | None, typer.Option(case_sensitive=False, help="Only events in this state.")
@@ -57,9 +59,10 @@ def events(
             status=status.value if status else None,
             detected_since=now - timedelta(days=days) if days else None,
         )
-        selection = None if event is None else select_events(record, full_reference(record, event))
-        if selection:
-            condition += f" and {selection.condition}"
+        group = event and group_condition(record, event, now)
+        selection = None if event is None or group else select_events(record, full_reference(record, event))
+        if named_ones := selection.condition if selection else group:
+            condition += f" and {named_ones}"
         found = read_events(record, now, condition, row_limit(limit, output))
         source_id = selection.source_id if selection else None
         if selection and not source_id and found.events:

@@ -1,6 +1,6 @@
 """`seawall ack` and `seawall resolve`"""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import partial
 from typing import Annotated
@@ -15,8 +15,9 @@ from seawall.core.phrases import counted, listed, moment, shortened
 from seawall.dbt_project.manifest import last_manifest
 from seawall.dbt_project.project import DbtProject
 from seawall.record.events import full_reference, select_events
+from seawall.respond.naming import events_named, group_named
 from seawall.respond.remaps import Confirmation, RenamePair, unshielded_readers
-from seawall.respond.responses import Response, remap, respond
+from seawall.respond.responses import Action, Response, remap, respond, respond_to
 from seawall.terminal.document import Block, Command, Line, capped, to_terminal
 from seawall.terminal.options import (
     ByOption,
@@ -33,7 +34,11 @@ _LINES_SHOWN = 10
 
 EventsArgument = Annotated[
     list[str],
-    argument("EVENT...", "An event id, its first characters, or a source id for all its unresolved events."),
+    argument(
+        "EVENT...",
+        "An event id or its first characters. An incident, a source id or a dbt source stands for all its "
+        "unresolved events.",
+    ),
 ]
 
 
@@ -50,8 +55,9 @@ def ack(
     A pause stays in place. A change that neither breaks nor pauses is accepted as well.
 
     Example: seawall ack billing.invoices --note "asked billing to revert"
+    Example: seawall ack inc-5d41c07e
     """
-    _respond(partial(respond, action="ack"), events, note, by, flags)
+    _respond("ack", events, note, by, flags)
 
 
 def resolve(
@@ -77,23 +83,44 @@ def resolve(
     if resolution is Resolution.accepted:
         if rename:
             raise InputError("--rename is for a remap. Add --as remapped, or leave it out.")
-        _respond(partial(respond, action="resolve"), events, note, by, flags)
+        _respond("resolve", events, note, by, flags)
     elif events[1:]:
-        raise InputError("A remap is of one event or source. Give one at a time.")
+        raise InputError("A remap is of one event, source or incident. Give one at a time.")
     else:
-        _respond(partial(remap, renames=parse_renames(rename)), events, note, by, flags)
+        _remap(events[0], parse_renames(rename), note, by, flags)
 
 
 def _respond(
-    act: Callable[..., Response], references: list[str], note: str | None, by: str | None, flags: ProjectFlags
+    action: Action, references: list[str], note: str | None, by: str | None, flags: ProjectFlags
 ) -> None:
-    now, name = utc_now(), actor(by)
+    now, person, responses = utc_now(), actor(by), []
     with flags.open_record(writable=True) as record:
-        named = list(dict.fromkeys(full_reference(record, reference) for reference in references))
+        is_group = {each: group_named(record, each, now) is not None for each in references}
+        named = {each if group else full_reference(record, each): group for each, group in is_group.items()}
         # A misspelt name stops the command before anything is recorded.
-        for reference in named[1:]:
-            select_events(record, reference)
-        responses = [act(record, each, by=name, note=note or None, now=now) for each in named]
+        for reference in list(named)[1:]:
+            if not named[reference]:
+                select_events(record, reference)
+        for each, group in named.items():
+            # A group is read again, because an earlier argument may have covered some of it.
+            act = partial(respond_to, events=events_named(record, each, now)) if group else respond
+            responses.append(act(record, each, action=action, by=person, note=note or None, now=now))
+    emit(to_terminal(block for response in responses for block in _report(response, flags)))
+
+
+def _remap(
+    reference: str, renames: dict[str, str], note: str | None, by: str | None, flags: ProjectFlags
+) -> None:
+    now, person = utc_now(), actor(by)
+    with flags.open_record(writable=True) as record:
+        if (group := group_named(record, reference, now)) is None:
+            named = [full_reference(record, reference)]
+        else:
+            named = [event.event_id for event in group if event.change_type == "column_rename"]
+            if renames or not named:
+                problem = "--rename is for one table" if renames else f"{reference} has no unresolved rename"
+                raise InputError(f"{problem}. Give an event id or a source id.")
+        responses = [remap(record, each, renames, by=person, note=note or None, now=now) for each in named]
     emit(to_terminal(block for response in responses for block in _report(response, flags)))
 
 
@@ -113,30 +140,39 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
         yield from _remap_report(source_id, response.remapped, flags)
     if left_open := [event.short_id for event in response.left_open if not event.is_pausing]:
         yield Line(f"Not remapped, and still unresolved: {listed(left_open)}.")
-    if pausing := [event.short_id for event in response.still_pausing]:
-        until = response.still_pausing[0].pause_lifted_until
-        state = f"is overridden until {moment(until)}, and then paused again" if until else "stays paused"
-        yield Line(f"{source_id} {state} by {listed(pausing)}.", tone="yellow")
-        if renames := [event for event in response.still_pausing if event.change_type == "column_rename"]:
-            remapping = flags.command("resolve", renames[0].short_id, "--as", "remapped")
-            yield Command("To keep the old name", remapping)
-        subject = pausing[0] if len(pausing) == 1 else response.still_pausing[0].source_id
-        yield Command("To accept and resume", flags.command("resolve", subject=subject))
+    if response.still_pausing:
+        yield from _still_paused(response, flags)
     elif any(event.is_pausing for event in accepted):
         models = "The models that the remap reaches" if response.remapped else "Its models"
         yield Line(f"{source_id} is no longer paused. {models} build on the next dbt run.", tone="green")
     if not response.remapped:
         yield from _lost_names(response.accepted, flags)
-    if gates := [event.gate_name for event in response.accepted if event.gate_name]:
-        yield Line(f"Until it has passed once, no new event opens for {listed(gates)}.")
-        yield Command("To tune it", flags.command("gates", subject=source_id))
+    if gates := {event.gate_name: event.source_id for event in response.accepted if event.gate_name}:
+        yield Line(f"Until it has passed once, no new event opens for {listed(list(gates))}.")
+        yield Command("To tune it", flags.command("gates", subject=next(iter(gates.values()))))
     if response.violations:
         yield from _how_to_bump(response.violations, flags)
 
 
+def _still_paused(response: Response, flags: ProjectFlags) -> Iterator[Block]:
+    events, first = response.still_pausing, response.still_pausing[0]
+    until = first.pause_lifted_until
+    state = f"is overridden until {moment(until)}, and then paused again" if until else "stays paused"
+    named = [*response.acknowledged, *response.accepted, *response.untouched]
+    is_group = bool(named) and all(event.source_id != response.source_id for event in named)
+    is_whole = is_group and {event.event_id for event in events} <= {event.event_id for event in named}
+    paused = first.source_id if is_group and not is_whole else response.source_id
+    yield Line(f"{paused} {state} by {listed([event.short_id for event in events])}.", tone="yellow")
+    if renames := [event for event in events if event.change_type == "column_rename"]:
+        subject = paused if is_whole else renames[0].short_id
+        yield Command("To keep the old name", flags.command("resolve", subject, "--as", "remapped"))
+    subject = paused if is_whole else first.source_id if events[1:] else first.short_id
+    yield Command("To accept and resume", flags.command("resolve", subject=subject))
+
+
 def _lost_names(accepted: Sequence[Event], flags: ProjectFlags) -> Iterator[Block]:
     if lost := [event for event in accepted if event.change_type in ("column_drop", "column_rename")]:
-        names = listed([event.old_column_name or event.column_name or "" for event in lost])
+        names = listed(list(dict.fromkeys(e.old_column_name or e.column_name or "" for e in lost)))
         fate = "will fail, or give null if it fills missing columns, until you change it"
         yield Line(f"A model that still names {names} {fate}.", tone="yellow")
         yield Command("To find such models", flags.command("impact", lost[0].short_id))
@@ -155,8 +191,12 @@ def _already_done(event: Event) -> Line:
 
 
 def _how_to_bump(violations: list[Violation], flags: ProjectFlags) -> Iterator[Block]:
-    first = violations[0]
+    first, source_ids = violations[0], list(dict.fromkeys(each.source_id for each in violations))
     yield Line("")
+    if source_ids[1:]:
+        yield Line(f"The contracts of {listed(source_ids)} still disagree with their tables.")
+        yield Command("To see how", flags.command("violations"))
+        return
     yield Line(f"Contract {first.contract_version} still disagrees with the table:")
     yield from capped([Line(describe_violation(each), 1) for each in violations], _LINES_SHOWN, "violation")
     command = partial(flags.command, subject=first.source_id)

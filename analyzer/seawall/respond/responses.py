@@ -1,6 +1,6 @@
 """Acknowledging, accepting and remapping. Each appends to the log; the views work out what follows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -18,6 +18,7 @@ Action = Literal["ack", "resolve"]
 
 class Response(NamedTuple):
     source_id: str
+    """Or the name of the incident or the dbt source that was responded to."""
     acknowledged: list[Event]
     accepted: list[Event]
     untouched: list[Event]
@@ -37,17 +38,33 @@ def respond(
     record: Record, reference: str, action: Action, *, by: str, note: str | None, now: datetime
 ) -> Response:
     source_id, events = _events_meant(record, select_events(record, reference), now)
+    is_closed = action == "resolve" and reference == source_id and _close_undeclared(record, source_id, now)
+    return respond_to(record, source_id, events, action, by=by, note=note, now=now, is_closed=is_closed)
+
+
+def respond_to(
+    record: Record,
+    name: str,
+    events: list[Event],
+    action: Action,
+    *,
+    by: str,
+    note: str | None,
+    now: datetime,
+    is_closed: bool = False,
+) -> Response:
+    """`name` is the events' source, or their incident or dbt source."""
     unresolved = [event for event in events if not event.is_resolved]
     acknowledged = [event for event in unresolved if action == "ack" and event.is_unacknowledged]
     accepted = [event for event in unresolved if action == "resolve" or event.is_accepted_by_ack]
-    is_closed = action == "resolve" and reference == source_id and _close_undeclared(record, source_id, now)
     if touched := acknowledged + accepted:
         literal, resolution = record.warehouse.literal, "unwatched" if is_closed else "accepted"
         rows = [f"({literal(event.event_id)}, 'ack')" for event in acknowledged]
         rows += [f"({literal(event.event_id)}, 'resolve')" for event in accepted]
         # A clock that is behind dbt's must not give a negative time to resolve.
         acted_at = max(now, *(event.detected_at for event in touched))
-        # One statement, so that an acknowledgement is never recorded without the acceptance that it implies.
+        # One statement, so that a kill leaves no incident half done, and no acknowledgement without the
+        # acceptance that it implies.
         record.query(f"""
             insert into {record.log_table("actions")} (event_id, action, resolution, acted_at, acted_by, note)
             select event_id, action, case when action = 'resolve' then {literal(resolution)} end,
@@ -55,13 +72,14 @@ def respond(
             from (values {", ".join(rows)}) as responses (event_id, action)
         """)
     touched_ids = {event.event_id for event in touched}
+    source_ids = {event.source_id for event in events} or {name}
     return Response(
-        source_id=source_id,
+        source_id=name,
         acknowledged=acknowledged,
         accepted=accepted,
         untouched=[event for event in events if event.event_id not in touched_ids],
-        still_pausing=_pausing(record, source_id, now),
-        violations=_disagreements(record, source_id) if accepted and not is_closed else [],
+        still_pausing=_pausing(record, source_ids, now),
+        violations=[] if is_closed else _disagreements(record, {event.source_id for event in accepted}),
         is_closed=is_closed,
     )
 
@@ -84,7 +102,7 @@ def remap(
             "If a dropped column has a new name, pass --rename OLD=NEW. Otherwise resolve it --as accepted."
         )
     if not confirmed.pairs:
-        return Response(source_id, [], [], events, _pausing(record, source_id, now), [])
+        return Response(source_id, [], [], events, _pausing(record, [source_id], now), [])
 
     resolved = read_events(record, now, f"e.event_id in ({record.warehouse.literals(confirmed.event_ids)})")
     record_remaps(record, source_id, confirmed, by, note, now)
@@ -93,8 +111,8 @@ def remap(
         acknowledged=[],
         accepted=resolved.events,
         untouched=[],
-        still_pausing=_pausing(record, source_id, now),
-        violations=_disagreements(record, source_id),
+        still_pausing=_pausing(record, [source_id], now),
+        violations=_disagreements(record, {source_id}),
         remapped=confirmed,
         left_open=left_open,
     )
@@ -107,11 +125,11 @@ def _events_meant(record: Record, selection: Selection, now: datetime) -> tuple[
     return selection.source_id or events[0].source_id, events
 
 
-def _pausing(record: Record, source_id: str, now: datetime) -> list[Event]:
+def _pausing(record: Record, source_ids: Iterable[str], now: datetime) -> list[Event]:
     """Also those of another source on the same table, whose pause holds the same models."""
     registry = record.view("source_registry")
     place = "lower(coalesce(external_location, database_name || '.' || schema_name || '.' || table_name))"
-    own_place = f"select {place} from {registry} where {record.of_source(source_id)}"
+    own_place = f"select {place} from {registry} where source_id in ({record.warehouse.literals(source_ids)})"
     same_table = f"select source_id from {registry} where {place} in ({own_place})"
     return read_events(record, now, f"e.is_pausing and e.source_id in ({same_table})").events
 
@@ -131,9 +149,13 @@ def _close_undeclared(record: Record, source_id: str, now: datetime) -> bool:
     return True
 
 
-def _disagreements(record: Record, source_id: str) -> list[Violation]:
+def _disagreements(record: Record, source_ids: set[str]) -> list[Violation]:
+    if not source_ids:
+        return []
     try:
-        return check_contracts(record, read_registry(record, source_id), scan_data=False).errors
+        registry = read_registry(record, min(source_ids) if len(source_ids) == 1 else None)
+        own = [contract for contract in registry.contracts if contract.source_id in source_ids]
+        return check_contracts(record, registry._replace(contracts=own), scan_data=False).errors
     except SeawallError:
         # This is only advice. The response is already recorded, and must not be reported as failed.
         return []

@@ -41,6 +41,7 @@ def watch(
 
     Example: seawall watch --once --target prod
     """
+    from seawall.alerts.config import LONGEST_SECOND_LOOK_MINUTES
     from seawall.alerts.notify import deliver
 
     found = flags.load_target()
@@ -58,7 +59,9 @@ def watch(
         log.line("starting dbt and parsing the project")
 
     with stop_on_signals() as stop, _started_dbt(found, flags) as dbt, suppress(Stopped):
-        watcher = Watcher(dbt, None if no_notify else partial(deliver, flags, config), stop)
+        # A loop takes its second look at a later poll. A single poll has to wait for it.
+        delivery = None if no_notify else partial(deliver, flags, config, waits=once)
+        watcher = Watcher(dbt, delivery, stop, LONGEST_SECOND_LOOK_MINUTES * 60 if once else 0)
         while not stop.is_made:
             poll = watcher.poll()
             if poll.was_parsed and not stop.is_made:

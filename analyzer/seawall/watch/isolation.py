@@ -64,14 +64,16 @@ def stop_on_signals() -> Iterator[StopRequest]:
             signal.signal(number, handler)
 
 
-def run_isolated(step: Callable[[], T], stop: StopRequest) -> tuple[T | SeawallError, str]:
+def run_isolated(
+    step: Callable[[], T], stop: StopRequest, more_seconds: float = 0
+) -> tuple[T | SeawallError, str]:
     """The step's result or its error, and what it printed. Both `step` and its result must be picklable."""
     context: Any = multiprocessing.get_context(START_METHOD)
     results, sender = context.Pipe(duplex=False)
     child = context.Process(target=_run, args=(step, sender, results))
     child.start()
     sender.close()
-    deadline = time.monotonic() + STEP_LIMIT_SECONDS
+    deadline = time.monotonic() + STEP_LIMIT_SECONDS + more_seconds
     try:
         while not results.poll(_TICK_SECONDS):
             if stop.is_out_of_grace:

@@ -93,7 +93,11 @@ def summary_of(said: list[str]) -> str | None:
 
 
 class Watcher:
-    def __init__(self, dbt: Dbt, deliver: Callable[[], int] | None, stop: StopRequest) -> None:
+    def __init__(
+        self, dbt: Dbt, deliver: Callable[[], int] | None, stop: StopRequest, patience: float = 0
+    ) -> None:
+        """`patience` is how many seconds longer than another step `deliver` may take."""
+        self._patience = patience
         self._dbt = dbt
         self._deliver = deliver
         self._stop = stop
@@ -113,9 +117,9 @@ class Watcher:
         if self.has_manifest and not self._stop.is_made:
             self._check(poll)
         if self._deliver:
-            poll.delivery, poll.delivery_output = run_isolated(self._deliver, self._stop)
+            poll.delivery, poll.delivery_output = run_isolated(self._deliver, self._stop, self._patience)
             if isinstance(poll.delivery, ViewsNotBuilt) and self._build_views():
-                poll.delivery, poll.delivery_output = run_isolated(self._deliver, self._stop)
+                poll.delivery, poll.delivery_output = run_isolated(self._deliver, self._stop, self._patience)
         poll.wait_seconds = self._wait_after(poll)
         return poll
 
