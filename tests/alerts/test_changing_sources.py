@@ -11,7 +11,7 @@ from tests.support.running import seawall
 from tests.support.stories import contract
 
 warehouse = warehouse_fixture("duckdb", "postgres")
-TIER_1 = {"slo_tier": 1}
+TIER_1 = {"slo_tier": 1, "notify": "pagerduty"}
 STRIPE = {
     "name": "stripe",
     "schema": "stripe",
@@ -25,7 +25,9 @@ def day(warehouse, new_project):
 
     def check(time, name, version, *tables):
         leads = contract(version, id="int")
-        declared = [{"name": table, "config": {"meta": {"seawall": TIER_1}}} for table in tables]
+        declared = [
+            {"name": table, "config": {"meta": {"seawall": TIER_1 | {"owner": table}}}} for table in tables
+        ]
         meta = {"seawall": {"slo_tier": 2, "contract_version": version}}
         declared.append({"name": "leads", "config": {"meta": meta}, "columns": leads["columns"]})
         project.set_sources([{"name": name, "tables": declared}, STRIPE])

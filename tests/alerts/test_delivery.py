@@ -17,7 +17,10 @@ AWKWARD = '"driver\'s fee € <@here> ```"'
 @pytest.fixture(scope="module")
 def recorded(duckdb_warehouse, new_project):
     project = new_project(duckdb_warehouse)
-    sources = {name: {"slo_tier": 2} for name in CHATTY} | {"shop.orders": {"slo_tier": 1}}
+    tiers = dict.fromkeys(CHATTY, 2) | {"shop.orders": 1}
+    sources = {
+        name: {"slo_tier": tier, "owner": name, "destination": "lake.copy"} for name, tier in tiers.items()
+    }
     tables = [f"raw.{name.split('.')[1]}" for name in sources]
     duckdb_warehouse.execute(*(f"create table {table} (id date, {AWKWARD} integer)" for table in tables))
     project.set_sources(sources)
@@ -270,6 +273,7 @@ def test_a_digest_with_nowhere_to_go_is_an_error(project):
         (f"channels: {{slack: 'https://hooks.example.com/{HOOK_SECRET}'}}", "`slack` is not a mapping"),
         (f"channels: {{slack: {{bot_token_env: {BOT_TOKEN}}}}}", "may be a secret"),
         (f"channels: {{slack: {{url: 'https://hooks.example.com/{HOOK_SECRET}'}}}}", "unknown key"),
+        ("second_look_minutes: soon", "second_look_minutes is no number from 0 to 30"),
         ("chanels: {}", "Did you mean 'channels'?"),
         ("digest_to: pagerduty", "digest_to cannot go to `pagerduty`"),
         ("diff_url: https://seawall.example.com", "{event_id}"),

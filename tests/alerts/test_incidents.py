@@ -1,6 +1,7 @@
 """A morning of drift through real dbt on DuckDB and Postgres, and what each route hears of it."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -22,7 +23,7 @@ INVOICES = {
 } | contract("1.0", id="int", amount="decimal(10,2)", memo="string")
 SOURCES = {
     "billing.invoices": INVOICES,
-    "depot.couriers": {"slo_tier": 1, "owner": "depot"},
+    "depot.couriers": {"slo_tier": 1, "owner": "depot", "notify": "pagerduty"},
     "depot.vans": {"slo_tier": 1},
     "depot.depots": {"slo_tier": 1},
     "depot.parcels": {"slo_tier": 1},
@@ -128,6 +129,8 @@ def test_the_page_is_enough_to_decide_from(morning):
     amount, memo, added = (line.lower() for line in details["Changes"])
     assert "(10,2) → amount " in amount and "(10,0) (breaking, violates the contract). values are" in amount
     assert "memo dropped" in memo and added.endswith("(additive, auto migrated)")
+    name = details["Next, to say that you are on it"].split()[2]
+    assert re.fullmatch("inc-[0-9a-f]{8}", name)
     expected = {
         "Status": "paused",
         "Models paused": "stg_invoices",
@@ -136,7 +139,8 @@ def test_the_page_is_enough_to_decide_from(morning):
         "Pipeline": "billing_cdc",
         "Destination": "analytics.invoices",
         "Recovery due": "2031-04-07 09:40 UTC (in 28m)",
-        "Next, to say that you are on it": "seawall ack billing.invoices --target prod",
+        "Next, to say that you are on it": f"seawall ack {name} --target prod",
+        "To fix the dbt project": f"seawall fix {name} --target prod",
         "If it was renamed, to keep the old name": f"seawall resolve {memo[:8]} --as remapped --target prod",
         "Diff": f"seawall events {amount[:8]} --target prod",
     }
@@ -196,7 +200,9 @@ def test_deliveries_are_kept_on_snowflake(snowflake_project, servers):
     project, warehouse = snowflake_project, snowflake_project.warehouse
     warehouse.execute("create table raw.leads (id integer)")
     # A table that breaks its contract when first seen needs only one dbt run.
-    project.set_sources({"crm.leads": {"slo_tier": 1} | contract("1.0", id="int", email="string")})
+    project.set_sources(
+        {"crm.leads": {"slo_tier": 1, "notify": "pagerduty"} | contract("1.0", id="int", email="string")}
+    )
     project.dbt("run", now="2031-04-07T09:00").succeeded()
 
     def run(*arguments):

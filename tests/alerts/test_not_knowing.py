@@ -14,7 +14,10 @@ CHECKS = "analytics_seawall.seawall_log_checks"
 
 def source(name, schema, **tiers):
     tables = [
-        {"name": table, "config": {"meta": {"seawall": {"slo_tier": tier, "owner": name}}}}
+        {
+            "name": table,
+            "config": {"meta": {"seawall": {"slo_tier": tier, "owner": name, "destination": "lake.copy"}}},
+        }
         for table, tier in tiers.items()
     ]
     return {"name": name, "schema": schema, "tables": tables}
@@ -102,6 +105,4 @@ def test_one_change_to_a_table_with_two_names_is_one_page(day):
     )
     details = page["payload"]["payload"]["custom_details"]
     assert (len(page["event_ids"]), details["Owner"]) == (2, "finance; shop")
-    assert (
-        details["Next, to say that you are on it"] == "seawall ack finance.orders shop.orders --target prod"
-    )
+    assert details["Next, to say that you are on it"].startswith("seawall ack inc-")

@@ -20,7 +20,12 @@ def recorded(duckdb_warehouse, new_project):
     project, tables = new_project(duckdb_warehouse), [f"raw.{name.split('.')[1]}" for name in TIERS]
     duckdb_warehouse.execute(*(f"create table {table} (id integer)" for table in tables))
     owners = {name: "finance" if name.endswith("7") else "payments" for name in TIERS}
-    project.set_sources({name: {"slo_tier": tier, "owner": owners[name]} for name, tier in TIERS.items()})
+    project.set_sources(
+        {
+            name: {"slo_tier": tier, "owner": owners[name], "destination": "lake.copy"}
+            for name, tier in TIERS.items()
+        }
+    )
     project.dbt("run", now="2031-04-07T09:00").succeeded()
     duckdb_warehouse.execute(*(f"drop table {table}" for table in tables))
     project.dbt("run", "--select", "source_registry", now="2031-04-07T09:10").succeeded()
@@ -61,7 +66,8 @@ def test_each_route_gets_one_alert_about_its_own_sources(project, notify, server
         page["summary"] == "[Tier 1] schema lake.raw is gone, or this role cannot see it: 20 sources. Paused"
     )
     assert (details["Owner"], len(details["Changes"])) == ("payments; finance", 20)
-    assert details["Next, to say that you are on it"] == f"seawall ack {' '.join(PAGED)} --target prod"
+    seawall(project, *details["Next, to say that you are on it"].split()[1:]).succeeded()
+    assert [event["source_id"] for event in project.events() if event["acknowledged_at"]] == PAGED
     chat = slack_text(servers.accepted("slack")[0])
     assert [source_id for source_id in TIERS if source_id in chat] == CHATTED
 
@@ -90,10 +96,18 @@ def test_a_lower_tier_neither_keeps_the_page_ringing_nor_escalates_to_it(project
 
 
 def test_incidents_that_went_out_apart_stay_apart(project, notify, servers):
-    respond(project, "resolve", list(TIERS)[2:])
+    respond(project, "resolve", [name for name in TIERS if name not in (PAGED[0], PAGED[7])])
     assert notify("09:11") == ["trigger pagerduty"] * 2
     project.warehouse.execute(EXPLAIN)
     assert notify("09:12") == []
     respond(project, "resolve", PAGED[:1])
     assert notify("09:13") == ["resolve pagerduty"]
     assert [incident.status for incident in servers.incidents] == ["resolved", "triggered"]
+
+
+def test_the_command_of_a_dry_run_works(project):
+    reports = seawall(project, "notify", "--dry-run", "-f", "json", now="2031-04-07T09:11").json()
+    command = reports[0]["payload"]["payload"]["custom_details"]["To accept"]
+    seawall(project, *command.split()[1:], now="2031-04-07T09:12").succeeded()
+    resolved = [event["source_id"] for event in project.events() if event["resolved_at"]]
+    assert resolved == [name for name in PAGED if not name.endswith("7")]

@@ -27,6 +27,10 @@ def test_any_text_fits_each_service(seed):
         links={"Runbook": "https://wiki.example.com/?a=<1>&b=2|3"},
     )
     assert pagerduty_problem(payload(message, Address("pagerduty"), ROUTING_KEY)) is None
+    for_apprise = payload(message, Address("apprise"), "")
+    assert (
+        len(for_apprise["title"].encode()) <= 500 and "<!" not in for_apprise["title"] + for_apprise["body"]
+    )
     for_slack = payload(message, Address("slack_webhook"), "")
     assert slack_problem(for_slack) is None
     assert all(block["text"]["text"].count("```") in (0, 2) for block in for_slack["blocks"])
