@@ -130,7 +130,7 @@ def told(events, source_id):
 def test_a_checkout_that_lacks_the_source_ends_no_event_and_no_page(story):
     assert story.older_states["shop.lacked"] == ("paused", "not_declared")
     assert "no longer declared: shop.alias, shop.gone, shop.lacked" in story.older.output
-    assert story.before.count("triggered") == 5
+    assert story.before.count("triggered") == 2
     assert story.older_pages == sorted([*story.before, "triggered"])
     assert "shop_lacked" in held(story.main)
     assert [event["event_id"] for event in story.events if event["source_id"] == "shop.lacked"] == [

@@ -28,7 +28,8 @@ SESSION = """select concat_ws(' ', current_user, current_setting('search_path'),
 def pooled(postgres_warehouse, new_project):
     warehouse, project = postgres_warehouse, new_project(postgres_warehouse)
     warehouse.execute(*(f"create table raw.{name} (id int, total int)" for name in ("orders", "refunds")))
-    project.set_sources({"shop.orders": {"slo_tier": 1}, "shop.refunds": {"slo_tier": 1}})
+    entry = {"slo_tier": 1, "notify": "pagerduty"}
+    project.set_sources({"shop.orders": entry, "shop.refunds": entry | {"owner": "support"}})
     project.dbt("run", now="2031-04-07T09:00:00Z").succeeded()
     warehouse.execute(*(f"alter table raw.{name} drop column total" for name in ("orders", "refunds")))
     project.run_operation("seawall.detect", now="2031-04-07T09:10:00Z").succeeded()
