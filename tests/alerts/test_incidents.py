@@ -201,7 +201,7 @@ def test_deliveries_are_kept_on_snowflake(snowflake_project, servers):
     warehouse.execute("create table raw.leads (id integer)")
     # A table that breaks its contract when first seen needs only one dbt run.
     project.set_sources(
-        {"crm.leads": {"slo_tier": 1, "notify": "pagerduty"} | contract("1.0", id="int", email="string")}
+        {"crm.leads": {"slo_tier": 1, "consumers": ["ml"]} | contract("1.0", id="int", email="string")}
     )
     project.dbt("run", now="2031-04-07T09:00").succeeded()
 

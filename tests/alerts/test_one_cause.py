@@ -95,19 +95,26 @@ def test_a_lower_tier_neither_keeps_the_page_ringing_nor_escalates_to_it(project
     assert (notify("09:20"), notify("13:11")) == (["acknowledge pagerduty"], ["escalate slack"])
 
 
-def test_incidents_that_went_out_apart_stay_apart(project, notify, servers):
-    respond(project, "resolve", [name for name in TIERS if name not in (PAGED[0], PAGED[7])])
-    assert notify("09:11") == ["trigger pagerduty"] * 2
-    project.warehouse.execute(EXPLAIN)
-    assert notify("09:12") == []
+def test_incidents_that_an_earlier_version_sent_apart_go_on_under_their_keys(project, notify, servers):
+    respond(project, "resolve", list(TIERS)[2:])
+    project.warehouse.execute(f"""
+        insert into analytics_seawall.seawall_log_deliveries by name
+        select event_id as delivery_id, 1 as sequence, 'host 1 a' as run_id, 'sent' as outcome,
+            'seawall-' || source_id as alert_key, 'trigger' as kind, source_id, event_id,
+            'pagerduty' as route,
+            '["pagerduty", "SEAWALL_PAGERDUTY_ROUTING_KEY", "", ""]' as address, detected_at as recorded_at
+        from analytics_seawall.seawall_log_events where source_id in ({str(PAGED[:2])[1:-1]})
+    """)
     respond(project, "resolve", PAGED[:1])
-    assert notify("09:13") == ["resolve pagerduty"]
-    assert [incident.status for incident in servers.incidents] == ["resolved", "triggered"]
+    assert notify("09:41") == ["escalate pagerduty (escalation)", "resolve pagerduty"]
+    keys = [each["dedup_key"] for each in servers.accepted("pagerduty")]
+    assert keys == [f"seawall-{PAGED[1]}-escalated", f"seawall-{PAGED[0]}"]
 
 
 def test_the_command_of_a_dry_run_works(project):
     reports = seawall(project, "notify", "--dry-run", "-f", "json", now="2031-04-07T09:11").json()
     command = reports[0]["payload"]["payload"]["custom_details"]["To accept"]
+    seawall(project, "ack", command.split()[2], now="2031-04-07T09:12").succeeded()
     seawall(project, *command.split()[1:], now="2031-04-07T09:12").succeeded()
     resolved = [event["source_id"] for event in project.events() if event["resolved_at"]]
     assert resolved == [name for name in PAGED if not name.endswith("7")]

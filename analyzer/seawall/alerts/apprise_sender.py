@@ -16,6 +16,9 @@ def send_through_apprise(url: str, address: Address, message: Message) -> Result
         service.overflow_mode = apprise.OverflowMode.SPLIT
     elif len(content["body"]) > service.body_maxlen:
         content["body"] = content["body"][: service.body_maxlen].rpartition("\n")[0] or content["title"]
+    if service.notify_format == apprise.NotifyFormat.MARKDOWN:
+        # Apprise escapes only the body, and a column's name must not become a link.
+        content["title"] = content["title"].replace("](", "]\u200b(")
     if address.is_pager:
         # These plugins find an alert again by its alias and their own store, which the log stands in for.
         service.alias = message.dedup_key

@@ -82,8 +82,9 @@ def _group(
     joining |= {team(e): keys[e.event_id] for e in told if keys[e.event_id] not in answered}
 
     in_order = sorted(events.values(), key=lambda event: (event.column_name or "", event.event_id))
-    checks = grouped(in_order, lambda event: (origins[event.event_id].revision, event.source_id))
-    for (revision, source_id), changes in sorted(checks.items()):
+    # Of a table's two names, that of the higher tier comes first, and so stays with its own dbt source.
+    checks = grouped(in_order, lambda e: (origins[e.event_id].revision, e.slo_tier, e.source_id))
+    for (revision, _, source_id), changes in sorted(checks.items()):
         choices = [keys[e.event_id] for e in changes if e.event_id in keys and not e.supersedes_event_id]
         for event in changes:
             earlier = events.get(event.supersedes_event_id or "")

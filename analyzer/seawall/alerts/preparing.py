@@ -37,6 +37,14 @@ def unsent_incident(record: Record, name: str, now: datetime) -> list[str]:
     """The ids of its events, if `notify` would now send an incident of that name."""
     target = record.warehouse.target
     router = Router(load_config(None, target.project_dir), os.environ)
-    situation, _ = prepare(record, read_situation(record, now), router, ImpactLines(target.project_dir), now)
+    situation = read_situation(record, now)
+    # The name must outlast the first command that it is pasted into.
+    unanswered = {
+        key: [event if event.is_resolved else event._replace(status="open") for event in events]
+        for key, events in situation.incidents.items()
+    }
+    situation, _ = prepare(
+        record, replace(situation, incidents=unanswered), router, ImpactLines(target.project_dir), now
+    )
     notices = (notice for notice in plan(situation, router, now) if notice.incident == name)
     return [event.event_id for notice in notices for event in notice.events]

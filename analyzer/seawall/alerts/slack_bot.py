@@ -18,7 +18,10 @@ def send_as_bot(poster: Poster, message: Message) -> Result:
     result, answer = poster.post(_current(poster, message) | _place(message.receipt), "/chat.update")
     if answer.get("error") == "message_not_found":
         return _start(poster, replace(message, is_repeat=False))
-    if result.outcome == "failed" or (result.outcome == "refused" and not answer):
+    is_locked = answer.get("error") in ("edit_window_closed", "cant_update_message")
+    if result.outcome == "failed" or (
+        result.outcome == "refused" and message.kind == "refresh" and not is_locked
+    ):
         return result
     is_current = result.outcome == "sent"
     if message.kind != "refresh":

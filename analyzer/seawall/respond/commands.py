@@ -1,8 +1,8 @@
 """`seawall ack` and `seawall resolve`"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
-from functools import partial
+from functools import cache, partial
 from typing import Annotated
 
 import typer
@@ -12,12 +12,12 @@ from seawall.core.clock import utc_now
 from seawall.core.errors import InputError, SeawallError
 from seawall.core.events import Event, outcome
 from seawall.core.phrases import counted, listed, moment, shortened
-from seawall.dbt_project.manifest import last_manifest
+from seawall.dbt_project.manifest import Manifest, last_manifest
 from seawall.dbt_project.project import DbtProject
 from seawall.record.events import full_reference, select_events
 from seawall.respond.naming import events_named, group_named
 from seawall.respond.remaps import Confirmation, RenamePair, unshielded_readers
-from seawall.respond.responses import Action, Response, remap, respond, respond_to
+from seawall.respond.responses import Action, Response, remap, remap_all, respond, respond_to
 from seawall.terminal.document import Block, Command, Line, capped, to_terminal
 from seawall.terminal.options import (
     ByOption,
@@ -105,7 +105,7 @@ def _respond(
             # A group is read again, because an earlier argument may have covered some of it.
             act = partial(respond_to, events=events_named(record, each, now)) if group else respond
             responses.append(act(record, each, action=action, by=person, note=note or None, now=now))
-    emit(to_terminal(block for response in responses for block in _report(response, flags)))
+    _print(responses, flags)
 
 
 def _remap(
@@ -114,17 +114,25 @@ def _remap(
     now, person = utc_now(), actor(by)
     with flags.open_record(writable=True) as record:
         if (group := group_named(record, reference, now)) is None:
-            named = [full_reference(record, reference)]
+            responses = [
+                remap(
+                    record, full_reference(record, reference), renames, by=person, note=note or None, now=now
+                )
+            ]
+        elif renames or not (found := [event for event in group if event.change_type == "column_rename"]):
+            problem = "--rename is for one table" if renames else f"{reference} has no unresolved rename"
+            raise InputError(f"{problem}. Give an event id or a source id.")
         else:
-            named = [event.event_id for event in group if event.change_type == "column_rename"]
-            if renames or not named:
-                problem = "--rename is for one table" if renames else f"{reference} has no unresolved rename"
-                raise InputError(f"{problem}. Give an event id or a source id.")
-        responses = [remap(record, each, renames, by=person, note=note or None, now=now) for each in named]
-    emit(to_terminal(block for response in responses for block in _report(response, flags)))
+            responses = remap_all(record, found, by=person, note=note or None, now=now)
+    _print(responses, flags)
 
 
-def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
+def _print(responses: list[Response], flags: ProjectFlags) -> None:
+    manifest = cache(lambda: last_manifest(DbtProject.find(flags.project_dir)))
+    emit(to_terminal(block for response in responses for block in _report(response, flags, manifest)))
+
+
+def _report(response: Response, flags: ProjectFlags, manifest: Callable[[], Manifest]) -> Iterator[Block]:
     source_id, accepted = response.source_id, set(response.accepted)
     if response.is_closed:
         ended = f", and ended {counted(len(accepted), 'event')}" if accepted else ""
@@ -137,7 +145,7 @@ def _report(response: Response, flags: ProjectFlags) -> Iterator[Block]:
     yield from capped(lines or [nothing], _LINES_SHOWN)
 
     if response.remapped:
-        yield from _remap_report(source_id, response.remapped, flags)
+        yield from _remap_report(source_id, response.remapped, manifest)
     if left_open := [event.short_id for event in response.left_open if not event.is_pausing]:
         yield Line(f"Not remapped, and still unresolved: {listed(left_open)}.")
     if response.still_pausing:
@@ -206,19 +214,21 @@ def _how_to_bump(violations: list[Violation], flags: ProjectFlags) -> Iterator[B
         yield Command("To bump it", command("contract bump", "--reason", "why"))
 
 
-def _remap_report(source_id: str, confirmed: Confirmation, flags: ProjectFlags) -> Iterator[Block]:
+def _remap_report(
+    source_id: str, confirmed: Confirmation, manifest: Callable[[], Manifest]
+) -> Iterator[Block]:
     for event, old, new in confirmed.pairs:
         yield Line(f"seawall.source() now gives {new} as {old}.")
         if event.change_kind == "column_drop" and event.old_type != confirmed.live_types[new]:
             change = f"from {event.old_type} to {confirmed.live_types[new]}"
             yield Line(f"Its type also changed, {change}, and is not cast back.", 1, tone="yellow")
-    yield from _unshielded(source_id, confirmed.pairs, flags)
+    yield from _unshielded(source_id, confirmed.pairs, manifest)
 
 
-def _unshielded(source_id: str, pairs: list[RenamePair], flags: ProjectFlags) -> Iterator[Block]:
+def _unshielded(source_id: str, pairs: list[RenamePair], manifest: Callable[[], Manifest]) -> Iterator[Block]:
     old_names, is_hidden = [pair.old_name for pair in pairs], any(pair.event.is_hidden for pair in pairs)
     try:
-        found = unshielded_readers(last_manifest(DbtProject.find(flags.project_dir)), source_id, old_names)
+        found = unshielded_readers(manifest(), source_id, old_names)
     except SeawallError:
         # The remap is already recorded, and must not be reported as failed.
         found = None

@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 from seawall.contracts.comparison import Violation
 from seawall.core.errors import InputError, SeawallError
 from seawall.core.events import Event
+from seawall.core.phrases import grouped
 from seawall.record.events import Selection, read_events, select_events
+from seawall.record.incidents import among
 from seawall.record.registry import read_registry
 from seawall.record.violations import check_contracts
 from seawall.respond.remaps import Confirmation, confirm_renames, record_remaps
@@ -116,6 +118,38 @@ def remap(
         remapped=confirmed,
         left_open=left_open,
     )
+
+
+def remap_all(
+    record: Record, renames: list[Event], *, by: str, note: str | None, now: datetime
+) -> list[Response]:
+    """One response for each source. Nothing is recorded unless every rename can be confirmed."""
+    by_source = grouped(renames, lambda event: event.source_id)
+    confirmed = {
+        source_id: confirm_renames(record, source_id, among(record, [e.event_id for e in events]), {})
+        for source_id, events in by_source.items()
+    }
+    confirmed = {source_id: found for source_id, found in confirmed.items() if found.pairs}
+    for source_id, found in confirmed.items():
+        record_remaps(record, source_id, found, by, note, now)
+    pausing = grouped(_pausing(record, by_source, now), lambda event: event.source_id)
+    violations = grouped(_disagreements(record, set(confirmed)), lambda each: each.source_id)
+    responses = []
+    for source_id, events in by_source.items():
+        done = confirmed[source_id].event_ids if source_id in confirmed else ()
+        responses.append(
+            Response(
+                source_id=source_id,
+                acknowledged=[],
+                accepted=[event for event in events if event.event_id in done],
+                untouched=[],
+                still_pausing=pausing.get(source_id, []),
+                violations=violations.get(source_id, []),
+                remapped=confirmed.get(source_id),
+                left_open=tuple(event for event in events if event.event_id not in done),
+            )
+        )
+    return responses
 
 
 def _events_meant(record: Record, selection: Selection, now: datetime) -> tuple[str, list[Event]]:
