@@ -87,6 +87,14 @@ def having(project, column):
     return [event["source_id"] for event in project.events() if event[column]]
 
 
+def resolve_all_but(project, *source_ids):
+    project.warehouse.execute(f"""
+        insert into analytics_seawall.seawall_log_actions (event_id, action, resolution, acted_at, acted_by)
+        select event_id, 'resolve', 'accepted', detected_at, 'ann'
+        from analytics_seawall.seawall_log_events where source_id not in {source_ids}
+    """)
+
+
 def killed_at(project, servers, time, is_last):
     """Runs `notify` until the service has a request that it will never hear the answer to."""
     servers.on_request = lambda request: is_last(request) and (process.kill(), process.wait())
@@ -180,7 +188,7 @@ def test_overlapping_runs_on_postgres_page_once_even_if_one_is_killed(postgres_p
 
 @pytest.mark.parametrize("status", ["acknowledged", "resolved"])
 def test_an_answer_in_pagerduty_reaches_seawall_and_is_not_echoed(project, run, notify, servers, status):
-    run("09:11", "resolve", *OTHERS)
+    resolve_all_but(project, *STORM)
     notify("09:11")
     servers.incidents[0].answer(status, "Ana O'Neil", "2031-04-07T11:14:00+02:00")
     for time in ("09:45", "09:46"):
@@ -192,8 +200,10 @@ def test_an_answer_in_pagerduty_reaches_seawall_and_is_not_echoed(project, run, 
     assert [each.service for each in servers.requests] == ["pagerduty", "pagerduty_api"]
 
 
-def test_a_failing_api_stops_no_escalation_and_its_answer_later_quiets_both_pages(run, notify, servers):
-    run("09:11", "resolve", *OTHERS)
+def test_a_failing_api_stops_no_escalation_and_its_answer_later_quiets_both_pages(
+    project, notify, run, servers
+):
+    resolve_all_but(project, *STORM)
     notify("09:11")
     result = run("09:41", "notify", SEAWALL_PAGERDUTY_API_KEY="wrong-key").succeeded()
     assert "could not be read: HTTP 401" in result.stderr and "wrong-key" not in result.stderr
@@ -203,8 +213,8 @@ def test_a_failing_api_stops_no_escalation_and_its_answer_later_quiets_both_page
 
 
 @pytest.fixture
-def only_chat(run):
-    run("09:11", "resolve", "stripe.ledger", "stripe_eu.payouts", *STORM).succeeded()
+def only_chat(project):
+    resolve_all_but(project, "stripe.coupons", "stripe.plans")
 
 
 def shown(servers):

@@ -34,6 +34,7 @@ class Run:
     now: datetime
     sequence: int = 0
     run_id: str = field(default_factory=lambda: f"{socket.gethostname()} {os.getpid()} {uuid4().hex[:8]}")
+    ended_runs: frozenset[str] = frozenset()
 
     def entries(self, notice: Notice, result: Result) -> list[Entry]:
         seconds = _REFUSAL_SECONDS if result.outcome == "refused" else result.retry_after
@@ -65,7 +66,7 @@ class Outbox:
 def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: bool) -> Outbox:
     outbox, notices = Outbox(), plan(situation, router, run.now)
     pending = {each.last.delivery_id: each for each in situation.deliveries if each.is_pending}
-    busy = {(d.last.alert_key, d.last.route) for d in pending.values() if _is_being_sent(d, run.now)}
+    busy = {(d.last.alert_key, d.last.route) for d in pending.values() if _is_being_sent(d, run)}
     throttled = {
         each.route.address: each
         for each in pending.values()
@@ -136,18 +137,30 @@ def _must_wait(delivery: Delivery, now: datetime) -> bool:
     return delivery.last.retry_at is not None and now < delivery.last.retry_at
 
 
-def _is_being_sent(delivery: Delivery, now: datetime) -> bool:
-    """A claim lapses in time, or at once if its process was on this machine and is gone."""
-    if delivery.last.outcome != "claimed" or not _must_wait(delivery, now):
-        return False
-    host, process, _ = delivery.last.run_id.rsplit(" ", 2)
+def _is_being_sent(delivery: Delivery, run: Run) -> bool:
+    """A claim lapses in time, or at once if its run has ended."""
+    last = delivery.last
+    return last.outcome == "claimed" and _must_wait(delivery, run.now) and last.run_id not in run.ended_runs
+
+
+def ended_runs(situation: Situation) -> frozenset[str]:
+    """Those with a claim whose process was on this machine, and is gone.
+
+    Read the log again afterwards: such a run may have recorded its messages just before it ended.
+    """
+    claims = {each.last.run_id for each in situation.deliveries if each.last.outcome == "claimed"}
+    return frozenset(filter(_has_ended, claims))
+
+
+def _has_ended(run_id: str) -> bool:
+    host, process, _ = run_id.rsplit(" ", 2)
     if host != socket.gethostname() or os.name != "posix":
-        return True
+        return False
     try:
         os.kill(int(process), 0)
     except OSError as error:
-        return not isinstance(error, ProcessLookupError)
-    return True
+        return isinstance(error, ProcessLookupError)
+    return False
 
 
 class Receipts:

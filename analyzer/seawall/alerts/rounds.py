@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from seawall.alerts.delivery_log import append, next_sequence
 from seawall.alerts.notices import Notice
-from seawall.alerts.outbox import Outbox, Receipts, Run, sort_out
+from seawall.alerts.outbox import Outbox, Receipts, Run, ended_runs, sort_out
 from seawall.alerts.pagerduty_acks import fetch_acknowledgements, record_acknowledgements
 from seawall.alerts.payloads import Message, payload
 from seawall.alerts.planning import plan
@@ -112,6 +112,7 @@ class Notifier:
     def _claim(self, waited: Collection[str]) -> tuple[Run, Situation, Outbox]:
         run = Run(utc_now())
         judged = self._read(run, waited)
+        run = replace(run, ended_runs=ended_runs(judged))
         answers = fetch_acknowledgements(judged, self.router)
         outbox = sort_out(judged, self.router, run, retry_refused=self.retry_refused)
         if not outbox.entries and not answers:
