@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # Without bytecode, every dbt and seawall process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-quick generated lint format bench bench-overhead bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-lineage bench-report pictures replay-gates replay-loads bench-migrations replay dev dlt fakesnow dbt-next dbt2 oldest-duckdb orchestrators buf seaweedfs peers pins clean
+.PHONY: help demo test test-quick generated lint format bench bench-overhead bench-alerts bench-contracts bench-gates bench-query-log bench-impact bench-scope bench-fix bench-lineage bench-report pictures replay-gates replay-loads bench-migrations replay dev dlt fakesnow dbt-next dbt2 oldest-duckdb orchestrators buf seaweedfs peers pins clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{printf "make %-16s %s\n", $$1, $$2}'
@@ -73,6 +73,9 @@ bench-impact: dev ## Score seawall impact on a dbt project built on DuckDB: ARGS
 
 bench-scope: dev ## Score pause_scope: readers on a dbt project on DuckDB: ARGS=FOLDER
 	$(BIN)/python -m benchmarks.scope_oracle $(ARGS)
+
+bench-fix: dev ## Score seawall fix on a dbt project on DuckDB: ARGS=FOLDER
+	$(BIN)/python -m benchmarks.fix_oracle $(ARGS)
 
 bench-lineage: dev ## Measure seawall impact on 1,000 models, with and without its cache
 	$(BIN)/python -m benchmarks.lineage_cache $(ARGS)

@@ -1,7 +1,7 @@
 """Renames each source column that a model reads, runs `seawall fix`, builds, and compares every model's rows.
 
 It works on a copy of the project, which must have its packages installed and its sources loaded in DuckDB.
-The new names have nothing in common with the old, so that no likeness helps.
+The new name has nothing in common with the old, so that no likeness helps.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from seawall.lineage.graph import Lineage, load_lineage
 from tests.support.dbt_process import DbtProcess, DbtResult
 
 FIXED, FLAGGED, CHANGED, BROKEN = "fixed", "fixed with --rename", "CHANGED A MODEL", "DID NOT BUILD"
+NEW_NAME = "zq"
 Rename = tuple[str, str]
 """A source id and a column."""
 
@@ -96,22 +97,19 @@ class Experiment:
     def trial(self, renames: list[Rename]) -> dict[Rename, str]:
         shutil.rmtree(self.folder)
         shutil.copytree(self.saved, self.folder, symlinks=True)
-        new_names = {rename: f"zq{number}" for number, rename in enumerate(renames)}
         with duckdb.connect(self.database) as database:
-            for (source_id, old), new in new_names.items():
+            for source_id, old in renames:
                 relation = self.lineage.sources[source_id]["relation_name"]
-                database.execute(f"alter table {relation} rename column {quoted(old)} to {new}")
+                database.execute(f"alter table {relation} rename column {quoted(old)} to {NEW_NAME}")
         self.dbt("run-operation", "seawall.detect").succeeded()
 
-        outcomes = dict.fromkeys(renames, FIXED)
         said = self.seawall("fix", *(source_id for source_id, _ in renames))
+        outcomes = {rename: cause(refusal(said, rename[0])) or FIXED for rename in renames}
         # A user would pass what the command suggests.
-        for rename in renames:
-            if (flag := f"--rename {rename[1]}={new_names[rename]}") in refusal(said, rename[0]):
-                said_again = self.seawall("fix", rename[0], *flag.split(" ", 1))
-                outcomes[rename] = cause(refusal(said_again, rename[0])) or FLAGGED
-            elif reason := cause(refusal(said, rename[0])):
-                outcomes[rename] = reason
+        flags = {rename: f"--rename={rename[1]}={NEW_NAME}" for rename in renames}
+        if asked := [r for r in renames if flags[r].replace("=", " ", 1) in refusal(said, r[0])]:
+            said = self.seawall("fix", *(source_id for source_id, _ in asked), *map(flags.__getitem__, asked))
+            outcomes |= {rename: cause(refusal(said, rename[0])) or FLAGGED for rename in asked}
 
         patched = [rename for rename in renames if outcomes[rename] in (FIXED, FLAGGED)]
         if patched:

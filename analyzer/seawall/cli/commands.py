@@ -17,7 +17,6 @@ _JOBS = {
         ("status", "record.status_command.status", "Which sources are paused or overdue"),
         ("events", "record.events_command.events", "The changes, or one with its timeline"),
         ("ack", "respond.commands.ack", "Say that you are on an event"),
-        ("fix", "respond.fix.command.fix", "Edit the project to follow a change"),
         ("resolve", "respond.commands.resolve", "Accept or remap a change, and lift its pause"),
     ],
     "Get started": [
@@ -25,6 +24,7 @@ _JOBS = {
         ("init", "onboarding.init.command.init", "Set up Seawall in your dbt project"),
     ],
     "Incidents": [
+        ("fix", "respond.fix.command.fix", "Edit the project to follow a change"),
         ("impact", "impact.command.impact", "What depends on a table or a column"),
         ("override", "respond.override.override", "Lift a pause for at most 24 hours"),
         ("backfill", "respond.backfill.command.backfill", "Fill and verify what a pause missed"),

@@ -76,6 +76,11 @@ class Event(NamedTuple):
         return self.change_type == "column_drop" and "It may have become" in (self.hint or "")
 
     @property
+    def may_be_fixed(self) -> bool:
+        """Whether `seawall fix` is the next step."""
+        return self.change_type in ("column_rename", "column_drop", "type_change")
+
+    @property
     def is_emptied(self) -> bool:
         """Whether a loader has kept the column, and fills it with null."""
         return " is null in all " in (self.hint or "")

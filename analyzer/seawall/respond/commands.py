@@ -171,10 +171,12 @@ def _still_paused(response: Response, flags: ProjectFlags) -> Iterator[Block]:
     is_whole = is_group and {event.event_id for event in events} <= {event.event_id for event in named}
     paused = first.source_id if is_group and not is_whole else response.source_id
     yield Line(f"{paused} {state} by {listed([event.short_id for event in events])}.", tone="yellow")
-    if renames := [event for event in events if event.change_type == "column_rename"]:
-        subject = paused if is_whole else renames[0].short_id
-        yield Command("To keep the old name", flags.command("resolve", subject, "--as", "remapped"))
     subject = paused if is_whole else first.source_id if events[1:] else first.short_id
+    if any(event.may_be_fixed for event in events):
+        yield Command("To make the project follow", flags.command("fix", subject=subject))
+    if renames := [event for event in events if event.change_type == "column_rename"]:
+        remapped = paused if is_whole else renames[0].short_id
+        yield Command("To keep the old name", flags.command("resolve", remapped, "--as", "remapped"))
     yield Command("To accept and resume", flags.command("resolve", subject=subject))
 
 

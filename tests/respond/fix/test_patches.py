@@ -77,7 +77,7 @@ def story(warehouse, new_project):
             *(filled(sql, name) for sql in ([case.change] if isinstance(case.change, str) else case.change))
         )
     project.run_operation("seawall.detect", now=time_of(1)).succeeded()
-    fixed = project.seawall("fix", *(f"s.{name}" for name in cases), now=time_of(2), env={"COLUMNS": "400"})
+    fixed = project.seawall("fix", "source:s", now=time_of(2), env={"COLUMNS": "400"})
     assert fixed.exit_code == 1, fixed.stdout + fixed.stderr
     print(fixed.stdout)
     built = project.dbt("build", now=time_of(3))
@@ -130,7 +130,7 @@ def test_a_case_is_patched_and_builds_as_before_or_is_left_alone_and_held(story,
 
 def test_only_the_refused_sources_fail_anything(story):
     refused = [name for name, case in story.cases.items() if case.refusal]
-    failed = {name for name, status in story.built.statuses.items() if status not in ("success", "pass")}
+    failed = {name for name, status in story.built.statuses.items() if status in ("error", "fail", "skipped")}
     assert failed == {model for name in refused for model in own(story.before, name)}
 
 

@@ -13,7 +13,7 @@ import yaml
 from seawall.core.errors import InputError, Problem
 from seawall.core.files import TextFile, read_file, shown_path, write_files
 from seawall.dbt_project.package import link_package, package_files
-from seawall.yaml.editing import draft_of, same, splice, with_new_key
+from seawall.yaml.editing import changed_at, with_value
 from seawall.yaml.reading import mapping_at, plain, read_mapping, read_tree
 from seawall.yaml.writing import block_entry
 
@@ -78,19 +78,12 @@ class Plan:
 
     def edit(self, path: Path, keys: Sequence[Any], change: Edit, summary: str, comment: str = "") -> None:
         """Changes the value at these keys of a YAML file, and nothing else that dbt would read."""
+        if text := with_value(self.text(path), shown_path(path), keys, change, comment):
+            return self.write(path, text, summary)
         duplicates: list[Problem] = []
-        tree = read_tree(self.text(path), shown_path(path), duplicates)
-        expected = _changed(plain(self.data(path)), keys, change)
-        value = mapping_at(expected, *keys[:-1]).get(keys[-1])
-        text = with_new_key(tree, keys, value, comment)
-        # dbt reads only the last of two equal keys, and a splice would delete the text of the first.
-        if text is None and not duplicates:
-            text = splice(tree, [_changed(draft_of(root), keys, change) for root in tree.roots])
-        if text:
-            with suppress(yaml.YAMLError):
-                if yaml.safe_load(text) == expected:
-                    return self.write(path, text, summary)
-        lines = block_entry(f"{keys[0]}:", _changed({}, keys[1:], lambda _: value), column=0, dash_indent=2)
+        read_tree(self.text(path), shown_path(path), duplicates)
+        value = mapping_at(changed_at(plain(self.data(path)), keys, change), *keys[:-1]).get(keys[-1])
+        lines = block_entry(f"{keys[0]}:", changed_at({}, keys[1:], lambda _: value), column=0, dash_indent=2)
         advice = "\n\n".join([lines, *map(str, duplicates)])
         raise InputError(
             f"{shown_path(path)}: `{keys[0]}` cannot be edited without changing something else. Nothing was "
@@ -159,14 +152,3 @@ def _restore_link(link: Path, earlier: Path | None) -> None:
 
 def _on_disk(path: Path) -> TextFile:
     return read_file(path, shown_path(path)) if path.exists() else TextFile("")
-
-
-def _changed(holder: Any, keys: Sequence[Any], change: Edit) -> Any:
-    """In plain data or in a draft. A mapping that is left empty goes too."""
-    if not keys:
-        return change(None if same(holder, None) else holder)
-    holder = holder if isinstance(holder, dict) else {}
-    holder[keys[0]] = _changed(holder.get(keys[0]), keys[1:], change)
-    if holder[keys[0]] in (None, {}):
-        del holder[keys[0]]
-    return holder

@@ -186,10 +186,7 @@ def _profile_configs(project: DbtProject, flags: ProjectFlags) -> dict[Path, dic
 
 def set_targets(plan: Plan, project: DbtProject, flags: ProjectFlags, asked: list[str] | None) -> str | None:
     """Returns the target to name in the next commands, if the default one will not do."""
-    file = project.root / "dbt_project.yml"
-    # dbt 1.12 takes vars from vars.yml, and then refuses them in dbt_project.yml.
-    if not plan.data(file).get("vars") and plan.data(project.root / "vars.yml").get("vars"):
-        file = project.root / "vars.yml"
+    file = project.vars_file()
     variables = plan.data(file).get("vars") or {}
     if not isinstance(variables, dict):
         raise InputError(f"{shown_path(file)}: `vars` is not a mapping. Check it with `dbt debug`.")

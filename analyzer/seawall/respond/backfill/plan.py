@@ -1,11 +1,10 @@
 """The dbt commands that fill a missed window, given what each held model needs."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from seawall.dbt_project.manifest import Manifest, Node, parents_of
+from seawall.dbt_project.manifest import Manifest, Node, parents_of, selectable, selector_of
 from seawall.record.builds import Build, Window
 from seawall.record.needs import UNITS, HeldModel, Need, is_incremental, is_microbatch
 
@@ -62,9 +61,11 @@ def plan_backfill(
 
     commands = []
     for stage, members in sorted(staged.items()):
-        command = ["build", "--select", *(_selector(model.node) for model in members)]
+        command = ["build", "--select", *(selector_of(model.node) for model in members)]
         if stage == 0:
-            later = [f"{_selector(model.node)}+" for model in staged.get(1, []) if is_incremental(model.node)]
+            later = [
+                f"{selector_of(model.node)}+" for model in staged.get(1, []) if is_incremental(model.node)
+            ]
             command = everything + (["--exclude", *later] if later else [])
         batched = [model for model in members if is_microbatch(model.node)]
         if stage % 2:
@@ -77,7 +78,7 @@ def plan_backfill(
 
 
 def ordinary_build(source_id: str, unlinked: Sequence[Node] = ()) -> list[str]:
-    return ["build", "--select", f"source:{_selectable(source_id)}+", *map(_selector, unlinked)]
+    return ["build", "--select", f"source:{selectable(source_id)}+", *map(selector_of, unlinked)]
 
 
 def unlinked_models(manifest: Manifest, source_id: str, held: list[Node]) -> list[Node]:
@@ -109,13 +110,3 @@ def _event_times(start: datetime, end: datetime) -> list[str]:
     """dbt takes whole seconds in UTC, and its end is exclusive."""
     first, after = (at.isoformat(timespec="seconds") for at in (start, end + timedelta(seconds=1)))
     return ["--event-time-start", first, "--event-time-end", after]
-
-
-def _selector(node: Node) -> str:
-    """A bare name would also select a folder or a package of that name."""
-    return _selectable(".".join(node["fqn"]))
-
-
-def _selectable(name: str) -> str:
-    """dbt has no way to quote its operators, but a wildcard stands for any of them."""
-    return re.sub(r"[\s,+@:*\[\]/\\]", "?", name)

@@ -9,7 +9,7 @@ from seawall.respond.fix.code import word
 from seawall.respond.fix.columns import Describer, failure_of, views_above
 from seawall.respond.fix.fixes import Fix, fixable
 from seawall.respond.fix.readers import Reader, is_excepted, possible_readers, read_reader, sources_of
-from seawall.respond.fix.routes import choose_route, choose_way, needs_view, passes_table_on
+from seawall.respond.fix.routes import choose_route, choose_way, is_pinned, needs_view, passes_table_on
 from seawall.respond.fix.tables import Unfixable
 from seawall.respond.fix.trial import Trial
 from seawall.respond.fix.uses import find_uses
@@ -31,7 +31,8 @@ def compile_readers(trial: Trial, fixes: Sequence[Fix], excepted: Collection[str
             fix.sources = sources_of(manifest, fix.table.source_id)
             keys = possible_readers(manifest, fix.table, fix.sources) if fix.table.shape.changes else []
             keys = [key for key in keys if not is_excepted(manifest.nodes[key], excepted)]
-            fix.readers = [read_reader(trial, key, fix.table, fix.sources) for key in keys]
+            readers = (read_reader(trial, key, fix.table, fix.sources) for key in keys)
+            fix.readers = [reader for reader in readers if not is_pinned(reader, fix.sources)]
             needed += [r.node["unique_id"] for r in fix.readers if not needs_view(r, trial, fix.sources)]
             if any(label.unread for label in fix.labels):
                 helpful += filter(manifest.is_model, manifest.downstream(fix.source_keys))

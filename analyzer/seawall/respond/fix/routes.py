@@ -17,6 +17,17 @@ from seawall.respond.fix.scopes import Unsure
 from seawall.respond.fix.trial import Patch, Trial
 
 
+def is_pinned(reader: Reader, sources: list[Node]) -> bool:
+    """Whether it reads only a version of the contract, which goes on giving it the old columns."""
+    code = reader.code
+    return bool(_pins(code, sources)) and not (code.tables(sources) or code.other_calls(sources))
+
+
+def _pins(code: Code, sources: list[Node]) -> int:
+    ids = [f"{source['source_name']}.{source['name']}" for source in sources]
+    return sum(call.source_id in ids for call in read_calls(code.text).sources)
+
+
 def needs_view(reader: Reader, trial: Trial, sources: list[Node]) -> bool:
     """Whether it is no SQL, or hands the table to a macro, whose SQL may follow the table's columns."""
     is_plain = reader.path.suffix == ".sql" and all(map(is_config, reader.code.other_calls(sources)))
@@ -41,8 +52,6 @@ def choose_route(reader: Reader, trial: Trial, sources: list[Node]) -> None:
     files = {trial.path_of(macro) for macro in _macros_of(trial.manifest, reader.node) if trial.is_own(macro)}
     macros = {file: Code(Patch().read(file)) for file in sorted(files)}
     reader.macro_files = tuple(file for file, macro in macros.items() if macro.tables(sources))
-    ids = [f"{source['source_name']}.{source['name']}" for source in sources]
-    pinned = [each for each in read_calls(code.text).sources if each.source_id in ids]
     written, compiled = len(code.tables(sources)), len(_own_sql(reader).tables(sources))
     if not written and not reader.macro_files and passes_table_on(reader, sources):
         reader.route = "around"
@@ -50,11 +59,13 @@ def choose_route(reader: Reader, trial: Trial, sources: list[Node]) -> None:
         raise reader.unfixable("calls a macro that inspects the table")
     elif reader.macro_files:
         reader.route = "macro"
-    elif compiled > written + len(pinned) and not (written and re.search(r"\{%-?\s*for\b", code.text)):
+    elif compiled > written + _pins(code, sources) and not (
+        written and re.search(r"\{%-?\s*for\b", code.text)
+    ):
         raise reader.unfixable("gets the table's name from a macro or a var")
     elif written:
         reader.route = "text"
-    elif not pinned:
+    else:
         raise reader.unfixable("reads the table by a route that its SQL does not show")
 
 
