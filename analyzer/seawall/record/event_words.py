@@ -133,6 +133,8 @@ def _choices(event: Event, command: Callable[..., str]) -> Iterator[Step]:
         fix = "the grant to be restored" if is_access else "the producer to undo it"
         fix = "the data to pass the gate" if event.gate_name else fix
         yield Step(f"Wait for {fix}: the next dbt run then resolves it by itself.")
+        if event.may_be_fixed:
+            yield Step("Make the dbt project follow it", command("fix", short_id))
         if event.change_type == "column_rename" or event.may_be_rename:
             remap = command("resolve", short_id, "--as", "remapped")
             yield Step("Confirm the rename, and keep the old name in seawall.source()", remap)

@@ -7,6 +7,8 @@ import pytest
 import yaml
 
 from tests.conftest import warehouse_fixture
+from tests.support.alert_servers import AlertServers
+from tests.support.running import seawall
 from tests.support.stories import describe, time_of
 
 pytestmark = pytest.mark.dbt2
@@ -128,7 +130,13 @@ def edit(path, old, new):
 
 
 @pytest.fixture(scope="module")
-def story(warehouse, new_project):
+def servers(warehouse):
+    with AlertServers() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def story(warehouse, new_project, servers):
     project, story = new_project(warehouse), SimpleNamespace()
     for name in ("orders", "items", "in_dbt", "remapped"):
         extra = "placed_at timestamp, " * (name == "orders")
@@ -150,7 +158,7 @@ def story(warehouse, new_project):
     # dbt hands a byte order mark on to the warehouse, and only DuckDB takes it.
     story.mark = "\ufeff" * (warehouse.name == "duckdb" and not warehouse.is_on_dbt2)
     project.set_models(stg_orders=story.mark + MODELS["stg_orders"])
-    project.seawall("sync").succeeded()
+    seawall(project, "sync").succeeded()
     project.dbt("build", now=time_of(0)).succeeded()
     git(project, "init", "--quiet", "--initial-branch=main")
     git(project, "config", "user.name", "Ana")
@@ -166,24 +174,29 @@ def story(warehouse, new_project):
     )
     load(warehouse, "total", 2)
     project.run_operation("seawall.detect", now=time_of(1)).succeeded()
-    project.seawall("resolve", "s.remapped", "--as", "remapped", now=time_of(1)).succeeded()
+    seawall(project, "resolve", "s.remapped", "--as", "remapped", now=time_of(1)).succeeded()
     project.dbt("run", "--select", "past_remap", now=time_of(1))
+
+    seawall(project, "notify", now=time_of(1), env=servers.variables()).succeeded()
+    story.pages = servers.incidents
+    story.paged = [page.status for page in servers.incidents]
 
     model = project.path / "models/stg_orders.sql"
     if warehouse.name == "duckdb" and not warehouse.is_on_dbt2:
-        story.dry_run = project.seawall("fix", "s.in_dbt", "--dry-run", now=time_of(2))
+        story.dry_run = seawall(project, "fix", "s.in_dbt", "--dry-run", now=time_of(2))
         story.after_dry_run = git(project, "status", "--porcelain")
         edit(model, "select id", "select  id")
-        story.overlap = project.seawall("fix", "s.in_dbt", "s.orders", now=time_of(2))
+        story.overlap = seawall(project, "fix", "s.in_dbt", "s.orders", now=time_of(2))
         story.after_overlap = git(project, "status", "--porcelain")
         edit(model, "select  id", "select id")
     edit(model, "-- three", "-- mine")
-    story.fixed = project.seawall(
+    story.fixed = seawall(project, 
         "fix", *SUBJECTS, "--branch", "--reason", "the shop said so", now=time_of(2)
     )
     print(story.fixed.succeeded().stdout)
-    story.again = project.seawall("fix", "s.orders", now=time_of(2))
+    story.again = seawall(project, "fix", "s.orders", now=time_of(2))
     story.built = project.dbt("build", now=time_of(3))
+    seawall(project, "notify", now=time_of(4), env=servers.variables()).succeeded()
     story.project, story.text = project, lambda name: (project.path / name).read_text()
     return story
 
@@ -201,8 +214,8 @@ def test_everything_builds_and_every_test_passes_with_nothing_else_done(story):
         "twin.orders column_rename amount>total: accepted",
     ]
     assert {row["pipeline_status"] for row in story.project.rows("pipeline_status")} == {"running"}
-    assert story.project.seawall("violations", now=time_of(3)).exit_code == 0
-    assert story.project.seawall("sync", "--check").exit_code == 0
+    assert seawall(story.project, "violations", now=time_of(3)).exit_code == 0
+    assert seawall(story.project, "sync", "--check").exit_code == 0
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -268,6 +281,13 @@ def test_the_pull_request_has_the_change_its_evidence_and_what_was_checked(story
         assert words in text
     assert text.strip() in git(story.project, "log", "-1", "--format=%B")
     assert "gh pr create" in story.fixed.stdout
+
+
+def test_the_next_notify_ends_every_page_and_no_backfill_is_asked_for(story):
+    assert set(story.paged) == {"triggered"}
+    assert [page.status for page in story.pages] == ["resolved"] * len(story.paged)
+    digest = seawall(story.project, "digest", "--format", "json", now=time_of(4)).json()
+    assert digest["unverified_backfills"] == []
 
 
 def test_a_second_fix_changes_nothing(story):

@@ -131,7 +131,7 @@ def _write(
     if not (repository and on_branch):
         write_files(patch.contents())
         yield Line(
-            f"Wrote {counted(len(patch.texts), 'file')}. Once they are deployed, {ending}.", tone="green"
+            f"Wrote {counted(len(patch.texts), 'file')}. Once deployed, {ending}.", tone="green"
         )
         return
     title, text = report.title_of(fixed), report.pull_request_text(fixed, patch, project.root, target)
@@ -148,7 +148,7 @@ def _write(
         raise
     repository.switch_to(name, patch)
     yield Line(
-        f"Committed on the new branch {name}. Once it is deployed, {ending}.",
+        f"Committed on the new branch {name}. Once deployed, {ending}.",
         tone="green",
     )
     opening = ["gh", "pr", "create", "--title", title, "--body-file", shown_path(text_file)]
