@@ -128,7 +128,9 @@ class Experiment:
             print(built.output[-3000:], file=sys.stderr)
             return BROKEN
         part = {name: slice(1 if name in self.unsteady else 2) for name in names if name in contents}
-        return CHANGED if any(contents[n][own] != self.baseline[n][own] for n, own in part.items()) else None
+        if changed := [name for name, own in part.items() if contents[name][own] != self.baseline[name][own]]:
+            print(f"{source_id} changed {', '.join(changed)}", file=sys.stderr)
+        return CHANGED if changed else None
 
 
 def refusal(said: str, source_id: str) -> str:

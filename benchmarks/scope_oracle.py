@@ -164,6 +164,7 @@ def copy_project(folder: Path, copy: Path) -> Path:
     database = Path(shutil.copy(folder / settings["path"], copy))
     copy_dbt_package(copy / "dbt_packages" / "seawall")
     output = settings | {"path": str(database), "threads": 1, "disable_transactions": True}
+    output["settings"] = {"threads": 1}  # so that ties break the same way each time
     profile = yaml.safe_load((copy / "dbt_project.yml").read_text())["profile"]
     (copy / "profiles.yml").write_text(yaml.dump({profile: {"target": "dev", "outputs": {"dev": output}}}))
     return database

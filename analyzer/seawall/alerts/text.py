@@ -18,7 +18,6 @@ from seawall.record.event_words import column_definition
 from seawall.terminal.options import ProjectFlags
 
 _NAMES_SHOWN = 5
-_FIXABLE = ("column_rename", "column_drop", "type_change")
 
 
 def compose(
@@ -245,7 +244,7 @@ def next_steps(unresolved: list[Event], incident: str, flags: ProjectFlags) -> d
     steps: dict[str, str] = {}
     if any(event.is_unacknowledged and not event.is_accepted_by_ack for event in unresolved):
         steps["Next, to say that you are on it"] = flags.command("ack", name)
-    if any(event.change_type in _FIXABLE for event in unresolved):
+    if any(event.may_be_fixed for event in unresolved):
         steps["To fix the dbt project"] = flags.command("fix", name)
     if renames := [event for event in unresolved if event.change_type == "column_rename"]:
         subject = name if renames[1:] else renames[0].short_id

@@ -177,7 +177,7 @@ def story(warehouse, new_project, servers):
     seawall(project, "resolve", "s.remapped", "--as", "remapped", now=time_of(1)).succeeded()
     project.dbt("run", "--select", "past_remap", now=time_of(1))
 
-    seawall(project, "notify", now=time_of(1), env=servers.variables()).succeeded()
+    seawall(project, "notify", now=time_of(1), **servers.variables()).succeeded()
     story.pages = servers.incidents
     story.paged = [page.status for page in servers.incidents]
 
@@ -190,13 +190,13 @@ def story(warehouse, new_project, servers):
         story.after_overlap = git(project, "status", "--porcelain")
         edit(model, "select  id", "select id")
     edit(model, "-- three", "-- mine")
-    story.fixed = seawall(project, 
-        "fix", *SUBJECTS, "--branch", "--reason", "the shop said so", now=time_of(2)
+    story.fixed = seawall(
+        project, "fix", *SUBJECTS, "--branch", "--reason", "the shop said so", now=time_of(2)
     )
     print(story.fixed.succeeded().stdout)
     story.again = seawall(project, "fix", "s.orders", now=time_of(2))
     story.built = project.dbt("build", now=time_of(3))
-    seawall(project, "notify", now=time_of(4), env=servers.variables()).succeeded()
+    seawall(project, "notify", now=time_of(4), **servers.variables()).succeeded()
     story.project, story.text = project, lambda name: (project.path / name).read_text()
     return story
 

@@ -130,9 +130,7 @@ def _write(
     ending = f"the next dbt run on '{target}' ends {listed([event.short_id for event in events])}"
     if not (repository and on_branch):
         write_files(patch.contents())
-        yield Line(
-            f"Wrote {counted(len(patch.texts), 'file')}. Once deployed, {ending}.", tone="green"
-        )
+        yield Line(f"Wrote {counted(len(patch.texts), 'file')}. Once deployed, {ending}.", tone="green")
         return
     title, text = report.title_of(fixed), report.pull_request_text(fixed, patch, project.root, target)
     commit = repository.make_commit(patch, f"{title}\n\n{text}", generated)
