@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.alert_servers import slack_text
+from tests.support.alert_servers import API_KEY, OTHER_ROUTING_KEY, slack_text
 from tests.support.running import seawall
 
 TIERS = {f"stripe.table_{number:02}": 1 if number < 20 else 2 if number < 25 else 3 for number in range(27)}
@@ -118,3 +118,23 @@ def test_the_command_of_a_dry_run_works(project):
     seawall(project, *command.split()[1:], now="2031-04-07T09:12").succeeded()
     resolved = [event["source_id"] for event in project.events() if event["resolved_at"]]
     assert resolved == [name for name in PAGED if not name.endswith("7")]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_answer_to_one_teams_page_does_not_acknowledge_another_teams(project, servers, first):
+    """Both pages have one dedup key, in two PagerDuty services."""
+    config = {"alerts": {"channels": {"slack": {"type": "pagerduty", "routing_key_env": "OTHER_KEY"}}}}
+    project.write("two_pagers.yml", config)
+    project.warehouse.execute(EXPLAIN)
+    variables = servers.variables() | {"OTHER_KEY": OTHER_ROUTING_KEY, "SEAWALL_PAGERDUTY_API_KEY": API_KEY}
+
+    def acknowledged(time):
+        now = f"2031-04-07T{time}"
+        seawall(project, "notify", "--config", "two_pagers.yml", now=now, **variables).succeeded()
+        return {e["source_id"]: e["acknowledged_by"] for e in project.events() if e["acknowledged_at"]}
+
+    assert (acknowledged("09:15"), len(servers.incidents)) == ({}, 2)
+    servers.incidents[first].answer("acknowledged", "Ana", "2031-04-07T09:16:00Z")
+    assert acknowledged("09:17") == {}
+    servers.incidents[1 - first].answer("acknowledged", "Bo", "2031-04-07T09:18:00Z")
+    assert acknowledged("09:19") == dict.fromkeys(PAGED + CHATTED, "Ana, Bo")

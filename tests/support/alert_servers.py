@@ -156,6 +156,7 @@ class AlertServers:
         found = [
             {
                 "incident_number": number,
+                "service": {"id": f"P{each.routing_key[-6:].upper()}", "type": "service_reference"},
                 "status": each.status,
                 "last_status_change_by": each.changed_by,
                 "last_status_change_at": each.changed_at,
