@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from seawall.alerts import rounds, second_look
+from seawall.alerts import outbox, rounds, second_look
 from seawall.alerts.notify import deliver
 from seawall.core.errors import CouldNotCheck
 from seawall.terminal.options import ProjectFlags
@@ -37,6 +37,7 @@ def rows(table, count, day="07"):
 MISSING = dict.fromkeys(("gone", "reloaded", "slow", "reshaped"), PAGES)
 EMPTY = {
     **dict.fromkeys(("emptied", "refilled", "half_filled"), gated({"check": "row_count", "min": 2})),
+    **dict.fromkeys(("below_usual", "as_usual"), gated({"check": "row_count", "min": 1})),
     **dict.fromkeys(("stalled", "resumed"), gated({"check": "row_count", "min": 1}, gate_window="2 days")),
     **dict.fromkeys(("stale", "fresh"), gated({"check": "freshness", "threshold": "1 day"})),
 }
@@ -44,6 +45,7 @@ LOUD = {
     "held": {},
     "read": UNPAUSED,
     "read_by_name": UNPAUSED,
+    "remapped": UNPAUSED,
     "exposed": {},
     "copied": {"destination": "lake.copy"},
     "consumed": consumed(),
@@ -53,8 +55,8 @@ LOUD = {
 }
 QUIET = {"unread": {}, "unread_column": UNPAUSED, "other_column": consumed("id")}
 NARROWED = LOUD | QUIET | {"reverted": PAGES}
-STILL_SO = ["emptied", "gone", "half_filled", "reshaped", "stale", "stalled"]
-PASSED = ["fresh", "refilled", "reloaded", "resumed", "reverted", "slow"]
+STILL_SO = ["below_usual", "emptied", "gone", "half_filled", "reshaped", "stale", "stalled"]
+PASSED = ["as_usual", "fresh", "refilled", "reloaded", "resumed", "reverted", "slow"]
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +72,8 @@ def recorded(warehouse, new_project):
         of_held="select id from {{ source('s', 'held') }}",
         of_read="select fee from {{ source('s', 'read') }}",
         of_name="select fee from raw.read_by_name",
+        of_old_name="{{ config(materialized='ephemeral') }} "
+        "select charge from {{ seawall.source('s', 'remapped') }} -- {{ source('s', 'remapped') }}",
         of_other_column="select id from {{ source('s', 'unread_column') }}",
     )
     exposure = {
@@ -97,6 +101,14 @@ def recorded(warehouse, new_project):
         *(rows(name, 2) for name in ("refilled", "resumed", "fresh")),
         rows("half_filled", 1),
         rows("stale", 2, day="01"),
+        *(rows(name, 2, day="06") for name in ("below_usual", "as_usual")),
+        # By hand, as a baseline takes weeks of runs, and a remap two more.
+        "update analytics_seawall.seawall_log_gate_results "
+        "set check_kind = 'row_count_within_baseline', is_whole_day = true, measured_day = '2031-04-06', "
+        "low = 0.5, baseline = case when source_id = 's.as_usual' then 4 else 5 end "
+        "where source_id like '%usual'",
+        "insert into analytics_seawall.seawall_log_remaps (entry_number, source_id, old_name, new_name) "
+        "values (1, 's.remapped', 'charge', 'fee')",
     )
     return project
 
@@ -133,6 +145,7 @@ def morning(recorded):
             each.triggers[0]["payload"]["source"]: each.triggers[0]["payload"] for each in servers.incidents
         }
         seen.paged, seen.chat = paged(servers), servers.accepted("slack")
+        seen.actions = {each["event_action"] for each in servers.accepted("pagerduty")}
         seen.digest = run(project, servers, "09:20", "digest", "-f", "json").json()
         project.warehouse.execute(f"create table raw.gone {COLUMNS}")
         late = run(project, servers, "09:45", "notify", "-f", "json", DBT_TARGET_PATH="elsewhere")
@@ -143,7 +156,7 @@ def morning(recorded):
 
 def test_what_is_still_missing_or_empty_pages_after_one_wait_which_holds_up_no_other_page(morning):
     assert (morning.sleeps, morning.before_the_wait) == ([90], sorted(LOUD))
-    assert morning.paged == sorted([*LOUD, *STILL_SO])
+    assert (morning.paged, morning.actions) == (sorted([*LOUD, *STILL_SO]), {"trigger"})
     looks = {name: morning.pages[f"s.{name}"]["custom_details"]["Second look"] for name in STILL_SO}
     assert looks == dict.fromkeys(STILL_SO, "it is still so") | {
         "reshaped": "the table is back, without fee, loaded_at"
@@ -202,16 +215,32 @@ def test_a_loop_of_polls_never_waits(project, servers, monkeypatch):
 
 
 @on_duckdb
-def test_if_the_second_look_cannot_be_made_it_pages(project, servers, monkeypatch):
+@pytest.mark.parametrize("goes_at", [(rounds, "sleep"), (rounds, "send_all")], ids=["waiting", "sending"])
+def test_if_the_warehouse_goes_it_pages_and_a_later_run_ends_what_is_over(project, servers, goes_at):
     def refuse(*arguments, **options):
         raise CouldNotCheck("The warehouse is away.")
 
-    monkeypatch.setattr(
-        rounds, "sleep", lambda seconds: monkeypatch.setattr(ProjectFlags, "open_record", refuse)
-    )
-    result = run(project, servers, "09:11", "notify")
+    def go(*arguments):
+        patch.setattr(ProjectFlags, "open_record", refuse)
+        usual(*arguments)
+
+    usual = getattr(*goes_at)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(outbox, "_RECORDING_WAITS", ())
+        patch.setattr(*goes_at, go)
+        result = run(project, servers, "09:11", "notify")
     assert result.exit_code == 3 and "No second look could be made" in result.stderr
     assert paged(servers) == sorted([*LOUD, *STILL_SO, "slow"])
+
+    project.warehouse.execute(f"create table raw.slow {COLUMNS}")
+    run(project, servers, "09:12", "resolve", "s.gone", "--note", "unused").succeeded()
+    try:
+        run(project, servers, "09:20", "notify").succeeded()
+        assert run(project, servers, "09:21", "notify", "-f", "json").json() == []
+    finally:
+        project.warehouse.execute("delete from analytics_seawall.seawall_log_actions where note = 'unused'")
+    ended = [each.triggers[0]["payload"]["source"] for each in servers.incidents if each.status == "resolved"]
+    assert (sorted(ended), paged(servers)) == (["s.gone", "s.slow"], sorted([*LOUD, *STILL_SO, "slow"]))
 
 
 @on_duckdb

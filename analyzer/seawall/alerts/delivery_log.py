@@ -12,9 +12,10 @@ from seawall.warehouse.record import Record, append_rows
 
 Kind = (
     Literal["trigger", "update", "acknowledge", "escalate", "resolve", "refresh", "contract", "unchecked"]
-    | Literal["digest", "start", "quiet", "passed"]
+    | Literal["digest", "start", "quiet", "passed", "wait"]
 )
-"""The last four are no messages: an event left for the digest, the first run, and two of the `Verdicts`."""
+"""The last five are no messages: an event left for the digest, the first run, two of the `Verdicts`, and the
+claim on a page that waits for a second look. That page goes out unrecorded if the log is away by then."""
 Outcome = Literal[
     "claimed", "sent", "failed", "refused", "no_credentials", "dropped", "not_needed", "received"
 ]
@@ -108,7 +109,9 @@ def read_deliveries(record: Record, now: datetime) -> list[Delivery]:
         delivery.last = delivery.last if delivery.is_sent else entry
         delivery.event_ids.update(filter(None, [entry.event_id]))
         delivery.source_ids.update(filter(None, [entry.source_id]))
-    return sorted(deliveries.values(), key=lambda delivery: delivery.last.sequence)
+    # A wait that is over told nobody anything.
+    kept = (each for each in deliveries.values() if each.is_pending or each.last.kind != "wait")
+    return sorted(kept, key=lambda delivery: delivery.last.sequence)
 
 
 def next_sequence(record: Record) -> int:

@@ -25,6 +25,7 @@ from seawall.terminal.progress import working
 from seawall.warehouse.record import Record
 
 _CLAIM = Result("claimed", "a run began to send it, and has not finished", retry_after=300)
+_WAIT = Result("claimed", "a run began to wait for a second look, and has not finished")
 _REFUSAL_SECONDS = 3600
 _RECORDING_WAITS = (1, 5, 15, 30)
 
@@ -35,6 +36,8 @@ class Run:
     sequence: int = 0
     run_id: str = field(default_factory=lambda: f"{socket.gethostname()} {os.getpid()} {uuid4().hex[:8]}")
     ended_runs: frozenset[str] = frozenset()
+    waits: bool = False
+    """Whether this round is followed by a wait for what needs a second look."""
 
     def entries(self, notice: Notice, result: Result) -> list[Entry]:
         seconds = _REFUSAL_SECONDS if result.outcome == "refused" else result.retry_after
@@ -58,21 +61,28 @@ class Outbox:
     due: list[Notice] = field(default_factory=list)
     held: list[tuple[Notice, Result]] = field(default_factory=list)
     waiting: list[Notice] = field(default_factory=list)
-    """For a second look. Nothing is recorded of them, so any later run takes them up."""
+    """For a second look. Any later run takes them up."""
     entries: list[Entry] = field(default_factory=list)
     """To append before anything is sent. They hold the claims on `due`."""
 
 
 def sort_out(situation: Situation, router: Router, run: Run, *, retry_refused: bool) -> Outbox:
-    outbox, notices = Outbox(), plan(situation, router, run.now)
     pending = {each.last.delivery_id: each for each in situation.deliveries if each.is_pending}
-    busy = {(d.last.alert_key, d.last.route) for d in pending.values() if _is_being_sent(d, run)}
+    # Another run's wait may have ended in a page. This run knows that its own did not.
+    told = [d for d in situation.deliveries if (d.last.kind, d.last.run_id) != ("wait", run.run_id)]
+    outbox, notices = Outbox(), plan(replace(situation, deliveries=told), router, run.now)
+    busy = {(d.last.alert_key, d.last.route) for d in told if _is_being_sent(d, run)}
     throttled = {
         each.route.address: each
         for each in pending.values()
         if each.last.outcome == "failed" and _must_wait(each, run.now)
     }
     outbox.waiting = [notice for notice in notices if notice.wait_seconds is not None]
+    for wait in (replace(notice, kind="wait") for notice in outbox.waiting if notice.route.address.is_pager):
+        pending.pop(wait.delivery_id, None)
+        if run.waits and not router.obstacle(wait.route.address):
+            # It lapses with the wait, so a run that is killed meanwhile delays no page.
+            outbox.entries += run.entries(wait, _WAIT._replace(retry_after=wait.wait_seconds))
     for notice in (notice for notice in notices if notice.wait_seconds is None):
         address, earlier = notice.route.address, pending.pop(notice.delivery_id, None)
         is_refused = earlier and earlier.last.outcome == "refused" and earlier.route.address == address

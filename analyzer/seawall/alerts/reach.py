@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from seawall.alerts.situation import Situation
 from seawall.core.events import Event
 from seawall.lineage.summary import ImpactLines
+from seawall.warehouse.base import Row
 from seawall.warehouse.record import Record
 
 if TYPE_CHECKING:
@@ -27,14 +28,27 @@ def quiet_events(
         return frozenset(quiet)
     sources = record.warehouse.literals({event.source_id for event in events})
     consumers, counted = _consumers(record, sources), _with_counted_models(record, sources)
+    # The log, as the view leaves out a remap whose column has gone.
+    remaps = record.query(f"""
+        select distinct source_id, new_name, old_name from {record.log("remaps")}
+        where source_id in ({sources}) and new_name is not null
+    """)
     for event in events:
         # No manifest or contract, however odd, may cost a page.
         with suppress(Exception):
             is_known = event.event_id in counted or not event.is_pausing
-            is_consumed = any(_reads(consumer, event) for consumer in consumers.get(event.source_id, ()))
-            if is_known and not is_consumed and not _is_read(lineage, event, situation):
+            seen_as = _under_each_name(event, remaps)
+            is_consumed = any(_reads(c, e) for c in consumers.get(event.source_id, ()) for e in seen_as)
+            if is_known and not is_consumed and not any(_is_read(lineage, e, situation) for e in seen_as):
                 quiet.add(event.event_id)
     return frozenset(quiet)
+
+
+def _under_each_name(event: Event, remaps: list[Row]) -> list[Event]:
+    """After a remap, readers know a column by its old name."""
+    names = {name.lower() for name in (event.old_column_name, event.column_name) if name}
+    former = (old for source_id, new, old in remaps if source_id == event.source_id and new.lower() in names)
+    return [event, *(event._replace(column_name=name) for name in former)]
 
 
 def _is_unheld_and_uncopied(event: Event, situation: Situation) -> bool:

@@ -68,24 +68,20 @@ class Notifier:
 
     def send(self, *, waits: bool) -> list[Report]:
         """Without `waits`, what awaits a second look is left for a later run."""
-        run, situation, outbox = self._claim(())
-        reports = self._send(run, situation, outbox)
-        if outbox.waiting and waits:
-            names, seconds = _sources(outbox.waiting), max(each.wait_seconds or 0 for each in outbox.waiting)
-            if seconds:
-                tell(f"Waiting {duration(seconds / 60)} for a second look at {names}.")
-                sleep(seconds)
+        run, situation, outbox = self._claim(Run(utc_now(), waits=waits), ())
+        if not (outbox.waiting and waits):
+            reports = self._send(run, situation, outbox)
+        else:
             try:
-                run, situation, outbox = self._claim(situation.verdicts.waiting)
+                reports = [each for each in self._send(run, situation, outbox) if each.outcome == "sent"]
+                _wait_for(outbox.waiting)
+                again = Run(utc_now(), run_id=run.run_id)
+                run, situation, outbox = self._claim(again, situation.verdicts.waiting)
             except CouldNotCheck as error:
                 self._send_unrecorded(outbox.waiting, situation)
-                problem = (
-                    f"No second look could be made at {names}, so the alert went without it, unrecorded."
-                )
-                raise CouldNotCheck(f"{problem} {error}") from None
-            reports = [each for each in reports if each.outcome == "sent"] + self._send(
-                run, situation, outbox
-            )
+                problem = f"No second look could be made at {_sources(outbox.waiting)}"
+                raise CouldNotCheck(f"{problem}, so the alert went without it, unrecorded. {error}") from None
+            reports += self._send(run, situation, outbox)
         if outbox.waiting:
             tell(f"Note: the alert for {_sources(outbox.waiting)} waits for a second look, in a later run.")
         return reports
@@ -109,8 +105,7 @@ class Notifier:
         done = [*zip(outbox.due, receipts.results, strict=True), *outbox.held]
         return [_report(n, self._message(n, situation, run), r.outcome, r.detail) for n, r in done]
 
-    def _claim(self, waited: Collection[str]) -> tuple[Run, Situation, Outbox]:
-        run = Run(utc_now())
+    def _claim(self, run: Run, waited: Collection[str]) -> tuple[Run, Situation, Outbox]:
         judged = self._read(run, waited)
         run = replace(run, ended_runs=ended_runs(judged))
         answers = fetch_acknowledgements(judged, self.router)
@@ -132,7 +127,7 @@ class Notifier:
         return run, situation, outbox
 
     def _send_unrecorded(self, notices: list[Notice], situation: Situation) -> None:
-        """The log has gone with the warehouse. The dedup key keeps a later run from paging again."""
+        """The log has gone with the warehouse. A later run finds the wait, and repeats or ends the page."""
         unseen = situation.verdicts.waiting.keys() - situation.verdicts.passed
         notes = situation.verdicts.notes | dict.fromkeys(unseen, "it could not be made")
         situation, run = replace(situation, verdicts=replace(situation.verdicts, notes=notes)), Run(utc_now())
@@ -149,6 +144,12 @@ class Notifier:
 
     def _message(self, notice: Notice, situation: Situation, run: Run) -> Message:
         return compose(notice, situation, self.router.config, run.now, self.impacts)
+
+
+def _wait_for(notices: list[Notice]) -> None:
+    if seconds := max(each.wait_seconds or 0 for each in notices):
+        tell(f"Waiting {duration(seconds / 60)} for a second look at {_sources(notices)}.")
+        sleep(seconds)
 
 
 def _sources(notices: list[Notice]) -> str:

@@ -1,6 +1,7 @@
 """Looking at the tables again before an alert goes out, because a check may have met a reload."""
 
 import json
+import math
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -94,7 +95,8 @@ def _of_empty_tables(record: Record, events: list[Event], impacts: ImpactLines, 
         return []
     is_wanted = f"source_id in ({record.warehouse.literals({event.source_id for event in events})})"
     results = record.query(f"""
-        select source_id, gate_name, measured_at, check_kind, column_name, low, high, is_exclusive
+        select source_id, gate_name, measured_at, check_kind, column_name, low, high, is_exclusive,
+            baseline, case when is_whole_day then measured_day end
         from (
             select *,
                 row_number() over (partition by source_id, gate_name order by check_number desc) as recency
@@ -108,15 +110,19 @@ def _of_empty_tables(record: Record, events: list[Event], impacts: ImpactLines, 
     doubts = []
     for event in events:
         if result := empty.get((event.source_id, event.gate_name)):
-            measured_at, kind, column, low, high, is_exclusive = result
-            count = max(int(low or 0) + bool(is_exclusive), 1) if kind == "row_count" else 1
+            measured_at, kind, column, low, high, is_exclusive, baseline, day = result
+            count = {
+                "row_count": int(low or 0) + bool(is_exclusive),
+                "row_count_within_baseline": math.ceil((low or 0) * (baseline or 0)),
+            }.get(kind, 1)
             minutes, column = (high, column) if kind == "freshness" else (None, None)
+            minutes = (now - day) / timedelta(minutes=1) if day else minutes
             # A gate whose settings cannot be read here pages with no second look.
             with suppress(Exception):
                 since, column = _window(
                     event, settings.get(event.source_id, {}), minutes, column, impacts, now
                 )
-                doubts.append(Doubt(event, measured_at, rows=_Rows(count, since, column)))
+                doubts.append(Doubt(event, measured_at, rows=_Rows(max(count, 1), since, column)))
     return doubts
 
 
@@ -142,9 +148,8 @@ def _window(
         column = impacts.lineage.sources[event.source_id].get("loaded_at_field")
     # A column with no zone reads as UTC here, so east of it the rows seem newer than they are.
     offset = (zone := details.get("load_time_zone")) and ZoneInfo(zone).utcoffset(now)
-    return now - timedelta(minutes=minutes) + max(offset or timedelta(), timedelta()), column and unquoted(
-        str(column)
-    )
+    since = now - timedelta(minutes=minutes) + max(offset or timedelta(), timedelta())
+    return since, column and unquoted(str(column))
 
 
 def look(

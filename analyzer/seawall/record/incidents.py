@@ -48,7 +48,9 @@ def among(record: Record, event_ids: list[str]) -> str:
 
 def _events_of_incident(record: Record, name: str, now: datetime) -> list[Event]:
     """Those that its messages were for, the lesser changes that they list, and what has superseded any."""
-    log, literal = record.log("deliveries"), record.warehouse.literal
+    # A page that only waited for a second look may never have been sent.
+    log = f"(select * from {record.log('deliveries')} as logged where kind <> 'wait') as deliveries"
+    literal = record.warehouse.literal
     routed = record.query(f"select distinct alert_key, route from {log} where event_id is not null")
     own = [(key, route) for key, route in routed if route and incident_name(key, route) == name]
     if not own:
