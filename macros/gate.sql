@@ -27,6 +27,7 @@
     {% set holds = seawall.current_holds() %}
     {% set is_clear = holds and not (holds.pauses or holds.remaps or "row_filters" in state) %}
     {% set reason = (not is_clear and seawall.reason_to_hold(node)) or (seawall.log_place().neighbour and seawall.reads_neighbours_view(node)) %}
+    {% set reason = reason or (holds and var("seawall_fixed_events", none) and seawall.stale_view_message(node)) %}
     {% if not reason %} {% do return(none) %} {% endif %}
     {% do state.setdefault("refused", []).append(node.unique_id) %}
     {% do return(seawall.printable(reason)) %}

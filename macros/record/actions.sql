@@ -99,39 +99,3 @@
     {% endset %}
     {% do return(seawall.run_work(work, query)) %}
 {% endmacro %}
-
-
-{# The events for which the project's models are ready, by the first eight characters of each id. `seawall fix` lists them. #}
-{% macro fixed_ids() %}
-    {% set ids = [] %}
-    {% for listed in seawall.as_list(var("seawall_fixed_events", none)) %}
-        {% if not modules.re.match("[0-9a-f]{8,}$", listed | string) %}
-            {% do seawall.warn("the var seawall_fixed_events has '" ~ listed ~ "', which is no event's id. Give eight characters or more, in quotes.") %}
-        {% else %} {% do ids.append((listed | string)[:8]) %}
-        {% endif %}
-    {% endfor %}
-    {% do return(ids) %}
-{% endmacro %}
-
-
-{# It comes before the tables are compared, so whatever a table has done since is a new change, and pauses again. #}
-{% macro accept_fixed_events(now) %}
-    {% set log, ids = seawall.log_relations(), [] %}
-    {% for id in seawall.fixed_ids() %} {% do ids.append(seawall.literal(id)) %} {% endfor %}
-    {% set query %}
-        select event_id, source_id, detected_at
-        from {{ log.events }} as events
-        where
-            substr(event_id, 1, 8) in ({{ ids | join(", ") }})
-            and event_id not in (select event_id from {{ log.actions }} as actions where action = 'resolve')
-    {% endset %}
-    {% set rows = [] %}
-    {% for event in (seawall.fetch(query) if ids else []) %}
-        {% do rows.append({
-            "event_id": event.event_id, "action": "resolve", "resolution": "accepted", "acted_by": "seawall fix",
-            "acted_at": [now, event.detected_at] | map("string") | max, "note": "the project follows this change",
-        }) %}
-        {% do seawall.say("accepted " ~ event.event_id[:8] ~ " of " ~ event.source_id ~ ", as the project follows this change.") %}
-    {% endfor %}
-    {% do seawall.append_rows("actions", rows) %}
-{% endmacro %}

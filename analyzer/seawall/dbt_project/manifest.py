@@ -60,6 +60,7 @@ class Manifest:
             k: n for part in _SECTIONS for k, n in mapping_at(content, part).items()
         }
         self.macros: dict[str, Node] = mapping_at(content, "macros")
+        self.disabled: list[Node] = [node for own in mapping_at(content, "disabled").values() for node in own]
         self.groups: dict[str, Node] = {
             group["name"]: group for group in mapping_at(content, "groups").values()
         }

@@ -108,7 +108,8 @@ def with_value(
     duplicates: list[Problem] = []
     tree = read_tree(text, name, duplicates)
     expected = changed_at(yaml.safe_load(text), keys, change)
-    result = with_new_key(tree, keys, mapping_at(expected, *keys[:-1]).get(keys[-1]), comment)
+    value = mapping_at(expected, *keys[:-1]).get(keys[-1])
+    result = None if value is None else with_new_key(tree, keys, value, comment)
     # dbt reads only the last of two equal keys, and a splice would delete the text of the first.
     if result is None and not duplicates:
         result = splice(tree, [changed_at(draft_of(root), keys, change) for root in tree.roots])

@@ -22,6 +22,8 @@ class Case:
     refusal: list[str] = field(default_factory=list)
     """What the command says as it leaves the source alone."""
     files: dict[str, str] = field(default_factory=dict)
+    edit: str | None = None
+    """What someone makes of that model before the command runs."""
     entry: dict = field(default_factory=dict)
     on: tuple[str, ...] = EVERYWHERE
 
@@ -95,7 +97,9 @@ CASES = {
     ),
     "behind_a_macro": Case(
         "select id, amount from ({{ rows_of_{name}() }}) as found",
-        files={"macros/{name}.sql": "{% macro rows_of_{name}() %} select * from {s} {% endmacro %}"},
+        files={
+            "macros/{name}.sql": "{% macro rows_of_{name}() %} select * from {s} {% endmacro %}\n{% macro purge() %} delete from {s} {% endmacro %}"
+        },
     ),
     "null_filling": Case(
         "{% set names = adapter.get_columns_in_relation(source('s', '{name}')) | map(attribute='name') | list %}\n"
@@ -194,6 +198,43 @@ CASES = {
         "select\n  *\nfrom {s}",
         "alter table {t} drop column amount",
         refusal=["models/dropped_under_a_star.sql:2: *"],
+    ),
+    "dropped_and_filled": Case(
+        "{% set names = adapter.get_columns_in_relation(source('s', '{name}')) | map(attribute='name') | list %}\n"
+        "select id, {% for end in ['ount'] %}{{ 'null as ' * ('am' ~ end not in names) }}am{{ end }}{% endfor %} from {s}",
+        "alter table {t} drop column amount",
+        refusal=["models/dropped_and_filled.sql: dropped_and_filled may read it"],
+    ),
+    "cast_under_a_test": Case(
+        "select id, amount from {s}",
+        retype("amount", "varchar"),
+        entry={"columns": [{"name": "amount", "data_tests": [{"above": {"arguments": {"least": 9}}}]}]},
+        files={
+            "tests/generic/above.sql": "{% test above(model, column_name, least) %} select * from {{ model }} where {{ column_name }} <= {{ least }} {% endtest %}"
+        },
+    ),
+    "edited_by_hand": Case(
+        "select id, amount from {s}",
+        edit="select id, total amount from {s}",
+        becomes="select id, total amount from {s}",
+    ),
+    "edited_and_opaque": Case(
+        "{% set table = source('s', '{name}') %} select id, amount from {{ table }}",
+        edit="{% set table = source('s', '{name}') %} select id, total as amount from {{ table }}",
+        refusal=["may follow the change already"],
+    ),
+    "names_its_table": Case(
+        "{% set table = source('s', '{name}') %} select '{{ table }}' as origin, amount from {{ table }}",
+        refusal=["puts the table's name in its rows"],
+    ),
+    "in_a_loop": Case(
+        "select id from {s} {% for name in ['{name}'] %} union all select amount from {{ source('s', name) }} {% endfor %}",
+        refusal=["from a macro, a loop or a var"],
+    ),
+    "read_monthly": Case(
+        "select id from {s}",
+        files={"models/monthly.sql": "{{ config(enabled=var('monthly', false)) }} select * from {s}"},
+        refusal=["monthly reads it, and is disabled in this run"],
     ),
     "named_by_a_var": Case(
         "select id, amount from {{ var('table', 'raw') }}.{name} -- depends_on: {s}",

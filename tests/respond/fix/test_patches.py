@@ -76,18 +76,25 @@ def story(warehouse, new_project):
         warehouse.execute(
             *(filled(sql, name) for sql in ([case.change] if isinstance(case.change, str) else case.change))
         )
+    project.set_models(**{name: filled(case.edit, name) for name, case in cases.items() if case.edit})
     project.run_operation("seawall.detect", now=time_of(1)).succeeded()
-    fixed = project.seawall("fix", "source:s", now=time_of(2), env={"COLUMNS": "400"})
+    fixed = project.seawall(
+        "fix", "source:s", now=time_of(2), env={"COLUMNS": "400", "DBT_WARN_ERROR": "true"}
+    )
     assert fixed.exit_code == 1, fixed.stdout + fixed.stderr
     print(fixed.stdout)
-    built = project.dbt("build", now=time_of(3))
+    early = project.dbt("run", "--select", "beside_its_view", now=time_of(3))
+    built = project.dbt("build", now=time_of(4))
+    later = project.dbt("run", "--select", "beside_its_view", now=time_of(5))
     refused = [name for name, case in cases.items() if case.refusal]
     warehouse.execute(*(f"drop table raw.{name} cascade" for name in refused))
     return SimpleNamespace(
         project=project,
         cases=cases,
         said=fixed.stdout,
+        early=early,
         built=built,
+        later=later,
         before=before,
         after=contents(warehouse),
         events=project.events(),
@@ -115,7 +122,7 @@ def test_a_case_is_patched_and_builds_as_before_or_is_left_alone_and_held(story,
 
     if case.refusal:
         assert [words for words in case.refusal if words not in section[2]] == [], section[0]
-        assert text == (case.sql and filled(case.sql, name))
+        assert text == (case.sql and filled(case.edit or case.sql, name))
         assert all(event["is_pausing"] for event in events)
         assert {story.built.statuses[model] for model in models} <= {"error", "skipped"}
         return
@@ -137,6 +144,17 @@ def test_only_the_refused_sources_fail_anything(story):
 def test_a_dropped_column_leaves_the_yaml_with_its_tests(story):
     tables = yaml.safe_load((story.project.path / "models/sources.yml").read_text())["sources"][0]["tables"]
     assert next(table for table in tables if table["name"] == "dropped_unread")["columns"] == [{"name": "id"}]
+
+
+def test_a_model_waits_until_the_view_above_it_is_built_with_the_patch(story):
+    assert story.early.statuses["beside_its_view"] == "error"
+    assert "the view view_beside_its_view has not been built since" in story.early.output
+    assert story.later.statuses["beside_its_view"] == "success"
+
+
+def test_a_macro_that_no_reader_calls_stays_as_it_is(story):
+    text = (story.project.path / "macros/behind_a_macro.sql").read_text()
+    assert text.endswith(filled("{% macro purge() %} delete from {s} {% endmacro %}", "behind_a_macro"))
 
 
 def test_an_installed_package_is_not_edited(story):

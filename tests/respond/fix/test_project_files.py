@@ -89,6 +89,15 @@ unit_tests:
       - {input: "source('s', 'orders')", format: csv, fixture: orders}
     expect: *five
 """
+SHARED_ROWS = """\
+unit_tests:
+  - name: by_anchor
+    model: stg_orders
+    given:
+      - input: source('s', 'orders')
+        rows: &same [{id: 1, amount: 5}]
+    expect: {rows: *same}
+"""
 CONTRACT = """\
 source: s.{name}
 contract_version: "1.0"
@@ -150,6 +159,7 @@ def story(warehouse, new_project, servers):
     load(warehouse, "amount", 1)
     project.write("models/sources.yml", SOURCES)
     project.write("models/unit_tests.yml", UNIT_TESTS)
+    project.write("models/shared_rows.yml", SHARED_ROWS)
     project.write("tests/fixtures/orders.csv", "id,amount\n1,5\n")
     project.write(".gitignore", "target/\nlogs/\ndbt_packages/\n.user.yml\n")
     for name in ("orders", "loaded_under_contract"):
@@ -190,6 +200,7 @@ def story(warehouse, new_project, servers):
         story.after_overlap = git(project, "status", "--porcelain")
         edit(model, "select  id", "select id")
     edit(model, "-- three", "-- mine")
+    edit(project.path / "models/by_twin.sql", "select amount", "select total amount")
     story.fixed = seawall(
         project, "fix", *SUBJECTS, "--branch", "--reason", "the shop said so", now=time_of(2)
     )
@@ -203,7 +214,7 @@ def story(warehouse, new_project, servers):
 
 def test_everything_builds_and_every_test_passes_with_nothing_else_done(story):
     assert set(story.built.statuses.values()) == {"success", "pass"}, story.built.output
-    assert {"by_dict", "by_csv", "by_sql", "by_file"} <= story.built.statuses.keys()
+    assert {"by_dict", "by_csv", "by_sql", "by_file", "by_anchor"} <= story.built.statuses.keys()
     renames = [event for event in story.project.events() if event["change_type"] == "column_rename"]
     assert sorted(f"{event['source_id']} {describe(event)}" for event in renames) == [
         "s.in_dbt column_rename amount>total: accepted",
@@ -265,6 +276,7 @@ def test_the_branch_has_the_patch_and_the_uncommitted_edit_stays_out_of_it(story
     assert git(project, "branch", "--show-current").startswith("seawall-fix-")
     assert git(project, "rev-list", "--count", "main..HEAD") == "1\n"
     assert git(project, "status", "--porcelain") == " M models/stg_orders.sql\n"
+    assert "your uncommitted edits to models/by_twin.sql" in " ".join(story.fixed.stdout.split())
     assert git(project, "diff", "--numstat") == "1\t1\tmodels/stg_orders.sql\n"
     patched = MODELS["stg_orders"].replace("amount", "total as amount").replace("three", "mine")
     assert (project.path / "models/stg_orders.sql").read_bytes() == (story.mark + patched).encode()
@@ -301,3 +313,35 @@ def test_a_dry_run_and_an_overlap_with_uncommitted_lines_write_nothing(story, wa
     assert story.after_dry_run == ""
     assert story.overlap.exit_code == 2 and "models/stg_orders.sql:1" in story.overlap.stderr
     assert story.after_overlap == " M models/stg_orders.sql\n"
+
+
+@pytest.mark.dbt_core_only("it reads no external_location")
+def test_a_file_is_read_like_a_table_and_a_second_rename_joins_the_first(duckdb_project):
+    project, file = duckdb_project, duckdb_project.path / "orders.parquet"
+
+    def deliver(first, second):
+        project.warehouse.execute(
+            f"copy (select 1 as {first}, 'a' as kind, 10 as {second}, true as is_paid) to '{file}'"
+        )
+
+    meta = {"external_location": str(file), "seawall": {"slo_tier": 1}}
+    project.set_sources([{"name": "s", "tables": [{"name": "orders", "config": {"meta": meta}}]}])
+    project.set_models(orders="select * from {{ source('s', 'orders') }}")
+    deliver("id", "amount")
+    project.dbt("run", now=time_of(0)).succeeded()
+    for number, names in enumerate([("id", "total"), ("order_id", "total")], 1):
+        deliver(*names)
+        project.run_operation("seawall.detect", now=time_of(number)).succeeded()
+        seawall(project, "fix", "s.orders", now=time_of(number)).succeeded()
+    project.dbt("run", "--select", "orders", now=time_of(3)).succeeded()
+
+    assert project.warehouse.rows("select * from analytics.orders") == [
+        {"id": 1, "kind": "a", "amount": 10, "is_paid": True}
+    ]
+    assert (
+        (project.path / "models/orders.sql")
+        .read_text()
+        .startswith("select * rename (order_id as id, total as amount) from")
+    )
+    listed = yaml.safe_load((project.path / "dbt_project.yml").read_text())["vars"]["seawall_fixed_events"]
+    assert listed == [project.events()[-1]["event_id"][:8]]

@@ -10,9 +10,9 @@ from seawall.lineage.models import JINJA_EXPRESSION
 _BLOCK = r"\{%-?\s*(?:set\s+\w+\s*-?%\}.*?endset|call\b.*?endcall)\s*-?%\}"
 _JINJA = re.compile(rf"\{{#.*?#\}}|{_BLOCK}|\{{%.*?%\}}|{JINJA_EXPRESSION.pattern}", re.DOTALL)
 _NOT_CODE = re.compile(r"""--[^\n]*|/\*.*?\*/|'[^']*'|("[^"]*")""", re.DOTALL)
-_BEFORE_TABLE = re.compile(r"(?i)(?:\b(?:from|join)|[,(])\s*$")
+_BEFORE_TABLE = re.compile(r"(?i)(?:(?<!delete )\bfrom|\bjoin|[,(])$")
 _AFTER_TABLE = (
-    "where|join|inner|left|right|full|cross|natural|asof|anti|semi|positional|on|using|group|order|having|"
+    "select|with|where|join|inner|left|right|full|cross|natural|asof|anti|semi|positional|on|using|group|order|having|"
     "limit|offset|fetch|qualify|window|union|intersect|except|minus|sample|tablesample|pivot|unpivot"
 )
 _ALIAS = re.compile(rf"""(?i)\s+(?!(?:{_AFTER_TABLE})\b)[^\W\d]|\s*["`]""")
@@ -63,6 +63,12 @@ def written_name(node: Node) -> re.Pattern[str]:
     )
 
 
+def table_alias(source: Node) -> str:
+    """What a query calls the table if it gives it no alias, as dbt spells and quotes it."""
+    found = written_name(source).fullmatch(source["relation_name"])
+    return found[1] if found and found[1] else re.sub(r"\W", "_", source["name"])
+
+
 class Code:
     """`masked` is as long as the text. In it, what Jinja would print is a name made of underscores."""
 
@@ -105,7 +111,7 @@ class Code:
 
     def _is_table(self, span: Span) -> bool:
         is_code = self.bare[span.start] != " "
-        follows = _BEFORE_TABLE.search(self.bare[: span.start].rstrip()[-8:])
+        follows = _BEFORE_TABLE.search(" ".join(self.bare[: span.start].rsplit(None, 2)[-2:]))
         return is_code and bool(follows) and not self.bare.startswith(".", span.end)
 
 

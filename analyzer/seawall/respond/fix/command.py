@@ -101,13 +101,14 @@ def fix(
     problems = incident.problems | {
         each.table.source_id: each.problems for each in incident.fixes if each.problems
     }
-    for event in incident.gate_failures:
-        problems.setdefault(event.source_id, []).append(Unfixable("no edit mends its rows", event=event))
-    blocks += [
-        b for source_id, own in problems.items() for b in report.describe_problems(source_id, own, flags)
-    ]
+    for source_id, own in problems.items():
+        blocks += report.describe_problems(f"{source_id} is left alone", own, flags)
+    if failures := [
+        Unfixable(f"no edit mends the rows of {e.source_id}", event=e) for e in incident.gate_failures
+    ]:
+        blocks += report.describe_problems("Failed gates stay open", failures, flags)
     emit(to_terminal(blocks))
-    raise typer.Exit(1 if problems else 0)
+    raise typer.Exit(1 if problems or failures else 0)
 
 
 def _write(
@@ -132,8 +133,11 @@ def _write(
         write_files(patch.contents())
         yield Line(f"Wrote {counted(len(patch.texts), 'file')}. Once deployed, {ending}.", tone="green")
         return
+    # The proof rests on the edits that someone has made for the same change.
+    by_hand = [path for each in fixed for path in repository.edits_about(each.files, each.words)]
+    patch.texts |= {path: patch.read(path) for path in by_hand}
     title, text = report.title_of(fixed), report.pull_request_text(fixed, patch, project.root, target)
-    commit = repository.make_commit(patch, f"{title}\n\n{text}", generated)
+    commit = repository.make_commit(patch, f"{title}\n\n{text}", [*generated, *by_hand])
     name, text_file = (
         repository.free_branch(f"seawall-fix-{events[0].short_id}"),
         project.target_dir() / _PULL_REQUEST_FILE,
@@ -149,5 +153,7 @@ def _write(
         f"Committed on the new branch {name}. Once deployed, {ending}.",
         tone="green",
     )
+    if by_hand:
+        yield Line(f"It has your uncommitted edits to {listed([*map(shown_path, by_hand)], 12)} as well.")
     opening = ["gh", "pr", "create", "--title", title, "--body-file", shown_path(text_file)]
     yield Command("To open the pull request", f"git push -u origin {name} && {shlex.join(opening)}")

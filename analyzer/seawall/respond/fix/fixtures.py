@@ -31,21 +31,22 @@ def edit_fixtures(
     ]
     uses: dict[str, set[bool]] = {}
     for file in files:
-        edits: list[Edit] = []
-        for model, part in _inputs(patch, file):
+        edits, inputs = list[Edit](), list(_inputs(patch, file))
+        # Text that an alias repeats cannot be edited where it stands.
+        is_shared = any(_has_anchor(part.child("rows")) for _, part in inputs if part.child("input").value)
+        for model, part in inputs:
             is_changed = bool(source_call(sources).search(str(part.child("input").value)))
             if is_changed and model in views:
                 edits.append(
                     Edit(part.child("input").start, part.child("input").end, f"ref('{views[model]}')")
                 )
                 is_changed = False
-            elif is_changed:
+            elif is_changed and not is_shared:
                 edits += _inline_edits(patch.read(file), part, table)
             if name := part.child("fixture").value:
                 uses.setdefault(f"{name}.{part.child('format').value}", set()).add(is_changed)
         patch.write(file, edited(patch.read(file), edits))
-        if table.dropped:
-            _drop_keys(patch, file, table, sources)
+        _edit_rows(patch, file, table, sources, is_shared=is_shared)
     for folder in project.folders("test-paths", "tests"):
         for file in (f for f in sorted((folder / "fixtures").rglob("*")) if True in uses.get(f.name, ())):
             before = patch.read(file)
@@ -89,14 +90,27 @@ def _inline_edits(text: str, part: reading.Node, table: ChangedTable) -> list[Ed
     return [Edit(block.end(), end, re.sub(r"\n(?=.)", "\n" + block[2], new.strip()))]
 
 
-def _drop_keys(patch: Patch, file: Path, table: ChangedTable, sources: list[Node]) -> None:
-    dropped = {name.lower() for name in table.dropped}
+def _has_anchor(rows: reading.Node) -> bool:
+    return any(node.anchor or node.target for node in (rows, *rows.children))
+
+
+def _edit_rows(
+    patch: Patch, file: Path, table: ChangedTable, sources: list[Node], *, is_shared: bool
+) -> None:
+    """Takes out the dropped columns. With `is_shared`, all else is still to do as well."""
+    names, dropped = _new_names(table) if is_shared else {}, {name.lower() for name in table.dropped}
     with editing(patch, file) as document:
-        for part in (part for test in document.get("unit_tests") or () for part in test.get("given") or ()):
-            if source_call(sources).search(text_of(part.get("input"))) and isinstance(part.get("rows"), list):
-                for row in part["rows"]:
-                    for key in [key for key in row if key.lower() in dropped]:
-                        del row[key]
+        parts = (part for test in document.get("unit_tests") or () for part in test.get("given") or ())
+        for part in (each for each in parts if source_call(sources).search(text_of(each.get("input")))):
+            if is_shared and isinstance(part.get("rows"), str):
+                part["rows"] = (_sql if part.get("format") == "sql" else _csv)(part["rows"], table)
+            for row in part["rows"] if isinstance(part.get("rows"), list) else ():
+                cells = [(key, value) for key, value in row.items() if key.lower() not in dropped]
+                row.clear()
+                row.update(
+                    (table.shape.plain_name(names[k.lower()]) if k.lower() in names else k, v)
+                    for k, v in cells
+                )
 
 
 def _csv(text: str, table: ChangedTable) -> str:

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Collection, Iterator
@@ -84,6 +85,17 @@ class Repository:
                 "Nothing was written. Commit or stash them, and run this again."
             )
 
+    def edits_about(self, files: Collection[Path], words: re.Pattern[str]) -> list[Path]:
+        """The files with an uncommitted edit in which one of these words came or went."""
+        status = self.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        dirty = {os.fsdecode(entry[3:]) for entry in status.split(b"\0")}
+        found = []
+        for path in sorted(path for path in files if self.name_of(path) in dirty):
+            before, after = self.committed(path) or "", Patch().read(path)
+            lines = difflib.unified_diff(before.split("\n"), after.split("\n"), n=0)
+            found += [path] * any(words.search(line) for line in list(lines)[2:] if line[0] != "@")
+        return found
+
     def free_branch(self, wanted: str) -> str:
         taken = (
             self.git("for-each-ref", "--format=%(refname:short)", "refs/heads")
@@ -93,14 +105,14 @@ class Repository:
         names = (wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2)))
         return next(name for name in names if name not in taken)
 
-    def make_commit(self, patch: Patch, message: str, generated: Collection[Path]) -> str:
-        """On top of HEAD, with only the patch in it. No branch or file changes yet."""
+    def make_commit(self, patch: Patch, message: str, whole: Collection[Path]) -> str:
+        """On top of HEAD: the patch, and the uncommitted edits of `whole`. No branch changes yet."""
         with TemporaryDirectory(prefix="seawall-fix-") as folder:
             index = Path(folder, "index")
             self.git("read-tree", "HEAD", index=index)
             for path, text in patch.texts.items():
                 name, original = self.name_of(path), patch.original(path)
-                base = original.text if path in generated else self.committed(path)
+                base = None if path in whole else self.committed(path)
                 content = original.saved_as_before(
                     text if base is None else _merged(path, base, original.text, text)
                 )

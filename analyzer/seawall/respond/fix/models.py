@@ -6,7 +6,7 @@ from typing import Any
 
 from seawall.dbt_project.manifest import Manifest, Node
 from seawall.dbt_project.project import DbtProject
-from seawall.respond.fix.code import Code, Edit, edited, is_config, source_call, word
+from seawall.respond.fix.code import Code, Edit, edited, is_config, source_call, table_alias, word
 from seawall.respond.fix.fixes import Fix
 from seawall.respond.fix.readers import Reader, own_part
 from seawall.respond.fix.rewriting import rewrite
@@ -43,17 +43,19 @@ def edit_models(patch: Patch, fix: Fix, manifest: Manifest, project: DbtProject)
             _point_at_view(patch, reader, fix.sources)
         else:
             _edit_text(patch, reader, fix.sources)
-    callers = {path: reader for reader in fix.edited for path in reader.macro_files}
-    for path, reader in callers.items():
-        patch.write(path, _rewritten(patch.read(path), reader, fix.sources))
+    callers = {macro: reader for reader in fix.edited for macro in reader.macros}
+    for (path, name), reader in callers.items():
+        text = patch.read(path)
+        start, end = own_part(text, "macro", name)
+        patch.write(path, text[:start] + _rewritten(text[start:end], reader, fix.sources) + text[end:])
 
 
 def _edit_text(patch: Patch, reader: Reader, sources: list[Node]) -> None:
     text = patch.read(reader.path)
-    start, end = own_part(text, reader.node)
+    start, end = own_part(text, reader.node["resource_type"], reader.name)
     part = text[start:end]
     if reader.route == "around":
-        alias, body = reader.shape.name(sources[0]["identifier"]), part.strip("\n")
+        alias, body = reader.shape.alias(table_alias(sources[0])), part.strip("\n")
         patch.write(reader.path, f"{_select(reader.shape)}\nfrom (\n{body}\n) as {alias}\n")
     else:
         patch.write(reader.path, text[:start] + _rewritten(part, reader, sources) + text[end:])
@@ -61,7 +63,7 @@ def _edit_text(patch: Patch, reader: Reader, sources: list[Node]) -> None:
 
 def _rewritten(text: str, reader: Reader, sources: list[Node]) -> str:
     code = Code(text)
-    arguments = (code, code.tables(sources), sources[0]["identifier"], reader.shape)
+    arguments = (code, code.tables(sources), table_alias(sources[0]), reader.shape)
     try:
         return edited(text, rewrite(*arguments, reader.way))
     except Unsure:  # after the edits for another source
@@ -87,7 +89,7 @@ def _add_view(patch: Patch, reader: Reader, source: Node, project: DbtProject) -
 def _point_at_view(patch: Patch, reader: Reader, sources: list[Node]) -> None:
     text, view = patch.read(reader.path), view_name(reader, sources[0])
     start, end = (
-        own_part(text, reader.node)
+        own_part(text, reader.node["resource_type"], reader.name)
         if reader.path.suffix in (".sql", ".py")
         else _snapshot_entry(text, reader)
     )
@@ -98,10 +100,10 @@ def _point_at_view(patch: Patch, reader: Reader, sources: list[Node]) -> None:
             quote = call[0].rstrip(" ,)\n")[-1]
             edits.append(Edit(*call.span(), f"{'dbt.' * (call[1] == 'dbt.')}ref({quote}{view}{quote})"))
     # The query may qualify its columns with the table's name.
-    name = sources[0]["identifier"]
-    if re.search(word(name).pattern + r'"?\.', code.bare, re.IGNORECASE):
+    name = table_alias(sources[0])
+    if re.search(word(name.strip('"`')).pattern + r'"?\.', code.bare, re.IGNORECASE):
         unnamed = (span for span in code.spans_of(source_call(sources)) if not code.has_alias(span))
-        edits += [Edit(span.end, span.end, f" as {reader.shape.name(name)}") for span in unnamed]
+        edits += [Edit(span.end, span.end, f" as {reader.shape.alias(name)}") for span in unnamed]
     patch.write(reader.path, text[:start] + edited(code.text, edits) + text[end:])
 
 

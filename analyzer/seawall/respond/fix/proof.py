@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from seawall.core.errors import InputError
 from seawall.core.tables import Column
 from seawall.dbt_project.manifest import Node, selectable, selector_of
-from seawall.respond.fix.code import Code, edited, word
+from seawall.respond.fix.code import Code, edited, table_alias, word
 from seawall.respond.fix.columns import Describer, failure_of
 from seawall.respond.fix.fixes import Fix, fixable
 from seawall.respond.fix.models import view_name
@@ -103,19 +103,22 @@ def _why_unlike(reader: Reader, stand_in: Node, sources: list[Node]) -> str | No
     if setup(reader.node) != setup(stand_in):
         return "would have another place or other hooks in the project than in its package"
     code = Code(reader.sql)
-    edits = rewrite(code, code.tables(sources), sources[0]["identifier"], reader.shape, "subquery")
+    edits = rewrite(code, code.tables(sources), table_alias(sources[0]), reader.shape, "subquery")
     if reader.columns and edited(reader.sql, edits).split() != stand_in["compiled_code"].split():
         return "would compile to other SQL in the project than in its package"
     return None
 
 
 def _require_tests_run(trial: Trial, describer: Describer, fix: Fix, fixes: Sequence[Fix]) -> None:
-    """Only a failure that names a lost column counts, as a test may fail for reasons of its own."""
+    """A test may fail for reasons of its own, such as a model that is not built yet."""
     lost = [change.old for change in fix.table.shape.changes] + fix.table.dropped
     for test in fix.tests(trial.manifest):
         try:
             describer.columns(test["unique_id"], test.get("compiled_code") or "select 1 as one", fixes)
         except QueryFailed as failure:
-            if any(word(name).search(failure.reason) for name in lost):
+            is_cast = (
+                any(change.cast_to for change in fix.table.shape.changes) and not failure.is_missing_relation
+            )
+            if is_cast or any(word(name).search(failure.reason) for name in lost):
                 place = f"test {test['name']} ({test['original_file_path']} of {test['package_name']})"
                 raise Unfixable(f"{place} would not run: {failure_of(failure)}. Edit or disable it") from None

@@ -40,7 +40,7 @@ def _named(items: Any, name: str) -> list[dict[str, Any]]:
 
 def edit_source(document: dict[str, Any], node: Node, table: ChangedTable, *, is_contract: bool) -> None:
     """With `is_contract`, its columns are the contract's, and the bump has seen to their names and types."""
-    shape = table.shape.with_changes(c._replace(cast_to=None) for c in table.shape.changes if c.old != c.new)
+    shape = table.shape
     for source in _named(document.get("sources"), node["source_name"]):
         for entry in _named(source.get("tables"), node["name"]):
             _follow_settings(source, entry, shape)
@@ -51,8 +51,8 @@ def edit_source(document: dict[str, Any], node: Node, table: ChangedTable, *, is
             if not is_contract:
                 _edit_columns(entry, table, shape)
             for change in shape.changes:
-                if change.is_merged:
-                    _test_both_columns(entry, change, shape)
+                if not change.is_plain_rename:
+                    _test_old_values(entry, change, shape)
             for column in _mappings(columns):
                 name = text_of(column.get("name"))
                 if any(change.new == name for change in shape.changes) and shape.needs_quotes(name):
@@ -64,7 +64,8 @@ def _edit_columns(entry: dict[str, Any], table: ChangedTable, shape: Shape) -> N
     # All are found first, as two may trade names.
     renamed = [(column, change) for change in shape.changes for column in _named(columns, change.old)]
     for column, change in renamed:
-        column["name"] = shape.plain_name(change.new)
+        if change.old != change.new:
+            column["name"] = shape.plain_name(change.new)
     for name, data_type in table.retyped.items():
         for column in _named(columns, name):
             column.update({"data_type": data_type.lower()} if "data_type" in column else {})
@@ -74,16 +75,21 @@ def _edit_columns(entry: dict[str, Any], table: ChangedTable, shape: Shape) -> N
             del entry["columns"]
 
 
-def _test_both_columns(entry: dict[str, Any], change: Change, shape: Shape) -> None:
-    """After a hidden rename neither column has all the values, so its tests become the table's."""
+def _test_old_values(entry: dict[str, Any], change: Change, shape: Shape) -> None:
+    """Its tests were written for what is now an expression, which only a table's test can take."""
     for column in _named(entry.get("columns"), change.new):
         for key in filter(column.__contains__, _TESTS):
-            moved = entry.setdefault(next((own for own in _TESTS if own in entry), key), [])
-            for test in plain(column.pop(key) or []):
+            tests = column[key] or []
+            # `unique` and `not_null` hold for any type.
+            moving = [test for test in tests if change.is_merged or not isinstance(test, str)]
+            tests[:] = [test for test in tests if all(test is not other for other in moving)]
+            if not tests:
+                del column[key]
+            for test in plain(moving):
                 test = {test: {}} if isinstance(test, str) else test
                 settings = test if "test_name" in test else next(iter(test.values()))
                 settings["column_name"] = shape.value(change)
-                moved.append(test)
+                entry.setdefault(next((own for own in _TESTS if own in entry), key), []).append(test)
 
 
 def _follow_settings(source: dict[str, Any], entry: dict[str, Any], shape: Shape) -> None:
@@ -97,7 +103,12 @@ def _follow_settings(source: dict[str, Any], entry: dict[str, Any], shape: Shape
             entry.setdefault("config", {})[key] = own
     for meta in (mapping_at(entry, "config", "meta", "seawall"), mapping_at(entry, "meta", "seawall")):
         if "load_time_column" in meta:
-            meta["load_time_column"] = _followed("column", meta["load_time_column"], shape)
+            names = {
+                change.old: shape.plain_name(change.new)
+                for change in shape.changes
+                if change.old != change.new
+            }
+            meta["load_time_column"] = with_new_names(text_of(meta["load_time_column"]), names)
 
 
 def edit_relationships(value: Any, sources: list[Node], shape: Shape) -> None:

@@ -31,7 +31,8 @@ class Reader:
     route: Route | None = None
     """None if it needs no edit."""
     way: Way = "subquery"
-    macro_files: tuple[Path, ...] = ()
+    macros: tuple[tuple[Path, str], ...] = ()
+    """The file and name of each macro through which it reads the table."""
     columns: list[Column] | None = None
     """What it gave before the changes. None where a model with all of the table's old columns serves it."""
 
@@ -84,10 +85,10 @@ def possible_readers(manifest: Manifest, table: ChangedTable, sources: list[Node
     ]
 
 
-def own_part(text: str, node: Node) -> tuple[int, int]:
-    """A file may hold several snapshots."""
-    block = rf"(?s)\{{%-?\s*snapshot\s+{re.escape(node['name'])}\s*-?%\}}(.*?)\{{%-?\s*endsnapshot"
-    found = re.search(block, text) if node["resource_type"] == "snapshot" else None
+def own_part(text: str, kind: str, name: str) -> tuple[int, int]:
+    """Of a file that may hold several snapshots or macros."""
+    block = rf"(?s)\{{%-?\s*{kind}\s+{re.escape(name)}\b.*?%\}}(.*?)\{{%-?\s*end{kind}"
+    found = re.search(block, text) if kind in ("snapshot", "macro") else None
     return found.span(1) if found else (0, len(text))
 
 
@@ -95,7 +96,7 @@ def read_reader(trial: Trial, key: str, table: ChangedTable, sources: list[Node]
     node = trial.manifest.nodes[key]
     path = trial.path_of(node)
     text = Patch().read(path) if path.suffix in (".sql", ".py") else node["raw_code"]
-    code = Code(text[slice(*own_part(text, node))])
+    code = Code(text[slice(*own_part(text, node["resource_type"], node["name"]))])
     shields = {call[1] == "seawall." for call in source_call(sources).finditer(code.jinja)}
     is_shielded = True in shields or f"seawall_source:{table.source_id}" in node.get("tags", ())
     reader = Reader(node, path, code, table.shielded_shape if is_shielded else table.shape, is_shielded)

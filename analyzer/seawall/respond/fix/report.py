@@ -54,7 +54,7 @@ def describe_fix(fix: Fix, *, with_evidence: bool = False) -> Iterator[Block]:
             )
     for event, _ in fix.table.unread:
         yield Line(f"Nothing reads {event.old_column_name or event.column_name}.", 1)
-    if edited := [reader.name for reader in fix.edited if reader.route not in ("view", "stand_in")]:
+    if edited := sorted({reader.name for reader in fix.edited if reader.route not in ("view", "stand_in")}):
         yield Line(f"Edited: {listed(edited, 12)}.", 1)
     yield from (Line(_added(reader, fix), 1) for reader in fix.edited if reader.route in ("view", "stand_in"))
     yield from (Line(line, 1) for line in fix.contract_lines)
@@ -67,22 +67,28 @@ def _added(reader: Reader, fix: Fix) -> str:
 
 
 def what_was_checked(fixes: Sequence[Fix], target: str) -> Iterator[Line]:
-    readers = {reader.node["unique_id"] for fix in fixes for reader in fix.edited}
-    checked = ["The project parses, what changed compiles, and no source test names a lost column."]
-    if readers:
+    readers = [reader for fix in fixes for reader in fix.edited]
+    moved = sorted({reader.name for reader in readers if reader.route == "view"})
+    described = {reader.node["unique_id"] for reader in readers if reader.route != "view"}
+    checked = ["The project parses, and no source test names a lost column."]
+    if described:
         checked.append(
-            f"On '{target}', {counted(len(readers), 'reader')} gave the same columns and types as before."
+            f"On '{target}', {counted(len(described), 'reader')} compiled to the same columns and types."
         )
+    if moved:
+        checked.append("Each new view has the table's old columns and types.")
     yield Line(" ".join(checked), label="Checked:")
-    if renamed := [c.new for fix in fixes for c in fix.table.shape.changes if c.old != c.new]:
+    if moved:
+        yield Line(f"{listed(moved)}, which can compile only once the view is built.", label="Not checked:")
+    if renamed := sorted({c.new for fix in fixes for c in fix.table.shape.changes if c.old != c.new}):
         yield Line(
             f"that the values of {listed(renamed)} mean what they did. The producer knows.",
             label="Not checked:",
         )
 
 
-def describe_problems(source_id: str, problems: Sequence[Unfixable], flags: ProjectFlags) -> Iterator[Block]:
-    yield Heading(f"{source_id} is left alone")
+def describe_problems(title: str, problems: Sequence[Unfixable], flags: ProjectFlags) -> Iterator[Block]:
+    yield Heading(title)
     for problem in problems:
         subject = f"{shortened(problem.event.summary)}: " if problem.event else ""
         label = problem.event.short_id if problem.event else ""

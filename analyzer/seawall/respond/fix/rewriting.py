@@ -34,7 +34,7 @@ def rewrite(code: Code, tables: Sequence[Span], table_name: str, shape: Shape, w
 
 
 def _in_subquery(code: Code, table: Span, table_name: str, shape: Shape) -> list[Edit]:
-    alias = "" if code.has_alias(table) else f" as {shape.name(table_name)}"
+    alias = "" if code.has_alias(table) else f" as {shape.alias(table_name)}"
     opening = f"(select {shape.selection()} from "
     return [Edit(table.start, table.start, opening), Edit(table.end, table.end, f"){alias}")]
 

@@ -10,11 +10,22 @@ from sqlglot import exp
 from seawall.dbt_project.calls import read_calls
 from seawall.dbt_project.manifest import Manifest, Node, reached
 from seawall.lineage.usage import EPHEMERAL_PREFIX
-from seawall.respond.fix.code import Code, Edit, edited, is_config, source_call, word
+from seawall.respond.fix.code import (
+    Code,
+    Edit,
+    edited,
+    is_config,
+    source_call,
+    table_alias,
+    word,
+    written_name,
+)
 from seawall.respond.fix.readers import Reader
 from seawall.respond.fix.rewriting import Way, rewrite
 from seawall.respond.fix.scopes import Unsure
-from seawall.respond.fix.trial import Patch, Trial
+from seawall.respond.fix.trial import Trial
+
+_COMPUTED_CALL = re.compile(r"""\bsource\s*\((?!\s*(?:(?:\w+\s*=\s*)?(?:'[^']*'|"[^"]*"|\d+)\s*,?\s*)+\))""")
 
 
 def is_pinned(reader: Reader, sources: list[Node]) -> bool:
@@ -35,7 +46,7 @@ def needs_view(reader: Reader, trial: Trial, sources: list[Node]) -> bool:
 
 
 def choose_route(reader: Reader, trial: Trial, sources: list[Node]) -> None:
-    code, call = reader.code, source_call(sources)
+    code = reader.code
     if not trial.is_own(reader.node):
         reader.route = "stand_in"
         return
@@ -43,51 +54,63 @@ def choose_route(reader: Reader, trial: Trial, sources: list[Node]) -> None:
         if any(word(change.old).search(tag[0]) for change in reader.shape.changes):
             raise reader.unfixable("reads the table in a hook")
     if needs_view(reader, trial, sources):
-        is_written_out = code.tables(sources) != code.spans_of(call)
-        if re.search(call.pattern + r"\s*\.", code.jinja) or is_written_out or not call.search(code.text):
-            raise reader.unfixable("reads the table in a way that cannot be pointed elsewhere")
+        _require_movable(reader, sources)
         reader.route = "view"
         return
 
-    files = {trial.path_of(macro) for macro in _macros_of(trial.manifest, reader.node) if trial.is_own(macro)}
-    macros = {file: Code(Patch().read(file)) for file in sorted(files)}
-    reader.macro_files = tuple(file for file, macro in macros.items() if macro.tables(sources))
-    written, compiled = len(code.tables(sources)), len(_own_sql(reader).tables(sources))
-    if not written and not reader.macro_files and passes_table_on(reader, sources):
+    own = filter(trial.is_own, macros_of(trial.manifest, reader.node))
+    macros = {(trial.path_of(macro), macro["name"]): Code(macro["macro_sql"]) for macro in own}
+    reader.macros = tuple(place for place, macro in macros.items() if macro.tables(sources))
+    written = len(code.tables(sources))
+    is_all_seen = len(_own_sql(reader, sources).tables(sources)) <= written + _pins(code, sources)
+    # A loop or a macro may repeat a call, which is then edited once for all.
+    repeats = bool(reader.macros) or (written > 0 and bool(re.search(r"\{%-?\s*for\b", code.text)))
+    has_computed_call = any(_COMPUTED_CALL.search(each.jinja) for each in (code, *macros.values()))
+    if not written and not reader.macros and passes_table_on(reader, sources):
         reader.route = "around"
     elif any(macro.other_calls(sources) for macro in macros.values()):
         raise reader.unfixable("calls a macro that inspects the table")
-    elif reader.macro_files:
-        reader.route = "macro"
-    elif compiled > written + _pins(code, sources) and not (
-        written and re.search(r"\{%-?\s*for\b", code.text)
-    ):
-        raise reader.unfixable("gets the table's name from a macro or a var")
-    elif written:
-        reader.route = "text"
-    else:
+    elif not is_all_seen and (has_computed_call or not repeats):
+        raise reader.unfixable("gets the table's name from a macro, a loop or a var")
+    elif not (written or reader.macros):
         raise reader.unfixable("reads the table by a route that its SQL does not show")
+    else:
+        reader.route = "macro" if reader.macros else "text"
+
+
+def _require_movable(reader: Reader, sources: list[Node]) -> None:
+    """Whether it would give the same from a view as from the table."""
+    code, call = reader.code, source_call(sources)
+    is_written_out = code.tables(sources) != code.spans_of(call)
+    if re.search(call.pattern + r"\s*\.", code.jinja) or is_written_out or not call.search(code.text):
+        raise reader.unfixable("reads the table in a way that cannot be pointed elsewhere")
+    strings = re.findall(r"'[^']*'", re.sub(r"--.*", "", reader.sql)) if reader.path.suffix == ".sql" else []
+    is_file = sources[0]["relation_name"].startswith("'")
+    if not is_file and any(map(written_name(sources[0]).search, strings)):
+        raise reader.unfixable("puts the table's name in its rows, which a view in between would change")
 
 
 def choose_way(reader: Reader, manifest: Manifest, sources: list[Node]) -> None:
     """It takes the route away from a reader that needs no edit. What Jinja prints is never edited."""
-    code, compiled = reader.code, _own_sql(reader)
-    unseen = " ".join([code.jinja, *(macro["macro_sql"] for macro in _macros_of(manifest, reader.node))])
+    code, compiled = reader.code, _own_sql(reader, sources)
+    unseen = " ".join([code.jinja, *(macro["macro_sql"] for macro in macros_of(manifest, reader.node))])
     unseen += f" {manifest.project.settings.get('vars')}" if re.search(r"\bvar\s*\(", unseen) else ""
     names = [word(change.old) for change in reader.shape.changes]
     is_in_jinja = any(name.search(source_call(sources).sub("", unseen)) for name in names)
-    is_unnamed = not is_in_jinja and not any(name.search(code.bare) for name in names)
+    is_unnamed = (
+        compiled.tables(sources) and not is_in_jinja and not any(name.search(code.bare) for name in names)
+    )
     ways: tuple[Way, ...] = ("entry",) if is_in_jinja else ("uses", "entry")
     reader.way = "subquery"
     for way in ways:
         with suppress(Unsure):
-            due = rewrite(compiled, compiled.tables(sources), sources[0]["identifier"], reader.shape, way)
+            due = rewrite(compiled, compiled.tables(sources), table_alias(sources[0]), reader.shape, way)
             # With no branch, the compiled SQL is all that it can be.
             is_spared = not due and is_unnamed and not re.search(r"\{%-?\s*if\b", code.text)
             edits = (
                 []
                 if is_spared
-                else rewrite(code, code.tables(sources), sources[0]["identifier"], reader.shape, way)
+                else rewrite(code, code.tables(sources), table_alias(sources[0]), reader.shape, way)
             )
             if len(edits) >= len(due):
                 reader.way, reader.route = way, reader.route if edits else None
@@ -110,10 +133,13 @@ def passes_table_on(reader: Reader, sources: list[Node]) -> bool:
     return is_whole and is_plain and len(Code(reader.sql).tables(sources)) == 1
 
 
-def _own_sql(reader: Reader) -> Code:
+def _own_sql(reader: Reader, sources: list[Node]) -> Code:
     """As compiled, without its ephemeral parents, which are readers by themselves."""
     own_name = reader.node.get("relation_name")
     sql = reader.sql.replace(own_name, "{{ this }}") if own_name else reader.sql
+    # A source may be a file, whose name is a string.
+    call = f"{{{{ source({sources[0]['source_name']!r}, {sources[0]['name']!r}) }}}}"
+    sql = sql.replace(sources[0]["relation_name"], call)
     bare, edits = Code(sql).bare, list[Edit]()
     for opening in re.finditer(rf"{EPHEMERAL_PREFIX}\w+\W? as \(", bare):
         depths = accumulate((sign == "(") - (sign == ")") for sign in bare[opening.end() :])
@@ -123,7 +149,7 @@ def _own_sql(reader: Reader) -> Code:
     return Code(edited(sql, edits))
 
 
-def _macros_of(manifest: Manifest, node: Node) -> list[Node]:
+def macros_of(manifest: Manifest, node: Node) -> list[Node]:
     called = node["depends_on"].get("macros") or ()
     keys = manifest.macro_calls.keys() & {*called, *reached(called, manifest.macro_calls)}
     return [manifest.macros[key] for key in sorted(keys)]

@@ -54,7 +54,7 @@ class Query:
     def __init__(
         self, code: Code, tables: Sequence[Span], table_name: str, shape: Shape, *, follows_stars: bool
     ) -> None:
-        self._tables, self._table_name, self._shape = tables, table_name.lower(), shape
+        self._tables, self._table_name, self._shape = tables, table_name.strip('"`').lower(), shape
         self._follows_stars, self._own_tables = follows_stars, code.spans_of(re.compile("this"))
         logger = logging.getLogger("sqlglot")
         level = logger.level

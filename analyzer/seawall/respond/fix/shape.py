@@ -45,6 +45,11 @@ class Shape:
     def name(self, name: str) -> str:
         return self.quoted(name) if self.needs_quotes(name) else name.lower()
 
+    def alias(self, written: str) -> str:
+        """Without its quotes, where they change nothing."""
+        bare = written.strip('"`')
+        return written if bare == written or self.needs_quotes(bare) else bare.lower()
+
     def plain_name(self, name: str) -> str:
         """For YAML and CSV, which have no SQL quotes."""
         return name if self.needs_quotes(name) else name.lower()

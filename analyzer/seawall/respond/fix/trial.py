@@ -1,5 +1,6 @@
 """A copy of the project, in which the user's own dbt tries a patch before any real file changes."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.files import TextFile, read_file, shown_path, write_files
 from seawall.dbt_project.copy import ProjectCopy, dbt_events
 from seawall.dbt_project.manifest import Node, NoManifest, read_manifest, selector_of
-from seawall.dbt_project.project import DbtProject
+from seawall.dbt_project.project import DbtProject, project_files
 from seawall.dbt_project.target import Target
 from seawall.lineage.graph import Lineage
 from seawall.terminal.progress import working
@@ -20,6 +21,8 @@ from seawall.yaml.editing import with_value
 
 # What `seawall.source()` gives follows the record, which knows nothing of the patch yet.
 _SHIELD = re.compile(r"\bseawall\.(source\s*\((?![^()]*version)[^(),]*,[^(),]*\))")
+# A selector here may well match nothing, which is only a warning.
+_STRICT_FLAGS = ("warn_error", "warn_error_options")
 
 
 class Patch:
@@ -69,28 +72,28 @@ class Trial:
         self._patched: set[Path] = set()
         self._sql: dict[str, str] = {}
         self.manifest: Lineage
-        for file in self.root.rglob("*.sql"):
-            if (
-                b"seawall.source" in (content := file.read_bytes())
-                and "seawall" not in file.parent.parts[len(self.root.parts) :]
-            ):
-                file.write_bytes(
-                    _SHIELD.sub(r"\1", content.decode(errors="surrogateescape")).encode(
-                        errors="surrogateescape"
-                    )
-                )
+        for path in project_files(project.root):
+            is_seawalls = path.is_relative_to(project.packages_dir() / "seawall")
+            has_shield = path.suffix == ".sql" and not is_seawalls and b"seawall.source" in path.read_bytes()
+            if has_shield or path == project.root / "dbt_project.yml":
+                self._write(path, Patch().read(path))
 
     def apply(self, patch: Patch) -> None:
         """Takes the place of any earlier patch."""
         for path in self._patched | patch.texts.keys():
             if path in patch.texts or path.exists():
-                text = patch.read(path)
-                write_files(
-                    {self.copy.path_of(path): _SHIELD.sub(r"\1", text) if path.suffix == ".sql" else text}
-                )
+                self._write(path, patch.read(path))
             else:
                 self.copy.path_of(path).unlink()
         self._patched, self._sql = set(patch.texts), {}
+
+    def _write(self, path: Path, text: str) -> None:
+        if path.suffix == ".sql":
+            text = _SHIELD.sub(r"\1", text)
+        elif path.name == "dbt_project.yml" and "warn_error" in text:
+            for flag in _STRICT_FLAGS:
+                text = with_value(text, str(path), ("flags", flag), lambda _: None) or text
+        write_files({self.copy.path_of(path): text})
 
     def is_own(self, node: Node) -> bool:
         """As opposed to an installed package's, which cannot be edited."""
@@ -116,18 +119,12 @@ class Trial:
             options["packages-install-path"] = self.copy.path_of(self.project.packages_dir())
         flags += [f"--{name}={value}" for name, value in options.items()]
         flags += ["--log-format=json", "--log-level=info", "--no-quiet", "--no-send-anonymous-usage-stats"]
-        # Tests are named where they are wanted. A unit test cannot be compiled before its parents are built.
-        selection = [
-            "--select",
-            *chosen,
-            "--indirect-selection=empty",
-            "--exclude",
-            "resource_type:unit_test",
-        ]
+        selection = ["--select", *chosen, "--indirect-selection=empty"]
         with working("Compiling a copy of the project with dbt"):
             done = subprocess.run(
                 [program, *(["compile", *selection] if chosen else ["parse"]), *flags, "--write-json"],
                 cwd=adapter_of(self.target).run_dir(self.target),
+                env={k: v for k, v in os.environ.items() if not k.lower().endswith(_STRICT_FLAGS)},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",
@@ -141,7 +138,7 @@ class Trial:
             self.manifest = read_manifest(DbtProject.find(self.root), Lineage, target_dir)
         except NoManifest:
             raise InputError(f"dbt cannot parse the project: {error}.") from None
-        if error and re.search(r"(?i)could not set lock|connect", error):
+        if error and re.search(r"(?i)could not set lock|failed to connect|connection to server", error):
             raise CouldNotCheck(f"dbt cannot reach target '{self.target.name}': {error}.")
         for key, node in self.manifest.nodes.items():
             if "raw_code" in node and (sql := self._sql.get(key) or self.manifest.compiled_sql(node)):
