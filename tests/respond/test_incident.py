@@ -230,8 +230,7 @@ def test_a_backfill_knows_of_an_override(morning):
     assert "The pause is overridden until 2031-04-07 09:29 UTC" in overridden
     for advice in ("The pause is still on", "First end the pause"):
         assert (advice in paused, advice in overridden) == (True, False)
-    # The registry names no destination, so --verify alone would fail.
-    assert paused.endswith("--verify --destination MODEL")
+    assert "an ordinary build is all that it takes" in paused and "--verify" not in paused
 
 
 def test_mttr(morning):
