@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from seawall.warehouse.record import LOG_FORMAT_VERSION
 from tests.support.release import install
 from tests.support.running import seawall
 from tests.support.stories import contract, time_of
@@ -40,7 +41,7 @@ def events_by_cli(project):
 
 @pytest.fixture(
     scope="module",
-    params=[("duckdb", 1), ("postgres", 2), ("snowflake", 1), ("dbt2", 2)],
+    params=[("duckdb", 1), ("postgres", 2), ("snowflake", 1), ("dbt2", 4)],
     ids=str,
 )
 def upgraded(request, new_warehouse, new_project):
@@ -97,7 +98,7 @@ def upgraded(request, new_warehouse, new_project):
 def test_every_row_of_the_log_is_kept(upgraded):
     assert [row["format_version"] for row in upgraded.project.rows("seawall_log_format")] == [
         upgraded.format,
-        4,
+        LOG_FORMAT_VERSION,
     ]
     for name, rows in upgraded.old_log.items():
         kept = [{key: row[key] for key in rows[0]} for row in upgraded.new_log[name] if rows]
@@ -124,7 +125,7 @@ def test_the_same_models_are_held(upgraded):
     assert {name: upgraded.new_run.statuses[name] for name in NAMES[:-1]} == {
         name: upgraded.old_run.statuses[name] for name in NAMES[:-1]
     }
-    assert f"no new change, {1 + upgraded.format} sources paused" in upgraded.new_run.output
+    assert f"no new change, {2 if upgraded.format == 1 else 3} sources paused" in upgraded.new_run.output
 
 
 def test_it_opens_before_dbt_has_migrated_it(upgraded):

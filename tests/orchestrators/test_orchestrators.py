@@ -59,6 +59,8 @@ def shop(deployed) -> Project:
     """It has a baseline, but no model and none of Seawall's views. Then `total` is dropped."""
     deployed.warehouse.execute(
         "drop schema if exists analytics, analytics_seawall cascade",
+        # dbt runs that start together would race to create it.
+        "create schema analytics",
         "drop table if exists raw.orders, raw.customers",
         "create table raw.orders as select 1 as order_id, 7 as customer_id, 5 as total",
         "create table raw.customers as select 7 as customer_id",

@@ -10,8 +10,8 @@ from tests.support.checkout import ROOT, copy_dbt_package
 from tests.support.project import Project
 
 RELEASE = "794b17e"
-WRITERS = {1: RELEASE, 2: "cb3ae7c"}
-"""For each earlier format of the log, a commit that writes it."""
+WRITERS = {1: RELEASE, 2: "cb3ae7c", 4: "f45154f"}
+"""For earlier formats of the log, a commit that writes it."""
 
 
 def unpack_release(folder: Path, *parts: str, commit: str = RELEASE) -> Path:
