@@ -1,5 +1,6 @@
 """What else follows a change: YAML, tests, fixtures and contracts, and the commit that holds it all."""
 
+import shutil
 import subprocess
 from types import SimpleNamespace
 
@@ -206,6 +207,8 @@ def story(warehouse, new_project, servers):
     )
     print(story.fixed.succeeded().stdout)
     story.again = seawall(project, "fix", "s.orders", now=time_of(2))
+    # dbt 2 would go on typing the fixtures by the columns that it saw first.
+    shutil.rmtree(project.path / "target/schemas", ignore_errors=True)
     story.built = project.dbt("build", now=time_of(3))
     seawall(project, "notify", now=time_of(4), **servers.variables()).succeeded()
     story.project, story.text = project, lambda name: (project.path / name).read_text()
