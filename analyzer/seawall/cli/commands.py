@@ -22,6 +22,7 @@ _JOBS = {
     "Get started": [
         ("demo", "demo.command.demo", "Play a week of drift in an example project"),
         ("init", "onboarding.init.command.init", "Set up Seawall in your dbt project"),
+        ("doctor", "doctor.command.doctor", "Check the setup, or rehearse an incident"),
     ],
     "Incidents": [
         ("fix", "respond.fix.command.fix", "Edit the project to follow a change"),

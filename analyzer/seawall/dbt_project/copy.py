@@ -27,6 +27,10 @@ class ProjectCopy:
     folder: Path
     project: DbtProject
 
+    @property
+    def target_dir(self) -> Path:
+        return self.folder / "target"
+
     def path_of(self, original: Path) -> Path:
         return self.folder.joinpath(*Path(os.path.normpath(original)).parts[1:])
 

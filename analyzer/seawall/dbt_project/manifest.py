@@ -56,6 +56,7 @@ class Manifest:
     def __init__(self, project: DbtProject, content: dict[str, Any], written_at: float = 0) -> None:
         self.project, self.written_at = project, written_at
         self.dialect: str = mapping_at(content, "metadata").get("adapter_type") or ""
+        self.is_of_dbt2 = _is_of_dbt2(content)
         self.nodes: dict[str, Node] = {
             k: n for part in _SECTIONS for k, n in mapping_at(content, part).items()
         }
@@ -202,8 +203,12 @@ def last_manifest(project: DbtProject) -> Manifest:
         return Manifest(project, {"sources": {}})
 
 
+def _is_of_dbt2(content: dict[str, Any]) -> bool:
+    return not str(content.get("metadata", {}).get("dbt_version", "1.")).startswith("1.")
+
+
 def _as_dbt_core_has_it(content: dict[str, Any]) -> dict[str, Any]:
-    if not str(content.get("metadata", {}).get("dbt_version", "1.")).startswith("1."):
+    if _is_of_dbt2(content):
         for node in content["nodes"].values():
             # In dbt 2 it is the text of whatever file an earlier run left, however old.
             node.pop("compiled_code", None)

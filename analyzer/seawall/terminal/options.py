@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, fields
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,12 +15,15 @@ from seawall.core.clock import MAX_DAYS
 from seawall.core.errors import InputError
 from seawall.core.events import TIERS
 from seawall.core.phrases import command_line
-from seawall.dbt_project.profiles import choose_target, load_target
+from seawall.dbt_project.profiles import choose_target, load_profile, load_target
 from seawall.dbt_project.target import Target
 from seawall.terminal.output import tell
 from seawall.terminal.progress import working
 from seawall.warehouse.base import Warehouse, adapter_of, connect
 from seawall.warehouse.record import Record, find_record
+
+if TYPE_CHECKING:
+    from seawall.dbt_project.running import DbtCommand
 
 _ROWS_FOR_PEOPLE = 50
 
@@ -121,6 +124,17 @@ class ProjectFlags:
 
     def load_target(self) -> Target:
         return load_target(self.project_dir, self.profiles_dir, self.profile, self.target)
+
+    def dbt(self, purpose: str, variables: str | None = None) -> "DbtCommand":
+        """The user's dbt, for the same target. `purpose` begins the message for a PATH without one."""
+        from seawall.core.requirements import dbt_program
+        from seawall.dbt_project.running import DbtCommand
+
+        target = self.load_target()
+        profiles = load_profile(target.project_dir, self.profiles_dir, self.profile, target.name).folder
+        chosen = {"profiles-dir": profiles.absolute(), "profile": self.profile, "target": target.name}
+        flags = [f"--{name}={value}" for name, value in (chosen | {"vars": variables}).items() if value]
+        return DbtCommand(*dbt_program(purpose), target, flags, adapter_of(target).run_dir(target))
 
     @contextmanager
     def connect(self, *, writable: bool = False) -> Iterator[Warehouse]:

@@ -158,7 +158,7 @@ class DbtProgram(Dbt):
         try:
             copy.fill(keeps_package_list=False)
             outcome = self._run(["parse"], copy)
-            written = copy.folder / "target" / "manifest.json"
+            written = copy.target_dir / "manifest.json"
             self._require_parsed(
                 outcome, json.loads(written.read_bytes())["macros"] if written.exists() else ()
             )
@@ -184,7 +184,7 @@ class DbtProgram(Dbt):
             options: dict[str, object] = {
                 "project-dir": root,
                 "packages-install-path": manifest.path_of(manifest.project.packages_dir()),
-                "target-path": manifest.folder / "target",
+                "target-path": manifest.target_dir,
                 "log-path": logs,
                 "log-format": "json",
                 "log-level": "info",

@@ -14,8 +14,6 @@ from seawall.core.clock import utc_now
 from seawall.core.errors import InputError
 from seawall.core.files import read_file, shown_path, write_files
 from seawall.core.phrases import counted, listed
-from seawall.core.requirements import dbt_program
-from seawall.dbt_project.profiles import load_profile
 from seawall.dbt_project.project import DbtProject
 from seawall.respond.fix import report
 from seawall.respond.fix.contract import listed_as_fixed
@@ -72,19 +70,11 @@ def fix(
 
     patch = Patch()
     if incident.fixes:
-        program, is_dbt2 = dbt_program("seawall fix proves its patch with dbt")
-        profiles = load_profile(project.root, flags.profiles_dir, flags.profile, target.name).folder
-        chosen = {
-            "profiles-dir": profiles.absolute(),
-            "profile": flags.profile,
-            "target": target.name,
-            "vars": variables,
-        }
-        command = [program, *(f"--{name}={value}" for name, value in chosen.items() if value)]
+        dbt = flags.dbt("seawall fix proves its patch with dbt", variables)
         why = (reason or "").strip() or "the producer changed the table"
         decision = Change(date=now.date().isoformat(), reason=why, by=actor(by))
         with TemporaryDirectory(prefix="seawall-fix-") as folder:
-            trial = Trial(Path(folder), project, target, command, is_dbt2=is_dbt2)
+            trial = Trial(Path(folder), project, dbt)
             fixer = Fixer(trial, workspace, flags.connect, decision, incident.ended_ids)
             patch = fixer.run(incident.fixes, excepted or [])
 

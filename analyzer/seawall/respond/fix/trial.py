@@ -1,28 +1,23 @@
 """A copy of the project, in which the user's own dbt tries a patch before any real file changes."""
 
-import os
 import re
 import shutil
-import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from seawall.core.errors import CouldNotCheck, InputError
 from seawall.core.files import TextFile, read_file, shown_path, write_files
-from seawall.dbt_project.copy import ProjectCopy, dbt_events
+from seawall.dbt_project.copy import ProjectCopy
 from seawall.dbt_project.manifest import Node, NoManifest, read_manifest, selector_of
 from seawall.dbt_project.project import DbtProject, project_files
-from seawall.dbt_project.target import Target
+from seawall.dbt_project.running import STRICT_FLAGS, DbtCommand
 from seawall.lineage.graph import Lineage
 from seawall.terminal.progress import working
-from seawall.warehouse.base import adapter_of
 from seawall.yaml.editing import with_value
 
 # What `seawall.source()` gives follows the record, which knows nothing of the patch yet.
 _SHIELD = re.compile(r"\bseawall\.(source\s*\((?![^()]*version)[^(),]*,[^(),]*\))")
-# A selector here may well match nothing, which is only a warning.
-_STRICT_FLAGS = ("warn_error", "warn_error_options")
 
 
 class Patch:
@@ -61,13 +56,9 @@ class Patch:
 
 
 class Trial:
-    def __init__(
-        self, folder: Path, project: DbtProject, target: Target, command: Sequence[str], *, is_dbt2: bool
-    ) -> None:
-        """`command` is dbt's program, and then the flags that choose the target."""
-        self.project, self.target, self._command, self._is_dbt2 = project, target, command, is_dbt2
-        self.copy = ProjectCopy(folder, project)
-        self.copy.fill(keeps_package_list=not is_dbt2)
+    def __init__(self, folder: Path, project: DbtProject, dbt: DbtCommand) -> None:
+        self.project, self._dbt, self.copy = project, dbt, ProjectCopy(folder, project)
+        self.copy.fill(keeps_package_list=not dbt.is_dbt2)
         self.root = self.copy.path_of(project.root)
         self._patched: set[Path] = set()
         self._sql: dict[str, str] = {}
@@ -91,7 +82,7 @@ class Trial:
         if path.suffix == ".sql":
             text = _SHIELD.sub(r"\1", text)
         elif path.name == "dbt_project.yml" and "warn_error" in text:
-            for flag in _STRICT_FLAGS:
+            for flag in STRICT_FLAGS:
                 text = with_value(text, str(path), ("flags", flag), lambda _: None) or text
         write_files({self.copy.path_of(path): text})
 
@@ -110,36 +101,18 @@ class Trial:
 
     def compile(self, selectors: Iterable[str]) -> str | None:
         """Parses the whole project, and compiles these. Returns dbt's error for one that does not compile."""
-        target_dir, chosen = self.copy.folder / "target", list(dict.fromkeys(selectors))
+        target_dir, chosen = self.copy.target_dir, list(dict.fromkeys(selectors))
         shutil.rmtree(target_dir / "compiled", ignore_errors=True)
         (target_dir / "manifest.json").unlink(missing_ok=True)
-        program, *flags = self._command
-        options = {"project-dir": self.root, "target-path": target_dir, "log-path": self.copy.folder / "logs"}
-        if self._is_dbt2:
-            options["packages-install-path"] = self.copy.path_of(self.project.packages_dir())
-        flags += [f"--{name}={value}" for name, value in options.items()]
-        flags += ["--log-format=json", "--log-level=info", "--no-quiet", "--no-send-anonymous-usage-stats"]
-        selection = ["--select", *chosen, "--indirect-selection=empty"]
         with working("Compiling a copy of the project with dbt"):
-            done = subprocess.run(
-                [program, *(["compile", *selection] if chosen else ["parse"]), *flags, "--write-json"],
-                cwd=adapter_of(self.target).run_dir(self.target),
-                env={k: v for k, v in os.environ.items() if not k.lower().endswith(_STRICT_FLAGS)},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-            )
-        errors = [text for level, text in dbt_events(done.stdout) if level == "error"]
-        text = (errors[0] if errors else done.stderr or "dbt gave no reason").replace(str(self.root), ".")
-        text = re.sub(r"^Encountered an error[^:]*:|\n\s*> (in|called by) .*", "", text)
-        error = self.target.describe_failure(Exception(text)) if done.returncode else None
+            selection = ["compile", "--select", *chosen, "--indirect-selection=empty"]
+            error = self._dbt.run(self.copy, *(selection if chosen else ["parse"]))
         try:
             self.manifest = read_manifest(DbtProject.find(self.root), Lineage, target_dir)
         except NoManifest:
             raise InputError(f"dbt cannot parse the project: {error}.") from None
         if error and re.search(r"(?i)could not set lock|failed to connect|connection to server", error):
-            raise CouldNotCheck(f"dbt cannot reach target '{self.target.name}': {error}.")
+            raise CouldNotCheck(f"dbt cannot reach target '{self._dbt.target.name}': {error}.")
         for key, node in self.manifest.nodes.items():
             if "raw_code" in node and (sql := self._sql.get(key) or self.manifest.compiled_sql(node)):
                 self._sql[key] = node["compiled_code"] = sql

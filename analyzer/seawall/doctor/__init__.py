@@ -1,0 +1,1 @@
+"""Whether Seawall is set up right, and whether it works on this warehouse at all."""

@@ -1,0 +1,8 @@
+name: SCRATCH
+config-version: 2
+profile: PROFILE
+
+models:
+  +pre-hook: "{{ seawall.gate() }}"
+  SCRATCH:
+    +materialized: table

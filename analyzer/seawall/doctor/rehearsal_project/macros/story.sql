@@ -1,0 +1,42 @@
+{# The tables, the models and Seawall's log all go in the one schema that is dropped afterwards. #}
+{% macro generate_schema_name(custom_schema_name, node) %}{{ return("SCRATCH") }}{% endmacro %}
+
+
+{% macro scratch(table=none) %}
+    {% set relation = source("rehearsal", table or "steady") %}
+    {% do return((relation if table else relation.include(identifier=false)).render()) %}
+{% endmacro %}
+
+
+{# Made anew, as a loader would, and as every warehouse can. #}
+{% macro remake(table, id="1", fee="fee", fee_type=dbt.type_int(), more="") %}
+    {% set columns = "cast(" ~ id ~ " as " ~ dbt.type_int() ~ ") as id, cast(5 as " ~ fee_type ~ ") as " ~ fee
+        ~ ", cast('a' as " ~ dbt.type_string() ~ ") as kind" ~ more %}
+    {% do seawall.run(["drop table if exists " ~ scratch(table), "create table " ~ scratch(table) ~ " as select " ~ columns]) %}
+{% endmacro %}
+
+
+{% macro create_tables() %}
+    {% do adapter.create_schema(source("rehearsal", "steady")) %}
+    {% for table in ["steady", "grown", "renamed", "retyped", "dropped", "failing"] %} {% do remake(table) %} {% endfor %}
+{% endmacro %}
+
+
+{% macro change_tables() %}
+    {% do remake("grown", more=", true as is_new") %}
+    {% do remake("renamed", fee="charge") %}
+    {% do remake("retyped", fee_type=dbt.type_string()) %}
+    {% do remake("failing", id="null") %}
+    {% do seawall.run(["drop table " ~ scratch("dropped")]) %}
+{% endmacro %}
+
+
+{% macro mend_tables() %}
+    {% do remake("failing") %}
+    {% do remake("dropped") %}
+{% endmacro %}
+
+
+{% macro drop_scratch_schema() %}
+    {% do seawall.run(["drop schema if exists " ~ scratch() ~ " cascade"]) %}
+{% endmacro %}

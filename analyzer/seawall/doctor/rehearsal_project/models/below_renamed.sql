@@ -1,0 +1,1 @@
+select sum(fee) as fees from {{ ref('from_renamed') }}

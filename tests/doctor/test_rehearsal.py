@@ -1,0 +1,45 @@
+"""`seawall doctor --rehearse`, on every warehouse."""
+
+import pytest
+
+from tests.conftest import project_fixture
+
+pytestmark = pytest.mark.dbt2
+postgres_project = project_fixture("postgres")
+STEPS = ["tables", "first build", "pause", "events", "alert", "resolve", "resume", "clean-up"]
+
+
+def tables(warehouse):
+    rows = warehouse.rows("select table_schema, table_name from information_schema.tables")
+    schemas = warehouse.rows("select schema_name from information_schema.schemata")
+    names = {f"{row['table_schema']}.{row['table_name']}" for row in rows} | {
+        row["schema_name"] for row in schemas
+    }
+    return {name for name in names if not name.startswith(("pg_temp", "pg_toast"))}
+
+
+def test_every_step_passes_and_nothing_is_left(project):
+    project.warehouse.execute("create table raw.steady (id integer)")
+    project.configure({"on-run-start": ["drop table raw.steady"]})
+    before = tables(project.warehouse)
+
+    done = project.seawall("doctor", "--rehearse", "--format", "json", env={"DBT_DEFER": "true"})
+
+    assert [(row["subject"], row["outcome"]) for row in done.json()] == [(step, "ok") for step in STEPS], (
+        done.stdout
+    )
+    assert done.exit_code == 0
+    assert tables(project.warehouse) == before
+    assert not (project.path / "target").exists()
+
+
+def test_a_failure_names_its_step_and_no_secret(postgres_project):
+    secret = "s3cret-horse"
+    postgres_project.set_target("prod", user=secret, password=secret, retries=0)
+
+    done = postgres_project.seawall("doctor", "--rehearse", "--format", "markdown")
+
+    assert done.exit_code == 1
+    assert "**PROBLEM** tables:" in done.stdout and "does not exist" in done.stdout
+    assert "**not checked** resume" in done.stdout and "Drop the schema seawall_rehearsal_" in done.stdout
+    assert secret not in done.stdout + done.stderr
