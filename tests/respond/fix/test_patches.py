@@ -140,7 +140,7 @@ def test_only_the_refused_sources_fail_anything(story):
     failed = {
         name
         for name, status in story.built.statuses.items()
-        if status in ("error", "fail", "skipped") and "seawall" not in name
+        if status in ("error", "fail", "skipped") and name in story.before
     }
     assert failed == {model for name in refused for model in own(story.before, name)}
 

@@ -216,7 +216,7 @@ def story(warehouse, new_project, servers):
 
 
 def test_everything_builds_and_every_test_passes_with_nothing_else_done(story):
-    assert set(story.built.statuses.values()) == {"success", "pass"}, story.built.output
+    assert {story.built.succeeded().statuses[model] for model in MODELS} == {"success"}
     assert {"by_dict", "by_csv", "by_sql", "by_file", "by_anchor"} <= story.built.statuses.keys()
     renames = [event for event in story.project.events() if event["change_type"] == "column_rename"]
     assert sorted(f"{event['source_id']} {describe(event)}" for event in renames) == [

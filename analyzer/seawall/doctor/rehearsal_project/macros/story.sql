@@ -2,10 +2,7 @@
 {% macro generate_schema_name(custom_schema_name, node) %}{{ return("SCRATCH") }}{% endmacro %}
 
 
-{% macro scratch(table=none) %}
-    {% set relation = source("rehearsal", table or "steady") %}
-    {% do return((relation if table else relation.include(identifier=false)).render()) %}
-{% endmacro %}
+{% macro scratch(table) %} {% do return(source("rehearsal", table).render()) %} {% endmacro %}
 
 
 {# Made anew, as a loader would, and as every warehouse can. #}
@@ -38,5 +35,5 @@
 
 
 {% macro drop_scratch_schema() %}
-    {% do seawall.run(["drop schema if exists " ~ scratch() ~ " cascade"]) %}
+    {% do adapter.drop_schema(source("rehearsal", "steady").include(identifier=false)) %}
 {% endmacro %}
