@@ -186,7 +186,6 @@ def story(warehouse, new_project, servers):
     load(warehouse, "total", 2)
     project.run_operation("seawall.detect", now=time_of(1)).succeeded()
     seawall(project, "resolve", "s.remapped", "--as", "remapped", now=time_of(1)).succeeded()
-    project.dbt("run", "--select", "past_remap", now=time_of(1))
 
     seawall(project, "notify", now=time_of(1), **servers.variables()).succeeded()
     story.pages = servers.incidents

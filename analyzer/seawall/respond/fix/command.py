@@ -118,7 +118,8 @@ def _write(
     generated, events = [project.compiled_file()], report.events_of(fixed)
     if repository:
         repository.require_no_overlap(patch, generated)
-    ending = f"the next dbt run on '{target}' ends {listed([event.short_id for event in events])}"
+    unresolved = [event.short_id for event in events if not event.is_resolved]
+    ending = f"the next dbt run on '{target}' " + (f"ends {listed(unresolved)}" if unresolved else "builds")
     if not (repository and on_branch):
         write_files(patch.contents())
         yield Line(f"Wrote {counted(len(patch.texts), 'file')}. Once deployed, {ending}.", tone="green")

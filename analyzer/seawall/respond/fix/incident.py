@@ -53,7 +53,8 @@ def read_incident(
             continue
         failures = [e for e in table.evidence.events if e.gate_name and not e.is_resolved]
         if table.events and all(event.short_id in listed_ids for event in table.events):
-            incident.remarks.append(f"This checkout has the patch for {source_id} already. Deploy it.")
+            step = "" if all(event.is_resolved for event in table.events) else " Deploy it."
+            incident.remarks.append(f"This checkout has the patch for {source_id} already.{step}")
         elif table.events:
             table.forget(listed_ids)
             tables.append(table)

@@ -127,7 +127,8 @@ def read_changed_table(
             _cast_back(record, table, event, changes)
         elif not (event.is_accepted_by_ack or _is_undone(event, changes)):
             table.unread.append((event, _why_not_undone(event, table)))
-    by_remap = [remap for remap in remaps if status.holds_unshielded or remap.event_id in named]
+    # The record knows whom a remap cannot reach only once dbt has run again.
+    by_remap = [remap for remap in remaps if not events or status.holds_unshielded or remap.event_id in named]
     for remap in (remap for remap in by_remap if remap.new_name not in changes):
         is_merged = remap.event_id in evidence.hidden_ids and remap.old_name in types
         changes[remap.new_name] = Change(remap.old_name, remap.new_name, None, is_merged, is_remapped=True)
