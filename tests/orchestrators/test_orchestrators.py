@@ -60,7 +60,7 @@ def shop(deployed) -> Project:
     deployed.warehouse.execute(
         "drop schema if exists analytics, analytics_seawall cascade",
         # dbt runs that start together would race to create it.
-        "create schema analytics",
+        f"create schema analytics authorization {deployed.warehouse.profile_output()['user']}",
         "drop table if exists raw.orders, raw.customers",
         "create table raw.orders as select 1 as order_id, 7 as customer_id, 5 as total",
         "create table raw.customers as select 7 as customer_id",
