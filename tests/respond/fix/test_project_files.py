@@ -52,6 +52,7 @@ sources:
             data_tests: [not_null, unique]
       - name: loaded_under_contract
       - name: remapped
+      - name: in_odcs
   - name: twin
     schema: raw
     tables:
@@ -111,13 +112,14 @@ MODELS = {
     "by_twin": "select amount from {{ source('twin', 'orders') }}",
     "pinned": "select amount from {{ seawall.source('s', 'orders', version=1) }}",
     "by_dbt": "select amount from {{ source('s', 'in_dbt') }}",
+    "by_odcs": "select amount from {{ source('s', 'in_odcs') }}",
     "by_loader": "select * from {{ source('s', 'loaded') }}",
     "by_shield": "select amount from {{ seawall.source('s', 'loaded_under_contract') }}",
     "beside_shield": "select amount from {{ source('s', 'loaded_under_contract') }} where amount > 0",
     "past_remap": "with s as (select * from {{ source('s', 'remapped') }})\nselect {{ dbt.safe_cast('amount', 'integer') }} as amount from s",
 }
 LOADED = ("loaded", "loaded_under_contract")
-SUBJECTS = ("s.orders", "s.in_dbt", "s.loaded", "s.loaded_under_contract", "s.remapped")
+SUBJECTS = ("s.orders", "s.in_dbt", "s.loaded", "s.loaded_under_contract", "s.remapped", "s.in_odcs")
 
 
 def git(project, *arguments):
@@ -148,7 +150,7 @@ def servers(warehouse):
 @pytest.fixture(scope="module")
 def story(warehouse, new_project, servers):
     project, story = new_project(warehouse), SimpleNamespace()
-    for name in ("orders", "items", "in_dbt", "remapped"):
+    for name in ("orders", "items", "in_dbt", "remapped", "in_odcs"):
         extra = "placed_at timestamp, " * (name == "orders")
         warehouse.execute(
             f"create table raw.{name} ({extra}id integer, amount integer, kind varchar)",
@@ -165,6 +167,9 @@ def story(warehouse, new_project, servers):
     project.write(".gitignore", "target/\nlogs/\ndbt_packages/\n.user.yml\n")
     for name in ("orders", "loaded_under_contract"):
         project.write(f"contracts/{name}.yml", CONTRACT.format(name=name))
+    project.write("contracts/in_odcs.yml", CONTRACT.format(name="in_odcs"))
+    exported = seawall(project, "contract", "export", "s.in_odcs", "--to", "odcs").succeeded().stdout
+    project.write("contracts/in_odcs.yml", exported)
     project.set_models(**MODELS)
     # dbt hands a byte order mark on to the warehouse, and only DuckDB takes it.
     story.mark = "\ufeff" * (warehouse.name == "duckdb" and not warehouse.is_on_dbt2)
@@ -180,7 +185,7 @@ def story(warehouse, new_project, servers):
     warehouse.execute(
         *(
             f"alter table raw.{name} rename column amount to total"
-            for name in ("orders", "in_dbt", "remapped")
+            for name in ("orders", "in_dbt", "remapped", "in_odcs")
         )
     )
     load(warehouse, "total", 2)
@@ -220,6 +225,7 @@ def test_everything_builds_and_every_test_passes_with_nothing_else_done(story):
     renames = [event for event in story.project.events() if event["change_type"] == "column_rename"]
     assert sorted(f"{event['source_id']} {describe(event)}" for event in renames) == [
         "s.in_dbt column_rename amount>total: accepted",
+        "s.in_odcs column_rename amount>total: accepted",
         "s.loaded column_rename amount>total: accepted",
         "s.loaded_under_contract column_rename amount>total: accepted",
         "s.orders column_rename amount>total: accepted",
@@ -271,6 +277,12 @@ def test_the_contract_declares_the_rename_and_a_pinned_version_stays_live(story)
     assert "# never negative" in story.text("contracts/orders.yml")
     assert yaml.safe_load(story.text("contracts/s.orders.v1.yml"))["status"] == "deprecated"
     assert story.text("models/pinned.sql") == MODELS["pinned"]
+
+
+def test_an_odcs_contract_follows_too(story):
+    contract = yaml.safe_load(story.text("contracts/in_odcs.yml"))
+    assert contract["version"].startswith("2.0")
+    assert [column["name"] for column in contract["schema"][0]["properties"]] == ["id", "total"]
 
 
 def test_the_branch_has_the_patch_and_the_uncommitted_edit_stays_out_of_it(story):
