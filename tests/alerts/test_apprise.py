@@ -4,16 +4,15 @@ import email
 import email.policy
 import inspect
 import json
-import shutil
 import socketserver
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 
 from seawall.alerts.apprise_urls import open_service
 from tests.support.alert_servers import HOOK_SECRET
+from tests.support.pristine import keep_pristine, pristine_fixture
 from tests.support.running import seawall
 
 AWKWARD = '"<b>fee</b> [x](y) @everyone \\n €"'
@@ -28,15 +27,10 @@ def recorded(duckdb_warehouse, new_project):
     entry = {"slo_tier": 1, "notify": "apprise", "destination": "lake.copy", "contract_version": "1.0"}
     project.set_sources({"shop.orders": entry | {"columns": columns}})
     project.dbt("run", now="2031-04-07T09:10").succeeded()
-    database = Path(duckdb_warehouse.profile_output()["path"])
-    return project, database, shutil.copy(database, project.path / "pristine")
+    return keep_pristine(project)
 
 
-@pytest.fixture
-def project(recorded):
-    project, database, pristine = recorded
-    shutil.copy(pristine, database)
-    return project
+project = pristine_fixture()
 
 
 @pytest.fixture

@@ -1,11 +1,9 @@
 """A schema of 27 sources goes. The events are real table drops, given that cause by hand."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 
 from tests.support.alert_servers import API_KEY, OTHER_ROUTING_KEY, slack_text
+from tests.support.pristine import keep_pristine, pristine_fixture
 from tests.support.running import seawall
 
 TIERS = {f"stripe.table_{number:02}": 1 if number < 20 else 2 if number < 25 else 3 for number in range(27)}
@@ -29,15 +27,10 @@ def recorded(duckdb_warehouse, new_project):
     project.dbt("run", now="2031-04-07T09:00").succeeded()
     duckdb_warehouse.execute(*(f"drop table {table}" for table in tables))
     project.dbt("run", "--select", "source_registry", now="2031-04-07T09:10").succeeded()
-    database = Path(duckdb_warehouse.profile_output()["path"])
-    return project, database, shutil.copy(database, project.path / "pristine")
+    return keep_pristine(project)
 
 
-@pytest.fixture
-def project(recorded):
-    project, database, pristine = recorded
-    shutil.copy(pristine, database)
-    return project
+project = pristine_fixture()
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 """One connector renames a column in 40 tables. Each case starts from a copy of that real record."""
 
-import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 from tests.support.alert_servers import API_KEY, slack_text
+from tests.support.pristine import keep_pristine, pristine_fixture
 from tests.support.project import SCRIPTS
 from tests.support.running import seawall, words
 from tests.support.waiting import wait_until
@@ -47,15 +46,10 @@ def record_storm(project, others):
 def recorded(duckdb_warehouse, new_project):
     project = new_project(duckdb_warehouse)
     record_storm(project, OTHERS)
-    database = Path(duckdb_warehouse.profile_output()["path"])
-    return project, database, shutil.copy(database, project.path / "pristine")
+    return keep_pristine(project)
 
 
-@pytest.fixture
-def project(recorded):
-    project, database, pristine = recorded
-    shutil.copy(pristine, database)
-    return project
+project = pristine_fixture()
 
 
 @pytest.fixture

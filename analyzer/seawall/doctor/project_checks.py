@@ -63,8 +63,7 @@ def check_target(target: Target) -> Finding:
         return ok("target", f"'{target.name}' records, as far as the project's files say.")
     if target.name in recording:
         return ok("target", f"'{target.name}' records.")
-    fix = f"Pass --target {recording[0]}, or add it there." if recording else "Add it there."
-    return problem("target", f"'{target.name}' is not in the var seawall_targets, so it never pauses.", fix)
+    return problem("target", f"'{target.name}' never pauses.", target.why_it_does_not_record())
 
 
 def check_hooks(project: DbtProject, dbt: Callable[[], DbtCommand]) -> Iterator[Finding]:

@@ -4,13 +4,12 @@ sqlglot's own lineage needs every table's columns and ignores filters. Here a na
 explains is charged to each table that could have it, so a missing or outdated schema loses no reader.
 """
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from seawall.lineage.sql_columns import parse_with_columns
+from seawall.lineage.sql_columns import parse_with_columns, quiet_sqlglot
 from seawall.lineage.usage import ANY_COLUMN, EPHEMERAL_PREFIX, UNNAMED, Parent, Ref, Star, Usage
 
 _READ_APART = ("expressions", "from_", "joins", "laterals", "with_", "exclude")
@@ -119,11 +118,10 @@ class _Unsupported(Exception):
 
 
 def analyse(sql: str, dialect: str, parents: Sequence[Parent]) -> Usage:
-    logger = logging.getLogger("sqlglot")
-    level, reader = logger.level, _Reader(parents)
-    logger.setLevel(logging.CRITICAL)
+    reader = _Reader(parents)
     try:
-        statements = parse_with_columns(sql, dialect)
+        with quiet_sqlglot():
+            statements = parse_with_columns(sql, dialect)
         if len(statements) != 1:
             raise _Unsupported("is not one query")
         shape = reader.query(statements[0], Scope())
@@ -131,8 +129,6 @@ def analyse(sql: str, dialect: str, parents: Sequence[Parent]) -> Usage:
         return Usage.unknown([parent.unique_id for parent in parents], f"its SQL {error}")
     except Exception:  # sqlglot raises more than its own errors on SQL that it does not know
         return Usage.unknown([parent.unique_id for parent in parents], "its SQL could not be parsed")
-    finally:
-        logger.setLevel(level)
     # A parent that the SQL does not show is read in some other way, such as by run_query().
     unseen = {Ref(p.unique_id, ANY_COLUMN, False) for p in parents if p.unique_id not in reader.seen}
     outputs = {name: sorted(refs) for name, refs in shape.columns}

@@ -1,6 +1,8 @@
 """Columns that sqlglot parses as something else."""
 
+import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import sqlglot
@@ -11,6 +13,18 @@ from seawall.warehouse.base import find_adapter
 _COLUMN_PARTS = ("this", "table", "db", "catalog")
 _OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
 _CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE)
+
+
+@contextmanager
+def quiet_sqlglot() -> Iterator[None]:
+    """It warns of SQL that it does not know, which the caller deals with."""
+    logger = logging.getLogger("sqlglot")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def parse_with_columns(sql: str, dialect: str) -> list[exp.Expr]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from seawall.core.errors import InputError
-from seawall.core.events import Event
+from seawall.core.events import SHORT_ID_LENGTH, Event
 from seawall.core.phrases import grouped
 from seawall.record.events import full_reference, read_events, source_and_event
 from seawall.record.registry import read_addresses, read_remaps
@@ -77,7 +77,7 @@ def read_incident(
 
 def _ended(record: Record, short_ids: list[str], now: datetime) -> list[str]:
     """The id of a remap stays, as it also says that the plain readers are ready."""
-    is_listed = f"left(e.event_id, 8) in ({record.warehouse.literals(short_ids)})"
+    is_listed = f"left(e.event_id, {SHORT_ID_LENGTH}) in ({record.warehouse.literals(short_ids)})"
     events = read_events(record, now, is_listed).events if short_ids else []
     remapped = {remap.event_id for remap in read_remaps(record)} if events else set()
     return [event.short_id for event in events if event.is_resolved and event.event_id not in remapped]

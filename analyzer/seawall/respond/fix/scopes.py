@@ -1,13 +1,12 @@
 """Which selects of a query see a changed column, and which names in them mean it."""
 
-import logging
 import re
 from collections.abc import Collection, Iterator, Sequence
 
 from sqlglot import TokenType, exp, tokenize
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
-from seawall.lineage.sql_columns import parse_with_columns
+from seawall.lineage.sql_columns import parse_with_columns, quiet_sqlglot
 from seawall.respond.fix.code import Code, Span
 from seawall.respond.fix.shape import Change, Shape
 
@@ -56,17 +55,13 @@ class Query:
     ) -> None:
         self._tables, self._table_name, self._shape = tables, table_name.strip('"`').lower(), shape
         self._follows_stars, self._own_tables = follows_stars, code.spans_of(re.compile("this"))
-        logger = logging.getLogger("sqlglot")
-        level = logger.level
-        logger.setLevel(logging.CRITICAL)
         try:
-            (self.tree,) = parse_with_columns(code.masked, shape.adapter.name)
-            self._tokens = tokenize(code.masked, shape.adapter.name)
-            self._sources = {id(s.expression): s.selected_sources for s in traverse_scope(self.tree)}
+            with quiet_sqlglot():
+                (self.tree,) = parse_with_columns(code.masked, shape.adapter.name)
+                self._tokens = tokenize(code.masked, shape.adapter.name)
+                self._sources = {id(s.expression): s.selected_sources for s in traverse_scope(self.tree)}
         except Exception:  # sqlglot raises more than its own errors on SQL that it does not know
             raise Unsure from None
-        finally:
-            logger.setLevel(level)
         found = [table for table in self.tree.find_all(exp.Table) if _is_at(table, tables)]
         # An alias that Jinja prints may be another table, in another branch.
         if len(found) != len(tables) or any(t.alias_column_names or set(t.alias) == {"_"} for t in found):
