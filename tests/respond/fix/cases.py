@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 COLUMNS = "id integer, amount integer, kind varchar, note varchar"
 ROWS = "(1, 10, 'a', '7'), (2, 20, 'a', '8'), (3, 20, 'b', '9'), (4, null, 'b', null)"
 RENAME = "alter table {t} rename column amount to total"
+FROM_TEXT = "cast(case when cast(cast(amount as integer) as varchar) <> amount then 'inexact' else amount end as integer)"
 EVERYWHERE = ("duckdb", "postgres")
 
 
@@ -157,7 +158,7 @@ CASES = {
     "became_text": Case(
         "select id, amount + 1 as more, amount from {s}",
         retype("amount", "varchar"),
-        becomes="select id, cast(amount as integer) + 1 as more, cast(amount as integer) as amount from {s}",
+        becomes=f"select id, {FROM_TEXT} + 1 as more, {FROM_TEXT} as amount from {{s}}",
     ),
     "narrowed": Case("select * from {s}", retype("amount", "smallint")),
     "became_words": Case(

@@ -170,7 +170,7 @@ def test_a_rewrite_with_the_same_columns_has_the_same_rows(kind, adapter):
         ("integer", "text", True),
         ("text", "uuid", True),
         ("date", "text", True),
-        ("boolean", "integer", True),
+        ("boolean", "integer", False),
         ("numeric(10,2)", "numeric(8,2)", True),
         ("numeric(10,2)", "numeric(10,0)", False),
         ("numeric(10,2)", "numeric(12,4)", False),
@@ -194,3 +194,21 @@ def test_names_in_a_setting_change_together_and_text_stays():
     assert (
         with_new_names(sql, {"a": "b", "b": "a"}) == """b < a and b = 'a' and a_b = a(1) and {{ var('a') }}"""
     )
+
+
+@pytest.mark.parametrize(
+    ("old_type", "fitting", "inexact"),
+    [
+        ("integer", "7", "1.5"),
+        ("decimal(10,2)", "1.50", "1.555"),
+        ("date", "2031-04-09", "2031-04-09 14:30:00"),
+    ],
+)
+def test_later_text_that_a_cast_would_round_or_cut_fails_the_model(old_type, fitting, inexact):
+    change = Change("amount", "amount", old_type, text_type="varchar")
+    value = Shape(("amount",), (change,), find_adapter("duckdb"), double_quoted).value(change)
+    query = f"select cast({value} as varchar) from unnest(?::varchar[]) as found (amount)"
+
+    assert duckdb.execute(query, [[fitting, None]]).fetchall() == [(fitting,), (None,)]
+    with pytest.raises(duckdb.ConversionException, match="inexact"):
+        duckdb.execute(query, [[fitting, inexact]]).fetchall()

@@ -38,8 +38,6 @@ def why_types_lose(old: ParsedType, new: ParsedType) -> str | None:
     families = {old.family, new.family}
     if len(families) == 1 or "text" in families or families <= {"json", "jsonb", "variant"}:
         return None
-    if families == {"boolean", "exact_number"} and not max(old.scale, new.scale):
-        return None if old.family == "boolean" else "the new type is less exact, so values may have been lost"
     return f"{old.written_name} and {new.written_name} do not hold the same values"
 
 

@@ -21,6 +21,8 @@ class Change(NamedTuple):
     """A loader hid the rename, so earlier rows have their values in the old column."""
     is_remapped: bool = False
     """`seawall.source()` gives the old name already."""
+    text_type: str | None = None
+    """Set if the column has become text, which a cast may round or cut without an error."""
 
     @property
     def is_plain_rename(self) -> bool:
@@ -57,6 +59,10 @@ class Shape:
     def value(self, change: Change, prefix: str = "") -> str:
         """`prefix` is a table's alias and a dot."""
         value = prefix + self.name(change.new)
+        if change.text_type:
+            # No number, date or time can be made of that word, so such a value fails the model.
+            there_and_back = f"cast(cast({value} as {change.cast_to}) as {change.text_type})"
+            value = f"case when {there_and_back} <> {value} then 'inexact' else {value} end"
         value = f"cast({value} as {change.cast_to})" if change.cast_to else value
         return f"coalesce({value}, {prefix}{self.name(change.old)})" if change.is_merged else value
 

@@ -230,7 +230,10 @@ def _cast_back(record: Record, table: ChangedTable, event: Event, changes: dict[
     if reason:
         table.unread.append((event, reason))
     else:
-        changes[name] = changes.get(name, Change(name, name))._replace(cast_to=old_type.lower())
+        was_text, is_text = (parse_type(t, dialect).family == "text" for t in (old_type, table.types[name]))
+        text_type = record.warehouse.syntax.text_type if is_text and not was_text else None
+        change = changes.get(name, Change(name, name))
+        changes[name] = change._replace(cast_to=old_type.lower(), text_type=text_type)
 
 
 def _why_not_undone(event: Event, table: ChangedTable) -> str:
